@@ -137,12 +137,19 @@ static bool prepare_network(WeftTestbed *testbed, GError **error)
         machine->classify(&testbed->network, testbed->outer, settings);
     if (!machine->behaviour)
         return weft_network_settle_lanes(&testbed->network, settings, error);
-    for (uint32_t i = 0; i < testbed->class_count; i++)
+    WeftMachineSetup setup = { testbed->fabric,
+                               settings,
+                               testbed->class_settings,
+                               &testbed->network,
+                               &testbed->transport,
+                               testbed->routing,
+                               testbed->damage->whole,
+                               testbed->damage->start.is_cut_off,
+                               { 0 } };
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
         testbed->class_settings[i] = testbed->classes[i].settings;
-    WeftMachineSetup setup = { testbed->fabric,         settings,
-                               testbed->class_settings, &testbed->network,
-                               &testbed->transport,     testbed->routing,
-                               testbed->damage->whole,  testbed->damage->start.is_cut_off };
+        setup.collectives[i] = &testbed->classes[i].traffic.collective;
+    }
     testbed->machine_plan = machine->behaviour->plan(&setup, error);
     return testbed->machine_plan && weft_network_settle_lanes(&testbed->network, settings, error);
 }

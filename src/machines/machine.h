@@ -1,7 +1,7 @@
 /* A machine is the one switch model with its own defaults, and a few policies. */
 #pragma once
 
-#include "transport/transport.h"
+#include "workload/collective.h"
 
 /* What a machine's plan is made from. It may adjust the parameters and resolve the settings. */
 typedef struct {
@@ -13,6 +13,8 @@ typedef struct {
     WeftRouting *routing;
     const WeftFabric *intact; /* `fabric` before the faults at the start */
     const bool *is_cut_off;   /* each host, by those faults; NULL without faults */
+    /* For each class of traffic, with its algorithm chosen; of no kind if it is not one. */
+    const WeftCollective *collectives[WEFT_MAX_CLASSES];
 } WeftMachineSetup;
 
 /* What a machine puts into one run, in place of the usual parts. */
@@ -51,6 +53,7 @@ typedef struct {
     void (*classify)(WeftNetworkParameters *parameters, const WeftFabric *outer,
                      const WeftSettings *settings);
     const WeftMachineBehaviour *behaviour;
+    const WeftAlgorithm *const *algorithms; /* its own for collectives, up to a NULL */
     bool has_multicast;
     const char *output_key; /* names a file that a run writes, so no two runs may share it */
 } WeftMachine;

@@ -25,10 +25,21 @@ typedef struct {
     uint8_t in_lane, out_lane;
 } WeftPacket;
 
+enum {
+    WEFT_TAG_COUNT = 1 << 24,
+};
+
+/* What a receiver matches a message on. */
+typedef struct {
+    uint32_t tag : 24;
+    uint32_t instance : 8; /* tells an operation from those just before and after it */
+} WeftEnvelope;
+
 /* A second cache line, which packets have only in runs that need it. */
 typedef struct {
     /* Set by the transport. */
     uint64_t sequence;
+    WeftEnvelope envelope;
     bool is_ack;
 
     /* The network's own. */
@@ -39,8 +50,8 @@ typedef struct {
     /* 0 if it holds input buffer by itself; WEFT_NONE if it holds none; else where the pool counts
      * the copies that share that buffer. */
     uint32_t buffer_share;
-    WeftTime sent_ps;
     uint32_t waypoint; /* its place among the routing's, from 1; 0 if none lies ahead */
+    WeftTime sent_ps;
 } WeftPacketExtra;
 
 static inline WeftPacketExtra *weft_packet_extra(const WeftPacket *packet)

@@ -26,7 +26,8 @@ static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32
     sender->message.traffic_class = traffic_class;
     sender->unsent_bytes = sender->message.bytes;
     sender->message_number++;
-    weft_transport_class_counts(transport, partition, traffic_class)->begun_messages++;
+    weft_transport_class_counts(transport, partition, traffic_class)->begun_messages +=
+        1 + (uint64_t)sender->message.more_receivers;
     return sender;
 }
 

@@ -63,6 +63,8 @@ static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSE
     packet->destination = sender->message.destination;
     packet->bytes = next_packet_bytes(transport, sender);
     packet->salt = weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
+    if (transport->has_envelopes)
+        weft_packet_extra(packet)->envelope = sender->message.envelope;
     sender->unsent_bytes -= packet->bytes;
     weft_segment_counts(&transport->shards[partition], packet)->sent_bytes += packet->bytes;
 }
@@ -116,6 +118,8 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
                             .source = packet->source,
                             .destination = packet->destination,
                             .traffic_class = weft_segment_class(packet) };
+    if (transport->has_envelopes)
+        message.envelope = weft_packet_extra(packet)->envelope;
     return weft_transport_complete(transport, partition, now_ps, &message);
 }
 

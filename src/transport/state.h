@@ -37,6 +37,7 @@ typedef struct WeftWindows WeftWindows;
 struct WeftTransport {
     WeftTransportParameters parameters;
     WeftMessageSource sources[WEFT_MAX_CLASSES];
+    bool has_envelopes; /* some source has, so packets need their WeftPacketExtra */
     uint32_t shard_count;
     WeftSender *senders;
     WeftTransportShard *shards;

@@ -60,6 +60,8 @@ WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uin
         .windows = parameters->window_packets ? weft_windows_new(parameters, host_count) : NULL,
     };
     memcpy(transport->sources, sources, parameters->class_count * sizeof *sources);
+    for (uint32_t i = 0; i < parameters->class_count; i++)
+        transport->has_envelopes |= sources[i].has_envelopes;
     for (uint32_t i = 0; i < partition_count; i++) {
         transport->shards[i].classes =
             weft_array_new(parameters->class_count, sizeof(WeftClassAccounts));
@@ -91,6 +93,7 @@ WeftEndpoints weft_transport_endpoints(WeftTransport *transport)
 {
     WeftEndpoints endpoints = transport->windows ? weft_window_endpoints : weft_segment_endpoints;
     endpoints.context = transport;
+    endpoints.needs_extra |= transport->has_envelopes;
     return endpoints;
 }
 

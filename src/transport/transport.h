@@ -5,12 +5,26 @@
 #include "config/classes.h"
 #include "network/network.h"
 
+/* Only a machine's own endpoints and algorithms use any but the first. */
+typedef enum {
+    WEFT_TO_HOST,
+    WEFT_TO_GROUP,   /* switches combine or copy it */
+    WEFT_ALONG_LINE, /* every host on the way to the destination gets a copy */
+} WeftAddressing;
+
 typedef struct {
     WeftTime created_ps;
     uint64_t bytes;
     uint32_t source, destination;
     uint32_t salt; /* random */
     uint32_t traffic_class;
+
+    /* The rest is 0 unless the source has envelopes. Only the envelope reaches the receiver. */
+    WeftEnvelope envelope;
+    uint32_t more_receivers; /* than one, where this differs from message to message */
+    WeftAddressing addressing : 8;
+    uint8_t route; /* which group, or which way along the line: the machine's own number */
+    uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */
 } WeftMessage;
 
 /* Where messages come from. Calls for a host come only from its own partition. */
@@ -21,6 +35,7 @@ typedef struct {
     bool (*delivered)(void *context, const WeftMessage *message, WeftTime now_ps);
     void *context;
     uint32_t more_receivers; /* than one, of each message */
+    bool has_envelopes;
 } WeftMessageSource;
 
 typedef enum {

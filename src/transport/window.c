@@ -15,6 +15,7 @@ typedef struct {
     WeftPacket packet;
     uint64_t sequence;
     WeftTime first_sent_ps, deadline_ps;
+    WeftEnvelope envelope;
     uint32_t resends;
     uint32_t earlier, later;
     bool is_open;
@@ -172,11 +173,14 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
         slot = &slots_of(windows, host)[window->next_sequence % windows->size];
         *slot =
             (Slot){ .sequence = window->next_sequence++, .first_sent_ps = now_ps, .is_open = true };
-        weft_segment_endpoints.take(context, partition, now_ps, host, &slot->packet);
+        weft_segment_endpoints.take(context, partition, now_ps, host, packet);
+        slot->packet = *packet;
+        slot->envelope = weft_packet_extra(packet)->envelope;
     }
     start_timer(transport, host, slot, now_ps);
     *packet = slot->packet;
     weft_packet_extra(packet)->sequence = slot->sequence;
+    weft_packet_extra(packet)->envelope = slot->envelope;
 }
 
 static void receive_ack(const WeftTransport *transport, WeftTransportShard *shard, WeftTime now_ps,

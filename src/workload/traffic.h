@@ -1,6 +1,7 @@
 /* The settings of synthetic traffic, applied to one fabric. */
 #pragma once
 
+#include "workload/collective.h"
 #include "workload/patterns.h"
 #include "workload/sizes.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     /* From each sender, or for an echoed pattern in all. 0 if the traffic never ends. */
     uint64_t message_count;
     uint64_t seed;
+    WeftCollective collective;
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];

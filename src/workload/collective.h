@@ -1,0 +1,63 @@
+/* A collective operation, and the algorithms that turn it into each rank's sends and receives. An
+ * algorithm computes a step when asked for it, so no schedule is ever stored. */
+#pragma once
+
+#include "transport/transport.h"
+
+typedef enum {
+    WEFT_NO_COLLECTIVE,
+    WEFT_ALLREDUCE,
+    WEFT_BROADCAST,
+    WEFT_BARRIER,
+    WEFT_ALLTOALL,
+} WeftCollectiveKind;
+
+typedef struct WeftAlgorithm WeftAlgorithm;
+
+typedef struct {
+    WeftCollectiveKind kind;
+    uint32_t rank_count, root;
+    const uint32_t *hosts; /* of each rank */
+    uint64_t bytes;        /* of the vector; under alltoall, for each pair of ranks */
+    uint32_t mtu_bytes;
+    /* Has no dimensions unless the ranks are all the hosts of a mesh or torus, in their order. */
+    WeftGrid grid;
+    uint64_t seed;
+    const WeftSettings *settings; /* of its class of traffic */
+    const WeftAlgorithm *algorithm;
+} WeftCollective;
+
+typedef enum {
+    WEFT_STEP_NOTHING,
+    WEFT_STEP_SEND,    /* the rank goes on once the transport has taken the message */
+    WEFT_STEP_RECEIVE, /* waits for `count` messages with the tag, from whichever ranks */
+} WeftStepKind;
+
+typedef struct {
+    WeftStepKind kind;
+    uint32_t tag; /* below WEFT_TAG_COUNT */
+    uint64_t count;
+
+    /* The rest is for sends. */
+    WeftAddressing addressing;
+    uint32_t peer; /* a rank, whose host becomes the message's destination */
+    uint32_t more_receivers;
+    uint8_t route, phase; /* as in WeftMessage */
+    /* Where the bytes lie in the sender's buffer, and go in the receiver's. Under alltoall a buffer
+     * has a block for each rank to send, then one for each to receive, then space for transit. */
+    uint64_t bytes, from_offset, to_offset;
+    bool reduces; /* the receiver combines them with its own, instead of copying them */
+} WeftStep;
+
+/* collective.algorithm=auto takes the first that suits and fits, of the machine's algorithms and
+ * then the general ones. */
+struct WeftAlgorithm {
+    const char *name;
+    WeftCollectiveKind kind;
+    /* A rank's step at some index from 0. False past its last. */
+    bool (*step)(const WeftCollective *collective, uint32_t rank, uint64_t index, WeftStep *step);
+    /* Optional. An error says what the algorithm needs, as in "it needs a mesh or torus". */
+    bool (*fits)(const WeftCollective *collective, GError **error);
+    /* Optional. Whether auto may choose it. */
+    bool (*suits)(const WeftCollective *collective);
+};
