@@ -125,7 +125,7 @@ static void add_reception(json_t *document, const WeftPooled *pooled)
 static void add_loss(json_t *document, const WeftPooled *pooled)
 {
     add_reception(document, pooled);
-    double dropped = (double)count_drops(&pooled->network);
+    double dropped = (double)(count_drops(&pooled->network) - pooled->network.link_resends);
     json_object_set_new(document, "loss_ratio",
                         measure(dropped / (dropped + (double)pooled->network.delivered)));
 }
@@ -146,9 +146,9 @@ static json_t *packets_to_json(const WeftPooled *pooled)
                      "delivered", weft_json_count(network->delivered), "dropped",
                      weft_json_count(count_drops(network)), "in_flight",
                      weft_json_count(pooled->in_flight), "retransmitted",
-                     weft_json_count(transport->resent_packets), "dropped_by_cause", by_cause,
-                     "acks", weft_json_count(transport->acks), "duplicates",
-                     weft_json_count(transport->duplicate_packets), "abandoned",
+                     weft_json_count(transport->resent_packets + network->link_resends),
+                     "dropped_by_cause", by_cause, "acks", weft_json_count(transport->acks),
+                     "duplicates", weft_json_count(transport->duplicate_packets), "abandoned",
                      weft_json_count(transport->abandoned_packets), "served_slowly",
                      weft_json_count(network->slow_services));
 }

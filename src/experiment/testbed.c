@@ -2,6 +2,7 @@
 
 #include "experiment/footprint.h"
 #include "fabric/distance.h"
+#include "network/link_retry.h"
 #include "network/network.h"
 
 #include <math.h>
@@ -54,7 +55,7 @@ static bool prepare_fabric(WeftTestbed *testbed, GError **error)
     return testbed->damage != NULL;
 }
 
-static bool check_buffers(const WeftTestbed *testbed, GError **error)
+static bool check_packet_size(const WeftTestbed *testbed, GError **error)
 {
     const WeftTransportParameters *transport = &testbed->transport;
     uint64_t largest_bytes = 0;
@@ -70,7 +71,7 @@ static bool check_buffers(const WeftTestbed *testbed, GError **error)
                                weft_format_size(packet_bytes).text,
                                packet_bytes == data_bytes ? "packet.mtu" : "transport.ack_size");
     }
-    return true;
+    return weft_link_retry_check(&testbed->network, packet_bytes, error);
 }
 
 static bool measure_reach(WeftTestbed *testbed, GError **error)
@@ -193,7 +194,7 @@ WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *sett
     WeftTestbed *testbed = start_testbed(fabric, settings);
     if (!check_output_keys(testbed, error) || !prepare_fabric(testbed, error) ||
         !weft_classes_pair_up(testbed, error) || !measure_reach(testbed, error) ||
-        !prepare_network(testbed, error) || !check_buffers(testbed, error) ||
+        !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||
         !weft_classes_set_loads(testbed, error) ||
         !check_memory(testbed,
                       "a run this long, with a connection for each pair of hosts that talk,",

@@ -29,11 +29,15 @@ static void warn_of_idle_mechanisms(json_t *warnings, const WeftTestbed *testbed
         { "switch.servers", "switch.service", has_servers },
         { "switch.service_queue", "switch.service", has_servers },
         { "switch.drops_corrupt", "link.error_rate", testbed->network.bit_error_rate > 0 },
+        { "link.retry", "link.error_rate", testbed->network.bit_error_rate > 0 },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(dependent); i++)
         if (!dependent[i].is_used)
             warn_if_changed(warnings, testbed->settings, dependent[i].key, dependent[i].needs,
                             " above ", "0");
+    if (!weft_settings_flag(testbed->settings, "link.retry"))
+        warn_if_changed(warnings, testbed->settings, "link.retry_timeout", "link.retry", "=",
+                        "true");
 }
 
 static bool any_class_has(const WeftTestbed *testbed, const char *key, const char *value)

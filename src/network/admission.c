@@ -65,7 +65,7 @@ static bool is_creditless(const WeftShard *shard, const WeftPacket *packet)
 static void suffer_bit_errors(const WeftShard *shard, uint32_t in_port, const WeftPacket *packet)
 {
     double rate = shard->parameters.bit_error_rate;
-    if (rate == 0)
+    if (rate == 0 || shard->parameters.links_resend)
         return;
     WeftDraw draw = weft_draw(packet->salt, in_port, WEFT_DRAW_BIT_ERROR, (uint64_t)shard->now_ps);
     double luck = weft_random_fine_share(draw), bits = 8.0 * packet->bytes;

@@ -2,6 +2,7 @@
 
 #include "network/admission.h"
 #include "network/link_down.h"
+#include "network/link_retry.h"
 
 static uint32_t lane_with_most_credit(const WeftShard *shard, const WeftOutput *output)
 {
@@ -33,8 +34,11 @@ static void inject(WeftShard *shard, uint32_t host, uint32_t port, uint32_t lane
         output->sent_bytes -= packet->bytes;
     else
         weft_count_sent(shard, port);
-    weft_link_send(shard, port, output, index,
-                   weft_charge_bytes(weft_peer_class(shard, output), packet->bytes));
+    uint32_t charge_bytes = weft_charge_bytes(weft_peer_class(shard, output), packet->bytes);
+    if (G_UNLIKELY(shard->parameters.links_resend) && !weft_link_is_down(shard, port))
+        weft_link_send_until_sound(shard, port, output, index, charge_bytes);
+    else
+        weft_link_send(shard, port, output, index, charge_bytes);
 }
 
 static void wait_to_send(WeftShard *shard, uint32_t port, WeftOutput *output, WeftOffer offer)

@@ -27,7 +27,7 @@ static inline void weft_link_end_stall(WeftShard *shard, uint32_t port, WeftOutp
 }
 
 static inline void weft_link_occupy(WeftShard *shard, uint32_t port, WeftOutput *output,
-                                    uint32_t bytes, WeftTime tail_leaves_ps)
+                                    uint32_t bytes, WeftTime start_ps, WeftTime tail_leaves_ps)
 {
     output->busy_until_ps = tail_leaves_ps;
     output->sent_bytes += bytes;
@@ -35,26 +35,25 @@ static inline void weft_link_occupy(WeftShard *shard, uint32_t port, WeftOutput 
         return;
     weft_link_end_stall(shard, port, output);
     if (output->flags & WEFT_PORT_PACED)
-        output->busy_until_ps = shard->now_ps + weft_serialisation_ps(shard->host_byte_time, bytes);
+        output->busy_until_ps = start_ps + weft_serialisation_ps(shard->host_byte_time, bytes);
 }
 
-/* Starts a packet on its out_lane of a free link that has credit for it, and gives the packet up.
- * Returns when its tail leaves. */
-static inline WeftTime weft_link_send(WeftShard *shard, uint32_t port, WeftOutput *output,
-                                      uint32_t index, uint32_t charge_bytes)
+/* Gives a packet a free link that has credit for its out_lane, starts it after a wait, and gives it
+ * up. Returns when its tail leaves. */
+static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, WeftOutput *output,
+                                            uint32_t index, uint32_t charge_bytes, WeftTime wait_ps)
 {
     WeftPacket *packet = weft_packet(shard, index);
-    WeftTime tail_leaves_ps =
-        shard->now_ps + weft_serialisation_ps(output->byte_time, packet->bytes);
-    weft_link_occupy(shard, port, output, packet->bytes, tail_leaves_ps);
+    WeftTime start_ps = shard->now_ps + wait_ps;
+    WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, packet->bytes);
+    weft_link_occupy(shard, port, output, packet->bytes, start_ps, tail_leaves_ps);
 
     WeftTime due_ps = tail_leaves_ps + output->delay_ps + shard->parameters.host_delay_ps;
     WeftEventKind kind = WEFT_EVENT_DELIVERY;
     if (!(output->flags & WEFT_PORT_TO_HOST)) {
         const WeftSwitchClass *receiver = weft_peer_class(shard, output);
         bool cuts_through = shard->parameters.forwarding == WEFT_FORWARDING_CUT_THROUGH;
-        due_ps =
-            (cuts_through ? shard->now_ps : tail_leaves_ps) + output->delay_ps + receiver->delay_ps;
+        due_ps = (cuts_through ? start_ps : tail_leaves_ps) + output->delay_ps + receiver->delay_ps;
         kind = WEFT_EVENT_ARRIVAL;
         output->lanes[packet->out_lane].credit_bytes -= charge_bytes;
         packet->in_lane = packet->out_lane;
@@ -62,6 +61,12 @@ static inline WeftTime weft_link_send(WeftShard *shard, uint32_t port, WeftOutpu
     weft_partition_send_cargo(shard->partition, due_ps,
                               weft_event(due_ps, kind, output->peer_device, output->peer, index));
     return tail_leaves_ps;
+}
+
+static inline WeftTime weft_link_send(WeftShard *shard, uint32_t port, WeftOutput *output,
+                                      uint32_t index, uint32_t charge_bytes)
+{
+    return weft_link_send_after(shard, port, output, index, charge_bytes, 0);
 }
 
 static inline void weft_link_return_credit(WeftShard *shard, uint32_t in_port, uint32_t lane,

@@ -192,6 +192,7 @@ void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *co
     sum->delivered_hops += times * counts->delivered_hops;
     for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
         sum->dropped[cause] += times * counts->dropped[cause];
+    sum->link_resends += times * counts->link_resends;
     sum->timed_visits += times * counts->timed_visits;
     sum->slow_services += times * counts->slow_services;
     sum->queue_delay_ps += (WeftWideSum)sign * counts->queue_delay_ps;

@@ -53,6 +53,7 @@ typedef struct {
     uint64_t delivered_hops; /* links between switches that the delivered packets crossed */
     WeftWideSum queue_delay_ps;
     uint64_t dropped[WEFT_DROP_CAUSE_COUNT];
+    uint64_t link_resends; /* each also counts as created, and as dropped for being corrupt */
     uint64_t timed_visits, slow_services;
     WeftWideSum timed_visit_ps;
 } WeftNetworkCounts;

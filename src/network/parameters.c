@@ -52,6 +52,10 @@ const WeftSetting weft_network_settings[] = {
       .help = "time of flight on every link; auto: a file's own, else " USUAL_LINK_DELAY },
     { "link.error_rate", WEFT_SETTING_REAL, "0", 0, 1,
       .help = "chance that a bit is corrupted on one link" },
+    { "link.retry", WEFT_SETTING_FLAG, "false",
+      .help = "whether each link checks its packets, and resends the corrupt ones" },
+    { "link.retry_timeout", WEFT_SETTING_TIME, "auto", 0, 1e12,
+      .help = "from a corrupt packet's tail to its resend; auto: two link delays and a switch's" },
     { "switch.delay", WEFT_SETTING_TIME, "100ns", 0, 1e12,
       .help = "pipelined delay from the arrival of a packet's head" },
     { "switch.lanes", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_LANES,
@@ -236,6 +240,11 @@ bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftR
     *parameters = (WeftNetworkParameters){
         .routing = routing,
         .bit_error_rate = weft_settings_real(settings, "link.error_rate"),
+        .links_resend = weft_settings_flag(settings, "link.retry") &&
+                        weft_settings_real(settings, "link.error_rate") > 0,
+        .retry_timeout_ps = weft_settings_is_auto(settings, "link.retry_timeout")
+                                ? WEFT_NEVER
+                                : weft_settings_time_ps(settings, "link.retry_timeout"),
         .lifetime_ps = weft_settings_is_auto(settings, "packet.lifetime")
                            ? WEFT_NEVER
                            : weft_settings_time_ps(settings, "packet.lifetime"),

@@ -63,7 +63,9 @@ typedef struct {
     bool reroutes_itself; /* a machine's plan sets this if its policy finds ways around faults */
 
     double bit_error_rate;
-    WeftTime lifetime_ps; /* of a packet; WEFT_NEVER if it has no limit */
+    bool links_resend;         /* and have errors to mend. See network/link_retry.h. */
+    WeftTime retry_timeout_ps; /* WEFT_NEVER for each link's own round trip */
+    WeftTime lifetime_ps;      /* of a packet; WEFT_NEVER if it has no limit */
     WeftHeadLifetime to_switch, to_host;
     WeftTime stay_ps; /* of a packet in one switch; 0 for no limit */
 

@@ -3,6 +3,7 @@
 #include "network/admission.h"
 #include "network/detour.h"
 #include "network/link_down.h"
+#include "network/link_retry.h"
 #include "network/output_queue.h"
 #include "network/queue_lifetime.h"
 #include "network/selection.h"
@@ -41,7 +42,10 @@ static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftO
         shard->endpoints.expect(shard->endpoints.context,
                                 output->peer_device - shard->fabric->switch_count, packet);
     packet->hops++;
-    WeftTime tail_leaves_ps = weft_link_send(shard, port, output, index, out_bytes);
+    WeftTime tail_leaves_ps =
+        path == WEFT_PATH_FULL && G_UNLIKELY(shard->parameters.links_resend)
+            ? weft_link_send_until_sound(shard, port, output, index, out_bytes)
+            : weft_link_send(shard, port, output, index, out_bytes);
     if (owes_credit)
         weft_link_return_credit(shard, in_port, in_lane, in_bytes, tail_leaves_ps);
     if (path == WEFT_PATH_FULL && shard->inputs)
