@@ -141,9 +141,10 @@ static json_t *packets_to_json(const WeftPooled *pooled)
     json_t *by_cause = json_object();
     for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
         json_object_set_new(by_cause, causes[cause], weft_json_count(network->dropped[cause]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "created",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "created",
                      weft_json_count(network->created), "copied", weft_json_count(network->copied),
-                     "delivered", weft_json_count(network->delivered), "dropped",
+                     "delivered", weft_json_count(network->delivered), "combined",
+                     weft_json_count(network->combined), "dropped",
                      weft_json_count(count_drops(network)), "in_flight",
                      weft_json_count(pooled->in_flight), "retransmitted",
                      weft_json_count(transport->resent_packets + network->link_resends),

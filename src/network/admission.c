@@ -34,6 +34,7 @@ void weft_admission_init(WeftShard *shard)
         shard->stations = g_new0(WeftStation, port_count);
     if (has_lossy_buffers)
         shard->held_bytes = g_new0(uint32_t, port_count * parameters->lane_count);
+    shard->held_operands = g_new0(WeftPacketList, port_count * parameters->combining_groups);
     if (parameters->counts_packets)
         shard->traffic = weft_array_new(port_count, sizeof *shard->traffic);
     weft_queue_lifetime_init(shard);
@@ -120,14 +121,19 @@ static void leave_share(WeftShard *shard, const WeftPacket *packet, WeftTime gon
     weft_pool_give_back(&shard->partition->cargo, index);
 }
 
-void weft_free_buffer_now(WeftShard *shard, const WeftPacket *packet)
+void weft_free_buffer_at(WeftShard *shard, const WeftPacket *packet, WeftTime gone_ps)
 {
     if (weft_packet_extra(packet)->buffer_share) {
-        leave_share(shard, packet, shard->now_ps);
+        leave_share(shard, packet, gone_ps);
         return;
     }
     forget_held_bytes(shard, packet);
-    return_credit(shard, packet, shard->now_ps);
+    return_credit(shard, packet, gone_ps);
+}
+
+void weft_free_buffer_now(WeftShard *shard, const WeftPacket *packet)
+{
+    weft_free_buffer_at(shard, packet, shard->now_ps);
 }
 
 void weft_drop_admitted(WeftShard *shard, uint32_t index, WeftDropCause cause)

@@ -30,6 +30,7 @@ bool weft_passes_checks(WeftShard *shard, uint32_t index);
 void weft_drop_admitted(WeftShard *shard, uint32_t index, WeftDropCause cause);
 /* The same, and tells the policy. */
 void weft_drop_at_output(WeftShard *shard, uint32_t port, uint32_t index, WeftDropCause cause);
+void weft_free_buffer_at(WeftShard *shard, const WeftPacket *packet, WeftTime gone_ps);
 void weft_free_buffer_now(WeftShard *shard, const WeftPacket *packet);
 
 /* Returns whether credit is due for the packet. */

@@ -1,5 +1,7 @@
 #include "network/census.h"
 
+#include "network/combining.h"
+
 typedef struct {
     void (*visit)(void *context, const WeftWaiter *waiter);
     void *context;
@@ -67,6 +69,9 @@ void weft_visit_waiters(const WeftNetwork *network,
                 visit_input(&census, port);
             if (shard->stations)
                 visit_station(&census, port);
+            for (uint32_t group = 0; group < shard->parameters.combining_groups; group++)
+                visit_list(&census, weft_held_operands(shard, port, group)->first, WEFT_NONE,
+                           WEFT_NO_ITEM);
         }
     }
 }

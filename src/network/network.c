@@ -151,6 +151,7 @@ void weft_network_free(WeftNetwork *network)
     g_free(shard->stations);
     g_aligned_free(shard->traffic);
     g_free(shard->held_bytes);
+    g_free(shard->held_operands);
     g_free(shard->lane_clocks);
     for (uint32_t i = 0; i < network->shard_count; i++)
         g_aligned_free(network->shards[i].hops);
@@ -187,6 +188,7 @@ void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *co
     uint64_t times = (uint64_t)sign;
     sum->created += times * counts->created;
     sum->copied += times * counts->copied;
+    sum->combined += times * counts->combined;
     sum->delivered += times * counts->delivered;
     sum->switch_traversals += times * counts->switch_traversals;
     sum->delivered_hops += times * counts->delivered_hops;

@@ -49,6 +49,7 @@ typedef struct {
 /* Since the start of the run. */
 typedef struct {
     uint64_t created, copied, delivered;
+    uint64_t combined; /* into another packet, and so gone */
     uint64_t switch_traversals;
     uint64_t delivered_hops; /* links between switches that the delivered packets crossed */
     WeftWideSum queue_delay_ps;

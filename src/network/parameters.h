@@ -78,6 +78,7 @@ typedef struct {
     uint32_t creditless_buffer_bytes; /* of each such lane, which drops when full */
     bool counts_packets;              /* at each port */
     bool keeps_lane_groups;           /* see WeftPacketExtra.lane_group */
+    uint32_t combining_groups;        /* see network/combining.h */
     WeftQueueing queueing;
     WeftArbiter arbiter;
     WeftForwarding forwarding;

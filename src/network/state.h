@@ -130,6 +130,8 @@ struct WeftShard {
     WeftPortTraffic *traffic;   /* for each port, if the parameters ask for it */
     WeftSocket *sockets;
 
+    WeftPacketList *held_operands; /* see network/combining.h */
+
     const WeftFabric *fabric;
     WeftNetworkParameters parameters;
     WeftEndpoints endpoints;

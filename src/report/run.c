@@ -23,6 +23,7 @@ static const WeftField measures[] = {
     { "mean link utilisation", "link_utilization.mean", WEFT_SHOW_PERCENT },
     { "packets delivered", "packets.delivered", WEFT_SHOW_PLAIN },
     { "copies made", "packets.copied", WEFT_SHOW_RARE },
+    { "combined", "packets.combined", WEFT_SHOW_RARE },
     { "packets dropped", "packets.dropped", WEFT_SHOW_RARE },
     { "  buffer full", "packets.dropped_by_cause.buffer_full", WEFT_SHOW_RARE },
     { "  queue full", "packets.dropped_by_cause.queue_full", WEFT_SHOW_RARE },

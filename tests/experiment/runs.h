@@ -7,7 +7,7 @@ static inline void assert_conserved(json_t *result)
 {
     assert_true(number_at(result, "packets.created") > 0);
     assert_near(number_at(result, "packets.delivered") + number_at(result, "packets.dropped") +
-                    number_at(result, "packets.in_flight"),
+                    number_at(result, "packets.combined") + number_at(result, "packets.in_flight"),
                 number_at(result, "packets.created") + number_at(result, "packets.copied"), 0);
 }
 
