@@ -63,8 +63,7 @@ bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
 
 static void count_senders(WeftTestbed *testbed)
 {
-    const double *host_bits_per_s =
-        &testbed->network.bits_per_s[weft_host_port(testbed->fabric, 0)];
+    const double *host_bits_per_s = testbed->network.full_load_bits_per_s;
     g_autofree bool *sends = g_new0(bool, testbed->fabric->host_count);
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         const WeftDemand *demand = &testbed->classes[i].traffic.demand;
@@ -80,19 +79,40 @@ static void count_senders(WeftTestbed *testbed)
     }
 }
 
+/* The share of a framed link's time that carries payload. Only traffic that is spread evenly is
+ * sure to bring each link an acknowledgement for each packet. */
+static double framed_share(const WeftTestbed *testbed, const WeftTrafficClass *class)
+{
+    const WeftFraming *framing = &testbed->network.framing;
+    const WeftSizes *sizes = &class->traffic.sizes;
+    uint32_t mtu_bytes = testbed->transport.mtu_bytes, header = testbed->transport.overhead_bytes;
+    uint32_t ack_bytes = class->traffic.demand.partner_share == 0 ? framing->ack_bytes : 0;
+    double full_bytes = weft_framed_bytes(framing, mtu_bytes + header) + ack_bytes;
+    if (sizes->mean_bytes != (double)sizes->largest_bytes)
+        return mtu_bytes / (double)(mtu_bytes + header + framing->trailer_bytes + ack_bytes);
+    uint64_t full_packets = sizes->largest_bytes / mtu_bytes;
+    uint32_t rest = (uint32_t)(sizes->largest_bytes % mtu_bytes);
+    double last_bytes = rest ? weft_framed_bytes(framing, rest + header) + ack_bytes : 0;
+    return sizes->mean_bytes / ((double)full_packets * full_bytes + last_bytes);
+}
+
 static void find_bound(const WeftTestbed *testbed, WeftTrafficClass *class)
 {
     const WeftFabric *fabric = testbed->fabric;
+    const WeftNetworkParameters *network = &testbed->network;
     double packet_bytes = weft_class_packet_bytes(testbed, class);
+    double share = framed_share(testbed, class);
     g_autofree double *capacities = g_new(double, fabric->port_count);
-    /* The load is a share of a host's own link, whatever serves its far end. */
-    for (uint32_t port = 0; port < fabric->port_count; port++)
-        capacities[port] =
-            port < weft_host_port(fabric, 0)
-                ? weft_link_capacity_bits_per_s(&testbed->network, port, packet_bytes)
-                : testbed->network.bits_per_s[port];
+    uint32_t first_host_port = weft_host_port(fabric, 0);
+    for (uint32_t port = 0; port < first_host_port; port++)
+        capacities[port] = weft_link_capacity_bits_per_s(network, port, packet_bytes) *
+                           (weft_link_is_framed(network, port) ? share : 1);
+    /* A host's full load does not depend on what serves the far end of its link. */
+    memcpy(&capacities[first_host_port], network->full_load_bits_per_s,
+           fabric->host_count * sizeof *capacities);
     class->bound = weft_throughput_bound(testbed->routing, &class->traffic.demand, capacities);
-    class->bound.load *= packet_bytes / (packet_bytes + testbed->transport.overhead_bytes);
+    if (network->framing.trailer_bytes == 0)
+        class->bound.load *= packet_bytes / (packet_bytes + testbed->transport.overhead_bytes);
 }
 
 bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)

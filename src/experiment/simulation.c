@@ -36,7 +36,7 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
         const WeftTrafficClass *class = &testbed->classes[i];
         simulation->generators[i] =
             weft_generator_new(&class->traffic, weft_class_load(class, load), fabric->host_count,
-                               &testbed->network.bits_per_s[weft_host_port(fabric, 0)]);
+                               testbed->network.full_load_bits_per_s);
         sources[i] = weft_generator_source(simulation->generators[i]);
     }
     simulation->transport =
@@ -194,7 +194,7 @@ static Sample sample_class(const WeftSimulation *simulation, uint32_t traffic_cl
         WeftBacklog backlog =
             weft_transport_backlog(simulation->transport, host, traffic_class, simulation->now_ps);
         /* The messages after the oldest are not drawn yet, so they count at their mean rate. */
-        double bits_per_s = testbed->network.bits_per_s[weft_host_port(testbed->fabric, host)];
+        double bits_per_s = testbed->network.full_load_bits_per_s[host];
         double bytes = (double)backlog.unsent_bytes +
                        (double)backlog.age_ps / weft_sending_ps(1, load * bits_per_s);
         sample.total_bytes += bytes;

@@ -183,7 +183,7 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document)
                                   "switches", (int)testbed->fabric->switch_count));
     json_object_set_new(document, "routing",
                         json_pack("{s:s, s:i, s:o}", "algorithm", routing->name, "lanes",
-                                  (int)testbed->network.lane_count, "deadlock_free",
+                                  (int)testbed->network.routed_lane_count, "deadlock_free",
                                   routing->is_deadlock_free ? json_true() : json_null()));
 }
 

@@ -2,12 +2,14 @@
 
 #include "base/error.h"
 #include "fabric/inventory.h"
+#include "machines/bluegene/bluegene.h"
 #include "machines/infiniband/infiniband.h"
 #include "machines/loongson/loongson.h"
 
 static const WeftMachine generic = { .name = "generic" };
 
-static const WeftMachine *const machines[] = { &generic, &weft_infiniband, &weft_loongson };
+static const WeftMachine *const machines[] = { &generic, &weft_infiniband, &weft_loongson,
+                                               &weft_bluegene };
 
 const WeftMachine *weft_machine_at(size_t index)
 {

@@ -39,12 +39,12 @@ void weft_admission_init(WeftShard *shard)
         shard->traffic = weft_array_new(port_count, sizeof *shard->traffic);
     weft_queue_lifetime_init(shard);
     bool is_full = needs_full_path(shard);
-    shard->has_extras = is_full || has_blocks || shard->lane_clocks || shard->traffic ||
+    shard->has_extras = is_full || shard->lane_clocks || shard->traffic ||
                         shard->endpoints.needs_extra || shard->policy.context;
     shard->notes_departures = is_full || shard->lane_clocks;
-    shard->path = is_full || shard->inputs ? WEFT_PATH_FULL
-                  : shard->has_extras      ? WEFT_PATH_LIGHT
-                                           : WEFT_PATH_PLAIN;
+    shard->path = is_full || shard->inputs          ? WEFT_PATH_FULL
+                  : shard->has_extras || has_blocks ? WEFT_PATH_LIGHT
+                                                    : WEFT_PATH_PLAIN;
 }
 
 static const WeftSwitchClass *class_holding(const WeftShard *shard, const WeftPacket *packet)

@@ -29,16 +29,17 @@ static void inject(WeftShard *shard, uint32_t host, uint32_t port, uint32_t lane
     if (shard->policy.sending)
         shard->policy.sending(shard->policy.context, shard, port, packet);
     WeftOutput *output = weft_output(shard, port);
-    /* What a host puts into a dead link is lost, and has not used it. */
-    if (weft_link_is_down(shard, port))
-        output->sent_bytes -= packet->bytes;
-    else
-        weft_count_sent(shard, port);
+    uint64_t earlier_bytes = output->sent_bytes;
     uint32_t charge_bytes = weft_charge_bytes(weft_peer_class(shard, output), packet->bytes);
     if (G_UNLIKELY(shard->parameters.links_resend) && !weft_link_is_down(shard, port))
         weft_link_send_until_sound(shard, port, output, index, charge_bytes);
     else
         weft_link_send(shard, port, output, index, charge_bytes);
+    /* What a host puts into a dead link is lost, and has not used it. */
+    if (weft_link_is_down(shard, port))
+        output->sent_bytes = earlier_bytes;
+    else
+        weft_count_sent(shard, port);
 }
 
 static void wait_to_send(WeftShard *shard, uint32_t port, WeftOutput *output, WeftOffer offer)

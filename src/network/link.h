@@ -10,6 +10,26 @@ static inline WeftTime weft_serialisation_ps(uint64_t byte_time, uint32_t bytes)
     return MAX((WeftTime)(scaled >> WEFT_BYTE_TIME_BITS), 1);
 }
 
+static inline uint32_t weft_wire_bytes(const WeftShard *shard, const WeftOutput *output,
+                                       const WeftPacket *packet)
+{
+    return G_UNLIKELY(output->flags & WEFT_PORT_FRAMED)
+               ? weft_framed_bytes(&shard->parameters.framing, packet->bytes)
+               : packet->bytes;
+}
+
+/* For a packet that has come in at a port. The acknowledgement goes ahead of all that waits. */
+static inline void weft_link_acknowledge(WeftShard *shard, uint32_t port)
+{
+    WeftOutput *back = weft_output(shard, port);
+    if (!(back->flags & WEFT_PORT_FRAMED))
+        return;
+    uint32_t bytes = shard->parameters.framing.ack_bytes;
+    back->sent_bytes += bytes;
+    back->busy_until_ps =
+        MAX(back->busy_until_ps, shard->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
+}
+
 static inline void weft_link_stall(WeftShard *shard, uint32_t port, WeftOutput *output)
 {
     if (output->flags & WEFT_PORT_STALLED)
@@ -45,8 +65,9 @@ static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, Wef
 {
     WeftPacket *packet = weft_packet(shard, index);
     WeftTime start_ps = shard->now_ps + wait_ps;
-    WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, packet->bytes);
-    weft_link_occupy(shard, port, output, packet->bytes, start_ps, tail_leaves_ps);
+    uint32_t bytes = weft_wire_bytes(shard, output, packet);
+    WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, bytes);
+    weft_link_occupy(shard, port, output, bytes, start_ps, tail_leaves_ps);
 
     WeftTime due_ps = tail_leaves_ps + output->delay_ps + shard->parameters.host_delay_ps;
     WeftEventKind kind = WEFT_EVENT_DELIVERY;

@@ -43,6 +43,8 @@ static void init_output(const WeftShard *shard, uint32_t port)
         output->peer_class = parameters->class_of[output->peer_device] & 15u;
     if (is_to_host)
         output->flags |= WEFT_PORT_TO_HOST;
+    if (weft_link_is_framed(parameters, port))
+        output->flags |= WEFT_PORT_FRAMED;
     if ((is_from_host || is_to_host) && shard->host_byte_time > output->byte_time)
         output->flags |= WEFT_PORT_PACED;
     for (uint32_t lane = 0; lane < parameters->lane_count; lane++)
@@ -85,7 +87,8 @@ static WeftShard first_shard(const WeftNetworkParameters *parameters, WeftEndpoi
     };
     for (uint32_t lane = 0; lane < parameters->lane_count; lane++) {
         shard.routing_lane[lane] = (uint8_t)(lane % parameters->routing->lane_count);
-        shard.lanes_serving[shard.routing_lane[lane]]++;
+        if (lane < parameters->routed_lane_count)
+            shard.lanes_serving[shard.routing_lane[lane]]++;
     }
     init_arrays(&shard);
     size_t extra_bytes = shard.has_extras ? sizeof(WeftPacketExtra) + policy.header_bytes : 0;

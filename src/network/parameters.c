@@ -262,7 +262,13 @@ bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftR
                                ? (double)INFINITY
                                : weft_settings_bits_per_s(settings, "host.rate"),
     };
-    return read_links(parameters, settings, error);
+    parameters->routed_lane_count = parameters->lane_count;
+    if (!read_links(parameters, settings, error))
+        return false;
+    parameters->full_load_bits_per_s =
+        g_memdup2(&parameters->bits_per_s[weft_host_port(routing->fabric, 0)],
+                  routing->fabric->host_count * sizeof(double));
+    return true;
 }
 
 bool weft_network_settle_lanes(const WeftNetworkParameters *parameters, WeftSettings *settings,
@@ -272,7 +278,7 @@ bool weft_network_settle_lanes(const WeftNetworkParameters *parameters, WeftSett
     if (parameters->lane_count < routing->lane_count)
         return weft_refuse(error, "switch.lanes: %s routing needs %u lanes on this fabric, not %u",
                            routing->name, routing->lane_count, parameters->lane_count);
-    g_autofree char *lanes = g_strdup_printf("%u", parameters->lane_count);
+    g_autofree char *lanes = g_strdup_printf("%u", parameters->routed_lane_count);
     weft_settings_resolve(settings, "switch.lanes", lanes);
     return true;
 }
@@ -281,7 +287,15 @@ void weft_network_parameters_clear(WeftNetworkParameters *parameters)
 {
     g_free(parameters->bits_per_s);
     g_free(parameters->delay_ps);
+    g_free(parameters->full_load_bits_per_s);
     g_free(parameters->class_of);
+}
+
+bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port)
+{
+    const WeftFabric *fabric = parameters->routing->fabric;
+    return parameters->framing.trailer_bytes > 0 &&
+           !fabric->link_types[fabric->ports[port].link_type].is_built_in;
 }
 
 double weft_link_capacity_bits_per_s(const WeftNetworkParameters *parameters, uint32_t port,

@@ -51,12 +51,25 @@ typedef struct {
     uint32_t stall_drops; /* in a row, that stall the lane; 0 if none do */
 } WeftHeadLifetime;
 
+/* What a packet costs a link between switches that is not built in, beyond its bytes. */
+typedef struct {
+    uint32_t chunk_mask;    /* it is sent in whole chunks, each this many bytes plus one */
+    uint32_t trailer_bytes; /* with any idle time; 0 if there is no framing at all */
+    uint32_t ack_bytes;     /* on the link that runs the other way */
+} WeftFraming;
+
+static inline uint32_t weft_framed_bytes(const WeftFraming *framing, uint32_t bytes)
+{
+    return ((bytes + framing->chunk_mask) & ~framing->chunk_mask) + framing->trailer_bytes;
+}
+
 typedef struct {
     const WeftRouting *routing;
     double *bits_per_s; /* of the link that leaves each port */
     uint32_t *delay_ps;
     double slowest_bits_per_s, fastest_bits_per_s; /* among cabled ports */
     WeftTime shortest_delay_ps, longest_delay_ps;
+    WeftFraming framing;
 
     /* When each port's cable fails, or WEFT_NEVER; NULL if none does. See network/link_down.h. */
     const WeftTime *down_ps;
@@ -74,17 +87,21 @@ typedef struct {
     uint32_t class_count;
     uint8_t *class_of; /* each switch */
     uint32_t lane_count;
-    uint32_t creditless_lanes;        /* a bit for each lane whose senders never wait */
-    uint32_t creditless_buffer_bytes; /* of each such lane, which drops when full */
-    bool counts_packets;              /* at each port */
-    bool keeps_lane_groups;           /* see WeftPacketExtra.lane_group */
-    uint32_t combining_groups;        /* see network/combining.h */
+    uint32_t routed_lane_count; /* of those, between switches; a machine's hosts may have more */
+    uint8_t entry_lanes[WEFT_MAX_LANES]; /* what routing takes each lane from a host for */
+    uint32_t creditless_lanes;           /* a bit for each lane whose senders never wait */
+    uint32_t creditless_buffer_bytes;    /* of each such lane, which drops when full */
+    bool counts_packets;                 /* at each port */
+    bool keeps_lane_groups;              /* see WeftPacketExtra.lane_group */
+    uint32_t combining_groups;           /* see network/combining.h */
     WeftQueueing queueing;
     WeftArbiter arbiter;
     WeftForwarding forwarding;
 
     WeftTime host_delay_ps;
-    double host_bits_per_s; /* INFINITY if only its link limits a host */
+    double
+        *full_load_bits_per_s; /* of each host: its link's rate, unless a machine says otherwise */
+    double host_bits_per_s;    /* INFINITY if only its link limits a host */
 } WeftNetworkParameters;
 
 extern const WeftSetting weft_network_settings[];
@@ -104,6 +121,8 @@ bool weft_network_settle_lanes(const WeftNetworkParameters *parameters, WeftSett
 void weft_network_parameters_clear(WeftNetworkParameters *parameters);
 
 bool weft_switches_drop_when_full(const WeftSettings *settings);
+
+bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port);
 
 /* The most that the link leaving a port can carry, given the servers at its far end. */
 double weft_link_capacity_bits_per_s(const WeftNetworkParameters *parameters, uint32_t port,

@@ -28,7 +28,7 @@ static LaneRange lanes_for(const WeftShard *shard, const WeftPacket *packet, con
 {
     const WeftNetworkParameters *parameters = &shard->parameters;
     if (!parameters->keeps_lane_groups)
-        return (LaneRange){ hop->lane, parameters->lane_count };
+        return (LaneRange){ hop->lane, parameters->routed_lane_count };
     uint32_t lane =
         hop->lane + weft_packet_extra(packet)->lane_group * parameters->routing->lane_count;
     return (LaneRange){ lane, lane + 1 };

@@ -24,7 +24,8 @@ static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const Weft
         .destination = packet->destination,
         .destination_switch = packet->destination_switch,
         .in_port = packet->in_port,
-        .in_lane = is_from_host ? 0 : shard->routing_lane[packet->in_lane],
+        .in_lane = is_from_host ? shard->parameters.entry_lanes[packet->in_lane]
+                                : shard->routing_lane[packet->in_lane],
     };
 }
 
@@ -51,7 +52,7 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftShard *shard, WeftPac
         hop = weft_random_hop(shard, packet, shard->device, count);
     }
     packet->out_lane = hop.lane;
-    if (shard->parameters.lane_count > routing->lane_count) {
+    if (shard->parameters.routed_lane_count > routing->lane_count) {
         uint32_t copy = shard->parameters.keeps_lane_groups
                             ? weft_packet_extra(packet)->lane_group
                             : weft_random_below(packet->salt, shard->lanes_serving[hop.lane]);

@@ -32,6 +32,7 @@ typedef enum {
     WEFT_PORT_WAKE_POSTED = 4,
     WEFT_PORT_STALLED = 8,
     WEFT_PORT_HAS_DROPPED = 16, /* a packet that waited too long, so a lane may be stalled */
+    WEFT_PORT_FRAMED = 32,      /* see WeftFraming */
     WEFT_PORT_TIMER_POSTED = 128,
 } WeftPortFlag;
 

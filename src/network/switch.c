@@ -131,9 +131,11 @@ static inline G_ALWAYS_INLINE void request(WeftShard *shard, uint32_t port, uint
 static bool hold_for_tail(WeftShard *shard, uint32_t port, uint32_t index)
 {
     WeftPacket *packet = weft_packet(shard, index);
-    WeftTime in_ps =
-        weft_serialisation_ps(weft_output(shard, packet->in_port)->byte_time, packet->bytes);
-    WeftTime out_ps = weft_serialisation_ps(weft_output(shard, port)->byte_time, packet->bytes);
+    const WeftOutput *in = weft_output(shard, packet->in_port), *out = weft_output(shard, port);
+    if (in->byte_time <= out->byte_time)
+        return false;
+    WeftTime in_ps = weft_serialisation_ps(in->byte_time, weft_wire_bytes(shard, in, packet));
+    WeftTime out_ps = weft_serialisation_ps(out->byte_time, weft_wire_bytes(shard, out, packet));
     if (in_ps <= out_ps)
         return false;
     packet->arrived_ps += in_ps - out_ps;
@@ -284,6 +286,7 @@ G_NO_INLINE static void forward_lightly(WeftShard *shard, uint32_t index)
 {
     const WeftPacket *packet = weft_packet(shard, index);
     weft_count_received(shard, packet->in_port, packet);
+    weft_link_acknowledge(shard, packet->in_port);
     forward(shard, index, WEFT_PATH_LIGHT);
 }
 
@@ -296,8 +299,10 @@ void weft_switch_arrival(WeftShard *shard, uint32_t in_port, uint32_t index)
         forward(shard, index, WEFT_PATH_PLAIN);
     } else if (shard->path == WEFT_PATH_LIGHT) {
         forward_lightly(shard, index);
-    } else if (!shard->has_extras || weft_admit(shard, index)) {
-        go_on(shard, index);
+    } else {
+        weft_link_acknowledge(shard, in_port);
+        if (!shard->has_extras || weft_admit(shard, index))
+            go_on(shard, index);
     }
 }
 

@@ -6,9 +6,9 @@
 /* Set in a message's count of bytes once it has lost a packet. */
 #define SPOILED (UINT64_C(1) << 63)
 
-static uint32_t next_packet_bytes(const WeftTransport *transport, const WeftSender *sender)
+static uint32_t payload_bytes(const WeftTransport *transport, const WeftPacket *packet)
 {
-    return (uint32_t)MIN(sender->unsent_bytes, transport->parameters.mtu_bytes);
+    return packet->bytes - transport->parameters.overhead_bytes;
 }
 
 static inline WeftOffer offer_class(WeftTransport *transport, uint32_t partition, uint32_t host,
@@ -19,7 +19,7 @@ static inline WeftOffer offer_class(WeftTransport *transport, uint32_t partition
         return (WeftOffer){ .ready_ps = WEFT_NEVER };
     return (WeftOffer){ .ready_ps =
                             sender->message.created_ps + transport->parameters.host_delay_ps,
-                        .bytes = next_packet_bytes(transport, sender) };
+                        .bytes = weft_segment_next_bytes(transport, sender) };
 }
 
 /* The first class in turn that is ready, or else the one that will be soonest. */
@@ -49,34 +49,42 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
                : offer_in_turn(transport, partition, now_ps, host);
 }
 
+void weft_segment_cut(WeftTransport *transport, uint32_t partition, WeftSender *sender,
+                      WeftPacket *packet)
+{
+    uint32_t bytes = weft_segment_next_bytes(transport, sender);
+    packet->created_ps = sender->message.created_ps;
+    packet->message_bytes = sender->message.bytes;
+    packet->message_number =
+        sender->message_number << WEFT_CLASS_BITS | sender->message.traffic_class;
+    packet->source = sender->message.source;
+    packet->destination = sender->message.destination;
+    packet->bytes = bytes + transport->parameters.overhead_bytes;
+    packet->salt = weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
+    if (transport->has_envelopes)
+        weft_packet_extra(packet)->envelope = sender->message.envelope;
+    sender->unsent_bytes -= bytes;
+    weft_segment_counts(&transport->shards[partition], packet)->sent_bytes += bytes;
+}
+
 static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,
                  WeftPacket *packet)
 {
     WeftTransport *transport = context;
     WeftSender *first = &transport->senders[(size_t)host * transport->parameters.class_count];
-    WeftSender *sender = first + first->offered;
     first->turn = first->offered + 1;
-    packet->created_ps = sender->message.created_ps;
-    packet->message_bytes = sender->message.bytes;
-    packet->message_number = sender->message_number << WEFT_CLASS_BITS | first->offered;
-    packet->source = host;
-    packet->destination = sender->message.destination;
-    packet->bytes = next_packet_bytes(transport, sender);
-    packet->salt = weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
-    if (transport->has_envelopes)
-        weft_packet_extra(packet)->envelope = sender->message.envelope;
-    sender->unsent_bytes -= packet->bytes;
-    weft_segment_counts(&transport->shards[partition], packet)->sent_bytes += packet->bytes;
+    weft_segment_cut(transport, partition, first + first->offered, packet);
 }
 
 /* Lost packets count too, so that a spoiled message is forgotten in the end. */
-static bool completes_message(WeftTransportShard *shard, const WeftPacket *packet, uint64_t mark)
+static bool completes_message(WeftTransportShard *shard, const WeftPacket *packet,
+                              uint32_t own_bytes, uint64_t mark)
 {
-    if (packet->bytes == packet->message_bytes)
+    if (own_bytes == packet->message_bytes)
         return !mark;
     void *key = weft_pair_key(packet->source, packet->message_number);
     uint64_t bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(shard->partial_bytes, key));
-    bytes = (bytes + packet->bytes) | mark;
+    bytes = (bytes + own_bytes) | mark;
     if ((bytes & ~SPOILED) == packet->message_bytes)
         g_hash_table_remove(shard->partial_bytes, key);
     else
@@ -110,8 +118,8 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
     WeftTransportShard *shard = &transport->shards[partition];
     WeftTransportCounts *counts = weft_segment_counts(shard, packet);
     counts->valid_packets++;
-    counts->received_bytes += packet->bytes;
-    if (!completes_message(shard, packet, 0))
+    counts->received_bytes += payload_bytes(transport, packet);
+    if (!completes_message(shard, packet, payload_bytes(transport, packet), 0))
         return false;
     WeftMessage message = { .created_ps = packet->created_ps,
                             .bytes = packet->message_bytes,
@@ -129,8 +137,8 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
     WeftTransportCounts *counts = weft_segment_counts(shard, packet);
     counts->lost_packets++;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
-    counts->forsaken_bytes += packet->bytes;
-    completes_message(shard, packet, SPOILED);
+    counts->forsaken_bytes += payload_bytes(context, packet);
+    completes_message(shard, packet, payload_bytes(context, packet), SPOILED);
 }
 
 const WeftEndpoints weft_segment_endpoints = { offer, take, receive, lose, .needs_extra = false };

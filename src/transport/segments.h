@@ -15,6 +15,17 @@ static inline WeftTransportCounts *weft_segment_counts(WeftTransportShard *shard
     return &shard->classes[weft_segment_class(packet)].counts;
 }
 
+/* The payload of a message's next packet. */
+static inline uint32_t weft_segment_next_bytes(const WeftTransport *transport,
+                                               const WeftSender *sender)
+{
+    return (uint32_t)MIN(sender->unsent_bytes, transport->parameters.mtu_bytes);
+}
+
+/* Makes that packet, with the transport's overhead_bytes as its header. */
+void weft_segment_cut(WeftTransport *transport, uint32_t partition, WeftSender *sender,
+                      WeftPacket *packet);
+
 /* Their context is the WeftTransport. */
 extern const WeftEndpoints weft_segment_endpoints;
 

@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
     uint32_t class_count; /* of traffic */
     uint32_t mtu_bytes;
-    uint32_t overhead_bytes; /* of a typical data packet; for planning a run, and the bound */
+    uint32_t overhead_bytes; /* of a typical data packet */
     WeftTime host_delay_ps;
     uint32_t window_packets; /* 0 for no acknowledgements */
     uint32_t ack_bytes;

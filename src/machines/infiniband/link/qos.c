@@ -139,7 +139,7 @@ static bool assign_lanes(WeftIbPlan *plan, WeftNetworkParameters *network, GErro
                            "or map it to a lower VL in infiniband.qos_sl2vl",
                            WEFT_MAX_LANES, reason);
     if (weft_settings_is_auto(plan->settings, "switch.lanes"))
-        network->lane_count = needed;
+        network->lane_count = network->routed_lane_count = needed;
     if (network->lane_count < needed)
         return weft_refuse(error, "switch.lanes: %u is too few, since InfiniBand needs %s",
                            network->lane_count, reason);

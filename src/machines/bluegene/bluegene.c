@@ -1,0 +1,66 @@
+#include "machines/bluegene/bluegene.h"
+
+#include "machines/bluegene/injection.h"
+#include "machines/bluegene/nodes.h"
+#include "machines/bluegene/presets.h"
+#include "machines/bluegene/routes.h"
+#include "machines/bluegene/torus.h"
+
+static void free_plan(void *context)
+{
+    WeftBgPlan *plan = context;
+    g_free(plan);
+}
+
+static void *make_plan(const WeftMachineSetup *setup, GError **error)
+{
+    WeftBgPlan *plan = g_new0(WeftBgPlan, 1);
+    plan->fabric = setup->fabric;
+    plan->settings = setup->settings;
+    plan->network = setup->network;
+    if (!weft_bg_plan_torus(plan, setup, error)) {
+        free_plan(plan);
+        return NULL;
+    }
+    return plan;
+}
+
+/* A policy doubles the size of every packet, so a part sets one only in a run that needs it. */
+static void *start(const void *plan, WeftTransport *transport, uint32_t partition_count,
+                   WeftMachineParts *parts)
+{
+    WeftBgRun *run = g_new0(WeftBgRun, 1);
+    run->plan = plan;
+    run->transport = transport;
+    run->partition_count = partition_count;
+    parts->endpoints = weft_bg_start_injection(run);
+    return run;
+}
+
+static json_t *finish(void *context, const WeftNetwork *network G_GNUC_UNUSED,
+                      WeftTime now_ps G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    const WeftBgRun *run = context;
+    json_t *result =
+        json_pack("{s:s}", "preset", weft_settings_text(run->plan->settings, "bluegene.preset"));
+    weft_bg_describe_torus(run->plan, result);
+    return result;
+}
+
+static void free_run(void *context)
+{
+    WeftBgRun *run = context;
+    g_aligned_free(run->injectors);
+    g_free(run);
+}
+
+static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start, finish, free_run };
+
+const WeftMachine weft_bluegene = {
+    .name = "bluegene",
+    .settings = weft_bluegene_settings,
+    .apply_preset = weft_bg_apply_preset,
+    .expand = weft_bg_build,
+    .route = weft_bg_route,
+    .behaviour = &behaviour,
+};

@@ -1,0 +1,120 @@
+#include "machines/bluegene/injection.h"
+
+#include "transport/messages.h"
+#include "transport/segments.h"
+
+typedef struct WeftBgInjector {
+    uint8_t loaded; /* a bit for each FIFO whose message has bytes left */
+    uint8_t fifo_turn, class_turn, offered;
+    WeftSender fifos[WEFT_BG_FIFOS];
+} Injector;
+
+/* Messages to one node follow each other through one FIFO. Others take the emptiest that is free.
+ * WEFT_NONE if the message must wait. */
+static uint32_t choose_fifo(const Injector *injector, const WeftMessage *message, bool is_high,
+                            const WeftLane *lanes)
+{
+    uint32_t best = WEFT_NONE, end = is_high ? WEFT_BG_FIFOS : WEFT_BG_NORMAL_FIFOS;
+    for (uint32_t fifo = is_high ? WEFT_BG_NORMAL_FIFOS : 0; fifo < end; fifo++) {
+        const WeftMessage *last = &injector->fifos[fifo].message;
+        bool is_free = !(injector->loaded >> fifo & 1);
+        if (last->bytes && last->destination == message->destination)
+            return is_free ? fifo : WEFT_NONE;
+        if (is_free && (best == WEFT_NONE || lanes[fifo].credit_bytes > lanes[best].credit_bytes))
+            best = fifo;
+    }
+    return best;
+}
+
+/* Moves the messages that are due into FIFOs. Returns when the next one will be due. */
+static WeftTime load_fifos(const WeftBgRun *run, uint32_t partition, WeftTime now_ps, uint32_t host,
+                           const WeftLane *lanes)
+{
+    Injector *injector = &run->injectors[host];
+    const WeftTransportParameters *parameters = &run->transport->parameters;
+    WeftTime soonest_ps = WEFT_NEVER;
+    for (uint32_t i = 0, first = injector->class_turn; i < parameters->class_count; i++) {
+        uint32_t class = (first + i) % parameters->class_count;
+        bool is_high = run->plan->priority_classes >> class & 1;
+        for (WeftSender *next;
+             (next = weft_transport_sender(run->transport, partition, host, class));) {
+            WeftTime due_ps = next->message.created_ps + parameters->host_delay_ps;
+            if (due_ps > now_ps) {
+                soonest_ps = MIN(soonest_ps, due_ps);
+                break;
+            }
+            uint32_t fifo = choose_fifo(injector, &next->message, is_high, lanes);
+            if (fifo == WEFT_NONE)
+                break;
+            injector->fifos[fifo] = *next;
+            injector->loaded |= (uint8_t)(1u << fifo);
+            injector->class_turn = (uint8_t)(class + 1);
+            next->unsent_bytes = 0;
+        }
+    }
+    return soonest_ps;
+}
+
+/* The priority FIFOs come first, and then the others in turn. */
+static uint32_t fifo_in_place(const Injector *injector, uint32_t place)
+{
+    return place < WEFT_BG_FIFOS - WEFT_BG_NORMAL_FIFOS
+               ? WEFT_BG_NORMAL_FIFOS + place
+               : (injector->fifo_turn + place - (WEFT_BG_FIFOS - WEFT_BG_NORMAL_FIFOS)) %
+                     WEFT_BG_NORMAL_FIFOS;
+}
+
+static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+                       const WeftLane *lanes)
+{
+    const WeftBgRun *run = context;
+    Injector *injector = &run->injectors[host];
+    WeftTime soonest_ps = load_fifos(run, partition, now_ps, host, lanes);
+    for (uint32_t place = 0; place < WEFT_BG_FIFOS && injector->loaded; place++) {
+        uint32_t fifo = fifo_in_place(injector, place);
+        if (!(injector->loaded >> fifo & 1))
+            continue;
+        uint32_t bytes = weft_segment_next_bytes(run->transport, &injector->fifos[fifo]) +
+                         run->transport->parameters.overhead_bytes;
+        if (bytes <= lanes[fifo].credit_bytes) {
+            injector->offered = (uint8_t)fifo;
+            return (WeftOffer){ .ready_ps = now_ps, .bytes = bytes, .lane = (uint8_t)fifo };
+        }
+    }
+    return (WeftOffer){ .ready_ps = soonest_ps, .awaits_credit = injector->loaded != 0 };
+}
+
+static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,
+                 WeftPacket *packet)
+{
+    const WeftBgRun *run = context;
+    Injector *injector = &run->injectors[host];
+    WeftSender *sender = &injector->fifos[injector->offered];
+    weft_segment_cut(run->transport, partition, sender, packet);
+    injector->fifo_turn = injector->offered + 1;
+    if (sender->unsent_bytes == 0)
+        injector->loaded &= (uint8_t) ~(1u << injector->offered);
+}
+
+static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+{
+    return weft_segment_endpoints.receive(((WeftBgRun *)context)->transport, partition, now_ps,
+                                          packet);
+}
+
+static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+{
+    weft_segment_endpoints.lose(((WeftBgRun *)context)->transport, partition, now_ps, packet);
+}
+
+WeftEndpoints weft_bg_start_injection(WeftBgRun *run)
+{
+    run->injectors = weft_array_new(run->plan->fabric->host_count, sizeof(Injector));
+    return (WeftEndpoints){ offer,
+                            take,
+                            receive,
+                            lose,
+                            .context = run,
+                            .chooses_lanes = true,
+                            .needs_extra = weft_transport_endpoints(run->transport).needs_extra };
+}
