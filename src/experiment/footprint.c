@@ -51,7 +51,10 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
                               ? 2
                               : weft_settings_count(testbed->settings, "switch.lanes");
     size_t for_port = sizeof(WeftLinkCounts) + 4 * sizeof(double);
-    return weft_network_fixed_bytes(fabric, (uint32_t)lane_count) +
+    lane_count = MAX(lane_count, testbed->network.lane_count);
+    bool has_fifos =
+        weft_settings_choice(testbed->settings, "switch.queueing") == WEFT_QUEUEING_FIFO;
+    return weft_network_fixed_bytes(fabric, (uint32_t)lane_count, has_fifos) +
            (double)for_port * fabric->port_count +
            weft_testbed_hosts_bytes(testbed, fabric->host_count) + connections_bytes(testbed);
 }

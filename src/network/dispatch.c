@@ -1,6 +1,7 @@
 #include "network/dispatch.h"
 
 #include "network/host_port.h"
+#include "network/input_queue.h"
 #include "network/link_down.h"
 #include "network/switch.h"
 
@@ -37,7 +38,7 @@ static inline void handle(WeftShard *shard, WeftEvent event)
     else if (kind == WEFT_EVENT_HOST_READY)
         weft_host_ready(shard, port);
     else if (kind == WEFT_EVENT_INPUT_FREE)
-        weft_switch_input_free(shard, port);
+        weft_input_free(shard, port);
     else if (kind == WEFT_EVENT_CAUGHT_UP)
         weft_switch_caught_up(shard, event.data);
     else if (kind == WEFT_EVENT_POLICY)

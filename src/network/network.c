@@ -164,10 +164,11 @@ void weft_network_free(WeftNetwork *network)
     g_free(network);
 }
 
-double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count)
+double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count, bool has_fifos)
 {
-    size_t for_port = output_bytes(lane_count) + sizeof(WeftTime) + sizeof(WeftInput) +
-                      lane_count * sizeof(WeftInputLane);
+    size_t for_port = output_bytes(lane_count) + sizeof(WeftTime);
+    if (has_fifos)
+        for_port += sizeof(WeftInput) + lane_count * sizeof(WeftInputLane);
     size_t for_device = sizeof(WeftSocket) + sizeof(WeftUndecided) + 4 * sizeof(WeftEvent);
     return (double)(for_port * fabric->port_count + for_device * weft_device_count(fabric));
 }

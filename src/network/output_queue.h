@@ -74,13 +74,15 @@ static inline bool weft_input_is_free(const WeftShard *shard, uint32_t port)
 void weft_output_lane_leaders(const WeftShard *shard, const WeftOutput *output,
                               const WeftPacket *leaders[WEFT_MAX_LANES]);
 
-/* By age, or with the policy's choice of lane. */
+/* By age or length, or with urgent lanes or the policy's choice of lane. */
 WeftGrant weft_arbitrate_fully(WeftShard *shard, uint32_t port, const WeftOutput *output);
 
 /* The queue is WEFT_NO_ITEM if no packet can go now. */
 static inline WeftGrant weft_arbitrate(WeftShard *shard, uint32_t port, const WeftOutput *output)
 {
-    if (G_UNLIKELY(shard->parameters.arbiter == WEFT_ARBITER_OLDEST || shard->policy.choose_lanes))
+    if (G_UNLIKELY(shard->parameters.arbiter != WEFT_ARBITER_ROUND_ROBIN ||
+                   shard->policy.choose_lanes || shard->parameters.urgent_lanes) &&
+        output->first_queue != output->last_queue)
         return weft_arbitrate_fully(shard, port, output);
     uint32_t short_lanes = 0, previous = WEFT_NO_ITEM, queue = output->first_queue;
     for (; queue; previous = queue, queue = weft_packet(shard, queue)->next_queue) {

@@ -22,7 +22,7 @@ static const char *queueing_at(size_t index)
 
 static const char *arbiter_at(size_t index)
 {
-    static const char *const names[] = { "round-robin", "oldest", NULL };
+    static const char *const names[] = { "round-robin", "oldest", "longest", NULL };
     return names[index];
 }
 
@@ -65,7 +65,8 @@ const WeftSetting weft_network_settings[] = {
     { "switch.queueing", WEFT_SETTING_CHOICE, "voq", .choices = queueing_at,
       .help = "a queue for each output at each input, or one for each input lane" },
     { "switch.arbiter", WEFT_SETTING_CHOICE, "round-robin", .choices = arbiter_at,
-      .help = "an output serves its inputs in turn, or the oldest message first" },
+      .help =
+          "an output serves its inputs in turn, the oldest message first, or the longest queue" },
     { "switch.forwarding", WEFT_SETTING_CHOICE, "cut-through", .choices = forwarding_at,
       .help = "whether a packet may leave before its tail has arrived" },
     { "switch.overflow", WEFT_SETTING_CHOICE, "wait", .choices = overflow_at,

@@ -11,6 +11,7 @@ typedef enum {
 typedef enum {
     WEFT_ARBITER_ROUND_ROBIN,
     WEFT_ARBITER_OLDEST,
+    WEFT_ARBITER_LONGEST,
 } WeftArbiter;
 
 typedef enum {
@@ -21,6 +22,7 @@ typedef enum {
 enum {
     WEFT_MAX_SWITCH_CLASSES = 4,
     WEFT_MAX_SERVERS = 16,
+    WEFT_BUFFER_LEVELS = 4, /* in which coarse choices see how full a buffer is */
 };
 
 /* What may differ between the switches of one machine. */
@@ -95,7 +97,12 @@ typedef struct {
     bool keeps_lane_groups;              /* see WeftPacketExtra.lane_group */
     uint32_t combining_groups;           /* see network/combining.h */
     WeftQueueing queueing;
+    /* Under FIFO queueing, two lanes of an input may be read at once, and all of a host's. */
+    bool inputs_feed_two;
     WeftArbiter arbiter;
+    uint32_t urgent_lanes; /* a bit for each lane that outputs serve before the others */
+    bool prefers_through;  /* the longest queue is sought among packets from switches first */
+    bool selects_coarsely; /* an idle link first, and then the room only in levels */
     WeftForwarding forwarding;
 
     WeftTime host_delay_ps;

@@ -63,6 +63,7 @@ typedef struct {
 /* The receiving side of a port, which has state of its own only under FIFO queueing. */
 typedef struct {
     WeftTime busy_until_ps;
+    WeftTime all_read_ps; /* if it can feed two outputs */
     bool is_wake_posted;
     uint8_t last_lane;
 } WeftInput;
@@ -71,6 +72,8 @@ typedef struct {
     WeftPacketList behind_head;
     uint32_t head;   /* the one packet that may ask for an output */
     uint32_t output; /* that it has chosen, or WEFT_NONE */
+    uint32_t behind_bytes;
+    WeftTime read_until_ps; /* if the input can feed two outputs */
 } WeftInputLane;
 
 /* Packets that have no room on any of their candidates. */
@@ -208,6 +211,13 @@ static inline const WeftSwitchClass *weft_peer_class(const WeftShard *shard,
 static inline uint32_t weft_charge_bytes(const WeftSwitchClass *class, uint32_t bytes)
 {
     return (bytes + class->block_mask) & ~class->block_mask;
+}
+
+/* Which quarter of a buffer so many bytes reach into, from 0. There must be some. */
+static inline uint32_t weft_buffer_level(const WeftSwitchClass *class, uint64_t bytes)
+{
+    return (uint32_t)(MIN(bytes, class->buffer_bytes) - 1) * WEFT_BUFFER_LEVELS /
+           class->buffer_bytes;
 }
 
 /* A sender that must not wait for credit starts with so much more that it never has to. */

@@ -2,13 +2,12 @@
 
 #include "network/admission.h"
 #include "network/detour.h"
+#include "network/input_queue.h"
 #include "network/link_down.h"
 #include "network/link_retry.h"
 #include "network/output_queue.h"
 #include "network/queue_lifetime.h"
 #include "network/selection.h"
-
-static void release_input(WeftShard *shard, uint32_t in_port, uint32_t lane, WeftTime free_ps);
 
 static inline void wake_when_free(WeftShard *shard, uint32_t port, WeftOutput *output)
 {
@@ -49,7 +48,7 @@ static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftO
     if (owes_credit)
         weft_link_return_credit(shard, in_port, in_lane, in_bytes, tail_leaves_ps);
     if (path == WEFT_PATH_FULL && shard->inputs)
-        release_input(shard, in_port, in_lane, tail_leaves_ps);
+        weft_input_release(shard, in_port, in_lane, tail_leaves_ps);
 }
 
 /* Sends the next waiting packet if one can go, and otherwise sees to it that it is tried again. */
@@ -70,12 +69,6 @@ static void serve(WeftShard *shard, uint32_t port, WeftOutput *output)
         wake_when_free(shard, port, output);
 }
 
-/* For the head of a FIFO that has gone without crossing the switch. */
-static void release_input_at_once(WeftShard *shard, uint32_t in_port, uint32_t lane)
-{
-    release_input(shard, in_port, lane, MAX(shard->now_ps, shard->inputs[in_port].busy_until_ps));
-}
-
 /* Drops a packet that has chosen an output, and is in none of its queues. */
 static void discard(WeftShard *shard, uint32_t port, uint32_t index, WeftDropCause cause)
 {
@@ -86,7 +79,7 @@ static void discard(WeftShard *shard, uint32_t port, uint32_t index, WeftDropCau
         weft_charge_bytes(weft_peer_class(shard, output), packet->bytes);
     weft_drop_at_output(shard, port, index, cause);
     if (shard->inputs)
-        release_input_at_once(shard, in_port, in_lane);
+        weft_input_release_at_once(shard, in_port, in_lane);
 }
 
 void weft_switch_empty_output(WeftShard *shard, uint32_t port)
@@ -170,7 +163,7 @@ static void leave_undecided(WeftShard *shard, uint32_t index)
     }
     weft_drop_admitted(shard, index, WEFT_DROP_QUEUE_FULL);
     if (shard->inputs)
-        release_input_at_once(shard, in_port, lane);
+        weft_input_release_at_once(shard, in_port, lane);
 }
 
 static inline uint32_t select_fully(WeftShard *shard, uint32_t index)
@@ -196,7 +189,17 @@ static inline G_ALWAYS_INLINE void forward(WeftShard *shard, uint32_t index, Wef
     else if (port == WEFT_NONE)
         leave_undecided(shard, index);
     else if (shard->inputs)
-        release_input_at_once(shard, in_port, in_lane);
+        weft_input_release_at_once(shard, in_port, in_lane);
+}
+
+void weft_switch_forward(WeftShard *shard, uint32_t index)
+{
+    forward(shard, index, WEFT_PATH_FULL);
+}
+
+void weft_switch_serve(WeftShard *shard, uint32_t port)
+{
+    serve(shard, port, weft_output(shard, port));
 }
 
 void weft_switch_reconsider(WeftShard *shard)
@@ -215,68 +218,12 @@ void weft_switch_send(WeftShard *shard, uint32_t index, WeftChannel channel)
     commit(shard, channel.port, index, WEFT_PATH_FULL);
 }
 
-/* Inputs that fall free together ask for outputs in the order of their events' subjects. Turning
- * the subjects by a different amount at each instant favours no input. */
-static uint32_t turn_port(const WeftShard *shard, uint32_t port, WeftTime time_ps, bool backwards)
-{
-    uint32_t first = shard->fabric->first_port[shard->device];
-    uint32_t radix = weft_radix(shard->fabric, shard->device);
-    uint32_t turn = weft_random_below(weft_random_vary((uint32_t)time_ps, shard->device), radix);
-    uint32_t local = port - first + (backwards ? radix - turn : turn);
-    return first + (local < radix ? local : local - radix);
-}
-
-static void wake_input_when_free(WeftShard *shard, uint32_t in_port)
-{
-    WeftInput *input = &shard->inputs[in_port];
-    if (input->is_wake_posted)
-        return;
-    input->is_wake_posted = true;
-    weft_post_own(shard, input->busy_until_ps, WEFT_EVENT_INPUT_FREE,
-                  turn_port(shard, in_port, input->busy_until_ps, false), 0);
-}
-
-static void release_input(WeftShard *shard, uint32_t in_port, uint32_t lane, WeftTime free_ps)
-{
-    shard->inputs[in_port].busy_until_ps = free_ps;
-    shard->inputs[in_port].last_lane = (uint8_t)lane;
-    weft_input_lane(shard, in_port, lane)->head = WEFT_NO_ITEM;
-    for (uint32_t other = 0; other < shard->parameters.lane_count; other++) {
-        const WeftInputLane *queue = weft_input_lane(shard, in_port, other);
-        if (queue->head || queue->behind_head.first)
-            wake_input_when_free(shard, in_port);
-    }
-}
-
-static void advance_input_lane(WeftShard *shard, WeftInputLane *queue)
-{
-    if (queue->head) {
-        if (queue->output != WEFT_NONE)
-            serve(shard, queue->output, weft_output(shard, queue->output));
-    } else if (queue->behind_head.first) {
-        queue->head = queue->behind_head.first;
-        queue->output = WEFT_NONE;
-        queue->behind_head.first = weft_packet(shard, queue->head)->next;
-        forward(shard, queue->head, WEFT_PATH_FULL);
-    }
-}
-
-static void queue_at_input(WeftShard *shard, uint32_t in_port, uint32_t index)
-{
-    WeftInputLane *queue = weft_input_lane(shard, in_port, weft_packet(shard, index)->in_lane);
-    weft_packet_list_append(shard, &queue->behind_head, index);
-    if (!weft_input_is_free(shard, in_port))
-        wake_input_when_free(shard, in_port);
-    else if (!queue->head && !shard->inputs[in_port].is_wake_posted)
-        advance_input_lane(shard, queue);
-}
-
 static void go_on(WeftShard *shard, uint32_t index)
 {
     if (shard->has_extras && !weft_passes_checks(shard, index))
         return;
     if (shard->inputs)
-        queue_at_input(shard, weft_packet(shard, index)->in_port, index);
+        weft_input_enqueue(shard, index);
     else
         forward(shard, index, WEFT_PATH_FULL);
 }
@@ -314,19 +261,6 @@ void weft_switch_served(WeftShard *shard, uint32_t station, uint32_t server)
 void weft_switch_caught_up(WeftShard *shard, uint32_t index)
 {
     request(shard, weft_packet(shard, index)->next, index, WEFT_PATH_FULL);
-}
-
-void weft_switch_input_free(WeftShard *shard, uint32_t subject)
-{
-    uint32_t in_port = turn_port(shard, subject, shard->now_ps, true);
-    WeftInput *input = &shard->inputs[in_port];
-    uint32_t lane_count = shard->parameters.lane_count, last_lane = input->last_lane;
-    input->is_wake_posted = false;
-    /* An output may have taken another lane's head at this very instant. */
-    if (!weft_input_is_free(shard, in_port))
-        wake_input_when_free(shard, in_port);
-    for (uint32_t turn = 1; turn <= lane_count; turn++)
-        advance_input_lane(shard, weft_input_lane(shard, in_port, (last_lane + turn) % lane_count));
 }
 
 void weft_switch_output_free(WeftShard *shard, uint32_t port)

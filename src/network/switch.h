@@ -7,11 +7,14 @@
 void weft_switch_arrival(WeftShard *shard, uint32_t in_port, uint32_t index);
 void weft_switch_served(WeftShard *shard, uint32_t station, uint32_t server);
 void weft_switch_caught_up(WeftShard *shard, uint32_t index);
-void weft_switch_input_free(WeftShard *shard, uint32_t subject);
 void weft_switch_queue_timer(WeftShard *shard, uint32_t port);
 void weft_switch_output_free(WeftShard *shard, uint32_t port);
 /* After the lane's credit has grown. */
 void weft_switch_credit(WeftShard *shard, uint32_t port, uint32_t lane);
+
+/* For network/input_queue.h: routes a new head, and has an output look again at those it has. */
+void weft_switch_forward(WeftShard *shard, uint32_t index);
+void weft_switch_serve(WeftShard *shard, uint32_t port);
 
 /* Drops all that waits for an output whose link has failed. */
 void weft_switch_empty_output(WeftShard *shard, uint32_t port);

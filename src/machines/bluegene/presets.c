@@ -32,6 +32,7 @@ static const struct {
     { "switch.delay", { "20ns", "46ns" } },
     { "link.delay", { "49ns", "54ns" } },
     { "switch.buffer", { "1KiB", "1KiB" } },
+    { "switch.arbiter", { "longest", "longest" } },
     { "packet.mtu", { "240B", "240B" } },
 
     /* Assumed. */
