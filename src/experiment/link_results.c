@@ -74,6 +74,16 @@ static json_t *link_to_json(const WeftFabric *fabric, LinkResult link)
                      (double)link.counts.stall_ps / WEFT_PS_PER_NS);
 }
 
+/* A host's link that is not what its load is a share of. */
+static bool is_memory_bus(const WeftNetworkParameters *network, uint32_t port)
+{
+    const WeftFabric *fabric = network->routing->fabric;
+    uint32_t last = MAX(port, fabric->ports[port].peer),
+             first_host_port = weft_host_port(fabric, 0);
+    return last >= first_host_port &&
+           network->bits_per_s[last] != network->full_load_bits_per_s[last - first_host_port];
+}
+
 void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_t count)
 {
     const WeftFabric *fabric = outcomes[0]->testbed->fabric;
@@ -85,8 +95,10 @@ void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_
             continue;
         LinkResult link = pool_link(outcomes, count, port);
         rank_link(busiest, link);
-        sum += link.utilization;
-        link_count++;
+        if (!is_memory_bus(&outcomes[0]->testbed->network, port)) {
+            sum += link.utilization;
+            link_count++;
+        }
         if (links)
             json_array_append_new(links, link_to_json(fabric, link));
     }

@@ -4,19 +4,32 @@
 
 typedef struct {
     uint32_t port, lane;
-    int64_t room_bytes;
+    int64_t merit;
     uint32_t ties;
 } Choice;
 
 /* The nth of equal lanes replaces the choice once in n times, so all are equally likely. */
-static void consider(Choice *best, uint32_t port, uint32_t lane, int64_t room_bytes, uint32_t luck)
+static void consider(Choice *best, uint32_t port, uint32_t lane, int64_t merit, uint32_t luck)
 {
-    if (room_bytes < best->room_bytes)
+    if (merit < best->merit)
         return;
-    uint32_t ties = room_bytes == best->room_bytes ? best->ties + 1 : 1;
-    if (weft_random_below(weft_random_vary(luck, ties), ties) == 0)
-        *best = (Choice){ .port = port, .lane = lane, .room_bytes = room_bytes };
+    uint32_t ties = merit == best->merit ? best->ties + 1 : 1;
+    if (ties == 1 || weft_random_below(weft_random_vary(luck, ties), ties) == 0)
+        *best = (Choice){ .port = port, .lane = lane, .merit = merit };
     best->ties = ties;
+}
+
+/* Negative if the lane has no room for the packet. */
+static inline int64_t merit_of(const WeftShard *shard, uint32_t port, uint32_t lane,
+                               const WeftPacket *packet)
+{
+    const WeftOutput *output = weft_output(shard, port);
+    int64_t room_bytes = weft_lane_room_bytes(output, lane);
+    if (!shard->parameters.selects_coarsely || room_bytes < packet->bytes)
+        return room_bytes - packet->bytes;
+    bool is_idle = output->busy_until_ps <= shard->now_ps && !output->first_queue;
+    return (is_idle ? WEFT_BUFFER_LEVELS : 0) +
+           weft_buffer_level(weft_peer_class(shard, output), (uint64_t)room_bytes);
 }
 
 /* The lanes that can serve a packet as one of the routing's: from first, by the routing's count. */
@@ -65,7 +78,7 @@ uint32_t weft_select_least_loaded(WeftShard *shard, WeftPacket *packet, size_t h
 {
     const WeftNetworkParameters *parameters = &shard->parameters;
     uint32_t luck = weft_random_vary(packet->salt, shard->device);
-    Choice best = { .port = WEFT_NONE, .room_bytes = packet->bytes };
+    Choice best = { .port = WEFT_NONE, .merit = 0 };
     bool has_preferred = false;
     if (parameters->down_ps)
         hop_count = keep_live_hops(shard, hop_count);
@@ -75,7 +88,7 @@ uint32_t weft_select_least_loaded(WeftShard *shard, WeftPacket *packet, size_t h
         uint32_t port = shard->fabric->first_port[shard->device] + hop->port;
         LaneRange lanes = lanes_for(shard, packet, hop);
         for (uint32_t lane = lanes.first; lane < lanes.end; lane += parameters->routing->lane_count)
-            consider(&best, port, lane, weft_lane_room_bytes(weft_output(shard, port), lane), luck);
+            consider(&best, port, lane, merit_of(shard, port, lane, packet), luck);
         has_preferred = !hop->is_escape && best.port != WEFT_NONE;
     }
     if (best.port == WEFT_NONE)
