@@ -60,14 +60,19 @@ bool weft_memory_check(double bytes, const char *what, GError **error)
                        what, weft_show_size(bytes).text, weft_show_size(limit).text);
 }
 
-void *weft_array_new(size_t count, size_t item_bytes)
+void *weft_array_reserve(size_t count, size_t item_bytes)
 {
     size_t bytes = MAX(count * item_bytes, 1);
     if (bytes < HUGE_PAGE_BYTES / 2)
-        return g_aligned_alloc0(1, bytes, WEFT_CACHE_LINE_BYTES);
+        return g_aligned_alloc(1, bytes, WEFT_CACHE_LINE_BYTES);
     /* Events visit these arrays at random, and with small pages most visits miss the TLB. */
     bytes = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
     void *array = g_aligned_alloc(1, bytes, HUGE_PAGE_BYTES);
     madvise(array, bytes, MADV_HUGEPAGE);
-    return memset(array, 0, bytes);
+    return array;
+}
+
+void *weft_array_new(size_t count, size_t item_bytes)
+{
+    return memset(weft_array_reserve(count, item_bytes), 0, count * item_bytes);
 }

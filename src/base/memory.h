@@ -22,3 +22,5 @@ bool weft_memory_check(double bytes, const char *what, GError **error);
 
 /* Zeroed and aligned to a cache line. Release it with g_aligned_free. */
 void *weft_array_new(size_t count, size_t item_bytes);
+/* The same but not zeroed, so that pages cost nothing until they are used. */
+void *weft_array_reserve(size_t count, size_t item_bytes);

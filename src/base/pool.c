@@ -26,7 +26,7 @@ void weft_pool_clear(WeftPool *pool)
 void weft_pool_grow(WeftPool *pool)
 {
     pool->capacity += pool->capacity / 2;
-    char *items = weft_array_new(pool->capacity, pool->item_bytes);
+    char *items = weft_array_reserve(pool->capacity, pool->item_bytes);
     memcpy(items, pool->items, pool->used * pool->item_bytes);
     g_aligned_free(pool->items);
     pool->items = items;

@@ -62,13 +62,26 @@ static inline void prefetch(const WeftShard *shard, WeftEvent event)
     __builtin_prefetch(weft_packet(shard, has_packet ? event.data : 0));
 }
 
+/* An adaptive choice reads several outputs, which in a large machine are all out of the cache. */
+static inline void prefetch_outputs(const WeftShard *shard, WeftEvent event)
+{
+    if (weft_event_kind(event) != WEFT_EVENT_ARRIVAL)
+        return;
+    const uint32_t *first_port = &shard->fabric->first_port[event.node];
+    for (uint32_t port = first_port[0]; port < first_port[1]; port++)
+        __builtin_prefetch(weft_output(shard, port));
+}
+
 void weft_network_dispatch(void *context, WeftPartition *partition)
 {
     WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index];
     WeftEventQueue *queue = &partition->queue;
     while (queue->cursor < queue->due_count) {
-        if (queue->cursor + PREFETCH_DISTANCE < queue->due_count)
+        if (queue->cursor + PREFETCH_DISTANCE < queue->due_count) {
             prefetch(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
+            if (G_UNLIKELY(shard->parameters.selects_coarsely))
+                prefetch_outputs(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
+        }
         WeftEvent event = queue->due[queue->cursor++];
         shard->now_ps = weft_event_time_ps(queue, event);
         shard->device = event.node;

@@ -14,7 +14,10 @@ G_STATIC_ASSERT(WEFT_MAX_PORTS <= 1 << WEFT_SUBJECT_BITS);
 static size_t output_bytes(uint32_t lane_count)
 {
     /* One lane takes the room of two, so that a port does not straddle cache lines. */
-    return sizeof(WeftOutput) + MAX(lane_count, 2) * sizeof(WeftLane);
+    size_t bytes = sizeof(WeftOutput) + MAX(lane_count, 2) * sizeof(WeftLane);
+    /* Likewise a port that nearly fills its last line: its first two lanes then share the first. */
+    size_t spare_bytes = -bytes % WEFT_CACHE_LINE_BYTES;
+    return spare_bytes <= 2 * sizeof(WeftLane) ? bytes + spare_bytes : bytes;
 }
 
 static uint64_t byte_time(double bits_per_s)

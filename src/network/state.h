@@ -213,11 +213,13 @@ static inline uint32_t weft_charge_bytes(const WeftSwitchClass *class, uint32_t 
     return (bytes + class->block_mask) & ~class->block_mask;
 }
 
-/* Which quarter of a buffer so many bytes reach into, from 0. There must be some. */
+/* Which quarter of a buffer so many bytes reach into, from 0. */
 static inline uint32_t weft_buffer_level(const WeftSwitchClass *class, uint64_t bytes)
 {
-    return (uint32_t)(MIN(bytes, class->buffer_bytes) - 1) * WEFT_BUFFER_LEVELS /
-           class->buffer_bytes;
+    uint32_t level = 0;
+    for (uint64_t i = 1; i < WEFT_BUFFER_LEVELS; i++)
+        level += bytes * WEFT_BUFFER_LEVELS > i * class->buffer_bytes;
+    return level;
 }
 
 /* A sender that must not wait for credit starts with so much more that it never has to. */
