@@ -2,6 +2,7 @@
 
 #include "experiment/footprint.h"
 #include "fabric/distance.h"
+#include "network/bubble.h"
 #include "network/link_retry.h"
 #include "network/network.h"
 
@@ -97,6 +98,12 @@ static WeftRouting *route(const WeftTestbed *testbed, const WeftStage *stage, GE
     WeftRouting *routing = testbed->machine->route
                                ? testbed->machine->route(whole, outer, testbed->settings, error)
                                : weft_routing_new(whole, testbed->settings, error);
+    if (routing && !routing->bubble_lanes && weft_asks_for_bubble(testbed->settings)) {
+        weft_refuse(error,
+                    "routing.bubble: on needs dor or adaptive routing on a generated torus or "
+                    "mesh, with model=generic or bluegene; leave it out");
+        weft_routing_free(g_steal_pointer(&routing));
+    }
     if (!routing && whole->shape != testbed->damage->whole->shape)
         g_prefix_error(error, "the faults leave a fabric with no regular shape: ");
     return routing;
@@ -121,6 +128,20 @@ static bool prepare_routes(WeftTestbed *testbed, GError **error)
     return true;
 }
 
+static bool settle_lanes(WeftTestbed *testbed, GError **error)
+{
+    const WeftTransportParameters *transport = &testbed->transport;
+    uint64_t full_packet_bytes = MAX((uint64_t)transport->mtu_bytes + transport->overhead_bytes,
+                                     transport->window_packets ? transport->ack_bytes : 0);
+    if (testbed->routing->bubble_lanes && testbed->network.keeps_lane_groups)
+        return weft_refuse(error, "routing.bubble: the switches of model=%s have no bubble rule",
+                           testbed->machine->name);
+    weft_settings_resolve(testbed->settings, "routing.bubble",
+                          testbed->routing->bubble_lanes ? "on" : "off");
+    return weft_network_settle_lanes(&testbed->network, testbed->settings, error) &&
+           weft_bubble_settle(&testbed->network, full_packet_bytes, error);
+}
+
 static bool prepare_network(WeftTestbed *testbed, GError **error)
 {
     const WeftMachine *machine = testbed->machine;
@@ -137,7 +158,7 @@ static bool prepare_network(WeftTestbed *testbed, GError **error)
     if (machine->classify)
         machine->classify(&testbed->network, testbed->outer, settings);
     if (!machine->behaviour)
-        return weft_network_settle_lanes(&testbed->network, settings, error);
+        return settle_lanes(testbed, error);
     WeftMachineSetup setup = { testbed->fabric,
                                settings,
                                testbed->class_settings,
@@ -152,7 +173,7 @@ static bool prepare_network(WeftTestbed *testbed, GError **error)
         setup.collectives[i] = &testbed->classes[i].traffic.collective;
     }
     testbed->machine_plan = machine->behaviour->plan(&setup, error);
-    return testbed->machine_plan && weft_network_settle_lanes(&testbed->network, settings, error);
+    return testbed->machine_plan && settle_lanes(testbed, error);
 }
 
 static WeftTestbed *start_testbed(const WeftFabric *fabric, const WeftSettings *settings)

@@ -1,6 +1,7 @@
 #include "network/admission.h"
 
 #include "base/random.h"
+#include "network/bubble.h"
 #include "network/link_down.h"
 #include "network/queue_lifetime.h"
 
@@ -42,9 +43,9 @@ void weft_admission_init(WeftShard *shard)
     shard->has_extras = is_full || shard->lane_clocks || shard->traffic ||
                         shard->endpoints.needs_extra || shard->policy.context;
     shard->notes_departures = is_full || shard->lane_clocks;
-    shard->path = is_full || shard->inputs          ? WEFT_PATH_FULL
-                  : shard->has_extras || has_blocks ? WEFT_PATH_LIGHT
-                                                    : WEFT_PATH_PLAIN;
+    shard->path = is_full || shard->inputs                                      ? WEFT_PATH_FULL
+                  : shard->has_extras || has_blocks || parameters->bubble_lanes ? WEFT_PATH_LIGHT
+                                                                                : WEFT_PATH_PLAIN;
 }
 
 static const WeftSwitchClass *class_holding(const WeftShard *shard, const WeftPacket *packet)
@@ -83,8 +84,7 @@ static bool has_expired(const WeftShard *shard, const WeftPacket *packet)
 static void return_credit(WeftShard *shard, const WeftPacket *packet, WeftTime gone_ps)
 {
     weft_link_return_credit(shard, packet->in_port, packet->in_lane,
-                            weft_charge_bytes(class_holding(shard, packet), packet->bytes),
-                            gone_ps);
+                            weft_in_charge_bytes(shard, packet), gone_ps);
 }
 
 static void report_drop(WeftShard *shard, uint32_t index, WeftDropCause cause)

@@ -60,8 +60,9 @@ void weft_visit_waiters(const WeftNetwork *network,
     Census census = { .visit = visit, .context = context };
     for (uint32_t device = 0; device < fabric->switch_count; device++) {
         const WeftShard *shard = &network->shards[network->owners[device]];
-        census.waiter = (WeftWaiter){ .shard = shard, .device = device };
+        census.waiter = (WeftWaiter){ .shard = shard, .device = device, .is_undecided = true };
         visit_list(&census, shard->undecided[device].list.first, WEFT_NONE, WEFT_NO_ITEM);
+        census.waiter.is_undecided = false;
         for (uint32_t port = fabric->first_port[device]; port < fabric->first_port[device + 1];
              port++) {
             visit_output(&census, port);

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t output;
     /* Behind the head of a FIFO it waits for that packet, and `output` is that packet's. */
     const WeftPacket *leader;
+    bool is_undecided; /* itself: it waits for room on any of its candidates */
 } WeftWaiter;
 
 /* Visits them in an order that does not depend on the partitions. */

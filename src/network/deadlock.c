@@ -2,23 +2,45 @@
  * links) has gone. A channel that has room even so will move, so the packets that wait for it will
  * leave their own buffers, which may give other channels room. What is left at the end is stuck.
  *
- * Undecided packets are taken to move: only routings that cannot deadlock leave any. */
+ * An undecided packet moves if any of its candidates has the room that it needs. */
 #include "network/deadlock.h"
 
 #include "network/admission.h"
 #include "network/census.h"
 #include "network/output_queue.h"
+#include "network/selection.h"
+
+enum {
+    /* In a larger fabric, a routing that cannot deadlock is trusted with its undecided packets. */
+    MOST_SWITCHES_TO_DOUBT = 1024,
+};
+
+typedef struct Wait Wait;
 
 /* A channel that some packet waits for. */
-typedef struct Wanted {
+typedef struct {
     WeftChannel channel;
-    int64_t shortfall_bytes; /* of room for its next packet; it is stuck while this is positive */
-    GArray *claims;          /* of Claim */
-    struct Wanted *waits_for;
+    int64_t room_bytes;
+    GArray *needs;   /* of Need */
+    Wait *queued;    /* the packets that have chosen it */
+    Wait *waits_for; /* that of a stuck packet in its buffer */
     guint place_in_walk;
 } Wanted;
 
-/* A packet that waits for a channel, and the room that it takes in another. */
+typedef struct {
+    Wait *wait;
+    uint32_t bytes;
+} Need;
+
+/* Packets that move together: those queued for one channel, or one undecided and those behind it.
+ */
+struct Wait {
+    GArray *claims; /* of Claim */
+    Wanted *last_resort;
+    bool moves;
+};
+
+/* The room that a waiting packet takes. */
 typedef struct {
     WeftChannel held;
     uint32_t bytes;
@@ -26,9 +48,10 @@ typedef struct {
 } Claim;
 
 typedef struct {
-    GHashTable *by_channel;
+    GHashTable *by_channel; /* of Wanted */
+    GHashTable *by_leader;  /* of Wait, for undecided packets; NULL if they are taken to move */
     GHashTable *copies_by_share;
-    GPtrArray *wanted; /* in the order found, which is the same for any partitions */
+    GPtrArray *wanted, *waits; /* in the order found, which is the same for any partitions */
 } WaitGraph;
 
 static void *key_of(WeftChannel channel)
@@ -38,23 +61,90 @@ static void *key_of(WeftChannel channel)
 
 static void free_wanted(void *wanted)
 {
-    g_array_unref(((Wanted *)wanted)->claims);
+    g_array_unref(((Wanted *)wanted)->needs);
     g_free(wanted);
 }
 
-static Wanted *add_wanted(WaitGraph *graph, const WeftShard *shard, WeftChannel channel)
+static void free_wait(void *wait)
 {
-    const WeftPacket *leaders[WEFT_MAX_LANES];
-    weft_output_lane_leaders(shard, weft_output(shard, channel.port), leaders);
-    Wanted *wanted = g_new0(Wanted, 1);
+    g_array_unref(((Wait *)wait)->claims);
+    g_free(wait);
+}
+
+static Wanted *wanted_at(WaitGraph *graph, const WeftShard *shard, WeftChannel channel)
+{
+    Wanted *wanted = g_hash_table_lookup(graph->by_channel, key_of(channel));
+    if (wanted)
+        return wanted;
+    wanted = g_new0(Wanted, 1);
     wanted->channel = channel;
-    uint32_t room_bytes =
+    wanted->room_bytes =
         weft_full_credit_bytes(shard, weft_output(shard, channel.port), channel.lane);
-    wanted->shortfall_bytes = (int64_t)leaders[channel.lane]->bytes - room_bytes;
-    wanted->claims = g_array_new(false, false, sizeof(Claim));
+    wanted->needs = g_array_new(false, false, sizeof(Need));
     g_hash_table_insert(graph->by_channel, key_of(channel), wanted);
     g_ptr_array_add(graph->wanted, wanted);
     return wanted;
+}
+
+static Wait *add_wait(WaitGraph *graph)
+{
+    Wait *wait = g_new0(Wait, 1);
+    wait->claims = g_array_new(false, false, sizeof(Claim));
+    g_ptr_array_add(graph->waits, wait);
+    return wait;
+}
+
+static void add_need(Wait *wait, Wanted *wanted, uint32_t bytes)
+{
+    Need need = { wait, bytes };
+    g_array_append_val(wanted->needs, need);
+    wait->last_resort = wanted;
+}
+
+static Wait *wait_for_output(WaitGraph *graph, const WeftWaiter *waiter)
+{
+    WeftChannel channel = { waiter->output, waiter->leader->out_lane };
+    Wanted *wanted = wanted_at(graph, waiter->shard, channel);
+    if (!wanted->queued) {
+        const WeftPacket *leaders[WEFT_MAX_LANES];
+        weft_output_lane_leaders(waiter->shard, weft_output(waiter->shard, channel.port), leaders);
+        wanted->queued = add_wait(graph);
+        add_need(wanted->queued, wanted, leaders[channel.lane]->bytes);
+    }
+    return wanted->queued;
+}
+
+static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
+{
+    WeftShard shard = *waiter->shard;
+    const WeftRouting *routing = shard.parameters.routing;
+    const WeftPacket *packet = waiter->packet;
+    shard.device = waiter->device;
+    if (shard.planes && shard.planes[shard.device] != shard.planes[packet->destination_switch])
+        return;
+    Wait *wait = add_wait(graph);
+    g_hash_table_insert(graph->by_leader, (void *)packet, wait);
+    WeftRouteQuery query = weft_route_query(&shard, packet);
+    size_t count = routing->candidates(routing, &query, shard.hops);
+    for (const WeftHop *hop = shard.hops; hop < shard.hops + count; hop++) {
+        uint32_t port = shard.fabric->first_port[shard.device] + hop->port;
+        for (uint32_t lane = hop->lane; lane < shard.parameters.routed_lane_count;
+             lane += routing->lane_count)
+            add_need(wait, wanted_at(graph, &shard, (WeftChannel){ port, lane }),
+                     weft_needed_bytes(&shard, packet, port, lane));
+    }
+}
+
+/* NULL for a packet that is taken to move. */
+static Wait *wait_of(WaitGraph *graph, const WeftWaiter *waiter)
+{
+    if (waiter->output != WEFT_NONE)
+        return wait_for_output(graph, waiter);
+    if (!graph->by_leader)
+        return NULL;
+    if (waiter->is_undecided)
+        add_undecided(graph, waiter);
+    return g_hash_table_lookup(graph->by_leader, waiter->leader);
 }
 
 static uint32_t *copies_in(const WaitGraph *graph, WeftBufferShare *share)
@@ -67,26 +157,15 @@ static uint32_t *copies_in(const WaitGraph *graph, WeftBufferShare *share)
 static void add_claim(void *context, const WeftWaiter *waiter)
 {
     WaitGraph *graph = context;
-    uint32_t share =
-        waiter->shard->has_extras ? weft_packet_extra(waiter->packet)->buffer_share : 0;
-    if (waiter->output == WEFT_NONE || share == WEFT_NONE)
-        return;
-    WeftChannel channel = { waiter->output, waiter->leader->out_lane };
-    Wanted *wanted = g_hash_table_lookup(graph->by_channel, key_of(channel));
-    if (!wanted)
-        wanted = add_wanted(graph, waiter->shard, channel);
     const WeftPacket *packet = waiter->packet;
-    const WeftOutput *back = weft_output(waiter->shard, packet->in_port);
-    Claim claim = { { back->peer, packet->in_lane },
-                    weft_charge_bytes(weft_own_class(waiter->shard, back), packet->bytes),
+    uint32_t share = waiter->shard->has_extras ? weft_packet_extra(packet)->buffer_share : 0;
+    Wait *wait = share == WEFT_NONE ? NULL : wait_of(graph, waiter);
+    if (!wait)
+        return;
+    Claim claim = { { weft_output(waiter->shard, packet->in_port)->peer, packet->in_lane },
+                    weft_in_charge_bytes(waiter->shard, packet),
                     share ? copies_in(graph, weft_buffer_share(waiter->shard, share)) : NULL };
-    g_array_append_val(wanted->claims, claim);
-}
-
-static Wanted *holder_of(const WaitGraph *graph, const Wanted *wanted, guint claim)
-{
-    return g_hash_table_lookup(graph->by_channel,
-                               key_of(g_array_index(wanted->claims, Claim, claim).held));
+    g_array_append_val(wait->claims, claim);
 }
 
 /* Copies take their room once, and keep it until the last has gone. */
@@ -99,37 +178,50 @@ static int64_t charge_claim(const Claim *claim, int64_t sign)
     return was_held == (*claim->copies > 0) ? 0 : sign * claim->bytes;
 }
 
-/* Charges the claims on a channel to the buffers that hold them, and notes what those wait for. */
-static void charge_claims(const WaitGraph *graph, Wanted *wanted, int64_t sign, GPtrArray *freed)
+static void free_those_with_room(Wanted *wanted, GPtrArray *freed)
 {
-    for (guint i = 0; i < wanted->claims->len; i++) {
-        Wanted *held = holder_of(graph, wanted, i);
+    for (guint i = wanted->needs->len; i-- > 0;) {
+        Need need = g_array_index(wanted->needs, Need, i);
+        if (need.bytes > wanted->room_bytes)
+            continue;
+        g_array_remove_index_fast(wanted->needs, i);
+        if (!need.wait->moves)
+            g_ptr_array_add(freed, need.wait);
+        need.wait->moves = true;
+    }
+}
+
+/* Charges a wait's claims to the buffers that hold them, and notes what those wait for. */
+static void charge_claims(const WaitGraph *graph, Wait *wait, int64_t sign, GPtrArray *freed)
+{
+    for (guint i = 0; i < wait->claims->len; i++) {
+        const Claim *claim = &g_array_index(wait->claims, Claim, i);
+        Wanted *held = g_hash_table_lookup(graph->by_channel, key_of(claim->held));
         if (!held)
             continue;
-        bool was_stuck = held->shortfall_bytes > 0;
-        held->shortfall_bytes += charge_claim(&g_array_index(wanted->claims, Claim, i), sign);
-        held->waits_for = wanted;
-        if (was_stuck && held->shortfall_bytes <= 0)
-            g_ptr_array_add(freed, held);
+        held->room_bytes -= charge_claim(claim, sign);
+        held->waits_for = wait;
+        if (sign < 0)
+            free_those_with_room(held, freed);
     }
 }
 
 /* Returns a stuck channel, having linked each stuck one to another that it waits for. */
 static Wanted *find_stuck(const WaitGraph *graph)
 {
-    Wanted **all = (Wanted **)graph->wanted->pdata, *stuck = NULL;
+    Wait **all = (Wait **)graph->waits->pdata;
+    Wanted *stuck = NULL;
     g_autoptr(GPtrArray) freed = g_ptr_array_new();
-    for (guint i = 0; i < graph->wanted->len; i++)
+    for (guint i = 0; i < graph->waits->len; i++)
         charge_claims(graph, all[i], 1, freed);
     for (guint i = 0; i < graph->wanted->len; i++)
-        if (all[i]->shortfall_bytes <= 0)
-            g_ptr_array_add(freed, all[i]);
+        free_those_with_room(graph->wanted->pdata[i], freed);
     for (guint i = 0; i < freed->len; i++)
         charge_claims(graph, freed->pdata[i], -1, freed);
-    for (guint i = 0; i < graph->wanted->len; i++) {
-        if (all[i]->shortfall_bytes > 0) {
+    for (guint i = 0; i < graph->waits->len; i++) {
+        if (!all[i]->moves) {
             charge_claims(graph, all[i], 0, freed);
-            stuck = stuck ? stuck : all[i];
+            stuck = stuck ? stuck : all[i]->last_resort;
         }
     }
     return stuck;
@@ -138,7 +230,7 @@ static Wanted *find_stuck(const WaitGraph *graph)
 static GArray *walk_to_cycle(Wanted *wanted)
 {
     GArray *walk = g_array_new(false, false, sizeof(WeftChannel));
-    for (; !wanted->place_in_walk; wanted = wanted->waits_for) {
+    for (; !wanted->place_in_walk; wanted = wanted->waits_for->last_resort) {
         g_array_append_val(walk, wanted->channel);
         wanted->place_in_walk = walk->len;
     }
@@ -151,15 +243,26 @@ static bool is_brief(WeftTime limit_ps)
     return limit_ps > 0 && limit_ps <= WEFT_PS_PER_S / 100;
 }
 
+static bool doubts_undecided(const WeftShard *shard)
+{
+    const WeftRouting *routing = shard->parameters.routing;
+    if (routing->bubble_lanes)
+        return shard->planes || shard->fabric->switch_count <= MOST_SWITCHES_TO_DOUBT;
+    return !routing->is_deadlock_free && !shard->parameters.keeps_lane_groups;
+}
+
 GArray *weft_network_find_deadlock(const WeftNetwork *network)
 {
     const WeftNetworkParameters *parameters = &network->shards->parameters;
     if (is_brief(parameters->to_switch.head_ps) || is_brief(parameters->stay_ps))
         return NULL;
     g_autoptr(GHashTable) by_channel = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_leader =
+        doubts_undecided(network->shards) ? g_hash_table_new(NULL, NULL) : NULL;
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(free_wanted);
+    g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(free_wait);
     g_autoptr(GHashTable) copies_by_share = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WaitGraph graph = { by_channel, copies_by_share, wanted };
+    WaitGraph graph = { by_channel, by_leader, copies_by_share, wanted, waits };
     weft_visit_waiters(network, add_claim, &graph);
     Wanted *stuck = find_stuck(&graph);
     return stuck ? walk_to_cycle(stuck) : NULL;

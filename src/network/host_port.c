@@ -22,7 +22,8 @@ static void inject(WeftShard *shard, uint32_t host, uint32_t port, uint32_t lane
         *weft_packet_extra(packet) = (WeftPacketExtra){ .sent_ps = shard->now_ps };
     shard->endpoints.take(shard->endpoints.context, shard->partition->index, shard->now_ps, host,
                           packet);
-    packet->destination_switch = shard->sockets[packet->destination].device;
+    packet->destination_switch = shard->sockets[packet->destination].device % WEFT_MAX_SWITCHES;
+    packet->entry_lane = shard->parameters.entry_lanes[lane];
     packet->hops = 0;
     packet->out_lane = (uint8_t)lane;
     shard->counts.created++;

@@ -13,8 +13,9 @@ typedef struct {
     uint32_t salt; /* random; decides its every random choice on the way */
 
     /* The network's own. */
-    uint32_t destination_switch;
-    WeftTime arrived_ps; /* when it could first have left this switch */
+    uint32_t destination_switch : 24;
+    uint32_t entry_lane : 8; /* see WeftRouteQuery */
+    WeftTime arrived_ps;     /* when it could first have left this switch */
     uint32_t in_port;
     uint32_t next;
     union {

@@ -93,6 +93,8 @@ typedef struct {
     uint8_t entry_lanes[WEFT_MAX_LANES]; /* what routing takes each lane from a host for */
     uint32_t creditless_lanes;           /* a bit for each lane whose senders never wait */
     uint32_t creditless_buffer_bytes;    /* of each such lane, which drops when full */
+    uint32_t bubble_lanes;               /* a bit for each lane under network/bubble.h */
+    uint32_t full_packet_bytes;          /* the buffer that any packet takes on those */
     bool counts_packets;                 /* at each port */
     bool keeps_lane_groups;              /* see WeftPacketExtra.lane_group */
     uint32_t combining_groups;           /* see network/combining.h */

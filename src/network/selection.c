@@ -25,8 +25,9 @@ static inline int64_t merit_of(const WeftShard *shard, uint32_t port, uint32_t l
 {
     const WeftOutput *output = weft_output(shard, port);
     int64_t room_bytes = weft_lane_room_bytes(output, lane);
-    if (!shard->parameters.selects_coarsely || room_bytes < packet->bytes)
-        return room_bytes - packet->bytes;
+    int64_t spare_bytes = room_bytes - weft_needed_bytes(shard, packet, port, lane);
+    if (!shard->parameters.selects_coarsely || spare_bytes < 0)
+        return spare_bytes;
     bool is_idle = output->busy_until_ps <= shard->now_ps && !output->first_queue;
     return (is_idle ? WEFT_BUFFER_LEVELS : 0) +
            weft_buffer_level(weft_peer_class(shard, output), (uint64_t)room_bytes);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "network/state.h"
+#include "network/bubble.h"
 
 /* Credit that no waiting packet has a claim on. */
 static inline int64_t weft_lane_room_bytes(const WeftOutput *output, uint32_t lane)
@@ -24,8 +24,8 @@ static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const Weft
         .destination = packet->destination,
         .destination_switch = packet->destination_switch,
         .in_port = packet->in_port,
-        .in_lane = is_from_host ? shard->parameters.entry_lanes[packet->in_lane]
-                                : shard->routing_lane[packet->in_lane],
+        .in_lane = is_from_host ? packet->entry_lane : shard->routing_lane[packet->in_lane],
+        .entry_lane = packet->entry_lane,
     };
 }
 
@@ -46,10 +46,14 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftShard *shard, WeftPac
     const WeftRouting *routing = shard->parameters.routing;
     size_t count = routing->candidates(routing, query, shard->hops);
     WeftHop hop = shard->hops[0];
-    if (count > 1) {
+    if (count > 1 || routing->bubble_lanes) {
         if (routing->selection == WEFT_SELECT_LEAST_LOADED)
             return weft_select_least_loaded(shard, packet, count);
         hop = weft_random_hop(shard, packet, shard->device, count);
+        if (routing->bubble_lanes) {
+            shard->hops[0] = hop;
+            return weft_select_least_loaded(shard, packet, 1);
+        }
     }
     packet->out_lane = hop.lane;
     if (shard->parameters.routed_lane_count > routing->lane_count) {

@@ -17,10 +17,10 @@ static inline void wake_when_free(WeftShard *shard, uint32_t port, WeftOutput *o
 
 /* From here on, `path` is shard->path where that is known at compile time, and else the full one.
  * So each path gets a copy of the code, with what it does not need left out. */
-static inline G_ALWAYS_INLINE uint32_t charge(const WeftSwitchClass *class, uint32_t bytes,
-                                              WeftSwitchPath path)
+static inline G_ALWAYS_INLINE uint32_t out_charge(const WeftShard *shard, const WeftOutput *output,
+                                                  const WeftPacket *packet, WeftSwitchPath path)
 {
-    return path == WEFT_PATH_PLAIN ? bytes : weft_charge_bytes(class, bytes);
+    return path == WEFT_PATH_PLAIN ? packet->bytes : weft_out_charge_bytes(shard, output, packet);
 }
 
 static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftOutput *output,
@@ -28,8 +28,9 @@ static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftO
 {
     WeftPacket *packet = weft_packet(shard, index);
     uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
-    uint32_t in_bytes = charge(weft_own_class(shard, output), packet->bytes, path);
-    uint32_t out_bytes = charge(weft_peer_class(shard, output), packet->bytes, path);
+    uint32_t in_bytes =
+        path == WEFT_PATH_PLAIN ? packet->bytes : weft_in_charge_bytes(shard, packet);
+    uint32_t out_bytes = out_charge(shard, output, packet, path);
     shard->counts.switch_traversals++;
     shard->counts.queue_delay_ps += (uint64_t)(shard->now_ps - packet->arrived_ps);
     output->lanes[packet->out_lane].queued_bytes -= out_bytes;
@@ -75,8 +76,7 @@ static void discard(WeftShard *shard, uint32_t port, uint32_t index, WeftDropCau
     WeftOutput *output = weft_output(shard, port);
     const WeftPacket *packet = weft_packet(shard, index);
     uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
-    output->lanes[packet->out_lane].queued_bytes -=
-        weft_charge_bytes(weft_peer_class(shard, output), packet->bytes);
+    output->lanes[packet->out_lane].queued_bytes -= weft_out_charge_bytes(shard, output, packet);
     weft_drop_at_output(shard, port, index, cause);
     if (shard->inputs)
         weft_input_release_at_once(shard, in_port, in_lane);
@@ -144,8 +144,7 @@ static inline G_ALWAYS_INLINE void commit(WeftShard *shard, uint32_t port, uint3
 {
     const WeftPacket *packet = weft_packet(shard, index);
     WeftOutput *output = weft_output(shard, port);
-    output->lanes[packet->out_lane].queued_bytes +=
-        charge(weft_peer_class(shard, output), packet->bytes, path);
+    output->lanes[packet->out_lane].queued_bytes += out_charge(shard, output, packet, path);
     if (!shard->waits_for_tails || !hold_for_tail(shard, port, index))
         request(shard, port, index, path);
 }

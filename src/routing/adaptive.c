@@ -128,5 +128,7 @@ bool weft_adaptive_prepare(WeftRouting *routing, const WeftSettings *settings, G
     weft_grid_steps_attach(routing);
     routing->candidates = grid_candidates;
     routing->lane_count += ESCAPE_LANE;
+    if (weft_asks_for_bubble(settings))
+        weft_grid_steps_use_bubble(routing, ESCAPE_LANE);
     return true;
 }

@@ -40,6 +40,7 @@ typedef struct {
     uint32_t visit;   /* counts the walks, each of which has one end */
     WeftWaypoint end; /* a waypoint, or the destination */
     bool to_waypoint;
+    uint32_t entry_lane;
     Arrival *arrivals; /* by channel, if the routing has waypoints */
     double detoured_paths;
     bool misses_a_waypoint;
@@ -57,6 +58,7 @@ static size_t route_from(const Walk *walk, WeftChannel held, WeftHop *hops)
                              .destination_switch = walk->end.first_switch,
                              .in_port = fabric->ports[held.port].peer,
                              .in_lane = (uint8_t)held.lane,
+                             .entry_lane = (uint8_t)walk->entry_lane,
                              .to_waypoint = walk->to_waypoint };
     if (weft_is_at_waypoint(&walk->end, query.at))
         return 0;
@@ -168,7 +170,7 @@ static void begin_walk(Walk *walk, WeftWaypoint end, bool to_waypoint)
 static Use *explore_from_hosts(Walk *walk, uint32_t at)
 {
     uint32_t port = weft_host_port(walk->routing->fabric, walk->host_on[at]);
-    uint32_t root = port * walk->routing->lane_count;
+    uint32_t root = port * walk->routing->lane_count + walk->entry_lane;
     explore(walk, root);
     return &walk->uses[root];
 }
@@ -251,6 +253,19 @@ static void walk_to(Walk *walk, uint32_t destination, WeftRouteCheck *check)
     spread_paths(walk);
 }
 
+/* Those routes count only for their dependencies. */
+static void walk_from_other_entry(Walk *walk, uint32_t destination)
+{
+    const WeftFabric *fabric = walk->routing->fabric;
+    uint32_t last = weft_host_switch(fabric, destination);
+    begin_walk(walk, (WeftWaypoint){ destination, last, 1 }, false);
+    walk->entry_lane = walk->routing->other_entry_lane;
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        if (walk->hosts_on[at] > 0 && walk->planes[at] == walk->planes[last])
+            explore_from_hosts(walk, at);
+    walk->entry_lane = 0;
+}
+
 static void count_pairs_across_planes(const WeftFabric *fabric, const uint32_t *planes,
                                       uint32_t plane_count, WeftRouteCheck *check)
 {
@@ -276,6 +291,8 @@ static bool walk_to_all(Walk *walk, WeftRouteCheck *check)
             walk_to_waypoint(walk, walk->routing->waypoints[i]);
         else
             walk_to(walk, i - waypoints, check);
+        if (i >= waypoints && walk->routing->other_entry_lane)
+            walk_from_other_entry(walk, i - waypoints);
         /* Walks cost much the same, so the first already tells a hopeless case. */
         if (walk->steps / (i + 1) * walks > most_steps)
             return false;

@@ -8,7 +8,7 @@ enum {
  * channel that leaves the switch at its far end. */
 struct WeftDependencies {
     const WeftFabric *fabric;
-    uint32_t lane_count, channel_count;
+    uint32_t lane_count, channel_count, bubble_lanes;
     size_t *first_word; /* for each channel, and one past the last */
     uint64_t *words;
 };
@@ -24,10 +24,10 @@ static size_t row_words(const WeftRouting *routing, uint32_t port)
 
 double weft_dependencies_bytes(const WeftRouting *routing)
 {
-    /* Its start, and the search's two numbers, take two more words. */
+    /* Its start, and the search's three numbers, take three more words. */
     double words = 0;
     for (uint32_t port = 0; port < routing->fabric->port_count; port++)
-        words += (double)row_words(routing, port) + 2;
+        words += (double)row_words(routing, port) + 3;
     return words * routing->lane_count * sizeof(uint64_t);
 }
 
@@ -35,8 +35,12 @@ WeftDependencies *weft_dependencies_new(const WeftRouting *routing)
 {
     WeftDependencies *graph = g_new(WeftDependencies, 1);
     uint32_t count = routing->fabric->port_count * routing->lane_count;
-    *graph = (WeftDependencies){ routing->fabric, routing->lane_count, count,
-                                 g_new0(size_t, (size_t)count + 1), NULL };
+    *graph = (WeftDependencies){ routing->fabric,
+                                 routing->lane_count,
+                                 count,
+                                 routing->bubble_lanes,
+                                 g_new0(size_t, (size_t)count + 1),
+                                 NULL };
     for (uint32_t channel = 0; channel < count; channel++)
         graph->first_word[channel + 1] =
             graph->first_word[channel] + row_words(routing, channel / routing->lane_count);
@@ -74,6 +78,58 @@ static uint32_t next_successor(const WeftDependencies *graph, uint32_t channel, 
     return WEFT_NONE;
 }
 
+static bool stays_on_ring(const WeftDependencies *graph, uint32_t channel, uint32_t next)
+{
+    const WeftFabric *fabric = graph->fabric;
+    uint32_t lane = channel % graph->lane_count;
+    return graph->bubble_lanes >> lane & 1 && next % graph->lane_count == lane &&
+           weft_goes_straight(
+               weft_local_port(fabric, fabric->ports[channel / graph->lane_count].peer),
+               weft_local_port(fabric, next / graph->lane_count));
+}
+
+static uint32_t next_on_ring(const WeftDependencies *graph, uint32_t channel)
+{
+    uint32_t next, bit = 0;
+    do
+        next = next_successor(graph, channel, &bit);
+    while (next != WEFT_NONE && !stays_on_ring(graph, channel, next));
+    return next;
+}
+
+/* A ring with a bubble is stuck only if a way out of it is. So the search enters each closed ring
+ * at one channel, its gate, and never comes round to that again. Any other channel is its own gate.
+ */
+static uint32_t *find_gates(const WeftDependencies *graph)
+{
+    uint32_t *gates = g_new(uint32_t, graph->channel_count);
+    for (uint32_t channel = 0; channel < graph->channel_count; channel++)
+        gates[channel] = WEFT_NONE;
+    for (uint32_t first = 0; first < graph->channel_count; first++) {
+        if (gates[first] != WEFT_NONE)
+            continue;
+        uint32_t at = first;
+        for (; at != WEFT_NONE && gates[at] == WEFT_NONE; at = next_on_ring(graph, at))
+            gates[at] = at;
+        if (at == first)
+            while ((at = next_on_ring(graph, at)) != first)
+                gates[at] = first;
+    }
+    return gates;
+}
+
+static uint32_t next_through_gates(const WeftDependencies *graph, const uint32_t *gates,
+                                   uint32_t channel, uint32_t *bit)
+{
+    for (uint32_t next; (next = next_successor(graph, channel, bit)) != WEFT_NONE;) {
+        if (!stays_on_ring(graph, channel, next))
+            return gates[next];
+        if (next != gates[channel])
+            return next;
+    }
+    return WEFT_NONE;
+}
+
 /* Depth first, with a stack of its own, since a path may be as long as the fabric is large. */
 static uint32_t find_channel_on_a_cycle(const WeftDependencies *graph)
 {
@@ -85,11 +141,12 @@ static uint32_t find_channel_on_a_cycle(const WeftDependencies *graph)
     g_autofree uint8_t *marks = g_new0(uint8_t, graph->channel_count);
     g_autofree uint32_t *bits = g_new0(uint32_t, graph->channel_count);
     g_autofree uint32_t *path = g_new0(uint32_t, graph->channel_count);
+    g_autofree uint32_t *gates = find_gates(graph);
     for (uint32_t root = 0; root < graph->channel_count; root++) {
         path[0] = root;
         for (uint32_t depth = marks[root] == UNSEEN; depth > 0;) {
             uint32_t channel = path[depth - 1];
-            uint32_t next = next_successor(graph, channel, &bits[channel]);
+            uint32_t next = next_through_gates(graph, gates, channel, &bits[channel]);
             marks[channel] = next == WEFT_NONE ? DONE : ON_PATH;
             if (next == WEFT_NONE)
                 depth--;
@@ -123,7 +180,7 @@ static bool can_improve(const Search *search, uint32_t length)
     return search->shortest->len == 0 || length < search->shortest->len;
 }
 
-/* Breadth first from a channel back to itself. */
+/* Breadth first from a channel back to itself, by a first step that no bubble protects. */
 static void seek_shorter_cycle(Search *search, uint32_t start)
 {
     uint32_t head = 0, tail = 1, level_end = 1, length = 1;
@@ -132,6 +189,8 @@ static void seek_shorter_cycle(Search *search, uint32_t start)
         uint32_t channel = search->queue[head], bit = 0;
         for (uint32_t next; (next = next_successor(search->graph, channel, &bit)) != WEFT_NONE;) {
             search->steps++;
+            if (head == 0 && stays_on_ring(search->graph, channel, next))
+                continue;
             if (next == start)
                 keep_cycle(search, channel, length);
             if (search->came_from[next] == WEFT_NONE) {
@@ -159,7 +218,8 @@ GArray *weft_dependencies_find_cycle(const WeftDependencies *graph)
         came_from[channel] = WEFT_NONE;
     Search search = { graph, queue, came_from, g_array_new(false, false, sizeof(WeftChannel)), 0 };
     seek_shorter_cycle(&search, on_a_cycle);
-    for (uint32_t start = 0; start < graph->channel_count && search.steps < STEPS_TO_SHORTEN;
+    for (uint32_t start = 0; start < graph->channel_count &&
+                             (search.steps < STEPS_TO_SHORTEN || search.shortest->len == 0);
          start++)
         seek_shorter_cycle(&search, start);
     return search.shortest;

@@ -15,5 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftDependencies, weft_dependencies_free)
 void weft_dependencies_add(WeftDependencies *graph, WeftChannel held, WeftHop wanted);
 
 /* A cycle of WeftChannel, or NULL if there is none. It is a shortest one, unless the graph is so
- * large that the search for a shorter was cut off. */
+ * large that the search for a shorter was cut off. A ring on a bubble lane is no cycle by itself.
+ */
 GArray *weft_dependencies_find_cycle(const WeftDependencies *graph);

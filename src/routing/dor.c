@@ -8,7 +8,7 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
     return weft_grid_ordered_hops(routing->state, query, 0, false, hops);
 }
 
-bool weft_dor_prepare(WeftRouting *routing, const WeftSettings *settings G_GNUC_UNUSED,
+bool weft_dor_prepare(WeftRouting *routing, const WeftSettings *settings,
                       GError **error G_GNUC_UNUSED)
 {
     if (routing->fabric->shape == WEFT_SHAPE_HYPERX) {
@@ -17,5 +17,7 @@ bool weft_dor_prepare(WeftRouting *routing, const WeftSettings *settings G_GNUC_
     }
     weft_grid_steps_attach(routing);
     routing->candidates = candidates;
+    if (weft_asks_for_bubble(settings))
+        weft_grid_steps_use_bubble(routing, 0);
     return true;
 }

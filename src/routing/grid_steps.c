@@ -69,3 +69,10 @@ void weft_grid_steps_attach(WeftRouting *routing)
     routing->lane_count = 1 + steps->wrap_lane;
     routing->is_deadlock_free = true;
 }
+
+void weft_grid_steps_use_bubble(WeftRouting *routing, uint32_t lane)
+{
+    ((WeftGridSteps *)routing->state)->wrap_lane = 0;
+    routing->lane_count = lane + 1;
+    routing->bubble_lanes = 1U << lane;
+}

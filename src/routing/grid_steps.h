@@ -22,6 +22,9 @@ typedef struct {
 /* Gives the routing a WeftGridSteps as its state, and dimension order's lanes and path counts. */
 void weft_grid_steps_attach(WeftRouting *routing);
 
+/* After that: dimension order keeps to this one lane, under the bubble rule. */
+void weft_grid_steps_use_bubble(WeftRouting *routing, uint32_t lane);
+
 /* The first dimension in which two switches differ, given the XOR of their coordinates. */
 static inline const WeftGridAxis *weft_grid_first_axis(const WeftGridSteps *steps,
                                                        uint32_t difference)

@@ -39,6 +39,12 @@ static const char *algorithm_name_at(size_t index)
     return index < G_N_ELEMENTS(algorithms) ? algorithms[index].name : NULL;
 }
 
+static const char *bubble_at(size_t index)
+{
+    static const char *const names[] = { "on", "off", NULL };
+    return names[index];
+}
+
 const WeftSetting weft_routing_settings[] = {
     {
         .name = "routing.algorithm",
@@ -48,6 +54,13 @@ const WeftSetting weft_routing_settings[] = {
         .help = "how packets find their way; auto cannot deadlock",
     },
     {
+        .name = "routing.bubble",
+        .type = WEFT_SETTING_CHOICE,
+        .initial = "auto",
+        .choices = bubble_at,
+        .help = "on a torus, the bubble rule in place of a second lane; auto: under model=bluegene",
+    },
+    {
         .name = "routing.roots",
         .type = WEFT_SETTING_PATH,
         .initial = "",
@@ -55,6 +68,11 @@ const WeftSetting weft_routing_settings[] = {
     },
     { 0 },
 };
+
+bool weft_asks_for_bubble(const WeftSettings *settings)
+{
+    return g_str_equal(weft_settings_text(settings, "routing.bubble"), "on");
+}
 
 static bool fits(const Algorithm *algorithm, const WeftFabric *fabric)
 {

@@ -33,8 +33,9 @@ typedef struct {
     uint32_t at;
     uint32_t destination; /* a host that can be reached from here */
     uint32_t destination_switch;
-    uint32_t in_port; /* of this switch, numbered through the fabric */
-    uint8_t in_lane;  /* 0 when the packet comes from a host */
+    uint32_t in_port;   /* of this switch, numbered through the fabric */
+    uint8_t in_lane;    /* from a host: 0, or the routing's other_entry_lane */
+    uint8_t entry_lane; /* the in_lane that it had at its first switch */
     /* The destination stands for a waypoint. The packet's own has no say until that is reached. */
     bool to_waypoint;
 } WeftRouteQuery;
@@ -51,6 +52,12 @@ static inline WeftRouteQuery weft_aim_at_waypoint(WeftRouteQuery query,
     query.destination_switch = waypoint->first_switch;
     query.to_waypoint = true;
     return query;
+}
+
+/* On a grid, between local ports: the packet keeps to its line and its direction. */
+static inline bool weft_goes_straight(uint32_t in_port, uint32_t out_port)
+{
+    return (in_port ^ 1) == out_port;
 }
 
 typedef enum {
@@ -76,7 +83,10 @@ struct WeftRouting {
     uint32_t waypoint_count;
     bool detours_are_optional; /* the first switch decides; count_paths counts the direct ways */
     uint32_t lane_count;       /* needed */
-    bool is_deadlock_free;     /* by construction; false means that it depends on the fabric */
+    uint32_t other_entry_lane; /* if not 0, packets that enter on it have routes of their own */
+    /* A bit for each lane on which a hop that does not go straight on must leave a bubble. */
+    uint32_t bubble_lanes;
+    bool is_deadlock_free; /* by construction; false means that it depends on the fabric */
     /* Optional, for each switch. No route between two switches of one region leaves it. */
     const uint32_t *regions;
     /* Optional. The WeftMulticastTree of each group that shares lanes with other traffic. */
@@ -86,6 +96,9 @@ struct WeftRouting {
 };
 
 extern const WeftSetting weft_routing_settings[];
+
+/* Whether routing.bubble is `on`, and not auto or off. */
+bool weft_asks_for_bubble(const WeftSettings *settings);
 
 /* Prepares routing.algorithm, or says why it does not fit the fabric, which must outlive it. */
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
