@@ -294,7 +294,10 @@ static void offer_room(WeftShard *shard, uint32_t port, uint32_t lane)
         shard->undecided[shard->device].count--;
         commit(shard, chosen, index, WEFT_PATH_FULL);
     }
-    output->awaited_lanes &= (uint16_t) ~(1u << lane);
+    /* Room for one is not enough for those that wait to enter a ring. */
+    if (!weft_is_bubble_lane(shard, output, lane) ||
+        weft_lane_room_bytes(output, lane) >= 2 * (int64_t)shard->parameters.full_packet_bytes)
+        output->awaited_lanes &= (uint16_t) ~(1u << lane);
 }
 
 void weft_switch_credit(WeftShard *shard, uint32_t port, uint32_t lane)
