@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdint.h>
 
 static inline json_t *weft_json_count(uint64_t count)
@@ -15,4 +16,10 @@ static inline json_t *weft_json_text(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
+}
+
+/* A measure of nothing, such as the mean of no packets, is null. */
+static inline json_t *weft_json_measure(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
 }

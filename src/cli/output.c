@@ -109,6 +109,8 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
         print_message("warning: ", weft_text_at(json_array_get(warnings, i), "message"));
     json_t *fault = weft_document_deadlock(document);
     if (!fault)
+        fault = weft_document_stuck(document);
+    if (!fault)
         fault = json_array_get(json_object_get(document, "faults"), 0);
     if (fault)
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_FAULT, weft_text_at(fault, "message"));

@@ -1,3 +1,4 @@
+#include "experiment/peak.h"
 #include "experiment/testbed.h"
 
 #include <math.h>
@@ -35,13 +36,45 @@ static bool blame(const WeftTrafficClass *class, GError **error)
     return false;
 }
 
+/* The outer grid, if the members are its hosts and no others. */
+static const WeftGrid *grid_filled_by(const WeftTestbed *testbed, const WeftDemand *demand)
+{
+    const WeftFabric *outer = testbed->outer;
+    uint32_t last = outer->host_count - 1;
+    bool is_filled = outer->shape == WEFT_SHAPE_GRID && testbed->machine->hosts_a_node <= 1 &&
+                     demand->member_count == outer->host_count && demand->members[last] == last;
+    return is_filled ? &outer->grid : NULL;
+}
+
+static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
+{
+    WeftSettings *settings = class->settings;
+    if (!class->traffic.collective.kind)
+        return true;
+    /* The load that all classes share is meant for the others. */
+    if (class->name && class->follows_load)
+        weft_settings_set(settings, "traffic.load", "auto", NULL);
+    class->follows_load = false;
+    weft_settings_resolve(settings, "traffic.load", "1");
+    if (weft_settings_real(settings, "traffic.load") != 1 ||
+        !weft_settings_is_auto(settings, "traffic.interval"))
+        return weft_refuse(
+            error,
+            "the ranks of %s send as soon as they can; leave out traffic.load and traffic.interval",
+            class->traffic.pattern->name);
+    return weft_traffic_plan_collective(
+        &class->traffic, grid_filled_by(testbed, &class->traffic.demand),
+        testbed->transport.mtu_bytes, testbed->machine->algorithms, settings, error);
+}
+
 bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
 {
     const WeftTrafficClass *first = testbed->classes;
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         WeftTrafficClass *class = &testbed->classes[i];
         if (!weft_traffic_init(&class->traffic, testbed->damage->whole, class->settings, error) ||
-            !weft_traffic_exclude(&class->traffic, testbed->damage->start.is_cut_off, error))
+            !weft_traffic_exclude(&class->traffic, testbed->damage->start.is_cut_off, error) ||
+            !plan_collective(testbed, class, error))
             return blame(class, error);
         if (class->traffic.demand.is_multicast && !testbed->machine->has_multicast) {
             weft_refuse(error,
@@ -124,7 +157,10 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
                                    class->sender_bits_per_s / class->traffic.sender_count,
                                    class->settings, error))
             return blame(class, error);
-        find_bound(testbed, class);
+        if (class->traffic.collective.kind == WEFT_ALLTOALL)
+            class->peak_ps = weft_alltoall_peak_ps(testbed, &class->traffic);
+        else if (!class->traffic.collective.kind)
+            find_bound(testbed, class);
     }
     return true;
 }
@@ -143,6 +179,14 @@ double weft_class_packet_bytes(const WeftTestbed *testbed, const WeftTrafficClas
 {
     double message_bytes = class->traffic.sizes.mean_bytes;
     return message_bytes / ceil(message_bytes / testbed->transport.mtu_bytes);
+}
+
+double weft_class_message_count(const WeftTrafficClass *class)
+{
+    const WeftCollective *collective = &class->traffic.collective;
+    double a_round =
+        collective->kind ? weft_collective_bus_bytes(collective) / (double)collective->bytes : 1;
+    return a_round * (double)class->traffic.message_count;
 }
 
 double weft_class_message_gap_ps(const WeftTrafficClass *class, double load)

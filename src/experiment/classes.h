@@ -13,6 +13,7 @@ typedef struct {
     bool follows_load;        /* it has no rate of its own, so a sweep of the load moves it */
     double sender_bits_per_s; /* the senders' link rates together */
     WeftBound bound;          /* if it ran alone */
+    double peak_ps;           /* of a round, if it is an all-to-all */
 } WeftTrafficClass;
 
 static inline double weft_class_load(const WeftTrafficClass *class, double load)
@@ -27,5 +28,7 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error);
 void weft_classes_clear(WeftTestbed *testbed);
 
 double weft_class_packet_bytes(const WeftTestbed *testbed, const WeftTrafficClass *class);
+/* Of a finite workload, at one sender: about how many times traffic.size it sends. */
+double weft_class_message_count(const WeftTrafficClass *class);
 /* At one sender. */
 double weft_class_message_gap_ps(const WeftTrafficClass *class, double load);

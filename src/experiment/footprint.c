@@ -19,7 +19,7 @@ double weft_testbed_hosts_bytes(const WeftTestbed *testbed, double host_count)
 static double messages_a_sender(const WeftTestbed *testbed, const WeftTrafficClass *class)
 {
     if (weft_testbed_is_finite(testbed))
-        return (double)class->traffic.message_count;
+        return weft_class_message_count(class);
     double load = weft_testbed_load(testbed);
     return weft_planned_run_ps(testbed, load) /
            weft_class_message_gap_ps(class, weft_class_load(class, load));

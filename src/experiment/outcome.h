@@ -22,7 +22,8 @@ struct WeftOutcome {
     uint64_t packets_in_flight;
     GArray *deadlock; /* a cycle of WeftChannel, or NULL */
     WeftTime end_ps;
-    json_t *machine; /* its own part of the result, or NULL */
+    json_t *stuck[WEFT_MAX_CLASSES]; /* each class's ranks that never finished, or NULL */
+    json_t *machine;                 /* its own part of the result, or NULL */
 
     uint64_t events;
     uint32_t threads;

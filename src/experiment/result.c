@@ -1,6 +1,7 @@
 /* The result document of a run. docs/results.md defines its fields. */
 #include "base/findings.h"
 #include "base/json_values.h"
+#include "experiment/collective_results.h"
 #include "experiment/link_results.h"
 #include "experiment/pooling.h"
 #include "experiment/registry.h"
@@ -9,15 +10,9 @@
 #include <math.h>
 #include <sys/resource.h>
 
-/* A measure of nothing, such as the mean of no packets, is null. */
-static json_t *measure(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *nanoseconds(double time_ps)
 {
-    return measure(time_ps / WEFT_PS_PER_NS);
+    return weft_json_measure(time_ps / WEFT_PS_PER_NS);
 }
 
 static json_t *new_document(const WeftOutcome *first, size_t count)
@@ -52,15 +47,16 @@ static void add_throughput(json_t *document, const WeftPooled *pooled)
     double bytes = (double)pooled->transport.received_bytes;
     json_object_set_new(document, "offered_load", json_real(pooled->offered.load));
     json_object_set_new(document, "accepted_load",
-                        measure(pooled->accepted_bytes / pooled->sendable_bytes));
+                        weft_json_measure(pooled->accepted_bytes / pooled->sendable_bytes));
     json_object_set_new(document, "saturated", json_boolean(pooled->is_saturated));
     json_object_set_new(document, "bound",
                         pooled->offered.bound.is_known
-                            ? json_pack("{s:o, s:o}", "load", measure(pooled->offered.bound.load),
-                                        "hops_mean", measure(pooled->offered.bound.hops_mean))
+                            ? json_pack("{s:o, s:o}", "load",
+                                        weft_json_measure(pooled->offered.bound.load), "hops_mean",
+                                        weft_json_measure(pooled->offered.bound.hops_mean))
                             : json_null());
     json_object_set_new(document, "throughput_gbps",
-                        measure(8 * bytes * WEFT_PS_PER_NS / pooled->length_ps));
+                        weft_json_measure(8 * bytes * WEFT_PS_PER_NS / pooled->length_ps));
 }
 
 /* A time has no distribution to speak of in a run that is not steady. */
@@ -100,8 +96,9 @@ static void add_path_measures(json_t *document, const WeftTestbed *testbed,
             ? (double)counts->timed_visit_ps / (double)counts->timed_visits
             : (double)counts->queue_delay_ps / (double)counts->switch_traversals;
     json_object_set_new(document, "queue_delay_ns", nanoseconds(queue_delay_ps));
-    json_object_set_new(document, "hops_mean",
-                        measure((double)counts->delivered_hops / (double)counts->delivered));
+    json_object_set_new(
+        document, "hops_mean",
+        weft_json_measure((double)counts->delivered_hops / (double)counts->delivered));
 }
 
 static uint64_t count_drops(const WeftNetworkCounts *counts)
@@ -119,7 +116,7 @@ static void add_reception(json_t *document, const WeftPooled *pooled)
     const WeftTransportCounts *data = &pooled->transport;
     uint64_t settled = data->valid_packets + data->duplicate_packets + data->lost_packets;
     json_object_set_new(document, "reception_ratio",
-                        measure((double)data->valid_packets / (double)settled));
+                        weft_json_measure((double)data->valid_packets / (double)settled));
 }
 
 static void add_loss(json_t *document, const WeftPooled *pooled)
@@ -127,7 +124,7 @@ static void add_loss(json_t *document, const WeftPooled *pooled)
     add_reception(document, pooled);
     double dropped = (double)(count_drops(&pooled->network) - pooled->network.link_resends);
     json_object_set_new(document, "loss_ratio",
-                        measure(dropped / (dropped + (double)pooled->network.delivered)));
+                        weft_json_measure(dropped / (dropped + (double)pooled->network.delivered)));
 }
 
 static json_t *packets_to_json(const WeftPooled *pooled)
@@ -162,14 +159,30 @@ static void add_messages(json_t *document, const WeftPooled *pooled)
                                   weft_json_count(pooled->transport.message_bytes)));
 }
 
-static void add_completion(json_t *document, const WeftTestbed *testbed, const WeftPooled *pooled,
-                           size_t count)
+/* Of the first seed that has any, in one class or, with WEFT_NONE, in any. */
+static json_t *find_stuck_ranks(WeftOutcome *const *outcomes, size_t count, uint32_t traffic_class)
 {
-    bool has_finished = weft_testbed_is_finite(testbed) && !pooled->deadlocked &&
+    for (size_t seed = 0; seed < count; seed++)
+        for (uint32_t i = 0; i < WEFT_MAX_CLASSES; i++)
+            if (outcomes[seed]->stuck[i] && (traffic_class == WEFT_NONE || traffic_class == i))
+                return outcomes[seed]->stuck[i];
+    return NULL;
+}
+
+static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_t count,
+                           const WeftPooled *pooled, uint32_t traffic_class)
+{
+    const WeftTestbed *testbed = outcomes[0]->testbed;
+    json_t *stuck = find_stuck_ranks(outcomes, count, traffic_class);
+    bool has_finished = weft_testbed_is_finite(testbed) && !pooled->deadlocked && !stuck &&
                         pooled->transport.messages == pooled->transport.begun_messages;
-    json_object_set_new(document, "completion_ns",
-                        has_finished ? nanoseconds(pooled->length_ps / (double)count)
-                                     : json_null());
+    json_t *time = has_finished ? nanoseconds(pooled->length_ps / (double)count) : json_null();
+    json_object_set_new(document, "completion_ns", time);
+    uint32_t only = testbed->class_count == 1 ? 0 : traffic_class;
+    json_object_set_new(document, "collective",
+                        only == WEFT_NONE ? json_null()
+                                          : weft_collective_to_json(&testbed->classes[only], time));
+    json_object_set(document, "stuck", stuck ? stuck : json_null());
 }
 
 static void add_classes(json_t *document, WeftOutcome *const *outcomes, size_t count)
@@ -186,7 +199,7 @@ static void add_classes(json_t *document, WeftOutcome *const *outcomes, size_t c
         add_latency(entry, testbed, pooled);
         add_reception(entry, pooled);
         add_messages(entry, pooled);
-        add_completion(entry, testbed, pooled, count);
+        add_completion(entry, outcomes, count, pooled, i);
         json_array_append_new(list, entry);
     }
     json_object_set_new(document, "classes", list);
@@ -229,7 +242,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     json_object_set_new(document, "packets", packets_to_json(pooled));
     add_messages(document, pooled);
     weft_add_link_results(document, outcomes, count);
-    add_completion(document, testbed, pooled, count);
+    add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     json_object_set_new(document, "deadlock",
                         pooled->deadlocked

@@ -1,3 +1,4 @@
+#include "experiment/collective_results.h"
 #include "experiment/outcome.h"
 #include "experiment/run_length.h"
 
@@ -80,6 +81,8 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
         .wall_s = simulation->wall_s,
     };
     note_offers(outcome);
+    for (uint32_t i = 0; i < testbed->class_count && !outcome->deadlock; i++)
+        outcome->stuck[i] = weft_stuck_ranks_to_json(simulation, i);
     return outcome;
 }
 
@@ -90,6 +93,8 @@ void weft_outcome_free(WeftOutcome *outcome)
     weft_window_free(outcome->window);
     g_clear_pointer(&outcome->deadlock, g_array_unref);
     json_decref(outcome->machine);
+    for (size_t i = 0; i < WEFT_MAX_CLASSES; i++)
+        json_decref(outcome->stuck[i]);
     g_free(outcome);
 }
 

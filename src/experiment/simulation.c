@@ -20,6 +20,22 @@ static uint32_t choose_threads(const WeftTestbed *testbed, double load, uint32_t
     return MIN(threads, MIN(testbed->fabric->switch_count, WEFT_MAX_PARTITIONS));
 }
 
+static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index)
+{
+    const WeftTestbed *testbed = simulation->testbed;
+    const WeftFabric *fabric = testbed->fabric;
+    const WeftTrafficClass *class = &testbed->classes[index];
+    if (class->traffic.collective.kind) {
+        simulation->ranks[index] = weft_ranks_new(&class->traffic.collective,
+                                                  class->traffic.message_count, fabric->host_count);
+        return weft_ranks_source(simulation->ranks[index]);
+    }
+    simulation->generators[index] =
+        weft_generator_new(&class->traffic, weft_class_load(class, simulation->load),
+                           fabric->host_count, testbed->network.full_load_bits_per_s);
+    return weft_generator_source(simulation->generators[index]);
+}
+
 WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options)
 {
@@ -32,13 +48,8 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     simulation->progress = options->progress;
     simulation->threads = choose_threads(testbed, load, options->threads);
     WeftMessageSource sources[WEFT_MAX_CLASSES];
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftTrafficClass *class = &testbed->classes[i];
-        simulation->generators[i] =
-            weft_generator_new(&class->traffic, weft_class_load(class, load), fabric->host_count,
-                               testbed->network.full_load_bits_per_s);
-        sources[i] = weft_generator_source(simulation->generators[i]);
-    }
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        sources[i] = start_source(simulation, i);
     simulation->transport =
         weft_transport_new(&testbed->transport, fabric->host_count, simulation->threads, sources);
     double gap_ps = fmin(weft_testbed_message_gap_ps(testbed, load), (double)WEFT_PS_PER_S);
@@ -59,8 +70,10 @@ void weft_simulation_free(WeftSimulation *simulation)
     if (simulation->machine_run)
         simulation->testbed->machine->behaviour->free_run(simulation->machine_run);
     weft_transport_free(simulation->transport);
-    for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
-        weft_generator_free(simulation->generators[i]);
+    for (uint32_t i = 0; i < simulation->testbed->class_count; i++) {
+        g_clear_pointer(&simulation->generators[i], weft_generator_free);
+        g_clear_pointer(&simulation->ranks[i], weft_ranks_free);
+    }
     g_clear_pointer(&simulation->deadlock, g_array_unref);
     g_clear_error(&simulation->error);
     g_free(simulation);
@@ -310,7 +323,7 @@ WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
     double all_bytes = 0, least_ps = 0;
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++) {
         const WeftTrafficClass *class = &simulation->testbed->classes[i];
-        double count = (double)class->traffic.message_count;
+        double count = weft_class_message_count(class);
         all_bytes += count * class->traffic.sender_count * class->traffic.sizes.mean_bytes *
                      receivers_of(simulation, i);
         least_ps = fmax(least_ps, count * weft_class_message_gap_ps(class, 1));

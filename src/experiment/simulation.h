@@ -4,13 +4,16 @@
 #include "experiment/testbed.h"
 #include "stats/batches.h"
 #include "workload/generator.h"
+#include "workload/ranks.h"
 
 typedef struct {
     const WeftTestbed *testbed;
     double load;
     uint32_t threads;
     bool is_probe;
+    /* Each class has one or the other. */
     WeftGenerator *generators[WEFT_MAX_CLASSES];
+    WeftRanks *ranks[WEFT_MAX_CLASSES];
     WeftTransport *transport;
     WeftNetwork *network;
     void *machine_run;

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
-static const struct {
+typedef struct {
     const char *column;
     const char *path;
-} measures[] = {
+} Measure;
+
+static const Measure measures[] = {
     { "offered_load", "offered_load" },
     { "accepted_load", "accepted_load" },
     { "saturated", "saturated" },
@@ -28,6 +30,14 @@ static const struct {
     { "converged", "converged" },
 };
 
+static const Measure collective_measures[] = {
+    { "collective_algorithm", "collective.algorithm" },
+    { "round_ns", "collective.round_ns" },
+    { "algorithm_bandwidth_gbps", "collective.algorithm_bandwidth_gbps" },
+    { "bus_bandwidth_gbps", "collective.bus_bandwidth_gbps" },
+    { "share_of_peak", "collective.share_of_peak" },
+};
+
 json_t *weft_json_at(json_t *document, const char *dotted_path)
 {
     size_t length = strcspn(dotted_path, ".");
@@ -37,28 +47,36 @@ json_t *weft_json_at(json_t *document, const char *dotted_path)
     return dotted_path[length] ? weft_json_at(value, dotted_path + length + 1) : value;
 }
 
-/* As columns such as "bulk.accepted_load". */
-static void add_class_measures(json_t *row, json_t *class)
+/* A class's are columns such as "bulk.accepted_load". */
+static void add_measures(json_t *row, json_t *part, const Measure *list, size_t count)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++) {
-        const char *path = measures[i].path;
-        if (!json_object_getn(class, path, strcspn(path, ".")))
+    const char *name = json_string_value(json_object_get(part, "name"));
+    for (size_t i = 0; i < count; i++) {
+        const char *path = list[i].path;
+        if (name && !json_object_getn(part, path, strcspn(path, ".")))
             continue;
-        g_autofree char *column = g_strconcat(json_string_value(json_object_get(class, "name")),
-                                              ".", measures[i].column, NULL);
-        json_object_set(row, column, weft_json_at(class, path));
+        g_autofree char *column = name ? g_strconcat(name, ".", list[i].column, NULL) : NULL;
+        json_object_set(row, name ? column : list[i].column, weft_json_at(part, path));
     }
+}
+
+static void add_collective_measures(json_t *row, json_t *part)
+{
+    if (json_is_object(json_object_get(part, "collective")))
+        add_measures(row, part, collective_measures, G_N_ELEMENTS(collective_measures));
 }
 
 json_t *weft_run_summary(json_t *run)
 {
     json_t *row = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        json_object_set(row, measures[i].column, weft_json_at(run, measures[i].path));
+    add_measures(row, run, measures, G_N_ELEMENTS(measures));
     json_object_set_new(row, "deadlocked", json_boolean(weft_document_deadlock(run)));
+    add_collective_measures(row, run);
     json_t *classes = json_object_get(run, "classes");
-    for (size_t i = 0; i < json_array_size(classes); i++)
-        add_class_measures(row, json_array_get(classes, i));
+    for (size_t i = 0; i < json_array_size(classes); i++) {
+        add_measures(row, json_array_get(classes, i), measures, G_N_ELEMENTS(measures));
+        add_collective_measures(row, json_array_get(classes, i));
+    }
     return row;
 }
 
@@ -72,6 +90,14 @@ json_t *weft_document_deadlock(json_t *document)
         if ((deadlock = weft_document_deadlock(json_array_get(curves, i))))
             return deadlock;
     return NULL;
+}
+
+json_t *weft_document_stuck(json_t *document)
+{
+    json_t *stuck = json_object_get(document, "stuck"), *runs = json_object_get(document, "runs");
+    for (size_t i = 0; i < json_array_size(runs) && !json_is_object(stuck); i++)
+        stuck = json_object_get(json_array_get(runs, i), "stuck");
+    return json_is_object(stuck) ? stuck : NULL;
 }
 
 json_t *weft_finding_located(json_t *finding, const char *place)

@@ -11,6 +11,8 @@ json_t *weft_run_summary(json_t *run);
 
 /* The first deadlock in the document of a run, a sweep or a comparison, or NULL. Borrowed. */
 json_t *weft_document_deadlock(json_t *document);
+/* The same for ranks that were left waiting. */
+json_t *weft_document_stuck(json_t *document);
 
 /* A copy of a warning or a deadlock whose message says where it arose. */
 json_t *weft_finding_located(json_t *finding, const char *place);

@@ -59,6 +59,14 @@ static void warn_if_any_changed(json_t *warnings, const WeftTestbed *testbed, co
             warn_if_changed(warnings, testbed->settings, own, needs, "=", value);
 }
 
+static bool has_collective(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (testbed->classes[i].traffic.collective.kind)
+            return true;
+    return false;
+}
+
 static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
 {
     static const struct {
@@ -73,6 +81,9 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
         if (!any_class_has(testbed, dependent[i].needs, dependent[i].value))
             warn_if_any_changed(warnings, testbed, dependent[i].key, dependent[i].needs,
                                 dependent[i].value);
+    if (!has_collective(testbed))
+        warn_if_any_changed(warnings, testbed, "collective.algorithm", "traffic.pattern",
+                            "allreduce or another collective");
     /* A preset changes these without the user's asking. */
     if (!testbed->machine->apply_preset)
         warn_of_idle_mechanisms(warnings, testbed);

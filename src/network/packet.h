@@ -28,12 +28,15 @@ typedef struct {
 
 enum {
     WEFT_TAG_COUNT = 1 << 24,
+    WEFT_INSTANCE_COUNT = 1 << 7,
 };
 
 /* What a receiver matches a message on. */
 typedef struct {
     uint32_t tag : 24;
-    uint32_t instance : 8; /* tells an operation from those just before and after it */
+    uint32_t instance : 7; /* tells an operation from those just before and after it */
+    /* A piece of a longer message, and not its last: only its bytes are counted. */
+    uint32_t continues : 1;
 } WeftEnvelope;
 
 /* A second cache line, which packets have only in runs that need it. */

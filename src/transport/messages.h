@@ -26,8 +26,9 @@ static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32
     sender->message.traffic_class = traffic_class;
     sender->unsent_bytes = sender->message.bytes;
     sender->message_number++;
-    weft_transport_class_counts(transport, partition, traffic_class)->begun_messages +=
-        1 + (uint64_t)sender->message.more_receivers;
+    if (!sender->message.envelope.continues)
+        weft_transport_class_counts(transport, partition, traffic_class)->begun_messages +=
+            1 + (uint64_t)sender->message.more_receivers;
     return sender;
 }
 
@@ -38,12 +39,14 @@ static inline bool weft_transport_complete(WeftTransport *transport, uint32_t pa
 {
     WeftTransportCounts *counts =
         weft_transport_class_counts(transport, partition, message->traffic_class);
-    counts->messages++;
     counts->message_bytes += message->bytes;
-    counts->latency_sum_ps += (uint64_t)(now_ps - message->created_ps);
     counts->last_delivery_ps = MAX(counts->last_delivery_ps, now_ps);
-    weft_tally_add(&transport->shards[partition].classes[message->traffic_class].latencies,
-                   now_ps - message->created_ps);
+    if (!message->envelope.continues) {
+        counts->messages++;
+        counts->latency_sum_ps += (uint64_t)(now_ps - message->created_ps);
+        weft_tally_add(&transport->shards[partition].classes[message->traffic_class].latencies,
+                       now_ps - message->created_ps);
+    }
     const WeftMessageSource *source = &transport->sources[message->traffic_class];
     return source->delivered && source->delivered(source->context, message, now_ps);
 }

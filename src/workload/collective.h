@@ -43,6 +43,7 @@ typedef struct {
     uint32_t peer; /* a rank, whose host becomes the message's destination */
     uint32_t more_receivers;
     uint8_t route, phase; /* as in WeftMessage */
+    bool continues;       /* as in WeftEnvelope */
     /* Where the bytes lie in the sender's buffer, and go in the receiver's. Under alltoall a buffer
      * has a block for each rank to send, then one for each to receive, then space for transit. */
     uint64_t bytes, from_offset, to_offset;
@@ -54,10 +55,19 @@ typedef struct {
 struct WeftAlgorithm {
     const char *name;
     WeftCollectiveKind kind;
-    /* A rank's step at some index from 0. False past its last. */
+    /* A rank's step at some index from 0, into a zeroed `step`. False just past its last. */
     bool (*step)(const WeftCollective *collective, uint32_t rank, uint64_t index, WeftStep *step);
     /* Optional. An error says what the algorithm needs, as in "it needs a mesh or torus". */
     bool (*fits)(const WeftCollective *collective, GError **error);
     /* Optional. Whether auto may choose it. */
     bool (*suits)(const WeftCollective *collective);
 };
+
+/* Sets the algorithm, by collective.algorithm. `machines_own` may be NULL, and ends with one. */
+bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *const *machines_own,
+                            GError **error);
+
+/* What nccl-tests divides by the time of a round for its two bandwidths. The second is what a rank
+ * sends under the best algorithm on hosts. */
+double weft_collective_algorithm_bytes(const WeftCollective *collective);
+double weft_collective_bus_bytes(const WeftCollective *collective);

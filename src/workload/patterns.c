@@ -255,6 +255,16 @@ static bool stream(const WeftPatternInput *input, GError **error)
     return true;
 }
 
+/* Any rank may send to any other; the algorithm decides. */
+static bool all_ranks(const WeftPatternInput *input, GError **error)
+{
+    input->demand->partner_share = 0;
+    input->demand->include_self = false;
+    if (input->demand->member_count < 2)
+        return weft_refuse(error, "%s needs two or more traffic.hosts", pattern_name(input));
+    return find_member(input, "traffic.source", input->root, error);
+}
+
 static const WeftPattern patterns[] = {
     { .name = "uniform", .pair_up = uniform },
     { .name = "transpose", .pair_up = transpose },
@@ -279,6 +289,20 @@ static const WeftPattern patterns[] = {
       .takes_source = true,
       .takes_destination = true },
     { .name = "multicast", .pair_up = multicast, .takes_source = true },
+    { .name = "allreduce",
+      .pair_up = all_ranks,
+      .usual_messages = "1",
+      .collective = WEFT_ALLREDUCE },
+    { .name = "broadcast",
+      .pair_up = all_ranks,
+      .usual_messages = "1",
+      .takes_source = true,
+      .collective = WEFT_BROADCAST },
+    { .name = "barrier", .pair_up = all_ranks, .usual_messages = "1", .collective = WEFT_BARRIER },
+    { .name = "alltoall",
+      .pair_up = all_ranks,
+      .usual_messages = "1",
+      .collective = WEFT_ALLTOALL },
 };
 
 const char *weft_pattern_name_at(size_t index)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "routing/channel_load.h"
+#include "workload/collective.h"
 
 typedef struct {
     const WeftFabric *fabric;
     const WeftSettings *settings;
     WeftDemand *demand;
     uint64_t seed;
+    uint32_t *root; /* of a collective: an index into the members */
 } WeftPatternInput;
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     bool is_drawn;              /* differs from seed to seed */
     bool is_echoed;             /* a host sends only in answer to a message */
     bool takes_source, takes_destination;
+    WeftCollectiveKind collective;
 } WeftPattern;
 
 const char *weft_pattern_name_at(size_t index);

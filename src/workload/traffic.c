@@ -37,17 +37,21 @@ const WeftSetting weft_traffic_settings[] = {
     { "traffic.include_self", WEFT_SETTING_FLAG, "false",
       .help = "whether a host may send to itself, through its switch" },
     { "traffic.source", WEFT_SETTING_TEXT, "auto",
-      .help = "who sends in ping-pong, stream, multicast (auto: the first host), incast (all)" },
+      .help = "who sends in ping-pong, stream, multicast, broadcast (auto: the first host), incast "
+              "(all)" },
     { "traffic.destination", WEFT_SETTING_TEXT, "auto",
       .help =
           "receiver for ping-pong and stream (auto: the last host), incast and hotspot (first)" },
     { "traffic.messages", WEFT_SETTING_COUNT, "auto", 1, 1e12,
-      .help = "messages from each sender; auto: no end, but 100 in all for ping-pong, 1000 for "
-              "stream" },
+      .help = "messages from each sender, or rounds of a collective; auto: no end, but 1 round, "
+              "100 in all for ping-pong, 1000 for stream" },
     { "traffic.shift", WEFT_SETTING_COUNT, "auto", 0, WEFT_MAX_HOSTS,
       .help = "how many hosts on the shift pattern sends; auto: half of them" },
     { "traffic.hotspot_share", WEFT_SETTING_REAL, "0.1", 0, 1,
       .help = "share of the hotspot pattern's messages aimed at traffic.destination" },
+    { "collective.algorithm", WEFT_SETTING_TEXT, "auto", .is_per_class = true,
+      .help =
+          "how a collective is carried out, as ring or two-phase; auto: by size, shape and model" },
     { 0 },
 };
 
@@ -57,7 +61,7 @@ static bool check_endpoint_keys(const WeftPattern *pattern, const WeftSettings *
     if (!pattern->takes_source && !weft_settings_is_auto(settings, "traffic.source"))
         return weft_refuse(error,
                            "traffic.source means nothing to %s traffic; set traffic.pattern "
-                           "to ping-pong, stream, incast or multicast",
+                           "to ping-pong, stream, incast, multicast or broadcast",
                            pattern->name);
     if (!pattern->takes_destination && !weft_settings_is_auto(settings, "traffic.destination"))
         return weft_refuse(error,
@@ -149,7 +153,11 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSetti
         .seed = own_seed(settings),
     };
     read_timing(traffic, settings);
-    WeftPatternInput input = { fabric, settings, &traffic->demand, traffic->seed };
+    traffic->collective.kind = traffic->pattern->collective;
+    if (traffic->collective.kind == WEFT_BARRIER)
+        weft_settings_suggest(settings, "traffic.size", "8B");
+    WeftPatternInput input = { fabric, settings, &traffic->demand, traffic->seed,
+                               &traffic->collective.root };
     return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &traffic->sizes, error) &&
            check_endpoint_keys(traffic->pattern, settings, error) &&
            choose_members(&traffic->demand, fabric, settings, error) &&
@@ -177,6 +185,7 @@ bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError *
         demand->partners[places[i]] = partner;
     }
     demand->member_count = kept;
+    traffic->collective.root = places[traffic->collective.root];
     traffic->sender_count = 0;
     if (count_senders(traffic, NULL))
         return true;
@@ -185,6 +194,35 @@ bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError *
         "the faults cut off so many hosts that under %s traffic none has another to send to",
         traffic->pattern->name);
     return false;
+}
+
+bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t mtu_bytes,
+                                  const WeftAlgorithm *const *machines_own, WeftSettings *settings,
+                                  GError **error)
+{
+    WeftCollective *collective = &traffic->collective;
+    if (traffic->sizes.smallest_bytes != traffic->sizes.largest_bytes)
+        return weft_refuse(error, "traffic.size: %s needs one size, not a distribution",
+                           traffic->pattern->name);
+    if (collective->root == WEFT_NONE && !weft_settings_is_auto(settings, "traffic.source")) {
+        g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAULT,
+                    "the faults cut off traffic.source, the root of the %s",
+                    traffic->pattern->name);
+        return false;
+    }
+    *collective = (WeftCollective){ .kind = collective->kind,
+                                    .rank_count = traffic->demand.member_count,
+                                    .root = collective->root == WEFT_NONE ? 0 : collective->root,
+                                    .hosts = traffic->demand.members,
+                                    .bytes = traffic->sizes.largest_bytes,
+                                    .mtu_bytes = mtu_bytes,
+                                    .grid = grid ? *grid : (WeftGrid){ 0 },
+                                    .seed = traffic->seed,
+                                    .settings = settings };
+    if (!weft_collective_choose(collective, machines_own, error))
+        return false;
+    weft_settings_resolve(settings, "collective.algorithm", collective->algorithm->name);
+    return true;
 }
 
 static bool resolve_load_by_interval(const WeftTraffic *traffic, double host_bits_per_s,

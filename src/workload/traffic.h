@@ -22,7 +22,7 @@ typedef struct {
     /* From each sender, or for an echoed pattern in all. 0 if the traffic never ends. */
     uint64_t message_count;
     uint64_t seed;
-    WeftCollective collective;
+    WeftCollective collective; /* of no kind if the pattern is not one */
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];
@@ -34,6 +34,10 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSetti
 /* Takes out the marked hosts, if any, and silences those that had only one of them to send to.
  * Fails with WEFT_ERROR_FAULT if no sender is left. */
 bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError **error);
+/* For a collective, once its hosts are settled. `grid` is NULL unless they fill one. */
+bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t mtu_bytes,
+                                  const WeftAlgorithm *const *machines_own, WeftSettings *settings,
+                                  GError **error);
 /* The second step, once the senders' mean link rate is known. */
 bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, WeftSettings *settings,
                            GError **error);

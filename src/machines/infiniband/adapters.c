@@ -52,6 +52,7 @@ static void post_message(WeftIbAdapter *adapter, const WeftIbProfile *profile,
         .created_ps = message->created_ps,
         .salt = message->salt,
         .message_number = sender->message_number,
+        .envelope = message->envelope,
     };
     adapter->classes[traffic_class].held++;
     adapter->classes[traffic_class].unsent++;
@@ -205,10 +206,12 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     weft_ib_leave_queue(adapter, turn);
     if (!is_bare)
         turn->ready_ps = now_ps + weft_ib_packet_gap_ps(adapter, qp, packet->bytes);
-    if (turn == &qp->requester.turn)
+    if (turn == &qp->requester.turn) {
+        weft_packet_extra(packet)->envelope = qp->requester.current->envelope;
         weft_ib_note_request_sent(adapter, qp, header);
-    else
+    } else {
         weft_ib_note_reply_sent(adapter, qp, header);
+    }
     adapter->active_ps = now_ps;
     weft_ib_settle(adapter, qp);
 }

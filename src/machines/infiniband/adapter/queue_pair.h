@@ -26,6 +26,7 @@ typedef struct WeftIbWork {
     WeftTime sent_ps; /* when its last packet first left; WEFT_NEVER until then */
     uint32_t first_psn, end_psn;
     uint32_t salt, message_number;
+    WeftEnvelope envelope;
 } WeftIbWork;
 
 /* What a responder owes: an ACK or NAK, an atomic's result, a read's data or a CNP. */

@@ -215,7 +215,8 @@ static void store(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftIbQueues *queu
                             .bytes = responder->message_bytes,
                             .source = packet->source,
                             .destination = adapter->host,
-                            .traffic_class = header->traffic_class };
+                            .traffic_class = header->traffic_class,
+                            .envelope = weft_packet_extra(packet)->envelope };
     weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, &message);
 }
 

@@ -1,0 +1,80 @@
+/* The collective algorithms that run on hosts, and the arithmetic of ranks that they share. */
+#pragma once
+
+#include "workload/collective.h"
+
+extern const WeftAlgorithm weft_allreduce_doubling, weft_allreduce_ring, weft_allreduce_dimensions;
+extern const WeftAlgorithm weft_broadcast_binomial, weft_broadcast_pipeline,
+    weft_broadcast_dimensions;
+extern const WeftAlgorithm weft_barrier_dissemination;
+extern const WeftAlgorithm weft_alltoall_direct, weft_alltoall_two_phase;
+
+/* Ranks that differ in one coordinate lie `stride` apart. */
+typedef struct {
+    uint32_t side, stride;
+} WeftAxisOfRanks;
+
+typedef struct {
+    uint32_t count;
+    WeftAxisOfRanks axes[WEFT_MAX_DIMENSIONS + 1];
+} WeftRankLayout;
+
+static inline WeftRankLayout weft_ranks_in_a_row(const WeftCollective *collective)
+{
+    return (WeftRankLayout){ 1, { { collective->rank_count, 1 } } };
+}
+
+/* The hosts of one switch, if there are several, make the first axis. */
+WeftRankLayout weft_ranks_on_the_grid(const WeftCollective *collective);
+/* Of the grid's own; the first of equals. */
+WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective);
+
+/* A `fits` for algorithms that need a grid. */
+bool weft_needs_a_grid(const WeftCollective *collective, GError **error);
+
+static inline uint32_t weft_place_on(WeftAxisOfRanks axis, uint32_t rank)
+{
+    return rank / axis.stride % axis.side;
+}
+
+/* The rank of the same line at another place, which may lie beyond the end and then wraps. */
+static inline uint32_t weft_rank_at(WeftAxisOfRanks axis, uint32_t rank, uint32_t place)
+{
+    return rank + (place % axis.side - weft_place_on(axis, rank)) * axis.stride;
+}
+
+/* How often 1 must be doubled to reach a count of 2 or more. */
+static inline uint32_t weft_doublings(uint32_t count)
+{
+    return g_bit_storage(count - 1);
+}
+
+/* A piece is what one packet holds. */
+static inline uint64_t weft_piece_count(const WeftCollective *collective)
+{
+    return (collective->bytes + collective->mtu_bytes - 1) / collective->mtu_bytes;
+}
+
+static inline WeftStep weft_send_step(uint32_t peer, uint64_t tag, uint64_t offset, uint64_t bytes)
+{
+    return (WeftStep){ .kind = WEFT_STEP_SEND,
+                       .tag = tag % WEFT_TAG_COUNT,
+                       .peer = peer,
+                       .bytes = bytes,
+                       .from_offset = offset,
+                       .to_offset = offset };
+}
+
+static inline WeftStep weft_send_piece_step(const WeftCollective *collective, uint32_t peer,
+                                            uint64_t tag, uint64_t piece)
+{
+    uint64_t offset = piece * collective->mtu_bytes, left_bytes = collective->bytes - offset;
+    WeftStep step = weft_send_step(peer, tag, offset, MIN(left_bytes, collective->mtu_bytes));
+    step.continues = left_bytes > collective->mtu_bytes;
+    return step;
+}
+
+static inline WeftStep weft_receive_step(uint64_t tag, uint64_t count)
+{
+    return (WeftStep){ .kind = WEFT_STEP_RECEIVE, .tag = tag % WEFT_TAG_COUNT, .count = count };
+}

@@ -1,0 +1,138 @@
+/* After Kumar, Sabharwal, Garg and Heidelberger, "Optimization of all-to-all communication on the
+ * Blue Gene/L supercomputer" (2008). */
+#include "base/random.h"
+#include "workload/algorithms/algorithms.h"
+
+enum {
+    FINAL_TAG = 0,
+    /* How far the first phase runs ahead of the second. It must cover the time in the queues. */
+    LEAD_PIECES = 128,
+};
+
+typedef enum {
+    TO_SEND,
+    RECEIVED,
+    IN_TRANSIT,
+} Area;
+
+/* The index-th of `count` things in an order that is the key's own. Each round maps the numbers of
+ * so many bits onto themselves, and what falls outside the count goes through again. */
+static uint32_t shuffled(uint32_t index, uint32_t count, uint32_t key)
+{
+    uint32_t bits = g_bit_storage(count), mask = (1u << bits) - 1;
+    do {
+        for (uint32_t round = 0; round < 3; round++) {
+            uint32_t word = weft_random_vary(key, round);
+            index = (index * (word | 1) + (word >> 8)) & mask;
+            index ^= index >> (bits + 1) / 2;
+        }
+    } while (index >= count);
+    return index;
+}
+
+static uint32_t key_of(const WeftCollective *collective, uint32_t owner)
+{
+    return weft_random_vary((uint32_t)(collective->seed ^ collective->seed >> 32), owner);
+}
+
+static void move_block(const WeftCollective *collective, WeftStep *step, Area from_area,
+                       uint32_t from_block, Area to_area, uint32_t to_block)
+{
+    uint64_t count = collective->rank_count;
+    step->from_offset += (from_area * count + from_block) * collective->bytes;
+    step->to_offset += (to_area * count + to_block) * collective->bytes;
+}
+
+/* Each pass takes one piece to every other rank, so that all directions stay in use. */
+static bool direct(const WeftCollective *collective, uint32_t rank, uint64_t index, WeftStep *step)
+{
+    uint32_t others = collective->rank_count - 1;
+    uint64_t sends = others * weft_piece_count(collective);
+    if (index >= sends) {
+        *step = weft_receive_step(FINAL_TAG, sends);
+        return index == sends;
+    }
+    uint32_t peer = shuffled((uint32_t)(index % others), others, key_of(collective, rank));
+    peer += peer >= rank;
+    *step = weft_send_piece_step(collective, peer, FINAL_TAG, index / others);
+    move_block(collective, step, TO_SEND, peer, RECEIVED, rank);
+    return true;
+}
+
+/* A rank's view of two phases. A batch is one piece of all that the rank's line has for one line,
+ * and the ranks of a line take the batches in the same order. */
+typedef struct {
+    const WeftCollective *collective;
+    WeftAxisOfRanks axis;
+    uint32_t rank, line_count;
+} Lines;
+
+static uint64_t tag_of(uint64_t batch)
+{
+    return 1 + batch % (WEFT_TAG_COUNT - 1);
+}
+
+/* The rank of the batch's line that is in this rank's plane. */
+static uint32_t target_of(const Lines *lines, uint64_t batch)
+{
+    WeftAxisOfRanks axis = lines->axis;
+    uint32_t key = key_of(lines->collective, weft_rank_at(axis, lines->rank, 0));
+    uint32_t line = shuffled((uint32_t)(batch % lines->line_count), lines->line_count, key);
+    uint32_t first = line / axis.stride * axis.stride * axis.side + line % axis.stride;
+    return weft_rank_at(axis, first, weft_place_on(axis, lines->rank));
+}
+
+static void send_along_line(const Lines *lines, uint64_t batch, uint32_t turn, WeftStep *step)
+{
+    WeftAxisOfRanks axis = lines->axis;
+    uint32_t rank = lines->rank, target = target_of(lines, batch);
+    uint32_t place = shuffled(turn, axis.side, ~key_of(lines->collective, rank));
+    uint32_t peer = weft_rank_at(axis, rank, place);
+    if (peer == rank)
+        return;
+    *step = weft_send_piece_step(lines->collective, peer, tag_of(batch), batch / lines->line_count);
+    move_block(lines->collective, step, TO_SEND, weft_rank_at(axis, target, place),
+               target == rank ? RECEIVED : IN_TRANSIT, target);
+    step->phase = 1;
+}
+
+static void send_within_plane(const Lines *lines, uint64_t batch, uint32_t place, WeftStep *step)
+{
+    uint32_t target = target_of(lines, batch);
+    uint32_t origin = weft_rank_at(lines->axis, lines->rank, place);
+    if (target == lines->rank)
+        return;
+    *step = weft_send_piece_step(lines->collective, target, FINAL_TAG, batch / lines->line_count);
+    move_block(lines->collective, step, origin == lines->rank ? TO_SEND : IN_TRANSIT,
+               weft_rank_at(lines->axis, target, place), RECEIVED, origin);
+    step->phase = 2;
+}
+
+/* In each period a rank waits for an earlier batch, and then passes its pieces on in turn with
+ * sending those of a new one. */
+static bool two_phase(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                      WeftStep *step)
+{
+    WeftAxisOfRanks axis = weft_longest_axis(collective);
+    Lines lines = { collective, axis, rank, collective->rank_count / axis.side };
+    uint64_t pieces = weft_piece_count(collective), batches = pieces * lines.line_count;
+    uint64_t lead = 1 + LEAD_PIECES / axis.side, period = index / (2 * axis.side + 1);
+    uint32_t part = (uint32_t)(index % (2 * axis.side + 1));
+    if (period == batches + lead) {
+        *step = weft_receive_step(FINAL_TAG, pieces * (collective->rank_count - axis.side));
+        return part == 0;
+    }
+    if (part % 2 == 1) {
+        if (period < batches)
+            send_along_line(&lines, period, part / 2, step);
+    } else if (period >= lead && part == 0) {
+        *step = weft_receive_step(tag_of(period - lead), axis.side - 1);
+    } else if (period >= lead) {
+        send_within_plane(&lines, period - lead, part / 2 - 1, step);
+    }
+    return true;
+}
+
+const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct };
+const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_phase,
+                                                .fits = weft_needs_a_grid };

@@ -1,0 +1,80 @@
+#include "workload/algorithms/algorithms.h"
+
+/* Counted from the root, a rank's children differ from it in a bit below its lowest. The farthest
+ * goes first, because it has the most to pass on. */
+static bool binomial(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                     WeftStep *step)
+{
+    uint32_t count = collective->rank_count, stages = weft_doublings(count);
+    uint32_t place = (rank + count - collective->root) % count;
+    if (index > stages)
+        return false;
+    uint32_t distance = 1u << (stages - index);
+    if (index == 0 && place > 0)
+        *step = weft_receive_step(0, 1);
+    else if (place % (2 * distance) == 0 && place + distance < count)
+        *step = weft_send_step((rank + distance) % count, 0, 0, collective->bytes);
+    return true;
+}
+
+static uint32_t hops_from_root(const WeftCollective *collective, WeftAxisOfRanks axis,
+                               uint32_t rank)
+{
+    return (weft_place_on(axis, rank) + axis.side - weft_place_on(axis, collective->root)) %
+           axis.side;
+}
+
+/* Each piece goes down the root's line of the first axis, from there down the lines of the second,
+ * and so on. For each piece there is a receive, and then a step for each axis. */
+static bool pass_pieces_on(const WeftCollective *collective, const WeftRankLayout *layout,
+                           uint32_t rank, uint64_t index, WeftStep *step)
+{
+    uint64_t piece = index / (layout->count + 1);
+    uint32_t part = (uint32_t)(index % (layout->count + 1));
+    if (piece >= weft_piece_count(collective))
+        return false;
+    if (part == 0) {
+        if (rank != collective->root)
+            *step = weft_receive_step(piece, 1);
+        return true;
+    }
+    for (uint32_t later = part; later < layout->count; later++)
+        if (hops_from_root(collective, layout->axes[later], rank) > 0)
+            return true;
+    WeftAxisOfRanks axis = layout->axes[part - 1];
+    if (hops_from_root(collective, axis, rank) + 1 < axis.side)
+        *step = weft_send_piece_step(
+            collective, weft_rank_at(axis, rank, weft_place_on(axis, rank) + 1), piece, piece);
+    return true;
+}
+
+static bool pipeline(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                     WeftStep *step)
+{
+    WeftRankLayout layout = weft_ranks_in_a_row(collective);
+    return pass_pieces_on(collective, &layout, rank, index, step);
+}
+
+/* With enough pieces to fill the chain. */
+static bool pipeline_suits(const WeftCollective *collective)
+{
+    return weft_piece_count(collective) >= collective->rank_count;
+}
+
+static bool dimensions(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                       WeftStep *step)
+{
+    WeftRankLayout layout = weft_ranks_on_the_grid(collective);
+    return pass_pieces_on(collective, &layout, rank, index, step);
+}
+
+static bool dimensions_suit(const WeftCollective *collective)
+{
+    return weft_piece_count(collective) >= weft_longest_axis(collective).side;
+}
+
+const WeftAlgorithm weft_broadcast_binomial = { "binomial", WEFT_BROADCAST, .step = binomial };
+const WeftAlgorithm weft_broadcast_pipeline = { "pipeline", WEFT_BROADCAST, pipeline,
+                                                .suits = pipeline_suits };
+const WeftAlgorithm weft_broadcast_dimensions = { "dimensions", WEFT_BROADCAST, dimensions,
+                                                  weft_needs_a_grid, dimensions_suit };

@@ -1,0 +1,52 @@
+#include "workload/participant.h"
+
+#include "base/random.h"
+
+static WeftEnvelope envelope_of(const WeftParticipant *participant)
+{
+    return (WeftEnvelope){ .tag = participant->step.tag % WEFT_TAG_COUNT,
+                           .instance = participant->instance % WEFT_INSTANCE_COUNT,
+                           .continues = participant->step.continues };
+}
+
+WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *inbox)
+{
+    const WeftCollective *collective = participant->collective;
+    WeftStep *step = &participant->step;
+    while (
+        step->kind == WEFT_STEP_NOTHING ||
+        (step->kind == WEFT_STEP_RECEIVE &&
+         weft_inbox_take(inbox, envelope_of(participant), step->count, &participant->clock_ps))) {
+        *step = (WeftStep){ 0 };
+        if (!collective->algorithm->step(collective, participant->rank, participant->next_index,
+                                         step))
+            return step->kind = WEFT_STEP_NOTHING;
+        participant->next_index++;
+    }
+    return step->kind;
+}
+
+WeftMessage weft_participant_send(WeftParticipant *participant)
+{
+    const WeftCollective *collective = participant->collective;
+    WeftStep *step = &participant->step;
+    uint32_t host = collective->hosts[participant->rank];
+    WeftDraw draw = weft_draw(collective->seed, host, WEFT_DRAW_MESSAGE,
+                              participant->instance << 32 ^ participant->next_index);
+    step->kind = WEFT_STEP_NOTHING;
+    return (WeftMessage){ .created_ps = participant->clock_ps,
+                          .bytes = step->bytes,
+                          .source = host,
+                          .destination = collective->hosts[step->peer],
+                          .salt = draw.words[0],
+                          .envelope = envelope_of(participant),
+                          .more_receivers = step->more_receivers,
+                          .addressing = step->addressing,
+                          .route = step->route,
+                          .phase = step->phase };
+}
+
+uint64_t weft_participant_missing(const WeftParticipant *participant, const WeftInbox *inbox)
+{
+    return participant->step.count - weft_inbox_count(inbox, envelope_of(participant));
+}
