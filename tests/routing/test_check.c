@@ -26,6 +26,35 @@ static void a_one_way_ring_is_one_cycle(void **state)
     assert_null(lossy.cycle);
 }
 
+/* On a torus with sides of 4, upwards in either dimension that is not done. */
+static size_t up_in_any_order(const WeftRouting *routing, const WeftRouteQuery *query,
+                              WeftHop *hops)
+{
+    size_t count = 0;
+    if (query->at % 4 != query->destination_switch % 4)
+        hops[count++] = (WeftHop){ .port = 0 };
+    if (query->at / 4 != query->destination_switch / 4)
+        hops[count++] = (WeftHop){ .port = 2 };
+    return count;
+}
+
+static void a_bubble_saves_a_ring_but_not_a_cycle_of_rings(void **state)
+{
+    g_autoptr(WeftFabric) ring = generate("torus:4"), torus = generate("torus:4x4");
+    WeftRouting routing = {
+        .fabric = ring, .candidates = up_in_any_order, .lane_count = 1, .bubble_lanes = 1
+    };
+    g_auto(WeftRouteCheck) alone = weft_check_routes(&routing, NULL);
+    assert_true(alone.is_complete);
+    assert_null(alone.cycle);
+
+    /* A cycle with a turn goes once round in each dimension. */
+    routing.fabric = torus;
+    g_auto(WeftRouteCheck) crossed = weft_check_routes(&routing, NULL);
+    assert_non_null(crossed.cycle);
+    assert_int_equal(crossed.cycle->len, 4 + 4);
+}
+
 /* The second switch sends the third host's packets back where they came from. */
 static size_t with_a_loop(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
 {
@@ -128,6 +157,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_one_way_ring_is_one_cycle),
+        cmocka_unit_test(a_bubble_saves_a_ring_but_not_a_cycle_of_rings),
         cmocka_unit_test(loops_and_dead_ends_leave_pairs_unreachable),
         cmocka_unit_test(what_claims_to_be_safe_is),
         cmocka_unit_test(paths_are_those_of_theory),
