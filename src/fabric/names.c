@@ -162,9 +162,27 @@ typedef struct {
     bool *chosen;
 } Selection;
 
+/* A grid's switches are named by their coordinates, so a list of them can name a box. */
+static bool select_place(const Selection *selection, const char *name, GError **error)
+{
+    const WeftFabric *fabric = selection->fabric;
+    uint32_t at;
+    if (!weft_find_switch(fabric, name, &at, error))
+        return false;
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
+        uint32_t device = weft_neighbour(fabric, port);
+        if (device != WEFT_NONE && !weft_is_switch(fabric, device))
+            selection->chosen[device - fabric->switch_count] = true;
+    }
+    return true;
+}
+
 static bool select_name(const char *name, void *context, GError **error)
 {
     Selection *selection = context;
+    if (selection->fabric->grid.dimensions > 0 && !selection->fabric->inventory &&
+        g_ascii_strncasecmp(name, "switch", strlen("switch")) == 0)
+        return select_place(selection, name, error);
     g_autoptr(GArray) hosts = hosts_of_node(selection->fabric, name);
     if (hosts) {
         for (guint i = 0; i < hosts->len; i++)
