@@ -62,6 +62,8 @@ static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class,
             error,
             "the ranks of %s send as soon as they can; leave out traffic.load and traffic.interval",
             class->traffic.pattern->name);
+    class->traffic.collective.fabric = testbed->damage->whole;
+    class->traffic.collective.down_ps = testbed->damage->down_ps;
     return weft_traffic_plan_collective(
         &class->traffic, grid_filled_by(testbed, &class->traffic.demand),
         testbed->transport.mtu_bytes, testbed->machine->algorithms, settings, error);
@@ -78,8 +80,8 @@ bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
             return blame(class, error);
         if (class->traffic.demand.is_multicast && !testbed->machine->has_multicast) {
             weft_refuse(error,
-                        "traffic.pattern: the switches of model=%s do not copy packets; "
-                        "multicast needs model=infiniband",
+                        "traffic.pattern: model=%s has no multicast groups; "
+                        "multicast needs model=infiniband, but broadcast runs on any",
                         testbed->machine->name);
             return blame(class, error);
         }

@@ -31,7 +31,8 @@ uint32_t weft_node_count(const WeftFabric *fabric);
 bool weft_find_host(const WeftFabric *fabric, const char *text, uint32_t *host, GError **error);
 
 /* The hosts that "all", a class, or a Slurm host list of names or numbers selects, as an array of
- * uint32_t in rising order without repeats. A node's name selects all its hosts, and so does that of a grid's switch. */
+ * uint32_t in rising order without repeats. A node's name selects all its hosts, and so does that
+ * of a grid's switch. */
 GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **error);
 
 /* Finds one switch by its name or GUID. */

@@ -16,8 +16,8 @@ static bool needs_full_path(const WeftShard *shard)
             return true;
     }
     return parameters->bit_error_rate > 0 || parameters->lifetime_ps != WEFT_NEVER ||
-           parameters->routing->waypoint_count > 0 || parameters->down_ps || policy->inspect ||
-           policy->select || policy->sending;
+           parameters->routing->waypoint_count > 0 || parameters->down_ps ||
+           parameters->has_lines || policy->inspect || policy->select || policy->sending;
 }
 
 void weft_admission_init(WeftShard *shard)
@@ -67,7 +67,7 @@ static bool is_creditless(const WeftShard *shard, const WeftPacket *packet)
 static void suffer_bit_errors(const WeftShard *shard, uint32_t in_port, const WeftPacket *packet)
 {
     double rate = shard->parameters.bit_error_rate;
-    if (rate == 0 || shard->parameters.links_resend)
+    if (rate == 0 || shard->parameters.links_resend || weft_link_is_bus(shard, in_port))
         return;
     WeftDraw draw = weft_draw(packet->salt, in_port, WEFT_DRAW_BIT_ERROR, (uint64_t)shard->now_ps);
     double luck = weft_random_fine_share(draw), bits = 8.0 * packet->bytes;

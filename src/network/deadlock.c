@@ -7,6 +7,7 @@
 
 #include "network/admission.h"
 #include "network/census.h"
+#include "network/deposit.h"
 #include "network/output_queue.h"
 #include "network/selection.h"
 
@@ -125,7 +126,11 @@ static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
     Wait *wait = add_wait(graph);
     g_hash_table_insert(graph->by_leader, (void *)packet, wait);
     WeftRouteQuery query = weft_route_query(&shard, packet);
-    size_t count = routing->candidates(routing, &query, shard.hops);
+    size_t count = 1;
+    if (weft_keeps_to_line(&shard, packet))
+        shard.hops[0] = weft_line_hop(packet);
+    else
+        count = routing->candidates(routing, &query, shard.hops);
     for (const WeftHop *hop = shard.hops; hop < shard.hops + count; hop++) {
         uint32_t port = shard.fabric->first_port[shard.device] + hop->port;
         for (uint32_t lane = hop->lane; lane < shard.parameters.routed_lane_count;

@@ -1,5 +1,6 @@
 #include "network/dispatch.h"
 
+#include "network/deposit.h"
 #include "network/host_port.h"
 #include "network/input_queue.h"
 #include "network/link_down.h"
@@ -41,6 +42,8 @@ static inline void handle(WeftShard *shard, WeftEvent event)
         weft_input_free(shard, port);
     else if (kind == WEFT_EVENT_CAUGHT_UP)
         weft_switch_caught_up(shard, event.data);
+    else if (kind == WEFT_EVENT_DEPOSIT)
+        weft_deposit_deliver(shard, event.data);
     else if (kind == WEFT_EVENT_POLICY)
         shard->policy.wake(shard->policy.context, shard);
     else if (kind == WEFT_EVENT_QUEUE_TIMER)

@@ -30,6 +30,13 @@ static inline void weft_link_acknowledge(WeftShard *shard, uint32_t port)
         MAX(back->busy_until_ps, shard->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
 }
 
+static inline bool weft_link_is_bus(const WeftShard *shard, uint32_t port)
+{
+    return shard->parameters.has_host_buses &&
+           (port >= weft_host_port(shard->fabric, 0) ||
+            weft_output(shard, port)->flags & WEFT_PORT_TO_HOST);
+}
+
 static inline void weft_link_stall(WeftShard *shard, uint32_t port, WeftOutput *output)
 {
     if (output->flags & WEFT_PORT_STALLED)

@@ -79,6 +79,7 @@ typedef struct {
 
     double bit_error_rate;
     bool links_resend;         /* and have errors to mend. See network/link_retry.h. */
+    bool has_host_buses;       /* links to hosts stand for buses, which corrupt nothing */
     WeftTime retry_timeout_ps; /* WEFT_NEVER for each link's own round trip */
     WeftTime lifetime_ps;      /* of a packet; WEFT_NEVER if it has no limit */
     WeftHeadLifetime to_switch, to_host;
@@ -95,6 +96,7 @@ typedef struct {
     uint32_t creditless_buffer_bytes;    /* of each such lane, which drops when full */
     uint32_t bubble_lanes;               /* a bit for each lane under network/bubble.h */
     uint32_t full_packet_bytes;          /* the buffer that any packet takes on those */
+    bool has_lines;                      /* see network/deposit.h */
     bool counts_packets;                 /* at each port */
     bool keeps_lane_groups;              /* see WeftPacketExtra.lane_group */
     uint32_t combining_groups;           /* see network/combining.h */

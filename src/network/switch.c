@@ -1,6 +1,7 @@
 #include "network/switch.h"
 
 #include "network/admission.h"
+#include "network/deposit.h"
 #include "network/detour.h"
 #include "network/input_queue.h"
 #include "network/link_down.h"
@@ -169,6 +170,8 @@ static inline uint32_t select_fully(WeftShard *shard, uint32_t index)
 {
     if (shard->planes && !weft_follow_new_routes(shard, index))
         return WEFT_TAKEN;
+    if (weft_keeps_to_line(shard, weft_packet(shard, index)))
+        return weft_select_along_line(shard, weft_packet(shard, index));
     if (shard->policy.select)
         return shard->policy.select(shard->policy.context, shard, index);
     return weft_select_with_detour(shard, weft_packet(shard, index));
@@ -221,6 +224,8 @@ static void go_on(WeftShard *shard, uint32_t index)
 {
     if (shard->has_extras && !weft_passes_checks(shard, index))
         return;
+    if (weft_keeps_to_line(shard, weft_packet(shard, index)))
+        weft_deposit_copy(shard, index);
     if (shard->inputs)
         weft_input_enqueue(shard, index);
     else
@@ -282,7 +287,8 @@ static void offer_room(WeftShard *shard, uint32_t port, uint32_t lane)
         if (packet->awaited_lanes & bit) {
             if (weft_lane_room_bytes(output, lane) < packet->bytes)
                 return;
-            chosen = weft_select(shard, packet);
+            chosen = weft_keeps_to_line(shard, packet) ? weft_select_along_line(shard, packet)
+                                                       : weft_select(shard, packet);
         }
         if (chosen == WEFT_NONE) {
             previous = index;

@@ -22,6 +22,8 @@ typedef struct {
     uint32_t mtu_bytes;
     /* Has no dimensions unless the ranks are all the hosts of a mesh or torus, in their order. */
     WeftGrid grid;
+    const WeftFabric *fabric; /* the whole machine, intact */
+    const WeftTime *down_ps;  /* when each port fails, or WEFT_NEVER; may be NULL */
     uint64_t seed;
     const WeftSettings *settings; /* of its class of traffic */
     const WeftAlgorithm *algorithm;

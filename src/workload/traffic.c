@@ -217,6 +217,8 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
                                     .bytes = traffic->sizes.largest_bytes,
                                     .mtu_bytes = mtu_bytes,
                                     .grid = grid ? *grid : (WeftGrid){ 0 },
+                                    .fabric = collective->fabric,
+                                    .down_ps = collective->down_ps,
                                     .seed = traffic->seed,
                                     .settings = settings };
     if (!weft_collective_choose(collective, machines_own, error))

@@ -1,5 +1,6 @@
 #include "machines/bluegene/bluegene.h"
 
+#include "machines/bluegene/broadcast.h"
 #include "machines/bluegene/injection.h"
 #include "machines/bluegene/nodes.h"
 #include "machines/bluegene/presets.h"
@@ -18,6 +19,8 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     plan->fabric = setup->fabric;
     plan->settings = setup->settings;
     plan->network = setup->network;
+    for (uint32_t i = 0; i < setup->transport->class_count; i++)
+        setup->network->has_lines |= setup->collectives[i]->algorithm == &weft_bg_deposit_broadcast;
     if (!weft_bg_plan_torus(plan, setup, error)) {
         free_plan(plan);
         return NULL;
@@ -56,6 +59,8 @@ static void free_run(void *context)
 
 static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start, finish, free_run };
 
+static const WeftAlgorithm *const algorithms[] = { &weft_bg_deposit_broadcast, NULL };
+
 const WeftMachine weft_bluegene = {
     .name = "bluegene",
     .settings = weft_bluegene_settings,
@@ -63,4 +68,5 @@ const WeftMachine weft_bluegene = {
     .expand = weft_bg_build,
     .route = weft_bg_route,
     .behaviour = &behaviour,
+    .algorithms = algorithms,
 };

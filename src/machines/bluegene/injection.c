@@ -9,11 +9,27 @@ typedef struct WeftBgInjector {
     WeftSender fifos[WEFT_BG_FIFOS];
 } Injector;
 
+/* There is a normal FIFO for each way along a line. WEFT_NONE if it is taken. */
+static uint32_t fifo_of_line(const Injector *injector, const WeftMessage *message, bool is_high)
+{
+    uint32_t fifo = is_high ? WEFT_BG_NORMAL_FIFOS + message->route % 2u : message->route;
+    return injector->loaded >> fifo & 1 ? WEFT_NONE : fifo;
+}
+
+static void set_deposit_bit(WeftPacket *packet, const WeftMessage *message, uint32_t fifo)
+{
+    weft_packet_extra(packet)->line_port = (message->route + 1u) & 15;
+    weft_packet_extra(packet)->line_lane =
+        fifo < WEFT_BG_NORMAL_FIFOS ? WEFT_BG_ESCAPE_LANE : WEFT_BG_PRIORITY_LANE;
+}
+
 /* Messages to one node follow each other through one FIFO. Others take the emptiest that is free.
  * WEFT_NONE if the message must wait. */
 static uint32_t choose_fifo(const Injector *injector, const WeftMessage *message, bool is_high,
                             const WeftLane *lanes)
 {
+    if (message->addressing == WEFT_ALONG_LINE)
+        return fifo_of_line(injector, message, is_high);
     uint32_t best = WEFT_NONE, end = is_high ? WEFT_BG_FIFOS : WEFT_BG_NORMAL_FIFOS;
     for (uint32_t fifo = is_high ? WEFT_BG_NORMAL_FIFOS : 0; fifo < end; fifo++) {
         const WeftMessage *last = &injector->fifos[fifo].message;
@@ -91,6 +107,8 @@ static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSE
     Injector *injector = &run->injectors[host];
     WeftSender *sender = &injector->fifos[injector->offered];
     weft_segment_cut(run->transport, partition, sender, packet);
+    if (sender->message.addressing == WEFT_ALONG_LINE)
+        set_deposit_bit(packet, &sender->message, injector->offered);
     injector->fifo_turn = injector->offered + 1;
     if (sender->unsent_bytes == 0)
         injector->loaded &= (uint8_t) ~(1u << injector->offered);

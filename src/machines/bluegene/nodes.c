@@ -4,21 +4,17 @@
 #include "fabric/builder.h"
 #include "machines/bluegene/state.h"
 
-enum {
-    MOST_DIMENSIONS = 3,
-};
-
 static bool check_shape(const WeftFabric *outer, GError **error)
 {
     const WeftGrid *grid = &outer->grid;
     if (outer->shape != WEFT_SHAPE_GRID)
         return weft_refuse(error, "model=bluegene needs a generated torus or mesh, such as "
                                   "torus:8x8x8 or mesh:4x4x2");
-    if (grid->dimensions < 1 || grid->dimensions > MOST_DIMENSIONS)
+    if (grid->dimensions < 1 || grid->dimensions > WEFT_BG_MOST_DIMENSIONS)
         return weft_refuse(error,
                            "model=bluegene needs 1 to %d sides longer than 1, as in torus:8x8x8; "
                            "this fabric has %u",
-                           MOST_DIMENSIONS, grid->dimensions);
+                           WEFT_BG_MOST_DIMENSIONS, grid->dimensions);
     if (grid->hosts_per_switch != 1)
         return weft_refuse(error,
                            "model=bluegene has one host on each switch, not %u; leave out "

@@ -27,6 +27,7 @@ static const struct {
 } presets[] = {
     /* Specified, or published. */
     { "link.rate", { "400MB/s", "175MB/s" } },
+    { "link.retry", { "true", "true" } },
 
     /* Recalled. The two delays add up to the time of a hop. */
     { "switch.delay", { "20ns", "46ns" } },

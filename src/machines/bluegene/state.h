@@ -20,6 +20,7 @@ enum {
 };
 
 enum {
+    WEFT_BG_MOST_DIMENSIONS = 3,
     WEFT_BG_CHUNK_BYTES = 32, /* also a token */
     WEFT_BG_PACKET_BYTES = 256,
 };

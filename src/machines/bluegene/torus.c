@@ -46,6 +46,7 @@ bool weft_bg_plan_torus(WeftBgPlan *plan, const WeftMachineSetup *setup, GError 
     network->framing =
         (WeftFraming){ WEFT_BG_CHUNK_BYTES - 1, TRAILER_BYTES + IDLE_BYTES, ACK_BYTES };
     network->lane_count = WEFT_BG_FIFOS;
+    network->has_host_buses = true;
     for (uint32_t fifo = WEFT_BG_NORMAL_FIFOS; fifo < WEFT_BG_FIFOS; fifo++)
         network->entry_lanes[fifo] = WEFT_BG_PRIORITY_LANE;
     for (uint32_t i = 0; i < setup->transport->class_count; i++)
