@@ -51,9 +51,14 @@ static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class,
     WeftSettings *settings = class->settings;
     if (!class->traffic.collective.kind)
         return true;
-    /* The load that all classes share is meant for the others. */
-    if (class->name && class->follows_load)
-        weft_settings_set(settings, "traffic.load", "auto", NULL);
+    /* A preset's rate, or one that all classes share, is meant for other traffic. */
+    static const char *const rate_keys[] = { "traffic.load", "traffic.interval" };
+    for (size_t i = 0; i < G_N_ELEMENTS(rate_keys); i++) {
+        weft_settings_suggest(settings, rate_keys[i], "auto");
+        if (class->name && !weft_settings_class_sets(
+                               testbed->settings, (size_t)(class - testbed->classes), rate_keys[i]))
+            weft_settings_set(settings, rate_keys[i], "auto", NULL);
+    }
     class->follows_load = false;
     weft_settings_resolve(settings, "traffic.load", "1");
     if (weft_settings_real(settings, "traffic.load") != 1 ||

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* These give the time for each byte that every rank has for every other. */
-
+/* For each byte that every rank has for every other. */
 static double halving_cut_ps(const WeftTestbed *testbed, const WeftCollective *collective,
                              uint32_t dimension, uint32_t stride)
 {
@@ -30,14 +29,38 @@ static double busiest_cut_ps(const WeftTestbed *testbed, const WeftCollective *c
     return time_ps;
 }
 
+/* What one rank has for another: as packets, and with the framing of links between switches. */
+typedef struct {
+    double packets, bytes, framed_bytes;
+} Block;
+
+static Block measure_block(const WeftTestbed *testbed, const WeftCollective *collective)
+{
+    const WeftFraming *framing = &testbed->network.framing;
+    uint64_t full_count = (collective->bytes - 1) / collective->mtu_bytes;
+    uint32_t full_bytes = collective->mtu_bytes + testbed->transport.overhead_bytes;
+    uint32_t last_bytes = (uint32_t)(collective->bytes - full_count * collective->mtu_bytes) +
+                          testbed->transport.overhead_bytes;
+    double full = (double)full_count;
+    return (Block){ full + 1, full * full_bytes + last_bytes,
+                    full * weft_framed_bytes(framing, full_bytes) +
+                        weft_framed_bytes(framing, last_bytes) };
+}
+
 /* The bound is a share of each sender's own link, so it holds for an equal rate at the fastest. */
-static double channel_load_ps(const WeftTestbed *testbed, const WeftDemand *demand,
+static double channel_load_ps(const WeftTestbed *testbed, const WeftDemand *demand, Block block,
                               double fastest_bits_per_s)
 {
-    WeftBound bound = weft_throughput_bound(testbed->routing, demand, testbed->network.bits_per_s);
-    return bound.is_known
-               ? weft_sending_ps(demand->member_count - 1, bound.load * fastest_bits_per_s)
-               : (double)NAN;
+    g_autofree double *capacities = g_new(double, testbed->fabric->port_count);
+    for (uint32_t port = 0; port < testbed->fabric->port_count; port++)
+        capacities[port] =
+            testbed->network.bits_per_s[port] *
+            (weft_link_is_framed(&testbed->network, port) ? block.bytes / block.framed_bytes : 1);
+    WeftBound bound = weft_throughput_bound(testbed->routing, demand, capacities);
+    if (!bound.is_known)
+        return NAN;
+    return weft_sending_ps(block.bytes * (demand->member_count - 1),
+                           bound.load * fastest_bits_per_s);
 }
 
 double weft_alltoall_peak_ps(const WeftTestbed *testbed, const WeftTraffic *traffic)
@@ -49,11 +72,13 @@ double weft_alltoall_peak_ps(const WeftTestbed *testbed, const WeftTraffic *traf
         slowest_bits_per_s = fmin(slowest_bits_per_s, testbed->network.bits_per_s[port]);
         fastest_bits_per_s = fmax(fastest_bits_per_s, testbed->network.bits_per_s[port]);
     }
-    double host_ps = weft_sending_ps(collective->rank_count - 1, slowest_bits_per_s);
+    Block block = measure_block(testbed, collective);
+    double host_ps =
+        weft_sending_ps(block.bytes * (collective->rank_count - 1), slowest_bits_per_s);
+    /* As much crosses a cut the other way, and the links acknowledge that. */
+    double cut_bytes = block.framed_bytes + block.packets * testbed->network.framing.ack_bytes;
     double fabric_ps = collective->grid.dimensions > 0
-                           ? busiest_cut_ps(testbed, collective)
-                           : channel_load_ps(testbed, &traffic->demand, fastest_bits_per_s);
-    double packets = ceil((double)collective->bytes / testbed->transport.mtu_bytes);
-    double wire_bytes = (double)collective->bytes + packets * testbed->transport.overhead_bytes;
-    return wire_bytes * (host_ps > fabric_ps ? host_ps : fabric_ps);
+                           ? cut_bytes * busiest_cut_ps(testbed, collective)
+                           : channel_load_ps(testbed, &traffic->demand, block, fastest_bits_per_s);
+    return host_ps > fabric_ps ? host_ps : fabric_ps;
 }

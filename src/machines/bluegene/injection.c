@@ -24,7 +24,7 @@ static void set_deposit_bit(WeftPacket *packet, const WeftMessage *message, uint
 }
 
 /* Messages to one node follow each other through one FIFO. Others take the emptiest that is free.
- * WEFT_NONE if the message must wait. */
+ * Two phases keep to alternate FIFOs. WEFT_NONE if the message must wait. */
 static uint32_t choose_fifo(const Injector *injector, const WeftMessage *message, bool is_high,
                             const WeftLane *lanes)
 {
@@ -32,6 +32,8 @@ static uint32_t choose_fifo(const Injector *injector, const WeftMessage *message
         return fifo_of_line(injector, message, is_high);
     uint32_t best = WEFT_NONE, end = is_high ? WEFT_BG_FIFOS : WEFT_BG_NORMAL_FIFOS;
     for (uint32_t fifo = is_high ? WEFT_BG_NORMAL_FIFOS : 0; fifo < end; fifo++) {
+        if (message->phase && fifo % 2 != message->phase % 2u)
+            continue;
         const WeftMessage *last = &injector->fifos[fifo].message;
         bool is_free = !(injector->loaded >> fifo & 1);
         if (last->bytes && last->destination == message->destination)
