@@ -15,6 +15,7 @@ typedef enum {
     WEFT_DRAW_FAULT,
     WEFT_DRAW_DEFECT,
     WEFT_DRAW_MARK,
+    WEFT_DRAW_OPERAND,
 } WeftPurpose;
 
 typedef struct {

@@ -166,7 +166,7 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
             return blame(class, error);
         if (class->traffic.collective.kind == WEFT_ALLTOALL)
             class->peak_ps = weft_alltoall_peak_ps(testbed, &class->traffic);
-        else if (!class->traffic.collective.kind)
+        else if (!class->traffic.collective.kind && !testbed->transport.costs[i].is_unrouted)
             find_bound(testbed, class);
     }
     return true;

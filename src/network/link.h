@@ -76,7 +76,7 @@ static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, Wef
     WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, bytes);
     weft_link_occupy(shard, port, output, bytes, start_ps, tail_leaves_ps);
 
-    WeftTime due_ps = tail_leaves_ps + output->delay_ps + shard->parameters.host_delay_ps;
+    WeftTime due_ps = tail_leaves_ps + output->delay_ps;
     WeftEventKind kind = WEFT_EVENT_DELIVERY;
     if (!(output->flags & WEFT_PORT_TO_HOST)) {
         const WeftSwitchClass *receiver = weft_peer_class(shard, output);
@@ -85,6 +85,8 @@ static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, Wef
         kind = WEFT_EVENT_ARRIVAL;
         output->lanes[packet->out_lane].credit_bytes -= charge_bytes;
         packet->in_lane = packet->out_lane;
+    } else if (!(shard->parameters.undelayed_lanes >> packet->out_lane & 1)) {
+        due_ps += shard->parameters.host_delay_ps;
     }
     weft_partition_send_cargo(shard->partition, due_ps,
                               weft_event(due_ps, kind, output->peer_device, output->peer, index));

@@ -290,6 +290,7 @@ void weft_network_parameters_clear(WeftNetworkParameters *parameters)
     g_free(parameters->delay_ps);
     g_free(parameters->full_load_bits_per_s);
     g_free(parameters->class_of);
+    g_free(parameters->class_of_port);
 }
 
 bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port)

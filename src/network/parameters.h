@@ -88,7 +88,8 @@ typedef struct {
     /* The first class follows the switch.* settings. A machine may add others. */
     WeftSwitchClass classes[WEFT_MAX_SWITCH_CLASSES];
     uint32_t class_count;
-    uint8_t *class_of; /* each switch */
+    uint8_t *class_of;      /* each switch */
+    uint8_t *class_of_port; /* optional; where it is not 0, in place of the switch's */
     uint32_t lane_count;
     uint32_t routed_lane_count; /* of those, between switches; a machine's hosts may have more */
     uint8_t entry_lanes[WEFT_MAX_LANES]; /* what routing takes each lane from a host for */
@@ -110,6 +111,7 @@ typedef struct {
     WeftForwarding forwarding;
 
     WeftTime host_delay_ps;
+    uint32_t undelayed_lanes; /* a bit for each lane to a host that is spared that delay */
     double
         *full_load_bits_per_s; /* of each host: its link's rate, unless a machine says otherwise */
     double host_bits_per_s;    /* INFINITY if only its link limits a host */

@@ -49,10 +49,9 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
                : offer_in_turn(transport, partition, now_ps, host);
 }
 
-void weft_segment_cut(WeftTransport *transport, uint32_t partition, WeftSender *sender,
-                      WeftPacket *packet)
+void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSender *sender,
+                            uint32_t bytes, WeftPacket *packet)
 {
-    uint32_t bytes = weft_segment_next_bytes(transport, sender);
     packet->created_ps = sender->message.created_ps;
     packet->message_bytes = sender->message.bytes;
     packet->message_number =
@@ -112,14 +111,13 @@ void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packe
     }
 }
 
-static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime now_ps,
+                         const WeftPacket *packet, uint32_t bytes, bool ends_message)
 {
-    WeftTransport *transport = context;
-    WeftTransportShard *shard = &transport->shards[partition];
-    WeftTransportCounts *counts = weft_segment_counts(shard, packet);
+    WeftTransportCounts *counts = weft_segment_counts(&transport->shards[partition], packet);
     counts->valid_packets++;
-    counts->received_bytes += payload_bytes(transport, packet);
-    if (!completes_message(shard, packet, payload_bytes(transport, packet), 0))
+    counts->received_bytes += bytes;
+    if (!ends_message)
         return false;
     WeftMessage message = { .created_ps = packet->created_ps,
                             .bytes = packet->message_bytes,
@@ -129,6 +127,14 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
     if (transport->has_envelopes)
         message.envelope = weft_packet_extra(packet)->envelope;
     return weft_transport_complete(transport, partition, now_ps, &message);
+}
+
+static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+{
+    WeftTransport *transport = context;
+    uint32_t bytes = payload_bytes(transport, packet);
+    return weft_segment_accept(transport, partition, now_ps, packet, bytes,
+                               completes_message(&transport->shards[partition], packet, bytes, 0));
 }
 
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)

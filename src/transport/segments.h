@@ -22,9 +22,20 @@ static inline uint32_t weft_segment_next_bytes(const WeftTransport *transport,
     return (uint32_t)MIN(sender->unsent_bytes, transport->parameters.mtu_bytes);
 }
 
-/* Makes that packet, with the transport's overhead_bytes as its header. */
-void weft_segment_cut(WeftTransport *transport, uint32_t partition, WeftSender *sender,
-                      WeftPacket *packet);
+/* Makes a packet of the message's next bytes, with the transport's overhead_bytes as its header. */
+void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSender *sender,
+                            uint32_t bytes, WeftPacket *packet);
+
+static inline void weft_segment_cut(WeftTransport *transport, uint32_t partition,
+                                    WeftSender *sender, WeftPacket *packet)
+{
+    weft_segment_cut_bytes(transport, partition, sender, weft_segment_next_bytes(transport, sender),
+                           packet);
+}
+
+/* Accounts for a packet that has brought `bytes` of payload. Returns as WeftEndpoints.receive. */
+bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime now_ps,
+                         const WeftPacket *packet, uint32_t bytes, bool ends_message);
 
 /* Their context is the WeftTransport. */
 extern const WeftEndpoints weft_segment_endpoints;

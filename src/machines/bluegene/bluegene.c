@@ -6,10 +6,13 @@
 #include "machines/bluegene/presets.h"
 #include "machines/bluegene/routes.h"
 #include "machines/bluegene/torus.h"
+#include "machines/bluegene/tree/plan.h"
+#include "machines/bluegene/tree/run.h"
 
 static void free_plan(void *context)
 {
     WeftBgPlan *plan = context;
+    weft_bg_tree_plan_free(plan->tree);
     g_free(plan);
 }
 
@@ -21,7 +24,7 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     plan->network = setup->network;
     for (uint32_t i = 0; i < setup->transport->class_count; i++)
         setup->network->has_lines |= setup->collectives[i]->algorithm == &weft_bg_deposit_broadcast;
-    if (!weft_bg_plan_torus(plan, setup, error)) {
+    if (!weft_bg_plan_torus(plan, setup, error) || !weft_bg_plan_tree(plan, setup, error)) {
         free_plan(plan);
         return NULL;
     }
@@ -37,6 +40,7 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     run->transport = transport;
     run->partition_count = partition_count;
     parts->endpoints = weft_bg_start_injection(run);
+    weft_bg_start_tree(run, parts);
     return run;
 }
 
@@ -47,6 +51,7 @@ static json_t *finish(void *context, const WeftNetwork *network G_GNUC_UNUSED,
     json_t *result =
         json_pack("{s:s}", "preset", weft_settings_text(run->plan->settings, "bluegene.preset"));
     weft_bg_describe_torus(run->plan, result);
+    weft_bg_describe_tree(run, result);
     return result;
 }
 
@@ -54,12 +59,15 @@ static void free_run(void *context)
 {
     WeftBgRun *run = context;
     g_aligned_free(run->injectors);
+    weft_bg_free_tree(run);
     g_free(run);
 }
 
 static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start, finish, free_run };
 
-static const WeftAlgorithm *const algorithms[] = { &weft_bg_deposit_broadcast, NULL };
+static const WeftAlgorithm *const algorithms[] = { &weft_bg_tree_allreduce, &weft_bg_tree_broadcast,
+                                                   &weft_bg_tree_barrier,
+                                                   &weft_bg_deposit_broadcast, NULL };
 
 const WeftMachine weft_bluegene = {
     .name = "bluegene",

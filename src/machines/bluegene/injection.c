@@ -53,6 +53,8 @@ static WeftTime load_fifos(const WeftBgRun *run, uint32_t partition, WeftTime no
     WeftTime soonest_ps = WEFT_NEVER;
     for (uint32_t i = 0, first = injector->class_turn; i < parameters->class_count; i++) {
         uint32_t class = (first + i) % parameters->class_count;
+        if (run->plan->tree_classes >> class & 1)
+            continue;
         bool is_high = run->plan->priority_classes >> class & 1;
         for (WeftSender *next;
              (next = weft_transport_sender(run->transport, partition, host, class));) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "fabric/builder.h"
 #include "machines/bluegene/state.h"
+#include "machines/bluegene/tree/wiring.h"
 
 static bool check_shape(const WeftFabric *outer, GError **error)
 {
@@ -51,7 +52,7 @@ static void cable_node(WeftBuilder *builder, const WeftFabric *outer, uint32_t n
 
 WeftFabric *weft_bg_build(const WeftFabric *outer, const WeftSettings *settings, GError **error)
 {
-    if (!check_shape(outer, error))
+    if (!check_shape(outer, error) || !weft_bg_check_wiring(outer, settings, error))
         return NULL;
     WeftLinkType torus = weft_bg_torus_link(settings);
     if (torus.bits_per_s == 0 || torus.delay_ps == 0) {
@@ -59,9 +60,10 @@ WeftFabric *weft_bg_build(const WeftFabric *outer, const WeftSettings *settings,
                            "values, or leave them to bluegene.preset");
         return NULL;
     }
-    uint32_t radix = weft_radix(outer, 0);
+    WeftBgWiring wiring = weft_bg_wiring(outer, settings);
+    uint32_t radix = wiring.radix;
     WeftFabricSize size = { .switches = outer->switch_count,
-                            .hosts = outer->host_count,
+                            .hosts = outer->host_count + wiring.io_count,
                             .switch_ports = (double)outer->switch_count * radix,
                             .widest_radix = radix };
     WeftBuilder builder;
@@ -74,5 +76,6 @@ WeftFabric *weft_bg_build(const WeftFabric *outer, const WeftSettings *settings,
     uint32_t bus = weft_add_link_type(&builder, memory_bus(torus));
     for (uint32_t node = 0; node < outer->switch_count; node++)
         cable_node(&builder, outer, node, bus);
+    weft_bg_cable_trees(&builder, &wiring, settings);
     return weft_builder_finish(&builder);
 }

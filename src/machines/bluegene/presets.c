@@ -12,12 +12,51 @@ static const char *priority_at(size_t index)
     return names[index];
 }
 
+static const char *network_at(size_t index)
+{
+    static const char *const names[] = { "torus", "tree", NULL };
+    return names[index];
+}
+
+/* In the order of WeftAluOperation. */
+static const char *operation_at(size_t index)
+{
+    static const char *const names[] = { "sum", "min", "max", "and", "or", "xor", NULL };
+    return names[index];
+}
+
+/* In the order of WeftValueType. */
+static const char *type_at(size_t index)
+{
+    static const char *const names[] = { "int32", "int64", "float64", NULL };
+    return names[index];
+}
+
 const WeftSetting weft_bluegene_settings[] = {
     { "bluegene.preset", WEFT_SETTING_CHOICE, "auto", .choices = preset_at,
       .help = "defaults for these and the general settings; auto: specified" },
     { "bluegene.priority", WEFT_SETTING_CHOICE, "normal", .choices = priority_at,
       .help = "high: packets take the priority FIFOs and lane, and are served first",
       .is_per_class = true },
+    { "bluegene.network", WEFT_SETTING_CHOICE, "auto", .choices = network_at,
+      .help = "auto: the tree for allreduce and broadcast, the barrier network for barrier, else "
+              "the torus",
+      .is_per_class = true },
+    { "bluegene.tree_rate", WEFT_SETTING_RATE, "350MB/s", 1e3, 1e15,
+      .help = "rate of each link of the tree" },
+    { "bluegene.tree_hop", WEFT_SETTING_TIME, "auto", 1, 1e9,
+      .help = "time of one hop on the tree, with the ALU's; auto: the preset's" },
+    { "bluegene.tree_chunk", WEFT_SETTING_SIZE, "auto", 1, 256,
+      .help = "a tree packet's payload is padded to a multiple of this; auto: the preset's" },
+    { "bluegene.barrier_hop", WEFT_SETTING_TIME, "auto", 1, 1e9,
+      .help = "time of one hop on the barrier network; auto: the preset's" },
+    { "bluegene.io_ratio", WEFT_SETTING_COUNT, "64", 2, 1 << 24,
+      .help = "compute nodes to each I/O node" },
+    { "collective.operation", WEFT_SETTING_CHOICE, "auto", .choices = operation_at,
+      .help = "what switches do to the values; auto: sum, but and for a barrier",
+      .is_per_class = true },
+    { "collective.type", WEFT_SETTING_CHOICE, "int32", .choices = type_at,
+      .help = "the values of an allreduce in switches", .is_per_class = true },
     { 0 },
 };
 
@@ -35,6 +74,11 @@ static const struct {
     { "switch.buffer", { "1KiB", "1KiB" } },
     { "switch.arbiter", { "longest", "longest" } },
     { "packet.mtu", { "240B", "240B" } },
+
+    /* The tree's are in docs/bluegene-tree.md. Its hops are calibrated to the full machine. */
+    { "bluegene.tree_hop", { "90ns", "150ns" } },
+    { "bluegene.barrier_hop", { "44ns", "36ns" } },
+    { "bluegene.tree_chunk", { "32B", "256B" } },
 
     /* Assumed. */
     { "traffic.size", { "240B", "240B" } },

@@ -31,6 +31,8 @@ typedef struct {
     const WeftSettings *settings;
     const WeftNetworkParameters *network;
     uint32_t priority_classes; /* a bit for each class of traffic */
+    uint32_t tree_classes;     /* likewise: those that the torus does not carry */
+    struct WeftBgTreePlan *tree;
 } WeftBgPlan;
 
 /* One run. Its arrays are shared, but a partition touches only the items of its own devices. */
@@ -40,4 +42,5 @@ typedef struct {
     uint32_t partition_count;
 
     struct WeftBgInjector *injectors; /* for each host */
+    struct WeftBgTreeRun *tree;
 } WeftBgRun;

@@ -1,0 +1,228 @@
+#include "machines/bluegene/tree/run.h"
+
+#include "fabric/names.h"
+#include "machines/bluegene/tree/vectors.h"
+#include "network/detour.h"
+#include "transport/messages.h"
+#include "transport/segments.h"
+
+enum {
+    FOR_TORUS = WEFT_MAX_CLASSES,
+};
+
+typedef struct {
+    uint8_t turn, offered; /* classes of traffic */
+} Host;
+
+/* A packet's header is its WeftOperands, and its `sequence` the offset of those in the message. A
+ * transfer's operands are bytes that are only counted. */
+typedef struct WeftBgTreeRun {
+    const WeftBgTreePlan *plan;
+    WeftMachineParts torus;
+    Host *hosts;
+    WeftBgVectors *vectors[WEFT_MAX_CLASSES];
+    WeftTime one_way_ps[WEFT_MAX_CLASSES]; /* each written by its root's partition */
+} Tree;
+
+static void lay_out_next(const WeftBgTreeClass *class, const WeftSender *sender,
+                         WeftOperands *operands)
+{
+    uint32_t word_bytes =
+        class->use == WEFT_BG_TRANSFER
+            ? 1
+            : weft_word_bytes(&class->reduction,
+                              weft_pass_of(&class->reduction, sender->message_number - 1));
+    uint64_t bytes = MIN(sender->unsent_bytes, WEFT_BG_TREE_PAYLOAD_BYTES);
+    *operands = (WeftOperands){ .word_bytes = (uint8_t)word_bytes,
+                                .word_count = (uint16_t)(bytes / word_bytes) };
+}
+
+static uint32_t payload_bytes(const WeftOperands *operands)
+{
+    return (uint32_t)operands->word_bytes * operands->word_count;
+}
+
+static uint32_t packet_bytes(const WeftBgTreePlan *plan, const WeftBgTreeClass *class,
+                             const WeftOperands *operands)
+{
+    return class->use == WEFT_BG_BARRIER ? 1
+                                         : weft_bg_tree_packet_bytes(plan, payload_bytes(operands));
+}
+
+static WeftOffer offer_class(const WeftBgTreePlan *plan, const WeftSender *sender, WeftTime now_ps,
+                             const WeftLane *lanes)
+{
+    if (!sender || sender->message.created_ps > now_ps)
+        return (WeftOffer){ .ready_ps = sender ? sender->message.created_ps : WEFT_NEVER };
+    const WeftBgTreeClass *class = &plan->classes[sender->message.traffic_class];
+    WeftOperands layout;
+    lay_out_next(class, sender, &layout);
+    WeftOffer own = { .ready_ps = now_ps,
+                      .bytes = packet_bytes(plan, class, &layout),
+                      .lane = weft_bg_host_lane(class->use) };
+    /* Room for a full packet, or one class's small packets could starve another's large ones. */
+    if (lanes[own.lane].credit_bytes < weft_bg_tree_packet_bytes(plan, WEFT_BG_TREE_PAYLOAD_BYTES))
+        return (WeftOffer){ .ready_ps = WEFT_NEVER, .awaits_credit = true };
+    return own;
+}
+
+static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+                       const WeftLane *lanes)
+{
+    const WeftBgRun *run = context;
+    const Tree *tree = run->tree;
+    Host *state = &tree->hosts[host];
+    WeftOffer waiting = { .ready_ps = WEFT_NEVER };
+    for (uint32_t i = 0; i < tree->plan->class_count; i++) {
+        uint32_t class = (state->turn + i) % tree->plan->class_count;
+        if (tree->plan->classes[class].use == WEFT_BG_ON_TORUS)
+            continue;
+        WeftOffer own =
+            offer_class(tree->plan, weft_transport_sender(run->transport, partition, host, class),
+                        now_ps, lanes);
+        state->offered = (uint8_t) class;
+        if (own.ready_ps <= now_ps)
+            return own;
+        waiting.ready_ps = MIN(waiting.ready_ps, own.ready_ps);
+        waiting.awaits_credit |= own.awaits_credit;
+    }
+    state->offered = FOR_TORUS;
+    WeftOffer torus = tree->torus.endpoints.offer(context, partition, now_ps, host, lanes);
+    if (torus.ready_ps <= now_ps)
+        return torus;
+    return (WeftOffer){ .ready_ps = MIN(waiting.ready_ps, torus.ready_ps),
+                        .awaits_credit = waiting.awaits_credit || torus.awaits_credit };
+}
+
+static WeftBgPiece piece_of(const WeftPacket *packet, uint32_t partition, uint32_t host)
+{
+    const WeftOperands *operands = weft_packet_header(packet);
+    return (WeftBgPiece){ partition, host, (packet->message_number >> WEFT_CLASS_BITS) - 1,
+                          weft_packet_extra(packet)->sequence / operands->word_bytes };
+}
+
+static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+                 WeftPacket *packet)
+{
+    const WeftBgRun *run = context;
+    const Tree *tree = run->tree;
+    uint32_t class = tree->hosts[host].offered;
+    if (class == FOR_TORUS) {
+        tree->torus.endpoints.take(context, partition, now_ps, host, packet);
+        return;
+    }
+    tree->hosts[host].turn = (uint8_t)(class + 1);
+    WeftSender *sender = weft_transport_sender(run->transport, partition, host, class);
+    WeftOperands *operands = weft_packet_header(packet);
+    lay_out_next(&tree->plan->classes[class], sender, operands);
+    weft_packet_extra(packet)->sequence = sender->message.bytes - sender->unsent_bytes;
+    weft_segment_cut_bytes(run->transport, partition, sender, payload_bytes(operands), packet);
+    packet->bytes = packet_bytes(tree->plan, &tree->plan->classes[class], operands);
+    if (tree->vectors[class])
+        weft_bg_contribute(tree->vectors[class], piece_of(packet, partition, host), operands);
+}
+
+static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+{
+    const WeftBgRun *run = context;
+    const Tree *tree = run->tree;
+    uint32_t class = weft_segment_class(packet);
+    if (tree->plan->classes[class].use == WEFT_BG_ON_TORUS)
+        return tree->torus.endpoints.receive(context, partition, now_ps, packet);
+    const WeftOperands *operands = weft_packet_header(packet);
+    if (tree->vectors[class])
+        weft_bg_note_result(tree->vectors[class], piece_of(packet, partition, packet->destination),
+                            operands);
+    /* A tree has one path between two hosts, so the last packet comes last. */
+    bool is_last =
+        weft_packet_extra(packet)->sequence + payload_bytes(operands) == packet->message_bytes;
+    return weft_segment_accept(run->transport, partition, now_ps, packet, payload_bytes(operands),
+                               is_last);
+}
+
+static uint32_t route_transfer(const WeftBgWiring *wiring, const WeftShard *shard,
+                               WeftPacket *packet)
+{
+    if (shard->device == packet->destination_switch) {
+        packet->out_lane = weft_bg_host_lane(WEFT_BG_TRANSFER);
+        return shard->sockets[packet->destination].port;
+    }
+    packet->out_lane = WEFT_BG_TRANSFER_LANE;
+    return shard->fabric->first_port[shard->device] + wiring->tree_port +
+           weft_bg_tree_step(wiring, shard->device, packet->destination_switch);
+}
+
+static uint32_t select_output(void *context, WeftShard *shard, uint32_t index)
+{
+    Tree *tree = ((WeftBgRun *)context)->tree;
+    WeftPacket *packet = weft_packet(shard, index);
+    uint32_t number = weft_segment_class(packet);
+    const WeftBgTreeClass *class = &tree->plan->classes[number];
+    if (class->use == WEFT_BG_ON_TORUS)
+        return tree->torus.policy.select ? tree->torus.policy.select(context, shard, index)
+                                         : weft_select_with_detour(shard, packet);
+    if (class->use == WEFT_BG_TRANSFER)
+        return route_transfer(&tree->plan->wiring, shard, packet);
+    WeftTime since_ps = shard->now_ps - packet->created_ps;
+    if (weft_switch_combine(shard, &class->group, index) && tree->one_way_ps[number] == 0)
+        tree->one_way_ps[number] = since_ps;
+    return WEFT_TAKEN;
+}
+
+void weft_bg_start_tree(WeftBgRun *run, WeftMachineParts *parts)
+{
+    const WeftBgTreePlan *plan = run->plan->tree;
+    if (!plan)
+        return;
+    uint32_t host_count = run->plan->fabric->host_count;
+    Tree *tree = run->tree = g_new(Tree, 1);
+    *tree = (Tree){ .plan = plan, .torus = *parts, .hosts = g_new0(Host, host_count) };
+    for (uint32_t i = 0; i < plan->class_count; i++)
+        if (plan->classes[i].route)
+            tree->vectors[i] =
+                weft_bg_vectors_new(&plan->classes[i], host_count, run->partition_count);
+    parts->endpoints.offer = offer;
+    parts->endpoints.take = take;
+    parts->endpoints.receive = receive;
+    parts->policy.select = select_output;
+    parts->policy.context = run;
+    parts->policy.header_bytes =
+        MAX(parts->policy.header_bytes, sizeof(WeftOperands) + plan->operand_bytes);
+}
+
+static json_t *collective_to_json(const WeftBgRun *run, uint32_t number)
+{
+    const WeftBgTreeClass *class = &run->tree->plan->classes[number];
+    g_autofree char *root = weft_device_name(run->plan->fabric, class->route->root);
+    json_t *entry =
+        json_pack("{s:s?, s:s, s:s, s:i, s:i, s:f}", "class",
+                  weft_settings_class_name(run->plan->settings, number), "network",
+                  class->use == WEFT_BG_BARRIER ? "barrier" : "tree", "root", root, "depth",
+                  (int)class->route->depth, "passes", (int)weft_pass_count(&class->reduction),
+                  "one_way_ns", (double)run->tree->one_way_ps[number] / WEFT_PS_PER_NS);
+    weft_bg_describe_vectors(run->tree->vectors[number], entry);
+    return entry;
+}
+
+void weft_bg_describe_tree(const WeftBgRun *run, json_t *result)
+{
+    if (!run->tree)
+        return;
+    json_t *collectives = json_array();
+    for (uint32_t i = 0; i < WEFT_MAX_CLASSES; i++)
+        if (run->tree->vectors[i])
+            json_array_append_new(collectives, collective_to_json(run, i));
+    json_object_set_new(result, "tree",
+                        json_pack("{s:i, s:o}", "io_nodes", (int)run->tree->plan->wiring.io_count,
+                                  "collectives", collectives));
+}
+
+void weft_bg_free_tree(WeftBgRun *run)
+{
+    if (!run->tree)
+        return;
+    for (uint32_t i = 0; i < WEFT_MAX_CLASSES; i++)
+        weft_bg_vectors_free(run->tree->vectors[i]);
+    g_free(run->tree->hosts);
+    g_free(run->tree);
+}
