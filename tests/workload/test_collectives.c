@@ -246,7 +246,7 @@ static void every_model_runs_them_alike_on_any_threads(void **state)
         "torus:3x2 transport.window=8 transport.timeout=20us link.error_rate=2e-6",
         "fattree:k=3,n=2 model=infiniband",
         "torus:3x2 model=bluegene",
-        "torus:2x2 model=loongson",
+        "torus:2x2 model=loongson traffic.hosts=12-35 transport.window=2 transport.timeout=100ms",
     };
     static const char *const patterns[] = { "allreduce", "broadcast", "barrier", "alltoall" };
     for (size_t i = 0; i < G_N_ELEMENTS(networks) * G_N_ELEMENTS(patterns); i += cases_a_step(3)) {
