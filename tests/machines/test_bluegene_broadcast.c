@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define TORUS "model=bluegene "
+#define TORUS "model=bluegene bluegene.network=torus "
 #define BROADCAST TORUS "traffic.pattern=broadcast "
 
 /* Of one torus link: 400 MB/s, and 240 bytes in each 270 while both ways are busy. */
@@ -117,7 +117,7 @@ static void every_member_gets_each_packet_once_and_no_other_node_any(void **stat
     }
 }
 
-static void a_line_is_filled_by_one_packet(void **state)
+static void a_lines_links_carry_the_message_once(void **state)
 {
     g_autoptr(json_t) result =
         run_json("run mesh:8x4 " BROADCAST "traffic.hosts=switch[0-7]-2 traffic.size=2400B");
@@ -126,6 +126,9 @@ static void a_line_is_filled_by_one_packet(void **state)
     assert_near(number_at(result, "packets.created"), 10, 0);
     assert_near(number_at(result, "packets.copied"), 60, 0);
     assert_near(number_at(result, "hops_mean"), 4, 1e-9);
+    /* Ten packets of 262 bytes, at 2.5 ns a byte. */
+    assert_near(number_at(result, "link_utilization.max") * number_at(result, "completion_ns"),
+                6550, 0.01);
 }
 
 static void a_short_message_takes_both_ways_round_a_ring(void **state)
@@ -144,15 +147,15 @@ static void long_messages_keep_all_the_links_into_a_node_busy(void **state)
         const char *arguments;
         double receivers, peak_gbps, least_share;
     } fills[] = {
-        { "torus:8x8x8 traffic.hosts=switch[0-7]-0-0", 7, 2 * payload_gbps, 0.99 },
-        { "torus:8x8x8 traffic.hosts=switch3-[0-7]-[0-7]", 63, 4 * payload_gbps, 0.95 },
+        { "torus:8x8x2 traffic.hosts=switch[0-7]-0-0", 7, 2 * payload_gbps, 0.99 },
+        { "torus:8x8x2 traffic.hosts=switch[0-7]-[0-7]-1", 63, 4 * payload_gbps, 0.95 },
         { "torus:3x3x3 traffic.source=13", 26, 6 * payload_gbps, 0.9 },
         { "mesh:4x4 traffic.source=6", 15, 2 * 3.2 * 240 / 262, 0.9 },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fills); i++) {
         g_autoptr(json_t) result =
-            run_json("run %s " BROADCAST "traffic.size=360000B", fills[i].arguments);
-        assert_delivered(result, fills[i].receivers, fills[i].receivers * 360000);
+            run_json("run %s " BROADCAST "traffic.size=144000B", fills[i].arguments);
+        assert_delivered(result, fills[i].receivers, fills[i].receivers * 144000);
         double share =
             number_at(result, "collective.algorithm_bandwidth_gbps") / fills[i].peak_gbps;
         /* Two links of a ring never meet traffic that comes the other way, and so save 8 bytes. */
@@ -225,7 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_member_gets_each_packet_once_and_no_other_node_any),
-        cmocka_unit_test(a_line_is_filled_by_one_packet),
+        cmocka_unit_test(a_lines_links_carry_the_message_once),
         cmocka_unit_test(a_short_message_takes_both_ways_round_a_ring),
         cmocka_unit_test(long_messages_keep_all_the_links_into_a_node_busy),
         cmocka_unit_test(broadcasts_under_full_load_all_finish),
