@@ -82,7 +82,7 @@ void weft_network_dispatch(void *context, WeftPartition *partition)
     while (queue->cursor < queue->due_count) {
         if (queue->cursor + PREFETCH_DISTANCE < queue->due_count) {
             prefetch(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
-            if (G_UNLIKELY(shard->parameters.selects_coarsely))
+            if (G_UNLIKELY(shard->parameters.takes_free_links))
                 prefetch_outputs(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
         }
         WeftEvent event = queue->due[queue->cursor++];

@@ -37,6 +37,18 @@ static inline bool weft_link_is_bus(const WeftShard *shard, uint32_t port)
             weft_output(shard, port)->flags & WEFT_PORT_TO_HOST);
 }
 
+static inline void weft_wake_when_free(WeftShard *shard, uint32_t port, WeftOutput *output)
+{
+    output->flags |= WEFT_PORT_WAKE_POSTED;
+    weft_post_own(shard, output->busy_until_ps, WEFT_EVENT_OUTPUT_FREE, port, 0);
+}
+
+/* It is neither sending nor about to choose among those that wait. */
+static inline bool weft_link_is_free(const WeftShard *shard, const WeftOutput *output)
+{
+    return output->busy_until_ps <= shard->now_ps && !(output->flags & WEFT_PORT_WAKE_POSTED);
+}
+
 static inline void weft_link_stall(WeftShard *shard, uint32_t port, WeftOutput *output)
 {
     if (output->flags & WEFT_PORT_STALLED)

@@ -2,9 +2,10 @@
 
 #include "base/random.h"
 
+/* The other grants go in turn, so that no short queue starves. */
+static const double longest_share = 0.75;
+
 enum {
-    /* Of grants to the longest queue, one in so many goes in turn instead, so that none starves. */
-    GRANTS_TO_ONE_IN_TURN = 4,
     PACKETS_THAT_COUNT_AS_FULL = 32,
 };
 
@@ -27,47 +28,48 @@ static bool has_credit(const WeftOutput *output, const WeftPacket *head, const W
     return MAX(head->bytes, leader->bytes) <= output->lanes[head->out_lane].credit_bytes;
 }
 
-static uint32_t fullness(const WeftShard *shard, const WeftOutput *output, uint32_t queue)
-{
-    const WeftPacket *last = weft_packet(shard, queue);
-    uint64_t bytes = last->bytes;
-    if (shard->inputs)
-        bytes += weft_input_lane(shard, last->in_port, last->in_lane)->behind_bytes;
-    for (uint32_t index = last->next, count = 1; index != queue;
-         index = weft_packet(shard, index)->next) {
-        if (++count == PACKETS_THAT_COUNT_AS_FULL)
-            return WEFT_BUFFER_LEVELS - 1;
-        bytes += weft_packet(shard, index)->bytes;
-    }
-    return weft_buffer_level(weft_own_class(shard, output), bytes);
-}
-
-/* The lowest is served, and of equals the one whose turn comes first. */
-static int64_t rank(const WeftShard *shard, const WeftOutput *output, uint32_t queue,
-                    WeftArbiter arbiter)
-{
-    const WeftPacket *head = weft_queue_head(shard, queue);
-    if (arbiter != WEFT_ARBITER_LONGEST)
-        return arbiter == WEFT_ARBITER_OLDEST ? head->created_ps : 0;
-    bool gives_way = shard->parameters.prefers_through && head->hops == 0;
-    return (gives_way ? WEFT_BUFFER_LEVELS : 0) - (int64_t)fullness(shard, output, queue);
-}
-
-static WeftArbiter arbiter_now(const WeftShard *shard, const WeftOutput *output)
+WeftGrantRule weft_grant_rule(const WeftShard *shard, uint32_t port)
 {
     if (shard->parameters.arbiter != WEFT_ARBITER_LONGEST)
-        return shard->parameters.arbiter;
-    uint32_t luck = weft_random_vary(weft_queue_head(shard, output->first_queue)->salt,
-                                     (uint32_t)shard->now_ps);
-    return weft_random_below(luck, GRANTS_TO_ONE_IN_TURN) ? WEFT_ARBITER_LONGEST
-                                                          : WEFT_ARBITER_ROUND_ROBIN;
+        return (WeftGrantRule){ 0 };
+    double luck =
+        weft_random_share(weft_random_vary(weft_random_vary((uint32_t)shard->now_ps, port), 0));
+    return (WeftGrantRule){ .by_length = luck < longest_share,
+                            .through_first = luck < shard->parameters.through_share };
+}
+
+/* Of the packets behind a queue's head. */
+static uint64_t bytes_behind(const WeftShard *shard, uint32_t queue)
+{
+    uint64_t bytes = 0;
+    for (uint32_t index = weft_packet(shard, queue)->next, count = 1; index != queue;) {
+        if (++count == PACKETS_THAT_COUNT_AS_FULL)
+            return UINT32_MAX;
+        index = weft_packet(shard, index)->next;
+        bytes += weft_packet(shard, index)->bytes;
+    }
+    return bytes;
+}
+
+int64_t weft_service_rank(const WeftShard *shard, const WeftPacket *head, uint32_t queue,
+                          WeftGrantRule rule)
+{
+    if (shard->parameters.arbiter == WEFT_ARBITER_OLDEST)
+        return head->created_ps;
+    int64_t rank = rule.through_first && head->hops == 0 ? WEFT_BUFFER_LEVELS : 0;
+    if (!rule.by_length)
+        return rank;
+    uint64_t bytes = head->bytes + (queue ? bytes_behind(shard, queue) : 0);
+    if (shard->inputs)
+        bytes += weft_input_lane(shard, head->in_port, head->in_lane)->behind_bytes;
+    return rank -
+           weft_buffer_level(weft_own_class(shard, weft_output(shard, head->in_port)), bytes);
 }
 
 /* Among the queues of some lanes. Notes the lanes that could have been served. */
 static WeftGrant grant_among(const WeftShard *shard, const WeftOutput *output,
-                             const WeftPacket *const *leaders, uint32_t *lanes)
+                             const WeftPacket *const *leaders, WeftGrantRule rule, uint32_t *lanes)
 {
-    WeftArbiter arbiter = arbiter_now(shard, output);
     uint32_t allowed = *lanes;
     WeftGrant grant = { 0 };
     int64_t best_rank = 0;
@@ -79,7 +81,7 @@ static WeftGrant grant_among(const WeftShard *shard, const WeftOutput *output,
             grant.lacks_credit = true;
         } else if (allowed >> head->out_lane & 1 && weft_input_is_free(shard, head->in_port)) {
             *lanes |= 1u << head->out_lane;
-            int64_t own_rank = rank(shard, output, queue, arbiter);
+            int64_t own_rank = weft_service_rank(shard, head, queue, rule);
             if (!grant.queue || own_rank < best_rank) {
                 best_rank = own_rank;
                 grant.queue = queue;
@@ -95,7 +97,8 @@ WeftGrant weft_arbitrate_fully(WeftShard *shard, uint32_t port, const WeftOutput
     const WeftPacket *leaders[WEFT_MAX_LANES];
     weft_output_lane_leaders(shard, output, leaders);
     uint32_t lanes = UINT32_MAX;
-    WeftGrant grant = grant_among(shard, output, leaders, &lanes);
+    WeftGrantRule rule = weft_grant_rule(shard, port);
+    WeftGrant grant = grant_among(shard, output, leaders, rule, &lanes);
     if (!(lanes & (lanes - 1)))
         return grant;
     if (lanes & shard->parameters.urgent_lanes)
@@ -104,5 +107,5 @@ WeftGrant weft_arbitrate_fully(WeftShard *shard, uint32_t port, const WeftOutput
         lanes = shard->policy.choose_lanes(shard->policy.context, port, lanes);
     else
         return grant;
-    return grant_among(shard, output, leaders, &lanes);
+    return grant_among(shard, output, leaders, rule, &lanes);
 }

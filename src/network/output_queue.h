@@ -74,6 +74,18 @@ static inline bool weft_input_is_free(const WeftShard *shard, uint32_t port)
 void weft_output_lane_leaders(const WeftShard *shard, const WeftOutput *output,
                               const WeftPacket *leaders[WEFT_MAX_LANES]);
 
+/* What an output heeds at this instant. */
+typedef struct {
+    bool by_length, through_first;
+} WeftGrantRule;
+
+WeftGrantRule weft_grant_rule(const WeftShard *shard, uint32_t port);
+
+/* The lowest is served, and of equals the first. `queue` is WEFT_NO_ITEM for an undecided packet.
+ */
+int64_t weft_service_rank(const WeftShard *shard, const WeftPacket *head, uint32_t queue,
+                          WeftGrantRule rule);
+
 /* By age or length, or with urgent lanes or the policy's choice of lane. */
 WeftGrant weft_arbitrate_fully(WeftShard *shard, uint32_t port, const WeftOutput *output);
 

@@ -106,8 +106,9 @@ typedef struct {
     bool inputs_feed_two;
     WeftArbiter arbiter;
     uint32_t urgent_lanes; /* a bit for each lane that outputs serve before the others */
-    bool prefers_through;  /* the longest queue is sought among packets from switches first */
-    bool selects_coarsely; /* an idle link first, and then the room only in levels */
+    double through_share;  /* of the longest arbiter's grants, in which hosts' packets come last */
+    /* A packet that selects by room waits until a link is free too, and sees the room in levels. */
+    bool takes_free_links;
     WeftForwarding forwarding;
 
     WeftTime host_delay_ps;

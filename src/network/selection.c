@@ -19,18 +19,18 @@ static void consider(Choice *best, uint32_t port, uint32_t lane, int64_t merit, 
     best->ties = ties;
 }
 
-/* Negative if the lane has no room for the packet. */
+/* Negative if the packet cannot take the lane now. */
 static inline int64_t merit_of(const WeftShard *shard, uint32_t port, uint32_t lane,
                                const WeftPacket *packet)
 {
     const WeftOutput *output = weft_output(shard, port);
     int64_t room_bytes = weft_lane_room_bytes(output, lane);
     int64_t spare_bytes = room_bytes - weft_needed_bytes(shard, packet, port, lane);
-    if (!shard->parameters.selects_coarsely || spare_bytes < 0)
+    if (!shard->parameters.takes_free_links || spare_bytes < 0)
         return spare_bytes;
-    bool is_idle = output->busy_until_ps <= shard->now_ps && !output->first_queue;
-    return (is_idle ? WEFT_BUFFER_LEVELS : 0) +
-           weft_buffer_level(weft_peer_class(shard, output), (uint64_t)room_bytes);
+    if (!weft_link_is_free(shard, output))
+        return -1;
+    return weft_buffer_level(weft_peer_class(shard, output), (uint64_t)room_bytes);
 }
 
 /* The lanes that can serve a packet as one of the routing's: from first, by the routing's count. */
@@ -54,10 +54,14 @@ static void await_candidates(WeftShard *shard, WeftPacket *packet, size_t hop_co
     packet->awaited_lanes = 0;
     for (const WeftHop *hop = shard->hops; hop < shard->hops + hop_count; hop++) {
         uint32_t port = shard->fabric->first_port[shard->device] + hop->port;
+        WeftOutput *output = weft_output(shard, port);
         packet->awaited_lanes |= weft_awaited_bit(shard, port, hop->lane);
         LaneRange lanes = lanes_for(shard, packet, hop);
         for (uint32_t lane = lanes.first; lane < lanes.end; lane += parameters->routing->lane_count)
-            weft_output(shard, port)->awaited_lanes |= (uint16_t)(1u << lane);
+            output->awaited_lanes |= (uint16_t)(1u << lane);
+        if (parameters->takes_free_links && output->busy_until_ps > shard->now_ps &&
+            !(output->flags & WEFT_PORT_WAKE_POSTED))
+            weft_wake_when_free(shard, port, output);
     }
 }
 

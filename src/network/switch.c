@@ -9,12 +9,7 @@
 #include "network/output_queue.h"
 #include "network/queue_lifetime.h"
 #include "network/selection.h"
-
-static inline void wake_when_free(WeftShard *shard, uint32_t port, WeftOutput *output)
-{
-    output->flags |= WEFT_PORT_WAKE_POSTED;
-    weft_post_own(shard, output->busy_until_ps, WEFT_EVENT_OUTPUT_FREE, port, 0);
-}
+#include "network/undecided.h"
 
 /* From here on, `path` is shard->path where that is known at compile time, and else the full one.
  * So each path gets a copy of the code, with what it does not need left out. */
@@ -68,7 +63,7 @@ static void serve(WeftShard *shard, uint32_t port, WeftOutput *output)
         depart(shard, port, output, weft_output_dequeue(shard, output, grant), WEFT_PATH_FULL);
     }
     if (output->first_queue && !(output->flags & WEFT_PORT_WAKE_POSTED))
-        wake_when_free(shard, port, output);
+        weft_wake_when_free(shard, port, output);
 }
 
 /* Drops a packet that has chosen an output, and is in none of its queues. */
@@ -272,46 +267,20 @@ void weft_switch_output_free(WeftShard *shard, uint32_t port)
     WeftOutput *output = weft_output(shard, port);
     output->flags &= (uint8_t)~WEFT_PORT_WAKE_POSTED;
     serve(shard, port, output);
-}
-
-/* Offers a lane's new room to the undecided packets, longest waiting first. */
-static void offer_room(WeftShard *shard, uint32_t port, uint32_t lane)
-{
-    WeftOutput *output = weft_output(shard, port);
-    WeftPacketList *list = &shard->undecided[shard->device].list;
-    uint32_t bit = weft_awaited_bit(shard, port, lane), previous = WEFT_NO_ITEM;
-    for (uint32_t index = list->first, next; index; index = next) {
-        WeftPacket *packet = weft_packet(shard, index);
-        uint32_t chosen = WEFT_NONE;
-        next = packet->next;
-        if (packet->awaited_lanes & bit) {
-            if (weft_lane_room_bytes(output, lane) < packet->bytes)
-                return;
-            chosen = weft_keeps_to_line(shard, packet) ? weft_select_along_line(shard, packet)
-                                                       : weft_select(shard, packet);
-        }
-        if (chosen == WEFT_NONE) {
-            previous = index;
-            continue;
-        }
-        *(previous ? &weft_packet(shard, previous)->next : &list->first) = next;
-        if (!next)
-            list->last = previous;
-        shard->undecided[shard->device].count--;
-        commit(shard, chosen, index, WEFT_PATH_FULL);
-    }
-    /* Room for one is not enough for those that wait to enter a ring. */
-    if (!weft_is_bubble_lane(shard, output, lane) ||
-        weft_lane_room_bytes(output, lane) >= 2 * (int64_t)shard->parameters.full_packet_bytes)
-        output->awaited_lanes &= (uint16_t) ~(1u << lane);
+    if (G_UNLIKELY(output->awaited_lanes) && shard->parameters.takes_free_links)
+        weft_offer_link(shard, port);
 }
 
 void weft_switch_credit(WeftShard *shard, uint32_t port, uint32_t lane)
 {
     WeftOutput *output = weft_output(shard, port);
     serve(shard, port, output);
-    if (output->awaited_lanes >> lane & 1)
-        offer_room(shard, port, lane);
+    if (!(output->awaited_lanes >> lane & 1))
+        return;
+    if (shard->parameters.takes_free_links)
+        weft_offer_link(shard, port);
+    else
+        weft_offer_room(shard, port, lane);
 }
 
 void weft_switch_queue_timer(WeftShard *shard, uint32_t port)

@@ -1,0 +1,12 @@
+/* Packets that could take none of their candidates wait in one list for each switch, longest
+ * waiting first, until one of those can be had. Each function acts at shard->device. */
+#pragma once
+
+#include "network/state.h"
+
+/* After a lane has gained room. */
+void weft_offer_room(WeftShard *shard, uint32_t port, uint32_t lane);
+
+/* Where packets take only free links: after the link has fallen free, or any lane has gained room.
+ */
+void weft_offer_link(WeftShard *shard, uint32_t port);
