@@ -63,7 +63,8 @@ static void what_the_rule_cannot_serve_is_refused(void **state)
 static void without_the_rule_a_ring_deadlocks_and_is_named(void **state)
 {
     static const char *const variants[] = { "routing.algorithm=dor", "routing.algorithm=adaptive",
-                                            "switch.queueing=fifo", "bluegene.priority=high" };
+                                            "switch.queueing=fifo bluegene.through_share=0",
+                                            "bluegene.priority=high" };
     for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
         g_autofree char *scenario =
             g_strconcat("torus:16 model=bluegene traffic.pattern=shift traffic.shift=7 "
