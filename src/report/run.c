@@ -65,6 +65,23 @@ static const WeftField measures[] = {
     { 0 },
 };
 
+static void write_tree_results(GString *out, json_t *collectives)
+{
+    for (size_t i = 0; i < json_array_size(collectives); i++) {
+        json_t *entry = json_array_get(collectives, i);
+        if (i == 0)
+            g_string_append_c(out, '\n');
+        weft_write_line(
+            out, "The %s network took %s one way, up to %s. %s the same values, starting with %s.",
+            weft_text_at(entry, "network"),
+            weft_show_number(json_object_get(entry, "one_way_ns"), WEFT_SHOW_NS).text,
+            weft_text_at(entry, "root"),
+            json_is_true(json_object_get(entry, "ranks_agree")) ? "All ranks got"
+                                                                : "The ranks did not get",
+            json_string_value(json_array_get(json_object_get(entry, "first_values"), 0)));
+    }
+}
+
 static void write_heading(GString *out, json_t *run)
 {
     g_autofree char *setup = weft_describe_setup(run);
@@ -137,6 +154,7 @@ static void write_text(GString *out, json_t *run)
     write_classes(out, json_object_get(run, "classes"));
     weft_write_failures(out, run);
     write_bottlenecks(out, json_object_get(run, "bottlenecks"));
+    write_tree_results(out, weft_json_at(run, "bluegene.tree.collectives"));
     weft_write_infiniband(out, run);
 }
 

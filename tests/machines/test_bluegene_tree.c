@@ -65,7 +65,7 @@ static void assert_digest(json_t *result, const WeftReduction *reduction, uint32
     assert_string_equal(text_at(result, FIRST "digest"), expected);
 }
 
-static void reductions_equal_the_direct_result(void **state G_GNUC_UNUSED)
+static void reductions_equal_the_direct_result(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     for (uint32_t i = 0; i < 15; i++) {
@@ -99,7 +99,7 @@ static double sum_in_two_passes(const double *terms, uint32_t count)
     return weft_float_from_sum(sum, exponent);
 }
 
-static void float_sums_handle_the_extremes(void **state G_GNUC_UNUSED)
+static void float_sums_handle_the_extremes(void **state)
 {
     static const double cases[][4] = {
         { 1e16, 1, -1e16, 1 },
@@ -133,7 +133,7 @@ static void assert_within_bound(double actual, const WeftReduction *reduction, u
     assert_true((double)fabsl((long double)actual - sum - lost) <= bound);
 }
 
-static void a_float_sum_is_accurate_in_any_order(void **state G_GNUC_UNUSED)
+static void a_float_sum_is_accurate_in_any_order(void **state)
 {
     /* Another tree over the same hosts, and resends that delay packets at random. */
     static const char *const machines[] = { "torus:5x4x3", "torus:8x8x2",
@@ -156,7 +156,7 @@ static void a_float_sum_is_accurate_in_any_order(void **state G_GNUC_UNUSED)
     }
 }
 
-static void any_root_can_broadcast(void **state G_GNUC_UNUSED)
+static void any_root_can_broadcast(void **state)
 {
     for (uint32_t root = 0; root < 30; root += 5) {
         g_autoptr(json_t) result = run_sound("mesh:5x3x2 traffic.pattern=broadcast run.seed=3 "
@@ -168,7 +168,7 @@ static void any_root_can_broadcast(void **state G_GNUC_UNUSED)
     }
 }
 
-static void a_barrier_carries_a_bit(void **state G_GNUC_UNUSED)
+static void a_barrier_carries_a_bit(void **state)
 {
     for (uint32_t i = 0; i < 4; i++) {
         WeftReduction reduction = { WEFT_VALUE_BIT, WEFT_ALU_AND + i % 2, 5, 27 };
@@ -195,7 +195,7 @@ static Times measure(const char *machine)
                     number_at(result, "classes.1.completion_ns") };
 }
 
-static void times_follow_the_depth(void **state G_GNUC_UNUSED)
+static void times_follow_the_depth(void **state)
 {
     Times small = measure("torus:4x4x4"), large = measure("torus:8x8x8");
     assert_near(large.tree_ns - small.tree_ns, 3 * 90, 1e-6);
@@ -203,7 +203,7 @@ static void times_follow_the_depth(void **state G_GNUC_UNUSED)
     assert_true(large.barrier_ns < 1000);
 }
 
-static void the_full_machine_meets_its_specification(void **state G_GNUC_UNUSED)
+static void the_full_machine_meets_its_specification(void **state)
 {
     if (cases_a_step(2) > 1)
         skip();
@@ -212,7 +212,7 @@ static void the_full_machine_meets_its_specification(void **state G_GNUC_UNUSED)
     assert_true(fabs(times.barrier_ns - 1500) <= 150);
 }
 
-static void long_vectors_run_at_the_link_rate(void **state G_GNUC_UNUSED)
+static void long_vectors_run_at_the_link_rate(void **state)
 {
     static const char *const patterns[] = { "allreduce", "broadcast",
                                             "stream bluegene.network=tree" };
@@ -224,7 +224,7 @@ static void long_vectors_run_at_the_link_rate(void **state G_GNUC_UNUSED)
     }
 }
 
-static void the_torus_can_stand_in(void **state G_GNUC_UNUSED)
+static void the_torus_can_stand_in(void **state)
 {
     static const char *const patterns[] = { "allreduce", "broadcast", "barrier" };
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
@@ -237,7 +237,7 @@ static void the_torus_can_stand_in(void **state G_GNUC_UNUSED)
     }
 }
 
-static void aligned_blocks_have_routes_of_their_own(void **state G_GNUC_UNUSED)
+static void aligned_blocks_have_routes_of_their_own(void **state)
 {
     g_autoptr(json_t) both =
         run_sound("torus:4x4x4 traffic.pattern=allreduce traffic.size=4KiB "
@@ -262,7 +262,7 @@ static void aligned_blocks_have_routes_of_their_own(void **state G_GNUC_UNUSED)
     "classes.rest.traffic.hosts=compute classes.rest.traffic.messages=40 "                         \
     "classes.rest.traffic.pattern=uniform "
 
-static void transfers_do_not_block_the_collective_channel(void **state G_GNUC_UNUSED)
+static void transfers_do_not_block_the_collective_channel(void **state)
 {
     g_autoptr(json_t) result = run_sound(SUM WRITES);
     assert_near(number_at(result, "bluegene.tree.io_nodes"), 4, 0);
@@ -273,14 +273,14 @@ static void transfers_do_not_block_the_collective_channel(void **state G_GNUC_UN
     assert_true(number_at(result, "classes.0.completion_ns") < writes_ns / 10);
 }
 
-static void io_nodes_can_answer(void **state G_GNUC_UNUSED)
+static void io_nodes_can_answer(void **state)
 {
     g_autoptr(json_t) result =
         run_sound("mesh:7x3 bluegene.io_ratio=2 bluegene.network=tree traffic.messages=20");
     assert_delivered(result, (21 + 11) * 20, (21 + 11) * 20 * 240);
 }
 
-static void the_torus_shares_only_the_memory_bus(void **state G_GNUC_UNUSED)
+static void the_torus_shares_only_the_memory_bus(void **state)
 {
     g_autoptr(json_t) alone = run_sound(SUM), beside = run_sound(SUM BACKGROUND);
     assert_string_equal(text_at(beside, FIRST "digest"), text_at(alone, FIRST "digest"));
@@ -288,14 +288,14 @@ static void the_torus_shares_only_the_memory_bus(void **state G_GNUC_UNUSED)
                 1.15 * number_at(alone, "completion_ns"));
 }
 
-static void threads_change_nothing(void **state G_GNUC_UNUSED)
+static void threads_change_nothing(void **state)
 {
     assert_threads_agree(0, RUN SUM WRITES BACKGROUND
                          "classes.sum.collective.type=float64 classes.wait.traffic.hosts=compute "
                          "classes.wait.traffic.pattern=barrier classes.wait.traffic.messages=9");
 }
 
-static void what_the_tree_cannot_do_is_refused(void **state G_GNUC_UNUSED)
+static void what_the_tree_cannot_do_is_refused(void **state)
 {
     static const char *const cases[][2] = {
         { "faults.switches=1", "no way round a fault" },

@@ -16,8 +16,7 @@ typedef enum {
 
 typedef struct {
     uint32_t node_count, io_count;
-    /* The first local port of each network, or WEFT_NONE. They follow the torus's and the host's.
-     */
+    /* The first local port of each network, after the torus's and the host's; or WEFT_NONE. */
     uint32_t tree_port, barrier_port;
     uint32_t radix;
 } WeftBgWiring;
