@@ -131,7 +131,8 @@ static void equally_loaded_uplinks_share_evenly(void **state)
                         .outputs = outputs,
                         .output_bytes = output_bytes,
                         .fabric = &fabric,
-                        .parameters = { .routing = &routing, .lane_count = 1 } };
+                        .parameters = {
+                            .routing = &routing, .lane_count = 1, .routed_lane_count = 1 } };
     for (uint32_t port = 0; port < 4; port++)
         weft_output(&shard, port)->lanes[0] = (WeftLane){ 8 * 256, loads[port] * 256 };
     for (uint32_t i = 0; i < 10000; i++) {
