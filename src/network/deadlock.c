@@ -8,6 +8,7 @@
 #include "network/admission.h"
 #include "network/census.h"
 #include "network/deposit.h"
+#include "network/link_down.h"
 #include "network/output_queue.h"
 #include "network/selection.h"
 
@@ -115,13 +116,29 @@ static Wait *wait_for_output(WaitGraph *graph, const WeftWaiter *waiter)
     return wanted->queued;
 }
 
+/* A packet that fits may still be held back for a larger one, and only more credit wakes it. That
+ * matters only where routes can deadlock. */
+static uint32_t awaited_bytes(const WeftShard *shard, const WeftPacket *packet, uint32_t port,
+                              uint32_t lane)
+{
+    const WeftOutput *output = weft_output(shard, port);
+    WeftLane state = output->lanes[lane];
+    uint32_t bytes = weft_needed_bytes(shard, packet, port, lane);
+    if (shard->parameters.routing->is_deadlock_free || !(output->awaited_lanes >> lane & 1) ||
+        state.credit_bytes == weft_full_credit_bytes(shard, output, lane))
+        return bytes;
+    bool stands_still = state.queued_bytes == 0 || (state.queued_bytes > state.credit_bytes &&
+                                                    output->flags & WEFT_PORT_STALLED);
+    return stands_still ? MAX(bytes, state.credit_bytes + 1) : bytes;
+}
+
 static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
 {
     WeftShard shard = *waiter->shard;
     const WeftRouting *routing = shard.parameters.routing;
     const WeftPacket *packet = waiter->packet;
     shard.device = waiter->device;
-    if (shard.planes && shard.planes[shard.device] != shard.planes[packet->destination_switch])
+    if (shard.planes && !weft_new_routes_serve(&shard, packet))
         return;
     Wait *wait = add_wait(graph);
     g_hash_table_insert(graph->by_leader, (void *)packet, wait);
@@ -136,7 +153,7 @@ static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
         for (uint32_t lane = hop->lane; lane < shard.parameters.routed_lane_count;
              lane += routing->lane_count)
             add_need(wait, wanted_at(graph, &shard, (WeftChannel){ port, lane }),
-                     weft_needed_bytes(&shard, packet, port, lane));
+                     awaited_bytes(&shard, packet, port, lane));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "network/link_down.h"
 
 #include "network/admission.h"
+#include "network/selection.h"
 #include "network/switch.h"
 
 bool weft_link_cut_packet(const WeftShard *shard, uint32_t in_port, const WeftPacket *packet)
@@ -55,12 +56,23 @@ void weft_network_reroute(WeftNetwork *network, const WeftRouting *routing, cons
             post(network, now_ps, WEFT_EVENT_REROUTED, at, fabric->first_port[at]);
 }
 
+bool weft_new_routes_serve(const WeftShard *shard, const WeftPacket *packet)
+{
+    const WeftRouting *routing = shard->parameters.routing;
+    if (shard->planes[shard->device] != shard->planes[packet->destination_switch])
+        return false;
+    if (!routing->is_stranded || shard->device == packet->destination_switch)
+        return true;
+    WeftRouteQuery query = weft_route_query(shard, packet);
+    return !routing->is_stranded(routing, &query);
+}
+
 bool weft_follow_new_routes(WeftShard *shard, uint32_t index)
 {
     const WeftPacket *packet = weft_packet(shard, index);
     if (weft_packet_extra(packet)->sent_ps < shard->rerouted_ps)
         weft_packet_extra(packet)->waypoint = 0;
-    if (shard->planes[shard->device] == shard->planes[packet->destination_switch])
+    if (weft_new_routes_serve(shard, packet))
         return true;
     weft_drop_admitted(shard, index, WEFT_DROP_LINK_DOWN);
     return false;

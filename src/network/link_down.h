@@ -18,3 +18,6 @@ void weft_link_goes_down(WeftShard *shard, uint32_t port);
 
 /* Under replaced routes. False if they cannot deliver the packet, which is then dropped. */
 bool weft_follow_new_routes(WeftShard *shard, uint32_t index);
+
+/* Once routes have been replaced: whether they lead on from shard->device for this packet. */
+bool weft_new_routes_serve(const WeftShard *shard, const WeftPacket *packet);

@@ -76,6 +76,9 @@ struct WeftRouting {
      * of hosts routed over each link between switches, in fractions where a pair's traffic splits.
      * For adaptive routing only their sum means anything. */
     void (*count_paths)(const WeftRouting *routing, double *paths);
+    /* Optional: whether earlier routes have left a packet where these never would, so that its
+     * waiting could close a cycle. It is then dropped. */
+    bool (*is_stranded)(const WeftRouting *routing, const WeftRouteQuery *query);
     WeftSelection selection;
     /* If there are any, a packet for another switch draws one at its first, and goes there first.
      */

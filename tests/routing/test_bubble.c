@@ -113,10 +113,37 @@ static void faults_in_a_full_machine_lose_packets_but_stop_nothing(void **state)
     for (int i = 0; i < 10; i += (int)cases_a_step(4)) {
         g_autoptr(GString) scenario = random_scenario(random, 3);
         g_string_prepend(scenario, "run ");
-        g_string_append(scenario, " model=bluegene faults.links=2@3us faults.switches=1@8us "
-                                  "faults.reroute_delay=1us");
+        g_string_append(scenario,
+                        " model=bluegene faults.links=8,5@4us,5@12us faults.switches=1@8us "
+                        "faults.reroute_delay=1us");
         g_autoptr(json_t) result = run_with_status(0, scenario->str, 1);
         assert_near(number_at(result, "packets.in_flight"), 0, 0);
+    }
+}
+
+/* Here the old and the new detours would wait for each other. */
+static void a_second_fault_strands_no_detour(void **state)
+{
+    g_autoptr(json_t) result = run_with_status(
+        0,
+        "run mesh:8x8 model=bluegene routing.algorithm=dor traffic.load=1 "
+        "traffic.messages=60 run.seed=156 switch.buffer=512B classes.a.traffic.size=322B "
+        "classes.b.traffic.size=240B faults.links=8,5@8us,5@25us faults.switches=1@15us "
+        "faults.reroute_delay=1us",
+        1);
+    assert_near(number_at(result, "packets.in_flight"), 0, 0);
+}
+
+static void without_the_rule_no_deadlock_goes_unreported(void **state)
+{
+    for (int seed = 1; seed <= 8; seed += (int)cases_a_step(4)) {
+        g_auto(Finished) finished =
+            run_program("run torus:16 model=bluegene routing.bubble=off traffic.pattern=tornado "
+                        "traffic.load=1 traffic.messages=200 switch.buffer=608B "
+                        "classes.a.traffic.size=322B classes.b.traffic.size=40B run.seed=%d --json",
+                        seed);
+        g_autoptr(json_t) result = json_loads(finished.out, 0, NULL);
+        assert_int_equal(finished.status, number_at(result, "packets.in_flight") > 0);
     }
 }
 
@@ -159,6 +186,8 @@ int main(void)
         cmocka_unit_test(any_torus_drains_under_the_rule),
         cmocka_unit_test(bluegene_drains_whatever_has_failed),
         cmocka_unit_test(faults_in_a_full_machine_lose_packets_but_stop_nothing),
+        cmocka_unit_test(a_second_fault_strands_no_detour),
+        cmocka_unit_test(without_the_rule_no_deadlock_goes_unreported),
         cmocka_unit_test(one_failed_link_costs_two_hops),
         cmocka_unit_test(a_split_machine_says_so),
         cmocka_unit_test(threads_change_no_result),

@@ -73,13 +73,18 @@ static size_t list_surviving_hops(const WeftBgWays *ways, const WeftRouteQuery *
     return list_adaptive_hops(alive, DETOUR_LANE, hops);
 }
 
-/* A new fault may catch a packet on an ordered lane. It is better lost at the failed link than left
- * to wait for lane 1, which waits for its own. */
-static bool keeps_to_order(const WeftBgWays *ways, const WeftRouteQuery *query)
+static bool is_stranded(const WeftRouting *routing, const WeftRouteQuery *query)
 {
-    bool is_from_torus = query->in_port - ways->whole->first_port[query->at] < ways->directions;
-    return (is_from_torus && query->in_lane >= WEFT_BG_ESCAPE_LANE) ||
-           weft_bg_is_clear(ways, query->at, query->destination_switch);
+    const WeftBgWays *ways = routing->state;
+    uint32_t in_port = query->in_port - ways->whole->first_port[query->at];
+    if (in_port >= ways->directions || query->in_lane < DETOUR_LANE)
+        return false;
+    /* Nothing waits behind a packet whose link has failed since it came. */
+    uint32_t previous = weft_bg_next_node(ways, query->at, in_port);
+    if (previous == WEFT_NONE || weft_bg_is_clear(ways, query->at, query->destination_switch))
+        return false;
+    return query->in_lane > DETOUR_LANE ||
+           weft_bg_detour_would_climb_again(ways, previous, query->at, query->destination_switch);
 }
 
 static size_t damaged_candidates(const WeftRouting *routing, const WeftRouteQuery *query,
@@ -87,7 +92,7 @@ static size_t damaged_candidates(const WeftRouting *routing, const WeftRouteQuer
 {
     const WeftBgWays *ways = routing->state;
     size_t count = adapts(routing, query) ? list_surviving_hops(ways, query, hops) : 0;
-    if (keeps_to_order(ways, query)) {
+    if (weft_bg_is_clear(ways, query->at, query->destination_switch)) {
         hops[count] = ordered_hop(ways, query, count > 0);
     } else {
         uint32_t port = weft_bg_detour_port(ways, query->at, query->destination_switch);
@@ -116,6 +121,7 @@ WeftRouting *weft_bg_route(const WeftFabric *whole, const WeftFabric *outer, Wef
         .fabric = whole,
         .candidates = ways->survivors ? damaged_candidates : intact_candidates,
         .count_paths = ways->survivors ? NULL : grid.count_paths,
+        .is_stranded = ways->survivors ? is_stranded : NULL,
         .selection = is_adaptive ? WEFT_SELECT_LEAST_LOADED : WEFT_SELECT_RANDOM,
         .lane_count = WEFT_BG_TORUS_LANES,
         .other_entry_lane = WEFT_BG_PRIORITY_LANE,

@@ -128,6 +128,13 @@ static bool is_above(const WeftBgWays *ways, uint32_t node, uint32_t destination
     return nodes[destination].label - nodes[node].label < nodes[node].subtree_size;
 }
 
+bool weft_bg_detour_would_climb_again(const WeftBgWays *ways, uint32_t previous, uint32_t node,
+                                      uint32_t destination)
+{
+    return ways->survivors[previous].rank < ways->survivors[node].rank &&
+           !is_above(ways, node, destination);
+}
+
 typedef enum {
     FORBIDDEN,
     CLIMBS,

@@ -55,3 +55,7 @@ bool weft_bg_is_clear(const WeftBgWays *ways, uint32_t node, uint32_t destinatio
 /* From a node that is not clear: the next hop of a path that goes up a spanning tree's order, then
  * down it, and ends at the first node that is clear. Such paths close no cycle. */
 uint32_t weft_bg_detour_port(const WeftBgWays *ways, uint32_t node, uint32_t destination);
+
+/* Whether a packet that is not clear came down to a node from which its detour must go up. */
+bool weft_bg_detour_would_climb_again(const WeftBgWays *ways, uint32_t previous, uint32_t node,
+                                      uint32_t destination);
