@@ -90,7 +90,7 @@ static uint32_t play(const WeftCollective *collective, uint32_t absent)
     uint64_t size = collective->bytes * (collective->kind == WEFT_ALLTOALL ? AREAS * count : 1);
     g_autofree Player *players = g_new0(Player, count);
     for (uint32_t rank = 0; rank < count; rank++) {
-        players[rank].buffer = g_new(uint64_t, size);
+        players[rank].buffer = g_new0(uint64_t, size);
         players[rank].letters = g_ptr_array_new_with_free_func(g_free);
         for (uint64_t at = 0; at < size; at++)
             players[rank].buffer[at] = first_value(rank, at);
