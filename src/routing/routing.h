@@ -70,7 +70,7 @@ typedef struct WeftRouting WeftRouting;
 struct WeftRouting {
     const char *name;
     const WeftFabric *fabric;
-    /* Fills hops[] and returns how many: at least one. */
+    /* Fills hops[] and returns how many: at least one, unless may_lack_routes. */
     size_t (*candidates)(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops);
     /* Optional: the shortcut that a regular shape allows. Fills paths[port] with the ordered pairs
      * of hosts routed over each link between switches, in fractions where a pair's traffic splits.
@@ -79,6 +79,13 @@ struct WeftRouting {
     /* Optional: whether earlier routes have left a packet where these never would, so that its
      * waiting could close a cycle. It is then dropped. */
     bool (*is_stranded)(const WeftRouting *routing, const WeftRouteQuery *query);
+    /* Given tables may hold no entry, or a port that is uncabled or leads to the wrong host. There
+     * are then no candidates. Such a routing also answers at the destination's own switch, with the
+     * host's port or nothing, and its routes may loop. */
+    bool may_lack_routes;
+    /* With may_lack_routes: a switch's entry for a host, in words that name the switch and the LID,
+     * such as "leaf2 has no entry for LID 7". The caller frees it. */
+    char *(*describe_entry)(const WeftRouting *routing, uint32_t at, uint32_t destination);
     WeftSelection selection;
     /* If there are any, a packet for another switch draws one at its first, and goes there first.
      */
