@@ -285,6 +285,13 @@ const char *weft_settings_text(const WeftSettings *settings, const char *key)
     return declared(settings, key)->value.text;
 }
 
+bool weft_settings_is_initial(const WeftSettings *settings, const char *key)
+{
+    const Entry *entry = declared(settings, key);
+    g_autofree char *initial = trusted_value(entry->setting, entry->setting->initial).text;
+    return g_str_equal(entry->value.text, initial);
+}
+
 static const WeftValue *typed(const WeftSettings *settings, const char *key, WeftSettingType type)
 {
     const Entry *entry = declared(settings, key);

@@ -59,6 +59,9 @@ void weft_settings_resolve(WeftSettings *settings, const char *key, const char *
 /* Changes a default, as a machine's preset does. A key that was set or resolved keeps its value. */
 void weft_settings_suggest(WeftSettings *settings, const char *key, const char *text);
 
+/* Whether a key has its declared value, however either was spelt. */
+bool weft_settings_is_initial(const WeftSettings *settings, const char *key);
+
 /* Readers. The key must be declared, of that type, and (for all but the first two) not auto. */
 bool weft_settings_is_auto(const WeftSettings *settings, const char *key);
 const char *weft_settings_text(const WeftSettings *settings, const char *key); /* any type */

@@ -7,8 +7,7 @@
 static void warn_if_changed(json_t *warnings, const WeftSettings *settings, const char *key,
                             const char *needs, const char *relation, const char *value)
 {
-    if (!g_str_equal(weft_settings_text(settings, key),
-                     weft_settings_find(settings, key, NULL)->initial))
+    if (!weft_settings_is_initial(settings, key))
         weft_add_finding(warnings, "unused-setting", "%s has no effect without %s%s%s", key, needs,
                          relation, value);
 }
