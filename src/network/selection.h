@@ -21,6 +21,7 @@ static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const Weft
     bool is_from_host = weft_output(shard, packet->in_port)->flags & WEFT_PORT_TO_HOST;
     return (WeftRouteQuery){
         .at = shard->device,
+        .source = packet->source,
         .destination = packet->destination,
         .destination_switch = packet->destination_switch,
         .in_port = packet->in_port,

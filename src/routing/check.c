@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "fabric/distance.h"
 #include "routing/multicast_tree.h"
+#include "routing/service_levels.h"
 #include "routing/ways.h"
 
 #define LOST UINT32_MAX
@@ -41,6 +42,7 @@ typedef struct {
     WeftWaypoint end; /* a waypoint, or the destination */
     bool to_waypoint;
     uint32_t entry_lane;
+    uint32_t source;   /* any host with the service level of this walk */
     Arrival *arrivals; /* by channel, if the routing has waypoints */
     double detoured_paths;
     bool misses_a_waypoint;
@@ -54,6 +56,7 @@ static size_t route_from(const Walk *walk, WeftChannel held, WeftHop *hops)
 {
     const WeftFabric *fabric = walk->routing->fabric;
     WeftRouteQuery query = { .at = weft_neighbour(fabric, held.port),
+                             .source = walk->source,
                              .destination = walk->end.host,
                              .destination_switch = walk->end.first_switch,
                              .in_port = fabric->ports[held.port].peer,
@@ -166,13 +169,18 @@ static void begin_walk(Walk *walk, WeftWaypoint end, bool to_waypoint)
     g_array_set_size(walk->finished, 0);
 }
 
-/* The hosts of one switch are routed alike, so one stands for them all. */
-static Use *explore_from_hosts(Walk *walk, uint32_t at)
+static Use *explore_from_host(Walk *walk, uint32_t host)
 {
-    uint32_t port = weft_host_port(walk->routing->fabric, walk->host_on[at]);
+    uint32_t port = weft_host_port(walk->routing->fabric, host);
     uint32_t root = port * walk->routing->lane_count + walk->entry_lane;
     explore(walk, root);
     return &walk->uses[root];
+}
+
+/* The hosts of one switch are routed alike, so one stands for them all. */
+static Use *explore_from_hosts(Walk *walk, uint32_t at)
+{
+    return explore_from_host(walk, walk->host_on[at]);
 }
 
 /* The first phase of detours, which does not depend on the destination. Optional detours are
@@ -253,6 +261,39 @@ static void walk_to(Walk *walk, uint32_t destination, WeftRouteCheck *check)
     spread_paths(walk);
 }
 
+/* From the hosts that have one service level. Returns the next level in use, if there is one. */
+static uint32_t walk_on_level(Walk *walk, uint32_t destination, uint32_t level,
+                              WeftRouteCheck *check)
+{
+    const WeftFabric *fabric = walk->routing->fabric;
+    const WeftServiceLevels *levels = walk->routing->service_levels;
+    uint32_t last = weft_host_switch(fabric, destination), next_level = WEFT_SERVICE_LEVELS;
+    begin_walk(walk, (WeftWaypoint){ destination, last, 1 }, false);
+    for (uint32_t i = 0; i < (levels->is_by_switch ? fabric->switch_count : fabric->host_count);
+         i++) {
+        uint32_t at = levels->is_by_switch ? i : weft_host_switch(fabric, i);
+        uint32_t host = levels->is_by_switch ? walk->host_on[at] : i;
+        uint32_t senders =
+            levels->is_by_switch ? walk->hosts_on[at] - (at == last) : host != destination;
+        if (senders == 0 || walk->planes[at] != walk->planes[last])
+            continue;
+        uint32_t own_level = *weft_service_level(levels, host, destination);
+        if (own_level > level)
+            next_level = MIN(next_level, own_level);
+        if (own_level != level)
+            continue;
+        walk->source = host;
+        Use *use = explore_from_host(walk, host);
+        use->paths = use->links_to_go == LOST ? 0 : senders;
+        if (use->links_to_go == LOST)
+            note_unreachable(check, senders, host, destination);
+        else
+            check->longest_path_links = MAX(check->longest_path_links, use->links_to_go);
+    }
+    spread_paths(walk);
+    return next_level;
+}
+
 /* Those routes count only for their dependencies. */
 static void walk_from_other_entry(Walk *walk, uint32_t destination)
 {
@@ -289,6 +330,9 @@ static bool walk_to_all(Walk *walk, WeftRouteCheck *check)
     for (uint32_t i = 0; i < walks; i++) {
         if (i < waypoints)
             walk_to_waypoint(walk, walk->routing->waypoints[i]);
+        else if (walk->routing->service_levels)
+            for (uint32_t level = 0; level < WEFT_SERVICE_LEVELS;)
+                level = walk_on_level(walk, i - waypoints, level, check);
         else
             walk_to(walk, i - waypoints, check);
         if (i >= waypoints && walk->routing->other_entry_lane)

@@ -1,4 +1,5 @@
 #include "routing/algorithms.h"
+#include "routing/service_levels.h"
 
 enum {
     GRIDS = 1 << WEFT_SHAPE_GRID | 1 << WEFT_SHAPE_HYPERX,
@@ -136,6 +137,7 @@ void weft_routing_free(WeftRouting *routing)
     if (routing->state)
         routing->free_state(routing->state);
     g_clear_pointer(&routing->trees, g_ptr_array_unref);
+    g_clear_pointer(&routing->service_levels, weft_service_levels_free);
     g_free(routing->waypoints);
     g_free(routing);
 }

@@ -31,6 +31,7 @@ typedef struct {
 /* A packet at a switch that is not its destination's. The last hop, to the host, is not routed. */
 typedef struct {
     uint32_t at;
+    uint32_t source;      /* a host, which matters only to service levels */
     uint32_t destination; /* a host that can be reached from here */
     uint32_t destination_switch;
     uint32_t in_port;   /* of this switch, numbered through the fabric */
@@ -64,6 +65,8 @@ typedef enum {
     WEFT_SELECT_RANDOM,       /* evenly, whatever the load */
     WEFT_SELECT_LEAST_LOADED, /* among those with room; the packet waits until one has */
 } WeftSelection;
+
+typedef struct WeftServiceLevels WeftServiceLevels;
 
 /* An algorithm prepared for one fabric. It is never changed, so threads share it. */
 typedef struct WeftRouting WeftRouting;
@@ -101,6 +104,7 @@ struct WeftRouting {
     const uint32_t *regions;
     /* Optional. The WeftMulticastTree of each group that shares lanes with other traffic. */
     GPtrArray *trees;
+    WeftServiceLevels *service_levels; /* optional: see service_levels.h */
     void *state;
     GDestroyNotify free_state;
 };

@@ -173,6 +173,8 @@ static bool check_fit(const WeftIbPlan *plan, const WeftRouting *routing, GError
         return refuse_routing(routing, "takes detours", error);
     if (routing->selection == WEFT_SELECT_LEAST_LOADED)
         return refuse_routing(routing, "chooses ports by their load", error);
+    if (routing->lane_count > 1 && routing->service_levels)
+        return refuse_routing(routing, "also needs service levels", error);
     if (routing->lane_count > 1)
         return refuse_routing(routing, "also changes lanes on the way", error);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {

@@ -99,10 +99,10 @@ WeftRouting *weft_cluster_route(const WeftFabric *whole, const WeftFabric *outer
     WeftRouting *between_nodes = weft_routing_new(outer, settings, error);
     if (!between_nodes)
         return NULL;
-    if (between_nodes->waypoint_count > 0) {
+    if (between_nodes->waypoint_count > 0 || between_nodes->service_levels) {
         weft_refuse(error,
                     "routing.algorithm: %s does not work with model=loongson, whose packets "
-                    "carry no waypoint; choose auto or adaptive",
+                    "carry no waypoint or service level; choose auto or adaptive",
                     between_nodes->name);
         weft_routing_free(between_nodes);
         return NULL;
