@@ -7,3 +7,6 @@
 /* Appends { code, message, ports } to a list, with no ports. */
 void weft_add_finding(json_t *findings, const char *code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* The same with a list of the names of ports, which it takes. */
+void weft_add_finding_at(json_t *findings, const char *code, json_t *ports, const char *message);

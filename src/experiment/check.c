@@ -3,6 +3,7 @@
 #include "experiment/link_results.h"
 #include "experiment/registry.h"
 #include "experiment/warnings.h"
+#include "fabric/inspection/inspection.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
 #include "routing/check.h"
@@ -97,6 +98,7 @@ json_t *weft_check(const WeftSubject *subject, GError **error)
     add_paths(document, fabric, &check);
     json_object_set_new(document, "faults", list_faults(fabric, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
+    weft_inspect_cabling(subject->fabric, warnings);
     if (!check.is_complete)
         weft_add_finding(warnings, "check-skipped",
                          "the fabric is too large to follow every route, so the verdict rests on "

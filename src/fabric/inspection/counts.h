@@ -1,0 +1,30 @@
+/* What is usual among some numbers. Each function takes a GArray of uint32_t, and sorts it. */
+#pragma once
+
+#include "fabric/fabric.h"
+
+typedef struct {
+    uint32_t value, count;
+} WeftCount;
+
+static inline GArray *weft_numbers_new(void)
+{
+    return g_array_new(false, false, sizeof(uint32_t));
+}
+
+static inline void weft_numbers_add(GArray *numbers, uint32_t number)
+{
+    g_array_append_val(numbers, number);
+}
+
+/* A WeftCount for each distinct number, in rising order. */
+GArray *weft_count_each(GArray *numbers);
+
+/* How often a value is in such a list. */
+uint32_t weft_count_of(const GArray *counts, uint32_t value);
+
+/* The higher of two middles, since a fault takes away more often than it adds. */
+uint32_t weft_upper_median(GArray *numbers);
+
+/* WEFT_NONE if there are no numbers. */
+uint32_t weft_most_common(GArray *numbers);
