@@ -45,6 +45,8 @@ static bool is_section(const WeftSettings *settings, const char *key)
 {
     if (g_ascii_strcasecmp(key, "classes") == 0)
         return true;
+    if (weft_settings_find(settings, key, NULL))
+        return false;
     size_t length = strlen(key);
     const WeftSetting *setting;
     for (size_t i = 0; (setting = weft_settings_declaration(settings, i)); i++)

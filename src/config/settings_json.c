@@ -33,9 +33,13 @@ static void nest(json_t *section, const WeftSettings *settings, const char *key)
     for (; part[1]; part++) {
         if (!json_object_get(section, *part))
             json_object_set_new(section, *part, json_object());
+        /* fabric has a value of its own, so fabric.names stands beside it. */
+        if (!json_is_object(json_object_get(section, *part)))
+            break;
         section = json_object_get(section, *part);
     }
-    json_object_set_new(section, *part, portable_value(settings, key));
+    g_autofree char *rest = g_strjoinv(".", part);
+    json_object_set_new(section, rest, portable_value(settings, key));
 }
 
 json_t *weft_settings_to_json(const WeftSettings *settings)

@@ -10,6 +10,8 @@
 
 static const WeftSetting scenario_settings[] = {
     { "fabric", WEFT_SETTING_FABRIC, "", .help = "a spec such as torus:4x4, or a fabric file" },
+    { "fabric.names", WEFT_SETTING_PATH, "",
+      .help = "a node-name map, which names the devices of a dump by GUID" },
     { 0 },
 };
 

@@ -3,6 +3,7 @@
 #include "config/scenario.h"
 #include "experiment/damage.h"
 #include "experiment/registry.h"
+#include "fabric/builder.h"
 #include "fabric/metrics.h"
 #include "fabric/open.h"
 #include "machines/machine.h"
@@ -13,6 +14,24 @@ static bool assign_all(WeftSettings *settings, const char *const *assignments, G
         if (!weft_settings_assign(settings, *assignments, error))
             return false;
     return true;
+}
+
+static WeftFabric *read_fabric(const WeftText *text, const WeftSettings *settings, GError **error)
+{
+    const char *path = weft_settings_text(settings, "fabric.names");
+    if (!*path)
+        return weft_fabric_read(text, error);
+    g_autoptr(WeftText) name_map = weft_text_read(path, error);
+    return name_map ? weft_fabric_read_named(text, name_map, error) : NULL;
+}
+
+static WeftFabric *generate_fabric(const char *spec, const WeftSettings *settings, GError **error)
+{
+    WeftFabric *fabric = weft_fabric_generate(spec, error);
+    if (fabric && *weft_settings_text(settings, "fabric.names"))
+        weft_add_warning(fabric, "names-unused", WEFT_NONE,
+                         "fabric.names renames nothing in %s, which has no GUIDs", spec);
+    return fabric;
 }
 
 static WeftFabric *open_scenario(WeftSettings *settings, const WeftText *scenario, const char *path,
@@ -30,14 +49,14 @@ static WeftFabric *open_scenario(WeftSettings *settings, const WeftText *scenari
         return NULL;
     }
     if (weft_is_fabric_spec(source))
-        return weft_fabric_generate(source, error);
+        return generate_fabric(source, settings, error);
     g_autoptr(WeftText) text = weft_text_read(source, error);
     if (text && weft_scenario_recognise(text)) {
         weft_refuse(error, "%s: its fabric, %s, is a scenario too; name a spec or a fabric file",
                     scenario->name, text->name);
         return NULL;
     }
-    return text ? weft_fabric_read(text, error) : NULL;
+    return text ? read_fabric(text, settings, error) : NULL;
 }
 
 /* The settings come first, so that a misspelt key is reported before a large fabric is built. */
@@ -61,7 +80,7 @@ static WeftFabric *open_source(WeftSettings *settings, const char *source,
     }
     if (!weft_settings_set(settings, "fabric", source, error))
         return NULL;
-    return text ? weft_fabric_read(text, error) : weft_fabric_generate(source, error);
+    return text ? read_fabric(text, settings, error) : generate_fabric(source, settings, error);
 }
 
 WeftSubject *weft_subject_open(const char *source, const char *const *assignments, GError **error)

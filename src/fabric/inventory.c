@@ -11,6 +11,7 @@ void weft_inventory_start(WeftFabric *fabric)
     *fabric->inventory = (WeftInventory){
         .devices = g_new0(WeftIdentity, weft_device_count(fabric)),
         .attachments = g_array_new(false, false, sizeof(WeftAttachment)),
+        .port_statuses = g_array_new(false, false, sizeof(WeftPortStatus)),
         .strings = g_string_chunk_new(1 << 16),
         .switches_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .hosts_by_name = g_hash_table_new(g_str_hash, g_str_equal),
@@ -24,6 +25,7 @@ void weft_inventory_free(WeftInventory *inventory)
         return;
     g_free(inventory->devices);
     g_array_unref(inventory->attachments);
+    g_array_unref(inventory->port_statuses);
     g_hash_table_unref(inventory->switches_by_name);
     g_hash_table_unref(inventory->hosts_by_name);
     g_hash_table_unref(inventory->hosts_by_node);
@@ -58,6 +60,15 @@ void weft_identify(WeftFabric *fabric, uint32_t device, WeftIdentity identity)
         g_hash_table_insert(inventory->hosts_by_node, (char *)identity.node, siblings);
     }
     g_array_append_val(siblings, host);
+}
+
+void weft_note_port_status(WeftFabric *fabric, WeftPortStatus status)
+{
+    const char **strings[] = { &status.state, &status.physical_state, &status.could_be };
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        if (*strings[i])
+            *strings[i] = g_string_chunk_insert_const(fabric->inventory->strings, *strings[i]);
+    g_array_append_val(fabric->inventory->port_statuses, status);
 }
 
 void weft_attach(WeftFabric *fabric, WeftAttachment attachment)

@@ -32,10 +32,18 @@ typedef struct {
     uint32_t link_type;
 } WeftAttachment;
 
+/* What iblinkinfo says of a port, unless that is Active and as fast as it could be. */
+typedef struct {
+    uint32_t port;
+    const char *state, *physical_state; /* such as "Down" and "Polling" */
+    const char *could_be;               /* such as "Could be 4X", or NULL */
+} WeftPortStatus;
+
 struct WeftInventory {
     const char *format;    /* of the file, such as "ibnetdiscover" */
     WeftIdentity *devices; /* numbered as in the graph */
     GArray *attachments;   /* of WeftAttachment */
+    GArray *port_statuses; /* of WeftPortStatus */
     uint32_t aggregation_node_count, router_count;
     GStringChunk *strings;
     GHashTable *switches_by_name, *hosts_by_name;
@@ -49,3 +57,4 @@ void weft_inventory_free(WeftInventory *inventory);
 /* These copy the strings. A device's name must be new to the fabric. */
 void weft_identify(WeftFabric *fabric, uint32_t device, WeftIdentity identity);
 void weft_attach(WeftFabric *fabric, WeftAttachment attachment);
+void weft_note_port_status(WeftFabric *fabric, WeftPortStatus status);

@@ -1,25 +1,23 @@
 #include "fabric/open.h"
 
 #include "base/memory.h"
+#include "fabric/builder.h"
 #include "fabric/formats/format.h"
 #include "fabric/generators/generator.h"
 #include "fabric/inventory.h"
 
 /* Tried in order. An edge list has no mark of its own, so it comes last. */
 static const WeftFormat *const formats[] = {
-    &weft_ibnetdiscover_format,
-    &weft_cable_list_format,
-    &weft_edge_list_format,
+    &weft_ibnetdiscover_format, &weft_ibnetdiscover_ports_format, &weft_iblinkinfo_format,
+    &weft_slurm_format,         &weft_cable_list_format,          &weft_edge_list_format,
 };
 
 /* Files that users may well bring, and that must not pass for edge lists. */
 static const struct {
-    const char *what, *signature;
-} unread_formats[] = {
-    { "the output of ibnetdiscover -p", "^\\h*(SW|CA|RT)\\h+\\d+\\h+\\d+\\h+0x" },
-    { "the output of iblinkinfo", "\\] ==\\(" },
-    { "a Slurm topology.conf", "^\\h*(SwitchName|BlockName)\\h*=" },
-    { "a dump of forwarding tables", "^\\h*Unicast lids " },
+    const char *what, *key, *signature;
+} companion_files[] = {
+    { "forwarding tables", "routing.tables", "^\\h*Unicast lids |dump_ucast_routes: Switch" },
+    { "a node-name map", "fabric.names", "^\\h*0x[0-9a-f]{1,16}\\h+\"" },
 };
 
 static bool has_signature(const WeftText *text, const char *signature)
@@ -38,7 +36,7 @@ static bool check_memory(const WeftText *text, GError **error)
     return weft_memory_check((double)lines.number * bytes_a_line, text->name, error);
 }
 
-WeftFabric *weft_fabric_read(const WeftText *text, GError **error)
+static WeftFabric *read_fabric(const WeftText *text, WeftNameMap *names, GError **error)
 {
     if (!check_memory(text, error))
         return NULL;
@@ -46,18 +44,35 @@ WeftFabric *weft_fabric_read(const WeftText *text, GError **error)
     while (index + 1 < G_N_ELEMENTS(formats) && !has_signature(text, formats[index]->signature))
         index++;
     const WeftFormat *format = formats[index];
-    for (size_t i = 0; !format->signature && i < G_N_ELEMENTS(unread_formats); i++) {
-        if (has_signature(text, unread_formats[i].signature)) {
+    for (size_t i = 0; !format->signature && i < G_N_ELEMENTS(companion_files); i++) {
+        if (has_signature(text, companion_files[i].signature)) {
             weft_refuse(error,
-                        "%s is %s, which weft does not read as a fabric; give it the output of "
-                        "plain ibnetdiscover",
-                        text->name, unread_formats[i].what);
+                        "%s holds %s and no cables; give the output of ibnetdiscover as the "
+                        "fabric, and add %s=%s",
+                        text->name, companion_files[i].what, companion_files[i].key, text->name);
             return NULL;
         }
     }
-    WeftFabric *fabric = format->read(text, error);
+    WeftFabric *fabric = format->read(text, names, error);
     if (fabric)
         fabric->inventory->format = format->name;
+    return fabric;
+}
+
+WeftFabric *weft_fabric_read(const WeftText *text, GError **error)
+{
+    return read_fabric(text, NULL, error);
+}
+
+WeftFabric *weft_fabric_read_named(const WeftText *text, const WeftText *name_map, GError **error)
+{
+    g_autoptr(WeftNameMap) names =
+        check_memory(name_map, error) ? weft_name_map_read(name_map, error) : NULL;
+    WeftFabric *fabric = names ? read_fabric(text, names, error) : NULL;
+    if (fabric && !names->was_used)
+        weft_add_warning(fabric, "names-unused", WEFT_NONE,
+                         "%s renames nothing: none of its GUIDs is in %s", name_map->name,
+                         text->name);
     return fabric;
 }
 

@@ -10,5 +10,8 @@ WeftFabric *weft_fabric_generate(const char *spec, GError **error);
 /* Reads a fabric file, recognising its format by content. */
 WeftFabric *weft_fabric_read(const WeftText *text, GError **error);
 
+/* The same, with the names of a node-name map in place of the devices' descriptions. */
+WeftFabric *weft_fabric_read_named(const WeftText *text, const WeftText *name_map, GError **error);
+
 /* For help: each kind of spec and each format of file, with an example or a few words. */
 char *weft_fabric_describe_sources(void);

@@ -42,7 +42,8 @@ bool weft_machine_check_writes_nothing(const WeftSettings *settings, GError **er
 void weft_machine_suggest(const WeftFabric *fabric, WeftSettings *settings)
 {
     for (size_t i = 0; fabric->inventory && i < G_N_ELEMENTS(machines); i++)
-        if (g_strcmp0(machines[i]->native_format, fabric->inventory->format) == 0)
+        if (machines[i]->native_formats &&
+            g_strv_contains(machines[i]->native_formats, fabric->inventory->format))
             weft_settings_resolve(settings, "model", machines[i]->name);
 }
 

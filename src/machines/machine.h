@@ -38,7 +38,7 @@ typedef struct {
 /* Every part but the name is optional. */
 typedef struct {
     const char *name;
-    const char *native_format; /* of the files for which it is the default */
+    const char *const *native_formats; /* of the files for which it is the default, then NULL */
     const WeftSetting *settings;
     /* Fills in its own settings, and suggests defaults for the general ones. */
     void (*apply_preset)(WeftSettings *settings);

@@ -124,8 +124,6 @@ static void bad_files(void **state)
         { "a,,4xEDR", "a switch is missing" },
         { "leaf1 b\nhosts=2 laef1", "f:2: unknown switch 'laef1' (did you mean 'leaf1'" },
         { "", "holds no cables" },
-        { "SwitchName=s Nodes=c[1,3]", "Slurm" },
-        { "SW 3 4 0x1200 4x QDR 'leaf'", "ibnetdiscover -p" },
         { "Ca 1 \"a\"\n[1] \"b\"[1]\nCa 1 \"b\"\n[1] \"a\"[1]", "back to back" },
         { "Switch 2 \"s\"\n[3] \"a\"[1]", "f:2: \"s\" has no port 3" },
         { PAIR("4xEDR") PAIR("4xEDR"), "f:6: \"s\" already has a record" },

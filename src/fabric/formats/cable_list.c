@@ -154,7 +154,8 @@ static bool is_remark(const Reader *reader)
     return true;
 }
 
-static WeftFabric *read_cable_list(const WeftText *text, GError **error)
+static WeftFabric *read_cable_list(const WeftText *text, G_GNUC_UNUSED WeftNameMap *names,
+                                   GError **error)
 {
     g_autoptr(WeftCsv) csv = weft_csv_read(text, weft_cable_columns, WEFT_CABLE_COLUMNS, error);
     if (!csv)

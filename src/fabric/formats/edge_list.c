@@ -125,7 +125,8 @@ static bool add_hosts(WeftBuilder *builder, const WeftEdgeList *list, GError **e
                        ((WeftVertex *)list->vertices->pdata[0])->name);
 }
 
-static WeftFabric *read_edge_list(const WeftText *text, GError **error)
+static WeftFabric *read_edge_list(const WeftText *text, G_GNUC_UNUSED WeftNameMap *names,
+                                  GError **error)
 {
     g_autoptr(GPtrArray) vertices = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) vertices_by_name = g_hash_table_new(g_str_hash, g_str_equal);

@@ -1,14 +1,16 @@
 /* A format of fabric file. To add one, write a file and a row in fabric/open.c. */
 #pragma once
 
-#include "base/text.h"
 #include "fabric/fabric.h"
+#include "fabric/formats/name_map.h"
 
 typedef struct {
     const char *name;
     const char *summary;
     const char *signature; /* a regular expression that some line matches, in any letter case */
-    WeftFabric *(*read)(const WeftText *text, GError **error);
+    /* `names` may be NULL. */
+    WeftFabric *(*read)(const WeftText *text, WeftNameMap *names, GError **error);
 } WeftFormat;
 
-extern const WeftFormat weft_ibnetdiscover_format, weft_cable_list_format, weft_edge_list_format;
+extern const WeftFormat weft_ibnetdiscover_format, weft_ibnetdiscover_ports_format,
+    weft_iblinkinfo_format, weft_slurm_format, weft_cable_list_format, weft_edge_list_format;

@@ -1,5 +1,4 @@
 /* The output of ibnetdiscover, with or without -f and -g. ibsim's net files share its grammar. */
-#include "fabric/builder.h"
 #include "fabric/formats/format.h"
 #include "fabric/formats/subnet.h"
 
@@ -12,11 +11,6 @@ enum {
 #define HEADER "(Switch|Ca|Hca|Rt)\\h*(\\d{1,9})\\h*\""
 #define PORT "\\[(\\d{1,9})\\](?:\\[ext \\d+\\])?\\h*(?:\\(([0-9a-f]{1,16})\\))?\\h*"
 
-/* How often something odd was seen, and where first. */
-typedef struct {
-    size_t count, first_line;
-} Tally;
-
 typedef struct {
     WeftSubnet *subnet;
     size_t line;
@@ -25,14 +19,7 @@ typedef struct {
     WeftIdentity note;  /* for the next record or port */
     size_t unfinished;  /* the line of a record that has listed no port yet, or 0 */
     size_t stray;       /* a line that is fine only if no record follows, or 0 */
-    Tally errors, rates_unknown;
 } Reader;
-
-static void tally(Tally *seen, size_t line)
-{
-    if (seen->count++ == 0)
-        seen->first_line = line;
-}
 
 static uint64_t number_after(const char *text, const char *word)
 {
@@ -112,7 +99,7 @@ static WeftLinkSpeed read_speed(Reader *reader, const char *comment)
         WeftLinkSpeed speed;
         if (weft_parse_link_speed(*word, &speed, NULL))
             return speed;
-        tally(&reader->rates_unknown, reader->line);
+        weft_tally(&reader->subnet->rates_unknown, reader->line);
         break;
     }
     return (WeftLinkSpeed){ 0 };
@@ -186,7 +173,7 @@ static bool read_title(Reader *reader, G_GNUC_UNUSED char **fields, G_GNUC_UNUSE
 
 static bool read_error(Reader *reader, G_GNUC_UNUSED char **fields, G_GNUC_UNUSED GError **error)
 {
-    tally(&reader->errors, reader->line);
+    weft_tally(&reader->subnet->errors, reader->line);
     return true;
 }
 
@@ -202,7 +189,7 @@ static const struct {
     { "#\\h*weft(?:\\h+name:(\\S+))?(?:\\h+node:(\\S+))?(?:\\h+class:(\\S+))?$", read_note, false },
     { "# Topology file", read_title, false },
     { "$|#|Chassis \\d|Non-Chassis Nodes|Hostname: |DR path .* -> ", NULL, false },
-    { ".*(?:ibwarn:|iberror:|ibpanic:|\\.c:\\d+;|bad status|timed out)", read_error, false },
+    { WEFT_ERROR_LINE, read_error, false },
 };
 
 static bool read_line(Reader *reader, const WeftLines *line, GRegex **patterns, GError **error)
@@ -254,24 +241,14 @@ static bool check_complete(const Reader *reader, GError **error)
     return true;
 }
 
-static WeftFabric *read_ibnetdiscover(const WeftText *text, GError **error)
+static WeftFabric *read_ibnetdiscover(const WeftText *text, WeftNameMap *names, GError **error)
 {
     g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
+    subnet->names = names;
     Reader reader = { .subnet = subnet };
     if (!read_lines(&reader, error) || !check_complete(&reader, error))
         return NULL;
-    WeftFabric *fabric = weft_subnet_build(subnet, error);
-    if (fabric && reader.errors.count)
-        weft_add_warning(fabric, "discovery-errors", WEFT_NONE,
-                         "discovery reported errors (%zu, from line %zu), so it may have missed "
-                         "nodes",
-                         reader.errors.count, reader.errors.first_line);
-    if (fabric && reader.rates_unknown.count)
-        weft_add_warning(fabric, "unknown-rate", WEFT_NONE,
-                         "rates that are not of the form 4xEDR count as unstated (%zu, from line "
-                         "%zu)",
-                         reader.rates_unknown.count, reader.rates_unknown.first_line);
-    return fabric;
+    return weft_subnet_build(subnet, error);
 }
 
 const WeftFormat weft_ibnetdiscover_format = {

@@ -1,6 +1,6 @@
 #include "fabric/formats/subnet.h"
 
-#define INCOMPLETE "the file is truncated or inconsistent, so save it again in full"
+#include <inttypes.h>
 
 static void free_record(void *record)
 {
@@ -29,6 +29,21 @@ void weft_subnet_free(WeftSubnet *subnet)
     g_free(subnet);
 }
 
+void weft_tally(WeftTally *seen, size_t line)
+{
+    if (seen->count++ == 0)
+        seen->first_line = line;
+}
+
+char *weft_record_id(WeftRecordKind kind, uint64_t guid)
+{
+    static const char letters[] = { [WEFT_RECORD_SWITCH] = 'S',
+                                    [WEFT_RECORD_ADAPTER] = 'H',
+                                    [WEFT_RECORD_AGGREGATION_NODE] = 'H',
+                                    [WEFT_RECORD_ROUTER] = 'R' };
+    return g_strdup_printf("%c-%016" PRIx64, letters[kind], guid);
+}
+
 WeftRecord *weft_subnet_add_record(WeftSubnet *subnet, WeftRecord record, GError **error)
 {
     if (record.port_count < 1 || record.port_count > WEFT_MAX_RADIX) {
@@ -53,7 +68,7 @@ WeftRecord *weft_subnet_add_record(WeftSubnet *subnet, WeftRecord record, GError
     return added;
 }
 
-static const WeftCableEnd *end_at(const WeftRecord *record, uint32_t port_number)
+const WeftCableEnd *weft_record_end(const WeftRecord *record, uint32_t port_number)
 {
     return g_hash_table_lookup(record->ends, GUINT_TO_POINTER(port_number));
 }
@@ -65,7 +80,7 @@ bool weft_subnet_add_end(WeftSubnet *subnet, WeftCableEnd end, GError **error)
         return weft_refuse_line(error, subnet->text, end.line,
                                 "\"%s\" has no port %u: line %zu gives it ports 1 to %u",
                                 end.record->id, number, end.record->line, end.record->port_count);
-    const WeftCableEnd *known = end_at(end.record, number);
+    const WeftCableEnd *known = weft_record_end(end.record, number);
     if (known)
         return weft_refuse_line(error, subnet->text, end.line,
                                 "port %u of \"%s\" is already cabled, on line %zu", number,
@@ -94,13 +109,13 @@ static bool join_end(const WeftSubnet *subnet, WeftCableEnd *end, GError **error
     const WeftRecord *record = g_hash_table_lookup(subnet->records_by_id, end->far_id);
     if (!record)
         return weft_refuse_line(error, text, end->line,
-                                "this cable leads to \"%s\", which has no record; " INCOMPLETE,
+                                "this cable leads to \"%s\", which has no record; " WEFT_INCOMPLETE,
                                 end->far_id);
-    const WeftCableEnd *far = end_at(record, end->far_port_number);
+    const WeftCableEnd *far = weft_record_end(record, end->far_port_number);
     if (!far)
         return weft_refuse_line(error, text, end->line,
                                 "this cable has one end: the record of \"%s\", on line %zu, lists "
-                                "nothing on port %u; " INCOMPLETE,
+                                "nothing on port %u; " WEFT_INCOMPLETE,
                                 record->id, record->line, end->far_port_number);
     if (far == end)
         return weft_refuse_line(error, text, end->line, "this port is cabled to itself");
@@ -108,7 +123,7 @@ static bool join_end(const WeftSubnet *subnet, WeftCableEnd *end, GError **error
         far->far_port_number != end->identity.port_number)
         return weft_refuse_line(error, text, end->line,
                                 "this cable leads to \"%s\"[%u], but line %zu cables that port to "
-                                "\"%s\"[%u]; " INCOMPLETE,
+                                "\"%s\"[%u]; " WEFT_INCOMPLETE,
                                 record->id, end->far_port_number, far->line, far->far_id,
                                 far->far_port_number);
     if (record->kind != WEFT_RECORD_SWITCH && end->record->kind != WEFT_RECORD_SWITCH)

@@ -2,12 +2,15 @@
  * reader collects these; checking, naming and numbering them is the same for every such format. */
 #pragma once
 
-#include "base/text.h"
+#include "fabric/formats/name_map.h"
 #include "fabric/inventory.h"
 
 #define WEFT_AGGREGATION_SUFFIX " Aggregation Node"
 /* Begins a comment that states the name, node or class of the switch or host below it. */
 #define WEFT_NOTE_MARK "# weft"
+/* Matches the lines in which the tools complain. */
+#define WEFT_ERROR_LINE ".*(?:ibwarn:|iberror:|ibpanic:|\\.c:\\d+;|bad status|timed out)"
+#define WEFT_INCOMPLETE "the file is truncated or inconsistent, so save it again in full"
 
 typedef enum {
     WEFT_RECORD_SWITCH,
@@ -42,8 +45,15 @@ typedef struct WeftCableEnd {
     uint32_t port; /* in the graph, or WEFT_NONE */
 } WeftCableEnd;
 
+/* How often something odd was seen, and where first. */
+typedef struct {
+    size_t count, first_line;
+} WeftTally;
+
 typedef struct {
     const WeftText *text;
+    WeftNameMap *names; /* that replace descriptions, or NULL */
+    WeftTally errors, rates_unknown;
     GPtrArray *records, *ends; /* in the file's order */
     GHashTable *records_by_id;
     GStringChunk *strings; /* for those of the records and ends */
@@ -52,6 +62,13 @@ typedef struct {
 WeftSubnet *weft_subnet_new(const WeftText *text);
 void weft_subnet_free(WeftSubnet *subnet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSubnet, weft_subnet_free)
+
+void weft_tally(WeftTally *seen, size_t line);
+
+/* As ibnetdiscover writes it: S-0002c90300001000. */
+char *weft_record_id(WeftRecordKind kind, uint64_t guid);
+/* NULL if the port is uncabled. */
+const WeftCableEnd *weft_record_end(const WeftRecord *record, uint32_t port_number);
 
 /* Returns the subnet's own copy, or NULL. */
 WeftRecord *weft_subnet_add_record(WeftSubnet *subnet, WeftRecord record, GError **error);

@@ -155,6 +155,20 @@ static void add_cables(WeftBuilder *builder, const WeftSubnet *subnet)
             add_cable(builder, by_port[port]);
 }
 
+static void warn_of_odd_lines(WeftFabric *fabric, const WeftSubnet *subnet)
+{
+    if (subnet->errors.count)
+        weft_add_warning(fabric, "discovery-errors", WEFT_NONE,
+                         "discovery reported errors (%zu, from line %zu), so it may have missed "
+                         "nodes",
+                         subnet->errors.count, subnet->errors.first_line);
+    if (subnet->rates_unknown.count)
+        weft_add_warning(fabric, "unknown-rate", WEFT_NONE,
+                         "rates that are not of the form 4xEDR count as unstated (%zu, from line "
+                         "%zu)",
+                         subnet->rates_unknown.count, subnet->rates_unknown.first_line);
+}
+
 WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
 {
     g_autoptr(GPtrArray) switches = g_ptr_array_new();
@@ -188,5 +202,6 @@ WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
     add_cables(&builder, subnet);
     builder.fabric->inventory->router_count = routers;
     builder.fabric->inventory->aggregation_node_count = aggregation_nodes;
+    warn_of_odd_lines(builder.fabric, subnet);
     return weft_builder_finish(&builder);
 }

@@ -33,13 +33,7 @@ static const char *keep(const Lister *lister, char *text)
 
 static const char *id_of(const Lister *lister, WeftRecordKind kind, uint64_t guid)
 {
-    static const char letters[] = {
-        [WEFT_RECORD_SWITCH] = 'S',
-        [WEFT_RECORD_ADAPTER] = 'H',
-        [WEFT_RECORD_AGGREGATION_NODE] = 'H',
-        [WEFT_RECORD_ROUTER] = 'R',
-    };
-    return keep(lister, g_strdup_printf("%c-%016" PRIx64, letters[kind], guid));
+    return keep(lister, weft_record_id(kind, guid));
 }
 
 static const char *describe(const Lister *lister, WeftRecordKind kind, const WeftIdentity *identity)

@@ -52,8 +52,39 @@ static const char *node_name(Namer *namer, const WeftRecord *adapter)
                                      (gssize)strcspn(description, " \t"));
 }
 
+/* A map holds adapters' GUIDs, and some dumps only their ports'. An adapter's GUID is its port's
+ * or, unless another port has that one, its port's less the port's number. */
+static const char *name_by_port(WeftNameMap *map, const WeftCableEnd *end, GHashTable *port_guids)
+{
+    uint64_t guid = end->identity.port_guid, base = guid - end->identity.port_number;
+    const char *name = weft_name_map_find(map, guid);
+    if (name || !guid || g_hash_table_contains(port_guids, &base))
+        return name;
+    return weft_name_map_find(map, base);
+}
+
+static void apply_name_map(const WeftSubnet *subnet)
+{
+    g_autoptr(GHashTable) port_guids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < subnet->ends->len; i++)
+        g_hash_table_add(port_guids, &((WeftCableEnd *)subnet->ends->pdata[i])->identity.port_guid);
+    for (guint i = 0; i < subnet->ends->len; i++) {
+        WeftCableEnd *end = subnet->ends->pdata[i];
+        WeftRecord *record = end->record;
+        const char *name = record->identity.guid
+                               ? weft_name_map_find(subnet->names, record->identity.guid)
+                               : name_by_port(subnet->names, end, port_guids);
+        if (name) {
+            record->identity.description = name;
+            record->stated.name = end->stated.name = end->stated.node = NULL;
+        }
+    }
+}
+
 void weft_subnet_name(WeftSubnet *subnet)
 {
+    if (subnet->names)
+        apply_name_map(subnet);
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GRegex) factory_description = g_regex_new(FACTORY_DESCRIPTION, G_REGEX_RAW, 0, NULL);

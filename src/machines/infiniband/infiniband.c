@@ -122,7 +122,8 @@ static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start, fin
 
 const WeftMachine weft_infiniband = {
     .name = "infiniband",
-    .native_format = "ibnetdiscover",
+    .native_formats =
+        (const char *const[]){ "ibnetdiscover", "ibnetdiscover -p", "iblinkinfo", NULL },
     .settings = weft_infiniband_settings,
     .apply_preset = weft_ib_apply_preset,
     .expand = weft_ib_add_routers,
