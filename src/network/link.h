@@ -18,18 +18,6 @@ static inline uint32_t weft_wire_bytes(const WeftShard *shard, const WeftOutput 
                : packet->bytes;
 }
 
-/* For a packet that has come in at a port. The acknowledgement goes ahead of all that waits. */
-static inline void weft_link_acknowledge(WeftShard *shard, uint32_t port)
-{
-    WeftOutput *back = weft_output(shard, port);
-    if (!(back->flags & WEFT_PORT_FRAMED))
-        return;
-    uint32_t bytes = shard->parameters.framing.ack_bytes;
-    back->sent_bytes += bytes;
-    back->busy_until_ps =
-        MAX(back->busy_until_ps, shard->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
-}
-
 static inline bool weft_link_is_bus(const WeftShard *shard, uint32_t port)
 {
     return shard->parameters.has_host_buses &&
@@ -63,6 +51,31 @@ static inline void weft_link_end_stall(WeftShard *shard, uint32_t port, WeftOutp
         return;
     output->flags &= (uint8_t)~WEFT_PORT_STALLED;
     shard->stall_ps[port] += shard->now_ps;
+}
+
+/* For a link that some packet wants and cannot have: it is busy, or else it lacks credit. */
+static inline void weft_link_await(WeftShard *shard, uint32_t port, WeftOutput *output)
+{
+    if (weft_link_is_free(shard, output))
+        weft_link_stall(shard, port, output);
+    else if (!(output->flags & WEFT_PORT_WAKE_POSTED))
+        weft_wake_when_free(shard, port, output);
+}
+
+/* For a packet that has come in at a port. The acknowledgement goes ahead of all that waits. */
+static inline void weft_link_acknowledge(WeftShard *shard, uint32_t port)
+{
+    WeftOutput *back = weft_output(shard, port);
+    if (!(back->flags & WEFT_PORT_FRAMED))
+        return;
+    uint32_t bytes = shard->parameters.framing.ack_bytes;
+    back->sent_bytes += bytes;
+    back->busy_until_ps =
+        MAX(back->busy_until_ps, shard->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
+    if (back->flags & WEFT_PORT_STALLED) {
+        weft_link_end_stall(shard, port, back);
+        weft_link_await(shard, port, back);
+    }
 }
 
 static inline void weft_link_occupy(WeftShard *shard, uint32_t port, WeftOutput *output,

@@ -32,10 +32,12 @@ WeftGrantRule weft_grant_rule(const WeftShard *shard, uint32_t port)
 {
     if (shard->parameters.arbiter != WEFT_ARBITER_LONGEST)
         return (WeftGrantRule){ 0 };
-    double luck =
-        weft_random_share(weft_random_vary(weft_random_vary((uint32_t)shard->now_ps, port), 0));
-    return (WeftGrantRule){ .by_length = luck < longest_share,
-                            .through_first = luck < shard->parameters.through_share };
+    uint32_t instant = weft_random_vary((uint32_t)shard->now_ps, port);
+    return (WeftGrantRule){
+        .by_length = weft_random_share(weft_random_vary(instant, 0)) < longest_share,
+        .through_first =
+            weft_random_share(weft_random_vary(instant, 1)) < shard->parameters.through_share,
+    };
 }
 
 /* Of the packets behind a queue's head. */

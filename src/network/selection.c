@@ -59,9 +59,8 @@ static void await_candidates(WeftShard *shard, WeftPacket *packet, size_t hop_co
         LaneRange lanes = lanes_for(shard, packet, hop);
         for (uint32_t lane = lanes.first; lane < lanes.end; lane += parameters->routing->lane_count)
             output->awaited_lanes |= (uint16_t)(1u << lane);
-        if (parameters->takes_free_links && output->busy_until_ps > shard->now_ps &&
-            !(output->flags & WEFT_PORT_WAKE_POSTED))
-            weft_wake_when_free(shard, port, output);
+        if (parameters->takes_free_links)
+            weft_link_await(shard, port, output);
     }
 }
 

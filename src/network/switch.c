@@ -207,6 +207,8 @@ void weft_switch_reconsider(WeftShard *shard)
         next = weft_packet(shard, index)->next;
         forward(shard, index, WEFT_PATH_FULL);
     }
+    if (shard->parameters.takes_free_links)
+        weft_end_forsaken_stalls(shard);
 }
 
 void weft_switch_send(WeftShard *shard, uint32_t index, WeftChannel channel)

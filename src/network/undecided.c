@@ -1,5 +1,6 @@
 #include "network/undecided.h"
 
+#include "base/random.h"
 #include "network/deposit.h"
 #include "network/link.h"
 #include "network/output_queue.h"
@@ -67,11 +68,36 @@ static LaneBits lane_bits(const WeftShard *shard, uint32_t port)
     return bits;
 }
 
+/* Lots are drawn among equal buffers. The longest wait would be that of the host's own packets,
+ * which are the ones passed over. A buffer has one lot, so that its packets keep their order. */
 static int64_t rank_of(const WeftShard *shard, const WeftPacket *packet, WeftGrantRule rule)
 {
     if (shard->parameters.urgent_lanes >> packet->entry_lane & 1)
         return INT64_MIN;
-    return weft_service_rank(shard, packet, 0, rule);
+    rule.by_length &= shard->inputs != NULL;
+    int64_t rank = weft_service_rank(shard, packet, 0, rule);
+    if (shard->parameters.arbiter != WEFT_ARBITER_LONGEST)
+        return rank;
+    uint32_t buffer = packet->in_port << WEFT_LANE_BITS | packet->in_lane;
+    return rank * (INT64_C(1) << 32) + weft_random_vary((uint32_t)shard->now_ps, buffer);
+}
+
+static bool is_awaited(const WeftShard *shard, uint32_t port)
+{
+    uint32_t bits = lane_bits(shard, port).all, index = shard->undecided[shard->device].list.first;
+    while (index && !(weft_packet(shard, index)->awaited_lanes & bits))
+        index = weft_packet(shard, index)->next;
+    return index;
+}
+
+void weft_end_forsaken_stalls(WeftShard *shard)
+{
+    const uint32_t *first_port = &shard->fabric->first_port[shard->device];
+    for (uint32_t port = first_port[0]; port < first_port[1]; port++) {
+        WeftOutput *output = weft_output(shard, port);
+        if (output->flags & WEFT_PORT_STALLED && !output->first_queue && !is_awaited(shard, port))
+            weft_link_end_stall(shard, port, output);
+    }
 }
 
 /* Gives a free link to the first in rank that can take it. False if there is none. */
@@ -101,17 +127,18 @@ static bool grant_link(WeftShard *shard, uint32_t port)
     }
     if (waiting == (best.index ? 1 : 0))
         weft_output(shard, port)->awaited_lanes = 0;
-    if (best.index)
-        decide(shard, best.previous, best.index, best.port);
-    return best.index;
+    if (!best.index)
+        return false;
+    decide(shard, best.previous, best.index, best.port);
+    weft_end_forsaken_stalls(shard);
+    return true;
 }
 
 void weft_offer_link(WeftShard *shard, uint32_t port)
 {
     WeftOutput *output = weft_output(shard, port);
-    while (output->awaited_lanes && weft_link_is_free(shard, output))
-        if (!grant_link(shard, port))
-            return;
-    if (output->awaited_lanes && !(output->flags & WEFT_PORT_WAKE_POSTED))
-        weft_wake_when_free(shard, port, output);
+    while (output->awaited_lanes && weft_link_is_free(shard, output) && grant_link(shard, port))
+        continue;
+    if (output->awaited_lanes)
+        weft_link_await(shard, port, output);
 }

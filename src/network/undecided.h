@@ -10,3 +10,6 @@ void weft_offer_room(WeftShard *shard, uint32_t port, uint32_t lane);
 /* Where packets take only free links: after the link has fallen free, or any lane has gained room.
  */
 void weft_offer_link(WeftShard *shard, uint32_t port);
+
+/* A link of shard->device is stalled no longer if all that waited for it have gone another way. */
+void weft_end_forsaken_stalls(WeftShard *shard);
