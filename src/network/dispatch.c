@@ -23,7 +23,7 @@ static inline void receive_credit(WeftShard *shard, uint32_t port, uint32_t data
         weft_host_send(shard, port);
 }
 
-static inline void handle(WeftShard *shard, WeftEvent event)
+static inline G_ALWAYS_INLINE void handle(WeftShard *shard, WeftEvent event)
 {
     uint32_t port = weft_event_subject(event);
     WeftEventKind kind = (WeftEventKind)weft_event_kind(event);
@@ -75,14 +75,14 @@ static inline void prefetch_outputs(const WeftShard *shard, WeftEvent event)
         __builtin_prefetch(weft_output(shard, port));
 }
 
-void weft_network_dispatch(void *context, WeftPartition *partition)
+static inline G_ALWAYS_INLINE void handle_due(WeftShard *shard, WeftPartition *partition,
+                                              bool prefetches_outputs)
 {
-    WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index];
     WeftEventQueue *queue = &partition->queue;
     while (queue->cursor < queue->due_count) {
         if (queue->cursor + PREFETCH_DISTANCE < queue->due_count) {
             prefetch(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
-            if (G_UNLIKELY(shard->parameters.takes_free_links))
+            if (prefetches_outputs)
                 prefetch_outputs(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
         }
         WeftEvent event = queue->due[queue->cursor++];
@@ -90,4 +90,13 @@ void weft_network_dispatch(void *context, WeftPartition *partition)
         shard->device = event.node;
         handle(shard, event);
     }
+}
+
+void weft_network_dispatch(void *context, WeftPartition *partition)
+{
+    WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index];
+    if (shard->parameters.takes_free_links)
+        handle_due(shard, partition, true);
+    else
+        handle_due(shard, partition, false);
 }

@@ -92,12 +92,12 @@ static inline void weft_link_occupy(WeftShard *shard, uint32_t port, WeftOutput 
 
 /* Gives a packet a free link that has credit for its out_lane, starts it after a wait, and gives it
  * up. Returns when its tail leaves. */
-static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, WeftOutput *output,
-                                            uint32_t index, uint32_t charge_bytes, WeftTime wait_ps)
+static inline WeftTime weft_link_transmit(WeftShard *shard, uint32_t port, WeftOutput *output,
+                                          uint32_t index, uint32_t charge_bytes, uint32_t bytes,
+                                          WeftTime wait_ps)
 {
     WeftPacket *packet = weft_packet(shard, index);
     WeftTime start_ps = shard->now_ps + wait_ps;
-    uint32_t bytes = weft_wire_bytes(shard, output, packet);
     WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, bytes);
     weft_link_occupy(shard, port, output, bytes, start_ps, tail_leaves_ps);
 
@@ -116,6 +116,14 @@ static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, Wef
     weft_partition_send_cargo(shard->partition, due_ps,
                               weft_event(due_ps, kind, output->peer_device, output->peer, index));
     return tail_leaves_ps;
+}
+
+/* With the link's framing. */
+static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, WeftOutput *output,
+                                            uint32_t index, uint32_t charge_bytes, WeftTime wait_ps)
+{
+    return weft_link_transmit(shard, port, output, index, charge_bytes,
+                              weft_wire_bytes(shard, output, weft_packet(shard, index)), wait_ps);
 }
 
 static inline WeftTime weft_link_send(WeftShard *shard, uint32_t port, WeftOutput *output,

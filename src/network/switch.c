@@ -39,7 +39,9 @@ static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftO
                                 output->peer_device - shard->fabric->switch_count, packet);
     packet->hops++;
     WeftTime tail_leaves_ps =
-        path == WEFT_PATH_FULL && G_UNLIKELY(shard->parameters.links_resend)
+        path == WEFT_PATH_PLAIN
+            ? weft_link_transmit(shard, port, output, index, out_bytes, packet->bytes, 0)
+        : path == WEFT_PATH_FULL && G_UNLIKELY(shard->parameters.links_resend)
             ? weft_link_send_until_sound(shard, port, output, index, out_bytes)
             : weft_link_send(shard, port, output, index, out_bytes);
     if (owes_credit)
@@ -60,7 +62,11 @@ static void serve(WeftShard *shard, uint32_t port, WeftOutput *output)
                 weft_link_stall(shard, port, output);
             return;
         }
-        depart(shard, port, output, weft_output_dequeue(shard, output, grant), WEFT_PATH_FULL);
+        uint32_t index = weft_output_dequeue(shard, output, grant);
+        if (shard->path == WEFT_PATH_PLAIN)
+            depart(shard, port, output, index, WEFT_PATH_PLAIN);
+        else
+            depart(shard, port, output, index, WEFT_PATH_FULL);
     }
     if (output->first_queue && !(output->flags & WEFT_PORT_WAKE_POSTED))
         weft_wake_when_free(shard, port, output);
