@@ -33,7 +33,7 @@ static bool check_memory(const WeftTestbed *testbed, const char *what, GError **
     return weft_memory_check(weft_testbed_run_bytes(testbed), what, error);
 }
 
-static bool prepare_fabric(WeftTestbed *testbed, GError **error)
+static bool prepare_fabric(WeftTestbed *testbed, bool is_idle, GError **error)
 {
     /* Expanding takes long enough that a hopeless size should be refused first. */
     double host_count = (double)testbed->outer->host_count * testbed->machine->hosts_a_node;
@@ -45,7 +45,8 @@ static bool prepare_fabric(WeftTestbed *testbed, GError **error)
     if (machine->needs_expanding ? machine->needs_expanding(testbed->outer)
                                  : machine->expand != NULL)
         testbed->fabric = testbed->expanded =
-            machine->expand(testbed->outer, testbed->settings, error);
+            (is_idle && machine->expand_routed ? machine->expand_routed : machine->expand)(
+                testbed->outer, testbed->settings, error);
     if (!testbed->fabric || !check_memory(testbed, "a run on this fabric", error))
         return false;
     /* What a machine adds inside its nodes cannot fail. What it adds between them can. */
@@ -191,7 +192,7 @@ WeftTestbed *weft_testbed_new_idle(const WeftFabric *fabric, const WeftSettings 
                                    GError **error)
 {
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, settings);
-    return prepare_fabric(testbed, error) && prepare_network(testbed, error)
+    return prepare_fabric(testbed, true, error) && prepare_network(testbed, error)
                ? g_steal_pointer(&testbed)
                : NULL;
 }
@@ -213,7 +214,7 @@ WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *sett
 {
     gint64 start_us = g_get_monotonic_time();
     WeftTestbed *testbed = start_testbed(fabric, settings);
-    if (!check_output_keys(testbed, error) || !prepare_fabric(testbed, error) ||
+    if (!check_output_keys(testbed, error) || !prepare_fabric(testbed, false, error) ||
         !weft_classes_pair_up(testbed, error) || !measure_reach(testbed, error) ||
         !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||
         !weft_classes_set_loads(testbed, error) ||

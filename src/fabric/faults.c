@@ -83,6 +83,7 @@ static bool may_be_drawn(const Reader *reader, uint32_t part)
     if (!reader->reads_links)
         return !reader->switch_fails[part];
     return fabric->ports[part].peer < part && !reader->port_fails[part] &&
+           !fabric->link_types[fabric->ports[part].link_type].is_built_in &&
            !reader->switch_fails[fabric->ports[part].device] &&
            !reader->switch_fails[weft_neighbour(fabric, part)];
 }

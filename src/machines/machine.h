@@ -44,6 +44,9 @@ typedef struct {
     void (*apply_preset)(WeftSettings *settings);
     /* Builds the whole machine around the user's fabric, which is then the outer one. */
     WeftFabric *(*expand)(const WeftFabric *outer, const WeftSettings *settings, GError **error);
+    /* If `expand` adds networks that `route` does not serve: the machine without them. */
+    WeftFabric *(*expand_routed)(const WeftFabric *outer, const WeftSettings *settings,
+                                 GError **error);
     /* If `expand` only turns a few attachments into switches: whether this fabric has any. */
     bool (*needs_expanding)(const WeftFabric *outer);
     uint32_t hosts_a_node; /* what `expand` makes of each outer host */

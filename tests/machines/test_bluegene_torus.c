@@ -141,6 +141,29 @@ static void the_longest_queue_starves_no_other(void **state G_GNUC_UNUSED)
     assert_true(latency_ns[1] > 1.3 * latency_ns[0]);
 }
 
+static void equal_buffers_share_a_link_by_lot(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) run = run_json(
+        "run mesh:3 model=bluegene routing.algorithm=dor traffic.pattern=stream traffic.load=1 "
+        "traffic.destination=2 bluegene.through_share=0.5 "
+        "classes.far.traffic.source=0 classes.near.traffic.source=1");
+    /* The far node has the grants that favour it, and half of the rest. */
+    assert_within_share(number_at(run, "classes.0.accepted_load"), 0.75 * 240 / 262, 0.05);
+}
+
+/* Two flows share the last link, so the one before it either sends or waits for tokens. */
+static void a_link_without_tokens_is_stalled(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) run = run_json(
+        "run mesh:3 model=bluegene traffic.pattern=incast traffic.destination=2 traffic.load=1 "
+        "run.warmup=100us run.duration=400us");
+    assert_near(number_at(run, "bottlenecks.0.stalled"), 0, 0);
+    assert_true(number_at(run, "bottlenecks.1.stalled") > 0.05);
+    assert_near(number_at(run, "bottlenecks.1.stalled") +
+                    number_at(run, "bottlenecks.1.utilization"),
+                1, 0.005);
+}
+
 static void threads_change_no_result(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < 2; i++) {
@@ -176,6 +199,8 @@ int main(void)
         cmocka_unit_test(load_is_a_share_of_one_torus_link),
         cmocka_unit_test(high_priority_keeps_its_latency),
         cmocka_unit_test(the_longest_queue_starves_no_other),
+        cmocka_unit_test(equal_buffers_share_a_link_by_lot),
+        cmocka_unit_test(a_link_without_tokens_is_stalled),
         cmocka_unit_test(threads_change_no_result),
         cmocka_unit_test(bad_shapes_and_settings_are_refused),
     };

@@ -295,10 +295,48 @@ static void threads_change_nothing(void **state)
                          "classes.wait.traffic.pattern=barrier classes.wait.traffic.messages=9");
 }
 
+#define ISOLATE "'faults.links=switch1-1[1],switch1-1[2],switch1-1[3],switch1-1[4]' "
+
+static void faults_off_its_route_leave_the_tree_alone(void **state)
+{
+    static const char *const cases[][2] = {
+        { "traffic.pattern=allreduce", "faults.links=9" },
+        { "traffic.pattern=allreduce", ISOLATE },
+        { "traffic.pattern=barrier traffic.messages=9",
+          "faults.links=3@1us faults.reroute_delay=1us" },
+        { "traffic.pattern=broadcast 'traffic.hosts=host[0-7]'", "faults.switches=switch0-3" },
+        { "traffic.pattern=allreduce 'traffic.hosts=host[1-15]'", "faults.switches=switch0-0" },
+        { "bluegene.network=tree traffic.messages=5", "faults.links=9" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) sound = run_sound("torus:4x4 %s", cases[i][0]);
+        g_autoptr(json_t) damaged = run_sound("torus:4x4 %s %s", cases[i][0], cases[i][1]);
+        assert_true(json_array_size(json_at(damaged, "failures")) > 0);
+        assert_near(number_at(damaged, "completion_ns"), number_at(sound, "completion_ns"), 0);
+        assert_true(json_equal(json_at(damaged, "bluegene"), json_at(sound, "bluegene")));
+    }
+}
+
+static void the_tree_changes_neither_the_faults_drawn_nor_the_check(void **state)
+{
+    g_autoptr(json_t) both = run_sound(SUM WRITES BACKGROUND "faults.links=8");
+    g_autoptr(json_t) torus = run_json(RUN "torus:4x4x2 traffic.messages=1 faults.links=8");
+    assert_true(json_equal(json_at(both, "failures"), json_at(torus, "failures")));
+    g_autoptr(json_t) check = run_json("check torus:4x4x4 model=bluegene bluegene.network=tree");
+    /* 64 x 64 pairs make one hop along each side on average, over its 128 links. */
+    assert_near(number_at(check, "max_paths_per_link"), 32, 0);
+}
+
 static void what_the_tree_cannot_do_is_refused(void **state)
 {
     static const char *const cases[][2] = {
-        { "faults.switches=1", "no way round a fault" },
+        { "faults.switches=switch0-1", "no way round a fault" },
+        { "faults.switches=switch0-0@1us", "no way round a fault" },
+        { "faults.switches=switch0-1 traffic.pattern=uniform bluegene.network=tree",
+          "no way round a fault" },
+        { ISOLATE "classes.a.traffic.size=8B classes.b.traffic.pattern=uniform "
+                  "classes.b.traffic.messages=1",
+          "split the torus" },
         { "traffic.size=6B", "a multiple of 4B" },
         { "collective.type=float64 collective.operation=xor", "no bitwise operations" },
         { "traffic.pattern=barrier collective.operation=sum", "combines one bit" },
@@ -336,6 +374,8 @@ int main(void)
         cmocka_unit_test(io_nodes_can_answer),
         cmocka_unit_test(the_torus_shares_only_the_memory_bus),
         cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(faults_off_its_route_leave_the_tree_alone),
+        cmocka_unit_test(the_tree_changes_neither_the_faults_drawn_nor_the_check),
         cmocka_unit_test(what_the_tree_cannot_do_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

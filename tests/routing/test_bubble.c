@@ -62,7 +62,8 @@ static void what_the_rule_cannot_serve_is_refused(void **state)
 
 static void without_the_rule_a_ring_deadlocks_and_is_named(void **state)
 {
-    static const char *const variants[] = { "routing.algorithm=dor", "routing.algorithm=adaptive",
+    static const char *const variants[] = { "routing.algorithm=dor",
+                                            "routing.algorithm=adaptive bluegene.through_share=0",
                                             "switch.queueing=fifo bluegene.through_share=0",
                                             "bluegene.priority=high" };
     for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {

@@ -74,6 +74,7 @@ const WeftMachine weft_bluegene = {
     .settings = weft_bluegene_settings,
     .apply_preset = weft_bg_apply_preset,
     .expand = weft_bg_build,
+    .expand_routed = weft_bg_build_torus,
     .route = weft_bg_route,
     .behaviour = &behaviour,
     .algorithms = algorithms,

@@ -50,17 +50,15 @@ static void cable_node(WeftBuilder *builder, const WeftFabric *outer, uint32_t n
                    bus);
 }
 
-WeftFabric *weft_bg_build(const WeftFabric *outer, const WeftSettings *settings, GError **error)
+static WeftFabric *build(const WeftFabric *outer, WeftBgWiring wiring, const WeftSettings *settings,
+                         GError **error)
 {
-    if (!check_shape(outer, error) || !weft_bg_check_wiring(outer, settings, error))
-        return NULL;
     WeftLinkType torus = weft_bg_torus_link(settings);
     if (torus.bits_per_s == 0 || torus.delay_ps == 0) {
         weft_refuse(error, "link.rate and link.delay cannot be auto under model=bluegene; give "
                            "values, or leave them to bluegene.preset");
         return NULL;
     }
-    WeftBgWiring wiring = weft_bg_wiring(outer, settings);
     uint32_t radix = wiring.radix;
     WeftFabricSize size = { .switches = outer->switch_count,
                             .hosts = outer->host_count + wiring.io_count,
@@ -78,4 +76,18 @@ WeftFabric *weft_bg_build(const WeftFabric *outer, const WeftSettings *settings,
         cable_node(&builder, outer, node, bus);
     weft_bg_cable_trees(&builder, &wiring, settings);
     return weft_builder_finish(&builder);
+}
+
+WeftFabric *weft_bg_build(const WeftFabric *outer, const WeftSettings *settings, GError **error)
+{
+    if (!check_shape(outer, error) || !weft_bg_check_wiring(outer, settings, error))
+        return NULL;
+    return build(outer, weft_bg_wiring(outer, settings), settings, error);
+}
+
+WeftFabric *weft_bg_build_torus(const WeftFabric *outer, const WeftSettings *settings,
+                                GError **error)
+{
+    return check_shape(outer, error) ? build(outer, weft_bg_torus_wiring(outer), settings, error)
+                                     : NULL;
 }

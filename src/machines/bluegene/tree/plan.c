@@ -51,21 +51,62 @@ static bool check_compute_only(const WeftBgTreePlan *tree, const WeftFabric *fab
                                         "the tree; set it to compute"));
 }
 
-static WeftCombiningTree *make_route(const WeftFabric *fabric, uint32_t local_port,
-                                     const WeftCollective *collective)
+static bool loses_a_link(const WeftMachineSetup *setup, const WeftCombiningTree *route)
 {
+    const WeftTime *down_ps = setup->network->down_ps;
+    for (uint32_t port = 0; down_ps && port < setup->fabric->port_count; port++)
+        if (route->roles[port] && down_ps[port] != WEFT_NEVER)
+            return true;
+    return false;
+}
+
+/* Over the network at a local port. It must be sound for the whole run. */
+static WeftCombiningTree *join_hosts(const WeftMachineSetup *setup, uint32_t local_port,
+                                     const uint8_t *roles, GError **error)
+{
+    const WeftFabric *fabric = setup->fabric;
     g_autofree uint32_t *up_ports = g_new(uint32_t, fabric->switch_count);
     for (uint32_t node = 0; node < fabric->switch_count; node++) {
         uint32_t port = fabric->first_port[node] + local_port + WEFT_BG_TO_PARENT;
         up_ports[node] = fabric->ports[port].peer == WEFT_NONE ? WEFT_NONE : port;
     }
-    g_autofree uint8_t *roles = g_new0(uint8_t, fabric->host_count);
+    g_autoptr(WeftCombiningTree) route = weft_combining_tree_new(fabric, up_ports, roles);
+    if (route && !loses_a_link(setup, route))
+        return g_steal_pointer(&route);
+    weft_refuse(error, "a node that fails lies between traffic.hosts on the tree or barrier "
+                       "network, which have no way round a fault; choose hosts on one side of it, "
+                       "or set bluegene.network=torus");
+    return NULL;
+}
+
+static WeftCombiningTree *make_route(const WeftMachineSetup *setup, uint32_t local_port,
+                                     const WeftCollective *collective, GError **error)
+{
+    g_autofree uint8_t *roles = g_new0(uint8_t, setup->fabric->host_count);
     for (uint32_t rank = 0; rank < collective->rank_count; rank++)
         roles[collective->hosts[rank]] = collective->kind != WEFT_BROADCAST
                                              ? WEFT_BRANCH_CONTRIBUTES | WEFT_BRANCH_RECEIVES
                                          : rank == collective->root ? WEFT_BRANCH_CONTRIBUTES
                                                                     : WEFT_BRANCH_RECEIVES;
-    return weft_combining_tree_new(fabric, up_ports, roles);
+    return join_hosts(setup, local_port, roles, error);
+}
+
+static bool check_transfers(const WeftBgTreePlan *tree, const WeftMachineSetup *setup,
+                            const WeftSettings *settings, GError **error)
+{
+    if (!setup->is_cut_off)
+        return true;
+    g_autoptr(GArray) hosts =
+        weft_select_hosts(setup->fabric, weft_settings_text(settings, "traffic.hosts"), error);
+    if (!hosts)
+        return false;
+    g_autofree uint8_t *roles = g_new0(uint8_t, setup->fabric->host_count);
+    for (guint i = 0; i < hosts->len; i++) {
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        roles[host] = setup->is_cut_off[host] ? 0 : WEFT_BRANCH_CONTRIBUTES | WEFT_BRANCH_RECEIVES;
+    }
+    g_autoptr(WeftCombiningTree) paths = join_hosts(setup, tree->wiring.tree_port, roles, error);
+    return paths != NULL;
 }
 
 /* Each would hold buffer that the other needs. */
@@ -101,10 +142,11 @@ static bool plan_collective(WeftBgTreePlan *tree, const WeftMachineSetup *setup,
         return weft_refuse(error, "traffic.size: a vector of %s needs a multiple of %uB",
                            weft_settings_text(class->collective->settings, "collective.type"),
                            value_bytes);
-    class->route = make_route(setup->fabric,
-                              class->use == WEFT_BG_BARRIER ? tree->wiring.barrier_port
-                                                            : tree->wiring.tree_port,
-                              class->collective);
+    class->route = make_route(
+        setup, class->use == WEFT_BG_BARRIER ? tree->wiring.barrier_port : tree->wiring.tree_port,
+        class->collective, error);
+    if (!class->route)
+        return false;
     class->group = (WeftCombiningGroup){ .tree = class->route,
                                          .number = setup->network->combining_groups++,
                                          .lane = WEFT_BG_COLLECTIVE_LANE,
@@ -121,12 +163,10 @@ static bool plan_class(WeftBgTreePlan *tree, const WeftMachineSetup *setup, uint
     WeftBgUse use = tree->classes[index].use = weft_bg_use(setup->class_settings[index]);
     setup->transport->costs[index].is_unrouted = use != WEFT_BG_ON_TORUS;
     if (use == WEFT_BG_TRANSFER)
-        return true;
+        return check_transfers(tree, setup, setup->class_settings[index], error);
     if (!check_compute_only(tree, setup->fabric, setup->class_settings[index], error))
         return false;
-    /* A testbed that only checks routes has no traffic. */
-    return use == WEFT_BG_ON_TORUS || setup->collectives[index]->kind == WEFT_NO_COLLECTIVE ||
-           plan_collective(tree, setup, index, error);
+    return use == WEFT_BG_ON_TORUS || plan_collective(tree, setup, index, error);
 }
 
 /* A hop's whole delay lies in its link. */
@@ -147,9 +187,9 @@ static void set_up_ports(const WeftBgWiring *wiring, const WeftFabric *fabric,
 
 bool weft_bg_plan_tree(WeftBgPlan *plan, const WeftMachineSetup *setup, GError **error)
 {
-    WeftBgWiring wiring = weft_bg_wiring(setup->fabric, setup->settings);
-    if (wiring.tree_port == WEFT_NONE && wiring.barrier_port == WEFT_NONE)
+    if (weft_radix(setup->fabric, 0) == weft_bg_torus_wiring(setup->fabric).radix)
         return true;
+    WeftBgWiring wiring = weft_bg_wiring(setup->fabric, setup->settings);
     WeftBgTreePlan *tree = plan->tree = g_new0(WeftBgTreePlan, 1);
     tree->wiring = wiring;
     tree->chunk_bytes = (uint32_t)weft_settings_bytes(setup->settings, "bluegene.tree_chunk");

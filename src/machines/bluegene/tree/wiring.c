@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "config/classes.h"
+#include "fabric/distance.h"
 #include "fabric/faults.h"
 #include "machines/bluegene/tree/use.h"
 
@@ -21,6 +22,14 @@ static uint32_t take_ports(WeftBgWiring *wiring, bool is_used)
     return wiring->radix - WEFT_BG_TREE_PORTS;
 }
 
+WeftBgWiring weft_bg_torus_wiring(const WeftFabric *grid)
+{
+    return (WeftBgWiring){ .node_count = grid->switch_count,
+                           .tree_port = WEFT_NONE,
+                           .barrier_port = WEFT_NONE,
+                           .radix = 2 * grid->grid.dimensions + 1 };
+}
+
 WeftBgWiring weft_bg_wiring(const WeftFabric *grid, const WeftSettings *settings)
 {
     bool uses[WEFT_BG_USE_COUNT] = { false };
@@ -30,38 +39,54 @@ WeftBgWiring weft_bg_wiring(const WeftFabric *grid, const WeftSettings *settings
         weft_settings_free(own);
     }
     uint32_t ratio = (uint32_t)weft_settings_count(settings, "bluegene.io_ratio");
-    WeftBgWiring wiring = {
-        .node_count = grid->switch_count,
-        .io_count = uses[WEFT_BG_TRANSFER] ? (grid->switch_count + ratio - 1) / ratio : 0,
-        .radix = 2 * grid->grid.dimensions + 1,
-    };
+    WeftBgWiring wiring = weft_bg_torus_wiring(grid);
+    wiring.io_count = uses[WEFT_BG_TRANSFER] ? (grid->switch_count + ratio - 1) / ratio : 0;
     wiring.tree_port = take_ports(&wiring, uses[WEFT_BG_COLLECTIVE] || uses[WEFT_BG_TRANSFER]);
     wiring.barrier_port = take_ports(&wiring, uses[WEFT_BG_BARRIER]);
     return wiring;
 }
 
+static bool is_split_at(const WeftFabric *grid, const GArray *faults, WeftTime time_ps,
+                        uint32_t dead_nodes)
+{
+    WeftRemnant *remnant = weft_remnant_at(faults, grid, time_ps);
+    uint32_t piece_count;
+    g_free(weft_switch_planes(remnant, &piece_count));
+    weft_remnant_free(remnant);
+    return piece_count > dead_nodes + 1;
+}
+
+/* The tree would join the pieces, and hide from the torus's traffic who is cut off. */
+static bool check_torus_is_whole(const WeftFabric *grid, const GArray *faults, GError **error)
+{
+    for (uint32_t i = 0, dead_nodes = 0; i < faults->len; i++) {
+        const WeftFault *fault = &g_array_index(faults, WeftFault, i);
+        dead_nodes += fault->local_port == WEFT_NONE;
+        bool ends_stage = i + 1 == faults->len || fault[1].time_ps > fault->time_ps;
+        if (ends_stage && is_split_at(grid, faults, fault->time_ps, dead_nodes))
+            return weft_refuse(error, "the faults split the torus, so its traffic cannot run "
+                                      "beside that of the tree or barrier network; run the classes "
+                                      "apart, or set bluegene.network=torus");
+    }
+    return true;
+}
+
 bool weft_bg_check_wiring(const WeftFabric *grid, const WeftSettings *settings, GError **error)
 {
-    bool leaves_torus = false;
+    bool uses_torus = false, leaves_torus = false;
     for (size_t i = 0;; i++) {
         g_autoptr(WeftSettings) own = settings_of_class(settings, i);
         if (!own)
             break;
         if (!weft_bg_check_use(own, error))
             return false;
-        leaves_torus |= weft_bg_use(own) != WEFT_BG_ON_TORUS;
+        *(weft_bg_use(own) == WEFT_BG_ON_TORUS ? &uses_torus : &leaves_torus) = true;
     }
     if (!leaves_torus)
         return true;
+    /* Read on the grid, so that a fault cannot name a port of the tree. */
     g_autoptr(GArray) faults = weft_read_faults(grid, settings, error);
-    return faults && (faults->len == 0 ||
-                      weft_refuse(error,
-                                  "%s: the tree and the barrier network have no way round a "
-                                  "fault, and run only on a sound machine; set "
-                                  "bluegene.network=torus",
-                                  g_array_index(faults, WeftFault, 0).local_port == WEFT_NONE
-                                      ? "faults.switches"
-                                      : "faults.links"));
+    return faults && (!uses_torus || check_torus_is_whole(grid, faults, error));
 }
 
 static uint32_t middle(uint32_t first, uint32_t end)

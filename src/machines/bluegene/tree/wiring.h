@@ -21,6 +21,8 @@ typedef struct {
     uint32_t radix;
 } WeftBgWiring;
 
+/* With neither network. */
+WeftBgWiring weft_bg_torus_wiring(const WeftFabric *grid);
 WeftBgWiring weft_bg_wiring(const WeftFabric *grid, const WeftSettings *settings);
 
 /* Refuses what these networks cannot do, before anything is built. */
