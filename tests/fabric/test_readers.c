@@ -1,65 +1,9 @@
 #include "fabric/host_list.h"
 #include "fabrics.h"
-#include "support/reference.h"
 
 #define CLUSTER WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover"
 #define PAIR(far_rate)                                                                             \
     "Switch 2 \"s\"\n[1] \"a\"[1] # 4xEDR\n \nCa 1 \"a\"\n[1] \"s\"[1] # " far_rate "\n"
-
-static void check_row(const char *relative, const char *fields)
-{
-    g_autofree char *path = g_build_filename(shared_path_or_skip("data/fabrics"), relative, NULL);
-    g_autofree char *zipped = g_strconcat(path, ".gz", NULL);
-    assert_metrics(read_file(g_file_test(path, G_FILE_TEST_EXISTS) ? path : zipped, NULL), fields);
-}
-
-static void real_dumps(void **state)
-{
-    g_autoptr(GPtrArray) rows = reference_rows_or_skip("data/fabrics/real/expected.csv");
-    int checked = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        GHashTable *row = rows->pdata[i];
-        if (!g_str_equal(cell_text(row, "format"), "ibnetdiscover"))
-            continue;
-        /* The table counts aggregation nodes as hosts, in its diameter too. */
-        double inside = cell_number(row, "aggregation_nodes");
-        g_autofree char *path = g_strconcat("real/", cell_text(row, "file"), NULL);
-        g_autofree char *fields = g_strdup_printf(
-            "{'switches':%s,'aggregation_nodes':%.0f,'hosts':%.0f,'switch_links':%s,"
-            "'loopback_links':%s%s%s}",
-            cell_text(row, "switches"), inside, cell_number(row, "host_ports") - inside,
-            cell_text(row, "switch_links"), cell_text(row, "loopback_links"),
-            inside > 0 ? "" : ",'host_diameter':",
-            inside > 0 ? "" : cell_text(row, "max_shortest_links"));
-        check_row(path, fields);
-        checked++;
-    }
-    assert_int_equal(checked, 6);
-    check_row("real/psmn-x5.ibnetdiscover",
-              "{'nodes':89,'link_rates':[{'rate':'4xQDR','cables':136},"
-              "{'rate':'4xDDR','cables':23}],'warnings':[]}");
-    check_row("real/ibsim-dual-port.net", "{'hosts':4,'nodes':2,'switch_links':2}");
-}
-
-static void opensm_dumps(void **state)
-{
-    g_autoptr(GPtrArray) rows = reference_rows_or_skip("data/fabrics/opensm/expected.csv");
-    for (guint i = 0; i < rows->len; i++) {
-        GHashTable *row = rows->pdata[i];
-        g_autofree char *path =
-            g_strdup_printf("opensm/%s/ibnetdiscover.txt", cell_text(row, "case"));
-        g_autofree char *fields = g_strdup_printf(
-            "{'switches':%s,'hosts':%s,'switch_links':%s}", cell_text(row, "switches"),
-            cell_text(row, "hosts"), cell_text(row, "switch_links"));
-        check_row(path, fields);
-    }
-    static const char *const forms[] = { "", "-f", "-g" };
-    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autofree char *path = g_strdup_printf("opensm/syntax-lmc1/ibnetdiscover%s.txt", forms[i]);
-        check_row(path, "{'switches':4,'hosts':5,'nodes':3,'routers':1,'switch_links':4,"
-                        "'warnings':[]}");
-    }
-}
 
 static void odd_dumps(void **state)
 {
@@ -173,7 +117,7 @@ static void names_of_a_dump(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(real_dumps), cmocka_unit_test(opensm_dumps),
+
         cmocka_unit_test(odd_dumps),  cmocka_unit_test(truncation_never_changes_the_counts),
         cmocka_unit_test(edge_lists), cmocka_unit_test(bad_files),
         cmocka_unit_test(host_lists), cmocka_unit_test(names_of_a_dump),

@@ -77,6 +77,26 @@ static void ibsim_takes_odd_names_as_text(void **state)
     assert_metrics(read_chars(dump, NULL), "{'hosts': 3, 'switches': 3, 'switch_links': 2}");
 }
 
+static void other_tools_and_their_name_map_agree(void **state)
+{
+    const char *net_file =
+        write_as("ibsim", WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover");
+    const char *map = WEFT_SOURCE_DIR "/examples/fabrics/cluster.names";
+    static const char *const tools[] = { "ibnetdiscover -p", "iblinkinfo", "iblinkinfo -l -p" };
+    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+        const char *dump = output_or_skip(
+            run_shell(SCRIPTS "/discover-under-ibsim %s minhop %s %s --node-name-map %s", net_file,
+                      scratch_path("mapped"), tools[i], map));
+        g_autoptr(WeftText) text = weft_text_read(net_file, NULL);
+        g_autoptr(WeftText) names = weft_text_read(map, NULL);
+        g_autoptr(WeftFabric) planned = weft_fabric_read_named(text, names, NULL);
+        g_autoptr(WeftFabric) found = read_chars(dump, NULL);
+        assert_contains(dump, "rack 1 top");
+        assert_non_null(found);
+        assert_same_fabric(found, planned);
+    }
+}
+
 static unsigned free_loopback_port(void)
 {
     struct sockaddr_in address = { .sin_family = AF_INET,
@@ -102,6 +122,7 @@ static void slurmctld_takes_the_topology(void **state)
     assert_contains(tree, "SwitchName=leaf2 Level=0 LinkSpeed=1 Nodes=host[8-11]");
     assert_contains(tree, "SwitchName=spine4 Level=1 LinkSpeed=1 Nodes=host[16-31]");
     assert_contains(tree, "SwitchName=core15 Level=2 LinkSpeed=1 Nodes=host[0-63]");
+    assert_metrics(read_chars(tree, NULL), "{'hosts':64,'switches':48,'switch_links':128}");
     const char *rails = slurm_topology("fattree:ports=8,nodes=8,rails=2,storage=1", "node[0-7]");
     assert_contains(rails, "SwitchName=leaf3 Level=0 LinkSpeed=1 Nodes=node[4-7]");
     assert_contains(slurm_topology(odd_fabric(), "n[1-3]"), "Level=1 LinkSpeed=1 Nodes=n[1-3]");
@@ -168,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(opensm_routes_a_generated_tree_with_ftree),
         cmocka_unit_test(ibsim_takes_odd_names_as_text),
+        cmocka_unit_test(other_tools_and_their_name_map_agree),
         cmocka_unit_test(slurmctld_takes_the_topology),
         cmocka_unit_test(graphviz_draws_every_device_and_cable),
         cmocka_unit_test(xmllint_takes_the_graphml),

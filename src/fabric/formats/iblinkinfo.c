@@ -42,7 +42,7 @@ static char *name_rate(const char *rate)
     for (size_t i = 0; i < G_N_ELEMENTS(speeds); i++)
         if (speeds[i].lane_gbps == lane_gbps)
             return g_strdup_printf("%.*s%s", width_length, rate,
-                                   strpbrk(rate, "(") ? "FDR10" : speeds[i].name);
+                                   strstr(rate, "FDR10") ? "FDR10" : speeds[i].name);
     return g_strdup("");
 }
 

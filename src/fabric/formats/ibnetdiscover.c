@@ -135,6 +135,14 @@ static bool read_broken_port(Reader *reader, G_GNUC_UNUSED char **fields, GError
     return refuse_stray_line(reader, reader->line, error);
 }
 
+static bool refuse_directive(Reader *reader, char **fields, GError **error)
+{
+    return weft_refuse_line(error, reader->subnet->text, reader->line,
+                            "weft does not follow ibsim's '%s' lines; write the whole fabric in "
+                            "this file, or save ibnetdiscover's view of it",
+                            fields[1]);
+}
+
 /* Fields: key, value. */
 static bool read_key(Reader *reader, char **fields, G_GNUC_UNUSED GError **error)
 {
@@ -187,6 +195,7 @@ static const struct {
     { HEADER "([^\"]+)\"(.*)", read_header, true },
     { "\\[\\d+\\](?:\\h*[\"(]|$)", read_broken_port, true },
     { "#\\h*weft(?:\\h+name:(\\S+))?(?:\\h+node:(\\S+))?(?:\\h+class:(\\S+))?$", read_note, false },
+    { "(include|do)\\h+(?:\\w+\\h+)?\"", refuse_directive, false },
     { "# Topology file", read_title, false },
     { "$|#|Chassis \\d|Non-Chassis Nodes|Hostname: |DR path .* -> ", NULL, false },
     { WEFT_ERROR_LINE, read_error, false },

@@ -32,7 +32,7 @@ static bool read_uncabled_port(WeftPortList *list, char **fields)
 static const WeftPortLineKind line_kinds[] = {
     { PORT RATE "-\\h+" PORT "\\(\\h*'(.*?)'\\h+-\\h+'(.*)'\\h*\\)$", read_cabled_port },
     { PORT RATE "'(.*)'$", read_uncabled_port },
-    { "(SW|CA|RT)\\h+\\d", NULL },
+    { "(SW|CA|RT)\\h+\\d|.*\\d\\h+0x[0-9a-f]{16}\\h+\\d+x\\h", NULL },
 };
 
 static WeftFabric *read_ports(const WeftText *text, WeftNameMap *names, GError **error)

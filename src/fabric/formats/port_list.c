@@ -63,9 +63,8 @@ static bool read_lines(WeftPortList *list, const WeftPortLineKind *kinds, size_t
 {
     g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     for (size_t i = 0; i <= kind_count; i++)
-        g_ptr_array_add(patterns,
-                        g_regex_new(i < kind_count ? kinds[i].pattern : WEFT_ERROR_LINE,
-                                    G_REGEX_ANCHORED | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+        g_ptr_array_add(patterns, g_regex_new(i < kind_count ? kinds[i].pattern : WEFT_ERROR_LINE,
+                                              G_REGEX_ANCHORED | G_REGEX_CASELESS, 0, NULL));
     for (WeftLines lines = weft_lines(list->subnet->text); weft_lines_next(&lines);)
         if (!read_line(list, &lines, kinds, patterns))
             return false;
@@ -204,6 +203,18 @@ static bool add_ends(const WeftPortList *list, GHashTable *rows_by_guid, GError 
     return true;
 }
 
+/* Discovery reaches a switch only by a cable, so this shows a damaged GUID or a filtered dump. */
+static bool check_switches_are_cabled(const WeftSubnet *subnet, GError **error)
+{
+    for (guint i = 0; i < subnet->records->len; i++) {
+        const WeftRecord *record = subnet->records->pdata[i];
+        if (record->kind == WEFT_RECORD_SWITCH && g_hash_table_size(record->ends) == 0)
+            return weft_refuse_line(error, subnet->text, record->line,
+                                    "the switch \"%s\" has no cable; " WEFT_INCOMPLETE, record->id);
+    }
+    return true;
+}
+
 static void note_status(WeftFabric *fabric, const WeftPortRow *row)
 {
     const WeftCableEnd *end = weft_record_end(row->record, row->near.number);
@@ -218,8 +229,8 @@ static void note_status(WeftFabric *fabric, const WeftPortRow *row)
     if (is_active || (!end && g_ascii_strcasecmp(status.state, "Down") == 0))
         return;
     g_autofree char *name = weft_port_name(fabric, status.port);
-    weft_add_warning(fabric, "port-not-active", status.port, "%s is in the state %s/%s%s", name,
-                     status.state, status.physical_state,
+    weft_add_warning(fabric, "port-not-active", end ? status.port : WEFT_NONE,
+                     "%s is in the state %s/%s%s", name, status.state, status.physical_state,
                      end ? " and carries no data, though weft counts its cable"
                          : ", but its far end did not answer, so it counts as uncabled");
 }
@@ -232,13 +243,15 @@ WeftFabric *weft_port_list_read(WeftSubnet *subnet, const WeftPortLineKind *kind
     WeftPortList list = { .subnet = subnet, .rows = rows };
     if (!read_lines(&list, kinds, kind_count) || rows->len == 0) {
         weft_refuse_line(error, subnet->text, list.line,
-                         "this line is cut short or damaged; save the dump again, with %s > FILE",
+                         "this line is cut short, wrapped, coloured or edited; save the dump "
+                         "again, with %s > FILE",
                          command);
         return NULL;
     }
     infer_kinds(&list, rows_by_guid);
     if (!add_records(&list, error) || !find_far_guids(&list, error) ||
-        !add_ends(&list, rows_by_guid, error) || !weft_subnet_join(subnet, error))
+        !add_ends(&list, rows_by_guid, error) || !weft_subnet_join(subnet, error) ||
+        !check_switches_are_cabled(subnet, error))
         return NULL;
     WeftFabric *fabric = weft_subnet_build(subnet, error);
     for (guint i = 0; fabric && i < rows->len; i++)

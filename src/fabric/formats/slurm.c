@@ -134,7 +134,7 @@ static bool is_title_or_prompt(const Reader *reader, const char *line)
 {
     if (reader->definitions->len > 0)
         return !strchr(line, '=') && (strchr(line, '@') || g_str_has_suffix(line, "$"));
-    return !g_regex_match_simple(LIKE_A_DEFINITION, line, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return !g_regex_match_simple(LIKE_A_DEFINITION, line, G_REGEX_CASELESS, 0);
 }
 
 static bool define_switches(Reader *reader, GError **error)
@@ -223,7 +223,7 @@ static bool add_cables(Reader *reader, bool of_leaves, GError **error)
 static WeftFabric *read_slurm(const WeftText *text, WeftNameMap *names, GError **error)
 {
     g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
-    g_autoptr(GRegex) setting = g_regex_new(SETTING, G_REGEX_ANCHORED | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) setting = g_regex_new(SETTING, G_REGEX_ANCHORED, 0, NULL);
     g_autoptr(GArray) definitions = g_array_new(false, false, sizeof(Definition));
     g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Reader reader = {
