@@ -11,6 +11,9 @@ WeftPrepareRouting weft_dmodk_prepare;
 WeftPrepareRouting weft_random_prepare;
 WeftPrepareRouting weft_updn_prepare;
 WeftPrepareRouting weft_minhop_prepare;
+WeftPrepareRouting weft_ar_updn_prepare;
+WeftPrepareRouting weft_ftree_prepare;
+WeftPrepareRouting weft_dfsssp_prepare;
 WeftPrepareRouting weft_adaptive_prepare;
 WeftPrepareRouting
     weft_minimal_prepare; /* leaves a lane for the way to waypoints, if any are set */

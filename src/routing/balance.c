@@ -8,6 +8,7 @@
 #include "routing/ways.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MAX_ROUNDS = 32,
@@ -18,6 +19,9 @@ enum {
 /* A link is busy from this share of the busiest one's paths, or with more than a host's own link:
  * one bottleneck that nothing can relieve must not hide the others. */
 #define BUSY_SHARE 0.8
+
+/* Two strains closer than this ratio differ by about 0.3% in paths: not worth more work. */
+#define WORTHWHILE_STRAIN 0.975
 
 typedef struct {
     const WeftFabric *fabric;
@@ -51,6 +55,31 @@ static void count_sources(Balance *balance)
         balance->sources[balance->taken[ways->order[i]].next] += balance->sources[ways->order[i]];
 }
 
+static void count_paths(Balance *balance)
+{
+    const WeftWays *ways = balance->ways;
+    count_sources(balance);
+    for (uint32_t i = 1; i < ways->reached; i++)
+        balance->paths[balance->taken[ways->order[i]].port] += balance->sources[ways->order[i]];
+}
+
+static void read_table(Balance *balance, uint32_t host)
+{
+    const WeftFabric *fabric = balance->fabric;
+    const WeftWays *ways = balance->ways;
+    for (uint32_t i = 1; i < ways->reached; i++) {
+        uint32_t at = ways->order[i];
+        uint32_t port = fabric->first_port[at] + weft_table_port(balance->table, at, host);
+        balance->taken[at] = (WeftWay){ port, weft_neighbour(fabric, port) };
+    }
+}
+
+static void take_given_paths(Balance *balance, uint32_t host)
+{
+    read_table(balance, host);
+    count_paths(balance);
+}
+
 static void take_least_loaded_paths(Balance *balance, uint32_t host)
 {
     const WeftWays *ways = balance->ways;
@@ -69,9 +98,7 @@ static void take_least_loaded_paths(Balance *balance, uint32_t host)
         balance->cost[at] = least;
         take(balance, at, host, *best);
     }
-    count_sources(balance);
-    for (uint32_t i = 1; i < ways->reached; i++)
-        balance->paths[balance->taken[ways->order[i]].port] += balance->sources[ways->order[i]];
+    count_paths(balance);
 }
 
 /* So steep that relieving a busier link outweighs loading several quieter ones. */
@@ -126,13 +153,8 @@ static void reconsider(Balance *balance, uint32_t at, uint32_t host)
 
 static void relieve_busy_links(Balance *balance, uint32_t host)
 {
-    const WeftFabric *fabric = balance->fabric;
     const WeftWays *ways = balance->ways;
-    for (uint32_t i = 1; i < ways->reached; i++) {
-        uint32_t at = ways->order[i];
-        uint32_t port = fabric->first_port[at] + weft_table_port(balance->table, at, host);
-        balance->taken[at] = (WeftWay){ port, weft_neighbour(fabric, port) };
-    }
+    read_table(balance, host);
     count_sources(balance);
     for (uint32_t i = 1; i < ways->reached; i++) {
         uint32_t at = ways->order[i];
@@ -169,12 +191,9 @@ static bool route_every_host(Balance *balance, RouteHost *route_host, GError **e
             if (balance->ways->distance[at] == WEFT_NONE && balance->hosts[at] > 0 &&
                 balance->planes[at] == balance->planes[target])
                 return refuse_pair(fabric, at, target, error);
-        for (uint32_t port = fabric->first_port[target]; port < fabric->first_port[target + 1];
-             port++) {
-            uint32_t device = weft_neighbour(fabric, port);
-            if (device != WEFT_NONE && !weft_is_switch(fabric, device))
-                route_host(balance, device - fabric->switch_count);
-        }
+        uint32_t hosts[WEFT_MAX_RADIX], count = weft_list_hosts(fabric, target, hosts);
+        for (uint32_t i = 0; i < count; i++)
+            route_host(balance, hosts[i]);
     }
     return true;
 }
@@ -187,6 +206,33 @@ static double total_strain(const Balance *balance)
     return total;
 }
 
+static double most_paths(const Balance *balance)
+{
+    double most = 0;
+    for (uint32_t port = 0; port < balance->fabric->port_count; port++)
+        most = MAX(most, balance->paths[port]);
+    return most;
+}
+
+/* No link is as busy as a host's own, and the busiest carries just its share of the paths that
+ * begin at some switch. */
+static bool is_perfect(const Balance *balance)
+{
+    const WeftFabric *fabric = balance->fabric;
+    double most = most_paths(balance);
+    g_autofree uint32_t *plane_hosts = g_new0(uint32_t, fabric->switch_count);
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        plane_hosts[balance->planes[at]] += balance->hosts[at];
+    for (uint32_t at = 0; at < fabric->switch_count; at++) {
+        uint32_t links = 0, all = plane_hosts[balance->planes[at]], own = balance->hosts[at];
+        for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
+            links += weft_is_switch(fabric, weft_neighbour(fabric, port));
+        if (links > 0 && most < all && most * links <= (double)own * (all - own))
+            return true;
+    }
+    return false;
+}
+
 static double refine(Balance *balance)
 {
     const WeftFabric *fabric = balance->fabric;
@@ -194,19 +240,18 @@ static double refine(Balance *balance)
     uint64_t rounds = CLAMP(PORTS_TIMES_HOSTS_IN_ALL_ROUNDS / round_cost, 1, MAX_ROUNDS);
     double before, after = total_strain(balance);
     do {
-        double most = 0;
-        for (uint32_t port = 0; port < fabric->port_count; port++)
-            most = MAX(most, balance->paths[port]);
-        balance->busy_paths = MIN(BUSY_SHARE * most, fabric->host_count);
+        if (is_perfect(balance))
+            return 0;
+        balance->busy_paths = MIN(BUSY_SHARE * most_paths(balance), fabric->host_count);
         route_every_host(balance, relieve_busy_links, NULL);
         before = after;
         after = total_strain(balance);
-    } while (after < WEFT_WORTHWHILE_STRAIN * before && --rounds > 0);
-    return after;
+    } while (after < WORTHWHILE_STRAIN * before && --rounds > 0);
+    return is_perfect(balance) ? 0 : after;
 }
 
-double weft_balance_table(WeftTable *table, const WeftFabric *fabric, const uint64_t *ranks,
-                          GError **error)
+static double start_and_refine(WeftTable *table, const WeftFabric *fabric, const uint64_t *ranks,
+                               RouteHost *start, GError **error)
 {
     uint32_t plane_count;
     g_autoptr(WeftWays) ways = weft_ways_new(fabric, ranks);
@@ -227,5 +272,25 @@ double weft_balance_table(WeftTable *table, const WeftFabric *fabric, const uint
         .sources = sources,
         .cost = cost,
     };
-    return route_every_host(&balance, take_least_loaded_paths, error) ? refine(&balance) : HUGE_VAL;
+    return route_every_host(&balance, start, error) ? refine(&balance) : HUGE_VAL;
+}
+
+double weft_balance_table(WeftTable *table, const WeftFabric *fabric, const uint64_t *ranks,
+                          GError **error)
+{
+    return start_and_refine(table, fabric, ranks, take_least_loaded_paths, error);
+}
+
+double weft_rebalance_table(WeftTable *table, const WeftFabric *fabric, const uint64_t *ranks)
+{
+    return start_and_refine(table, fabric, ranks, take_given_paths, NULL);
+}
+
+void weft_keep_better_table(WeftTable *table, double strain, const WeftTable *earlier,
+                            double earlier_strain, const WeftFabric *fabric)
+{
+    bool is_better = strain < WORTHWHILE_STRAIN * earlier_strain;
+    g_free(is_better ? earlier->ranks : table->ranks);
+    if (!is_better)
+        memcpy(table, earlier, weft_table_bytes(table, fabric));
 }

@@ -5,11 +5,14 @@
 
 /* With ranks (see ranks.h), paths go up and then down; with NULL, they are the shortest.
  *
- * Returns the strain: the lower, the better the spread. It is infinite, and the error names them,
- * if the ranks leave two hosts of one plane without a path. */
+ * Returns the strain: the lower, the better the spread, and 0 if nothing is left to gain. It is
+ * infinite, and the error names them, if the ranks leave two hosts of one plane without a path. */
 double weft_balance_table(WeftTable *table, const WeftFabric *fabric, const uint64_t *ranks,
                           GError **error);
 
-/* Two strains closer than this ratio differ by about 0.3% in paths, which is not worth more work.
- */
-#define WEFT_WORTHWHILE_STRAIN 0.975
+/* The same, starting from a table that is filled with ways (see ways.h) under those ranks. */
+double weft_rebalance_table(WeftTable *table, const WeftFabric *fabric, const uint64_t *ranks);
+
+/* Puts an earlier copy back unless the table is clearly better, and frees the loser's ranks. */
+void weft_keep_better_table(WeftTable *table, double strain, const WeftTable *earlier,
+                            double earlier_strain, const WeftFabric *fabric);

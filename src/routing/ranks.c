@@ -48,6 +48,25 @@ static uint64_t *rank_from_roots(const WeftFabric *fabric, const uint32_t *roots
     return ranks;
 }
 
+static uint64_t *rank_from_marked(const WeftFabric *fabric, const bool *is_root)
+{
+    g_autofree uint32_t *roots = g_new(uint32_t, fabric->switch_count);
+    uint32_t root_count = 0;
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        if (is_root[at])
+            roots[root_count++] = at;
+    return rank_from_roots(fabric, roots, root_count);
+}
+
+uint64_t *weft_ranks_above(const WeftFabric *fabric, const bool *is_lowest)
+{
+    uint64_t *ranks = rank_from_marked(fabric, is_lowest);
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        if (weft_rank_depth(ranks[at]) != WEFT_NONE)
+            ranks[at] = rank_of(fabric->switch_count - weft_rank_depth(ranks[at]), at);
+    return ranks;
+}
+
 /* The most central leaf is the least likely to lack a cable. A spine may have a few hosts too, so a
  * leaf is a switch with at least half as many as the fullest of its plane. */
 uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric)
@@ -103,11 +122,5 @@ uint64_t *weft_ranks_read(const WeftFabric *fabric, const char *roots_path, GErr
     g_autofree bool *is_root = g_new0(bool, fabric->switch_count);
     if (!text || !read_roots(fabric, text, is_root, error))
         return NULL;
-
-    g_autofree uint32_t *roots = g_new(uint32_t, fabric->switch_count);
-    uint32_t root_count = 0;
-    for (uint32_t at = 0; at < fabric->switch_count; at++)
-        if (is_root[at])
-            roots[root_count++] = at;
-    return rank_from_roots(fabric, roots, root_count);
+    return rank_from_marked(fabric, is_root);
 }

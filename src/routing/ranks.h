@@ -4,6 +4,12 @@
 
 #include "fabric/fabric.h"
 
+/* What a rank was made from. By distance from roots, it is WEFT_NONE where none is connected. */
+static inline uint64_t weft_rank_depth(uint64_t rank)
+{
+    return rank / WEFT_MAX_SWITCHES;
+}
+
 /* The caller frees the ranks that these return. */
 
 /* Switches nearest to the hosts as a whole go on top: a fat tree's cores, or a mesh's middle. Hosts
@@ -13,6 +19,10 @@ uint64_t *weft_ranks_by_centrality(const WeftFabric *fabric);
 /* By distance from one leaf of each plane, so every switch has a path to every other. A fat tree
  * hung from a leaf keeps all its shortest paths; hung from a spine, it would use no other spine. */
 uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric);
+
+/* The farther from the marked switches, the higher. Their own depth is the number of switches; that
+ * of a plane without any is WEFT_NONE. */
+uint64_t *weft_ranks_above(const WeftFabric *fabric, const bool *is_lowest);
 
 /* By distance from the switches that a file names. */
 uint64_t *weft_ranks_read(const WeftFabric *fabric, const char *roots_path, GError **error);

@@ -33,6 +33,9 @@ static const Algorithm algorithms[] = {
     { .name = "adaptive", .prepare = weft_adaptive_prepare, .shapes = ANY_SHAPE },
     { .name = "valiant", .prepare = weft_valiant_prepare, .shapes = ANY_SHAPE },
     { .name = "ugal", .prepare = weft_ugal_prepare, .shapes = ANY_SHAPE },
+    { .name = "ar_updn", .prepare = weft_ar_updn_prepare, .shapes = ANY_SHAPE },
+    { .name = "ftree", .prepare = weft_ftree_prepare, .shapes = ANY_SHAPE },
+    { .name = "dfsssp", .prepare = weft_dfsssp_prepare, .shapes = ANY_SHAPE },
 };
 
 static const char *algorithm_name_at(size_t index)
@@ -65,7 +68,8 @@ const WeftSetting weft_routing_settings[] = {
         .name = "routing.roots",
         .type = WEFT_SETTING_PATH,
         .initial = "",
-        .help = "for updn: a file of the top switches' names or GUIDs, one a line",
+        .help =
+            "for updn, ar_updn and ftree: a file of the top switches' names or GUIDs, one a line",
     },
     { 0 },
 };

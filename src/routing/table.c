@@ -31,6 +31,11 @@ WeftTable *weft_table_new(const WeftRouting *routing, GError **error)
     return table;
 }
 
+size_t weft_table_bytes(const WeftTable *table, const WeftFabric *fabric)
+{
+    return sizeof *table + fabric->switch_count * table->host_count * (table->is_wide ? 2 : 1);
+}
+
 static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
 {
     hops[0] = (WeftHop){ .port = weft_table_port(routing->state, query->at, query->destination) };

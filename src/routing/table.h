@@ -15,6 +15,8 @@ typedef struct {
 /* Refuses a fabric whose tables would take too long or not fit in memory. */
 WeftTable *weft_table_new(const WeftRouting *routing, GError **error);
 
+size_t weft_table_bytes(const WeftTable *table, const WeftFabric *fabric);
+
 /* A local port. */
 static inline uint16_t weft_table_port(const WeftTable *table, uint32_t at, uint32_t destination)
 {

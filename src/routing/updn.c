@@ -9,14 +9,14 @@
 /* Neither order of the switches is always the better, so try both. */
 static void fill_with_found_roots(WeftTable *table, const WeftFabric *fabric)
 {
-    g_autofree uint64_t *central = weft_ranks_by_centrality(fabric);
-    g_autofree uint64_t *from_leaf = weft_ranks_from_leaf(fabric);
-    double central_strain = weft_balance_table(table, fabric, central, NULL);
-    double leaf_strain = weft_balance_table(table, fabric, from_leaf, NULL);
-    bool is_central = central_strain < WEFT_WORTHWHILE_STRAIN * leaf_strain;
-    if (is_central)
-        weft_balance_table(table, fabric, central, NULL);
-    table->ranks = is_central ? g_steal_pointer(&central) : g_steal_pointer(&from_leaf);
+    table->ranks = weft_ranks_from_leaf(fabric);
+    double strain = weft_balance_table(table, fabric, table->ranks, NULL);
+    if (strain == 0)
+        return;
+    g_autofree WeftTable *first = g_memdup2(table, weft_table_bytes(table, fabric));
+    table->ranks = weft_ranks_by_centrality(fabric);
+    weft_keep_better_table(table, weft_balance_table(table, fabric, table->ranks, NULL), first,
+                           strain, fabric);
 }
 
 static bool fill_with_given_roots(WeftTable *table, const WeftFabric *fabric, const char *path,

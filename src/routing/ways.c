@@ -48,7 +48,7 @@ WeftWays *weft_ways_new(const WeftFabric *fabric, const uint64_t *ranks)
 
 WeftWays *weft_routing_ways(const WeftRouting *routing)
 {
-    if (g_str_equal(routing->name, "updn"))
+    if (g_str_equal(routing->name, "updn") || g_str_equal(routing->name, "ftree"))
         return weft_ways_new(routing->fabric, ((const WeftTable *)routing->state)->ranks);
     bool takes_shortest =
         g_str_equal(routing->name, "minhop") || g_str_equal(routing->name, "dmodk");
@@ -66,6 +66,21 @@ void weft_ways_free(WeftWays *ways)
     g_free(ways->descends);
     g_free(ways->could_descend);
     g_free(ways);
+}
+
+const WeftWayList *weft_links_up(const WeftWays *ways, uint32_t at)
+{
+    return &ways->links[at].up;
+}
+
+void weft_ways_sort(WeftWays *ways, GCompareDataFunc compare, void *context)
+{
+    for (uint32_t at = 0; at < ways->fabric->switch_count; at++) {
+        WeftWayList up = ways->links[at].up, down = ways->links[at].down;
+        g_qsort_with_data(up.begin, (int)(up.end - up.begin), sizeof(WeftWay), compare, context);
+        g_qsort_with_data(down.begin, (int)(down.end - down.begin), sizeof(WeftWay), compare,
+                          context);
+    }
 }
 
 static void reach(WeftWays *ways, uint32_t at, uint32_t distance)
@@ -145,6 +160,17 @@ void weft_ways_find(WeftWays *ways, uint32_t target)
             search(ways, target, true, NULL);
     }
     list_ways(ways);
+}
+
+uint32_t weft_list_hosts(const WeftFabric *fabric, uint32_t at, uint32_t *hosts)
+{
+    uint32_t count = 0;
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
+        uint32_t device = weft_neighbour(fabric, port);
+        if (device != WEFT_NONE && !weft_is_switch(fabric, device))
+            hosts[count++] = device - fabric->switch_count;
+    }
+    return count;
 }
 
 uint32_t *weft_hosts_by_switch(const WeftFabric *fabric)

@@ -35,8 +35,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftWays, weft_ways_free)
  * deadlock. NULL if it had no such choice. */
 WeftWays *weft_routing_ways(const WeftRouting *routing);
 
+/* With ranks: all the links that lead up from a switch. */
+const WeftWayList *weft_links_up(const WeftWays *ways, uint32_t at);
+
+/* Orders each switch's links up, and those down, and so the ways that are found from then on. */
+void weft_ways_sort(WeftWays *ways, GCompareDataFunc compare, void *context);
+
 /* Reaches every switch that has a legal path to the target. */
 void weft_ways_find(WeftWays *ways, uint32_t target);
+
+/* Fills hosts[] with those of one switch, in the order of its ports, and returns how many. */
+uint32_t weft_list_hosts(const WeftFabric *fabric, uint32_t at, uint32_t *hosts);
 
 /* How many hosts each switch has. The caller frees it. */
 uint32_t *weft_hosts_by_switch(const WeftFabric *fabric);
