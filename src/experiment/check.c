@@ -2,6 +2,7 @@
 
 #include "experiment/link_results.h"
 #include "experiment/registry.h"
+#include "experiment/route_source.h"
 #include "experiment/warnings.h"
 #include "fabric/inspection/inspection.h"
 #include "fabric/metrics.h"
@@ -98,6 +99,7 @@ json_t *weft_check(const WeftSubject *subject, GError **error)
     add_paths(document, fabric, &check);
     json_object_set_new(document, "faults", list_faults(fabric, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
+    weft_warn_of_tables(testbed, warnings);
     weft_inspect_cabling(subject->fabric, warnings);
     if (!check.is_complete)
         weft_add_finding(warnings, "check-skipped",

@@ -1,6 +1,7 @@
 #include "experiment/testbed.h"
 
 #include "experiment/footprint.h"
+#include "experiment/route_source.h"
 #include "fabric/distance.h"
 #include "network/bubble.h"
 #include "network/link_retry.h"
@@ -42,8 +43,10 @@ static bool prepare_fabric(WeftTestbed *testbed, bool is_idle, GError **error)
         return false;
     testbed->fabric = testbed->outer;
     const WeftMachine *machine = testbed->machine;
-    if (machine->needs_expanding ? machine->needs_expanding(testbed->outer)
-                                 : machine->expand != NULL)
+    /* Tables are of one subnet, in which a router is an end like any other. */
+    if (machine->needs_expanding
+            ? machine->needs_expanding(testbed->outer) && !weft_asks_for_tables(testbed->settings)
+            : machine->expand != NULL)
         testbed->fabric = testbed->expanded =
             (is_idle && machine->expand_routed ? machine->expand_routed : machine->expand)(
                 testbed->outer, testbed->settings, error);
@@ -90,15 +93,35 @@ static bool measure_reach(WeftTestbed *testbed, GError **error)
                        testbed->far_links, MOST_FAR_LINKS);
 }
 
+static WeftRouting *route_with_tables(const WeftTestbed *testbed, const WeftStage *stage,
+                                      const WeftFabric *whole, GError **error)
+{
+    if (testbed->machine->route && !testbed->machine->native_formats) {
+        weft_refuse(error,
+                    "routing.tables: model=%s has no forwarding tables; choose generic or "
+                    "infiniband",
+                    testbed->machine->name);
+        return NULL;
+    }
+    if (weft_keeps_tables(testbed, stage))
+        return weft_routing_new(whole, testbed->settings, error);
+    g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);
+    weft_settings_set(settings, "routing.tables", "", NULL);
+    weft_settings_set(settings, "routing.service_levels", "", NULL);
+    weft_settings_set(settings, "routing.sl2vl", "", NULL);
+    return weft_routing_new(whole, settings, error);
+}
+
 /* Without a stage, for the intact fabric. */
 static WeftRouting *route(const WeftTestbed *testbed, const WeftStage *stage, GError **error)
 {
     const WeftFabric *whole = stage ? stage->whole : testbed->fabric;
     const WeftFabric *outer =
         stage && testbed->machine->hosts_a_node ? stage->outer : testbed->outer;
-    WeftRouting *routing = testbed->machine->route
-                               ? testbed->machine->route(whole, outer, testbed->settings, error)
-                               : weft_routing_new(whole, testbed->settings, error);
+    WeftRouting *routing =
+        weft_asks_for_tables(testbed->settings) ? route_with_tables(testbed, stage, whole, error)
+        : testbed->machine->route ? testbed->machine->route(whole, outer, testbed->settings, error)
+                                  : weft_routing_new(whole, testbed->settings, error);
     if (routing && !routing->bubble_lanes && weft_asks_for_bubble(testbed->settings)) {
         weft_refuse(error,
                     "routing.bubble: on needs dor or adaptive routing on a generated torus or "
@@ -151,7 +174,7 @@ static bool prepare_network(WeftTestbed *testbed, GError **error)
         !weft_network_parameters_init(&testbed->network, testbed->routing, settings, error))
         return false;
     /* After a later fault, auto may come to mean another algorithm. */
-    if (!weft_has_later_faults(testbed->damage))
+    if (!weft_has_later_faults(testbed->damage) && !testbed->routing->given)
         weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
     /* The links of cut-off hosts are still in the fabric, and a machine may try to use them. */
     if (weft_has_later_faults(testbed->damage) || machine->behaviour)
@@ -207,6 +230,7 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document)
                         json_pack("{s:s, s:i, s:o}", "algorithm", routing->name, "lanes",
                                   (int)testbed->network.routed_lane_count, "deadlock_free",
                                   routing->is_deadlock_free ? json_true() : json_null()));
+    weft_describe_route_source(testbed, json_object_get(document, "routing"));
 }
 
 WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,

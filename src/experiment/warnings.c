@@ -1,5 +1,6 @@
 #include "experiment/warnings.h"
 
+#include "experiment/route_source.h"
 #include "fabric/metrics.h"
 
 #include <inttypes.h>
@@ -103,6 +104,7 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
 json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
 {
     json_t *warnings = weft_fabric_warnings(testbed->outer);
+    weft_warn_of_tables(testbed, warnings);
     warn_of_unused_settings(warnings, testbed);
     const WeftTransportCounts *counts = &pooled->transport;
     if (pooled->deadlocked)

@@ -16,8 +16,9 @@ static bool needs_full_path(const WeftShard *shard)
             return true;
     }
     return parameters->bit_error_rate > 0 || parameters->lifetime_ps != WEFT_NEVER ||
-           parameters->routing->waypoint_count > 0 || parameters->down_ps ||
-           parameters->has_lines || policy->inspect || policy->select || policy->sending;
+           parameters->routing->waypoint_count > 0 || parameters->routing->may_lack_routes ||
+           parameters->down_ps || parameters->has_lines || policy->inspect || policy->select ||
+           policy->sending;
 }
 
 void weft_admission_init(WeftShard *shard)

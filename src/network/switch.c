@@ -6,6 +6,7 @@
 #include "network/input_queue.h"
 #include "network/link_down.h"
 #include "network/link_retry.h"
+#include "network/no_route.h"
 #include "network/output_queue.h"
 #include "network/queue_lifetime.h"
 #include "network/selection.h"
@@ -175,6 +176,10 @@ static inline uint32_t select_fully(WeftShard *shard, uint32_t index)
         return weft_select_along_line(shard, weft_packet(shard, index));
     if (shard->policy.select)
         return shard->policy.select(shard->policy.context, shard, index);
+    if (weft_lacks_route(shard, weft_packet(shard, index))) {
+        weft_drop_admitted(shard, index, WEFT_DROP_NO_ROUTE);
+        return WEFT_TAKEN;
+    }
     return weft_select_with_detour(shard, weft_packet(shard, index));
 }
 

@@ -94,12 +94,15 @@ json_t *weft_row_of_fields(json_t *document, const WeftField *fields)
 
 char *weft_describe_setup(json_t *document)
 {
+    const char *file = json_string_value(weft_json_at(document, "routing.tables"));
+    const char *assumed =
+        json_is_true(weft_json_at(document, "routing.assumed")) ? " (assumed)" : "";
     return g_strdup_printf(
-        "%s: hosts %s, switches %s, routing %s, lanes %s",
+        "%s: hosts %s, switches %s, routing %s%s%s, lanes %s",
         weft_text_at(document, "scenario.fabric"),
         weft_show_number(weft_json_at(document, "fabric.hosts"), WEFT_SHOW_PLAIN).text,
         weft_show_number(weft_json_at(document, "fabric.switches"), WEFT_SHOW_PLAIN).text,
-        weft_text_at(document, "routing.algorithm"),
+        weft_text_at(document, "routing.algorithm"), file ? " from " : assumed, file ? file : "",
         weft_show_number(weft_json_at(document, "routing.lanes"), WEFT_SHOW_PLAIN).text);
 }
 

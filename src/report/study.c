@@ -179,6 +179,7 @@ static void write_comparison(GString *out, json_t *document)
         { "model", "scenario.model", WEFT_SHOW_PLAIN },
         { "hosts simulated", "fabric.hosts", WEFT_SHOW_PLAIN },
         { "routing", "routing.algorithm", WEFT_SHOW_PLAIN },
+        { "tables", "routing.tables", WEFT_SHOW_PLAIN },
         { "lanes", "routing.lanes", WEFT_SHOW_PLAIN },
         { "traffic", "scenario.traffic.pattern", WEFT_SHOW_PLAIN },
         { 0 },

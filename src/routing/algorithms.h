@@ -19,6 +19,7 @@ WeftPrepareRouting
     weft_minimal_prepare; /* leaves a lane for the way to waypoints, if any are set */
 WeftPrepareRouting weft_valiant_prepare;
 WeftPrepareRouting weft_ugal_prepare;
+WeftPrepareRouting weft_given_prepare;
 
 /* What "auto" would give, for another routing to build on. Refusals name that other. */
 WeftRouting *weft_base_routing_new(const WeftRouting *outer, const WeftSettings *settings,

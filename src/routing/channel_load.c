@@ -59,6 +59,8 @@ static void forward(Flows *flows, const WeftRouteQuery *query, Flow flow)
     const WeftFabric *fabric = routing->fabric;
     WeftHop hops[WEFT_MAX_CANDIDATES];
     size_t count = routing->candidates(routing, query, hops);
+    if (count == 0)
+        return;
     if (routing->detours_are_optional)
         flow.chosen_bits_per_s = flow.bits_per_s;
     /* Only the hops count then, and the first candidate is on a shortest path. */
@@ -84,7 +86,9 @@ static uint64_t push(Flows *flows, const Flow *sources, uint32_t source_count, W
     const WeftFabric *fabric = flows->routing->fabric;
     uint64_t forwarded = 0;
     const Flow *wave = sources;
-    for (uint32_t size = source_count; size > 0; size = flows->next_size) {
+    /* Given tables may loop. */
+    uint32_t waves_left = flows->routing->may_lack_routes ? fabric->switch_count : UINT32_MAX;
+    for (uint32_t size = source_count; size > 0 && waves_left-- > 0; size = flows->next_size) {
         flows->next_size = 0;
         for (uint32_t i = 0; i < size; i++) {
             query.at = fabric->ports[wave[i].in_port].device;

@@ -71,8 +71,31 @@ const WeftSetting weft_routing_settings[] = {
         .help =
             "for updn, ar_updn and ftree: a file of the top switches' names or GUIDs, one a line",
     },
+    {
+        .name = "routing.tables",
+        .type = WEFT_SETTING_PATH,
+        .initial = "",
+        .help = "the cluster's own routes: opensm-lfts.dump, or the output of dump_fts or ibroute",
+    },
+    {
+        .name = "routing.service_levels",
+        .type = WEFT_SETTING_PATH,
+        .initial = "",
+        .help = "with routing.tables: lines of source GUID, destination LID and service level",
+    },
+    {
+        .name = "routing.sl2vl",
+        .type = WEFT_SETTING_PATH,
+        .initial = "",
+        .help = "with routing.tables: opensm-sl2vl.dump; without it, level n takes lane n",
+    },
     { 0 },
 };
+
+bool weft_asks_for_tables(const WeftSettings *settings)
+{
+    return *weft_settings_text(settings, "routing.tables");
+}
 
 bool weft_asks_for_bubble(const WeftSettings *settings)
 {
@@ -118,6 +141,14 @@ static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const 
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error)
 {
+    static const Algorithm given = { .name = "tables", .prepare = weft_given_prepare };
+    if (weft_asks_for_tables(settings))
+        return prepare(&given, given.name, fabric, settings, error);
+    if (*weft_settings_text(settings, "routing.service_levels") ||
+        *weft_settings_text(settings, "routing.sl2vl")) {
+        weft_refuse(error, "routing.service_levels and routing.sl2vl need routing.tables");
+        return NULL;
+    }
     const Algorithm *algorithm =
         weft_settings_is_auto(settings, "routing.algorithm")
             ? first_to_fit(fabric)

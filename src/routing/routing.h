@@ -104,7 +104,8 @@ struct WeftRouting {
     const uint32_t *regions;
     /* Optional. The WeftMulticastTree of each group that shares lanes with other traffic. */
     GPtrArray *trees;
-    WeftServiceLevels *service_levels; /* optional: see service_levels.h */
+    WeftServiceLevels *service_levels;   /* optional: see service_levels.h */
+    const struct WeftGivenTables *given; /* if the routes are those of routing.tables */
     void *state;
     GDestroyNotify free_state;
 };
@@ -114,7 +115,10 @@ extern const WeftSetting weft_routing_settings[];
 /* Whether routing.bubble is `on`, and not auto or off. */
 bool weft_asks_for_bubble(const WeftSettings *settings);
 
-/* Prepares routing.algorithm, or says why it does not fit the fabric, which must outlive it. */
+bool weft_asks_for_tables(const WeftSettings *settings);
+
+/* Reads routing.tables or else prepares routing.algorithm, or says why that does not fit the
+ * fabric, which must outlive it. */
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error);
 void weft_routing_free(WeftRouting *routing);

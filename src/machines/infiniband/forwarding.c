@@ -7,6 +7,7 @@
 #include "machines/infiniband/routers.h"
 #include "network/admission.h"
 #include "network/detour.h"
+#include "network/no_route.h"
 
 /* Moves the packet from its lane of the routing's to the same lane of its VL. Returns the port, or
  * WEFT_TAKEN if that drops it. */
@@ -73,6 +74,9 @@ uint32_t weft_ib_select(void *context, WeftShard *shard, uint32_t index)
         return weft_ib_forward_multicast(run, shard, index);
     if (header->is_mad)
         return weft_ib_forward_datagram(run->management, shard, index);
+    const WeftPacket *packet = weft_packet(shard, index);
+    if (run->tables ? weft_is_looping(shard, packet) : weft_lacks_route(shard, packet))
+        return weft_ib_leave_by(run, shard, index, WEFT_NONE);
     if (run->tables)
         return weft_ib_leave_by(run, shard, index,
                                 weft_ib_look_up(run->tables, shard, header->dlid));

@@ -68,7 +68,8 @@ static WeftPolicy choose_policy(WeftIbRun *run)
                           .header_bytes = sizeof(WeftIbHeader),
                           .dropping = weft_ib_link_dropping };
     if (weft_ib_links_are_quiet(plan) && plan->lmc == 0 && !plan->groups && !plan->subnets &&
-        !run->capture && !plan->management->sends_datagrams && !plan->network->down_ps)
+        !run->capture && !plan->management->sends_datagrams && !plan->network->down_ps &&
+        !plan->lids)
         return policy;
     policy.inspect = weft_ib_link_inspect;
     policy.select = weft_ib_select;

@@ -13,6 +13,9 @@ typedef struct {
 
     /* Host h owns the 2^lmc LIDs from (h + 1) << lmc. The switches' follow, one each. */
     uint32_t lmc;
+    /* Unless these are the cluster's own: the first LID of each device, and the highest of all. */
+    const uint16_t *lids;
+    uint32_t top_lid;
 
     /* Data VL v is the group of lanes from v * the routing's lane count. VL15 is the last lane. */
     uint32_t data_vls, management_lane;
@@ -51,10 +54,14 @@ typedef struct {
 
 static inline uint16_t weft_ib_host_lid(const WeftIbPlan *plan, uint32_t host)
 {
+    if (plan->lids)
+        return plan->lids[plan->fabric->switch_count + host];
     return (uint16_t)((host + 1) << plan->lmc);
 }
 
 static inline uint16_t weft_ib_switch_lid(const WeftIbPlan *plan, uint32_t device)
 {
+    if (plan->lids)
+        return plan->lids[device];
     return (uint16_t)(((plan->fabric->host_count + 1) << plan->lmc) + device);
 }

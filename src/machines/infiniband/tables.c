@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "fabric/distance.h"
 #include "fabric/names.h"
+#include "routing/given/tables.h"
 #include "routing/ways.h"
 
 #include <string.h>
@@ -188,12 +189,33 @@ static bool check_fit(const WeftIbPlan *plan, const WeftRouting *routing, GError
     return weft_memory_check(4 * weft_ib_tables_bytes(plan), "the forwarding tables", error);
 }
 
+/* Entries that lead nowhere, or to the wrong host, are left out. */
+static void copy_given(const WeftIbPlan *plan, const WeftRouting *routing, WeftIbTables *tables)
+{
+    const WeftFabric *fabric = routing->fabric;
+    for (uint32_t at = 0; at < fabric->switch_count; at++) {
+        for (uint32_t device = 0; device < weft_device_count(fabric); device++) {
+            uint32_t lid_count = weft_is_switch(fabric, device) ? 1 : 1u << plan->lmc;
+            for (uint32_t i = 0; i < lid_count; i++) {
+                uint32_t lid = plan->lids[device] + i;
+                if (at == device ||
+                    weft_given_port(routing->given, fabric, at, device, i) != WEFT_NONE)
+                    weft_ib_table(tables, at)[lid] = weft_given_row(routing->given, at)[lid];
+            }
+        }
+    }
+}
+
 WeftIbTables *weft_ib_tables_compute(const WeftIbPlan *plan, const WeftRouting *routing,
                                      const uint32_t *devices, GError **error)
 {
     if (!check_fit(plan, routing, error))
         return NULL;
     g_autofree WeftIbTables *tables = weft_ib_tables_new(plan, NULL);
+    if (routing->given) {
+        copy_given(plan, routing, tables);
+        return g_steal_pointer(&tables);
+    }
     g_autofree WeftHop *hops = g_new(WeftHop, WEFT_MAX_CANDIDATES);
     g_autoptr(WeftWays) shortest = weft_ways_new(routing->fabric, NULL);
     g_autoptr(WeftWays) own = weft_routing_ways(routing);

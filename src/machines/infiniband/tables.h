@@ -17,7 +17,7 @@ typedef struct WeftIbTables {
 
 static inline uint32_t weft_ib_top_lid(const WeftIbPlan *plan)
 {
-    return weft_ib_switch_lid(plan, plan->fabric->switch_count - 1);
+    return plan->lids ? plan->top_lid : weft_ib_switch_lid(plan, plan->fabric->switch_count - 1);
 }
 
 /* The first that a switch or a host owns. */

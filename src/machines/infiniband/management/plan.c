@@ -4,6 +4,7 @@
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/management/management.h"
 #include "machines/infiniband/management/state.h"
+#include "routing/given/tables.h"
 
 enum {
     /* Larger tables would only miss the cache. Unless something needs them, their entries come
@@ -11,10 +12,28 @@ enum {
     MOST_UNNEEDED_TABLE_BYTES = 1 << 20,
 };
 
+/* Service levels, and routes that take over after a fault, serve only a host's first LID. */
+static bool take_given_lids(WeftIbPlan *plan, const WeftRouting *routing, GError **error)
+{
+    if (plan->lmc > 0 && plan->lmc != routing->given->lmc)
+        return weft_refuse(error, "infiniband.lmc: routing.tables has LMC %u; leave it out",
+                           routing->given->lmc);
+    if (weft_settings_flag(plan->settings, "infiniband.sm.discover"))
+        return weft_refuse(error, "infiniband.sm.discover: the manager would replace "
+                                  "routing.tables with its own; leave one of them out");
+    bool stays = weft_settings_is_auto(plan->settings, "routing.algorithm");
+    plan->lmc = routing->lane_count == 1 && stays ? routing->given->lmc : 0;
+    plan->lids = routing->given->lids;
+    plan->top_lid = routing->given->top_lid;
+    return true;
+}
+
 bool weft_ib_plan_lids(WeftIbPlan *plan, GError **error)
 {
     const WeftFabric *fabric = plan->fabric;
     plan->lmc = (uint32_t)weft_settings_count(plan->settings, "infiniband.lmc");
+    if (plan->network->routing->given)
+        return take_given_lids(plan, plan->network->routing, error);
     double top_lid = (fabric->host_count + 1.0) * (1u << plan->lmc) + fabric->switch_count - 1;
     bool would_fit = weft_device_count(fabric) <= WEFT_IB_LAST_UNICAST_LID;
     return top_lid <= WEFT_IB_LAST_UNICAST_LID ||
@@ -55,6 +74,11 @@ static bool has_later_faults(const WeftIbPlan *plan)
     return false;
 }
 
+static bool keeps_given_tables(const WeftIbPlan *plan)
+{
+    return plan->lids && weft_settings_is_auto(plan->settings, "routing.algorithm");
+}
+
 bool weft_ib_find_manager(const WeftFabric *fabric, const WeftSettings *settings, uint32_t *host,
                           GError **error)
 {
@@ -69,7 +93,8 @@ static bool read_settings(const WeftIbPlan *plan, WeftIbManagementPlan *own, GEr
     const WeftSettings *settings = plan->settings;
     *own = (WeftIbManagementPlan){
         .discovers = weft_settings_flag(settings, "infiniband.sm.discover"),
-        .reroutes = has_later_faults(plan) && weft_settings_flag(settings, "infiniband.sm.reroute"),
+        .reroutes = has_later_faults(plan) && !plan->lids &&
+                    weft_settings_flag(settings, "infiniband.sm.reroute"),
         .most_outstanding = (uint32_t)weft_settings_count(settings, "infiniband.sm.outstanding"),
         .retries = (uint32_t)weft_settings_count(settings, "infiniband.sm.retries"),
         .timeout_ps = weft_settings_time_ps(settings, "infiniband.sm.timeout"),
@@ -107,7 +132,7 @@ static bool plan_tables(WeftIbPlan *plan, bool are_needed, GError **error)
         return !are_needed ||
                weft_refuse(error, "weft has forwarding tables and a manager for one subnet only, "
                                   "and routers join several here");
-    if (has_later_faults(plan) && !plan->management->reroutes)
+    if (has_later_faults(plan) && !plan->management->reroutes && !keeps_given_tables(plan))
         return !are_needed || weft_refuse(error, "only the manager can change forwarding tables "
                                                  "after a fault; set infiniband.sm.reroute=true");
     if (are_needed || weft_ib_tables_bytes(plan) <= MOST_UNNEEDED_TABLE_BYTES)

@@ -1,0 +1,17 @@
+/* Where a result's routes come from: a file of tables, or an algorithm that is assumed. */
+#pragma once
+
+#include "experiment/testbed.h"
+
+/* Whether a stage, or without one the intact fabric, keeps to routing.tables. After a fault it does
+ * not if the user has named a routing.algorithm to take over. */
+bool weft_keeps_tables(const WeftTestbed *testbed, const WeftStage *stage);
+
+/* Adds `assumed` and `tables` to a document's `routing`. */
+void weft_describe_route_source(const WeftTestbed *testbed, json_t *routing);
+
+/* What is wrong with the tables, and what becomes of them. */
+void weft_warn_of_tables(const WeftTestbed *testbed, json_t *warnings);
+
+/* The end of a message about a cycle: a cause to rule out first, or "". */
+const char *weft_cycle_advice(const WeftRouting *routing);
