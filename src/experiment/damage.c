@@ -4,6 +4,7 @@
 #include "fabric/distance.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 
 enum {
     MOST_FAULT_TIMES = 64, /* each has routes of its own */
@@ -37,15 +38,21 @@ static bool is_host_link(const WeftFabric *fabric, const WeftFault *fault)
                fabric, weft_neighbour(fabric, fabric->first_port[fault->at] + fault->local_port));
 }
 
+static bool check_parts(const WeftDamage *damage, const GArray *faults, const char *key, GError **error)
+{
+    for (guint i = 0; i < faults->len && damage->whole != damage->outer; i++)
+        if (is_host_link(damage->outer, &g_array_index(faults, WeftFault, i)))
+            return weft_refuse(error, "%s: this model builds its own links into each "
+                                      "node, so only those between switches can fail", key);
+    return true;
+}
+
 static bool add_stages(WeftDamage *damage, GError **error)
 {
     damage->down_ps = weft_fault_times(damage->faults, damage->whole);
     add_stage(damage, 0);
     for (guint i = 0; i < damage->faults->len; i++) {
         const WeftFault *fault = &g_array_index(damage->faults, WeftFault, i);
-        if (damage->whole != damage->outer && is_host_link(damage->outer, fault))
-            return weft_refuse(error, "faults.links: this model builds its own links into each "
-                                      "node, so only those between switches can fail");
         if (fault->time_ps == weft_damage_stage(damage, damage->stages->len - 1)->time_ps)
             continue;
         if (damage->stages->len > MOST_FAULT_TIMES)
@@ -57,17 +64,40 @@ static bool add_stages(WeftDamage *damage, GError **error)
     return true;
 }
 
+static WeftDamage *start_damage(const WeftFabric *outer, const WeftFabric *whole, GArray *faults)
+{
+    WeftDamage *damage = g_new(WeftDamage, 1);
+    *damage = (WeftDamage){ outer, whole, faults,
+                            .stages = g_array_new(false, false, sizeof(WeftStage)) };
+    g_array_set_clear_func(damage->stages, clear_stage);
+    return damage;
+}
+
 WeftDamage *weft_damage_new(const WeftFabric *outer, const WeftFabric *whole,
                             const WeftSettings *settings, GError **error)
 {
     GArray *faults = weft_read_faults(outer, settings, error);
     if (!faults)
         return NULL;
-    g_autoptr(WeftDamage) damage = g_new(WeftDamage, 1);
-    *damage = (WeftDamage){ outer, whole, faults,
-                            .stages = g_array_new(false, false, sizeof(WeftStage)) };
-    g_array_set_clear_func(damage->stages, clear_stage);
+    g_autoptr(WeftDamage) damage = start_damage(outer, whole, faults);
+    damage->has_joined_planes = weft_planes_meet_at_nodes(outer);
+    damage->degraded = weft_read_degraded(outer, settings, faults, error);
+    if (!damage->degraded || !check_parts(damage, faults, "faults.links", error) ||
+        !check_parts(damage, damage->degraded, "faults.degraded", error))
+        return NULL;
     return faults->len == 0 || add_stages(damage, error) ? g_steal_pointer(&damage) : NULL;
+}
+
+WeftDamage *weft_damage_with(const WeftDamage *damage, WeftFault fault)
+{
+    GArray *faults = g_array_new(false, false, sizeof(WeftFault));
+    g_array_append_vals(faults, damage->faults->data, weft_count_faults(damage->faults, 0));
+    g_array_append_val(faults, fault);
+    WeftDamage *worse = start_damage(damage->outer, damage->whole, faults);
+    worse->degraded = g_array_new(false, false, sizeof(WeftFault));
+    worse->has_joined_planes = damage->has_joined_planes;
+    add_stages(worse, NULL);
+    return worse;
 }
 
 void weft_damage_free(WeftDamage *damage)
@@ -76,6 +106,7 @@ void weft_damage_free(WeftDamage *damage)
         return;
     g_array_unref(damage->stages);
     g_array_unref(damage->faults);
+    g_clear_pointer(&damage->degraded, g_array_unref);
     g_free(damage->down_ps);
     g_free(damage->start.is_cut_off);
     g_free(damage);
@@ -105,20 +136,27 @@ static uint32_t *find_pieces(const WeftDamage *damage, WeftTime time_ps)
     return pieces;
 }
 
-static void count_unreachable(WeftReach *reach, const uint32_t *pieces, const uint32_t *sizes,
-                              uint32_t host_count)
+/* Hosts in different planes of the intact fabric count as a pair unless those planes are joined. */
+static void count_unreachable(WeftReach *reach, const WeftDamage *damage, const uint32_t *pieces,
+                              const uint32_t *sizes, const uint32_t *planes)
 {
-    uint32_t alive = 0;
-    for (uint32_t host = 0; host < host_count; host++)
-        if (pieces[host] != WEFT_NONE && alive++ == 0)
-            reach->source = host;
-    for (uint32_t host = host_count; host-- > 0;) {
-        if (pieces[host] == WEFT_NONE)
-            continue;
-        reach->unreachable_pairs += alive - sizes[pieces[host]];
-        if (pieces[host] != pieces[reach->source])
-            reach->destination = host;
+    const WeftFabric *whole = damage->whole;
+    g_autofree uint32_t *groups = g_new0(uint32_t, whole->host_count);
+    g_autofree uint32_t *alive = g_new0(uint32_t, whole->switch_count);
+    for (uint32_t host = 0; host < whole->host_count; host++) {
+        groups[host] = damage->has_joined_planes ? planes[weft_host_switch(whole, host)] : 0;
+        alive[groups[host]] += pieces[host] != WEFT_NONE;
     }
+    for (uint32_t host = whole->host_count; host-- > 0;) {
+        uint32_t lost = pieces[host] == WEFT_NONE ? 0 : alive[groups[host]] - sizes[pieces[host]];
+        reach->unreachable_pairs += lost;
+        if (lost > 0)
+            reach->source = host;
+    }
+    for (uint32_t host = whole->host_count; host-- > 0;)
+        if (pieces[host] != WEFT_NONE && pieces[host] != pieces[reach->source] &&
+            groups[host] == groups[reach->source])
+            reach->destination = host;
 }
 
 static WeftReach find_reach(const WeftDamage *damage, WeftTime time_ps)
@@ -130,10 +168,10 @@ static WeftReach find_reach(const WeftDamage *damage, WeftTime time_ps)
     for (uint32_t host = 0; host < whole->host_count; host++)
         if (pieces[host] != WEFT_NONE)
             sizes[pieces[host]]++;
-    count_unreachable(&reach, pieces, sizes, whole->host_count);
 
     uint32_t plane_count;
     g_autofree uint32_t *planes = weft_switch_planes(whole, &plane_count);
+    count_unreachable(&reach, damage, pieces, sizes, planes);
     g_autofree uint32_t *largest = g_new0(uint32_t, plane_count);
     g_autofree uint32_t *most_hosts = g_new0(uint32_t, plane_count);
     for (uint32_t host = 0; host < whole->host_count; host++) {
@@ -150,15 +188,36 @@ static WeftReach find_reach(const WeftDamage *damage, WeftTime time_ps)
     return reach;
 }
 
-static json_t *fault_to_json(const WeftFabric *fabric, const WeftFault *fault)
+json_t *weft_failed_part_to_json(const WeftFabric *fabric, const WeftFault *fault)
 {
     bool is_link = fault->local_port != WEFT_NONE;
     uint32_t port = is_link ? fabric->first_port[fault->at] + fault->local_port : WEFT_NONE;
     g_autofree char *name =
         is_link ? weft_port_name(fabric, port) : weft_device_name(fabric, fault->at);
-    return json_pack("{ss ss so sf}", "kind", is_link ? "link" : "switch", "name", name, "ports",
-                     weft_cable_ends(fabric, port), "time_ns",
-                     (double)fault->time_ps / WEFT_PS_PER_NS);
+    return json_pack("{ss ss so}", "kind", is_link ? "link" : "switch", "name", name, "ports",
+                     weft_cable_ends(fabric, port));
+}
+
+static json_t *list_faults(const WeftFabric *fabric, const GArray *faults, WeftTime time_ps)
+{
+    json_t *list = json_array();
+    for (guint i = 0, count = weft_count_faults(faults, time_ps); i < count; i++) {
+        const WeftFault *fault = &g_array_index(faults, WeftFault, i);
+        json_t *entry = weft_failed_part_to_json(fabric, fault);
+        json_object_set_new(entry, "time_ns", json_real((double)fault->time_ps / WEFT_PS_PER_NS));
+        if (fault->share > 0)
+            json_object_set_new(entry, "share", json_real(fault->share));
+        else if (fault->slower.bits_per_s > 0)
+            json_object_set_new(entry, "rate_gbps", json_real(fault->slower.bits_per_s / 1e9));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static WeftTime next_time_ps(const GArray *faults, WeftTime time_ps)
+{
+    guint count = weft_count_faults(faults, time_ps);
+    return count < faults->len ? g_array_index(faults, WeftFault, count).time_ps : WEFT_NEVER;
 }
 
 static void describe_reach(const WeftDamage *damage, WeftTime time_ps, json_t *hosts,
@@ -185,22 +244,15 @@ static void describe_reach(const WeftDamage *damage, WeftTime time_ps, json_t *h
 
 void weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *document)
 {
-    json_t *failures = json_array(), *hosts = json_array();
-    guint count = 0;
-    for (; count < damage->faults->len &&
-           g_array_index(damage->faults, WeftFault, count).time_ps <= time_ps;
-         count++)
-        json_array_append_new(
-            failures,
-            fault_to_json(damage->outer, &g_array_index(damage->faults, WeftFault, count)));
-    json_object_set_new(document, "failures", failures);
+    json_t *hosts = json_array();
+    json_object_set_new(document, "failures", list_faults(damage->outer, damage->faults, time_ps));
+    json_object_set_new(document, "degraded", list_faults(damage->outer, damage->degraded, time_ps));
     json_object_set_new(document, "cut_off_hosts", hosts);
     if (damage->faults->len > 0)
         describe_reach(damage, time_ps, hosts, document);
-    if (count < damage->faults->len)
-        weft_add_finding(
-            json_object_get(document, "warnings"), "faults-to-come",
-            "this result is as of %s, so it leaves out the faults from %s on",
-            weft_show_time((double)time_ps).text,
-            weft_show_time((double)g_array_index(damage->faults, WeftFault, count).time_ps).text);
+    WeftTime next_ps = MIN(next_time_ps(damage->faults, time_ps), next_time_ps(damage->degraded, time_ps));
+    if (next_ps != WEFT_NEVER)
+        weft_add_finding(json_object_get(document, "warnings"), "faults-to-come",
+                         "this result is as of %s, so it leaves out the faults from %s on",
+                         weft_show_time((double)time_ps).text, weft_show_time((double)next_ps).text);
 }

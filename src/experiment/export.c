@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "design/cable_list.h"
-#include "experiment/damage.h"
+#include "experiment/degraded.h"
 #include "fabric/formats/writers.h"
 #include "network/parameters.h"
 
@@ -36,16 +36,23 @@ bool weft_export(GString *out, const WeftSubject *subject, const char *format, G
         weft_damage_new(subject->fabric, subject->fabric, subject->settings, error);
     if (!damage)
         return false;
-    WeftFabric fabric = *weft_damaged_fabric(damage);
     size_t index = 0;
     if (!weft_find_name(weft_export_format_at, "format", format, &index, error) ||
-        !weft_memory_check((double)fabric.port_count * BYTES_A_PORT, "writing the fabric", error))
+        !weft_memory_check((double)subject->fabric->port_count * BYTES_A_PORT, "writing the fabric", error))
         return false;
-    g_autofree WeftLinkType *types = g_new(WeftLinkType, fabric.link_type_count);
-    for (uint32_t i = 0; i < fabric.link_type_count; i++)
-        types[i] = weft_override_link_type(fabric.link_types[i], subject->settings);
-    fabric.link_types = types;
+    g_autoptr(WeftRatedFabric) fabric = weft_rated_fabric_new(damage, subject->settings, error);
+    if (!fabric)
+        return false;
+    /* Any types beyond the subject's are those of degraded links. */
+    for (uint32_t i = 0; i < fabric->link_type_count; i++) {
+        WeftLinkType *type = &fabric->link_types[i], own = *type;
+        *type = weft_override_link_type(own, subject->settings);
+        if (i >= subject->fabric->link_type_count) {
+            type->bits_per_s = own.bits_per_s;
+            type->named = own.named;
+        }
+    }
     return writers[index].write
-               ? writers[index].write(out, &fabric, error)
-               : writers[index].write_placed(out, &fabric, subject->settings, error);
+               ? writers[index].write(out, fabric, error)
+               : writers[index].write_placed(out, fabric, subject->settings, error);
 }

@@ -30,12 +30,13 @@ static LinkResult pool_link(WeftOutcome *const *outcomes, size_t count, uint32_t
         link.counts.bytes += outcomes[i]->window->links[port].bytes;
         link.counts.stall_ps += outcomes[i]->window->links[port].stall_ps;
         length_ps += (double)outcomes[i]->window->length_ps;
+        link.counts.slowed_ps += outcomes[i]->window->links[port].slowed_ps;
     }
     if (length_ps > 0) {
         double bits_per_s = outcomes[0]->testbed->network.bits_per_s[port];
         /* A packet counts when it starts, so the last one may reach beyond the window. */
         link.utilization =
-            fmin(weft_sending_ps((double)link.counts.bytes, bits_per_s) / length_ps, 1);
+            fmin(weft_link_busy_ps(link.counts, bits_per_s) / length_ps, 1);
         link.stalled = (double)link.counts.stall_ps / length_ps;
     }
     return link;

@@ -2,6 +2,7 @@
 #include "base/findings.h"
 #include "base/json_values.h"
 #include "experiment/collective_results.h"
+#include "experiment/fault_cost.h"
 #include "experiment/link_results.h"
 #include "experiment/pooling.h"
 #include "experiment/registry.h"
@@ -258,8 +259,9 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
         json_object_set_new(document, testbed->machine->name, machine);
     }
     json_object_set_new(document, "warnings", warnings);
-    weft_damage_describe(testbed->damage,
-                         outcomes[0]->window->start_ps + outcomes[0]->window->length_ps, document);
+    WeftTime end_ps = outcomes[0]->window->start_ps + outcomes[0]->window->length_ps;
+    weft_damage_describe(testbed->damage, end_ps, document);
+    json_object_set_new(document, "fault_cost", weft_fault_cost_to_json(testbed, pooled, end_ps, document));
     json_object_set_new(document, "engine", engine_to_json(outcomes[0], pooled));
     return document;
 }

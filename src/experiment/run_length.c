@@ -94,7 +94,7 @@ static bool is_too_short_for_a_full_link(const Plan *plan, const WeftWindow *win
     double enough_bytes = messages_to_judge_a_full_link * weft_testbed_message_bytes(testbed);
     for (uint32_t port = 0; port < testbed->fabric->port_count; port++) {
         WeftLinkCounts link = window->links[port];
-        double busy_ps = weft_sending_ps((double)link.bytes, testbed->network.bits_per_s[port]);
+        double busy_ps = weft_link_busy_ps(link, testbed->network.bits_per_s[port]);
         if (busy_ps + (double)link.stall_ps > nearly_full * (double)window->length_ps &&
             (double)link.bytes < enough_bytes)
             return true;

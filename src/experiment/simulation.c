@@ -79,22 +79,38 @@ void weft_simulation_free(WeftSimulation *simulation)
     g_free(simulation);
 }
 
+/* Pauses the engine wherever a link slows down. */
+static void run_through_slowdowns(WeftSimulation *simulation, WeftTime until_ps)
+{
+    const GArray *slowdowns = simulation->testbed->slowdowns;
+    WeftEngine *engine = weft_network_engine(simulation->network);
+    for (WeftTime paused_ps = 0; simulation->slowdowns < slowdowns->len; simulation->slowdowns++) {
+        WeftSlowdown next = g_array_index(slowdowns, WeftSlowdown, simulation->slowdowns);
+        if (next.time_ps >= until_ps)
+            break;
+        if (next.time_ps > paused_ps)
+            weft_engine_run(engine, next.time_ps);
+        paused_ps = next.time_ps;
+        weft_network_slow_cable(simulation->network, next.port, next.bits_per_s);
+    }
+    weft_engine_run(engine, until_ps);
+}
+
 /* Pauses the engine wherever new routes are due. */
 static void run_engine(WeftSimulation *simulation, WeftTime until_ps)
 {
     const WeftTestbed *testbed = simulation->testbed;
-    WeftEngine *engine = weft_network_engine(simulation->network);
     WeftTime delay_ps = weft_settings_time_ps(testbed->settings, "faults.reroute_delay");
     const WeftStage *stage;
     while (!testbed->network.reroutes_itself &&
            (stage = weft_damage_stage(testbed->damage, simulation->reroutes + 1)) &&
            stage->time_ps + delay_ps < until_ps) {
-        weft_engine_run(engine, stage->time_ps + delay_ps);
+        run_through_slowdowns(simulation, stage->time_ps + delay_ps);
         weft_network_reroute(simulation->network, stage->routing, stage->planes,
                              stage->time_ps + delay_ps);
         simulation->reroutes++;
     }
-    weft_engine_run(engine, until_ps);
+    run_through_slowdowns(simulation, until_ps);
 }
 
 static void advance(WeftSimulation *simulation, WeftTime until_ps)
@@ -178,6 +194,7 @@ static WeftWindow *close_window(WeftSimulation *simulation, WeftWindow *window)
             weft_network_link_counts(simulation->network, port, simulation->now_ps);
         window->links[port].bytes = now.bytes - window->links[port].bytes;
         window->links[port].stall_ps = now.stall_ps - window->links[port].stall_ps;
+        window->links[port].slowed_ps = now.slowed_ps - window->links[port].slowed_ps;
     }
     return window;
 }

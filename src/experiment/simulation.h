@@ -19,6 +19,7 @@ typedef struct {
     void *machine_run;
     WeftTime now_ps;
     size_t reroutes; /* so far */
+    guint slowdowns; /* of the testbed, that have happened */
 
     /* Once either is set, the simulation has stopped. */
     GArray *deadlock; /* a cycle of WeftChannel */

@@ -1,7 +1,7 @@
 #include "experiment/subject.h"
 
 #include "config/scenario.h"
-#include "experiment/damage.h"
+#include "experiment/degraded.h"
 #include "experiment/registry.h"
 #include "fabric/builder.h"
 #include "fabric/metrics.h"
@@ -118,10 +118,11 @@ json_t *weft_subject_describe(const WeftSubject *subject, GError **error)
     }
     g_autoptr(WeftDamage) damage =
         weft_damage_new(subject->fabric, whole ? whole : subject->fabric, settings, error);
-    if (!damage)
+    g_autoptr(WeftRatedFabric) rated = damage ? weft_rated_fabric_new(damage, settings, error) : NULL;
+    if (!rated)
         return NULL;
     json_t *document = weft_document_new(settings);
-    json_object_update_new(document, weft_fabric_metrics(weft_damaged_fabric(damage)));
+    json_object_update_new(document, weft_fabric_metrics(rated));
     weft_damage_describe(damage, 0, document);
     return document;
 }

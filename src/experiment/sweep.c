@@ -2,7 +2,10 @@
 
 #include "base/memory.h"
 #include "experiment/axis.h"
+#include "config/classes.h"
+#include "experiment/impact.h"
 #include "experiment/study.h"
+#include "experiment/summary.h"
 
 enum {
     MOST_RUNS = 100000,
@@ -75,6 +78,51 @@ static bool apply_combination(const Grid *grid, unsigned combination, WeftCurve 
     return true;
 }
 
+static bool varies_failures(const Grid *grid)
+{
+    return json_object_get(grid->values, "faults.links") || json_object_get(grid->values, "faults.switches");
+}
+
+static bool varies_faults(const Grid *grid)
+{
+    return varies_failures(grid) || json_object_get(grid->values, "faults.degraded");
+}
+
+static bool has_timed_faults(const WeftSettings *settings)
+{
+    return strchr(weft_settings_text(settings, "faults.links"), '@') ||
+           strchr(weft_settings_text(settings, "faults.switches"), '@') ||
+           strchr(weft_settings_text(settings, "faults.degraded"), '@');
+}
+
+/* A light load hides the decline, and a change of algorithm would pass for part of it. */
+static void fit_to_faults(const Grid *grid, WeftCurve *curve)
+{
+    const WeftSettings *settings = curve->settings;
+    if (varies_failures(grid) && !json_object_get(grid->values, "routing.algorithm"))
+        weft_choose_algorithm_for_faults(curve->subject->fabric, curve->settings);
+    if (curve->plan == WEFT_LOADS_HELD && weft_settings_is_auto(settings, "traffic.load") &&
+        weft_settings_is_auto(settings, "traffic.interval") &&
+        !weft_settings_class_name(settings, 0) && !has_timed_faults(settings))
+        curve->plan = WEFT_LOADS_SEARCHED;
+}
+
+static void add_fault_columns(json_t *summary, const GPtrArray *curves)
+{
+    static const char *const costs[] = { "hosts_cut_off", "packets_lost", "messages_lost" };
+    for (size_t i = 0, next_row = 0; i < curves->len; i++) {
+        json_t *points = ((const WeftCurve *)curves->pdata[i])->points;
+        for (size_t point = 0; point < json_array_size(points); point++) {
+            json_t *run = json_array_get(points, point), *row = json_array_get(summary, next_row++);
+            json_object_set(row, "routing", weft_json_at(run, "routing.algorithm"));
+            for (size_t cost = 0; cost < G_N_ELEMENTS(costs); cost++) {
+                json_t *value = json_object_get(json_object_get(run, "fault_cost"), costs[cost]);
+                json_object_set_new(row, costs[cost], value ? json_incref(value) : json_integer(0));
+            }
+        }
+    }
+}
+
 static bool add_curves(GPtrArray *curves, const Grid *grid, const GPtrArray *subjects,
                        GError **error)
 {
@@ -89,6 +137,8 @@ static bool add_curves(GPtrArray *curves, const Grid *grid, const GPtrArray *sub
             g_ptr_array_add(curves, curve);
             if (!apply_combination(grid, combination, curve, error))
                 return false;
+            if (varies_faults(grid))
+                fit_to_faults(grid, curve);
             runs += points_a_curve * (double)weft_settings_count(curve->settings, "run.seeds");
         }
     }
@@ -122,6 +172,8 @@ json_t *weft_sweep(const GPtrArray *subjects, const char *const *vary,
         const WeftCurve *curve = curves->pdata[i];
         json_array_extend(json_object_get(document, "runs"), curve->seed_runs);
     }
+    if (varies_faults(&grid))
+        add_fault_columns(json_object_get(document, "summary"), curves);
     json_object_set(document, "varied", grid.values);
     return document;
 }

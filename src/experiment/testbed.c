@@ -133,6 +133,16 @@ static WeftRouting *route(const WeftTestbed *testbed, const WeftStage *stage, GE
     return routing;
 }
 
+WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage, GError **error)
+{
+    /* A machine's routing may resolve settings. */
+    g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);
+    weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
+    WeftTestbed own = *testbed;
+    own.settings = settings;
+    return route(&own, stage, error);
+}
+
 /* A lane cannot change its meaning in mid-run, so all the routings get as many as the neediest. */
 static bool prepare_routes(WeftTestbed *testbed, GError **error)
 {
@@ -166,7 +176,7 @@ static bool settle_lanes(WeftTestbed *testbed, GError **error)
            weft_bubble_settle(&testbed->network, full_packet_bytes, error);
 }
 
-static bool prepare_network(WeftTestbed *testbed, GError **error)
+static bool prepare_machine(WeftTestbed *testbed, GError **error)
 {
     const WeftMachine *machine = testbed->machine;
     WeftSettings *settings = testbed->settings;
@@ -198,6 +208,13 @@ static bool prepare_network(WeftTestbed *testbed, GError **error)
     }
     testbed->machine_plan = machine->behaviour->plan(&setup, error);
     return testbed->machine_plan && settle_lanes(testbed, error);
+}
+
+static bool prepare_network(WeftTestbed *testbed, GError **error)
+{
+    if (prepare_machine(testbed, error))
+        testbed->slowdowns = weft_degrade_network(testbed->damage, &testbed->network, error);
+    return testbed->slowdowns != NULL;
 }
 
 static WeftTestbed *start_testbed(const WeftFabric *fabric, const WeftSettings *settings)
@@ -262,6 +279,7 @@ void weft_testbed_free(WeftTestbed *testbed)
     weft_network_parameters_clear(&testbed->network);
     weft_routing_free(testbed->routing);
     weft_damage_free(testbed->damage);
+    g_clear_pointer(&testbed->slowdowns, g_array_unref);
     weft_fabric_free(testbed->expanded);
     weft_settings_free(testbed->settings);
     g_free(testbed);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "experiment/classes.h"
-#include "experiment/damage.h"
+#include "experiment/degraded.h"
 #include "experiment/run.h"
 #include "machines/machine.h"
 #include "transport/transport.h"
@@ -13,6 +13,7 @@ struct WeftTestbed {
     WeftFabric *expanded;     /* if the machine builds more around that */
     const WeftFabric *fabric; /* the one of these that is simulated, less the faults at the start */
     WeftDamage *damage;
+    GArray *slowdowns; /* of WeftSlowdown */
     WeftSettings *settings; /* with the automatic ones resolved */
     WeftRouting *routing;
     WeftNetworkParameters network;
@@ -30,6 +31,9 @@ struct WeftTestbed {
 /* The fabric, routes and switches alone. It has no traffic, and cannot be run. */
 WeftTestbed *weft_testbed_new_idle(const WeftFabric *fabric, const WeftSettings *settings,
                                    GError **error);
+
+/* The testbed's algorithm on what a stage has left. Threads may call it side by side. */
+WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage, GError **error);
 
 /* Adds `fabric` and `routing`. */
 void weft_testbed_describe(const WeftTestbed *testbed, json_t *document);

@@ -2,6 +2,7 @@
 
 #include "experiment/route_source.h"
 #include "fabric/metrics.h"
+#include "fabric/planes.h"
 
 #include <inttypes.h>
 
@@ -101,11 +102,31 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
                          "run.duration were not used");
 }
 
+static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
+{
+    if (!testbed->classes[0].traffic.demand.planes)
+        return;
+    uint32_t plane_count, used = 0;
+    g_autofree uint32_t *planes = weft_host_planes(testbed->damage->whole, &plane_count);
+    g_autofree bool *is_used = g_new0(bool, plane_count);
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftDemand *demand = &testbed->classes[i].traffic.demand;
+        for (uint32_t member = 0; member < demand->member_count; member++) {
+            used += !is_used[planes[demand->members[member]]];
+            is_used[planes[demand->members[member]]] = true;
+        }
+    }
+    weft_add_finding(warnings, "planes",
+                     "the fabric has %u planes that meet only at nodes, so each host talks within "
+                     "its own; this traffic uses %u of them", plane_count, used);
+}
+
 json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
 {
     json_t *warnings = weft_fabric_warnings(testbed->outer);
     weft_warn_of_tables(testbed, warnings);
     warn_of_unused_settings(warnings, testbed);
+    warn_of_planes(warnings, testbed);
     const WeftTransportCounts *counts = &pooled->transport;
     if (pooled->deadlocked)
         return warnings;

@@ -8,6 +8,7 @@
 #include "base/link_speed.h"
 
 #define WEFT_NONE UINT32_MAX
+#define WEFT_SLOWEST_BITS_PER_S 1e3
 
 enum {
     WEFT_MAX_SWITCHES = 1 << 24,

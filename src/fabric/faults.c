@@ -12,6 +12,9 @@ const WeftSetting weft_fault_settings[] = {
               "leaf0[19]@50us" },
     { "faults.switches", WEFT_SETTING_TEXT, "0",
       .help = "switches that fail: a count to draw, or names; each may have a time, as in 3@1ms" },
+    { "faults.degraded", WEFT_SETTING_TEXT, "0",
+      .help = "links that slow down, each with a rate or share and perhaps a time, as in "
+              "leaf0[19]:1xEDR or 3:50%@1ms" },
     { "faults.reroute_delay", WEFT_SETTING_TIME, "100us", 0, 1e18,
       .help = "time from a fault to new routes, where no subnet manager makes them" },
     { 0 },
@@ -22,8 +25,9 @@ typedef struct {
     uint64_t seed;
     GArray *faults;
     bool *port_fails, *switch_fails;
-    bool reads_links;
-    WeftTime time_ps; /* of the item being read */
+    bool reads_links, reads_rates;
+    WeftFault item; /* the time and rate of the one being read */
+    const WeftTime *down_ps; /* with rates: of the links that fail outright */
 } Reader;
 
 static void mark_cable(const Reader *reader, uint32_t port)
@@ -37,7 +41,10 @@ static void mark_cable(const Reader *reader, uint32_t port)
 static void add_fault(const Reader *reader, uint32_t part, bool is_drawn)
 {
     const WeftFabric *fabric = reader->fabric;
-    WeftFault fault = { reader->time_ps, part, WEFT_NONE, is_drawn };
+    WeftFault fault = reader->item;
+    fault.at = part;
+    fault.local_port = WEFT_NONE;
+    fault.is_drawn = is_drawn;
     if (reader->reads_links) {
         fault.at = fabric->ports[part].device;
         fault.local_port = weft_local_port(fabric, part);
@@ -82,6 +89,8 @@ static bool may_be_drawn(const Reader *reader, uint32_t part)
     const WeftFabric *fabric = reader->fabric;
     if (!reader->reads_links)
         return !reader->switch_fails[part];
+    if (reader->down_ps && reader->down_ps[part] != WEFT_NEVER)
+        return false;
     return fabric->ports[part].peer < part && !reader->port_fails[part] &&
            !fabric->link_types[fabric->ports[part].link_type].is_built_in &&
            !reader->switch_fails[fabric->ports[part].device] &&
@@ -101,8 +110,9 @@ static bool add_drawn(const Reader *reader, uint64_t count, GError **error)
     if (count > left)
         return weft_refuse(error, "there are only %u %s to draw from", left,
                            reader->reads_links ? "links between sound switches" : "switches");
+    uint32_t stream = (uint32_t)reader->reads_links + reader->reads_rates;
     for (; count > 0; count--) {
-        WeftDraw draw = weft_draw(reader->seed, reader->reads_links, WEFT_DRAW_FAULT, left);
+        WeftDraw draw = weft_draw(reader->seed, stream, WEFT_DRAW_FAULT, left);
         uint32_t place = weft_random_below(draw.words[0], left);
         add_fault(reader, parts[place], true);
         parts[place] = parts[--left];
@@ -110,18 +120,48 @@ static bool add_drawn(const Reader *reader, uint64_t count, GError **error)
     return true;
 }
 
+static bool read_rate(WeftFault *fault, char *text, GError **error)
+{
+    bool is_percent = g_str_has_suffix(text, "%");
+    if (is_percent)
+        text[strlen(text) - 1] = '\0';
+    if (weft_parse_real(text, &fault->share, is_percent ? error : NULL)) {
+        fault->share /= is_percent ? 100 : 1;
+        return (fault->share > 0 && fault->share <= 1) ||
+               weft_refuse(error, "a share lies above 0 and up to 100%%; a link with no rate left "
+                                  "belongs in faults.links");
+    }
+    if (is_percent)
+        return false;
+    weft_parse_link_speed(text, &fault->slower.named, NULL);
+    return weft_parse_rate(text, &fault->slower.bits_per_s, error);
+}
+
+/* Takes the rate off the end of an item. */
+static bool cut_rate(Reader *reader, char *item, GError **error)
+{
+    char *colon = strrchr(item, ':');
+    if (!colon)
+        return g_str_equal(g_strstrip(item), "0") ||
+               weft_refuse(error, "'%.80s' has no rate; write it like leaf0[5]:1xEDR or 3:50%%", item);
+    *colon = '\0';
+    return read_rate(&reader->item, g_strstrip(colon + 1), error);
+}
+
 static bool read_item(Reader *reader, char *item, bool takes_counts, GError **error)
 {
     char *sign = strrchr(item, '@');
-    reader->time_ps = 0;
+    reader->item = (WeftFault){ 0 };
     if (sign) {
         *sign = '\0';
-        if (!weft_parse_time(g_strstrip(sign + 1), &reader->time_ps, error))
+        if (!weft_parse_time(g_strstrip(sign + 1), &reader->item.time_ps, error))
             return false;
-        if ((double)reader->time_ps > 1e18)
+        if ((double)reader->item.time_ps > 1e18)
             return weft_refuse(error, "a fault may be at most %s into the run",
                                weft_show_time(1e18).text);
     }
+    if (reader->reads_rates && !cut_rate(reader, item, error))
+        return false;
     if (!*g_strstrip(item))
         return weft_refuse(error, "a count or a name is missing");
     uint64_t count;
@@ -173,6 +213,54 @@ GArray *weft_read_faults(const WeftFabric *fabric, const WeftSettings *settings,
         return NULL;
     g_array_sort(faults, earliest_first);
     return g_steal_pointer(&faults);
+}
+
+GArray *weft_read_degraded(const WeftFabric *fabric, const WeftSettings *settings,
+                           const GArray *failures, GError **error)
+{
+    g_autoptr(GArray) faults = g_array_new(false, false, sizeof(WeftFault));
+    if (g_str_equal(weft_settings_text(settings, "faults.degraded"), "0"))
+        return g_steal_pointer(&faults);
+    g_autofree bool *is_taken = g_new0(bool, fabric->port_count);
+    g_autofree bool *switch_fails = g_new0(bool, fabric->switch_count);
+    g_autofree WeftTime *down_ps = weft_fault_times(failures, fabric);
+    Reader reader = { fabric, weft_settings_count(settings, "run.seed"), faults, is_taken, switch_fails,
+                      .reads_links = true, .reads_rates = true, .down_ps = down_ps };
+    if (!read_key(&reader, settings, "faults.degraded", error))
+        return NULL;
+    g_array_sort(faults, earliest_first);
+    return g_steal_pointer(&faults);
+}
+
+guint weft_count_faults(const GArray *faults, WeftTime time_ps)
+{
+    guint count = 0;
+    while (count < faults->len && g_array_index(faults, WeftFault, count).time_ps <= time_ps)
+        count++;
+    return count;
+}
+
+/* A share of a named speed is, if it can be, fewer lanes of that speed. */
+static WeftLinkSpeed narrow(WeftLinkSpeed link, double share)
+{
+    double width = link.width * share;
+    bool is_standard = width == 1 || width == 2 || width == 4 || width == 8 || width == 12;
+    return is_standard ? (WeftLinkSpeed){ (unsigned)width, link.speed } : (WeftLinkSpeed){ 0 };
+}
+
+bool weft_degrade(const WeftFabric *fabric, const WeftFault *fault, WeftLinkType *type,
+                  GError **error)
+{
+    double bits_per_s = fault->share > 0 ? fault->share * type->bits_per_s : fault->slower.bits_per_s;
+    if (bits_per_s > type->bits_per_s || bits_per_s < WEFT_SLOWEST_BITS_PER_S) {
+        g_autofree char *name = weft_port_name(fabric, weft_fault_port(fabric, fault));
+        return weft_refuse(error, "faults.degraded: the link at %s can slow from its %s down to %s, so not to %s",
+                           name, weft_show_rate(type->bits_per_s).text,
+                           weft_show_rate(WEFT_SLOWEST_BITS_PER_S).text, weft_show_rate(bits_per_s).text);
+    }
+    type->bits_per_s = bits_per_s;
+    type->named = fault->share > 0 ? narrow(type->named, fault->share) : fault->slower.named;
+    return true;
 }
 
 WeftTime *weft_fault_times(const GArray *faults, const WeftFabric *fabric)

@@ -171,6 +171,7 @@ void weft_network_free(WeftNetwork *network)
     g_aligned_free(network->shards);
     weft_engine_free(network->engine);
     g_free(network->owners);
+    g_free(network->bytes_at_first_rate);
     g_free(network);
 }
 
@@ -190,6 +191,23 @@ double weft_network_packet_bytes(const WeftNetwork *network)
         bytes +=
             (double)network->shards[i].partition->cargo.used * (1 << network->shards->packet_shift);
     return bytes;
+}
+
+/* A switch takes a packet that is still arriving to come at the new rate. That is the lower one, so
+ * its head may wait a little too long, but never outruns its tail. */
+void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_per_s)
+{
+    const WeftShard *shard = network->shards;
+    if (!network->bytes_at_first_rate)
+        network->bytes_at_first_rate = g_new0(uint64_t, shard->fabric->port_count);
+    uint32_t ends[] = { port, shard->fabric->ports[port].peer };
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        WeftOutput *output = weft_output(shard, ends[i]);
+        network->bytes_at_first_rate[ends[i]] = output->sent_bytes;
+        output->byte_time = byte_time(bits_per_s);
+        if (output->byte_time >= shard->host_byte_time)
+            output->flags &= (uint8_t)~WEFT_PORT_PACED;
+    }
 }
 
 WeftEngine *weft_network_engine(const WeftNetwork *network)
@@ -233,5 +251,11 @@ WeftNetworkCounts weft_network_counts_since(const WeftNetwork *network,
 
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps)
 {
-    return weft_link_counts(network->shards, port, now_ps);
+    const WeftShard *shard = network->shards;
+    WeftLinkCounts counts = weft_link_counts(shard, port, now_ps);
+    if (network->bytes_at_first_rate && counts.bytes > 0) {
+        WeftWideSum longer = weft_output(shard, port)->byte_time - byte_time(shard->parameters.bits_per_s[port]);
+        counts.slowed_ps = (WeftTime)(longer * (counts.bytes - network->bytes_at_first_rate[port]) >> WEFT_BYTE_TIME_BITS);
+    }
+    return counts;
 }

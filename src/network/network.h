@@ -65,7 +65,13 @@ void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *co
 typedef struct {
     uint64_t bytes;    /* of the packets that have begun to cross */
     WeftTime stall_ps; /* idle for want of credit */
+    WeftTime slowed_ps; /* what those bytes took beyond their time at the link's first rate */
 } WeftLinkCounts;
+
+static inline double weft_link_busy_ps(WeftLinkCounts counts, double first_bits_per_s)
+{
+    return weft_sending_ps((double)counts.bytes, first_bits_per_s) + (double)counts.slowed_ps;
+}
 
 typedef struct WeftNetwork WeftNetwork;
 
@@ -82,6 +88,10 @@ double weft_network_packet_bytes(const WeftNetwork *network);
  * now on. `planes` are the remnant's. Both must outlive the network. */
 void weft_network_reroute(WeftNetwork *network, const WeftRouting *routing, const uint32_t *planes,
                           WeftTime now_ps);
+
+/* At a pause of the engine, and once for a cable: packets that start on it from now on have a lower
+ * rate, which must be within the parameters' slowest. */
+void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_per_s);
 
 WeftEngine *weft_network_engine(const WeftNetwork *network);
 

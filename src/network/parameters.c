@@ -10,7 +10,6 @@
 static const double usual_bits_per_s = 100e9;
 static const WeftTime usual_delay_ps = 10 * WEFT_PS_PER_NS;
 
-#define SLOWEST_BITS_PER_S 1e3
 #define FASTEST_BITS_PER_S 1e15
 #define LONGEST_LINK_PS 4e9
 
@@ -45,7 +44,7 @@ static const char *forwarding_at(size_t index)
 }
 
 const WeftSetting weft_network_settings[] = {
-    { "link.rate", WEFT_SETTING_RATE, "auto", SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
+    { "link.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
       .help = "rate of every link, or a name such as 4xEDR; auto: a file's own, "
               "else " USUAL_LINK_RATE },
     { "link.delay", WEFT_SETTING_TIME, "auto", 1, LONGEST_LINK_PS,
@@ -83,7 +82,7 @@ const WeftSetting weft_network_settings[] = {
       .help = "time after its sending at which a packet is dropped; auto: no limit" },
     { "host.delay", WEFT_SETTING_TIME, "0ns", 0, 1e12,
       .help = "added once at each end of a message" },
-    { "host.rate", WEFT_SETTING_RATE, "auto", SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
+    { "host.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
       .help = "most that a host sends, and most that it receives; auto: its link's rate" },
     { 0 },
 };
@@ -134,7 +133,7 @@ WeftLinkType weft_override_link_type(WeftLinkType type, const WeftSettings *sett
     return type;
 }
 
-static WeftLinkType apply_settings(WeftLinkType type, const WeftSettings *settings)
+WeftLinkType weft_settle_link_type(WeftLinkType type, const WeftSettings *settings)
 {
     if (type.is_built_in)
         return type;
@@ -148,10 +147,10 @@ static WeftLinkType apply_settings(WeftLinkType type, const WeftSettings *settin
 
 static bool check_link_type(WeftLinkType type, GError **error)
 {
-    if (type.bits_per_s < SLOWEST_BITS_PER_S || type.bits_per_s > FASTEST_BITS_PER_S)
+    if (type.bits_per_s < WEFT_SLOWEST_BITS_PER_S || type.bits_per_s > FASTEST_BITS_PER_S)
         return weft_refuse(error, "the fabric has a link of %s; rates run from %s to %s",
                            weft_show_rate(type.bits_per_s).text,
-                           weft_show_rate(SLOWEST_BITS_PER_S).text,
+                           weft_show_rate(WEFT_SLOWEST_BITS_PER_S).text,
                            weft_show_rate(FASTEST_BITS_PER_S).text);
     if ((double)type.delay_ps > LONGEST_LINK_PS)
         return weft_refuse(error, "the fabric has a link with a delay of %s; the most is %s",
@@ -183,7 +182,7 @@ static bool read_links(WeftNetworkParameters *parameters, WeftSettings *settings
     resolve_link_settings(fabric, settings);
     g_autofree WeftLinkType *types = g_new0(WeftLinkType, fabric->link_type_count);
     for (uint32_t i = 0; i < fabric->link_type_count; i++) {
-        types[i] = apply_settings(fabric->link_types[i], settings);
+        types[i] = weft_settle_link_type(fabric->link_types[i], settings);
         if (!check_link_type(types[i], error))
             return false;
     }

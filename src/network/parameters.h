@@ -67,9 +67,9 @@ static inline uint32_t weft_framed_bytes(const WeftFraming *framing, uint32_t by
 
 typedef struct {
     const WeftRouting *routing;
-    double *bits_per_s; /* of the link that leaves each port */
+    double *bits_per_s; /* of the link that leaves each port, at the start */
     uint32_t *delay_ps;
-    double slowest_bits_per_s, fastest_bits_per_s; /* among cabled ports */
+    double slowest_bits_per_s, fastest_bits_per_s; /* among cabled ports, at any time */
     WeftTime shortest_delay_ps, longest_delay_ps;
     WeftFraming framing;
 
@@ -125,6 +125,9 @@ void weft_keep_stated_links(const WeftFabric *fabric, WeftSettings *settings);
 
 /* Applies link.rate and link.delay, where they are not automatic. */
 WeftLinkType weft_override_link_type(WeftLinkType type, const WeftSettings *settings);
+
+/* The same, and then the usual rate and delay where none is stated. */
+WeftLinkType weft_settle_link_type(WeftLinkType type, const WeftSettings *settings);
 
 /* Resolves the automatic settings among them. The routing must outlive the parameters. */
 bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftRouting *routing,

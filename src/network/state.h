@@ -153,6 +153,7 @@ struct WeftNetwork {
     uint8_t *owners;
     uint32_t shard_count;
     WeftShard *shards;
+    uint64_t *bytes_at_first_rate; /* of each port that has slowed; NULL until one has */
 };
 
 static inline WeftOutput *weft_output(const WeftShard *shard, uint32_t port)
@@ -165,7 +166,7 @@ static inline WeftLinkCounts weft_link_counts(const WeftShard *shard, uint32_t p
 {
     const WeftOutput *output = weft_output(shard, port);
     WeftTime running_ps = output->flags & WEFT_PORT_STALLED ? now_ps : 0;
-    return (WeftLinkCounts){ output->sent_bytes, shard->stall_ps[port] + running_ps };
+    return (WeftLinkCounts){ output->sent_bytes, .stall_ps = shard->stall_ps[port] + running_ps };
 }
 
 static inline void weft_count_sent(const WeftShard *shard, uint32_t port)

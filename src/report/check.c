@@ -1,6 +1,6 @@
 /* The report of `weft check`. */
 #include "experiment/summary.h"
-#include "report/fields.h"
+#include "report/failures.h"
 #include "report/report.h"
 
 static const WeftField findings[] = {

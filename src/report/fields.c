@@ -105,28 +105,3 @@ char *weft_describe_setup(json_t *document)
         weft_text_at(document, "routing.algorithm"), file ? " from " : assumed, file ? file : "",
         weft_show_number(weft_json_at(document, "routing.lanes"), WEFT_SHOW_PLAIN).text);
 }
-
-void weft_write_failures(GString *out, json_t *document)
-{
-    static const size_t most_rows = 10;
-    json_t *failures = json_object_get(document, "failures");
-    size_t count = json_array_size(failures);
-    if (count == 0)
-        return;
-    g_autoptr(WeftColumns) table = weft_columns_new(3);
-    for (size_t i = 0; i < MIN(count, most_rows); i++) {
-        json_t *failure = json_array_get(failures, i), *time = json_object_get(failure, "time_ns");
-        const char *far = json_string_value(json_array_get(json_object_get(failure, "ports"), 1));
-        weft_columns_start_row(table);
-        weft_columns_add(table, "failed %s", weft_text_at(failure, "kind"));
-        weft_columns_add(table, "%s%s%s", weft_text_at(failure, "name"), far ? " - " : "",
-                         far ? far : "");
-        weft_columns_add(table, "at %s",
-                         json_number_value(time) > 0 ? weft_show_number(time, WEFT_SHOW_NS).text
-                                                     : "the start");
-    }
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
-    if (count > most_rows)
-        weft_write_line(out, "and %zu more, which --json lists", count - most_rows);
-}

@@ -43,8 +43,5 @@ void weft_columns_add_fields(WeftColumns *table, const WeftField *fields, json_t
 /* A list of one CSV row: the fabric, then the fields. */
 json_t *weft_row_of_fields(json_t *document, const WeftField *fields);
 
-/* Appends a table of the parts that have failed, if any have. */
-void weft_write_failures(GString *out, json_t *document);
-
 /* The fabric, its size and its routing, in one line that the caller frees. */
 char *weft_describe_setup(json_t *document);

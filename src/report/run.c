@@ -1,6 +1,6 @@
 /* The report of `weft run`. */
 #include "experiment/summary.h"
-#include "report/fields.h"
+#include "report/failures.h"
 #include "report/infiniband.h"
 #include "report/report.h"
 

@@ -6,6 +6,10 @@
 #include <string.h>
 
 static const WeftField measures[] = {
+    { "routing", "routing", WEFT_SHOW_PLAIN },
+    { "cut off", "hosts_cut_off", WEFT_SHOW_PLAIN },
+    { "packets lost", "packets_lost", WEFT_SHOW_RARE },
+    { "messages lost", "messages_lost", WEFT_SHOW_RARE },
     { "offered load", "offered_load", WEFT_SHOW_LOAD },
     { "accepted load", "accepted_load", WEFT_SHOW_LOAD },
     { "throughput", "throughput_gbps", WEFT_SHOW_GBPS },

@@ -1,6 +1,6 @@
 /* The report of `weft topo`. */
 #include "experiment/summary.h"
-#include "report/fields.h"
+#include "report/failures.h"
 #include "report/report.h"
 
 const WeftField weft_structure_fields[] = {

@@ -363,7 +363,7 @@ static WeftBound find_bottleneck(const Flows *flows)
     return bound;
 }
 
-WeftBound weft_throughput_bound(const WeftRouting *routing, const WeftDemand *demand,
+static WeftBound bound_in_one_plane(const WeftRouting *routing, const WeftDemand *demand,
                                 const double *bits_per_s)
 {
     size_t lanes = (size_t)routing->fabric->port_count * routing->lane_count;
@@ -389,4 +389,45 @@ WeftBound weft_throughput_bound(const WeftRouting *routing, const WeftDemand *de
         !load_partners(&flows))
         return (WeftBound){ .port = WEFT_NONE };
     return find_bottleneck(&flows);
+}
+
+/* At a load of 1. */
+static double sent_bits_per_s(const WeftFabric *fabric, const WeftDemand *demand, const double *bits_per_s)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        if (demand->partner_share < 1 || has_partner(demand, i))
+            sum += bits_per_s[weft_host_port(fabric, demand->members[i])];
+    return sum;
+}
+
+WeftBound weft_throughput_bound(const WeftRouting *routing, const WeftDemand *demand,
+                                const double *bits_per_s)
+{
+    if (!demand->planes)
+        return bound_in_one_plane(routing, demand, bits_per_s);
+    g_autofree uint32_t *partners = g_new0(uint32_t, demand->member_count);
+    WeftBound lowest = { .port = WEFT_NONE };
+    double all_sent = 0, all_hops = 0;
+    for (uint32_t first = 0, end; first < demand->member_count; first = end) {
+        end = weft_demand_plane_end(demand, first);
+        WeftDemand part = *demand;
+        part.members += first;
+        part.member_count = end - first;
+        part.partners = partners;
+        for (uint32_t i = first; i < end; i++)
+            partners[i - first] = demand->partners[i] == WEFT_NONE ? WEFT_NONE : demand->partners[i] - first;
+        double sent = sent_bits_per_s(routing->fabric, &part, bits_per_s);
+        if (sent == 0)
+            continue;
+        WeftBound bound = bound_in_one_plane(routing, &part, bits_per_s);
+        if (!bound.is_known)
+            return bound;
+        if (!lowest.is_known || bound.load < lowest.load)
+            lowest = bound;
+        all_sent += sent;
+        all_hops += sent * bound.hops_mean;
+    }
+    lowest.hops_mean = all_sent > 0 ? all_hops / all_sent : 0;
+    return lowest;
 }

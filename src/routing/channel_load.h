@@ -13,8 +13,22 @@ typedef struct {
     uint32_t *partners; /* for each member an index into members[], or WEFT_NONE */
     double partner_share;
     bool include_self;
+    /* Optional, for each member. Each then sends only within its plane, and members rise only
+     * within a plane, whose own lie together. */
+    uint32_t *planes;
     bool is_multicast; /* a member with a partner sends each message to all the others */
 } WeftDemand;
+
+/* One past the last member in the same plane as `member`. */
+static inline uint32_t weft_demand_plane_end(const WeftDemand *demand, uint32_t member)
+{
+    if (!demand->planes)
+        return demand->member_count;
+    uint32_t end = member + 1;
+    while (end < demand->member_count && demand->planes[end] == demand->planes[member])
+        end++;
+    return end;
+}
 
 /* Of each message. */
 static inline uint32_t weft_demand_receivers(const WeftDemand *demand)

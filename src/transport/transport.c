@@ -103,6 +103,8 @@ void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCoun
     uint64_t times = (uint64_t)sign;
     sum->begun_messages += times * counts->begun_messages;
     sum->messages += times * counts->messages;
+    sum->lost_messages += times * counts->lost_messages;
+    sum->untraced_losses += times * counts->untraced_losses;
     sum->message_bytes += times * counts->message_bytes;
     sum->sent_bytes += times * counts->sent_bytes;
     sum->received_bytes += times * counts->received_bytes;

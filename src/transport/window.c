@@ -113,6 +113,7 @@ static void abandon_hopeless(const WeftTransport *transport, uint32_t partition,
         WeftTransportCounts *counts =
             weft_segment_counts(&transport->shards[partition], &slot->packet);
         counts->abandoned_packets++;
+        counts->untraced_losses++;
         counts->forsaken_bytes += slot->packet.bytes;
         close_slot(transport->windows, host, slot);
     }

@@ -8,6 +8,7 @@ typedef struct {
     double byte_ps;     /* on its link */
     uint64_t made;
     uint32_t member, partner; /* indexes into the demand's members */
+    uint32_t first_in_plane, plane_size; /* of those */
 } Source;
 
 struct WeftGenerator {
@@ -60,11 +61,17 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
     for (uint32_t host = 0; host < host_count; host++)
         generator->sources[host].next_ps = WEFT_NEVER;
     const WeftDemand *demand = &traffic->demand;
-    for (uint32_t member = 0; member < demand->member_count; member++) {
+    for (uint32_t member = 0, first = 0, end = 0; member < demand->member_count; member++) {
+        if (member == end) {
+            first = member;
+            end = weft_demand_plane_end(demand, first);
+        }
         uint32_t host = demand->members[member];
         Source *source = &generator->sources[host];
         source->byte_ps = weft_sending_ps(1, host_bits_per_s[host]);
         source->member = member;
+        source->first_in_plane = first;
+        source->plane_size = end - first;
         source->partner = demand->partners[member];
         if (weft_is_sender(demand, member))
             wait_for_first(generator, host, source);
@@ -95,8 +102,8 @@ static uint32_t draw_destination(const WeftTraffic *traffic, const WeftMessage *
         (demand->partner_share == 1 || happens(traffic, message, source, 0, demand->partner_share)))
         return demand->members[source->partner];
     if (demand->include_self)
-        return demand->members[weft_random_below(word, demand->member_count)];
-    uint32_t other = weft_random_below(word, demand->member_count - 1);
+        return demand->members[source->first_in_plane + weft_random_below(word, source->plane_size)];
+    uint32_t other = source->first_in_plane + weft_random_below(word, source->plane_size - 1);
     return demand->members[other + (other >= source->member)];
 }
 

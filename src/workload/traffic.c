@@ -3,7 +3,9 @@
 #include "config/classes.h"
 #include "fabric/distance.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 #include "network/parameters.h"
+#include "workload/planes.h"
 
 #define LOWEST_LOAD 1e-9
 
@@ -145,6 +147,14 @@ static uint64_t own_seed(const WeftSettings *settings)
            (name ? (uint64_t)g_str_hash(name) << 32 : 0);
 }
 
+static bool pair_up(WeftTraffic *traffic, const WeftPatternInput *input, GError **error)
+{
+    if (weft_planes_meet_at_nodes(input->fabric))
+        return weft_pair_up_in_planes(traffic->pattern, input, error) && count_senders(traffic, error);
+    return traffic->pattern->pair_up(input, error) && count_senders(traffic, error) &&
+           check_reach(&traffic->demand, input->fabric, error);
+}
+
 bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSettings *settings,
                        GError **error)
 {
@@ -161,8 +171,24 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSetti
     return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &traffic->sizes, error) &&
            check_endpoint_keys(traffic->pattern, settings, error) &&
            choose_members(&traffic->demand, fabric, settings, error) &&
-           traffic->pattern->pair_up(&input, error) && count_senders(traffic, error) &&
-           check_reach(&traffic->demand, fabric, error);
+           pair_up(traffic, &input, error);
+}
+
+/* For each member, its index among those that stay, or WEFT_NONE. One that would be alone in its
+ * plane goes too. */
+static uint32_t place_survivors(const WeftDemand *demand, const bool *is_cut_off, uint32_t *places)
+{
+    uint32_t kept = 0;
+    for (uint32_t first = 0, end; first < demand->member_count; first = end) {
+        end = weft_demand_plane_end(demand, first);
+        uint32_t left = 0;
+        for (uint32_t i = first; i < end; i++)
+            left += !is_cut_off[demand->members[i]];
+        bool is_alone = left == 1 && !demand->include_self;
+        for (uint32_t i = first; i < end; i++)
+            places[i] = is_alone || is_cut_off[demand->members[i]] ? WEFT_NONE : kept++;
+    }
+    return kept;
 }
 
 bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError **error)
@@ -171,13 +197,13 @@ bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError *
         return true;
     WeftDemand *demand = &traffic->demand;
     g_autofree uint32_t *places = g_new0(uint32_t, demand->member_count);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < demand->member_count; i++)
-        places[i] = is_cut_off[demand->members[i]] ? WEFT_NONE : kept++;
+    uint32_t kept = place_survivors(demand, is_cut_off, places);
     for (uint32_t i = 0; i < demand->member_count; i++) {
         if (places[i] == WEFT_NONE)
             continue;
         demand->members[places[i]] = demand->members[i];
+        if (demand->planes)
+            demand->planes[places[i]] = demand->planes[i];
         uint32_t partner = demand->partners[i];
         /* Under multicast any other member can stand for the rest. */
         if (partner != WEFT_NONE)
@@ -259,4 +285,5 @@ void weft_traffic_clear(WeftTraffic *traffic)
 {
     g_free(traffic->demand.members);
     g_free(traffic->demand.partners);
+    g_free(traffic->demand.planes);
 }

@@ -188,6 +188,8 @@ void weft_ib_count_loss(const WeftIbAdapter *adapter, const WeftPacket *packet)
     unsigned service = header->opcode & WEFT_IB_SERVICE_MASK;
     if (service == WEFT_IB_UC || service == WEFT_IB_UD)
         counts->forsaken_bytes += receivers * header->payload_bytes;
+    counts->lost_messages += service == WEFT_IB_UD ? receivers : 0;
+    counts->untraced_losses += service == WEFT_IB_UC;
 }
 
 void weft_ib_discard(WeftIbAdapter *adapter, const WeftPacket *packet)

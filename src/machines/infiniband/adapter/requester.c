@@ -58,6 +58,7 @@ static void abandon_first(WeftIbAdapter *adapter, WeftIbQp *qp, WeftIbStatus sta
     WeftIbRequester *requester = &qp->requester;
     const WeftIbWork *work = requester->first;
     WeftTransportCounts *counts = weft_ib_counts(adapter, qp->profile->traffic_class);
+    counts->lost_messages++;
     counts->abandoned_packets += work->end_psn - requester->acked_psn;
     counts->forsaken_bytes += work->request.bytes - (requester->acked_psn - work->first_psn) *
                                                         adapter->plan->adapters->mtu_bytes;

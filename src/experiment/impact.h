@@ -1,0 +1,22 @@
+/* What faults take from a fabric's routes and throughput, worked out without simulating. */
+#pragma once
+
+#include "experiment/testbed.h"
+#include "routing/check.h"
+
+/* Uniform traffic within each plane, among the hosts that are not cut off. */
+typedef struct {
+    uint32_t hosts;
+    double load, bits_per_s; /* the bound on each; NAN past the bound's size limit */
+} WeftUniformBound;
+
+WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
+                                    const bool *is_cut_off);
+
+/* If routing.algorithm is auto, sets it to what auto means once a link has failed, so that results
+ * with and without faults can be compared. */
+void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *settings);
+
+/* `impact`: the testbed beside the same without its faults at the start; null if it has none. */
+json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check,
+                            const WeftSettings *settings);

@@ -1,0 +1,141 @@
+#include "report/failures.h"
+
+#include "experiment/summary.h"
+
+enum {
+    MOST_ROWS = 10,
+};
+
+static void add_part(WeftColumns *table, json_t *part)
+{
+    const char *far = json_string_value(json_array_get(json_object_get(part, "ports"), 1));
+    weft_columns_add(table, "%s%s%s", weft_text_at(part, "name"), far ? " - " : "", far ? far : "");
+}
+
+static void write_table(GString *out, WeftColumns *table)
+{
+    g_string_append_c(out, '\n');
+    weft_columns_write(table, out);
+}
+
+static void write_parts(GString *out, json_t *parts, const char *state)
+{
+    size_t count = json_array_size(parts);
+    if (count == 0)
+        return;
+    g_autoptr(WeftColumns) table = weft_columns_new(4);
+    for (size_t i = 0; i < MIN(count, MOST_ROWS); i++) {
+        json_t *part = json_array_get(parts, i), *time = json_object_get(part, "time_ns");
+        json_t *share = json_object_get(part, "share"), *rate = json_object_get(part, "rate_gbps");
+        weft_columns_start_row(table);
+        weft_columns_add(table, "%s %s", state, weft_text_at(part, "kind"));
+        add_part(table, part);
+        if (share || rate)
+            weft_columns_add(table, "to %s", (share ? weft_show_number(share, WEFT_SHOW_PERCENT)
+                                                    : weft_show_number(rate, WEFT_SHOW_GBPS)).text);
+        weft_columns_add(table, "at %s",
+                         json_number_value(time) > 0 ? weft_show_number(time, WEFT_SHOW_NS).text
+                                                     : "the start");
+    }
+    write_table(out, table);
+    if (count > MOST_ROWS)
+        weft_write_line(out, "and %zu more, which --json lists", count - MOST_ROWS);
+}
+
+static void write_cut_off(GString *out, json_t *hosts)
+{
+    size_t count = json_array_size(hosts);
+    if (count == 0)
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(count, MOST_ROWS); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", json_string_value(json_array_get(hosts, i)));
+    if (count > MOST_ROWS)
+        g_string_append_printf(names, " and %zu more", count - MOST_ROWS);
+    weft_write_line(out, "cut off: %s", names->str);
+}
+
+static void write_run_cost(GString *out, json_t *cost)
+{
+    static const WeftField fields[] = {
+        { "hosts cut off", "hosts_cut_off", WEFT_SHOW_PLAIN },
+        { "packets lost", "packets_lost", WEFT_SHOW_PLAIN },
+        { "messages lost", "messages_lost", WEFT_SHOW_PLAIN },
+        { "rerouted after", "rerouted_after_ns", WEFT_SHOW_NS },
+        { 0 },
+    };
+    if (!json_is_object(cost))
+        return;
+    g_autoptr(json_t) costs = json_pack("[O]", cost);
+    g_autoptr(WeftColumns) table = weft_columns_new(1);
+    weft_columns_add_fields(table, fields, costs);
+    write_table(out, table);
+}
+
+static void write_impact(GString *out, json_t *impact)
+{
+    static const WeftField fields[] = {
+        { "hosts connected", "hosts", WEFT_SHOW_PLAIN },
+        { "paths on the busiest link", "max_paths_per_link", WEFT_SHOW_AMOUNT },
+        { "bound on uniform load", "bound_load", WEFT_SHOW_LOAD },
+        { "bound on throughput", "throughput_gbps", WEFT_SHOW_GBPS },
+        { 0 },
+    };
+    if (!json_is_object(impact))
+        return;
+    g_autoptr(json_t) states = json_pack("[OO]", weft_json_at(impact, "before"), weft_json_at(impact, "after"));
+    g_autoptr(WeftColumns) table = weft_columns_new(1);
+    weft_columns_start_row(table);
+    weft_columns_add(table, "%s", "");
+    weft_columns_add(table, "before");
+    weft_columns_add(table, "after");
+    weft_columns_add_fields(table, fields, states);
+    weft_columns_start_row(table);
+    weft_columns_add(table, "busiest link, from");
+    for (size_t i = 0; i < json_array_size(states); i++)
+        weft_columns_add_value(table, json_array_get(weft_json_at(json_array_get(states, i), "busiest_link"), 0), WEFT_SHOW_PLAIN);
+    write_table(out, table);
+}
+
+static void write_ranking(GString *out, json_t *ranking, const char *kind)
+{
+    static const WeftField fields[] = {
+        { "hosts cut off", "hosts_cut_off", WEFT_SHOW_PLAIN },
+        { "throughput lost", "throughput_loss", WEFT_SHOW_PERCENT },
+        { "pairs crossing", "pairs_crossing", WEFT_SHOW_AMOUNT },
+        { 0 },
+    };
+    json_t *worst = json_object_get(ranking, "worst");
+    if (json_array_size(worst) == 0)
+        return;
+    g_autoptr(WeftColumns) table = weft_columns_new(1);
+    weft_columns_start_row(table);
+    weft_columns_add(table, "worst %s to lose", kind);
+    for (const WeftField *field = fields; field->label; field++)
+        weft_columns_add(table, "%s", field->label);
+    for (size_t i = 0; i < json_array_size(worst); i++) {
+        json_t *part = json_array_get(worst, i);
+        weft_columns_start_row(table);
+        add_part(table, part);
+        for (const WeftField *field = fields; field->label; field++)
+            weft_columns_add_value(table, weft_json_at(part, field->path), field->show);
+        weft_columns_add(table, "%s", json_is_true(json_object_get(part, "estimated")) ? "estimated"
+                                      : json_is_string(json_object_get(part, "refusal")) ? "cannot be rerouted" : "");
+    }
+    write_table(out, table);
+    json_t *all = json_object_get(ranking, "candidates"), *rerouted = json_object_get(ranking, "rerouted");
+    weft_write_line(out, "Rerouted for %s of %s %s%s.", weft_show_number(rerouted, WEFT_SHOW_PLAIN).text,
+                    weft_show_number(all, WEFT_SHOW_PLAIN).text, kind,
+                    json_equal(all, rerouted) ? "" : ", the worst by an estimate");
+}
+
+void weft_write_failures(GString *out, json_t *document)
+{
+    write_parts(out, json_object_get(document, "degraded"), "degraded");
+    write_parts(out, json_object_get(document, "failures"), "failed");
+    write_cut_off(out, json_object_get(document, "cut_off_hosts"));
+    write_run_cost(out, json_object_get(document, "fault_cost"));
+    write_impact(out, json_object_get(document, "impact"));
+    write_ranking(out, weft_json_at(document, "ranked_failures.switches"), "switches");
+    write_ranking(out, weft_json_at(document, "ranked_failures.links"), "links");
+}
