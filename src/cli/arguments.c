@@ -105,6 +105,21 @@ static bool take_options(Arguments *arguments, GArray *entries, char ***words, G
     return true;
 }
 
+/* An option whose count is left out gets an empty one, so that it does not take the next word. */
+static void fill_optional_counts(char **words)
+{
+    for (size_t i = 0; command_at(i); i++) {
+        for (const OwnOption *own = command_at(i)->own_options; own && own->name; own++) {
+            for (char **word = words; *word && own->value_name[0] == '['; word++) {
+                if (!g_str_equal(*word, own->name) || (word[1] && !word[1][strspn(word[1], "-0123456789")]))
+                    continue;
+                g_free(*word);
+                *word = g_strconcat(own->name, "=", NULL);
+            }
+        }
+    }
+}
+
 static bool refuse_option(const GArray *entries, const char *word, GError **error)
 {
     g_auto(GStrv) known = g_new0(char *, entries->len + 1);
@@ -137,6 +152,7 @@ bool arguments_parse(Arguments *arguments, char **argv, GError **error)
     arguments->assignments = g_ptr_array_new_with_free_func(g_free);
     arguments->own = json_object();
     g_auto(GStrv) words = g_strdupv(argv);
+    fill_optional_counts(words);
     g_autoptr(GArray) entries = list_entries(arguments);
     if (!take_options(arguments, entries, &words, error))
         return false;

@@ -18,7 +18,7 @@ typedef enum {
 /* An option that belongs to one command. Lists of these end with a NULL name. */
 typedef struct {
     const char *name;       /* "--hosts" */
-    const char *value_name; /* "" if it takes no value */
+    const char *value_name; /* "" if it takes no value; in brackets if a count may follow */
     const char *help;
 } OwnOption;
 

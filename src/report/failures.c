@@ -127,6 +127,9 @@ static void write_ranking(GString *out, json_t *ranking, const char *kind)
     weft_write_line(out, "Rerouted for %s of %s %s%s.", weft_show_number(rerouted, WEFT_SHOW_PLAIN).text,
                     weft_show_number(all, WEFT_SHOW_PLAIN).text, kind,
                     json_equal(all, rerouted) ? "" : ", the worst by an estimate");
+    const char *refusal = json_string_value(json_object_get(json_array_get(worst, 0), "refusal"));
+    if (refusal)
+        weft_write_line(out, "The first: %s", refusal);
 }
 
 void weft_write_failures(GString *out, json_t *document)
