@@ -111,7 +111,8 @@ static void fill_optional_counts(char **words)
     for (size_t i = 0; command_at(i); i++) {
         for (const OwnOption *own = command_at(i)->own_options; own && own->name; own++) {
             for (char **word = words; *word && own->value_name[0] == '['; word++) {
-                if (!g_str_equal(*word, own->name) || (word[1] && !word[1][strspn(word[1], "-0123456789")]))
+                if (!g_str_equal(*word, own->name) ||
+                    (word[1] && !word[1][strspn(word[1], "-0123456789")]))
                     continue;
                 g_free(*word);
                 *word = g_strconcat(own->name, "=", NULL);

@@ -1,15 +1,42 @@
 #include "experiment/check.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "experiment/impact.h"
+#include "experiment/ranking.h"
+
+static json_t *check_and_rank(WeftSubject *subject, const char *count_text, unsigned threads,
+                              GError **error)
+{
+    guint64 count = WEFT_USUAL_RANKED;
+    if (*count_text && !g_ascii_string_to_unsigned(count_text, 10, 1, UINT32_MAX, &count, NULL)) {
+        weft_refuse(error, "--rank-failures takes a whole number from 1, not '%s'", count_text);
+        return NULL;
+    }
+    weft_choose_algorithm_for_faults(subject->fabric, subject->settings);
+    g_autoptr(json_t) ranked = weft_rank_failures(subject, (uint32_t)count, threads, error);
+    json_t *document = ranked ? weft_check(subject, error) : NULL;
+    if (document)
+        json_object_set(document, "ranked_failures", ranked);
+    return document;
+}
 
 static bool execute(const Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!subjects)
         return false;
-    g_autoptr(json_t) document = weft_check(subjects->pdata[0], error);
+    const char *ranked = json_string_value(json_object_get(arguments->own, "rank-failures"));
+    g_autoptr(json_t) document =
+        ranked ? check_and_rank(subjects->pdata[0], ranked, arguments->threads, error)
+               : weft_check(subjects->pdata[0], error);
     return document && deliver(arguments, &weft_check_report, document, error);
 }
+
+static const OwnOption own_options[] = {
+    { "--rank-failures", "[N]",
+      "list the N switches and links whose loss hurts most; 10 if left out" },
+    { 0 },
+};
 
 const Command check_command = {
     .name = "check",
@@ -20,6 +47,7 @@ const Command check_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .takes_settings = true,
-    .options = OPTIONS_OF_RESULTS,
+    .options = OPTIONS_OF_RESULTS | OPTION_THREADS,
+    .own_options = own_options,
     .execute = execute,
 };

@@ -1,12 +1,15 @@
 #include "experiment/check.h"
 
+#include "experiment/impact.h"
 #include "experiment/link_results.h"
 #include "experiment/registry.h"
 #include "experiment/route_source.h"
 #include "experiment/warnings.h"
+#include "fabric/distance.h"
 #include "fabric/inspection/inspection.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
+#include "fabric/planes.h"
 #include "routing/check.h"
 
 #include <inttypes.h>
@@ -25,7 +28,8 @@ static WeftRouteCheck check_testbed(const WeftTestbed *testbed)
 static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
 {
     const WeftFabric *fabric = testbed->fabric;
-    const uint32_t *planes = weft_damage_stage(testbed->damage, 0)->planes;
+    uint32_t plane_count;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
     g_autofree uint32_t *hosts_in = g_new0(uint32_t, fabric->switch_count);
     for (uint32_t host = 0; host < fabric->host_count; host++)
         check->unreachable_pairs -=
@@ -79,6 +83,19 @@ static void add_paths(json_t *document, const WeftFabric *fabric, const WeftRout
     json_object_set_new(document, "busiest_link", weft_cable_ends(fabric, check->busiest_port));
 }
 
+static void add_planes(json_t *document, const WeftDamage *damage)
+{
+    uint32_t count;
+    g_free(weft_host_planes(damage->outer, &count));
+    json_object_set_new(document, "planes", json_integer(count));
+    if (damage->has_joined_planes)
+        weft_add_finding(
+            json_object_get(document, "warnings"), "planes",
+            "the fabric has %u planes that meet only at nodes; any two nodes share one, "
+            "so only pairs within a plane are checked",
+            count);
+}
+
 json_t *weft_check(const WeftSubject *subject, GError **error)
 {
     g_autoptr(WeftTestbed) testbed =
@@ -87,7 +104,7 @@ json_t *weft_check(const WeftSubject *subject, GError **error)
         return NULL;
     const WeftFabric *fabric = testbed->fabric;
     g_auto(WeftRouteCheck) check = check_testbed(testbed);
-    if (testbed->damage->faults->len > 0)
+    if (testbed->damage->faults->len > 0 || testbed->damage->has_joined_planes)
         recount_unreachable(testbed, &check);
     json_t *document = weft_document_new(testbed->settings);
     weft_testbed_describe(testbed, document);
@@ -108,5 +125,8 @@ json_t *weft_check(const WeftSubject *subject, GError **error)
                          testbed->routing->name);
     json_object_set_new(document, "warnings", warnings);
     weft_damage_describe(testbed->damage, 0, document);
+    add_planes(document, testbed->damage);
+    json_object_set_new(document, "impact",
+                        weft_impact_to_json(testbed, &check, subject->settings));
     return document;
 }

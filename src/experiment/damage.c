@@ -38,12 +38,15 @@ static bool is_host_link(const WeftFabric *fabric, const WeftFault *fault)
                fabric, weft_neighbour(fabric, fabric->first_port[fault->at] + fault->local_port));
 }
 
-static bool check_parts(const WeftDamage *damage, const GArray *faults, const char *key, GError **error)
+static bool check_parts(const WeftDamage *damage, const GArray *faults, const char *key,
+                        GError **error)
 {
     for (guint i = 0; i < faults->len && damage->whole != damage->outer; i++)
         if (is_host_link(damage->outer, &g_array_index(faults, WeftFault, i)))
-            return weft_refuse(error, "%s: this model builds its own links into each "
-                                      "node, so only those between switches can fail", key);
+            return weft_refuse(error,
+                               "%s: this model builds its own links into each "
+                               "node, so only those between switches can fail",
+                               key);
     return true;
 }
 
@@ -246,13 +249,16 @@ void weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *do
 {
     json_t *hosts = json_array();
     json_object_set_new(document, "failures", list_faults(damage->outer, damage->faults, time_ps));
-    json_object_set_new(document, "degraded", list_faults(damage->outer, damage->degraded, time_ps));
+    json_object_set_new(document, "degraded",
+                        list_faults(damage->outer, damage->degraded, time_ps));
     json_object_set_new(document, "cut_off_hosts", hosts);
     if (damage->faults->len > 0)
         describe_reach(damage, time_ps, hosts, document);
-    WeftTime next_ps = MIN(next_time_ps(damage->faults, time_ps), next_time_ps(damage->degraded, time_ps));
+    WeftTime next_ps =
+        MIN(next_time_ps(damage->faults, time_ps), next_time_ps(damage->degraded, time_ps));
     if (next_ps != WEFT_NEVER)
         weft_add_finding(json_object_get(document, "warnings"), "faults-to-come",
                          "this result is as of %s, so it leaves out the faults from %s on",
-                         weft_show_time((double)time_ps).text, weft_show_time((double)next_ps).text);
+                         weft_show_time((double)time_ps).text,
+                         weft_show_time((double)next_ps).text);
 }

@@ -24,9 +24,9 @@ typedef struct {
     const WeftFabric *outer, *whole; /* intact; the same unless a machine builds around the outer */
     GArray *faults, *degraded;       /* of WeftFault */
     WeftTime *down_ps;               /* of the whole's ports */
-    GArray *stages;  /* of WeftStage: the start, then each time of a fault; empty without faults */
+    GArray *stages; /* of WeftStage: the start, then each time of a fault; empty without faults */
     bool has_joined_planes; /* that meet at nodes, so that pairs across them need no way */
-    WeftReach start; /* all zeros without faults */
+    WeftReach start;        /* all zeros without faults */
 } WeftDamage;
 
 WeftDamage *weft_damage_new(const WeftFabric *outer, const WeftFabric *whole,
@@ -55,5 +55,6 @@ static inline bool weft_has_later_faults(const WeftDamage *damage)
 /* Its `kind`, `name` and `ports`. */
 json_t *weft_failed_part_to_json(const WeftFabric *fabric, const WeftFault *fault);
 
-/* Adds `failures`, `degraded` and `cut_off_hosts` as of a time, and adds to the document's `warnings`. */
+/* Adds `failures`, `degraded` and `cut_off_hosts` as of a time, and adds to the document's
+ * `warnings`. */
 void weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *document);

@@ -38,7 +38,8 @@ bool weft_export(GString *out, const WeftSubject *subject, const char *format, G
         return false;
     size_t index = 0;
     if (!weft_find_name(weft_export_format_at, "format", format, &index, error) ||
-        !weft_memory_check((double)subject->fabric->port_count * BYTES_A_PORT, "writing the fabric", error))
+        !weft_memory_check((double)subject->fabric->port_count * BYTES_A_PORT, "writing the fabric",
+                           error))
         return false;
     g_autoptr(WeftRatedFabric) fabric = weft_rated_fabric_new(damage, subject->settings, error);
     if (!fabric)

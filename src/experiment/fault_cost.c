@@ -46,7 +46,8 @@ json_t *weft_fault_cost_to_json(const WeftTestbed *testbed, const WeftPooled *po
     const uint64_t *dropped = pooled->all_network.dropped;
     return json_pack("{so so so so}", "hosts_cut_off",
                      weft_json_count(json_array_size(json_object_get(document, "cut_off_hosts"))),
-                     "packets_lost", weft_json_count(dropped[WEFT_DROP_LINK_DOWN] + dropped[WEFT_DROP_NO_ROUTE]),
-                     "messages_lost", count_lost_messages(testbed, pooled),
-                     "rerouted_after_ns", time_to_reroute(testbed, end_ps, document));
+                     "packets_lost",
+                     weft_json_count(dropped[WEFT_DROP_LINK_DOWN] + dropped[WEFT_DROP_NO_ROUTE]),
+                     "messages_lost", count_lost_messages(testbed, pooled), "rerouted_after_ns",
+                     time_to_reroute(testbed, end_ps, document));
 }

@@ -44,8 +44,10 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
     WeftUniformBound uniform = { .hosts = enlist_hosts(&demand, testbed, is_cut_off) };
     if (demand.member_count == 0)
         return uniform;
-    g_autofree double *capacities = g_memdup2(testbed->network.bits_per_s, fabric->port_count * sizeof *capacities);
-    memcpy(&capacities[weft_host_port(fabric, 0)], full_loads, fabric->host_count * sizeof *capacities);
+    g_autofree double *capacities =
+        g_memdup2(testbed->network.bits_per_s, fabric->port_count * sizeof *capacities);
+    memcpy(&capacities[weft_host_port(fabric, 0)], full_loads,
+           fabric->host_count * sizeof *capacities);
     WeftBound bound = weft_throughput_bound(routing, &demand, capacities);
     uniform.load = bound.is_known ? bound.load : (double)NAN;
     for (uint32_t i = 0; i < demand.member_count; i++)
@@ -64,7 +66,8 @@ static WeftSettings *without_faults(const WeftSettings *settings)
 
 void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *settings)
 {
-    if (fabric->shape == WEFT_SHAPE_IRREGULAR || !weft_settings_is_auto(settings, "routing.algorithm"))
+    if (fabric->shape == WEFT_SHAPE_IRREGULAR ||
+        !weft_settings_is_auto(settings, "routing.algorithm"))
         return;
     g_autoptr(WeftSettings) trial = without_faults(settings);
     weft_settings_set(trial, "faults.links", "1", NULL);
@@ -75,11 +78,14 @@ void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *se
 
 static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
-    WeftUniformBound bound = weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off);
-    return json_pack("{so so so so so}", "hosts", weft_json_count(bound.hosts), "max_paths_per_link",
-                     check->is_complete ? json_real(check->most_paths) : json_null(), "busiest_link",
-                     weft_cable_ends(testbed->fabric, check->busiest_port), "bound_load",
-                     weft_json_measure(bound.load), "throughput_gbps", weft_json_measure(bound.bits_per_s / 1e9));
+    WeftUniformBound bound =
+        weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off);
+    return json_pack("{so so so so so}", "hosts", weft_json_count(bound.hosts),
+                     "max_paths_per_link",
+                     check->is_complete ? json_real(check->most_paths) : json_null(),
+                     "busiest_link", weft_cable_ends(testbed->fabric, check->busiest_port),
+                     "bound_load", weft_json_measure(bound.load), "throughput_gbps",
+                     weft_json_measure(bound.bits_per_s / 1e9));
 }
 
 json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check,

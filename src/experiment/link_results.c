@@ -35,8 +35,7 @@ static LinkResult pool_link(WeftOutcome *const *outcomes, size_t count, uint32_t
     if (length_ps > 0) {
         double bits_per_s = outcomes[0]->testbed->network.bits_per_s[port];
         /* A packet counts when it starts, so the last one may reach beyond the window. */
-        link.utilization =
-            fmin(weft_link_busy_ps(link.counts, bits_per_s) / length_ps, 1);
+        link.utilization = fmin(weft_link_busy_ps(link.counts, bits_per_s) / length_ps, 1);
         link.stalled = (double)link.counts.stall_ps / length_ps;
     }
     return link;

@@ -8,8 +8,8 @@
 #include <math.h>
 #include <omp.h>
 
-/* Routing costs about the hosts times the ports, and screening the switches times the ports. Work is
- * counted, not timed, so that the answer is the same on any computer. */
+/* Routing costs about the hosts times the ports, and screening the switches times the ports. Work
+ * is counted, not timed, so that the answer is the same on any computer. */
 static const double rerouting_budget = 2.5e8, most_screening_work = 2e9;
 
 typedef struct {
@@ -24,14 +24,16 @@ static void reroute(const Ranking *ranking, WeftCandidate *candidate)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(WeftDamage) damage = weft_damage_with(ranking->testbed->damage, candidate->fault);
-    g_autoptr(WeftRouting) routing = weft_testbed_reroute(ranking->testbed, weft_damage_stage(damage, 0), &error);
+    g_autoptr(WeftRouting) routing =
+        weft_testbed_reroute(ranking->testbed, weft_damage_stage(damage, 0), &error);
     if (!routing) {
         candidate->refusal = g_strdup(error->message);
         candidate->kept_share = 0;
         candidate->is_rerouted = true;
         return;
     }
-    WeftUniformBound bound = weft_uniform_bound(ranking->testbed, routing, damage->start.is_cut_off);
+    WeftUniformBound bound =
+        weft_uniform_bound(ranking->testbed, routing, damage->start.is_cut_off);
     candidate->is_rerouted = !isnan(bound.load);
     if (candidate->is_rerouted)
         candidate->kept_share = bound.bits_per_s / ranking->bits_per_s;
@@ -65,20 +67,24 @@ static json_t *candidate_to_json(const WeftFabric *fabric, const WeftCandidate *
 {
     json_t *entry = weft_failed_part_to_json(fabric, &candidate->fault);
     json_object_update_new(
-        entry, json_pack("{so so sf sb ss?}", "hosts_cut_off", weft_json_count(candidate->hosts_cut_off),
-                         "throughput_loss", candidate->refusal ? json_null() : json_real(1 - rounded(candidate->kept_share)),
-                         "pairs_crossing", candidate->pairs_crossing, "estimated", !candidate->is_rerouted,
-                         "refusal", candidate->refusal));
+        entry,
+        json_pack("{so so sf sb ss?}", "hosts_cut_off", weft_json_count(candidate->hosts_cut_off),
+                  "throughput_loss",
+                  candidate->refusal ? json_null() : json_real(1 - rounded(candidate->kept_share)),
+                  "pairs_crossing", candidate->pairs_crossing, "estimated", !candidate->is_rerouted,
+                  "refusal", candidate->refusal));
     return entry;
 }
 
 static json_t *rank(const Ranking *ranking, bool of_links)
 {
     const WeftFabric *fabric = ranking->testbed->fabric;
-    g_autoptr(GArray) candidates = weft_screen_failures(ranking->testbed, ranking->paths, of_links, ranking->threads);
+    g_autoptr(GArray) candidates =
+        weft_screen_failures(ranking->testbed, ranking->paths, of_links, ranking->threads);
     g_array_sort(candidates, worst_first);
     double affordable = rerouting_budget / ((double)fabric->host_count * fabric->port_count);
-    guint tried = (guint)fmin(fmax(affordable, MIN(ranking->count, WEFT_USUAL_RANKED)), candidates->len);
+    guint tried =
+        (guint)fmin(fmax(affordable, MIN(ranking->count, WEFT_USUAL_RANKED)), candidates->len);
     guint rerouted = 0;
 #pragma omp parallel for schedule(dynamic) num_threads(ranking->threads) reduction(+ : rerouted)
     for (guint i = 0; i < tried; i++) {
@@ -88,21 +94,28 @@ static json_t *rank(const Ranking *ranking, bool of_links)
     g_array_sort(candidates, worst_first);
     json_t *worst = json_array();
     for (guint i = 0; i < MIN(ranking->count, candidates->len); i++)
-        json_array_append_new(worst, candidate_to_json(ranking->testbed->damage->outer, &g_array_index(candidates, WeftCandidate, i)));
-    return json_pack("{so so so}", "candidates", weft_json_count(candidates->len), "rerouted", weft_json_count(rerouted), "worst", worst);
+        json_array_append_new(worst,
+                              candidate_to_json(ranking->testbed->damage->outer,
+                                                &g_array_index(candidates, WeftCandidate, i)));
+    return json_pack("{so so so}", "candidates", weft_json_count(candidates->len), "rerouted",
+                     weft_json_count(rerouted), "worst", worst);
 }
 
 json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned threads,
                            GError **error)
 {
-    g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(subject->fabric, subject->settings, error);
+    g_autoptr(WeftTestbed) testbed =
+        weft_testbed_new_idle(subject->fabric, subject->settings, error);
     if (!testbed)
         return NULL;
     const WeftFabric *fabric = testbed->fabric;
     g_auto(WeftRouteCheck) check = weft_check_routes(testbed->routing, NULL);
-    double bits_per_s = weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off).bits_per_s;
-    if (!check.is_complete || isnan(bits_per_s) || (double)fabric->switch_count * fabric->port_count > most_screening_work) {
-        weft_refuse(error, "the fabric is too large to rank its failures; try some with faults.switches or faults.links");
+    double bits_per_s =
+        weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off).bits_per_s;
+    if (!check.is_complete || isnan(bits_per_s) ||
+        (double)fabric->switch_count * fabric->port_count > most_screening_work) {
+        weft_refuse(error, "the fabric is too large to rank its failures; try some with "
+                           "faults.switches or faults.links");
         return NULL;
     }
     if (bits_per_s == 0) {
@@ -110,6 +123,8 @@ json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned 
         return NULL;
     }
     Ranking ranking = { testbed, check.paths, bits_per_s, count,
-                        threads ? threads : weft_threads_that_fit((unsigned)omp_get_max_threads()) };
-    return json_pack("{sf so so}", "throughput_gbps", bits_per_s / 1e9, "switches", rank(&ranking, false), "links", rank(&ranking, true));
+                        threads ? threads
+                                : weft_threads_that_fit((unsigned)omp_get_max_threads()) };
+    return json_pack("{sf so so}", "throughput_gbps", bits_per_s / 1e9, "switches",
+                     rank(&ranking, false), "links", rank(&ranking, true));
 }

@@ -261,7 +261,8 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     json_object_set_new(document, "warnings", warnings);
     WeftTime end_ps = outcomes[0]->window->start_ps + outcomes[0]->window->length_ps;
     weft_damage_describe(testbed->damage, end_ps, document);
-    json_object_set_new(document, "fault_cost", weft_fault_cost_to_json(testbed, pooled, end_ps, document));
+    json_object_set_new(document, "fault_cost",
+                        weft_fault_cost_to_json(testbed, pooled, end_ps, document));
     json_object_set_new(document, "engine", engine_to_json(outcomes[0], pooled));
     return document;
 }

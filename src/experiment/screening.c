@@ -1,5 +1,5 @@
-/* The estimate: each switch beside a failure spreads the paths that it sent that way, and those that
- * came from there, over its other links to the same level. */
+/* The estimate: each switch beside a failure spreads the paths that it sent that way, and those
+ * that came from there, over its other links to the same level. */
 #include "experiment/screening.h"
 
 #include "fabric/distance.h"
@@ -11,9 +11,9 @@ typedef struct {
     const WeftFabric *fabric;
     const double *paths, *bits_per_s;
     uint32_t *levels;
-    uint32_t *depths;  /* of each switch, from the first of its plane */
-    double *partners;  /* by switch: the other hosts that one of its own can reach */
-    uint32_t cut_off;  /* already */
+    uint32_t *depths;   /* of each switch, from the first of its plane */
+    double *partners;   /* by switch: the other hosts that one of its own can reach */
+    uint32_t cut_off;   /* already */
     double most_strain; /* paths for each bit a second, on any link */
 } Screen;
 
@@ -130,7 +130,8 @@ static double screen_switch(const Screen *screen, WeftCandidate *candidate)
     double passing = fmax(leaving - hosts * (screen->partners[at] + 1 - hosts), 0);
     for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
         if (joins_switches(fabric, port) && leaving > 0)
-            strain = fmax(strain, strain_beside(screen, fabric->ports[port].peer, true, passing / leaving));
+            strain = fmax(strain,
+                          strain_beside(screen, fabric->ports[port].peer, true, passing / leaving));
     return strain;
 }
 
@@ -144,7 +145,8 @@ static void screen_one(const Screen *screen, WeftCandidate *candidate)
     double strain = is_link ? screen_link(screen, candidate) : screen_switch(screen, candidate);
     double connected = screen->fabric->host_count - screen->cut_off;
     candidate->pressure = strain / screen->most_strain;
-    candidate->kept_share = (1 - candidate->hosts_cut_off / connected) / fmax(candidate->pressure, 1);
+    candidate->kept_share =
+        (1 - candidate->hosts_cut_off / connected) / fmax(candidate->pressure, 1);
 }
 
 static void clear_candidate(void *candidate)
@@ -172,7 +174,8 @@ static GArray *list_candidates(const WeftDamage *damage, bool of_links)
         WeftCandidate candidate = { .fault = { .at = at, .local_port = WEFT_NONE } };
         if (!of_links && !is_dead(damage, at))
             g_array_append_val(candidates, candidate);
-        for (uint32_t port = outer->first_port[at]; of_links && port < outer->first_port[at + 1]; port++) {
+        for (uint32_t port = outer->first_port[at]; of_links && port < outer->first_port[at + 1];
+             port++) {
             candidate.fault.local_port = weft_local_port(outer, port);
             if (joins_switches(outer, port) && port < outer->ports[port].peer)
                 g_array_append_val(candidates, candidate);
@@ -188,8 +191,8 @@ GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bo
     g_autofree uint32_t *levels = weft_switch_levels(fabric);
     g_autofree uint32_t *depths = g_new0(uint32_t, fabric->switch_count);
     g_autofree double *partners = g_new0(double, fabric->switch_count);
-    Screen screen = { testbed, fabric, paths, testbed->network.bits_per_s, levels, depths, partners,
-                      .cut_off = count_cut_off(testbed->damage) };
+    Screen screen = { testbed, fabric, paths,    testbed->network.bits_per_s,
+                      levels,  depths, partners, .cut_off = count_cut_off(testbed->damage) };
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
     GArray *candidates = list_candidates(testbed->damage, of_links);

@@ -118,7 +118,8 @@ json_t *weft_subject_describe(const WeftSubject *subject, GError **error)
     }
     g_autoptr(WeftDamage) damage =
         weft_damage_new(subject->fabric, whole ? whole : subject->fabric, settings, error);
-    g_autoptr(WeftRatedFabric) rated = damage ? weft_rated_fabric_new(damage, settings, error) : NULL;
+    g_autoptr(WeftRatedFabric) rated =
+        damage ? weft_rated_fabric_new(damage, settings, error) : NULL;
     if (!rated)
         return NULL;
     json_t *document = weft_document_new(settings);

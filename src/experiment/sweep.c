@@ -1,8 +1,8 @@
 #include "experiment/sweep.h"
 
 #include "base/memory.h"
-#include "experiment/axis.h"
 #include "config/classes.h"
+#include "experiment/axis.h"
 #include "experiment/impact.h"
 #include "experiment/study.h"
 #include "experiment/summary.h"
@@ -80,7 +80,8 @@ static bool apply_combination(const Grid *grid, unsigned combination, WeftCurve 
 
 static bool varies_failures(const Grid *grid)
 {
-    return json_object_get(grid->values, "faults.links") || json_object_get(grid->values, "faults.switches");
+    return json_object_get(grid->values, "faults.links") ||
+           json_object_get(grid->values, "faults.switches");
 }
 
 static bool varies_faults(const Grid *grid)

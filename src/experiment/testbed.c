@@ -133,7 +133,8 @@ static WeftRouting *route(const WeftTestbed *testbed, const WeftStage *stage, GE
     return routing;
 }
 
-WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage, GError **error)
+WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage,
+                                  GError **error)
 {
     /* A machine's routing may resolve settings. */
     g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);

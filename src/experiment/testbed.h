@@ -13,7 +13,7 @@ struct WeftTestbed {
     WeftFabric *expanded;     /* if the machine builds more around that */
     const WeftFabric *fabric; /* the one of these that is simulated, less the faults at the start */
     WeftDamage *damage;
-    GArray *slowdowns; /* of WeftSlowdown */
+    GArray *slowdowns;      /* of WeftSlowdown */
     WeftSettings *settings; /* with the automatic ones resolved */
     WeftRouting *routing;
     WeftNetworkParameters network;
@@ -33,7 +33,8 @@ WeftTestbed *weft_testbed_new_idle(const WeftFabric *fabric, const WeftSettings 
                                    GError **error);
 
 /* The testbed's algorithm on what a stage has left. Threads may call it side by side. */
-WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage, GError **error);
+WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage,
+                                  GError **error);
 
 /* Adds `fabric` and `routing`. */
 void weft_testbed_describe(const WeftTestbed *testbed, json_t *document);

@@ -118,7 +118,8 @@ static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
     }
     weft_add_finding(warnings, "planes",
                      "the fabric has %u planes that meet only at nodes, so each host talks within "
-                     "its own; this traffic uses %u of them", plane_count, used);
+                     "its own; this traffic uses %u of them",
+                     plane_count, used);
 }
 
 json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)

@@ -26,7 +26,7 @@ typedef struct {
     GArray *faults;
     bool *port_fails, *switch_fails;
     bool reads_links, reads_rates;
-    WeftFault item; /* the time and rate of the one being read */
+    WeftFault item;          /* the time and rate of the one being read */
     const WeftTime *down_ps; /* with rates: of the links that fail outright */
 } Reader;
 
@@ -143,7 +143,8 @@ static bool cut_rate(Reader *reader, char *item, GError **error)
     char *colon = strrchr(item, ':');
     if (!colon)
         return g_str_equal(g_strstrip(item), "0") ||
-               weft_refuse(error, "'%.80s' has no rate; write it like leaf0[5]:1xEDR or 3:50%%", item);
+               weft_refuse(error, "'%.80s' has no rate; write it like leaf0[5]:1xEDR or 3:50%%",
+                           item);
     *colon = '\0';
     return read_rate(&reader->item, g_strstrip(colon + 1), error);
 }
@@ -224,8 +225,14 @@ GArray *weft_read_degraded(const WeftFabric *fabric, const WeftSettings *setting
     g_autofree bool *is_taken = g_new0(bool, fabric->port_count);
     g_autofree bool *switch_fails = g_new0(bool, fabric->switch_count);
     g_autofree WeftTime *down_ps = weft_fault_times(failures, fabric);
-    Reader reader = { fabric, weft_settings_count(settings, "run.seed"), faults, is_taken, switch_fails,
-                      .reads_links = true, .reads_rates = true, .down_ps = down_ps };
+    Reader reader = { fabric,
+                      weft_settings_count(settings, "run.seed"),
+                      faults,
+                      is_taken,
+                      switch_fails,
+                      .reads_links = true,
+                      .reads_rates = true,
+                      .down_ps = down_ps };
     if (!read_key(&reader, settings, "faults.degraded", error))
         return NULL;
     g_array_sort(faults, earliest_first);
@@ -251,12 +258,14 @@ static WeftLinkSpeed narrow(WeftLinkSpeed link, double share)
 bool weft_degrade(const WeftFabric *fabric, const WeftFault *fault, WeftLinkType *type,
                   GError **error)
 {
-    double bits_per_s = fault->share > 0 ? fault->share * type->bits_per_s : fault->slower.bits_per_s;
+    double bits_per_s =
+        fault->share > 0 ? fault->share * type->bits_per_s : fault->slower.bits_per_s;
     if (bits_per_s > type->bits_per_s || bits_per_s < WEFT_SLOWEST_BITS_PER_S) {
         g_autofree char *name = weft_port_name(fabric, weft_fault_port(fabric, fault));
-        return weft_refuse(error, "faults.degraded: the link at %s can slow from its %s down to %s, so not to %s",
-                           name, weft_show_rate(type->bits_per_s).text,
-                           weft_show_rate(WEFT_SLOWEST_BITS_PER_S).text, weft_show_rate(bits_per_s).text);
+        return weft_refuse(
+            error, "faults.degraded: the link at %s can slow from its %s down to %s, so not to %s",
+            name, weft_show_rate(type->bits_per_s).text,
+            weft_show_rate(WEFT_SLOWEST_BITS_PER_S).text, weft_show_rate(bits_per_s).text);
     }
     type->bits_per_s = bits_per_s;
     type->named = fault->share > 0 ? narrow(type->named, fault->share) : fault->slower.named;

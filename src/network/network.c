@@ -254,8 +254,11 @@ WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t por
     const WeftShard *shard = network->shards;
     WeftLinkCounts counts = weft_link_counts(shard, port, now_ps);
     if (network->bytes_at_first_rate && counts.bytes > 0) {
-        WeftWideSum longer = weft_output(shard, port)->byte_time - byte_time(shard->parameters.bits_per_s[port]);
-        counts.slowed_ps = (WeftTime)(longer * (counts.bytes - network->bytes_at_first_rate[port]) >> WEFT_BYTE_TIME_BITS);
+        WeftWideSum longer =
+            weft_output(shard, port)->byte_time - byte_time(shard->parameters.bits_per_s[port]);
+        counts.slowed_ps =
+            (WeftTime)(longer * (counts.bytes - network->bytes_at_first_rate[port]) >>
+                       WEFT_BYTE_TIME_BITS);
     }
     return counts;
 }

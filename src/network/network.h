@@ -63,8 +63,8 @@ typedef struct {
 void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *counts, int sign);
 
 typedef struct {
-    uint64_t bytes;    /* of the packets that have begun to cross */
-    WeftTime stall_ps; /* idle for want of credit */
+    uint64_t bytes;     /* of the packets that have begun to cross */
+    WeftTime stall_ps;  /* idle for want of credit */
     WeftTime slowed_ps; /* what those bytes took beyond their time at the link's first rate */
 } WeftLinkCounts;
 

@@ -31,8 +31,10 @@ static void write_parts(GString *out, json_t *parts, const char *state)
         weft_columns_add(table, "%s %s", state, weft_text_at(part, "kind"));
         add_part(table, part);
         if (share || rate)
-            weft_columns_add(table, "to %s", (share ? weft_show_number(share, WEFT_SHOW_PERCENT)
-                                                    : weft_show_number(rate, WEFT_SHOW_GBPS)).text);
+            weft_columns_add(table, "to %s",
+                             (share ? weft_show_number(share, WEFT_SHOW_PERCENT)
+                                    : weft_show_number(rate, WEFT_SHOW_GBPS))
+                                 .text);
         weft_columns_add(table, "at %s",
                          json_number_value(time) > 0 ? weft_show_number(time, WEFT_SHOW_NS).text
                                                      : "the start");
@@ -49,7 +51,8 @@ static void write_cut_off(GString *out, json_t *hosts)
         return;
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < MIN(count, MOST_ROWS); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", json_string_value(json_array_get(hosts, i)));
+        g_string_append_printf(names, "%s%s", i ? ", " : "",
+                               json_string_value(json_array_get(hosts, i)));
     if (count > MOST_ROWS)
         g_string_append_printf(names, " and %zu more", count - MOST_ROWS);
     weft_write_line(out, "cut off: %s", names->str);
@@ -83,7 +86,8 @@ static void write_impact(GString *out, json_t *impact)
     };
     if (!json_is_object(impact))
         return;
-    g_autoptr(json_t) states = json_pack("[OO]", weft_json_at(impact, "before"), weft_json_at(impact, "after"));
+    g_autoptr(json_t) states =
+        json_pack("[OO]", weft_json_at(impact, "before"), weft_json_at(impact, "after"));
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     weft_columns_start_row(table);
     weft_columns_add(table, "%s", "");
@@ -93,7 +97,9 @@ static void write_impact(GString *out, json_t *impact)
     weft_columns_start_row(table);
     weft_columns_add(table, "busiest link, from");
     for (size_t i = 0; i < json_array_size(states); i++)
-        weft_columns_add_value(table, json_array_get(weft_json_at(json_array_get(states, i), "busiest_link"), 0), WEFT_SHOW_PLAIN);
+        weft_columns_add_value(
+            table, json_array_get(weft_json_at(json_array_get(states, i), "busiest_link"), 0),
+            WEFT_SHOW_PLAIN);
     write_table(out, table);
 }
 
@@ -119,12 +125,16 @@ static void write_ranking(GString *out, json_t *ranking, const char *kind)
         add_part(table, part);
         for (const WeftField *field = fields; field->label; field++)
             weft_columns_add_value(table, weft_json_at(part, field->path), field->show);
-        weft_columns_add(table, "%s", json_is_true(json_object_get(part, "estimated")) ? "estimated"
-                                      : json_is_string(json_object_get(part, "refusal")) ? "cannot be rerouted" : "");
+        weft_columns_add(table, "%s",
+                         json_is_true(json_object_get(part, "estimated"))   ? "estimated"
+                         : json_is_string(json_object_get(part, "refusal")) ? "cannot be rerouted"
+                                                                            : "");
     }
     write_table(out, table);
-    json_t *all = json_object_get(ranking, "candidates"), *rerouted = json_object_get(ranking, "rerouted");
-    weft_write_line(out, "Rerouted for %s of %s %s%s.", weft_show_number(rerouted, WEFT_SHOW_PLAIN).text,
+    json_t *all = json_object_get(ranking, "candidates"),
+           *rerouted = json_object_get(ranking, "rerouted");
+    weft_write_line(out, "Rerouted for %s of %s %s%s.",
+                    weft_show_number(rerouted, WEFT_SHOW_PLAIN).text,
                     weft_show_number(all, WEFT_SHOW_PLAIN).text, kind,
                     json_equal(all, rerouted) ? "" : ", the worst by an estimate");
     const char *refusal = json_string_value(json_object_get(json_array_get(worst, 0), "refusal"));

@@ -364,7 +364,7 @@ static WeftBound find_bottleneck(const Flows *flows)
 }
 
 static WeftBound bound_in_one_plane(const WeftRouting *routing, const WeftDemand *demand,
-                                const double *bits_per_s)
+                                    const double *bits_per_s)
 {
     size_t lanes = (size_t)routing->fabric->port_count * routing->lane_count;
     g_autofree double *carried = g_new0(double, routing->fabric->port_count);
@@ -392,7 +392,8 @@ static WeftBound bound_in_one_plane(const WeftRouting *routing, const WeftDemand
 }
 
 /* At a load of 1. */
-static double sent_bits_per_s(const WeftFabric *fabric, const WeftDemand *demand, const double *bits_per_s)
+static double sent_bits_per_s(const WeftFabric *fabric, const WeftDemand *demand,
+                              const double *bits_per_s)
 {
     double sum = 0;
     for (uint32_t i = 0; i < demand->member_count; i++)
@@ -416,7 +417,8 @@ WeftBound weft_throughput_bound(const WeftRouting *routing, const WeftDemand *de
         part.member_count = end - first;
         part.partners = partners;
         for (uint32_t i = first; i < end; i++)
-            partners[i - first] = demand->partners[i] == WEFT_NONE ? WEFT_NONE : demand->partners[i] - first;
+            partners[i - first] =
+                demand->partners[i] == WEFT_NONE ? WEFT_NONE : demand->partners[i] - first;
         double sent = sent_bits_per_s(routing->fabric, &part, bits_per_s);
         if (sent == 0)
             continue;

@@ -384,10 +384,12 @@ WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_b
                   .nexts = nexts, .finished = finished,
                   .stack = stack, .arrivals = arrivals };
     check.is_complete = walk_to_all(&walk, &check);
+    check.paths = g_steal_pointer(&paths);
     return check;
 }
 
 void weft_route_check_clear(WeftRouteCheck *check)
 {
     g_clear_pointer(&check->cycle, g_array_unref);
+    g_clear_pointer(&check->paths, g_free);
 }

@@ -13,6 +13,7 @@ typedef struct {
     /* On a one-way link between switches. A pair with several paths counts in equal parts. */
     double most_paths;
     uint32_t busiest_port; /* WEFT_NONE if no path leaves a switch */
+    double *paths;         /* on the link that leaves each port, if it is complete */
 } WeftRouteCheck;
 
 /* `never_blocks`, if given, marks the switches that drop a packet rather than make it wait. */

@@ -145,7 +145,8 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
     counts->forsaken_bytes += payload_bytes(context, packet);
     void *key = weft_pair_key(packet->source, packet->message_number);
-    counts->lost_messages += !(GPOINTER_TO_SIZE(g_hash_table_lookup(shard->partial_bytes, key)) & SPOILED);
+    counts->lost_messages +=
+        !(GPOINTER_TO_SIZE(g_hash_table_lookup(shard->partial_bytes, key)) & SPOILED);
     completes_message(shard, packet, payload_bytes(context, packet), SPOILED);
 }
 

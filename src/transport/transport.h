@@ -68,8 +68,8 @@ typedef struct {
 typedef struct {
     uint64_t begun_messages;
     uint64_t messages, message_bytes; /* delivered whole */
-    uint64_t lost_messages;   /* that will never arrive whole */
-    uint64_t untraced_losses; /* packets given up, whose messages that count leaves out */
+    uint64_t lost_messages;           /* that will never arrive whole */
+    uint64_t untraced_losses;         /* packets given up, whose messages that count leaves out */
     /* Payload, counted once however often it is sent. */
     uint64_t sent_bytes, received_bytes, forsaken_bytes;
     /* What became of each data packet that was sent. */

@@ -7,7 +7,7 @@ typedef struct {
     double fraction_ps; /* kept, so that rounding does not shift the rate */
     double byte_ps;     /* on its link */
     uint64_t made;
-    uint32_t member, partner; /* indexes into the demand's members */
+    uint32_t member, partner;            /* indexes into the demand's members */
     uint32_t first_in_plane, plane_size; /* of those */
 } Source;
 
@@ -102,7 +102,8 @@ static uint32_t draw_destination(const WeftTraffic *traffic, const WeftMessage *
         (demand->partner_share == 1 || happens(traffic, message, source, 0, demand->partner_share)))
         return demand->members[source->partner];
     if (demand->include_self)
-        return demand->members[source->first_in_plane + weft_random_below(word, source->plane_size)];
+        return demand
+            ->members[source->first_in_plane + weft_random_below(word, source->plane_size)];
     uint32_t other = source->first_in_plane + weft_random_below(word, source->plane_size - 1);
     return demand->members[other + (other >= source->member)];
 }

@@ -13,7 +13,8 @@ static uint32_t plane_named(const WeftPatternInput *input, const uint32_t *plane
     return hosts && hosts->len > 0 ? planes[g_array_index(hosts, uint32_t, 0)] : WEFT_NONE;
 }
 
-static uint32_t largest_plane(const WeftDemand *demand, const uint32_t *planes, uint32_t plane_count)
+static uint32_t largest_plane(const WeftDemand *demand, const uint32_t *planes,
+                              uint32_t plane_count)
 {
     g_autofree uint32_t *sizes = g_new0(uint32_t, plane_count);
     uint32_t largest = 0;
@@ -57,7 +58,8 @@ static bool add_plane(const WeftPattern *pattern, const WeftPatternInput *input,
     own.demand = &part;
     own.seed += plane;
     if (!pattern->pair_up(&own, error)) {
-        g_autofree char *name = weft_device_name(input->fabric, input->fabric->switch_count + part.members[0]);
+        g_autofree char *name =
+            weft_device_name(input->fabric, input->fabric->switch_count + part.members[0]);
         g_prefix_error(error, "hosts talk only within their planes; in that of %s, ", name);
         return false;
     }

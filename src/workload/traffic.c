@@ -150,7 +150,8 @@ static uint64_t own_seed(const WeftSettings *settings)
 static bool pair_up(WeftTraffic *traffic, const WeftPatternInput *input, GError **error)
 {
     if (weft_planes_meet_at_nodes(input->fabric))
-        return weft_pair_up_in_planes(traffic->pattern, input, error) && count_senders(traffic, error);
+        return weft_pair_up_in_planes(traffic->pattern, input, error) &&
+               count_senders(traffic, error);
     return traffic->pattern->pair_up(input, error) && count_senders(traffic, error) &&
            check_reach(&traffic->demand, input->fabric, error);
 }
