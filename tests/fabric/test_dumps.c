@@ -1,5 +1,6 @@
 /* Every syntax in which a cluster's cabling is saved. */
 #include "fabric/formats/writers.h"
+#include "fabric/inspection/inspection.h"
 #include "same_fabric.h"
 #include "support/program.h"
 #include "support/reference.h"
@@ -216,6 +217,12 @@ static void port_states(void **state)
     assert_string_equal(g_array_index(statuses, WeftPortStatus, 0).could_be, "Could be 4X");
     assert_int_equal(g_array_index(statuses, WeftPortStatus, 1).port, 1);
     assert_string_equal(g_array_index(statuses, WeftPortStatus, 1).physical_state, "Disabled");
+    g_autoptr(json_t) warnings = json_array();
+    weft_inspect_cabling(fabric, warnings);
+    g_autofree char *printed = json_dumps(warnings, 0);
+    assert_int_equal(json_array_size(warnings), 2);
+    assert_contains(printed, "1 link below what both ends support (of the first, 'Could be 4X')");
+    assert_contains(printed, "s01[2], is Disabled");
     static const char *const not_active[] = {
         LINK_INFO("01", "4X 2.5 Gbps Initialize/  LinkUp", DOWN),
         LINK_INFO("01", ACTIVE, ACTIVE ")==>  \"Port not available\""),

@@ -1,5 +1,6 @@
 #include "fabric/inspection/inspection.h"
 
+#include "base/json_values.h"
 #include "fabric/distance.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
@@ -126,6 +127,47 @@ static void inspect_rails(const WeftFabric *fabric, json_t *warnings)
         warn_of_shared_leaf(fabric, sharing->pdata[i], warnings);
 }
 
+/* iblinkinfo remarks on a cable at both of its ends. */
+static void inspect_remarks(const WeftFabric *fabric, json_t *warnings)
+{
+    const GArray *statuses = fabric->inventory->port_statuses;
+    g_autoptr(GArray) ports = weft_numbers_new();
+    const char *remark = NULL;
+    for (guint i = 0; i < statuses->len; i++) {
+        WeftPortStatus status = g_array_index(statuses, WeftPortStatus, i);
+        uint32_t peer = fabric->ports[status.port].peer;
+        if (status.could_be && peer != WEFT_NONE && status.port < peer) {
+            remark = remark ? remark : status.could_be;
+            weft_numbers_add(ports, status.port);
+        }
+    }
+    weft_warn_of_cables(warnings, fabric, ports, "could-be-faster",
+                        "%u link%s below what both ends support (of the first, '%s')", ports->len,
+                        weft_plural(ports->len), remark);
+}
+
+/* A port with nothing in it is Polling. */
+static void inspect_down_ports(const WeftFabric *fabric, json_t *warnings)
+{
+    const GArray *statuses = fabric->inventory->port_statuses;
+    g_autoptr(json_t) names = json_array();
+    const char *first_state = NULL;
+    for (guint i = 0; i < statuses->len; i++) {
+        WeftPortStatus status = g_array_index(statuses, WeftPortStatus, i);
+        if (!g_str_equal(status.state, "Down") || g_str_equal(status.physical_state, "Polling"))
+            continue;
+        g_autofree char *name = weft_port_name(fabric, status.port);
+        json_array_append_new(names, json_string(name));
+        first_state = first_state ? first_state : status.physical_state;
+    }
+    if (!first_state)
+        return;
+    g_autofree char *message = g_strdup_printf(
+        "ports that are down and not polling for a cable: %zu; the first, %s, is %s",
+        json_array_size(names), json_string_value(json_array_get(names, 0)), first_state);
+    weft_add_finding_at(warnings, "port-down", g_steal_pointer(&names), message);
+}
+
 void weft_inspect_cabling(const WeftFabric *fabric, json_t *warnings)
 {
     if (!fabric->inventory)
@@ -133,6 +175,8 @@ void weft_inspect_cabling(const WeftFabric *fabric, json_t *warnings)
     g_auto(WeftTiers) tiers = weft_find_tiers(fabric);
     inspect_planes(fabric, warnings);
     weft_inspect_rates(&tiers, warnings);
+    inspect_remarks(fabric, warnings);
+    inspect_down_ports(fabric, warnings);
     inspect_levels(&tiers, warnings);
     inspect_rails(fabric, warnings);
     if (tiers.is_tree)
