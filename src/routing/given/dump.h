@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
+
 enum {
     WEFT_LAST_UNICAST_LID = 0xBFFF,
     WEFT_NO_ENTRY = 255,

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
 #include <string.h>
 
 /* Whether the text at *at begins with `words`, in any letter case; if so, passes them. Blanks may
