@@ -131,7 +131,7 @@ static bool read_map(const WeftRouting *routing, uint32_t device, const WeftLine
                      GError **error)
 {
     const char *at = lines->start;
-    uint64_t in, out, lane = 0;
+    uint64_t in = 0, out = 0, lane = 0;
     uint8_t map[WEFT_SERVICE_LEVELS];
     uint32_t radix = weft_radix(routing->fabric, device);
     bool is_sound = weft_scan_number(&at, UINT8_MAX, &in) &&
