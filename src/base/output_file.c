@@ -1,6 +1,7 @@
 #include "base/output_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,12 +20,38 @@ bool weft_check_writable(const char *path, GError **error)
     return true;
 }
 
+static int mode_for(const char *path)
+{
+    struct stat old;
+    return stat(path, &old) == 0 ? (int)(old.st_mode & 0777) : 0666;
+}
+
 bool weft_replace_file(const char *path, const void *bytes, size_t length, GError **error)
 {
     g_autofree char *target = realpath(path, NULL);
-    struct stat old;
-    int mode = stat(path, &old) == 0 ? (int)(old.st_mode & 0777) : 0666;
     return g_file_set_contents_full(
         target ? target : path, bytes, (gssize)length,
-        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode, error);
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode_for(path), error);
+}
+
+bool weft_replace_file_by(const char *path, void (*write_text)(FILE *out, const void *context),
+                          const void *context, GError **error)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    g_autofree char *draft = g_strconcat(target, ".XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(draft, O_WRONLY, mode_for(path));
+    if (descriptor < 0)
+        return weft_refuse(error, "cannot write %s: %s", path, g_strerror(errno));
+    FILE *out = fdopen(descriptor, "w");
+    if (out)
+        write_text(out, context);
+    bool is_whole =
+        out && fflush(out) == 0 && !ferror(out) && (!resolved || fsync(descriptor) == 0);
+    bool is_closed = (out ? fclose(out) : close(descriptor)) == 0;
+    if (is_whole && is_closed && rename(draft, target) == 0)
+        return true;
+    weft_refuse(error, "cannot write %s: %s", path, g_strerror(errno));
+    unlink(draft);
+    return false;
 }

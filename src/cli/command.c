@@ -5,8 +5,8 @@
 #include "experiment/subject.h"
 
 static const Command *const commands[] = {
-    &run_command,  &sweep_command, &compare_command, &topo_command,
-    &size_command, &check_command, &keys_command,    &help_command,
+    &run_command,   &sweep_command, &compare_command, &topo_command, &size_command,
+    &check_command, &route_command, &keys_command,    &help_command,
 };
 
 const Command *command_at(size_t index)
@@ -46,7 +46,9 @@ bool command_execute(const Command *command, const Arguments *arguments, GError 
 {
     return check_operands(command, arguments, error) &&
            arguments_check_options(arguments, command->options, command->own_options, error) &&
-           check_outputs(arguments, error) && command->execute(arguments, error);
+           check_outputs(arguments, command->has_own_format && command->has_own_format(arguments),
+                         error) &&
+           command->execute(arguments, error);
 }
 
 static bool check_named_files_survive(const Arguments *arguments, const WeftSettings *settings,

@@ -12,11 +12,13 @@ typedef struct {
     bool takes_settings;
     OptionSet options;
     const OwnOption *own_options; /* optional; no two commands may use one name */
+    /* Optional: whether the output is no report, so that its file may have any name. */
+    bool (*has_own_format)(const Arguments *arguments);
     bool (*execute)(const Arguments *arguments, GError **error);
 } Command;
 
 extern const Command run_command, sweep_command, compare_command, topo_command, size_command,
-    check_command, keys_command, help_command;
+    check_command, route_command, keys_command, help_command;
 
 /* NULL past the last. */
 const Command *command_at(size_t index);

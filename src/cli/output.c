@@ -54,12 +54,12 @@ static bool check_links(const Arguments *arguments, GError **error)
     return weft_check_writable(arguments->links, error);
 }
 
-bool check_outputs(const Arguments *arguments, GError **error)
+bool check_outputs(const Arguments *arguments, bool has_own_format, GError **error)
 {
     if (arguments->to && (arguments->json || arguments->csv))
         return weft_refuse(error, "--to sets the format; leave out --%s",
                            arguments->json ? "json" : "csv");
-    return (arguments->to || choose_format(arguments, error)) &&
+    return (arguments->to || has_own_format || choose_format(arguments, error)) &&
            (!arguments->output || weft_check_writable(arguments->output, error)) &&
            (!arguments->links || check_links(arguments, error));
 }
@@ -94,6 +94,13 @@ void print_message(const char *prefix, const char *message)
     fprintf(stderr, "weft: %s%s\n", prefix, printable);
 }
 
+void print_warnings(const Arguments *arguments, json_t *document)
+{
+    json_t *warnings = json_object_get(document, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings) && !arguments->quiet; i++)
+        print_message("warning: ", weft_text_at(json_array_get(warnings, i), "message"));
+}
+
 bool deliver(const Arguments *arguments, const WeftReport *report, json_t *document, GError **error)
 {
     const WeftReportFormat *format = choose_format(arguments, error);
@@ -104,9 +111,7 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
     if (!write_output(arguments->output, text, error))
         return false;
 
-    json_t *warnings = json_object_get(document, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings) && !arguments->quiet; i++)
-        print_message("warning: ", weft_text_at(json_array_get(warnings, i), "message"));
+    print_warnings(arguments, document);
     json_t *fault = weft_document_deadlock(document);
     if (!fault)
         fault = weft_document_stuck(document);

@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 /* Refuses, before any work is done, outputs that could not be written. */
-bool check_outputs(const Arguments *arguments, GError **error);
+bool check_outputs(const Arguments *arguments, bool has_own_format, GError **error);
 /* Refuses outputs that would replace the file at `input`. */
 bool check_input_survives(const Arguments *arguments, const char *input, GError **error);
 
@@ -16,6 +16,9 @@ bool write_output(const char *path, const GString *text, GError **error);
  * result is then a WEFT_ERROR_FAULT. */
 bool deliver(const Arguments *arguments, const WeftReport *report, json_t *document,
              GError **error);
+
+/* Unless --quiet was given. */
+void print_warnings(const Arguments *arguments, json_t *document);
 
 /* One line on standard error. */
 void print_message(const char *prefix, const char *message);

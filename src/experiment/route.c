@@ -1,0 +1,229 @@
+#include "experiment/route.h"
+
+#include "base/findings.h"
+#include "base/memory.h"
+#include "experiment/registry.h"
+#include "experiment/route_source.h"
+#include "fabric/distance.h"
+#include "fabric/metrics.h"
+#include "fabric/names.h"
+#include "routing/check.h"
+#include "routing/service_levels.h"
+
+#include <inttypes.h>
+
+static json_t *start_document(const WeftTestbed *testbed)
+{
+    json_t *document = weft_document_new(testbed->settings);
+    json_t *warnings = weft_fabric_warnings(testbed->outer);
+    weft_testbed_describe(testbed, document);
+    weft_warn_of_tables(testbed, warnings);
+    json_object_set_new(document, "warnings", warnings);
+    weft_damage_describe(testbed->damage, 0, document);
+    return document;
+}
+
+/* Tables are those of one subnet's own switches, whatever a machine would build around them. */
+static WeftTestbed *prepare_for_tables(const WeftSubject *subject, GError **error)
+{
+    g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
+    const WeftMachine *machine = weft_machine_choose(settings);
+    if (machine->route && !machine->native_formats) {
+        weft_refuse(error, "model=%s has no forwarding tables; --path A B shows one of its paths",
+                    machine->name);
+        return NULL;
+    }
+    weft_settings_set(settings, "model", "generic", NULL);
+    g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(subject->fabric, settings, error);
+    if (!testbed || !testbed->routing->given)
+        return g_steal_pointer(&testbed);
+    weft_refuse(error, "routing.tables already holds the tables; add --path A B to follow them, "
+                       "or leave it out to compute new ones");
+    return NULL;
+}
+
+static void warn_of_risks(const WeftRouting *routing, json_t *warnings)
+{
+    if (routing->lane_count > 1) {
+        weft_add_finding(warnings, "needs-service-levels",
+                         "these routes are safe only on %u service levels, which tables do not "
+                         "hold and OpenSM's file engine does not set; --service-levels FILE "
+                         "writes them",
+                         routing->lane_count);
+    } else if (!routing->is_deadlock_free) {
+        g_auto(WeftRouteCheck) check = weft_check_routes(routing, NULL);
+        if (check.cycle)
+            weft_add_finding(warnings, "can-deadlock",
+                             "these tables can deadlock; weft check names the cycle");
+    }
+}
+
+WeftRoutedFabric *weft_route_fabric(const WeftSubject *subject, GError **error)
+{
+    g_autoptr(WeftRoutedFabric) routed = g_new0(WeftRoutedFabric, 1);
+    routed->testbed = prepare_for_tables(subject, error);
+    if (!routed->testbed)
+        return NULL;
+    uint32_t lmc = (uint32_t)weft_settings_count(subject->settings, "infiniband.lmc");
+    routed->dump = weft_table_dump_new(routed->testbed->routing, lmc, error);
+    if (!routed->dump)
+        return NULL;
+    routed->document = start_document(routed->testbed);
+    warn_of_risks(routed->testbed->routing, json_object_get(routed->document, "warnings"));
+    return g_steal_pointer(&routed);
+}
+
+void weft_routed_fabric_free(WeftRoutedFabric *routed)
+{
+    if (!routed)
+        return;
+    json_decref(routed->document);
+    weft_table_dump_free(routed->dump);
+    weft_testbed_free(routed->testbed);
+    g_free(routed);
+}
+
+static json_t *describe_address(const WeftTableDump *dump, uint32_t address, uint32_t lid)
+{
+    const WeftFabric *fabric = dump->routing->fabric;
+    const WeftIdentity *identity = &dump->addresses->identities[address];
+    g_autofree char *name = address < weft_device_count(fabric) ? weft_device_name(fabric, address)
+                                                                : g_strdup(identity->description);
+    return json_pack("{ss si so}", "name", name, "lid", (int)lid, "port_guid",
+                     json_sprintf("0x%016" PRIx64, identity->port_guid));
+}
+
+bool weft_list_entries(const WeftRoutedFabric *routed, GError **error)
+{
+    const double bytes_an_entry = 100; /* as a value, and as text */
+    const WeftTableDump *dump = routed->dump;
+    uint32_t switch_count = dump->routing->fabric->switch_count;
+    if (!weft_memory_check(bytes_an_entry * switch_count * dump->top_lid, "the tables as JSON",
+                           error))
+        return false;
+    json_t *lids = json_array(), *tables = json_array();
+    for (uint32_t lid = 1; lid <= dump->top_lid; lid++)
+        if (dump->owners[lid] != WEFT_NONE)
+            json_array_append_new(lids, describe_address(dump, dump->owners[lid], lid));
+    for (uint32_t at = 0; at < switch_count; at++) {
+        json_t *table = describe_address(dump, at, dump->lids[at]), *ports = json_array();
+        for (uint32_t lid = 0; lid <= dump->top_lid; lid++) {
+            uint8_t number = weft_ib_table(dump->tables, at)[lid];
+            json_array_append_new(ports,
+                                  number == WEFT_IB_NO_PORT ? json_null() : json_integer(number));
+        }
+        json_object_set_new(table, "ports", ports);
+        json_array_append_new(tables, table);
+    }
+    json_object_set_new(routed->document, "lids", lids);
+    json_object_set_new(routed->document, "tables", tables);
+    return true;
+}
+
+typedef struct {
+    const WeftTestbed *testbed;
+    json_t *links, *faults;
+    WeftRouteQuery query;
+} Trace;
+
+static void cross(Trace *trace, WeftChannel channel, size_t choices)
+{
+    const WeftFabric *fabric = trace->testbed->fabric;
+    g_autoptr(json_t) ends = weft_cable_ends(fabric, channel.port);
+    json_array_append_new(trace->links,
+                          json_pack("{sO sO sf si si}", "from", json_array_get(ends, 0), "to",
+                                    json_array_get(ends, 1), "rate_gbps",
+                                    trace->testbed->network.bits_per_s[channel.port] / 1e9, "lane",
+                                    (int)channel.lane, "choices", (int)choices));
+    trace->query.at = weft_neighbour(fabric, channel.port);
+    trace->query.in_port = fabric->ports[channel.port].peer;
+    trace->query.in_lane = (uint8_t)channel.lane;
+}
+
+static void report_stop(const Trace *trace, const char *code, const char *what)
+{
+    const WeftRouting *routing = trace->testbed->routing;
+    g_autofree char *entry =
+        routing->describe_entry(routing, trace->query.at, trace->query.destination);
+    weft_add_finding(trace->faults, code, "the path %s: %s", what, entry);
+}
+
+static void follow(Trace *trace)
+{
+    const WeftRouting *routing = trace->testbed->routing;
+    const WeftFabric *fabric = trace->testbed->fabric;
+    const WeftRouteQuery *query = &trace->query;
+    g_autofree WeftHop *hops = g_new(WeftHop, WEFT_MAX_CANDIDATES);
+    g_autofree bool *is_visited = g_new0(bool, fabric->switch_count);
+    while (weft_is_switch(fabric, query->at)) {
+        if (query->at == query->destination_switch && !routing->may_lack_routes) {
+            uint32_t port = fabric->ports[weft_host_port(fabric, query->destination)].peer;
+            cross(trace, (WeftChannel){ port, 0 }, 1);
+            return;
+        }
+        size_t count = routing->candidates(routing, query, hops);
+        if (count == 0 || (routing->may_lack_routes && is_visited[query->at])) {
+            report_stop(trace, "unreachable", count ? "loops" : "ends");
+            return;
+        }
+        is_visited[query->at] = true;
+        cross(trace, (WeftChannel){ fabric->first_port[query->at] + hops[0].port, hops[0].lane },
+              count);
+    }
+}
+
+static bool are_joined(const WeftTestbed *testbed, uint32_t source, uint32_t destination)
+{
+    const WeftFabric *fabric = testbed->fabric;
+    const WeftTime *down_ps = testbed->damage->down_ps;
+    uint32_t plane_count;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    return planes[weft_host_switch(fabric, source)] ==
+               planes[weft_host_switch(fabric, destination)] &&
+           (!down_ps || (down_ps[weft_host_port(fabric, source)] > 0 &&
+                         down_ps[weft_host_port(fabric, destination)] > 0));
+}
+
+static void add_path(const WeftTestbed *testbed, uint32_t source, uint32_t destination,
+                     json_t *document)
+{
+    const WeftFabric *fabric = testbed->fabric;
+    const WeftServiceLevels *levels = testbed->routing->service_levels;
+    Trace trace = { testbed, json_array(), json_array(),
+                    .query = { .source = source,
+                               .destination = destination,
+                               .destination_switch = weft_host_switch(fabric, destination) } };
+    if (are_joined(testbed, source, destination)) {
+        cross(&trace, (WeftChannel){ weft_host_port(fabric, source), 0 }, 1);
+        follow(&trace);
+    } else {
+        weft_add_finding(trace.faults, "unreachable", "no working cables join the two hosts");
+    }
+    json_object_set_new(document, "service_level",
+                        levels ? json_integer(*weft_service_level(levels, source, destination))
+                               : json_null());
+    json_object_set_new(document, "path", trace.links);
+    json_object_set_new(document, "faults", trace.faults);
+    if (testbed->routing->waypoint_count > 0)
+        weft_add_finding(json_object_get(document, "warnings"), "detours-not-shown",
+                         "%s routing takes random detours; this is the direct path",
+                         testbed->routing->name);
+}
+
+json_t *weft_trace_path(const WeftSubject *subject, const char *from, const char *to,
+                        GError **error)
+{
+    g_autoptr(WeftTestbed) testbed =
+        weft_testbed_new_idle(subject->fabric, subject->settings, error);
+    uint32_t source, destination;
+    if (!testbed || !weft_find_host(testbed->fabric, from, &source, error) ||
+        !weft_find_host(testbed->fabric, to, &destination, error))
+        return NULL;
+    if (source == destination) {
+        weft_refuse(error, "--path needs two different hosts");
+        return NULL;
+    }
+    json_t *document = start_document(testbed);
+    add_path(testbed, source, destination, document);
+    return document;
+}
