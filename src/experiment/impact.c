@@ -32,6 +32,26 @@ static uint32_t enlist_hosts(WeftDemand *demand, const WeftTestbed *testbed, con
     return connected;
 }
 
+/* The share of the members' pairs that have a route. Given tables do not mend after a fault. */
+static double routed_share(const WeftRouting *routing, const WeftDemand *demand)
+{
+    if (!routing->may_lack_routes)
+        return 1;
+    const WeftFabric *fabric = routing->fabric;
+    g_auto(WeftRouteCheck) check = weft_check_routes(routing, NULL);
+    uint32_t plane_count;
+    g_autofree uint32_t *planes = weft_host_planes(fabric, &plane_count);
+    g_autofree uint32_t *hosts_in = g_new0(uint32_t, plane_count);
+    double lost = (double)check.unreachable_pairs, pairs = 0;
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        lost -= 2.0 * (host - hosts_in[planes[host]]++);
+    for (uint32_t first = 0, end; first < demand->member_count; first = end) {
+        end = weft_demand_plane_end(demand, first);
+        pairs += (end - first) * (end - first - 1.0);
+    }
+    return fmax(1 - lost / pairs, 0);
+}
+
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
                                     const bool *is_cut_off)
 {
@@ -52,6 +72,7 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
     uniform.load = bound.is_known ? bound.load : (double)NAN;
     for (uint32_t i = 0; i < demand.member_count; i++)
         uniform.bits_per_s += uniform.load * full_loads[members[i]];
+    uniform.bits_per_s *= routed_share(routing, &demand);
     return uniform;
 }
 
@@ -73,7 +94,7 @@ void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *se
     weft_settings_set(trial, "faults.links", "1", NULL);
     g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(fabric, trial, NULL);
     if (testbed)
-        weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
+        weft_testbed_pin_algorithm(testbed, settings);
 }
 
 static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check)
@@ -95,7 +116,7 @@ json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *ch
     if (weft_count_faults(damage->faults, 0) + weft_count_faults(damage->degraded, 0) == 0)
         return json_null();
     g_autoptr(WeftSettings) intact_settings = without_faults(settings);
-    weft_settings_resolve(intact_settings, "routing.algorithm", testbed->routing->name);
+    weft_testbed_pin_algorithm(testbed, intact_settings);
     g_autoptr(WeftTestbed) intact = weft_testbed_new_idle(testbed->outer, intact_settings, NULL);
     json_t *before = json_null();
     if (intact) {

@@ -133,12 +133,18 @@ static WeftRouting *route(const WeftTestbed *testbed, const WeftStage *stage, GE
     return routing;
 }
 
+void weft_testbed_pin_algorithm(const WeftTestbed *testbed, WeftSettings *settings)
+{
+    if (!testbed->routing->given)
+        weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
+}
+
 WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage,
                                   GError **error)
 {
     /* A machine's routing may resolve settings. */
     g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);
-    weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
+    weft_testbed_pin_algorithm(testbed, settings);
     WeftTestbed own = *testbed;
     own.settings = settings;
     return route(&own, stage, error);
@@ -185,8 +191,8 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
         !weft_network_parameters_init(&testbed->network, testbed->routing, settings, error))
         return false;
     /* After a later fault, auto may come to mean another algorithm. */
-    if (!weft_has_later_faults(testbed->damage) && !testbed->routing->given)
-        weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
+    if (!weft_has_later_faults(testbed->damage))
+        weft_testbed_pin_algorithm(testbed, settings);
     /* The links of cut-off hosts are still in the fabric, and a machine may try to use them. */
     if (weft_has_later_faults(testbed->damage) || machine->behaviour)
         testbed->network.down_ps = testbed->damage->down_ps;

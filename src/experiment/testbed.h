@@ -32,6 +32,9 @@ struct WeftTestbed {
 WeftTestbed *weft_testbed_new_idle(const WeftFabric *fabric, const WeftSettings *settings,
                                    GError **error);
 
+/* Resolves routing.algorithm to the testbed's, unless that has given tables. */
+void weft_testbed_pin_algorithm(const WeftTestbed *testbed, WeftSettings *settings);
+
 /* The testbed's algorithm on what a stage has left. Threads may call it side by side. */
 WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage,
                                   GError **error);

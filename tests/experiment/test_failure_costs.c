@@ -87,11 +87,11 @@ static void a_run_counts_its_losses(void **state G_GNUC_UNUSED)
     static const char *const lengths[] = { "traffic.messages=200",
                                            "run.warmup=0s run.duration=80us" };
     for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
-        g_autoptr(json_t) run = run_json(
-            "run torus:5 traffic.pattern=incast traffic.source=0 traffic.destination=1 %s "
-            "traffic.load=1 traffic.arrivals=constant traffic.size=5000B packet.mtu=1250B "
-            "faults.links=switch0[1]@10us faults.reroute_delay=20us",
-            lengths[i]);
+        g_autoptr(json_t) run =
+            run_json("run torus:5 traffic.pattern=incast traffic.source=0 traffic.destination=1 %s "
+                     "traffic.load=1 traffic.arrivals=constant traffic.size=5000B packet.mtu=1250B "
+                     "faults.links=switch0[1]@10us faults.reroute_delay=20us",
+                     lengths[i]);
         assert_near(number_at(run, "fault_cost.packets_lost"), 201.5, 0.5);
         assert_near(number_at(run, "fault_cost.messages_lost"), 51.5, 0.5);
         assert_near(number_at(run, "fault_cost.rerouted_after_ns"), 20000, 0);
@@ -206,10 +206,11 @@ static void only_pairs_within_a_plane_need_routes(void **state G_GNUC_UNUSED)
     assert_near(number_at(split, "unreachable_pairs"), 2 * 2 * 2, 0);
     /* Only b has a port in both planes, and it does not forward. */
     g_auto(Finished) chain = run_program(
-        "check %s", scratch_file("chain.net", "Switch 2 \"s\"\n[1] \"a\"[1]\n[2] \"b\"[1]\n\n"
-                                              "Switch 2 \"t\"\n[1] \"c\"[1]\n[2] \"b\"[2]\n\n"
-                                              "Ca 1 \"a\"\n[1] \"s\"[1]\n\nCa 1 \"c\"\n[1] \"t\"[1]\n\n"
-                                              "Ca 2 \"b\"\n[1] \"s\"[2]\n[2] \"t\"[2]\n"));
+        "check %s",
+        scratch_file("chain.net", "Switch 2 \"s\"\n[1] \"a\"[1]\n[2] \"b\"[1]\n\n"
+                                  "Switch 2 \"t\"\n[1] \"c\"[1]\n[2] \"b\"[2]\n\n"
+                                  "Ca 1 \"a\"\n[1] \"s\"[1]\n\nCa 1 \"c\"\n[1] \"t\"[1]\n\n"
+                                  "Ca 2 \"b\"\n[1] \"s\"[2]\n[2] \"t\"[2]\n"));
     assert_int_equal(chain.status, 1);
 }
 
