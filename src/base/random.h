@@ -16,6 +16,7 @@ typedef enum {
     WEFT_DRAW_DEFECT,
     WEFT_DRAW_MARK,
     WEFT_DRAW_OPERAND,
+    WEFT_DRAW_MATCHING,
 } WeftPurpose;
 
 typedef struct {

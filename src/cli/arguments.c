@@ -30,7 +30,7 @@ static const struct {
       offsetof(Arguments, output), G_OPTION_ARG_FILENAME, OPTION_OUTPUT, 'o' },
     { "--to", "FORMAT", "write the fabric: cables, ibnetdiscover, ibsim, slurm, dot or graphml",
       offsetof(Arguments, to), G_OPTION_ARG_FILENAME, OPTION_TO, 0 },
-    { "--links", "FILE.csv", "also write each link's bytes, utilisation and stall time",
+    { "--links", "FILE.csv", "also write each link's traffic; for check, its paths",
       offsetof(Arguments, links), G_OPTION_ARG_FILENAME, OPTION_LINKS, 0 },
     { "--threads", "N", "use N threads, 1 to 256; the results stay the same",
       offsetof(Arguments, threads_text), G_OPTION_ARG_FILENAME, OPTION_THREADS, 0 },

@@ -4,8 +4,8 @@
 #include "experiment/impact.h"
 #include "experiment/ranking.h"
 
-static json_t *check_and_rank(WeftSubject *subject, const char *count_text, unsigned threads,
-                              GError **error)
+static json_t *check_and_rank(WeftSubject *subject, const char *count_text,
+                              const Arguments *arguments, GError **error)
 {
     guint64 count = WEFT_USUAL_RANKED;
     if (*count_text && !g_ascii_string_to_unsigned(count_text, 10, 1, UINT32_MAX, &count, NULL)) {
@@ -13,8 +13,9 @@ static json_t *check_and_rank(WeftSubject *subject, const char *count_text, unsi
         return NULL;
     }
     weft_choose_algorithm_for_faults(subject->fabric, subject->settings);
-    g_autoptr(json_t) ranked = weft_rank_failures(subject, (uint32_t)count, threads, error);
-    json_t *document = ranked ? weft_check(subject, error) : NULL;
+    g_autoptr(json_t) ranked =
+        weft_rank_failures(subject, (uint32_t)count, arguments->threads, error);
+    json_t *document = ranked ? weft_check(subject, arguments->links != NULL, error) : NULL;
     if (document)
         json_object_set(document, "ranked_failures", ranked);
     return document;
@@ -27,9 +28,10 @@ static bool execute(const Arguments *arguments, GError **error)
         return false;
     const char *ranked = json_string_value(json_object_get(arguments->own, "rank-failures"));
     g_autoptr(json_t) document =
-        ranked ? check_and_rank(subjects->pdata[0], ranked, arguments->threads, error)
-               : weft_check(subjects->pdata[0], error);
-    return document && deliver(arguments, &weft_check_report, document, error);
+        ranked ? check_and_rank(subjects->pdata[0], ranked, arguments, error)
+               : weft_check(subjects->pdata[0], arguments->links != NULL, error);
+    return document && move_links_to_file(document, arguments->links, error) &&
+           deliver(arguments, &weft_check_report, document, error);
 }
 
 static const OwnOption own_options[] = {
@@ -41,13 +43,13 @@ static const OwnOption own_options[] = {
 const Command check_command = {
     .name = "check",
     .synopsis = "FABRIC [key=value ...]",
-    .purpose = "Follow every route: can it deadlock, and is every host reachable?",
+    .purpose = "Find deadlocks, unreachable hosts, crowded links and odd cabling",
     .examples = "  weft check torus:8x8\n"
                 "  weft check fattree:k=4,n=3 routing.algorithm=adaptive --json\n",
     .fewest_operands = 1,
     .most_operands = 1,
     .takes_settings = true,
-    .options = OPTIONS_OF_RESULTS | OPTION_THREADS,
+    .options = OPTIONS_OF_RESULTS | OPTION_THREADS | OPTION_LINKS,
     .own_options = own_options,
     .execute = execute,
 };

@@ -2,13 +2,19 @@
 
 #include "base/output_file.h"
 #include "experiment/export.h"
+#include "experiment/run.h"
 #include "experiment/summary.h"
+#include "report/csv.h"
 #include "report/fields.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum {
+    WARNINGS_OF_A_KIND = 8,
+};
 
 static bool check_not_fabric_format(const char *path, GError **error)
 {
@@ -94,11 +100,42 @@ void print_message(const char *prefix, const char *message)
     fprintf(stderr, "weft: %s%s\n", prefix, printable);
 }
 
+void print_warning(const char *message)
+{
+    print_message("warning: ", message);
+}
+
 void print_warnings(const Arguments *arguments, json_t *document)
 {
-    json_t *warnings = json_object_get(document, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings) && !arguments->quiet; i++)
-        print_message("warning: ", weft_text_at(json_array_get(warnings, i), "message"));
+    json_t *warnings = arguments->quiet ? NULL : json_object_get(document, "warnings");
+    g_autoptr(json_t) counts = json_object();
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *warning = json_array_get(warnings, i);
+        const char *code = weft_text_at(warning, "code");
+        json_int_t count = json_integer_value(json_object_get(counts, code)) + 1;
+        json_object_set_new(counts, code, json_integer(count));
+        /* That one was printed before the run. */
+        if (count <= WARNINGS_OF_A_KIND && !g_str_equal(code, WEFT_CAN_DEADLOCK))
+            print_warning(weft_text_at(warning, "message"));
+    }
+    const char *code;
+    json_t *count;
+    json_object_foreach (counts, code, count) {
+        json_int_t more = json_integer_value(count) - WARNINGS_OF_A_KIND;
+        if (more > 0 && !g_str_equal(code, WEFT_CAN_DEADLOCK))
+            fprintf(stderr, "weft: warning: %lld more of the kind %s; --json lists them all\n",
+                    more, code);
+    }
+}
+
+bool move_links_to_file(json_t *document, const char *path, GError **error)
+{
+    if (!path)
+        return true;
+    g_autoptr(GString) text = g_string_new(NULL);
+    weft_write_csv(text, json_object_get(document, "links"));
+    json_object_del(document, "links");
+    return write_output(path, text, error);
 }
 
 bool deliver(const Arguments *arguments, const WeftReport *report, json_t *document, GError **error)

@@ -12,6 +12,9 @@ bool check_input_survives(const Arguments *arguments, const char *input, GError 
 /* Replaces a file atomically; without a path, writes to standard output. */
 bool write_output(const char *path, const GString *text, GError **error);
 
+/* With a path, takes the document's `links` out and writes them there. */
+bool move_links_to_file(json_t *document, const char *path, GError **error);
+
 /* Writes a document as the options ask, and prints its warnings. If it records a fault, the
  * result is then a WEFT_ERROR_FAULT. */
 bool deliver(const Arguments *arguments, const WeftReport *report, json_t *document,
@@ -22,3 +25,4 @@ void print_warnings(const Arguments *arguments, json_t *document);
 
 /* One line on standard error. */
 void print_message(const char *prefix, const char *message);
+void print_warning(const char *message);

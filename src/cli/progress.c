@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/memory.h"
+#include "cli/output.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -43,6 +44,7 @@ WeftRunOptions start_progress(ProgressLine *line, const Arguments *arguments)
         .threads = weft_threads_that_fit(arguments->threads),
         .lists_links = arguments->links != NULL,
         .progress = { .report = watched ? draw : NULL, .context = line },
+        .forewarn = arguments->quiet ? NULL : print_warning,
     };
 }
 

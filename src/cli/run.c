@@ -2,15 +2,6 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "experiment/subject.h"
-#include "report/csv.h"
-
-static bool move_links_to_file(json_t *document, const char *path, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    weft_write_csv(text, json_object_get(document, "links"));
-    json_object_del(document, "links");
-    return write_output(path, text, error);
-}
 
 static bool execute(const Arguments *arguments, GError **error)
 {
@@ -22,8 +13,7 @@ static bool execute(const Arguments *arguments, GError **error)
     WeftRunOptions options = start_progress(&line, arguments);
     g_autoptr(json_t) document = weft_run(subject->fabric, subject->settings, &options, error);
     erase_progress(&line);
-    return document &&
-           (!arguments->links || move_links_to_file(document, arguments->links, error)) &&
+    return document && move_links_to_file(document, arguments->links, error) &&
            deliver(arguments, &weft_run_report, document, error);
 }
 

@@ -1,5 +1,8 @@
 #include "experiment/check.h"
 
+#include "base/json_values.h"
+#include "experiment/congestion.h"
+#include "experiment/deadlock_risk.h"
 #include "experiment/impact.h"
 #include "experiment/link_results.h"
 #include "experiment/registry.h"
@@ -10,19 +13,8 @@
 #include "fabric/metrics.h"
 #include "fabric/names.h"
 #include "fabric/planes.h"
-#include "routing/check.h"
 
 #include <inttypes.h>
-#include <math.h>
-
-static WeftRouteCheck check_testbed(const WeftTestbed *testbed)
-{
-    const WeftNetworkParameters *network = &testbed->network;
-    g_autofree bool *never_blocks = g_new0(bool, testbed->fabric->switch_count);
-    for (uint32_t at = 0; at < testbed->fabric->switch_count; at++)
-        never_blocks[at] = network->classes[network->class_of[at]].drops_when_full;
-    return weft_check_routes(testbed->routing, never_blocks);
-}
 
 /* A host whose own switch is dead is reported as cut off, and counts in no pair. */
 static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
@@ -42,16 +34,64 @@ static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *chec
     }
 }
 
+static json_t *host_to_json(const WeftFabric *fabric, uint32_t host)
+{
+    if (host == WEFT_NONE)
+        return json_null();
+    g_autofree char *name = weft_device_name(fabric, fabric->switch_count + host);
+    return json_string(name);
+}
+
+static json_t *pair_to_json(const WeftFabric *fabric, WeftHostPair pair)
+{
+    return json_pack("{s:o, s:o}", "source", host_to_json(fabric, pair.source), "destination",
+                     host_to_json(fabric, pair.destination));
+}
+
+static json_t *cycle_to_json(const WeftFabric *fabric, const WeftRouteCheck *check)
+{
+    json_t *cycle = check->cycle ? weft_cycle_to_json(fabric, check->cycle) : json_array();
+    for (size_t i = 0; i < json_array_size(cycle); i++)
+        json_object_update_new(json_array_get(cycle, i), pair_to_json(fabric, check->causes[i]));
+    return cycle;
+}
+
+static json_t *loss_to_json(const WeftRouting *routing, const WeftLoss *loss)
+{
+    g_autofree char *at = weft_device_name(routing->fabric, loss->at);
+    g_autofree char *entry =
+        routing->describe_entry
+            ? routing->describe_entry(routing, loss->at, loss->example.destination)
+            : NULL;
+    g_autoptr(json_t) pair = pair_to_json(routing->fabric, loss->example);
+    json_t *message = json_sprintf("%" PRIu64 " route%s to %u host%s %s %s, such as %s to %s%s%s",
+                                   loss->pairs, loss->pairs == 1 ? "" : "s",
+                                   loss->destination_count, loss->destination_count == 1 ? "" : "s",
+                                   loss->is_loop ? "looping through" : "lost at", at,
+                                   json_string_value(json_object_get(pair, "source")),
+                                   json_string_value(json_object_get(pair, "destination")),
+                                   entry ? ": " : "", entry ? entry : "");
+    json_t *finding = json_pack("{s:s, s:o, s:[], s:s, s:o}", "code",
+                                loss->is_loop ? "forwarding-loop" : "dead-end", "message", message,
+                                "ports", "switch", at, "pairs", weft_json_count(loss->pairs));
+    json_object_update(finding, pair);
+    return finding;
+}
+
+static json_t *losses_to_json(const WeftRouting *routing, const WeftRouteCheck *check)
+{
+    json_t *losses = json_array();
+    for (guint i = 0; i < check->losses->len; i++)
+        json_array_append_new(losses,
+                              loss_to_json(routing, &g_array_index(check->losses, WeftLoss, i)));
+    return losses;
+}
+
 static json_t *list_faults(const WeftFabric *fabric, const WeftRouteCheck *check)
 {
     json_t *faults = json_array();
-    if (check->cycle) {
-        g_autofree char *cycle = weft_describe_cycle(fabric, check->cycle);
-        weft_add_finding(
-            faults, "can-deadlock",
-            "the routes can deadlock: each of these %u links may wait for the next: %s",
-            check->cycle->len, cycle);
-    }
+    if (check->cycle)
+        weft_add_cycle_finding(faults, fabric, check->cycle, "");
     if (check->unreachable_pairs) {
         g_autofree char *from =
             weft_device_name(fabric, fabric->switch_count + check->unreachable_source);
@@ -71,18 +111,6 @@ static json_t *verdict(const WeftRouting *routing, const WeftRouteCheck *check)
     return routing->is_deadlock_free ? json_true() : json_null();
 }
 
-static void add_paths(json_t *document, const WeftFabric *fabric, const WeftRouteCheck *check)
-{
-    double paths = check->most_paths, nearest = round(paths);
-    json_t *most = fabs(paths - nearest) <= 1e-9 * paths ? json_integer((json_int_t)nearest)
-                                                         : json_real(paths);
-    json_object_set_new(document, "longest_path_links",
-                        check->is_complete ? json_integer(check->longest_path_links) : json_null());
-    json_object_set(document, "max_paths_per_link", check->is_complete ? most : json_null());
-    json_decref(most);
-    json_object_set_new(document, "busiest_link", weft_cable_ends(fabric, check->busiest_port));
-}
-
 static void add_planes(json_t *document, const WeftDamage *damage)
 {
     uint32_t count;
@@ -94,26 +122,29 @@ static void add_planes(json_t *document, const WeftDamage *damage)
             "the fabric has %u planes that meet only at nodes; any two nodes share one, "
             "so only pairs within a plane are checked",
             count);
+    else if (count > 1)
+        weft_add_finding(json_object_get(document, "warnings"), "planes",
+                         "the fabric has %u planes with no cable between them", count);
 }
 
-json_t *weft_check(const WeftSubject *subject, GError **error)
+json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
 {
     g_autoptr(WeftTestbed) testbed =
         weft_testbed_new_idle(subject->fabric, subject->settings, error);
     if (!testbed)
         return NULL;
     const WeftFabric *fabric = testbed->fabric;
-    g_auto(WeftRouteCheck) check = check_testbed(testbed);
+    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, testbed->routing);
     if (testbed->damage->faults->len > 0 || testbed->damage->has_joined_planes)
         recount_unreachable(testbed, &check);
     json_t *document = weft_document_new(testbed->settings);
     weft_testbed_describe(testbed, document);
     json_object_set_new(document, "deadlock_free", verdict(testbed->routing, &check));
-    json_object_set_new(document, "cycle",
-                        check.cycle ? weft_cycle_to_json(fabric, check.cycle) : json_array());
+    json_object_set_new(document, "cycle", cycle_to_json(fabric, &check));
     json_object_set_new(document, "unreachable_pairs",
                         json_integer((json_int_t)check.unreachable_pairs));
-    add_paths(document, fabric, &check);
+    json_object_set_new(document, "lost_routes", losses_to_json(testbed->routing, &check));
+    weft_add_congestion(document, testbed, &check, lists_links);
     json_object_set_new(document, "faults", list_faults(fabric, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
     weft_warn_of_tables(testbed, warnings);

@@ -1,7 +1,7 @@
-/* Can it deadlock, and is every host reachable? */
+/* Can it deadlock, is every host reachable, where will it congest, and is it cabled sanely? */
 #pragma once
 
 #include "experiment/subject.h"
 
 /* The document of `weft check`. */
-json_t *weft_check(const WeftSubject *subject, GError **error);
+json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error);

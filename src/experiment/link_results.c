@@ -62,16 +62,23 @@ static json_t *bottleneck_to_json(const WeftFabric *fabric, LinkResult link)
                      "ports", from, to, "utilization", link.utilization, "stalled", link.stalled);
 }
 
+json_t *weft_link_ends_to_json(const WeftFabric *fabric, uint32_t port)
+{
+    uint32_t peer = fabric->ports[port].peer;
+    return json_pack("{s:o, s:i, s:o, s:i}", "from",
+                     take_string(weft_device_name(fabric, fabric->ports[port].device)), "from_port",
+                     (int)weft_port_number(fabric, port), "to",
+                     take_string(weft_device_name(fabric, fabric->ports[peer].device)), "to_port",
+                     (int)weft_port_number(fabric, peer));
+}
+
 static json_t *link_to_json(const WeftFabric *fabric, LinkResult link)
 {
-    uint32_t peer = fabric->ports[link.port].peer;
-    return json_pack("{s:o, s:i, s:o, s:i, s:I, s:f, s:f}", "from",
-                     take_string(weft_device_name(fabric, fabric->ports[link.port].device)),
-                     "from_port", (int)weft_port_number(fabric, link.port), "to",
-                     take_string(weft_device_name(fabric, fabric->ports[peer].device)), "to_port",
-                     (int)weft_port_number(fabric, peer), "bytes", (json_int_t)link.counts.bytes,
-                     "utilization", link.utilization, "stall_ns",
-                     (double)link.counts.stall_ps / WEFT_PS_PER_NS);
+    json_t *row = weft_link_ends_to_json(fabric, link.port);
+    json_object_update_new(row, json_pack("{s:I, s:f, s:f}", "bytes", (json_int_t)link.counts.bytes,
+                                          "utilization", link.utilization, "stall_ns",
+                                          (double)link.counts.stall_ps / WEFT_PS_PER_NS));
+    return row;
 }
 
 /* A host's link that is not what its load is a share of. */

@@ -1,4 +1,5 @@
 #include "experiment/collective_results.h"
+#include "experiment/deadlock_risk.h"
 #include "experiment/outcome.h"
 #include "experiment/run_length.h"
 
@@ -112,8 +113,23 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
     g_autoptr(WeftSettings) own = weft_settings_copy(settings);
     g_autofree char *seed =
         g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
-    return weft_settings_set(own, "run.seed", seed, error) ? weft_testbed_new(fabric, own, error)
-                                                           : NULL;
+    WeftTestbed *testbed = weft_settings_set(own, "run.seed", seed, error)
+                               ? weft_testbed_new(fabric, own, error)
+                               : NULL;
+    if (testbed && offset == 0) {
+        gint64 start_us = g_get_monotonic_time();
+        testbed->deadlock_risk = weft_deadlock_risk(testbed);
+        testbed->setup_s += weft_seconds_since(start_us);
+    }
+    return testbed;
+}
+
+const char *weft_testbed_forewarning(const WeftTestbed *testbed)
+{
+    json_t *warning = json_array_get(testbed->deadlock_risk, 0);
+    return g_strcmp0(json_string_value(json_object_get(warning, "code")), WEFT_CAN_DEADLOCK) == 0
+               ? json_string_value(json_object_get(warning, "message"))
+               : NULL;
 }
 
 json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
@@ -134,6 +150,8 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_outcome_free);
     for (; seeds.done < seeds.count; seeds.done++) {
         g_autoptr(WeftTestbed) testbed = weft_testbed_for_seed(fabric, settings, seeds.done, error);
+        if (testbed && options->forewarn && weft_testbed_forewarning(testbed))
+            options->forewarn(weft_testbed_forewarning(testbed));
         WeftOutcome *outcome =
             testbed ? weft_testbed_run(testbed, weft_testbed_load(testbed), &own, error) : NULL;
         if (!outcome)

@@ -18,12 +18,16 @@ typedef struct {
 
 void weft_report_series(void *context, double share_done);
 
+#define WEFT_CAN_DEADLOCK "can-deadlock"
+
 /* How to compute a result. */
 typedef struct {
     uint32_t threads; /* 0 chooses by the size of the work and the machine */
     bool lists_links; /* add `links` to the document */
     bool is_probe;    /* only the verdict on saturation is wanted, so it may end sooner */
     WeftProgress progress;
+    /* Optional. Told of each WEFT_CAN_DEADLOCK warning before anything is simulated. */
+    void (*forewarn)(const char *message);
 } WeftRunOptions;
 
 /* All that does not depend on the load: routes, link rates, who sends to whom under one seed. It is
@@ -33,11 +37,15 @@ typedef struct WeftTestbed WeftTestbed;
 /* Makes every check of the input. Copies the settings; the fabric must outlive the testbed. */
 WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error);
-/* The same for the seed that lies `offset` after run.seed. */
+/* The same for the seed that lies `offset` after run.seed. The first seed's routes are also
+ * checked for deadlock. */
 WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
                                    uint64_t offset, GError **error);
 void weft_testbed_free(WeftTestbed *testbed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTestbed, weft_testbed_free)
+
+/* The message of its WEFT_CAN_DEADLOCK warning, or NULL. */
+const char *weft_testbed_forewarning(const WeftTestbed *testbed);
 
 /* traffic.load, or what "auto" means for this traffic. */
 double weft_testbed_load(const WeftTestbed *testbed);

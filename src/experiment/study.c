@@ -52,13 +52,20 @@ static double testbed_bytes(const WeftCurve *curve)
 }
 
 /* Leaves open the first curves, as many as fit, so that their routes are computed only once. */
-static bool check_curves(const Study *study, GError **error)
+static bool check_curves(const Study *study, GPtrArray *forewarnings, GError **error)
 {
     double bytes = 0;
+    const WeftSubject *warned = NULL;
     for (unsigned i = 0; i < study->curve_count; i++) {
         WeftCurve *curve = study->curves[i];
         if (!weft_curve_open(curve, error))
             return blame(curve, error);
+        const char *risk = weft_testbed_forewarning(curve->testbeds->pdata[0]);
+        if (risk && curve->subject != warned) {
+            g_autofree char *place = describe_curve(curve);
+            g_ptr_array_add(forewarnings, g_strdup_printf("%s: %s", place, risk));
+            warned = curve->subject;
+        }
         bytes += testbed_bytes(curve);
         if (bytes > testbed_share * study->memory_bytes)
             weft_curve_close(curve);
@@ -245,5 +252,10 @@ json_t *weft_study(GPtrArray *curves, const WeftRunOptions *options, GError **er
                     .curve_count = curves->len,
                     .options = options,
                     .memory_bytes = weft_memory_limit_bytes() };
-    return check_curves(&study, error) && run_curves(&study, error) ? study_to_json(&study) : NULL;
+    g_autoptr(GPtrArray) forewarnings = g_ptr_array_new_with_free_func(g_free);
+    if (!check_curves(&study, forewarnings, error))
+        return NULL;
+    for (guint i = 0; i < forewarnings->len && options->forewarn; i++)
+        options->forewarn(forewarnings->pdata[i]);
+    return run_curves(&study, error) ? study_to_json(&study) : NULL;
 }

@@ -282,6 +282,7 @@ void weft_testbed_free(WeftTestbed *testbed)
         return;
     if (testbed->machine_plan)
         testbed->machine->behaviour->free_plan(testbed->machine_plan);
+    json_decref(testbed->deadlock_risk);
     weft_classes_clear(testbed);
     weft_network_parameters_clear(&testbed->network);
     weft_routing_free(testbed->routing);

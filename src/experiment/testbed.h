@@ -25,6 +25,7 @@ struct WeftTestbed {
     uint32_t sender_count;    /* hosts that send in any class */
     double sender_bits_per_s; /* the senders' link rates together */
     uint32_t far_links;       /* from one member's switch to the farthest switch */
+    json_t *deadlock_risk;    /* warnings; only the testbed of a first seed has the list */
     double setup_s;
 };
 

@@ -124,7 +124,9 @@ static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
 
 json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
 {
-    json_t *warnings = weft_fabric_warnings(testbed->outer);
+    json_t *warnings = testbed->deadlock_risk ? json_copy(testbed->deadlock_risk) : json_array();
+    g_autoptr(json_t) of_fabric = weft_fabric_warnings(testbed->outer);
+    json_array_extend(warnings, of_fabric);
     weft_warn_of_tables(testbed, warnings);
     warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);

@@ -3,32 +3,73 @@
 #include "report/failures.h"
 #include "report/report.h"
 
+enum {
+    LOSSES_SHOWN = 8,
+};
+
 static const WeftField findings[] = {
     { "free of deadlock", "deadlock_free", WEFT_SHOW_PLAIN },
     { "unreachable pairs", "unreachable_pairs", WEFT_SHOW_PLAIN },
     { "links on the longest path", "longest_path_links", WEFT_SHOW_PLAIN },
     { "paths on the busiest link", "max_paths_per_link", WEFT_SHOW_PLAIN },
+    { "paths on a link, mean", "mean_paths_per_link", WEFT_SHOW_PLAIN },
+    { "paths on a link, least", "min_paths_per_link", WEFT_SHOW_PLAIN },
+    { "effective bisection", "effective_bisection.mean", WEFT_SHOW_PERCENT },
+    { "  95% interval, +/-", "effective_bisection.ci95", WEFT_SHOW_PERCENT },
     { 0 },
 };
 
-static void write_cycle(GString *out, json_t *cycle)
+static const WeftField channel_columns[] = {
+    { "cycle, from", "from", WEFT_SHOW_PLAIN },
+    { "to", "to", WEFT_SHOW_PLAIN },
+    { "held by packets from", "source", WEFT_SHOW_PLAIN },
+    { "to", "destination", WEFT_SHOW_PLAIN },
+    { "lane", "lane", WEFT_SHOW_PLAIN },
+    { 0 },
+};
+
+static const WeftField length_columns[] = {
+    { "links on a path", "links", WEFT_SHOW_PLAIN },
+    { "pairs", "pairs", WEFT_SHOW_PLAIN },
+    { 0 },
+};
+
+static const WeftField bottleneck_columns[] = {
+    { "busiest links, from", "from", WEFT_SHOW_PLAIN },
+    { "to", "to", WEFT_SHOW_PLAIN },
+    { "rate", "rate_gbps", WEFT_SHOW_GBPS },
+    { "paths", "paths", WEFT_SHOW_PLAIN },
+    { "uniform load", "load", WEFT_SHOW_PERCENT },
+    { 0 },
+};
+
+static void write_list(GString *out, json_t *list, const WeftField *columns, unsigned left_columns)
 {
-    g_autoptr(WeftColumns) table = weft_columns_new(2);
+    if (json_array_size(list) == 0)
+        return;
+    g_autoptr(WeftColumns) table = weft_columns_new(left_columns);
     weft_columns_start_row(table);
-    weft_columns_add(table, "cycle, from");
-    weft_columns_add(table, "to");
-    weft_columns_add(table, "lane");
-    for (size_t i = 0; i < json_array_size(cycle); i++) {
+    for (const WeftField *column = columns; column->label; column++)
+        weft_columns_add(table, "%s", column->label);
+    for (size_t i = 0; i < json_array_size(list); i++) {
         weft_columns_start_row(table);
-        weft_columns_add_value(table, weft_json_at(json_array_get(cycle, i), "from"),
-                               WEFT_SHOW_PLAIN);
-        weft_columns_add_value(table, weft_json_at(json_array_get(cycle, i), "to"),
-                               WEFT_SHOW_PLAIN);
-        weft_columns_add_value(table, weft_json_at(json_array_get(cycle, i), "lane"),
-                               WEFT_SHOW_PLAIN);
+        for (const WeftField *column = columns; column->label; column++)
+            weft_columns_add_value(table, weft_json_at(json_array_get(list, i), column->path),
+                                   column->show);
     }
     g_string_append_c(out, '\n');
     weft_columns_write(table, out);
+}
+
+static void write_losses(GString *out, json_t *losses)
+{
+    size_t count = json_array_size(losses);
+    if (count > 0)
+        g_string_append_c(out, '\n');
+    for (size_t i = 0; i < MIN(count, LOSSES_SHOWN); i++)
+        weft_write_line(out, "%s", weft_text_at(json_array_get(losses, i), "message"));
+    if (count > LOSSES_SHOWN)
+        weft_write_line(out, "and %zu more; --json lists them all", count - LOSSES_SHOWN);
 }
 
 static void write_text(GString *out, json_t *document)
@@ -41,8 +82,10 @@ static void write_text(GString *out, json_t *document)
     weft_columns_add_fields(table, findings, documents);
     weft_columns_write(table, out);
     weft_write_failures(out, document);
-    if (json_array_size(json_object_get(document, "cycle")) > 0)
-        write_cycle(out, json_object_get(document, "cycle"));
+    write_list(out, json_object_get(document, "cycle"), channel_columns, 4);
+    write_losses(out, json_object_get(document, "lost_routes"));
+    write_list(out, json_object_get(document, "bottlenecks"), bottleneck_columns, 2);
+    write_list(out, json_object_get(document, "path_lengths"), length_columns, 1);
 }
 
 static json_t *rows(json_t *document)

@@ -1,7 +1,6 @@
 #include "fabric/inspection/inspection.h"
 
 #include "base/json_values.h"
-#include "fabric/distance.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
 #include "fabric/metrics.h"
@@ -33,22 +32,6 @@ void weft_warn_of_cables(json_t *warnings, const WeftFabric *fabric, const GArra
     if (ports->len > CABLES_IN_A_MESSAGE)
         g_string_append_printf(message, ", and %u more", ports->len - CABLES_IN_A_MESSAGE);
     weft_add_finding_at(warnings, code, names, message->str);
-}
-
-static void inspect_planes(const WeftFabric *fabric, json_t *warnings)
-{
-    uint32_t count = 0;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &count);
-    if (count < 2)
-        return;
-    uint32_t other = 0;
-    while (planes[other] == 0)
-        other++;
-    g_autofree char *first = weft_device_name(fabric, 0), *second = weft_device_name(fabric, other);
-    weft_add_finding(warnings, "several-planes",
-                     "the switches form %u planes with no cable between them; %s and %s are in "
-                     "different ones",
-                     count, first, second);
 }
 
 static void inspect_levels(const WeftTiers *tiers, json_t *warnings)
@@ -173,7 +156,6 @@ void weft_inspect_cabling(const WeftFabric *fabric, json_t *warnings)
     if (!fabric->inventory)
         return;
     g_auto(WeftTiers) tiers = weft_find_tiers(fabric);
-    inspect_planes(fabric, warnings);
     weft_inspect_rates(&tiers, warnings);
     inspect_remarks(fabric, warnings);
     inspect_down_ports(fabric, warnings);

@@ -117,7 +117,8 @@ void weft_inspect_rates(const WeftTiers *tiers, json_t *warnings)
     }
     for (guint i = 0; i < faults->len; i++) {
         const GArray *ports = g_hash_table_lookup(ports_by_fault, faults->pdata[i]);
-        uint32_t port = g_array_index(ports, uint32_t, 0), width = type_of(fabric, port).named.width;
+        uint32_t port = g_array_index(ports, uint32_t, 0),
+                 width = type_of(fabric, port).named.width;
         weft_warn_of_cables(warnings, fabric, ports,
                             width && width < usual[port].named.width ? "narrow-link" : "slow-link",
                             "%u link%s %s", ports->len, weft_plural(ports->len),

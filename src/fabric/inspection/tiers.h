@@ -8,7 +8,8 @@ typedef struct {
     const WeftFabric *fabric;
     WeftSwitchGraph *graph;
     GPtrArray *neighbours; /* for each switch, a WeftCount of its cables to each other switch */
-    /* For each switch, 0 at a leaf. Without a tree all are 0; in a plane without hosts, WEFT_NONE. */
+    /* For each switch, 0 at a leaf. Without a tree all are 0; in a plane without hosts, WEFT_NONE.
+     */
     uint32_t *levels;
     bool is_tree;
     bool top_is_meshed; /* cables between spines are the rule, as in a dragonfly+ */

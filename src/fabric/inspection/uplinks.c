@@ -59,8 +59,8 @@ static uint32_t usual_cables(const Family *family, uint32_t parent)
 {
     g_autoptr(GArray) cables = weft_numbers_new();
     for (guint i = 0; i < family->peers->len; i++)
-        weft_numbers_add(cables,
-                         weft_count_of(family->tiers->neighbours->pdata[parent], peer_at(family, i)));
+        weft_numbers_add(
+            cables, weft_count_of(family->tiers->neighbours->pdata[parent], peer_at(family, i)));
     return weft_upper_median(cables);
 }
 
@@ -156,8 +156,9 @@ static void guess_cables(const Family *family, GString *message, json_t *ports)
         g_string_append_printf(message, ", and %u more", count - GUESSES_IN_A_MESSAGE);
 }
 
-static void warn_of_missing(const Family *family, const char *name, json_t *warnings)
+static void warn_of_missing(const Family *family, json_t *warnings)
 {
+    g_autofree char *name = weft_device_name(family->tiers->fabric, family->at);
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "%s has %u uplink%s where its peers have %u", name, family->uplinks,
                     weft_plural(family->uplinks), family->usual_uplinks);
@@ -170,7 +171,7 @@ static void warn_of_missing(const Family *family, const char *name, json_t *warn
 }
 
 /* Cables that are dealt in turn over the parents may differ by one, but leave none out. */
-static void warn_if_uneven(const Family *family, const char *name, json_t *warnings)
+static void warn_if_uneven(const Family *family, json_t *warnings)
 {
     const WeftFabric *fabric = family->tiers->fabric;
     const Parent *over = NULL, *under = NULL;
@@ -189,6 +190,7 @@ static void warn_if_uneven(const Family *family, const char *name, json_t *warni
          port++)
         if (weft_neighbour(fabric, port) == over->at)
             weft_numbers_add(ports, port);
+    g_autofree char *name = weft_device_name(family->tiers->fabric, family->at);
     g_autofree char *more = weft_device_name(fabric, over->at);
     g_autofree char *fewer = weft_device_name(fabric, under->at);
     weft_warn_of_cables(warnings, fabric, ports, "uneven-uplinks",
@@ -197,20 +199,39 @@ static void warn_if_uneven(const Family *family, const char *name, json_t *warni
                         under->usual_cables, over->usual_cables);
 }
 
+static void clear_family(void *item)
+{
+    Family *family = item;
+    g_array_unref(family->peers);
+    g_array_unref(family->parents);
+}
+
+static int worst_first(const void *first, const void *second)
+{
+    const Family *a = first, *b = second;
+    return (int)(a->uplinks * b->usual_uplinks) - (int)(b->uplinks * a->usual_uplinks);
+}
+
 void weft_inspect_uplinks(const WeftTiers *tiers, json_t *warnings)
 {
+    g_autoptr(GArray) lacking = g_array_new(false, false, sizeof(Family));
+    g_array_set_clear_func(lacking, clear_family);
     for (uint32_t at = 0; at < tiers->fabric->switch_count; at++) {
-        g_autoptr(GArray) peers = weft_numbers_new();
-        g_autoptr(GArray) parents = g_array_new(false, false, sizeof(Parent));
-        Family family = { .tiers = tiers, .at = at, .peers = peers, .parents = parents };
+        Family family = { .tiers = tiers,
+                          .at = at,
+                          .peers = weft_numbers_new(),
+                          .parents = g_array_new(false, false, sizeof(Parent)) };
         find_peers(&family);
-        if (peers->len < 2)
-            continue;
-        find_parents(&family);
-        g_autofree char *name = weft_device_name(tiers->fabric, at);
-        if (family.uplinks < family.usual_uplinks)
-            warn_of_missing(&family, name, warnings);
-        else
-            warn_if_uneven(&family, name, warnings);
+        if (family.peers->len > 1)
+            find_parents(&family);
+        if (family.uplinks < family.usual_uplinks) {
+            g_array_append_val(lacking, family);
+        } else {
+            warn_if_uneven(&family, warnings);
+            clear_family(&family);
+        }
     }
+    g_array_sort(lacking, worst_first);
+    for (guint i = 0; i < lacking->len; i++)
+        warn_of_missing(&g_array_index(lacking, Family, i), warnings);
 }
