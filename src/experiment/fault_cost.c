@@ -30,7 +30,8 @@ static json_t *time_to_reroute(const WeftTestbed *testbed, WeftTime end_ps, json
     const GArray *faults = testbed->damage->faults;
     guint count = weft_count_faults(faults, end_ps);
     WeftTime last_ps = count ? g_array_index(faults, WeftFault, count - 1).time_ps : 0;
-    if (last_ps == 0)
+    /* Given tables stay as they are, unless an algorithm takes over. */
+    if (last_ps == 0 || weft_damage_stage(testbed->damage, 1)->routing->given)
         return json_null();
     if (testbed->network.reroutes_itself)
         return longest_recovery(weft_json_at(document, "infiniband.management.recoveries"));

@@ -24,8 +24,7 @@ static void reroute(const Ranking *ranking, WeftCandidate *candidate)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(WeftDamage) damage = weft_damage_with(ranking->testbed->damage, candidate->fault);
-    g_autoptr(WeftRouting) routing =
-        weft_testbed_reroute(ranking->testbed, weft_damage_stage(damage, 0), &error);
+    g_autoptr(WeftRouting) routing = weft_testbed_reroute(ranking->testbed, damage, &error);
     if (!routing) {
         candidate->refusal = g_strdup(error->message);
         candidate->kept_share = 0;

@@ -139,15 +139,15 @@ void weft_testbed_pin_algorithm(const WeftTestbed *testbed, WeftSettings *settin
         weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
 }
 
-WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage,
-                                  GError **error)
+WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage, GError **error)
 {
     /* A machine's routing may resolve settings. */
     g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);
     weft_testbed_pin_algorithm(testbed, settings);
     WeftTestbed own = *testbed;
     own.settings = settings;
-    return route(&own, stage, error);
+    own.damage = damage;
+    return route(&own, weft_damage_stage(damage, 0), error);
 }
 
 /* A lane cannot change its meaning in mid-run, so all the routings get as many as the neediest. */

@@ -36,9 +36,9 @@ WeftTestbed *weft_testbed_new_idle(const WeftFabric *fabric, const WeftSettings 
 /* Resolves routing.algorithm to the testbed's, unless that has given tables. */
 void weft_testbed_pin_algorithm(const WeftTestbed *testbed, WeftSettings *settings);
 
-/* The testbed's algorithm on what a stage has left. Threads may call it side by side. */
-WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, const WeftStage *stage,
-                                  GError **error);
+/* The testbed's algorithm on what other damage leaves at the start. Threads may call it side by
+ * side. */
+WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage, GError **error);
 
 /* Adds `fabric` and `routing`. */
 void weft_testbed_describe(const WeftTestbed *testbed, json_t *document);

@@ -144,6 +144,18 @@ static void a_line_is_worst_cut_in_the_middle(void **state G_GNUC_UNUSED)
     assert_near(number_at(check, "ranked_failures.links.worst.0.pairs_crossing"), 2 * 3 * 4, 0);
 }
 
+/* Each cable of this tree carries 30 of the 36 x 35 pairs each way. */
+static void given_tables_lose_the_pairs_that_cross(void **state G_GNUC_UNUSED)
+{
+    const char *folder = shared_path_or_skip("data/fabrics/opensm/ft36-ftree");
+    g_autoptr(json_t) check =
+        run_json("check %s/ibnetdiscover.txt routing.tables=%s/opensm-lfts.dump --rank-failures 1",
+                 folder, folder);
+    assert_near(number_at(check, "ranked_failures.links.worst.0.pairs_crossing"), 60, 0);
+    assert_near(number_at(check, "ranked_failures.links.worst.0.throughput_loss"), 60.0 / (36 * 35),
+                1e-8);
+}
+
 static void a_sweep_shows_the_decline(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) sweep = run_json("sweep torus:6 routing.algorithm=updn run.precision=0.2 "
@@ -225,6 +237,7 @@ int main(void)
         cmocka_unit_test(a_run_counts_its_losses),
         cmocka_unit_test(the_ranking_is_that_of_trying_each),
         cmocka_unit_test(a_line_is_worst_cut_in_the_middle),
+        cmocka_unit_test(given_tables_lose_the_pairs_that_cross),
         cmocka_unit_test(a_sweep_shows_the_decline),
         cmocka_unit_test(planes_run_side_by_side),
         cmocka_unit_test(only_pairs_within_a_plane_need_routes),
