@@ -87,11 +87,12 @@ static json_t *losses_to_json(const WeftRouting *routing, const WeftRouteCheck *
     return losses;
 }
 
-static json_t *list_faults(const WeftFabric *fabric, const WeftRouteCheck *check)
+static json_t *list_faults(const WeftRouting *routing, const WeftRouteCheck *check)
 {
+    const WeftFabric *fabric = routing->fabric;
     json_t *faults = json_array();
     if (check->cycle)
-        weft_add_cycle_finding(faults, fabric, check->cycle, "");
+        weft_add_cycle_finding(faults, routing, check->cycle, "");
     if (check->unreachable_pairs) {
         g_autofree char *from =
             weft_device_name(fabric, fabric->switch_count + check->unreachable_source);
@@ -145,7 +146,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
                         json_integer((json_int_t)check.unreachable_pairs));
     json_object_set_new(document, "lost_routes", losses_to_json(testbed->routing, &check));
     weft_add_congestion(document, testbed, &check, lists_links);
-    json_object_set_new(document, "faults", list_faults(fabric, &check));
+    json_object_set_new(document, "faults", list_faults(testbed->routing, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
     weft_warn_of_tables(testbed, warnings);
     weft_inspect_cabling(subject->fabric, warnings);

@@ -13,9 +13,17 @@ WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftR
     return weft_check_routes(routing, never_blocks);
 }
 
-void weft_add_cycle_finding(json_t *findings, const WeftFabric *fabric, const GArray *cycle,
+static const char *cycle_advice(const WeftRouting *routing)
+{
+    return routing->given && !routing->service_levels
+               ? "; if these tables are from lash or dfsssp, they need routing.service_levels"
+               : "";
+}
+
+void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const GArray *cycle,
                             const char *when)
 {
+    const WeftFabric *fabric = routing->fabric;
     json_t *ports = json_array();
     for (guint i = 0; i < cycle->len; i++) {
         g_autofree char *name = weft_port_name(fabric, g_array_index(cycle, WeftChannel, i).port);
@@ -23,8 +31,8 @@ void weft_add_cycle_finding(json_t *findings, const WeftFabric *fabric, const GA
     }
     g_autofree char *links = weft_describe_cycle(fabric, cycle);
     g_autofree char *message = g_strdup_printf(
-        "%sthe routes can deadlock: each of these %u links may wait for the next: %s", when,
-        cycle->len, links);
+        "%sthe routes can deadlock: each of these %u links may wait for the next: %s%s", when,
+        cycle->len, links, cycle_advice(routing));
     weft_add_finding_at(findings, WEFT_CAN_DEADLOCK, ports, message);
 }
 
@@ -35,7 +43,7 @@ static void assess(json_t *warnings, const WeftTestbed *testbed, const WeftRouti
         return;
     g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routing);
     if (check.cycle)
-        weft_add_cycle_finding(warnings, routing->fabric, check.cycle, when);
+        weft_add_cycle_finding(warnings, routing, check.cycle, when);
     else if (!check.is_complete)
         weft_add_finding(warnings, "check-skipped",
                          "the fabric is too large to follow every route, and %s routing may be "

@@ -8,7 +8,7 @@
 WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing);
 
 /* Appends `can-deadlock`. `when` begins its message. */
-void weft_add_cycle_finding(json_t *findings, const WeftFabric *fabric, const GArray *cycle,
+void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const GArray *cycle,
                             const char *when);
 
 /* A list of at most one warning, on the routes at the start and after each later fault. Routes

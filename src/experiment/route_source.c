@@ -52,10 +52,3 @@ void weft_warn_of_tables(const WeftTestbed *testbed, json_t *warnings)
     if (weft_asks_for_tables(testbed->settings))
         warn_of_faults(testbed, warnings);
 }
-
-const char *weft_cycle_advice(const WeftRouting *routing)
-{
-    return routing->given && !routing->service_levels
-               ? "; tables from lash or dfsssp look so on one lane, and need routing.service_levels"
-               : "";
-}

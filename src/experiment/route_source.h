@@ -12,6 +12,3 @@ void weft_describe_route_source(const WeftTestbed *testbed, json_t *routing);
 
 /* What is wrong with the tables, and what becomes of them. */
 void weft_warn_of_tables(const WeftTestbed *testbed, json_t *warnings);
-
-/* The end of a message about a cycle: a cause to rule out first, or "". */
-const char *weft_cycle_advice(const WeftRouting *routing);

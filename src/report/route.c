@@ -5,9 +5,9 @@
 #include "report/report.h"
 
 static const WeftField link_fields[] = {
-    { "from", "from", WEFT_SHOW_PLAIN },        { "to", "to", WEFT_SHOW_PLAIN },
-    { "rate", "rate_gbps", WEFT_SHOW_GBPS },    { "lane", "lane", WEFT_SHOW_PLAIN },
-    { "first of", "choices", WEFT_SHOW_RATIO }, { 0 },
+    { "from", "from", WEFT_SHOW_PLAIN },       { "to", "to", WEFT_SHOW_PLAIN },
+    { "rate", "rate_gbps", WEFT_SHOW_GBPS },   { "lane", "lane", WEFT_SHOW_PLAIN },
+    { "choices", "choices", WEFT_SHOW_RATIO }, { 0 },
 };
 
 static void write_text(GString *out, json_t *document)
@@ -25,7 +25,7 @@ static void write_text(GString *out, json_t *document)
         for (guint i = 0; i < fields->len; i++) {
             const WeftField *field = fields->pdata[i];
             weft_columns_add_value(table, weft_json_at(json_array_get(path, link), field->path),
-                                   field->show);
+                                   field->show == WEFT_SHOW_RATIO ? WEFT_SHOW_PLAIN : field->show);
         }
     }
     if (json_array_size(path) > 0) {

@@ -153,8 +153,27 @@ static void write_class_points(GString *out, json_t *document)
     weft_columns_write(table, out);
 }
 
+/* For a fabric from a file: which routing was assumed, or whose tables were used. */
+static void write_route_sources(GString *out, json_t *document)
+{
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    json_t *runs = json_object_get(document, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i);
+        if (!json_is_true(weft_json_at(run, "routing.assumed")) &&
+            !json_is_string(weft_json_at(run, "routing.tables")))
+            continue;
+        char *setup = weft_describe_setup(run);
+        if (g_hash_table_add(written, setup))
+            weft_write_line(out, "%s", setup);
+    }
+    if (g_hash_table_size(written) > 0)
+        g_string_append_c(out, '\n');
+}
+
 static void write_sweep(GString *out, json_t *document)
 {
+    write_route_sources(out, document);
     json_t *curves = json_object_get(document, "curves");
     write_points(out, curves, json_object_get(document, "summary"));
     write_class_points(out, document);
@@ -183,7 +202,6 @@ static void write_comparison(GString *out, json_t *document)
         { "model", "scenario.model", WEFT_SHOW_PLAIN },
         { "hosts simulated", "fabric.hosts", WEFT_SHOW_PLAIN },
         { "routing", "routing.algorithm", WEFT_SHOW_PLAIN },
-        { "tables", "routing.tables", WEFT_SHOW_PLAIN },
         { "lanes", "routing.lanes", WEFT_SHOW_PLAIN },
         { "traffic", "scenario.traffic.pattern", WEFT_SHOW_PLAIN },
         { 0 },
@@ -196,6 +214,7 @@ static void write_comparison(GString *out, json_t *document)
     };
     json_t *summary = json_object_get(document, "summary");
     g_autoptr(WeftColumns) table = weft_columns_new(1);
+    write_route_sources(out, document);
     weft_columns_add_fields(table, heading, summary);
     weft_columns_add_fields(table, weft_structure_fields, json_object_get(document, "structures"));
     weft_columns_start_row(table);

@@ -69,6 +69,31 @@ static void opensm_routes_a_generated_tree_with_ftree(void **state)
     assert_same_fabric(found, planned);
 }
 
+/* Each switch's port for each port GUID, whatever the LIDs and the order. */
+static const char *entries_by_guid(const char *dump)
+{
+    return output_or_skip(run_shell("awk '/^Unicast/ { at = $9 } /^0x/ { port = $2; "
+                                    "sub(/.*portguid /, \"\"); print at, $1, port }' %s | sort",
+                                    dump));
+}
+
+static void opensm_loads_our_tables_and_dumps_them_back(void **state)
+{
+    const char *tree = "fattree:k=4,n=2", *folder = scratch_path("file"),
+               *ours = scratch_path("ours.dump");
+    output_or_skip(run_program("route %s -o %s", tree, ours));
+    output_or_skip(
+        run_shell("mkdir %s && printf 'lfts_file %s\\nlog_flags 0x43\\n' >%s/opensm.conf", folder,
+                  ours, folder));
+    discover(write_as("ibsim", tree), "file");
+    assert_contains(output_or_skip(run_shell("cat %s/osm.log", folder)),
+                    "file tables configured on all switches");
+    const char *entries = entries_by_guid(ours);
+    assert_int_equal(strlen(entries),
+                     8 * 24 * strlen("0x0200000000000100 0x0200000000000100: 000\n"));
+    assert_string_equal(entries_by_guid(scratch_path("file/opensm-lfts.dump")), entries);
+}
+
 static void ibsim_takes_odd_names_as_text(void **state)
 {
     const char *dump = discover(write_as("ibsim", odd_fabric()), "minhop");
@@ -188,6 +213,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(opensm_routes_a_generated_tree_with_ftree),
+        cmocka_unit_test(opensm_loads_our_tables_and_dumps_them_back),
         cmocka_unit_test(ibsim_takes_odd_names_as_text),
         cmocka_unit_test(other_tools_and_their_name_map_agree),
         cmocka_unit_test(slurmctld_takes_the_topology),

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#define ACCEPTED "give opensm-lfts.dump, or the output of dump_fts or ibroute"
+
 typedef struct {
     WeftDump *dump;
     WeftLines lines;
@@ -117,9 +119,10 @@ static bool read_line(Reader *reader, GError **error)
     if (is_entry && reader->table) {
         read_entry(reader, at);
     } else if (is_entry) {
-        return reader->is_in_multicast || reader->dump->tables->len == 0 ||
+        return reader->is_in_multicast ||
                weft_refuse_line(error, reader->lines.text, reader->lines.number,
-                                "this entry is in no table; a 'Unicast lids' heading is missing");
+                                "this entry is in no table: no plain 'Unicast lids' heading is "
+                                "above it; " ACCEPTED);
     } else if (weft_scan_words(&at, "unicast lids")) {
         return open_table(reader, at, error);
     } else if (weft_scan_words(&at, "multicast mlids")) {
@@ -151,9 +154,7 @@ WeftDump *weft_dump_read(const WeftText *text, GError **error)
             return NULL;
     if (dump->tables->len > 0)
         return g_steal_pointer(&dump);
-    weft_refuse(error,
-                "%s holds no forwarding table, which begins 'Unicast lids'; give "
-                "opensm-lfts.dump, or the output of dump_fts or ibroute",
+    weft_refuse(error, "%s holds no forwarding table, which begins 'Unicast lids'; " ACCEPTED,
                 text->name);
     return NULL;
 }

@@ -200,7 +200,21 @@ static bool check_last_hops(const Matcher *matcher, GError **error)
                        tables->file, wrong, fabric->host_count);
 }
 
-/* What is wrong with a table, or an empty text. A table may well lack other switches' LIDs. */
+/* Whether a host, or another switch's table, sends a device's packets to this switch. */
+static bool gets_packets_for(const Matcher *matcher, uint32_t at, uint32_t device)
+{
+    const WeftFabric *fabric = matcher->fabric;
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
+        uint32_t far = weft_neighbour(fabric, port);
+        if (far != WEFT_NONE &&
+            (!weft_is_switch(fabric, far) ||
+             weft_given_port(matcher->tables, fabric, far, device, 0) == fabric->ports[port].peer))
+            return true;
+    }
+    return false;
+}
+
+/* What is wrong with a table, or an empty text. OpenSM leaves out LIDs that never come this way. */
 static GString *find_damage(const Matcher *matcher, uint32_t at, const uint32_t *planes)
 {
     const WeftFabric *fabric = matcher->fabric;
@@ -215,7 +229,7 @@ static GString *find_damage(const Matcher *matcher, uint32_t at, const uint32_t 
             weft_given_row(tables, at)[lid] != WEFT_NO_ENTRY)
             continue;
         missing++;
-        example = is_host ? lid : example;
+        example = is_host && gets_packets_for(matcher, at, device) ? lid : example;
     }
     GString *damage = g_string_new(NULL);
     if (table->flaw)
@@ -246,8 +260,7 @@ static void report_damage(const Matcher *matcher)
                              damage->str + 1);
         else
             weft_add_finding(tables->warnings, "missing-table",
-                             "%s has no table for %s, which so forwards nothing", tables->file,
-                             name);
+                             "%s has no table for %s, so it forwards nothing", tables->file, name);
     }
     if (damaged > MOST_DAMAGE_WARNINGS)
         weft_add_finding(tables->warnings, "damaged-table",
