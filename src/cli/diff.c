@@ -1,0 +1,24 @@
+#include "experiment/diff.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+static bool execute(const Arguments *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
+    if (!subjects)
+        return false;
+    g_autoptr(json_t) document = weft_diff(subjects->pdata[0], subjects->pdata[1]);
+    return deliver(arguments, &weft_diff_report, document, error);
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .synopsis = "FABRIC FABRIC [key=value ...]",
+    .purpose = "List how the second fabric's cables differ from the first's",
+    .examples = "  weft diff fattree:k=4,n=2 fattree:ports=8,hosts=16,down=4x4,up=4\n",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .takes_settings = true,
+    .options = OPTIONS_OF_RESULTS,
+    .execute = execute,
+};

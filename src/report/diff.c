@@ -1,0 +1,71 @@
+/* The report of `weft diff`. */
+#include "experiment/summary.h"
+#include "report/fields.h"
+#include "report/report.h"
+
+static const WeftField match_fields[] = {
+    { "devices matched by GUID", "matched.by_guid", WEFT_SHOW_PLAIN },
+    { "by name", "matched.by_name", WEFT_SHOW_PLAIN },
+    { "by structure", "matched.by_structure", WEFT_SHOW_PLAIN },
+    { "of those, ambiguous", "matched.ambiguous", WEFT_SHOW_RARE },
+    { "port numbers compared", "ports_compared", WEFT_SHOW_PLAIN },
+    { "parallel cables counted", "cable_counts_compared", WEFT_SHOW_PLAIN },
+    { 0 },
+};
+
+static void write_text(GString *out, json_t *document)
+{
+    weft_write_line(out, "planned: %s", weft_text_at(document, "planned.fabric"));
+    weft_write_line(out, "found:   %s", weft_text_at(document, "found.fabric"));
+    g_string_append_c(out, '\n');
+    g_autoptr(json_t) documents = json_pack("[O]", document);
+    g_autoptr(WeftColumns) table = weft_columns_new(1);
+    weft_columns_add_fields(table, match_fields, documents);
+    weft_columns_write(table, out);
+    g_string_append_c(out, '\n');
+    json_t *differences = json_object_get(document, "differences");
+    if (json_array_size(differences) == 0)
+        weft_write_line(out, "no differences");
+    for (size_t i = 0; i < json_array_size(differences); i++)
+        weft_write_line(out, "%-15s  %s", weft_text_at(json_array_get(differences, i), "code"),
+                        weft_text_at(json_array_get(differences, i), "message"));
+}
+
+/* "a[1] - b[2]; c[1] - d[2]" */
+static json_t *join_cables(json_t *ends)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(ends); i++) {
+        if (i > 0)
+            g_string_append(text, i % 2 ? " - " : "; ");
+        g_string_append(text, json_string_value(json_array_get(ends, i)));
+    }
+    return json_string(text->str);
+}
+
+static json_t *row_of(json_t *difference)
+{
+    static const char *const columns[] = {
+        "code",         "device",     "planned", "found", "wrong_neighbour",
+        "planned_rate", "found_rate", "message",
+    };
+    json_t *row = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        json_t *value = json_object_get(difference, columns[i]);
+        if (json_is_array(value))
+            json_object_set_new(row, columns[i], join_cables(value));
+        else
+            json_object_set(row, columns[i], value ? value : json_null());
+    }
+    return row;
+}
+
+static json_t *rows(json_t *document)
+{
+    json_t *differences = json_object_get(document, "differences"), *list = json_array();
+    for (size_t i = 0; i < json_array_size(differences); i++)
+        json_array_append_new(list, row_of(json_array_get(differences, i)));
+    return list;
+}
+
+const WeftReport weft_diff_report = { .write_text = write_text, .rows = rows };
