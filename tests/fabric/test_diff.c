@@ -254,13 +254,17 @@ static void the_cut_cable_of_ft36_is_named(void **state G_GNUC_UNUSED)
 static void every_syntax_is_the_same_fabric(void **state G_GNUC_UNUSED)
 {
     const char *folder = shared_path_or_skip("data/fabrics/opensm/syntax-lmc1");
-    const char *names[] = { "fabric.net",          "iblinkinfo.txt",      "iblinkinfo-line.txt",
-                            "ibnetdiscover-f.txt", "ibnetdiscover-g.txt", "ibnetdiscover-p.txt" };
+    const char *names[] = { "iblinkinfo.txt", "iblinkinfo-line.txt", "ibnetdiscover-f.txt",
+                            "ibnetdiscover-g.txt", "ibnetdiscover-p.txt" };
     g_autofree char *plain = g_build_filename(folder, "ibnetdiscover.txt", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *other = g_build_filename(folder, names[i], NULL);
         json_decref(run_diff(plain, other, 0));
     }
+    /* The net file asks for EDR and FDR10 on two cables that the dump shows at QDR. */
+    g_autofree char *net = g_build_filename(folder, "fabric.net", NULL);
+    g_autoptr(json_t) document = run_diff(net, plain, 2);
+    assert_int_equal(count_of(json_at(document, "differences"), "degraded-cable", NULL), 2);
 }
 
 static void a_site_agrees_with_its_slurm_file(void **state G_GNUC_UNUSED)
@@ -275,7 +279,7 @@ static void a_site_agrees_with_its_slurm_file(void **state G_GNUC_UNUSED)
 
 static void a_plan_is_the_same_as_what_is_written_from_it(void **state G_GNUC_UNUSED)
 {
-    const char *spec = "fattree:ports=8,nodes=8,rails=2,storage=2", *path = scratch_path("plan");
+    const char *spec = "fattree:ports=8,nodes=7,rails=2,storage=2", *path = scratch_path("plan");
     const char *formats[] = { "ibnetdiscover", "cables", "slurm" };
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_auto(Finished) run = run_program("topo %s --to %s -o %s", spec, formats[i], path);

@@ -58,7 +58,8 @@ static GHashTable *index_devices(const WeftMatch *match, int side, Key *key_of)
         g_autofree char *key = weft_is_matched(match, side, device) ? NULL : key_of(marks);
         if (!key)
             continue;
-        char *whole = g_strdup_printf("%d %s", marks->kind, key);
+        /* Some formats cannot tell a router from a host. */
+        char *whole = g_strdup_printf("%d %s", marks->kind == WEFT_KIND_SWITCH, key);
         bool repeats = g_hash_table_contains(index, whole);
         g_hash_table_insert(index, whole, GUINT_TO_POINTER(repeats ? WEFT_NONE : device));
     }
@@ -77,8 +78,15 @@ static void match_by(WeftMatch *match, Key *key_of, WeftBasis basis)
             weft_match_join(match, GPOINTER_TO_UINT(planned), GPOINTER_TO_UINT(found), basis);
 }
 
+/* Slurm and edge lists cannot name a spec's hosts. */
+static uint32_t nameable(const WeftMatch *match, int side)
+{
+    const WeftWiring *wiring = match->sides[side];
+    return match->compares_ports ? wiring->device_count : wiring->switch_count;
+}
+
 /* A real leaf1 need not be a spec's leaf1. The names count if the other fabric was evidently built
- * from the spec: three quarters of the devices have them, and half the cables are in place. */
+ * from the spec: three quarters of the devices have them, and as many cables are in place. */
 static bool follows_spec(const WeftMatch *match)
 {
     const WeftWiring *planned = match->sides[WEFT_PLANNED];
@@ -97,8 +105,9 @@ static bool follows_spec(const WeftMatch *match)
         ends_in_place += weft_is_in_place(pairing, WEFT_PLANNED, port) &&
                          weft_is_in_place(pairing, WEFT_PLANNED, planned->ports[port].peer);
     }
-    uint64_t devices = MIN(planned->device_count, match->sides[WEFT_FOUND]->device_count);
-    return 4 * named >= 3 * devices && 2 * ends_in_place >= ends;
+    const uint64_t ends_of_one_swap = 4;
+    uint64_t devices = MIN(nameable(match, WEFT_PLANNED), nameable(match, WEFT_FOUND));
+    return 4 * named >= 3 * devices && ends - ends_in_place <= MAX(ends / 4, ends_of_one_swap);
 }
 
 static bool has_guid(const WeftMarks *marks)

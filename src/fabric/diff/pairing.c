@@ -71,6 +71,10 @@ uint32_t weft_pair_swap(WeftPairing *pairing, uint32_t port)
     if (other_twin == WEFT_NONE ||
         open_twin(pairing, far) != peer_of(pairing, WEFT_FOUND, other_twin))
         return WEFT_NONE;
+    /* Two plugs that changed places on one switch are taken as the far ends. */
+    const WeftPort *ports = pairing->match->sides[WEFT_PLANNED]->ports;
+    if (ports[port].device == ports[other].device && ports[far].device != ports[other_far].device)
+        return WEFT_NONE;
     pair(pairing, port, twin);
     pair(pairing, other, other_twin);
     return other;

@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     uint32_t device, known, arrival;
-    bool is_doubtful;
+    bool is_doubtful, is_tied;
 } Turn;
 
 typedef struct {
@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     uint32_t found;
     int64_t score;
+    int rounds;     /* of equal colours, which decide between equal scores */
+    bool has_rival; /* with the same score */
     bool is_tied, is_perfect, is_close;
 } Choice;
 
@@ -37,16 +39,22 @@ static int compare_turns(const void *left, const void *right)
     const Turn *a = left, *b = right;
     if (a->is_doubtful != b->is_doubtful)
         return a->is_doubtful - b->is_doubtful;
+    if (a->is_tied != b->is_tied)
+        return a->is_tied - b->is_tied;
+    /* A free choice is made next to the last, so that its consequences are drawn at once. */
+    if (a->is_tied)
+        return (a->arrival < b->arrival) - (a->arrival > b->arrival);
     if (a->known != b->known)
         return a->known > b->known ? -1 : 1;
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-static void enqueue(Grower *grower, uint32_t device)
+static void enqueue(Grower *grower, uint32_t device, bool is_tied)
 {
     Turn *turn = &grower->turns[device];
     g_tree_remove(grower->queue, turn);
     turn->device = device;
+    turn->is_tied = is_tied;
     turn->known = grower->known[WEFT_PLANNED][device];
     turn->arrival = ++grower->arrivals;
     g_tree_insert(grower->queue, turn, NULL);
@@ -73,7 +81,7 @@ static void tell_neighbours(Grower *grower, uint32_t planned)
                 continue;
             grower->known[side][far]++;
             if (side == WEFT_PLANNED)
-                enqueue(grower, far);
+                enqueue(grower, far, false);
         }
     }
 }
@@ -159,7 +167,8 @@ static Choice judge(const Grower *grower, uint32_t planned, uint32_t found, uint
     int64_t unlike = grower->trusts_ports ? count_unlike_ports(grower->match, planned, found) : 0;
     int rounds = rounds_alike(grower, planned, found);
     return (Choice){ .found = found,
-                     .score = (shared - unshared - unlike) * WEFT_COLOUR_ROUNDS + rounds,
+                     .score = shared - unshared - unlike,
+                     .rounds = rounds,
                      .is_perfect = unshared + unlike == 0 && rounds > 0,
                      .is_close = shared > unshared };
 }
@@ -179,10 +188,12 @@ static Choice choose(Grower *grower, uint32_t planned)
         Choice choice = judge(grower, planned, found, witnesses);
         if (!choice.is_close && weft_identities_differ(grower->match, planned, found))
             continue;
-        if (choice.score > best.score)
+        bool is_rival = choice.score == best.score;
+        if (choice.score > best.score || (is_rival && choice.rounds > best.rounds))
             best = choice;
-        else if (choice.score == best.score)
+        else if (is_rival && choice.rounds == best.rounds)
             best.is_tied = true;
+        best.has_rival |= is_rival;
     }
     return best;
 }
@@ -199,6 +210,11 @@ static void grow(Grower *grower)
         Turn *turn = g_tree_node_key(first);
         g_tree_remove(grower->queue, turn);
         Choice choice = choose(grower, turn->device);
+        /* Letting ties wait suits trees, and taking them in turn suits grids. */
+        if (choice.has_rival && !turn->is_tied && grower->attempt % 2) {
+            enqueue(grower, turn->device, true);
+            continue;
+        }
         /* What has been matched since the last colouring may tell the candidates apart. */
         if (choice.is_tied && grower->recolourings++ < MOST_RECOLOURINGS) {
             recolour(grower);
@@ -206,7 +222,7 @@ static void grow(Grower *grower)
         }
         if (!choice.is_perfect && !turn->is_doubtful) {
             turn->is_doubtful = true;
-            enqueue(grower, turn->device);
+            enqueue(grower, turn->device, false);
         } else if (choice.found != WEFT_NONE) {
             join(grower, turn->device, choice.found, choice.is_tied);
         }
@@ -251,7 +267,8 @@ static GPtrArray *list_classes(const Grower *grower)
             if (weft_is_matched(grower->match, side, device))
                 continue;
             for (int round = 0; round < WEFT_COLOUR_ROUNDS; round++) {
-                uint64_t colour = weft_blend(grower->colours[side][device].in_round[round], (uint64_t)round);
+                uint64_t colour =
+                    weft_blend(grower->colours[side][device].in_round[round], (uint64_t)round);
                 Class *class = g_hash_table_lookup(by_colour, &colour);
                 if (!class) {
                     class = g_new(Class, 1);
@@ -276,7 +293,8 @@ static uint32_t take_member(const Grower *grower, Class *class, int side)
 {
     GArray *members = class->members[side];
     while (members->len > 0) {
-        guint index = grower->attempt ? (guint)(weft_blend(class->lot, (uint64_t)side) % members->len) : 0;
+        guint index =
+            grower->attempt ? (guint)(weft_blend(class->lot, (uint64_t)side) % members->len) : 0;
         uint32_t device = g_array_index(members, uint32_t, index);
         g_array_remove_index_fast(members, index);
         if (!weft_is_matched(grower->match, side, device))

@@ -117,7 +117,8 @@ WeftWiring *weft_wiring_new(const WeftFabric *fabric)
         .first_port = g_new(uint32_t, devices + room + 1),
         .ports = g_new(WeftPort, fabric->port_count + room),
         .marks = g_new(WeftMarks, devices + room),
-        .states_ports = !is_format(fabric, &weft_slurm_format) && !is_format(fabric, &weft_edge_list_format),
+        .states_ports =
+            !is_format(fabric, &weft_slurm_format) && !is_format(fabric, &weft_edge_list_format),
         .states_cable_counts = !is_format(fabric, &weft_slurm_format),
         .strings = g_string_chunk_new(1 << 16),
     };
