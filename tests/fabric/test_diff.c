@@ -224,7 +224,8 @@ static void a_cut_is_found_without_names_or_port_numbers(void **state G_GNUC_UNU
             others -=
                 json_is_false(json_object_get(json_array_get(differences, j), "wrong_neighbour"));
         if (others != 1 || count_of(differences, "missing-cable", NULL) != 1)
-            fail_msg("%s: %zu differences besides those of ports", specs[i], others);
+            fail_msg("%s: %zu differences besides those of ports, of which %zu missing cables",
+                     specs[i], others, count_of(differences, "missing-cable", NULL));
     }
 }
 

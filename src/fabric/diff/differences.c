@@ -306,11 +306,11 @@ static bool starts_paired_cable(const Lister *lister, uint32_t port)
 }
 
 /* Hosts come first, so that the plugs to swap are those in their switches. */
-static void list_swaps(const Lister *lister)
+static void list_swaps(const Lister *lister, bool on_one_switch)
 {
     const WeftWiring *plan = lister->match->sides[WEFT_PLANNED];
     for (uint32_t port = plan->port_count; port-- > 0;) {
-        uint32_t other = weft_pair_swap(lister->pairing, port);
+        uint32_t other = weft_pair_swap(lister->pairing, port, on_one_switch);
         if (other != WEFT_NONE)
             list_swap(lister, port, other);
     }
@@ -324,8 +324,9 @@ json_t *weft_list_differences(const WeftMatch *match, double planned_bits_per_s)
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 12);
     Lister lister = { match, pairing, is_swapped, json_array(), strings };
     list_devices(&lister);
-    list_swaps(&lister);
+    list_swaps(&lister, true);
     weft_pair_same_neighbours(pairing);
+    list_swaps(&lister, false);
     weft_pair_same_end(pairing);
     for (uint32_t port = 0; port < port_count; port++)
         if (starts_paired_cable(&lister, port))

@@ -56,7 +56,7 @@ void weft_pairing_free(WeftPairing *pairing)
     g_free(pairing);
 }
 
-uint32_t weft_pair_swap(WeftPairing *pairing, uint32_t port)
+uint32_t weft_pair_swap(WeftPairing *pairing, uint32_t port, bool on_one_switch)
 {
     uint32_t twin = open_twin(pairing, port);
     if (twin == WEFT_NONE)
@@ -71,9 +71,8 @@ uint32_t weft_pair_swap(WeftPairing *pairing, uint32_t port)
     if (other_twin == WEFT_NONE ||
         open_twin(pairing, far) != peer_of(pairing, WEFT_FOUND, other_twin))
         return WEFT_NONE;
-    /* Two plugs that changed places on one switch are taken as the far ends. */
     const WeftPort *ports = pairing->match->sides[WEFT_PLANNED]->ports;
-    if (ports[port].device == ports[other].device && ports[far].device != ports[other_far].device)
+    if (on_one_switch && ports[far].device != ports[other_far].device)
         return WEFT_NONE;
     pair(pairing, port, twin);
     pair(pairing, other, other_twin);

@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftPairing, weft_pairing_free)
 
 /* If the far ends of a planned port's cable and of one other have changed places, pairs both and
  * returns the near end of the other. If not, returns WEFT_NONE. */
-uint32_t weft_pair_swap(WeftPairing *pairing, uint32_t port);
+uint32_t weft_pair_swap(WeftPairing *pairing, uint32_t port, bool on_one_switch);
 
 /* These pair what is left: cables between the same devices, and cables with one end in place. */
 void weft_pair_same_neighbours(WeftPairing *pairing);
