@@ -6,7 +6,7 @@
 
 static const Command *const commands[] = {
     &run_command,   &sweep_command, &compare_command, &topo_command, &size_command,
-    &check_command, &route_command, &keys_command,    &help_command,
+    &check_command, &diff_command,  &route_command,   &keys_command, &help_command,
 };
 
 const Command *command_at(size_t index)

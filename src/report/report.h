@@ -10,7 +10,7 @@ typedef struct {
 } WeftReport;
 
 extern const WeftReport weft_run_report, weft_sweep_report, weft_compare_report, weft_topo_report,
-    weft_size_report, weft_check_report, weft_route_report, weft_keys_report;
+    weft_size_report, weft_check_report, weft_diff_report, weft_route_report, weft_keys_report;
 
 typedef struct {
     const char *extension; /* ".csv" */
