@@ -81,6 +81,18 @@ static inline uint32_t draw(GRand *random, uint32_t least, uint32_t most)
     return (uint32_t)g_rand_int_range(random, (gint32)least, (gint32)most + 1);
 }
 
+/* The numbers below a count. */
+static inline uint32_t *shuffled(GRand *random, uint32_t count)
+{
+    uint32_t *numbers = g_new0(uint32_t, count);
+    for (uint32_t number = 0; number < count; number++) {
+        uint32_t place = draw(random, 0, number);
+        numbers[number] = numbers[place];
+        numbers[place] = number;
+    }
+    return numbers;
+}
+
 static inline WeftFabric *random_grid(GRand *random)
 {
     g_autoptr(GString) spec = g_string_new(g_rand_boolean(random) ? "torus:" : "mesh:");
@@ -131,12 +143,7 @@ static inline WeftFabric *random_graph(GRand *random)
         weft_builder_start(&builder, (WeftFabricSize){ switches, hosts, port_count, radix }, NULL));
     for (uint32_t at = 0; at < switches; at++)
         weft_add_switch(&builder, radix);
-    g_autofree uint32_t *ports = g_new0(uint32_t, port_count);
-    for (uint32_t port = 0; port < port_count; port++) {
-        uint32_t place = draw(random, 0, port);
-        ports[port] = ports[place];
-        ports[place] = port;
-    }
+    g_autofree uint32_t *ports = shuffled(random, port_count);
     for (uint32_t host = 0; host < hosts; host++)
         weft_add_cable(&builder, ports[host], weft_host_port(builder.fabric, host), 0);
     for (uint32_t i = hosts + draw(random, 0, port_count / 5); i + 1 < port_count; i += 2)

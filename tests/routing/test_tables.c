@@ -1,6 +1,9 @@
 /* Forwarding tables, against OpenSM's on the same fabrics and on real clusters. */
 #include "fabric/names.h"
+#include "fabric/remnant.h"
 #include "routes.h"
+#include "routing/check.h"
+#include "support/program.h"
 #include "support/reference.h"
 
 typedef struct {
@@ -75,6 +78,12 @@ static void test_no_link_is_busier_than_under_opensm(void **state)
         { CASE("torus4x4-updn"), "updn", NULL },
         { CASE("torus4x4-updn"), "updn", OPENSM("torus4x4-updn/roots.txt") },
         { CASE("ft648-ftree") ".gz", "updn", NULL },
+        { CASE("ft648-ftree") ".gz", "ftree", NULL },
+        { CASE("ft36-ftree"), "ftree", NULL },
+        { CASE("ft36-cut-ftree"), "minhop", NULL },
+        { CASE("ft36-cut-ftree-roots"), "ftree", OPENSM("ft36-cut-ftree-roots/roots.txt") },
+        { CASE("ring5-updn-noroot"), "minhop", NULL },
+        { CASE("ring5-dfsssp"), "dfsssp", NULL },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_in_range(
@@ -85,8 +94,10 @@ static void test_no_link_is_busier_than_under_opensm(void **state)
 /* OpenSM reaches 60 here; an even spread is 36. */
 static void test_the_paths_of_a_missing_cable_are_spread(void **state)
 {
-    assert_in_range(measure_dump(DUMP("ft36-cut-ftree"), "minhop", NULL).busiest_paths, 36, 42);
-    assert_in_range(measure_dump(DUMP("ft36-cut-ftree"), "updn", NULL).busiest_paths, 36, 42);
+    const char *engines[] = { "minhop", "updn", "ftree", "dfsssp" };
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++)
+        assert_in_range(measure_dump(DUMP("ft36-cut-ftree"), engines[i], NULL).busiest_paths, 36,
+                        42);
 }
 
 static void test_real_clusters_lose_nothing_to_deadlock_freedom(void **state)
@@ -143,6 +154,162 @@ static void test_bad_roots(void **state)
     }
 }
 
+/* The same cables and hosts' numbers, with the switches and their ports in any order. */
+static WeftFabric *scramble(const WeftFabric *fabric, GRand *random)
+{
+    uint32_t switches = fabric->switch_count, radix = 0;
+    for (uint32_t at = 0; at < switches; at++)
+        radix = MAX(radix, weft_radix(fabric, at));
+    WeftBuilder builder;
+    WeftFabricSize size = { switches, fabric->host_count, (uint64_t)switches * radix, radix };
+    assert_true(weft_builder_start(&builder, size, NULL));
+    g_autofree uint32_t *numbers = shuffled(random, switches);
+    g_autofree uint32_t *ports = g_new0(uint32_t, fabric->port_count);
+    for (uint32_t at = 0; at < switches; at++) {
+        weft_add_switch(&builder, radix);
+        g_autofree uint32_t *local = shuffled(random, radix);
+        for (uint32_t port = 0; port < weft_radix(fabric, at); port++)
+            ports[fabric->first_port[at] + port] = numbers[at] * radix + local[port];
+    }
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        ports[weft_host_port(fabric, host)] = weft_host_port(builder.fabric, host);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        if (fabric->ports[port].peer < port)
+            weft_add_cable(&builder, ports[port], ports[fabric->ports[port].peer], 0);
+    return weft_builder_finish(&builder);
+}
+
+static void test_ftree_keeps_shifts_apart_however_a_full_tree_is_plugged(void **state)
+{
+    const char *trees[] = { "fattree:k=3,n=4",           "fattree:k=4,n=3",
+                            "fattree:ports=8,hosts=128", "fattree:ports=8,hosts=64",
+                            "fattree:ports=8,hosts=16",  "fattree:ports=12,hosts=24" };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
+        g_autoptr(WeftFabric) plan = generate(trees[i]);
+        g_autoptr(WeftFabric) fabric = scramble(plan, random);
+        g_autoptr(WeftRouting) routing = route(fabric, "ftree");
+        for (uint32_t shift = 1; shift < fabric->host_count; shift++) {
+            g_autofree uint32_t *paths = g_new0(uint32_t, fabric->port_count);
+            for (uint32_t host = 0; host < fabric->host_count; host++)
+                follow(routing, host, (host + shift) % fabric->host_count, 1, paths);
+            if (busiest(fabric, paths) > 1)
+                fail_msg("%s: a shift of %u shares a link", trees[i], shift);
+        }
+    }
+}
+
+static void test_ftree_finds_the_tree_in_real_clusters(void **state)
+{
+    const char *dumps[] = { "data/fabrics/real/ndr-dgx.ibnetdiscover",
+                            "data/fabrics/real/psmn-x5.ibnetdiscover",
+                            "data/fabrics/real/avakas.ports", "data/fabrics/real/plafrim2.ports" };
+    for (size_t i = 0; i < G_N_ELEMENTS(dumps); i++) {
+        Spread spread = measure_dump(dumps[i], "ftree", NULL);
+        assert_near(spread.stretch, 1, 1e-3);
+        assert_true(spread.busiest_paths <=
+                    1.05 * measure_dump(dumps[i], "minhop", NULL).busiest_paths);
+    }
+}
+
+static void assert_sound(const WeftRouting *routing)
+{
+    const WeftFabric *fabric = routing->fabric;
+    uint32_t plane_count;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    uint64_t apart = 0;
+    for (uint32_t one = 0; one < fabric->host_count; one++)
+        for (uint32_t other = 0; other < fabric->host_count; other++)
+            apart +=
+                planes[weft_host_switch(fabric, one)] != planes[weft_host_switch(fabric, other)];
+    g_auto(WeftRouteCheck) check = weft_check_routes(routing, NULL);
+    assert_true(check.is_complete);
+    assert_null(check.cycle);
+    assert_int_equal(check.unreachable_pairs, apart);
+}
+
+static void assert_shortest(const WeftRouting *routing)
+{
+    const WeftFabric *fabric = routing->fabric;
+    g_autofree uint32_t *paths = g_new0(uint32_t, fabric->port_count);
+    g_autofree uint32_t *distance = g_new(uint32_t, fabric->switch_count);
+    g_autofree uint32_t *order = g_new(uint32_t, fabric->switch_count);
+    for (uint32_t source = 0; source < fabric->host_count; source++) {
+        uint32_t first = weft_host_switch(fabric, source);
+        weft_switch_distances(fabric, &first, 1, distance, order);
+        for (uint32_t host = 0; host < fabric->host_count; host++)
+            if (distance[weft_host_switch(fabric, host)] != WEFT_NONE)
+                assert_int_equal(follow(routing, source, host, 1, paths),
+                                 distance[weft_host_switch(fabric, host)]);
+    }
+}
+
+/* Returns whether ftree took it for a tree. */
+static bool assert_engines_sound(const WeftFabric *fabric)
+{
+    g_autoptr(WeftRouting) adaptive = route(fabric, "ar_updn");
+    assert_int_equal(adaptive->lane_count, 1);
+    assert_sound(adaptive);
+    g_autoptr(WeftRouting) layered = route(fabric, "dfsssp");
+    assert_sound(layered);
+    assert_shortest(layered);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(WeftRouting) tree = try_route(fabric, "ftree", NULL, &error);
+    if (tree)
+        assert_sound(tree);
+    else
+        assert_contains(error->message, "ftree needs a fat tree, but ");
+    return tree != NULL;
+}
+
+static void test_engines_on_random_graphs(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (size_t i = 0; i < 300; i += cases_a_step(4)) {
+        g_autoptr(WeftFabric) fabric = random_graph(random);
+        assert_engines_sound(fabric);
+    }
+}
+
+static void test_engines_on_damaged_trees(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (size_t i = 0; i < 200; i += cases_a_step(4)) {
+        g_autoptr(WeftFabric) whole = random_tree(random);
+        assert_true(assert_engines_sound(whole));
+        g_autofree bool *is_dead = g_new0(bool, whole->port_count);
+        for (uint32_t cuts = draw(random, 1, 8); cuts > 0; cuts--)
+            is_dead[draw(random, 0, whole->port_count - 1)] = true;
+        g_autoptr(WeftRemnant) remnant = weft_remnant_new(whole, is_dead);
+        assert_true(assert_engines_sound(remnant));
+    }
+}
+
+static void test_engines_say_why_they_do_not_fit(void **state)
+{
+    assert_refused("check torus:4x4 routing.algorithm=ftree", "joins two leaves");
+    assert_refused("check dragonfly+:spines=2,leaves=2,p=2,h=1 routing.algorithm=ftree",
+                   "joins two switches of one level");
+    assert_refused("check torus:5 routing.algorithm=dfsssp switch.lanes=1", "needs 2 lanes");
+    assert_refused("check torus:8x8x8 routing.algorithm=dfsssp", "a link has at most 16");
+}
+
+/* The same paths on one lane deadlock at this load. */
+static void test_service_levels_keep_a_ring_moving(void **state)
+{
+    const char *traffic = "torus:8 traffic.pattern=shift traffic.shift=3 traffic.load=1 "
+                          "traffic.size=4KiB traffic.messages=200";
+    g_auto(Finished) stuck = run_program("run %s routing.algorithm=minhop", traffic);
+    assert_int_not_equal(stuck.status, 0);
+    const char *models[] = { "generic", "infiniband" }, *engines[] = { "dfsssp", "ar_updn" };
+    for (size_t i = 0; i < 4; i++) {
+        g_autoptr(json_t) result = run_json("run %s model=%s routing.algorithm=%s", traffic,
+                                            models[i / 2], engines[i % 2]);
+        assert_near(number_at(result, "messages.delivered"), 1600, 0);
+        assert_near(number_at(result, "packets.dropped"), 0, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +319,12 @@ int main(void)
         cmocka_unit_test(test_a_full_tree_is_spread_perfectly),
         cmocka_unit_test(test_roots_as_users_save_them),
         cmocka_unit_test(test_bad_roots),
+        cmocka_unit_test(test_ftree_keeps_shifts_apart_however_a_full_tree_is_plugged),
+        cmocka_unit_test(test_ftree_finds_the_tree_in_real_clusters),
+        cmocka_unit_test(test_engines_on_random_graphs),
+        cmocka_unit_test(test_engines_on_damaged_trees),
+        cmocka_unit_test(test_engines_say_why_they_do_not_fit),
+        cmocka_unit_test(test_service_levels_keep_a_ring_moving),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

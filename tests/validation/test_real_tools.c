@@ -94,6 +94,43 @@ static void opensm_loads_our_tables_and_dumps_them_back(void **state)
     assert_string_equal(entries_by_guid(scratch_path("file/opensm-lfts.dump")), entries);
 }
 
+/* Tables that can deadlock end with status 1, and have their paths counted all the same. */
+static double busiest_link(const char *dump, const char *key, const char *value)
+{
+    g_auto(Finished) finished = run_program("check %s %s=%s --json", dump, key, value);
+    g_autoptr(json_t) result = json_loads(finished.out, 0, NULL);
+    if (!result)
+        fail_msg("%s", finished.err);
+    assert_near(number_at(result, "unreachable_pairs"), 0, 0);
+    return number_at(result, "max_paths_per_link");
+}
+
+static void no_link_is_busier_than_under_opensm(void **state)
+{
+    const char *cases[][2] = {
+        { "ftree", "fattree:ports=8,hosts=72" },
+        { "updn", "fattree:ports=12,hosts=60" },
+        { "minhop", "torus:3x5,hosts=2" },
+        { "dfsssp", "dragonfly:p=2,a=3,h=1" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *engine = cases[i][0], *folder = scratch_path(engine);
+        const char *dump = scratch_file(
+            "routed.txt",
+            output_or_skip(run_shell("rm -rf %s; OPENSM_FLAGS='-D 0x43' " SCRIPTS
+                                     "/discover-under-ibsim %s %s %s",
+                                     folder, write_as("ibsim", cases[i][1]), engine, folder)));
+        g_autofree char *success = g_strdup_printf(" %s tables configured on all switches", engine);
+        assert_contains(output_or_skip(run_shell("cat %s/osm.log", folder)), success);
+        g_autofree char *tables = g_build_filename(folder, "opensm-lfts.dump", NULL);
+        double own = busiest_link(dump, "routing.algorithm", engine);
+        double theirs = busiest_link(dump, "routing.tables", tables);
+        print_message("%s on %s: %g paths, and %g under OpenSM\n", engine, cases[i][1], own,
+                      theirs);
+        assert_true(own > 0 && own <= theirs);
+    }
+}
+
 static void ibsim_takes_odd_names_as_text(void **state)
 {
     const char *dump = discover(write_as("ibsim", odd_fabric()), "minhop");
@@ -214,6 +251,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(opensm_routes_a_generated_tree_with_ftree),
         cmocka_unit_test(opensm_loads_our_tables_and_dumps_them_back),
+        cmocka_unit_test(no_link_is_busier_than_under_opensm),
         cmocka_unit_test(ibsim_takes_odd_names_as_text),
         cmocka_unit_test(other_tools_and_their_name_map_agree),
         cmocka_unit_test(slurmctld_takes_the_topology),
