@@ -188,7 +188,7 @@ static bool assign_layers(WeftRouting *routing, GError **error)
     size_t turn_count = list_links(fabric, links);
     if (!weft_memory_check((double)turn_count * sizeof(uint32_t), "dfsssp routing", error))
         return false;
-    g_autofree uint32_t *turns = g_new(uint32_t, turn_count + 1);
+    g_autofree uint32_t *turns = g_new0(uint32_t, turn_count + 1);
     g_autofree uint32_t *senders = g_new(uint32_t, fabric->switch_count);
     g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
     g_autofree uint32_t *upstream = g_new(uint32_t, fabric->switch_count);

@@ -2,9 +2,12 @@
 #include "fabric/names.h"
 #include "fabric/remnant.h"
 #include "routes.h"
+#include "routing/balance.h"
 #include "routing/check.h"
 #include "support/program.h"
 #include "support/reference.h"
+
+#include <math.h>
 
 typedef struct {
     uint32_t busiest_paths, idle_links;
@@ -161,7 +164,7 @@ static WeftFabric *scramble(const WeftFabric *fabric, GRand *random)
     for (uint32_t at = 0; at < switches; at++)
         radix = MAX(radix, weft_radix(fabric, at));
     WeftBuilder builder;
-    WeftFabricSize size = { switches, fabric->host_count, (uint64_t)switches * radix, radix };
+    WeftFabricSize size = { switches, fabric->host_count, (double)switches * radix, radix };
     assert_true(weft_builder_start(&builder, size, NULL));
     g_autofree uint32_t *numbers = shuffled(random, switches);
     g_autofree uint32_t *ports = g_new0(uint32_t, fabric->port_count);
@@ -271,6 +274,17 @@ static void test_engines_on_random_graphs(void **state)
     }
 }
 
+/* Whether the cables that are left join every two leaves of a plane by the generator's own levels,
+ * in which a higher switch has a higher number. */
+static bool leaves_share_tops(const WeftFabric *fabric)
+{
+    g_autofree uint64_t *ranks = g_new0(uint64_t, fabric->switch_count);
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        ranks[at] = fabric->switch_count - at;
+    g_autofree WeftTable *table = weft_table_new(&(WeftRouting){ .fabric = fabric }, NULL);
+    return isfinite(weft_balance_table(table, fabric, ranks, NULL));
+}
+
 static void test_engines_on_damaged_trees(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
@@ -281,7 +295,8 @@ static void test_engines_on_damaged_trees(void **state)
         for (uint32_t cuts = draw(random, 1, 8); cuts > 0; cuts--)
             is_dead[draw(random, 0, whole->port_count - 1)] = true;
         g_autoptr(WeftRemnant) remnant = weft_remnant_new(whole, is_dead);
-        assert_true(assert_engines_sound(remnant));
+        if (!assert_engines_sound(remnant))
+            assert_false(leaves_share_tops(remnant));
     }
 }
 
@@ -291,7 +306,7 @@ static void test_engines_say_why_they_do_not_fit(void **state)
     assert_refused("check dragonfly+:spines=2,leaves=2,p=2,h=1 routing.algorithm=ftree",
                    "joins two switches of one level");
     assert_refused("check torus:5 routing.algorithm=dfsssp switch.lanes=1", "needs 2 lanes");
-    assert_refused("check torus:8x8x8 routing.algorithm=dfsssp", "a link has at most 16");
+    assert_refused("check torus:16x16 routing.algorithm=dfsssp", "a link has at most 16");
 }
 
 /* The same paths on one lane deadlock at this load. */

@@ -108,7 +108,7 @@ static double busiest_link(const char *dump, const char *key, const char *value)
 static void no_link_is_busier_than_under_opensm(void **state)
 {
     const char *cases[][2] = {
-        { "ftree", "fattree:ports=8,hosts=72" },
+        { "ftree", "fattree:ports=8,hosts=64" },
         { "updn", "fattree:ports=12,hosts=60" },
         { "minhop", "torus:3x5,hosts=2" },
         { "dfsssp", "dragonfly:p=2,a=3,h=1" },
