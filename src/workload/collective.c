@@ -9,12 +9,45 @@ static const WeftAlgorithm *const general[] = {
     &weft_alltoall_two_phase,    NULL,
 };
 
-static void add_of_kind(GPtrArray *found, const WeftAlgorithm *const *algorithms,
-                        WeftCollectiveKind kind)
+/* How nccl-tests turns a size and a time into its two bandwidths. It has no scan, which here counts
+ * as a reduce does. */
+static const struct {
+    const char *name;
+    bool has_blocks;
+    uint32_t passes; /* of (P - 1) / P of the data over a rank's link; with none, all of it once */
+} kinds_known[WEFT_COLLECTIVE_KIND_COUNT] = {
+    [WEFT_ALLREDUCE] = { "allreduce", false, 2 },
+    [WEFT_BROADCAST] = { "broadcast", false, 0 },
+    [WEFT_BARRIER] = { "barrier", false, 0 },
+    [WEFT_ALLTOALL] = { "alltoall", true, 1 },
+    [WEFT_REDUCE] = { "reduce", false, 0 },
+    [WEFT_GATHER] = { "gather", true, 1 },
+    [WEFT_SCATTER] = { "scatter", true, 1 },
+    [WEFT_ALLGATHER] = { "allgather", true, 1 },
+    [WEFT_REDUCE_SCATTER] = { "reduce-scatter", true, 1 },
+    [WEFT_SCAN] = { "scan", false, 0 },
+};
+
+const char *weft_collective_name(WeftCollectiveKind kind)
 {
-    for (; algorithms && *algorithms; algorithms++)
-        if ((*algorithms)->kind == kind)
-            g_ptr_array_add(found, (void *)*algorithms);
+    return kinds_known[kind].name;
+}
+
+bool weft_collective_is_idle(const WeftCollective *collective)
+{
+    return collective->rank_count == 1 ||
+           (collective->bytes == 0 && collective->kind != WEFT_BARRIER);
+}
+
+static GPtrArray *algorithms_of(uint32_t kinds, const WeftAlgorithm *const *machines_own)
+{
+    GPtrArray *found = g_ptr_array_new();
+    const WeftAlgorithm *const *const lists[] = { machines_own, general };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const WeftAlgorithm *const *at = lists[i]; at && *at; at++)
+            if (kinds >> (*at)->kind & 1)
+                g_ptr_array_add(found, (void *)*at);
+    return found;
 }
 
 static bool fits(const WeftAlgorithm *algorithm, const WeftCollective *collective, GError **error)
@@ -33,52 +66,65 @@ static const WeftAlgorithm *first_suitable(const GPtrArray *known, const WeftCol
     }
 }
 
-static const WeftAlgorithm *find_named(const GPtrArray *known, const WeftCollective *collective,
-                                       GError **error)
+static const WeftAlgorithm *find_named(const GPtrArray *known, const WeftSettings *settings)
 {
-    const char *name = weft_settings_text(collective->settings, "collective.algorithm");
-    const char *pattern = weft_settings_text(collective->settings, "traffic.pattern");
-    g_autofree const char **names = g_new0(const char *, known->len + 1);
-    for (guint i = 0; i < known->len; i++) {
-        const WeftAlgorithm *algorithm = known->pdata[i];
-        names[i] = algorithm->name;
-        if (g_ascii_strcasecmp(name, algorithm->name) != 0)
-            continue;
-        if (fits(algorithm, collective, error))
-            return algorithm;
-        g_prefix_error(error, "%s does not fit this %s: ", algorithm->name, pattern);
-        return NULL;
-    }
-    g_autofree char *what = g_strconcat(pattern, " algorithm", NULL);
-    weft_refuse_name(error, what, name, names);
+    const char *name = weft_settings_text(settings, "collective.algorithm");
+    for (guint i = 0; i < known->len; i++)
+        if (g_ascii_strcasecmp(name, ((const WeftAlgorithm *)known->pdata[i])->name) == 0)
+            return known->pdata[i];
     return NULL;
+}
+
+bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kinds,
+                                     const WeftAlgorithm *const *machines_own, GError **error)
+{
+    g_autoptr(GPtrArray) known = algorithms_of(kinds, machines_own);
+    if (weft_settings_is_auto(settings, "collective.algorithm") || find_named(known, settings))
+        return true;
+    if (known->len == 0)
+        return weft_refuse(error, "collective.algorithm: the workload has no collectives; leave "
+                                  "it at auto");
+    g_autofree const char **names = g_new0(const char *, known->len + 1);
+    for (guint i = 0, count = 0; i < known->len; i++) {
+        const char *name = ((const WeftAlgorithm *)known->pdata[i])->name;
+        if (!g_strv_contains(names, name))
+            names[count++] = name;
+    }
+    g_autoptr(GString) what = g_string_new(NULL);
+    for (uint32_t kind = 0; kind < WEFT_COLLECTIVE_KIND_COUNT; kind++)
+        if (kinds >> kind & 1)
+            g_string_append_printf(what, "%s%s", what->len ? " or " : "", kinds_known[kind].name);
+    g_string_append(what, " algorithm");
+    weft_refuse_name(error, what->str, weft_settings_text(settings, "collective.algorithm"), names);
+    g_prefix_error(error, "collective.algorithm: ");
+    return false;
 }
 
 bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *const *machines_own,
                             GError **error)
 {
-    g_autoptr(GPtrArray) known = g_ptr_array_new();
-    add_of_kind(known, machines_own, collective->kind);
-    add_of_kind(known, general, collective->kind);
-    collective->algorithm = weft_settings_is_auto(collective->settings, "collective.algorithm")
-                                ? first_suitable(known, collective)
-                                : find_named(known, collective, error);
-    if (!collective->algorithm)
-        g_prefix_error(error, "collective.algorithm: ");
-    return collective->algorithm != NULL;
+    /* What sends nothing needs no hardware, and cannot fail to fit. */
+    bool is_idle = weft_collective_is_idle(collective);
+    g_autoptr(GPtrArray) known =
+        algorithms_of(1u << collective->kind, is_idle ? NULL : machines_own);
+    const WeftAlgorithm *named = find_named(known, collective->settings);
+    collective->algorithm = named ? named : first_suitable(known, collective);
+    if (!named || is_idle || fits(named, collective, error))
+        return true;
+    g_prefix_error(error, "collective.algorithm: %s does not fit this %s: ", named->name,
+                   weft_collective_name(collective->kind));
+    return false;
 }
 
 double weft_collective_algorithm_bytes(const WeftCollective *collective)
 {
     return (double)collective->bytes *
-           (collective->kind == WEFT_ALLTOALL ? collective->rank_count : 1);
+           (kinds_known[collective->kind].has_blocks ? collective->rank_count : 1);
 }
 
 double weft_collective_bus_bytes(const WeftCollective *collective)
 {
-    double bytes = weft_collective_algorithm_bytes(collective);
-    double others = 1 - 1.0 / collective->rank_count;
-    if (collective->kind == WEFT_ALLREDUCE)
-        return 2 * others * bytes;
-    return collective->kind == WEFT_ALLTOALL ? others * bytes : bytes;
+    uint32_t passes = kinds_known[collective->kind].passes;
+    return (passes ? passes * (1 - 1.0 / collective->rank_count) : 1) *
+           weft_collective_algorithm_bytes(collective);
 }

@@ -4,21 +4,33 @@
 
 #include "transport/transport.h"
 
+/* A collective's `bytes` is the whole vector, unless said here to be a block. There is a block for
+ * each rank, as in the counts that MPI's calls take. */
 typedef enum {
     WEFT_NO_COLLECTIVE,
     WEFT_ALLREDUCE,
     WEFT_BROADCAST,
-    WEFT_BARRIER,
-    WEFT_ALLTOALL,
+    WEFT_BARRIER,  /* each message */
+    WEFT_ALLTOALL, /* the block that each rank has for each other */
+    WEFT_REDUCE,
+    WEFT_GATHER,         /* the block that each rank gives */
+    WEFT_SCATTER,        /* the block that each rank gets */
+    WEFT_ALLGATHER,      /* the block that each rank gives */
+    WEFT_REDUCE_SCATTER, /* the block that each rank gets */
+    WEFT_SCAN,           /* inclusive; an exclusive one sends the same messages */
+    WEFT_COLLECTIVE_KIND_COUNT,
 } WeftCollectiveKind;
+
+/* As in traffic.pattern. */
+const char *weft_collective_name(WeftCollectiveKind kind);
 
 typedef struct WeftAlgorithm WeftAlgorithm;
 
 typedef struct {
     WeftCollectiveKind kind;
-    uint32_t rank_count, root;
-    const uint32_t *hosts; /* of each rank */
-    uint64_t bytes;        /* of the vector; under alltoall, for each pair of ranks */
+    uint32_t rank_count, root; /* a lone rank takes no steps */
+    const uint32_t *hosts;     /* of each rank; several may share one */
+    uint64_t bytes;            /* see the kinds; with none, only a barrier takes steps */
     uint32_t mtu_bytes;
     /* Has no dimensions unless the ranks are all the hosts of a mesh or torus, in their order. */
     WeftGrid grid;
@@ -65,7 +77,15 @@ struct WeftAlgorithm {
     bool (*suits)(const WeftCollective *collective);
 };
 
-/* Sets the algorithm, by collective.algorithm. `machines_own` may be NULL, and ends with one. */
+/* It has one rank or nothing to move, and its algorithm must not be asked for steps. */
+bool weft_collective_is_idle(const WeftCollective *collective);
+
+/* Once for a workload: refuses a collective.algorithm that none of its kinds has. `kinds` has the
+ * bit 1 << kind for each. `machines_own` may be NULL, and ends with one. */
+bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kinds,
+                                     const WeftAlgorithm *const *machines_own, GError **error);
+/* Sets the algorithm: that of collective.algorithm if the kind has it, or else what auto takes.
+ * Fails if the named one does not fit. */
 bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *const *machines_own,
                             GError **error);
 

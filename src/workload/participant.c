@@ -13,6 +13,8 @@ WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *i
 {
     const WeftCollective *collective = participant->collective;
     WeftStep *step = &participant->step;
+    if (participant->next_index == 0 && weft_collective_is_idle(collective))
+        return WEFT_STEP_NOTHING;
     while (
         step->kind == WEFT_STEP_NOTHING ||
         (step->kind == WEFT_STEP_RECEIVE &&

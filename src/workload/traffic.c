@@ -248,7 +248,8 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
                                     .down_ps = collective->down_ps,
                                     .seed = traffic->seed,
                                     .settings = settings };
-    if (!weft_collective_choose(collective, machines_own, error))
+    if (!weft_collective_check_algorithm(settings, 1u << collective->kind, machines_own, error) ||
+        !weft_collective_choose(collective, machines_own, error))
         return false;
     weft_settings_resolve(settings, "collective.algorithm", collective->algorithm->name);
     return true;
