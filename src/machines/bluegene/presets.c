@@ -35,7 +35,7 @@ static const char *type_at(size_t index)
 const WeftSetting weft_bluegene_settings[] = {
     { "bluegene.preset", WEFT_SETTING_CHOICE, "auto", .choices = preset_at,
       .help = "defaults for these and the general settings; auto: specified" },
-    { "bluegene.through_share", WEFT_SETTING_REAL, "0.75", 0, 1,
+    { "bluegene.through_share", WEFT_SETTING_REAL, "0.9", 0, 1,
       .help = "share of a link's grants in which passing packets go before the node's own" },
     { "bluegene.priority", WEFT_SETTING_CHOICE, "normal", .choices = priority_at,
       .help = "high: packets take the priority FIFOs and lane, and are served first",
