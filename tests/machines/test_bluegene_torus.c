@@ -156,7 +156,7 @@ static void a_link_without_tokens_is_stalled(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) run = run_json(
         "run mesh:3 model=bluegene traffic.pattern=incast traffic.destination=2 traffic.load=1 "
-        "run.warmup=100us run.duration=400us");
+        "bluegene.through_share=0.75 run.warmup=100us run.duration=400us");
     assert_near(number_at(run, "bottlenecks.0.stalled"), 0, 0);
     assert_true(number_at(run, "bottlenecks.1.stalled") > 0.05);
     assert_near(number_at(run, "bottlenecks.1.stalled") +

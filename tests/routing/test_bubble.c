@@ -62,14 +62,13 @@ static void what_the_rule_cannot_serve_is_refused(void **state)
 
 static void without_the_rule_a_ring_deadlocks_and_is_named(void **state)
 {
-    static const char *const variants[] = { "routing.algorithm=dor",
-                                            "routing.algorithm=adaptive bluegene.through_share=0",
-                                            "switch.queueing=fifo bluegene.through_share=0",
-                                            "bluegene.priority=high" };
+    static const char *const variants[] = { "routing.algorithm=dor", "routing.algorithm=adaptive",
+                                            "switch.queueing=fifo", "bluegene.priority=high" };
+    /* On one ring, the preference for through traffic alone keeps the buffers from filling. */
     for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
         g_autofree char *scenario =
             g_strconcat("torus:16 model=bluegene traffic.pattern=shift traffic.shift=7 "
-                        "traffic.messages=200 traffic.load=1 ",
+                        "traffic.messages=200 traffic.load=1 bluegene.through_share=0 ",
                         variants[i], NULL);
         g_autofree char *off = g_strdup_printf("run %s routing.bubble=off", scenario);
         g_autoptr(json_t) stuck = run_with_status(1, off, 1);
@@ -81,6 +80,12 @@ static void without_the_rule_a_ring_deadlocks_and_is_named(void **state)
         assert_int_equal(json_array_size(json_at(check, "cycle")), 16);
         assert_all_arrive(scenario);
     }
+    g_autoptr(json_t) by_default =
+        run_with_status(1,
+                        "run torus:8x8 model=bluegene routing.algorithm=dor traffic.messages=500 "
+                        "routing.bubble=off",
+                        1);
+    assert_int_equal(json_array_size(json_at(by_default, "deadlock.cycle")), 8);
 }
 
 static void any_torus_drains_under_the_rule(void **state)
