@@ -285,6 +285,7 @@ bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, WeftSet
 
 void weft_traffic_clear(WeftTraffic *traffic)
 {
+    g_clear_pointer(&traffic->graph, weft_task_graph_free);
     g_free(traffic->demand.members);
     g_free(traffic->demand.partners);
     g_free(traffic->demand.planes);

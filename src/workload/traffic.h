@@ -4,6 +4,7 @@
 #include "workload/collective.h"
 #include "workload/patterns.h"
 #include "workload/sizes.h"
+#include "workload/tasks/graph.h"
 
 typedef enum {
     WEFT_ARRIVALS_POISSON,
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t message_count;
     uint64_t seed;
     WeftCollective collective; /* of no kind if the pattern is not one */
+    WeftTaskGraph *graph;      /* its own; NULL for synthetic traffic */
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];

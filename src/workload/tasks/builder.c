@@ -1,0 +1,194 @@
+#include "workload/tasks/builder.h"
+
+#include "workload/tasks/checks.h"
+
+typedef struct {
+    uint32_t from;
+    WeftEdge edge;
+} Arc;
+
+struct WeftTaskBuilder {
+    WeftTaskGraph *graph;
+    GArray *tasks, *effects, *waiters, *communicators, *triggers, *omissions;
+};
+
+WeftTaskBuilder *weft_task_builder_new(const char *origin, uint32_t rank_count)
+{
+    WeftTaskGraph *graph = g_new(WeftTaskGraph, 1);
+    *graph = (WeftTaskGraph){ .rank_count = rank_count,
+                              .repeats = 1,
+                              .strings = g_string_chunk_new(4096) };
+    graph->origin = g_string_chunk_insert(graph->strings, origin);
+    WeftTaskBuilder *builder = g_new(WeftTaskBuilder, 1);
+    *builder =
+        (WeftTaskBuilder){ .graph = graph,
+                           .tasks = g_array_new(false, false, sizeof(WeftTask)),
+                           .effects = g_array_new(false, false, sizeof(Arc)),
+                           .waiters = g_array_new(false, false, sizeof(Arc)),
+                           .communicators = g_array_new(false, false, sizeof(WeftCommunicator)),
+                           .triggers = g_array_new(false, false, sizeof(WeftTrigger)),
+                           .omissions = g_array_new(false, false, sizeof(WeftOmission)) };
+    WeftCommunicator world = { rank_count, g_new(uint32_t, rank_count) };
+    for (uint32_t i = 0; i < rank_count; i++)
+        world.ranks[i] = i;
+    g_array_append_val(builder->communicators, world);
+    return builder;
+}
+
+void weft_task_builder_free(WeftTaskBuilder *builder)
+{
+    for (uint32_t i = 0; i < builder->communicators->len; i++)
+        g_free(g_array_index(builder->communicators, WeftCommunicator, i).ranks);
+    g_clear_pointer(&builder->graph, weft_task_graph_free);
+    g_array_unref(builder->tasks);
+    g_array_unref(builder->effects);
+    g_array_unref(builder->waiters);
+    g_array_unref(builder->communicators);
+    g_array_unref(builder->triggers);
+    g_array_unref(builder->omissions);
+    g_free(builder);
+}
+
+uint32_t weft_task_builder_add(WeftTaskBuilder *builder, const WeftTask *task)
+{
+    WeftTask own = *task;
+    if (task->label)
+        own.label = g_string_chunk_insert(builder->graph->strings, task->label);
+    builder->graph->is_endless |= task->kind == WEFT_TASK_FLOW && task->bytes == WEFT_ENDLESS;
+    return g_array_append_val(builder->tasks, own)->len - 1;
+}
+
+WeftTask *weft_task_builder_at(WeftTaskBuilder *builder, uint32_t task)
+{
+    return &g_array_index(builder->tasks, WeftTask, task);
+}
+
+static void add_arc(GArray *arcs, uint32_t from, WeftEffect effect, uint32_t target)
+{
+    Arc arc = { from, { target % WEFT_MAX_TASKS, effect } };
+    g_array_append_val(arcs, arc);
+}
+
+void weft_task_builder_require(WeftTaskBuilder *builder, uint32_t task, WeftEdgeKind kind,
+                               uint32_t prerequisite)
+{
+    add_arc(builder->effects, prerequisite,
+            kind == WEFT_AFTER_START ? WEFT_START_RELEASES : WEFT_FINISH_RELEASES, task);
+}
+
+uint32_t weft_task_builder_communicator(WeftTaskBuilder *builder, const uint32_t *ranks,
+                                        uint32_t size)
+{
+    WeftCommunicator communicator = { size, g_memdup2(ranks, size * sizeof *ranks) };
+    return g_array_append_val(builder->communicators, communicator)->len - 1;
+}
+
+uint32_t weft_task_builder_trigger(WeftTaskBuilder *builder, WeftTrigger trigger)
+{
+    return g_array_append_val(builder->triggers, trigger)->len - 1;
+}
+
+void weft_task_builder_await(WeftTaskBuilder *builder, uint32_t task, uint32_t trigger)
+{
+    add_arc(builder->waiters, trigger, WEFT_FINISH_RELEASES, task);
+}
+
+void weft_task_builder_activate(WeftTaskBuilder *builder, uint32_t task, WeftEffect when,
+                                uint32_t trigger)
+{
+    add_arc(builder->effects, task, when, trigger);
+}
+
+void weft_task_builder_omit(WeftTaskBuilder *builder, const char *what, uint64_t count)
+{
+    if (count == 0)
+        return;
+    WeftOmission omission = { g_string_chunk_insert_const(builder->graph->strings, what), count };
+    for (uint32_t i = 0; i < builder->omissions->len; i++) {
+        WeftOmission *known = &g_array_index(builder->omissions, WeftOmission, i);
+        if (known->what == omission.what) {
+            known->count += count;
+            return;
+        }
+    }
+    g_array_append_val(builder->omissions, omission);
+}
+
+void weft_task_builder_repeat(WeftTaskBuilder *builder, uint64_t repeats)
+{
+    builder->graph->repeats = repeats;
+}
+
+static void *steal(GArray *array, uint32_t *count)
+{
+    *count = array->len;
+    return g_array_steal(array, NULL);
+}
+
+/* Turns the sizes of `count` lists, held from first[1] on, into where each begins. Returns a copy,
+ * for filling them. */
+static uint32_t *lay_out(uint32_t *first, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        first[i + 1] += first[i];
+    return g_memdup2(first, (count + 1ul) * sizeof *first);
+}
+
+/* Returns each task's new index. */
+static uint32_t *sort_by_rank(WeftTaskGraph *graph)
+{
+    graph->first_task = g_new0(uint32_t, graph->rank_count + 1);
+    for (uint32_t i = 0; i < graph->task_count; i++)
+        graph->first_task[graph->tasks[i].rank + 1]++;
+    g_autofree uint32_t *next = lay_out(graph->first_task, graph->rank_count);
+    uint32_t *indexes = g_new(uint32_t, graph->task_count + 1);
+    g_autofree WeftTask *unsorted = graph->tasks;
+    graph->tasks = g_new(WeftTask, graph->task_count);
+    for (uint32_t i = 0; i < graph->task_count; i++) {
+        indexes[i] = next[unsorted[i].rank]++;
+        graph->tasks[indexes[i]] = unsorted[i];
+    }
+    return indexes;
+}
+
+/* Also counts the prerequisites that the arcs make. */
+static WeftEdges list_edges(WeftTaskGraph *graph, const GArray *arcs, uint32_t count,
+                            const uint32_t *indexes)
+{
+    WeftEdges lists = { g_new0(uint32_t, count + 1), g_new(WeftEdge, arcs->len) };
+    for (uint32_t i = 0; i < arcs->len; i++)
+        lists.first[g_array_index(arcs, Arc, i).from + 1]++;
+    g_autofree uint32_t *next = lay_out(lists.first, count);
+    for (uint32_t i = 0; i < arcs->len; i++) {
+        Arc arc = g_array_index(arcs, Arc, i);
+        if (weft_edge_releases(arc.edge)) {
+            arc.edge.target = indexes[arc.edge.target] % WEFT_MAX_TASKS;
+            graph->prerequisite_counts[arc.edge.target]++;
+        }
+        lists.edges[next[arc.from]++] = arc.edge;
+    }
+    return lists;
+}
+
+WeftTaskGraph *weft_task_builder_finish(WeftTaskBuilder *builder, GError **error)
+{
+    WeftTaskGraph *graph = builder->graph;
+    graph->tasks = steal(builder->tasks, &graph->task_count);
+    graph->communicators = steal(builder->communicators, &graph->communicator_count);
+    graph->triggers = steal(builder->triggers, &graph->trigger_count);
+    graph->omissions = steal(builder->omissions, &graph->omission_count);
+    if (!weft_tasks_check_ranges(graph, error))
+        return NULL;
+
+    g_autofree uint32_t *indexes = sort_by_rank(graph);
+    for (uint32_t i = 0; i < builder->effects->len; i++) {
+        Arc *arc = &g_array_index(builder->effects, Arc, i);
+        arc->from = indexes[arc->from];
+    }
+    graph->prerequisite_counts = g_new0(uint32_t, graph->task_count + 1);
+    graph->effects = list_edges(graph, builder->effects, graph->task_count, indexes);
+    graph->waiters = list_edges(graph, builder->waiters, graph->trigger_count, indexes);
+    if (!weft_tasks_match_collectives(graph, error) || !weft_tasks_check_cycles(graph, error))
+        return NULL;
+    return g_steal_pointer(&builder->graph);
+}
