@@ -17,6 +17,7 @@ typedef enum {
     WEFT_DRAW_MARK,
     WEFT_DRAW_OPERAND,
     WEFT_DRAW_MATCHING,
+    WEFT_DRAW_PLACEMENT,
 } WeftPurpose;
 
 typedef struct {

@@ -37,12 +37,17 @@ static bool blame(const WeftTrafficClass *class, GError **error)
 }
 
 /* The outer grid, if the members are its hosts and no others. */
-static const WeftGrid *grid_filled_by(const WeftTestbed *testbed, const WeftDemand *demand)
+static const WeftGrid *grid_filled_by(const WeftTestbed *testbed, const WeftTraffic *traffic)
 {
+    const WeftDemand *demand = &traffic->demand;
     const WeftFabric *outer = testbed->outer;
     uint32_t last = outer->host_count - 1;
     bool is_filled = outer->shape == WEFT_SHAPE_GRID && testbed->machine->hosts_a_node <= 1 &&
                      demand->member_count == outer->host_count && demand->members[last] == last;
+    /* A placement may put the ranks in any order. */
+    const WeftPlacement *placement = &traffic->placement;
+    for (uint32_t rank = 0; rank < placement->rank_count; rank++)
+        is_filled &= placement->hosts[rank] == rank;
     return is_filled ? &outer->grid : NULL;
 }
 
@@ -69,9 +74,9 @@ static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class,
             class->traffic.pattern->name);
     class->traffic.collective.fabric = testbed->damage->whole;
     class->traffic.collective.down_ps = testbed->damage->down_ps;
-    return weft_traffic_plan_collective(
-        &class->traffic, grid_filled_by(testbed, &class->traffic.demand),
-        testbed->transport.mtu_bytes, testbed->machine->algorithms, settings, error);
+    return weft_traffic_plan_collective(&class->traffic, grid_filled_by(testbed, &class->traffic),
+                                        testbed->transport.mtu_bytes, testbed->machine->algorithms,
+                                        settings, error);
 }
 
 bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
@@ -79,7 +84,8 @@ bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
     const WeftTrafficClass *first = testbed->classes;
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         WeftTrafficClass *class = &testbed->classes[i];
-        if (!weft_traffic_init(&class->traffic, testbed->damage->whole, class->settings, error) ||
+        WeftHostPool pool = { testbed->damage->whole, testbed->damage->start.is_cut_off, NULL };
+        if (!weft_traffic_init(&class->traffic, &pool, class->settings, error) ||
             !weft_traffic_exclude(&class->traffic, testbed->damage->start.is_cut_off, error) ||
             !plan_collective(testbed, class, error))
             return blame(class, error);

@@ -160,7 +160,15 @@ bool weft_find_host(const WeftFabric *fabric, const char *text, uint32_t *host, 
 typedef struct {
     const WeftFabric *fabric;
     bool *chosen;
+    GArray *hosts; /* those, in the order of their choosing */
 } Selection;
+
+static void choose(const Selection *selection, uint32_t host)
+{
+    if (!selection->chosen[host])
+        g_array_append_val(selection->hosts, host);
+    selection->chosen[host] = true;
+}
 
 /* A grid's switches are named by their coordinates, so a list of them can name a box. */
 static bool select_place(const Selection *selection, const char *name, GError **error)
@@ -172,7 +180,7 @@ static bool select_place(const Selection *selection, const char *name, GError **
     for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
         uint32_t device = weft_neighbour(fabric, port);
         if (device != WEFT_NONE && !weft_is_switch(fabric, device))
-            selection->chosen[device - fabric->switch_count] = true;
+            choose(selection, device - fabric->switch_count);
     }
     return true;
 }
@@ -186,13 +194,13 @@ static bool select_name(const char *name, void *context, GError **error)
     g_autoptr(GArray) hosts = hosts_of_node(selection->fabric, name);
     if (hosts) {
         for (guint i = 0; i < hosts->len; i++)
-            selection->chosen[g_array_index(hosts, uint32_t, i)] = true;
+            choose(selection, g_array_index(hosts, uint32_t, i));
         return true;
     }
     uint32_t host;
     if (!weft_find_host(selection->fabric, name, &host, error))
         return false;
-    selection->chosen[host] = true;
+    choose(selection, host);
     return true;
 }
 
@@ -200,13 +208,11 @@ static bool select_name(const char *name, void *context, GError **error)
 static bool select_class(Selection *selection, const char *name)
 {
     const WeftFabric *fabric = selection->fabric;
-    bool all = g_ascii_strcasecmp(name, "all") == 0, found = false;
-    for (uint32_t host = 0; host < fabric->host_count; host++) {
-        selection->chosen[host] =
-            all || g_ascii_strcasecmp(name, weft_host_class(fabric, host)) == 0;
-        found |= selection->chosen[host];
-    }
-    return found;
+    bool all = g_ascii_strcasecmp(name, "all") == 0;
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        if (all || g_ascii_strcasecmp(name, weft_host_class(fabric, host)) == 0)
+            choose(selection, host);
+    return selection->hosts->len > 0;
 }
 
 /* Says so if a name that selects nothing is that of a class. */
@@ -218,10 +224,11 @@ static bool check_not_absent_class(const WeftFabric *fabric, const char *text, G
     return !is_class || node || weft_refuse(error, "this fabric has no %s hosts", text);
 }
 
-GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **error)
+GArray *weft_list_hosts(const WeftFabric *fabric, const char *text, GError **error)
 {
     g_autofree bool *chosen = g_new0(bool, fabric->host_count);
-    Selection selection = { fabric, chosen };
+    g_autoptr(GArray) hosts = g_array_new(false, false, sizeof(uint32_t));
+    Selection selection = { fabric, chosen, hosts };
     /* A description may hold commas or brackets, so the whole text is tried as a name first. */
     bool is_name = host_called(fabric, text) != WEFT_NONE;
     if (!select_class(&selection, text) &&
@@ -229,10 +236,20 @@ GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **e
                   : check_not_absent_class(fabric, text, error) &&
                         weft_host_list_each(text, select_name, &selection, error)))
         return NULL;
-    GArray *hosts = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        if (chosen[host])
-            g_array_append_val(hosts, host);
+    return g_steal_pointer(&hosts);
+}
+
+int weft_compare_hosts(const void *first, const void *second)
+{
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **error)
+{
+    GArray *hosts = weft_list_hosts(fabric, text, error);
+    if (hosts)
+        g_array_sort(hosts, weft_compare_hosts);
     return hosts;
 }
 

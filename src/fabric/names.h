@@ -35,6 +35,12 @@ bool weft_find_host(const WeftFabric *fabric, const char *text, uint32_t *host, 
  * of a grid's switch. */
 GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **error);
 
+/* The same hosts, in the order in which the text first names them. */
+GArray *weft_list_hosts(const WeftFabric *fabric, const char *text, GError **error);
+
+/* For sorting them. */
+int weft_compare_hosts(const void *first, const void *second);
+
 /* Finds one switch by its name or GUID. */
 bool weft_find_switch(const WeftFabric *fabric, const char *text, uint32_t *device, GError **error);
 

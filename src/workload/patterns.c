@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "fabric/names.h"
+#include "workload/placement.h"
 
 static const char *pattern_name(const WeftPatternInput *input)
 {
@@ -156,11 +157,16 @@ static bool member_index(const WeftPatternInput *input, const char *key, uint32_
         else
             high = middle;
     }
+    /* A placed job's members are in the order of its ranks, which need not rise. */
+    for (uint32_t i = 0; i < demand->member_count && demand->members[low] != host; i++)
+        low = i;
     *index = low;
     if (demand->members[low] == host)
         return true;
     g_autofree char *name = weft_device_name(input->fabric, input->fabric->switch_count + host);
-    return weft_refuse(error, "%s: %s is not among traffic.hosts", key, name);
+    return weft_refuse(error, "%s: %s is not among %s", key, name,
+                       weft_asks_for_placement(input->settings) ? "the job's hosts"
+                                                                : "traffic.hosts");
 }
 
 /* Leaves *index as it is if the key is auto. */

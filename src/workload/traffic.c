@@ -73,16 +73,56 @@ static bool check_endpoint_keys(const WeftPattern *pattern, const WeftSettings *
     return true;
 }
 
-static bool choose_members(WeftDemand *demand, const WeftFabric *fabric,
-                           const WeftSettings *settings, GError **error)
+/* Traffic that is not placed has all of traffic.hosts that the pool leaves it. */
+static GArray *select_free_hosts(const WeftHostPool *pool, const WeftSettings *settings,
+                                 GError **error)
 {
-    if (fabric->host_count == 0)
-        return weft_refuse(error, "the fabric has no hosts, so there is no traffic to simulate");
-    GArray *hosts = weft_select_hosts(fabric, weft_settings_text(settings, "traffic.hosts"), error);
+    GArray *hosts =
+        weft_select_hosts(pool->fabric, weft_settings_text(settings, "traffic.hosts"), error);
     if (!hosts) {
         g_prefix_error(error, "traffic.hosts: ");
-        return false;
+        return NULL;
     }
+    guint kept = 0;
+    for (guint i = 0; i < hosts->len; i++)
+        if (!pool->is_taken || !pool->is_taken[g_array_index(hosts, uint32_t, i)])
+            g_array_index(hosts, uint32_t, kept++) = g_array_index(hosts, uint32_t, i);
+    if (kept > 0 || hosts->len == 0)
+        return g_array_set_size(hosts, kept);
+    g_array_unref(hosts);
+    weft_refuse(error, "the other classes leave it no host; give them fewer with job.ranks, or "
+                       "share hosts by giving it traffic.hosts of its own");
+    return NULL;
+}
+
+/* In the order of the ranks. */
+static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
+                           const WeftSettings *settings, GError **error)
+{
+    WeftPlacement *placement = &traffic->placement;
+    if (!weft_place_ranks(placement, pool, settings, 0, traffic->seed, error))
+        return NULL;
+    if (placement->ranks_per_host > 1 && !traffic->collective.kind) {
+        weft_refuse(error, "job.ranks_per_host: %s traffic runs between hosts, one rank on each",
+                    traffic->pattern->name);
+        return NULL;
+    }
+    GArray *hosts = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t rank = 0; rank < placement->rank_count; rank += placement->ranks_per_host)
+        g_array_append_val(hosts, placement->hosts[rank]);
+    return hosts;
+}
+
+static bool choose_members(WeftTraffic *traffic, const WeftHostPool *pool,
+                           const WeftSettings *settings, GError **error)
+{
+    WeftDemand *demand = &traffic->demand;
+    if (pool->fabric->host_count == 0)
+        return weft_refuse(error, "the fabric has no hosts, so there is no traffic to simulate");
+    GArray *hosts = weft_asks_for_placement(settings) ? place_hosts(traffic, pool, settings, error)
+                                                      : select_free_hosts(pool, settings, error);
+    if (!hosts)
+        return false;
     demand->member_count = hosts->len;
     demand->members = (uint32_t *)(void *)g_array_free(hosts, false);
     demand->partners = g_new(uint32_t, demand->member_count);
@@ -135,6 +175,7 @@ static void read_timing(WeftTraffic *traffic, WeftSettings *settings)
     bool is_finite = !weft_settings_is_auto(settings, "traffic.messages");
     weft_settings_resolve(settings, "traffic.arrivals", is_finite ? "constant" : "poisson");
     traffic->message_count = is_finite ? weft_settings_count(settings, "traffic.messages") : 0;
+    traffic->start_ps = is_finite ? weft_settings_time_ps(settings, "job.start") : 0;
     traffic->arrivals = (WeftArrivals)weft_settings_choice(settings, "traffic.arrivals");
     traffic->burst_messages = weft_settings_real(settings, "traffic.burst");
 }
@@ -156,9 +197,48 @@ static bool pair_up(WeftTraffic *traffic, const WeftPatternInput *input, GError 
            check_reach(&traffic->demand, input->fabric, error);
 }
 
-bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSettings *settings,
+/* A pattern pairs up a placed job's hosts in the order of its ranks, but a demand's must rise. */
+static void sort_members(WeftDemand *demand, uint32_t host_count)
+{
+    size_t bytes = demand->member_count * sizeof(uint32_t);
+    g_autofree uint32_t *members = g_memdup2(demand->members, bytes);
+    g_autofree uint32_t *partners = g_memdup2(demand->partners, bytes);
+    g_autofree uint32_t *places = g_new(uint32_t, host_count);
+    for (uint32_t first = 0, end; first < demand->member_count; first = end) {
+        end = weft_demand_plane_end(demand, first);
+        qsort(demand->members + first, end - first, sizeof(uint32_t), weft_compare_hosts);
+    }
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        places[demand->members[i]] = i;
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        demand->partners[places[members[i]]] =
+            partners[i] == WEFT_NONE ? WEFT_NONE : places[members[partners[i]]];
+}
+
+static bool settle_placement(WeftTraffic *traffic, const WeftFabric *fabric, GError **error)
+{
+    const WeftPlacement *placement = &traffic->placement;
+    if (!placement->hosts)
+        return true;
+    if (traffic->collective.kind &&
+        traffic->demand.member_count < weft_placement_host_count(placement))
+        return weft_refuse(error, "the job's hosts lie in several planes with no cable between "
+                                  "them; choose the hosts of one with traffic.hosts");
+    traffic->collective.root *= placement->ranks_per_host;
+    sort_members(&traffic->demand, fabric->host_count);
+    return true;
+}
+
+bool weft_traffic_ends(const WeftSettings *settings)
+{
+    return weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->usual_messages ||
+           !weft_settings_is_auto(settings, "traffic.messages");
+}
+
+bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSettings *settings,
                        GError **error)
 {
+    const WeftFabric *fabric = pool->fabric;
     *traffic = (WeftTraffic){
         .pattern = weft_pattern_at(weft_settings_choice(settings, "traffic.pattern")),
         .seed = own_seed(settings),
@@ -171,8 +251,8 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSetti
                                &traffic->collective.root };
     return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &traffic->sizes, error) &&
            check_endpoint_keys(traffic->pattern, settings, error) &&
-           choose_members(&traffic->demand, fabric, settings, error) &&
-           pair_up(traffic, &input, error);
+           choose_members(traffic, pool, settings, error) && pair_up(traffic, &input, error) &&
+           settle_placement(traffic, fabric, error);
 }
 
 /* For each member, its index among those that stay, or WEFT_NONE. One that would be alone in its
@@ -194,7 +274,8 @@ static uint32_t place_survivors(const WeftDemand *demand, const bool *is_cut_off
 
 bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError **error)
 {
-    if (!is_cut_off)
+    /* A placement has passed them over already. */
+    if (!is_cut_off || traffic->placement.hosts)
         return true;
     WeftDemand *demand = &traffic->demand;
     g_autofree uint32_t *places = g_new0(uint32_t, demand->member_count);
@@ -237,17 +318,19 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
                     traffic->pattern->name);
         return false;
     }
-    *collective = (WeftCollective){ .kind = collective->kind,
-                                    .rank_count = traffic->demand.member_count,
-                                    .root = collective->root == WEFT_NONE ? 0 : collective->root,
-                                    .hosts = traffic->demand.members,
-                                    .bytes = traffic->sizes.largest_bytes,
-                                    .mtu_bytes = mtu_bytes,
-                                    .grid = grid ? *grid : (WeftGrid){ 0 },
-                                    .fabric = collective->fabric,
-                                    .down_ps = collective->down_ps,
-                                    .seed = traffic->seed,
-                                    .settings = settings };
+    const WeftPlacement *placed = traffic->placement.hosts ? &traffic->placement : NULL;
+    *collective =
+        (WeftCollective){ .kind = collective->kind,
+                          .rank_count = placed ? placed->rank_count : traffic->demand.member_count,
+                          .root = collective->root == WEFT_NONE ? 0 : collective->root,
+                          .hosts = placed ? placed->hosts : traffic->demand.members,
+                          .bytes = traffic->sizes.largest_bytes,
+                          .mtu_bytes = mtu_bytes,
+                          .grid = grid ? *grid : (WeftGrid){ 0 },
+                          .fabric = collective->fabric,
+                          .down_ps = collective->down_ps,
+                          .seed = traffic->seed,
+                          .settings = settings };
     if (!weft_collective_check_algorithm(settings, 1u << collective->kind, machines_own, error) ||
         !weft_collective_choose(collective, machines_own, error))
         return false;
@@ -289,4 +372,5 @@ void weft_traffic_clear(WeftTraffic *traffic)
     g_free(traffic->demand.members);
     g_free(traffic->demand.partners);
     g_free(traffic->demand.planes);
+    g_free(traffic->placement.hosts);
 }

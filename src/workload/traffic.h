@@ -3,6 +3,7 @@
 
 #include "workload/collective.h"
 #include "workload/patterns.h"
+#include "workload/placement.h"
 #include "workload/sizes.h"
 #include "workload/tasks/graph.h"
 
@@ -23,15 +24,21 @@ typedef struct {
     /* From each sender, or for an echoed pattern in all. 0 if the traffic never ends. */
     uint64_t message_count;
     uint64_t seed;
+    /* Without hosts if nothing asked for one: the members are then the ranks, in their order. */
+    WeftPlacement placement;
+    WeftTime start_ps;         /* job.start: no rank does anything earlier */
     WeftCollective collective; /* of no kind if the pattern is not one */
     WeftTaskGraph *graph;      /* its own; NULL for synthetic traffic */
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];
 
+/* Whether the settings describe a job: traffic that ends. */
+bool weft_traffic_ends(const WeftSettings *settings);
+
 /* Resolves the automatic settings among them. Fails with WEFT_ERROR_FAULT if some host would have
  * to send to one that it cannot reach. */
-bool weft_traffic_init(WeftTraffic *traffic, const WeftFabric *fabric, WeftSettings *settings,
+bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSettings *settings,
                        GError **error);
 /* Takes out the marked hosts, if any, and silences those that had only one of them to send to.
  * Fails with WEFT_ERROR_FAULT if no sender is left. */

@@ -36,7 +36,8 @@ static Workload *workload_new(const char *line, GError **error)
     for (char **word = words + 2; *word; word++)
         assert_true(weft_settings_assign(settings, *word, NULL));
     g_autoptr(Workload) workload = g_new0(Workload, 1);
-    if (!weft_traffic_init(&workload->traffic, fabric, settings, error) ||
+    if (!weft_traffic_init(&workload->traffic, &(WeftHostPool){ .fabric = fabric }, settings,
+                           error) ||
         !weft_traffic_set_load(&workload->traffic, 100e9, settings, error))
         return NULL;
     double bits_per_s[MOST_HOSTS];

@@ -26,7 +26,7 @@ static WeftMulticastTree *span_group(const WeftMachineSetup *setup, uint32_t tra
     g_autoptr(WeftSettings) settings = weft_settings_copy(setup->class_settings[traffic_class]);
     WeftTraffic traffic;
     WeftMulticastTree *tree = NULL;
-    if (weft_traffic_init(&traffic, setup->intact, settings, error) &&
+    if (weft_traffic_init(&traffic, &(WeftHostPool){ .fabric = setup->intact }, settings, error) &&
         weft_traffic_exclude(&traffic, setup->is_cut_off, error))
         tree = weft_multicast_tree_new(setup->routing, traffic.demand.members,
                                        traffic.demand.member_count);

@@ -1,0 +1,168 @@
+#include "workload/placement.h"
+
+#include "base/random.h"
+#include "fabric/names.h"
+
+enum {
+    MOST_RANKS = 1 << 24,
+    MOST_RANKS_A_HOST = 4096,
+};
+
+typedef struct {
+    const char *name;
+    /* Optional. Puts the hosts in the order in which they are taken. */
+    void (*arrange)(GArray *hosts, const WeftFabric *fabric, uint64_t seed);
+    bool shares_hosts;
+} Policy;
+
+static int compare_turns(const void *first, const void *second, void *context)
+{
+    const uint32_t *turns = context;
+    uint32_t a = turns[*(const uint32_t *)first], b = turns[*(const uint32_t *)second];
+    return (a > b) - (a < b);
+}
+
+/* The first host of every leaf, then the second of each, and so on. GLib's sort is stable. */
+static void deal_over_leaves(GArray *hosts, const WeftFabric *fabric, uint64_t seed G_GNUC_UNUSED)
+{
+    g_autofree uint32_t *dealt = g_new0(uint32_t, fabric->switch_count);
+    g_autofree uint32_t *turns = g_new0(uint32_t, fabric->host_count);
+    for (guint i = 0; i < hosts->len; i++) {
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        turns[host] = dealt[weft_host_switch(fabric, host)]++;
+    }
+    g_array_sort_with_data(hosts, compare_turns, turns);
+}
+
+static void shuffle(GArray *hosts, const WeftFabric *fabric G_GNUC_UNUSED, uint64_t seed)
+{
+    for (uint32_t i = 1; i < hosts->len; i++) {
+        uint32_t other =
+            weft_random_below(weft_draw(seed, i, WEFT_DRAW_PLACEMENT, 0).words[0], i + 1);
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        g_array_index(hosts, uint32_t, i) = g_array_index(hosts, uint32_t, other);
+        g_array_index(hosts, uint32_t, other) = host;
+    }
+}
+
+static const Policy policies[] = {
+    { .name = "packed" },
+    { .name = "spread", .arrange = deal_over_leaves },
+    { .name = "random", .arrange = shuffle },
+    { .name = "listed", .shares_hosts = true },
+};
+
+static const char *policy_name_at(size_t index)
+{
+    return index < G_N_ELEMENTS(policies) ? policies[index].name : NULL;
+}
+
+const WeftSetting weft_job_settings[] = {
+    { "job.ranks", WEFT_SETTING_COUNT, "auto", 1, MOST_RANKS, .is_per_class = true,
+      .help = "ranks of a job; auto: those of its trace or motif, or all that its hosts hold" },
+    { "job.ranks_per_host", WEFT_SETTING_COUNT, "1", 1, MOST_RANKS_A_HOST, .is_per_class = true,
+      .help = "consecutive ranks that share a host" },
+    { "job.placement", WEFT_SETTING_CHOICE, "auto", .choices = policy_name_at, .is_per_class = true,
+      .help = "which of traffic.hosts a job gets; auto: packed, if it is placed at all" },
+    { "job.start", WEFT_SETTING_TIME, "0s", 0, 1e18, .is_per_class = true,
+      .help = "simulated time at which a job begins" },
+    { 0 },
+};
+
+static const Policy *policy_of(const WeftSettings *settings)
+{
+    return weft_settings_is_auto(settings, "job.placement")
+               ? policies
+               : &policies[weft_settings_choice(settings, "job.placement")];
+}
+
+bool weft_asks_for_placement(const WeftSettings *settings)
+{
+    return !weft_settings_is_auto(settings, "job.ranks") ||
+           !weft_settings_is_auto(settings, "job.placement") ||
+           weft_settings_count(settings, "job.ranks_per_host") > 1;
+}
+
+bool weft_placement_is_listed(const WeftSettings *settings)
+{
+    return policy_of(settings)->shares_hosts;
+}
+
+typedef struct {
+    uint32_t listed, taken, cut_off;
+} Census;
+
+static Census keep_free_hosts(GArray *hosts, const WeftHostPool *pool, const Policy *policy)
+{
+    Census census = { .listed = hosts->len };
+    uint32_t kept = 0;
+    for (guint i = 0; i < hosts->len; i++) {
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        if (pool->is_cut_off && pool->is_cut_off[host])
+            census.cut_off++;
+        else if (pool->is_taken && pool->is_taken[host] && !policy->shares_hosts)
+            census.taken++;
+        else
+            g_array_index(hosts, uint32_t, kept++) = host;
+    }
+    g_array_set_size(hosts, kept);
+    return census;
+}
+
+static bool refuse_too_few(const WeftPlacement *placement, Census census, GError **error)
+{
+    uint32_t needed = weft_placement_host_count(placement);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "the job needs %u %s, for %u %s at %u a host, but traffic.hosts has %u",
+                    needed, needed == 1 ? "host" : "hosts", placement->rank_count,
+                    placement->rank_count == 1 ? "rank" : "ranks", placement->ranks_per_host,
+                    census.listed);
+    if (census.taken)
+        g_string_append_printf(text, ", and other classes have taken %u", census.taken);
+    if (census.cut_off)
+        g_string_append_printf(text, ", and faults cut off %u", census.cut_off);
+    return weft_refuse(error,
+                       "%s; give it more hosts or fewer ranks, or raise job.ranks_per_host%s",
+                       text->str, census.taken ? ", or share hosts with job.placement=listed" : "");
+}
+
+static bool count_ranks(WeftPlacement *placement, const WeftSettings *settings, uint32_t own_ranks,
+                        uint32_t free_hosts, GError **error)
+{
+    uint64_t count =
+        own_ranks ? own_ranks : MAX((uint64_t)free_hosts * placement->ranks_per_host, 1);
+    if (!weft_settings_is_auto(settings, "job.ranks"))
+        count = weft_settings_count(settings, "job.ranks");
+    if (own_ranks && count != own_ranks)
+        return weft_refuse(error, "job.ranks is %s, but the workload has %u ranks; leave it out",
+                           weft_settings_text(settings, "job.ranks"), own_ranks);
+    placement->rank_count = (uint32_t)count;
+    return count <= MOST_RANKS ||
+           weft_refuse(error, "a job may have %d ranks at most; set job.ranks", MOST_RANKS);
+}
+
+bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
+                      const WeftSettings *settings, uint32_t own_ranks, uint64_t seed,
+                      GError **error)
+{
+    *placement = (WeftPlacement){ .ranks_per_host = (uint32_t)weft_settings_count(
+                                      settings, "job.ranks_per_host") };
+    g_autoptr(GArray) hosts =
+        weft_list_hosts(pool->fabric, weft_settings_text(settings, "traffic.hosts"), error);
+    if (!hosts) {
+        g_prefix_error(error, "traffic.hosts: ");
+        return false;
+    }
+    const Policy *policy = policy_of(settings);
+    Census census = keep_free_hosts(hosts, pool, policy);
+    if (!count_ranks(placement, settings, own_ranks, hosts->len, error))
+        return false;
+    if (weft_placement_host_count(placement) > hosts->len)
+        return refuse_too_few(placement, census, error);
+    if (policy->arrange)
+        policy->arrange(hosts, pool->fabric, seed);
+    placement->hosts = g_new(uint32_t, placement->rank_count);
+    for (uint32_t rank = 0; rank < placement->rank_count; rank++)
+        placement->hosts[rank] = g_array_index(hosts, uint32_t, rank / placement->ranks_per_host);
+    return true;
+}

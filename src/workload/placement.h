@@ -1,0 +1,37 @@
+/* Gives each rank of a job its host: for collectives, motifs, traces and synthetic traffic alike.
+ */
+#pragma once
+
+#include "config/settings.h"
+#include "fabric/fabric.h"
+
+/* The hosts that jobs are placed on, one job after another. Either array may be NULL. */
+typedef struct {
+    const WeftFabric *fabric;
+    const bool *is_cut_off;
+    const bool *is_taken; /* by other classes of traffic */
+} WeftHostPool;
+
+/* Rank r is on hosts[r]. A host's ranks are consecutive, and only the last host may have fewer. */
+typedef struct {
+    uint32_t rank_count, ranks_per_host;
+    uint32_t *hosts; /* the owner frees it */
+} WeftPlacement;
+
+extern const WeftSetting weft_job_settings[];
+
+/* Whether job.ranks, job.ranks_per_host or job.placement is given. */
+bool weft_asks_for_placement(const WeftSettings *settings);
+/* Whether the job takes the hosts that it lists, even those that others have. */
+bool weft_placement_is_listed(const WeftSettings *settings);
+
+/* Follows traffic.hosts and the job.* keys. `own_ranks` is the number that the workload itself has,
+ * as a trace does; with 0 it is job.ranks, or else as many as the free hosts hold. */
+bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
+                      const WeftSettings *settings, uint32_t own_ranks, uint64_t seed,
+                      GError **error);
+
+static inline uint32_t weft_placement_host_count(const WeftPlacement *placement)
+{
+    return (placement->rank_count + placement->ranks_per_host - 1) / placement->ranks_per_host;
+}
