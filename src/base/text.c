@@ -13,48 +13,19 @@ enum {
     LARGEST_TEXT_BYTES = 1 << 30,
 };
 
+static const double largest_scanned_bytes = 16.0 * LARGEST_TEXT_BYTES;
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-static bool check_end_of_file(gzFile file, GError **error)
+static bool check_end_of_file(gzFile file, const char *name, GError **error)
 {
     int status;
     gzerror(file, &status);
     if (status == Z_OK)
         return true;
     if (status == Z_ERRNO)
-        return weft_refuse(error, "cannot be read: %s", g_strerror(errno));
-    return weft_refuse(error, "the gzip data is %s; copy or compress the file again",
+        return weft_refuse(error, "%s: cannot be read: %s", name, g_strerror(errno));
+    return weft_refuse(error, "%s: the gzip data is %s; copy or compress the file again", name,
                        status == Z_BUF_ERROR ? "truncated" : "damaged");
-}
-
-static bool read_bytes(gzFile file, GString *bytes, GError **error)
-{
-    /* A growing string and its repaired copy take several times the file's size. */
-    double limit_bytes = MIN(LARGEST_TEXT_BYTES, weft_memory_limit_bytes() / 8);
-    g_autofree char *chunk = g_malloc(CHUNK_BYTES);
-    for (int count; (count = gzread(file, chunk, CHUNK_BYTES)) > 0;) {
-        if (memchr(chunk, '\0', (size_t)count))
-            return weft_refuse(error, "not text: it holds NUL bytes, so it is binary or UTF-16; "
-                                      "save it as UTF-8");
-        if ((double)bytes->len + count > limit_bytes)
-            return weft_refuse(error, "too large: the limit is %s of text",
-                               weft_show_size(limit_bytes).text);
-        g_string_append_len(bytes, chunk, count);
-    }
-    return check_end_of_file(file, error);
-}
-
-static bool read_file(const char *path, GString *bytes, GError **error)
-{
-    bool is_standard_input = g_str_equal(path, "-");
-    if (!is_standard_input && g_file_test(path, G_FILE_TEST_IS_DIR))
-        return weft_refuse(error, "this is a directory; name a file in it");
-    gzFile file = is_standard_input ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
-    if (!file)
-        return weft_refuse(error, "cannot be opened: %s", g_strerror(errno));
-    bool complete = read_bytes(file, bytes, error);
-    gzclose(file);
-    return complete;
 }
 
 static void normalise_line_ends(GString *bytes)
@@ -69,27 +40,90 @@ static void normalise_line_ends(GString *bytes)
     g_string_truncate(bytes, kept);
 }
 
-WeftText *weft_text_read(const char *path, GError **error)
+typedef struct {
+    WeftText *text;
+    GString *bytes; /* read, and not yet in the text */
+    double total_bytes;
+    bool has_content;
+    WeftLineReader *read_line; /* NULL to keep the whole text */
+    void *data;
+    size_t line_count;
+} Reading;
+
+/* The first `count` bytes replace the text. */
+static bool take_text(Reading *reading, size_t count, GError **error)
 {
-    const char *name = g_str_equal(path, "-") ? "standard input" : path;
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    if (!read_file(path, bytes, error)) {
-        g_prefix_error(error, "%s: ", name);
-        return NULL;
-    }
-    normalise_line_ends(bytes);
-    const char *start = bytes->str;
-    if (g_str_has_prefix(start, byte_order_mark))
+    WeftText *text = reading->text;
+    g_autoptr(GString) piece = reading->bytes;
+    reading->bytes = g_string_new(piece->str + count);
+    normalise_line_ends(g_string_truncate(piece, count));
+    const char *start = piece->str;
+    if (!text->chars && g_str_has_prefix(start, byte_order_mark))
         start += strlen(byte_order_mark);
-    if (!start[strspn(start, " \t\n")]) {
-        weft_refuse(error, "%s: it is empty", name);
-        return NULL;
-    }
-    WeftText *text = g_new(WeftText, 1);
-    text->name = g_utf8_make_valid(name, -1);
+    reading->has_content |= start[strspn(start, " \t\n")] != '\0';
+    g_free(text->chars);
     text->chars = g_utf8_make_valid(start, -1);
     text->length = strlen(text->chars);
-    return text;
+    if (!reading->read_line)
+        return true;
+    WeftLines lines = weft_lines(text);
+    for (lines.number = reading->line_count; weft_lines_next(&lines); reading->line_count++)
+        if (!reading->read_line(reading->data, &lines, error))
+            return false;
+    return true;
+}
+
+static bool read_chunks(gzFile file, Reading *reading, GError **error)
+{
+    /* A growing string and its repaired copy take several times the file's size. */
+    double limit_bytes = MIN(LARGEST_TEXT_BYTES, weft_memory_limit_bytes() / 8);
+    const char *name = reading->text->name;
+    g_autofree char *chunk = g_malloc(CHUNK_BYTES + 1);
+    for (int count; (count = gzread(file, chunk, CHUNK_BYTES)) > 0;) {
+        chunk[count] = '\0';
+        if (strlen(chunk) < (size_t)count)
+            return weft_refuse(error,
+                               "%s: not text: it holds NUL bytes, so it is binary or UTF-16; "
+                               "save it as UTF-8",
+                               name);
+        reading->total_bytes += count;
+        bool is_full = (double)reading->bytes->len + count > limit_bytes;
+        if (is_full || reading->total_bytes > largest_scanned_bytes)
+            return weft_refuse(error, "%s: too large: the limit is %s of text", name,
+                               weft_show_size(is_full ? limit_bytes : largest_scanned_bytes).text);
+        g_string_append_len(reading->bytes, chunk, count);
+        const char *newline = reading->read_line ? strrchr(chunk, '\n') : NULL;
+        if (newline && !take_text(reading, reading->bytes->len - strlen(newline + 1), error))
+            return false;
+    }
+    return check_end_of_file(file, name, error) && take_text(reading, reading->bytes->len, error) &&
+           (reading->has_content || weft_refuse(error, "%s: it is empty", name));
+}
+
+WeftText *weft_text_scan(const char *path, WeftLineReader *read_line, void *data, GError **error)
+{
+    bool is_standard_input = g_str_equal(path, "-");
+    g_autoptr(WeftText) text = g_new0(WeftText, 1);
+    text->name = g_utf8_make_valid(is_standard_input ? "standard input" : path, -1);
+    if (!is_standard_input && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        weft_refuse(error, "%s: this is a directory; name a file in it", text->name);
+        return NULL;
+    }
+    gzFile file = is_standard_input ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
+    if (!file) {
+        weft_refuse(error, "%s: cannot be opened: %s", text->name, g_strerror(errno));
+        return NULL;
+    }
+    Reading reading = { text, g_string_new(NULL), .read_line = read_line, .data = data };
+    bool is_complete = read_chunks(file, &reading, error);
+    g_string_free(reading.bytes, true);
+    gzclose(file);
+    return is_complete ? g_steal_pointer(&text) : NULL;
+}
+
+WeftText *weft_text_read(const char *path, GError **error)
+{
+    return weft_text_scan(path, NULL, NULL, error);
 }
 
 void weft_text_free(WeftText *text)

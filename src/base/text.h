@@ -26,6 +26,12 @@ typedef struct {
 WeftLines weft_lines(const WeftText *text);
 bool weft_lines_next(WeftLines *lines);
 
+typedef bool WeftLineReader(void *data, const WeftLines *line, GError **error);
+
+/* For a file that may not fit in memory: hands over its lines as they are read. Of the text that it
+ * returns, only the name is of use. */
+WeftText *weft_text_scan(const char *path, WeftLineReader *read_line, void *data, GError **error);
+
 /* Refuses with "NAME:LINE: cause", and returns false. */
 bool weft_refuse_line(GError **error, const WeftText *text, size_t line, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -224,6 +224,25 @@ static void our_tables_read_back_and_outlive_faults(void **state)
     assert_refused("route torus:4x4", "changes lanes");
 }
 
+/* The file is read in pieces, and this one has several. */
+static void long_tables_keep_their_lines_and_numbers(void **state)
+{
+    const char *tree = "fattree:k=12,n=2", *file = scratch_path("long.dump");
+    const char *saved = scratch_path("saved.dump");
+    g_auto(Finished) written =
+        run_shell("\"$0\" route %s -o %s && sed 's/$/\r/' %s > %s && wc -l < %s", tree, file, file,
+                  saved, saved);
+    g_autoptr(json_t) check = run_json("check %s routing.tables=%s", tree, saved);
+    assert_near(number_at(check, "max_paths_per_link"), 132, 0);
+    assert_int_equal(json_array_size(json_at(check, "warnings")), 0);
+    g_auto(Finished) stray = run_shell("printf '0x0001 001' >> %s", saved);
+    assert_refused(text_of("check %s routing.tables=%s", tree, saved),
+                   text_of("saved.dump:%d: this entry is in no table",
+                           (int)g_ascii_strtoll(written.out, NULL, 10) + 1));
+    g_auto(Finished) garbled = run_shell("sed '1s/Unicast/Unic st/' %s > %s", file, saved);
+    assert_refused(text_of("check %s routing.tables=%s", tree, saved), "saved.dump:2: this entry");
+}
+
 static void our_service_levels_read_back(void **state)
 {
     const char *tables = scratch_path("torus.dump"), *levels = scratch_path("torus.sl");
@@ -247,6 +266,7 @@ int main(void)
         cmocka_unit_test(tables_of_another_fabric_are_refused),
         cmocka_unit_test(a_bad_entry_loses_the_pairs_that_meet_it),
         cmocka_unit_test(our_tables_read_back_and_outlive_faults),
+        cmocka_unit_test(long_tables_keep_their_lines_and_numbers),
         cmocka_unit_test(our_service_levels_read_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,15 @@
 #include "routing/given/dump.h"
 
+#include "base/memory.h"
 #include "routing/given/scan.h"
 
 #include <inttypes.h>
 
 #define ACCEPTED "give opensm-lfts.dump, or the output of dump_fts or ibroute"
+
+enum {
+    LINES_BETWEEN_CHECKS = 1 << 16,
+};
 
 typedef struct {
     WeftDump *dump;
@@ -13,6 +18,7 @@ typedef struct {
     bool is_in_multicast;
     uint32_t *listed_by; /* for each LID, the last table that had it, counted from 1 */
     size_t routed_count; /* of the table's lines */
+    size_t line_count;   /* that are not blank */
 } Reader;
 
 G_GNUC_PRINTF(2, 3) static void note_flaw(Reader *reader, const char *format, ...)
@@ -112,8 +118,23 @@ static void read_ending(Reader *reader, const char *at)
     reader->table = NULL;
 }
 
-static bool read_line(Reader *reader, GError **error)
+/* Arrays grow by doubling, and a table or a port takes a few small blocks. */
+static bool check_room(const Reader *reader, GError **error)
 {
+    const WeftDump *dump = reader->dump;
+    double bytes = 2.0 * sizeof(WeftDumpEntry) * (double)reader->line_count +
+                   256.0 * (dump->tables->len + g_hash_table_size(dump->ports));
+    return weft_memory_check(bytes, "the forwarding tables", error);
+}
+
+static bool read_line(void *data, const WeftLines *line, GError **error)
+{
+    Reader *reader = data;
+    if (line->length == 0)
+        return true;
+    if (++reader->line_count % LINES_BETWEEN_CHECKS == 0 && !check_room(reader, error))
+        return false;
+    reader->lines = *line;
     const char *at = reader->lines.start;
     bool is_entry = at[0] == '0' && g_ascii_tolower(at[1]) == 'x';
     if (is_entry && reader->table) {
@@ -141,21 +162,21 @@ static void clear_table(void *item)
     g_free(table->flaw);
 }
 
-WeftDump *weft_dump_read(const WeftText *text, GError **error)
+WeftDump *weft_dump_read(const char *path, GError **error)
 {
     g_autoptr(WeftDump) dump = g_new0(WeftDump, 1);
     dump->tables = g_array_new(false, false, sizeof(WeftDumpTable));
     g_array_set_clear_func(dump->tables, clear_table);
     dump->ports = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autofree uint32_t *listed_by = g_new0(uint32_t, WEFT_LAST_UNICAST_LID + 1);
-    Reader reader = { .dump = dump, .lines = weft_lines(text), .listed_by = listed_by };
-    while (weft_lines_next(&reader.lines))
-        if (reader.lines.length > 0 && !read_line(&reader, error))
-            return NULL;
+    Reader reader = { .dump = dump, .listed_by = listed_by };
+    dump->text = weft_text_scan(path, read_line, &reader, error);
+    if (!dump->text)
+        return NULL;
     if (dump->tables->len > 0)
         return g_steal_pointer(&dump);
     weft_refuse(error, "%s holds no forwarding table, which begins 'Unicast lids'; " ACCEPTED,
-                text->name);
+                dump->text->name);
     return NULL;
 }
 
@@ -165,5 +186,6 @@ void weft_dump_free(WeftDump *dump)
         return;
     g_array_unref(dump->tables);
     g_hash_table_unref(dump->ports);
+    weft_text_free(dump->text);
     g_free(dump);
 }

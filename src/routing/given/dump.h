@@ -33,11 +33,12 @@ typedef struct {
 } WeftDumpPort;
 
 typedef struct {
+    WeftText *text;    /* for its name */
     GArray *tables;    /* of WeftDumpTable; at least one */
     GHashTable *ports; /* WeftDumpPort by port GUID */
     uint32_t top_lid;
 } WeftDump;
 
-WeftDump *weft_dump_read(const WeftText *text, GError **error);
+WeftDump *weft_dump_read(const char *path, GError **error);
 void weft_dump_free(WeftDump *dump);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftDump, weft_dump_free)

@@ -270,17 +270,16 @@ static void report_damage(const Matcher *matcher)
 
 WeftGivenTables *weft_given_tables_read(const WeftFabric *fabric, const char *path, GError **error)
 {
-    g_autoptr(WeftText) text = weft_text_read(path, error);
-    g_autoptr(WeftDump) dump = text ? weft_dump_read(text, error) : NULL;
+    g_autoptr(WeftDump) dump = weft_dump_read(path, error);
     if (!dump)
         return NULL;
     g_autoptr(WeftGivenTables) tables = g_new0(WeftGivenTables, 1);
-    tables->file = g_utf8_make_valid(text->name, -1);
+    tables->file = g_strdup(dump->text->name);
     tables->warnings = json_array();
     tables->lids = g_new0(uint16_t, weft_device_count(fabric));
     tables->addresses = weft_port_addresses_new(fabric, error);
     g_autofree const WeftDumpTable **table_of = g_new0(const WeftDumpTable *, fabric->switch_count);
-    Matcher matcher = { fabric, text, dump, tables, .table_of = table_of };
+    Matcher matcher = { fabric, dump->text, dump, tables, .table_of = table_of };
     if (!tables->addresses || !match_switches(&matcher, error) || !check_switches(&matcher, error))
         return NULL;
     match_lids(&matcher);
