@@ -7,9 +7,15 @@ static bool execute(const Arguments *arguments, GError **error)
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!subjects)
         return false;
-    g_autoptr(json_t) document = weft_diff(subjects->pdata[0], subjects->pdata[1]);
+    bool ignores_ports = json_object_get(arguments->own, "ignore-ports") != NULL;
+    g_autoptr(json_t) document = weft_diff(subjects->pdata[0], subjects->pdata[1], ignores_ports);
     return deliver(arguments, &weft_diff_report, document, error);
 }
+
+static const OwnOption own_options[] = {
+    { "--ignore-ports", "", "compare which devices are joined, but not on which ports" },
+    { 0 },
+};
 
 const Command diff_command = {
     .name = "diff",
@@ -20,5 +26,6 @@ const Command diff_command = {
     .most_operands = 2,
     .takes_settings = true,
     .options = OPTIONS_OF_RESULTS,
+    .own_options = own_options,
     .execute = execute,
 };

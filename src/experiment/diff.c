@@ -57,9 +57,26 @@ static double planned_rate(const WeftSettings *settings)
     return is_set ? weft_settings_bits_per_s(settings, "link.rate") : 0;
 }
 
-json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found)
+/* So many that they hide the rest, and that the port numbers were probably never the plan. */
+static void warn_of_other_ports(json_t *warnings, json_t *differences)
+{
+    const size_t fewest = 10;
+    size_t count = json_array_size(differences), in_ports = 0;
+    for (size_t i = 0; i < count; i++)
+        in_ports +=
+            json_is_false(json_object_get(json_array_get(differences, i), "wrong_neighbour"));
+    if (in_ports >= fewest && 2 * in_ports > count)
+        weft_add_finding(warnings, "other-port-numbers",
+                         "%zu of the %zu differences are only in port numbers; --ignore-ports "
+                         "leaves those out",
+                         in_ports, count);
+}
+
+json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports)
 {
     g_autoptr(WeftWiring) plan = weft_wiring_new(planned->fabric);
+    if (ignores_ports)
+        weft_wiring_forget_ports(plan);
     g_autoptr(WeftWiring) dump = weft_wiring_new(found->fabric);
     g_autoptr(WeftMatch) match = weft_match_devices(plan, dump);
     json_t *differences = weft_list_differences(match, planned_rate(planned->settings));
@@ -67,6 +84,7 @@ json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found)
     json_t *warnings = json_array(), *faults = json_array();
     add_warnings_of(warnings, planned);
     add_warnings_of(warnings, found);
+    warn_of_other_ports(warnings, differences);
     if (count)
         weft_add_finding(faults, "differs", "%s has %zu difference%s from %s", found->name, count,
                          count == 1 ? "" : "s", planned->name);

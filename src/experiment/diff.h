@@ -3,4 +3,5 @@
 
 #include "experiment/subject.h"
 
-json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found);
+/* With `ignores_ports`, a cable may be on any port of its switches. */
+json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports);

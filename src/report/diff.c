@@ -43,14 +43,15 @@ static json_t *join_cables(json_t *ends)
     return json_string(text->str);
 }
 
+static const char *const columns[] = {
+    "code",         "device",     "planned", "found", "wrong_neighbour",
+    "planned_rate", "found_rate", "message", NULL,
+};
+
 static json_t *row_of(json_t *difference)
 {
-    static const char *const columns[] = {
-        "code",         "device",     "planned", "found", "wrong_neighbour",
-        "planned_rate", "found_rate", "message",
-    };
     json_t *row = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+    for (size_t i = 0; columns[i]; i++) {
         json_t *value = json_object_get(difference, columns[i]);
         if (json_is_array(value))
             json_object_set_new(row, columns[i], join_cables(value));
@@ -68,4 +69,4 @@ static json_t *rows(json_t *document)
     return list;
 }
 
-const WeftReport weft_diff_report = { .write_text = write_text, .rows = rows };
+const WeftReport weft_diff_report = { .write_text = write_text, .rows = rows, .columns = columns };

@@ -13,7 +13,12 @@ static void write_text(GString *out, const WeftReport *report, json_t *document)
 static void write_csv(GString *out, const WeftReport *report, json_t *document)
 {
     g_autoptr(json_t) rows = report->rows(document);
-    weft_write_csv(out, rows);
+    if (json_array_size(rows) > 0 || !report->columns) {
+        weft_write_csv(out, rows);
+        return;
+    }
+    for (const char *const *column = report->columns; *column; column++)
+        g_string_append_printf(out, "%s%c", *column, column[1] ? ',' : '\n');
 }
 
 static void write_json(GString *out, const WeftReport *report G_GNUC_UNUSED, json_t *document)

@@ -323,6 +323,25 @@ static void names_that_only_resemble_a_specs_do_not_mislead(void **state G_GNUC_
     assert_true(number_at(document, "matched.by_structure") > 0);
 }
 
+static void port_numbers_can_be_left_out(void **state G_GNUC_UNUSED)
+{
+    const char *path = scratch_path("renumbered");
+    g_auto(Finished) written = run_shell("\"$0\" topo fattree:k=4,n=2 --to cables | awk -F, -v "
+                                         "OFS=, 'NR > 1 { $5 = 9 - $5 } 1' > %s",
+                                         path);
+    g_auto(Finished) strict = run_program("diff fattree:k=4,n=2 %s", path);
+    assert_int_equal(strict.status, 1);
+    assert_contains(strict.err, "only in port numbers; --ignore-ports");
+    g_auto(Finished) lenient = run_program("diff fattree:k=4,n=2 %s --ignore-ports --csv", path);
+    assert_int_equal(lenient.status, 0);
+    assert_string_equal(
+        lenient.out, "code,device,planned,found,wrong_neighbour,planned_rate,found_rate,message\n");
+    g_auto(Finished) cut =
+        run_shell("sed '$d' %s | \"$0\" diff fattree:k=4,n=2 - --ignore-ports", path);
+    assert_contains(cut.out, "missing-cable");
+    assert_contains(cut.err, "has 1 difference");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -334,6 +353,7 @@ int main(void)
         cmocka_unit_test(a_site_agrees_with_its_slurm_file),
         cmocka_unit_test(a_plan_is_the_same_as_what_is_written_from_it),
         cmocka_unit_test(devices_are_missing_extra_and_replaced),
+        cmocka_unit_test(port_numbers_can_be_left_out),
         cmocka_unit_test(names_that_only_resemble_a_specs_do_not_mislead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -132,6 +132,13 @@ WeftWiring *weft_wiring_new(const WeftFabric *fabric)
     return wiring;
 }
 
+void weft_wiring_forget_ports(WeftWiring *wiring)
+{
+    wiring->states_ports = false;
+    for (uint32_t device = 0; device < wiring->device_count; device++)
+        wiring->marks[device].adapter_port = 0;
+}
+
 void weft_wiring_free(WeftWiring *wiring)
 {
     g_free(wiring->first_port);

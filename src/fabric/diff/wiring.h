@@ -36,6 +36,9 @@ WeftWiring *weft_wiring_new(const WeftFabric *fabric);
 void weft_wiring_free(WeftWiring *wiring);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftWiring, weft_wiring_free)
 
+/* Makes it a plan that says which devices to join, but not on which ports. */
+void weft_wiring_forget_ports(WeftWiring *wiring);
+
 /* As printed beside the port. */
 uint32_t weft_wiring_port_number(const WeftWiring *wiring, uint32_t port);
 
