@@ -67,8 +67,26 @@ uint64_t *weft_ranks_above(const WeftFabric *fabric, const bool *is_lowest)
     return ranks;
 }
 
-/* The most central leaf is the least likely to lack a cable. A spine may have a few hosts too, so a
- * leaf is a switch with at least half as many as the fullest of its plane. */
+static uint32_t count_switch_links(const WeftFabric *fabric, uint32_t at)
+{
+    uint32_t count = 0;
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
+        count += weft_is_switch(fabric, weft_neighbour(fabric, port));
+    return count;
+}
+
+/* A spine that has no cable to the root ranks below the leaves, and carries nothing between them.
+ */
+static bool is_better_root(const WeftFabric *fabric, const uint64_t *remoteness, uint32_t at,
+                           uint32_t root)
+{
+    if (remoteness[at] != remoteness[root])
+        return remoteness[at] < remoteness[root];
+    return count_switch_links(fabric, at) > count_switch_links(fabric, root);
+}
+
+/* The root is the most central leaf. A spine may have a few hosts too, so a leaf is a switch with
+ * at least half as many as the fullest of its plane. */
 uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric)
 {
     uint32_t plane_count;
@@ -84,7 +102,7 @@ uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric)
         }
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         if (2 * hosts[at] >= most_hosts[planes[at]] &&
-            remoteness[at] < remoteness[roots[planes[at]]])
+            is_better_root(fabric, remoteness, at, roots[planes[at]]))
             roots[planes[at]] = at;
     return rank_from_roots(fabric, roots, plane_count);
 }

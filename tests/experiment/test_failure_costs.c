@@ -134,6 +134,16 @@ static void the_ranking_is_that_of_trying_each(void **state G_GNUC_UNUSED)
     }
 }
 
+/* A leaf's 4 x 12 paths out share three links, and a host's link has 15. */
+static void links_that_are_alike_rank_alike(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) check = run_json("check fattree:k=4,n=2 --rank-failures 16");
+    assert_near(number_at(check, "ranked_failures.links.worst.0.throughput_loss"), 1 - 15 / 16.0,
+                1e-8);
+    assert_near(number_at(check, "ranked_failures.links.worst.15.throughput_loss"), 1 - 15 / 16.0,
+                1e-8);
+}
+
 static void a_line_is_worst_cut_in_the_middle(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) check = run_json("check --rank-failures mesh:7");
@@ -236,6 +246,7 @@ int main(void)
         cmocka_unit_test(check_compares_before_and_after),
         cmocka_unit_test(a_run_counts_its_losses),
         cmocka_unit_test(the_ranking_is_that_of_trying_each),
+        cmocka_unit_test(links_that_are_alike_rank_alike),
         cmocka_unit_test(a_line_is_worst_cut_in_the_middle),
         cmocka_unit_test(given_tables_lose_the_pairs_that_cross),
         cmocka_unit_test(a_sweep_shows_the_decline),
