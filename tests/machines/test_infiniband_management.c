@@ -190,6 +190,15 @@ static void what_no_table_can_hold_is_refused_only_where_one_is_needed(void **st
     }
     json_decref(run_json("run torus:4x4 model=infiniband traffic.messages=2 faults.links=1@1us "
                          "infiniband.sm.reroute=false"));
+    for (int has_levels = 0; has_levels < 2; has_levels++) {
+        g_autoptr(json_t) result =
+            run_json("run torus:5 model=infiniband traffic.messages=20 faults.links=1@1us "
+                     "faults.reroute_delay=1us infiniband.timeout=2 routing.algorithm=%s",
+                     has_levels ? "dfsssp" : "ar_updn");
+        assert_near(number_at(result, "messages.delivered"), 100, 0);
+        g_autofree char *warnings = json_dumps(json_at(result, "warnings"), 0);
+        assert_contains(warnings, "manager-not-simulated");
+    }
 }
 
 static void bad_input_is_refused(void **state G_GNUC_UNUSED)

@@ -95,6 +95,11 @@ bool weft_ib_management_report(const WeftIbRun *run, const WeftNetwork *network,
                   management ? weft_ib_queries_to_json(management->queries) : json_array(),
                   "perfquery", final_counters(run, network, now_ps));
     json_object_set_new(result, "management", own);
+    if (run->plan->management->cannot_reroute)
+        weft_add_finding(json_object_get(result, "warnings"), "manager-not-simulated",
+                         "weft's subnet manager cannot set up %s routing, so after a fault all "
+                         "routes change at once, faults.reroute_delay later",
+                         run->plan->network->routing->name);
     if (!management)
         return true;
     warn_if_helpless(management, json_object_get(result, "warnings"));

@@ -91,10 +91,15 @@ bool weft_ib_find_manager(const WeftFabric *fabric, const WeftSettings *settings
 static bool read_settings(const WeftIbPlan *plan, WeftIbManagementPlan *own, GError **error)
 {
     const WeftSettings *settings = plan->settings;
+    const WeftRouting *routing = plan->network->routing;
+    bool is_asked = has_later_faults(plan) && !plan->lids &&
+                    weft_settings_flag(settings, "infiniband.sm.reroute");
+    /* A real manager sets up adaptive routing and service levels too, but ours only tables. */
+    bool needs_more = routing->selection == WEFT_SELECT_LEAST_LOADED || routing->service_levels;
     *own = (WeftIbManagementPlan){
         .discovers = weft_settings_flag(settings, "infiniband.sm.discover"),
-        .reroutes = has_later_faults(plan) && !plan->lids &&
-                    weft_settings_flag(settings, "infiniband.sm.reroute"),
+        .reroutes = is_asked && !needs_more,
+        .cannot_reroute = is_asked && needs_more,
         .most_outstanding = (uint32_t)weft_settings_count(settings, "infiniband.sm.outstanding"),
         .retries = (uint32_t)weft_settings_count(settings, "infiniband.sm.retries"),
         .timeout_ps = weft_settings_time_ps(settings, "infiniband.sm.timeout"),

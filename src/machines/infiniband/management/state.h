@@ -8,6 +8,7 @@
 typedef struct WeftIbManagementPlan {
     uint32_t host; /* of the manager */
     bool discovers, reroutes, sends_datagrams, counts_extended;
+    bool cannot_reroute; /* though asked to, so routes change by themselves */
     uint32_t most_outstanding, retries, salt;
     WeftTime timeout_ps, routing_ps, agent_ps, query_ps;
     GArray *counted_ports, *queried_ports, *queried_devices; /* of uint32_t */
