@@ -76,5 +76,6 @@ bool weft_ar_updn_prepare(WeftRouting *routing, const WeftSettings *settings, GE
     routing->free_state = g_free;
     routing->candidates = candidates;
     routing->selection = WEFT_SELECT_LEAST_LOADED;
+    routing->is_by_destination_switch = true;
     return true;
 }

@@ -260,13 +260,13 @@ static Use *explore_from_hosts(Walk *walk, uint32_t at)
 }
 
 /* Returns the links of the longest route, or LOST. */
-static uint32_t send_from(Walk *walk, uint32_t host, uint32_t senders)
+static uint32_t send_from(Walk *walk, uint32_t host, uint32_t pairs)
 {
     Use *use = explore_from_host(walk, host);
     if (use->links_to_go == LOST)
-        note_loss(walk, use, senders);
+        note_loss(walk, use, pairs);
     else
-        use->paths = senders;
+        use->paths = pairs;
     return use->links_to_go;
 }
 
@@ -327,19 +327,22 @@ static void walk_to(Walk *walk, uint32_t destination, WeftRouteCheck *check)
     const WeftRouting *routing = walk->routing;
     const WeftFabric *fabric = routing->fabric;
     uint32_t last = weft_host_switch(fabric, destination), detour_links = 0;
+    if (routing->is_by_destination_switch && destination != walk->host_on[2 * (size_t)last])
+        return;
+    uint32_t receivers = routing->is_by_destination_switch ? walk->hosts_on[last] : 1;
     begin_walk(walk, (WeftWaypoint){ destination, last, 1 }, false);
     if (routing->waypoint_count > 0)
         detour_links = walk_from_waypoints(walk, fabric->host_count - walk->hosts_on[last]);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
-        uint32_t senders = walk->hosts_on[at] - (at == last);
-        if (senders == 0 || walk->planes[at] != walk->planes[last])
+        uint32_t pairs = (walk->hosts_on[at] - (at == last)) * receivers;
+        if (pairs == 0 || walk->planes[at] != walk->planes[last])
             continue;
         uint32_t links = at == last ? 0 : detour_links;
         if (at == last || routing->waypoint_count == 0 || routing->detours_are_optional) {
-            uint32_t direct_links = send_from(walk, sender_on(walk, at), senders);
+            uint32_t direct_links = send_from(walk, sender_on(walk, at), pairs);
             links = MAX(links, direct_links);
         }
-        note_routes(walk, check, sender_on(walk, at), senders, links);
+        note_routes(walk, check, sender_on(walk, at), pairs, links);
     }
     spread_paths(walk);
 }

@@ -1,6 +1,7 @@
 /* Deadlock-free shortest paths (Domke, Hoefler and Nagel 2011). All of minhop's paths start in one
  * layer. While a layer's links depend on each other in a cycle, the paths that take the cycle's
- * least used turn move to the next. Each layer is a service level, and has a lane to itself. */
+ * least used turn move to the next. Unlike the paper, we then take back those that close no cycle
+ * after all. Each layer is a service level, and has a lane to itself. */
 #include "base/memory.h"
 #include "fabric/distance.h"
 #include "routing/algorithms.h"
@@ -10,7 +11,8 @@
 #include <string.h>
 
 enum {
-    MOST_LAYERS = 64, /* that are counted, to tell the user how far off the fabric is */
+    MOST_LAYERS = 64,         /* that are counted, to tell the user how far off the fabric is */
+    RECALL_STEPS = 200000000, /* turns looked at for one layer: about half a second */
 };
 
 typedef enum {
@@ -39,6 +41,15 @@ typedef struct {
     uint32_t *path;              /* of links */
     uint8_t layer;
 } Layers;
+
+/* The search for moved paths that fit their layer after all. */
+typedef struct {
+    const Layers *layers;
+    bool *is_barred; /* by turn: it would close a cycle */
+    uint32_t *seen;  /* by link: the last search to reach it */
+    uint32_t search;
+    int64_t steps_left;
+} Recall;
 
 static uint8_t *layer_of(const Layers *layers, uint32_t source_switch, uint32_t destination)
 {
@@ -149,6 +160,66 @@ static bool break_cycles_from(const Layers *layers, uint32_t root)
     return met_cycle;
 }
 
+static bool waits_for(Recall *recall, uint32_t from, uint32_t to)
+{
+    const Layers *layers = recall->layers;
+    recall->seen[from] = ++recall->search;
+    layers->path[0] = from;
+    for (uint32_t head = 0, count = 1; head < count && recall->seen[to] != recall->search; head++) {
+        const Link *link = &layers->links[layers->path[head]];
+        uint32_t radix = weft_radix(layers->fabric, link->next);
+        recall->steps_left -= radix;
+        for (uint32_t port = 0; port < radix; port++) {
+            uint32_t next = layers->fabric->first_port[link->next] + port;
+            if (layers->turns[link->first_turn + port] > 0 &&
+                recall->seen[next] != recall->search) {
+                recall->seen[next] = recall->search;
+                layers->path[count++] = next;
+            }
+        }
+    }
+    return recall->seen[to] == recall->search;
+}
+
+/* Of a path that is counted in the layer. Without `searches`, only barred turns tell. */
+static bool closes_cycle(Recall *recall, uint32_t at, uint32_t destination, bool searches)
+{
+    const Layers *layers = recall->layers;
+    uint32_t last = weft_host_switch(layers->fabric, destination);
+    for (uint32_t port = link_towards(layers, at, destination); layers->links[port].next != last;) {
+        const Link *link = &layers->links[port];
+        uint32_t next = link_towards(layers, link->next, destination);
+        size_t turn = link->first_turn + weft_local_port(layers->fabric, next);
+        if (searches && layers->turns[turn] == 1)
+            recall->is_barred[turn] = waits_for(recall, next, port);
+        if (recall->is_barred[turn])
+            return true;
+        port = next;
+    }
+    return false;
+}
+
+/* Emptying a turn also thins others, so many a cycle was broken more than once. */
+static void recall_paths(const Layers *layers, size_t turn_count)
+{
+    const WeftFabric *fabric = layers->fabric;
+    g_autofree bool *is_barred = g_new0(bool, turn_count);
+    g_autofree uint32_t *seen = g_new0(uint32_t, layers->link_count);
+    Recall recall = { layers, is_barred, seen, 0, RECALL_STEPS };
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        for (uint32_t at = 0; at < fabric->switch_count && recall.steps_left > 0; at++) {
+            if (layers->senders[at] == WEFT_NONE || *layer_of(layers, at, host) <= layers->layer ||
+                closes_cycle(&recall, at, host, false))
+                continue;
+            count_path(layers, at, host, 1);
+            if (closes_cycle(&recall, at, host, true))
+                count_path(layers, at, host, -1);
+            else
+                *layer_of(layers, at, host) = layers->layer;
+        }
+    }
+}
+
 /* Returns whether any path moved on to the next layer. */
 static bool settle_layer(const Layers *layers)
 {
@@ -186,7 +257,8 @@ static bool assign_layers(WeftRouting *routing, GError **error)
     uint32_t link_count = fabric->first_port[fabric->switch_count], plane_count;
     g_autofree Link *links = g_new0(Link, link_count);
     size_t turn_count = list_links(fabric, links);
-    if (!weft_memory_check((double)turn_count * sizeof(uint32_t), "dfsssp routing", error))
+    if (!weft_memory_check((double)turn_count * (sizeof(uint32_t) + sizeof(bool)), "dfsssp routing",
+                           error))
         return false;
     g_autofree uint32_t *turns = g_new0(uint32_t, turn_count + 1);
     g_autofree uint32_t *senders = g_new(uint32_t, fabric->switch_count);
@@ -211,6 +283,7 @@ static bool assign_layers(WeftRouting *routing, GError **error)
         memset(turns, 0, turn_count * sizeof *turns);
         if (!settle_layer(&layers))
             break;
+        recall_paths(&layers, turn_count);
     }
     routing->lane_count = layers.layer + 1u;
     return true;

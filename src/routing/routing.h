@@ -100,6 +100,8 @@ struct WeftRouting {
     /* A bit for each lane on which a hop that does not go straight on must leave a bubble. */
     uint32_t bubble_lanes;
     bool is_deadlock_free; /* by construction; false means that it depends on the fabric */
+    /* The hosts of one switch are reached alike, and no route is lost or takes a detour. */
+    bool is_by_destination_switch;
     /* Optional, for each switch. No route between two switches of one region leaves it. */
     const uint32_t *regions;
     /* Optional. The WeftMulticastTree of each group that shares lanes with other traffic. */

@@ -306,7 +306,36 @@ static void test_engines_say_why_they_do_not_fit(void **state)
     assert_refused("check dragonfly+:spines=2,leaves=2,p=2,h=1 routing.algorithm=ftree",
                    "joins two switches of one level");
     assert_refused("check torus:5 routing.algorithm=dfsssp switch.lanes=1", "needs 2 lanes");
-    assert_refused("check torus:16x16 routing.algorithm=dfsssp", "a link has at most 16");
+    assert_refused("check torus:26x26 routing.algorithm=dfsssp", "a link has at most 16");
+}
+
+static void test_dfsssp_fits_a_torus_in_eight_lanes(void **state)
+{
+    const char *specs[] = { "torus:10x10", "torus:6x6x6" };
+    for (size_t i = 0; i < G_N_ELEMENTS(specs); i += cases_a_step(2)) {
+        g_autoptr(WeftFabric) fabric = generate(specs[i]);
+        g_autoptr(WeftRouting) routing = route(fabric, "dfsssp");
+        assert_in_range(routing->lane_count, 2, 8);
+        assert_sound(routing);
+    }
+}
+
+static void test_a_walk_for_each_switch_finds_what_one_for_each_host_does(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (int i = 0; i < 40; i++) {
+        g_autoptr(WeftFabric) fabric = i % 2 ? random_tree(random) : random_graph(random);
+        g_autoptr(WeftRouting) routing = route(fabric, "ar_updn");
+        g_auto(WeftRouteCheck) quick = weft_check_routes(routing, NULL);
+        routing->is_by_destination_switch = false;
+        g_auto(WeftRouteCheck) slow = weft_check_routes(routing, NULL);
+        for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++)
+            assert_near(quick.paths[port], slow.paths[port], 1e-6);
+        assert_int_equal(quick.pairs_by_length->len, slow.pairs_by_length->len);
+        for (guint links = 0; links < slow.pairs_by_length->len; links++)
+            assert_int_equal(g_array_index(quick.pairs_by_length, uint64_t, links),
+                             g_array_index(slow.pairs_by_length, uint64_t, links));
+    }
 }
 
 /* The same paths on one lane deadlock at this load. */
@@ -332,6 +361,8 @@ int main(void)
         cmocka_unit_test(test_the_paths_of_a_missing_cable_are_spread),
         cmocka_unit_test(test_real_clusters_lose_nothing_to_deadlock_freedom),
         cmocka_unit_test(test_a_full_tree_is_spread_perfectly),
+        cmocka_unit_test(test_dfsssp_fits_a_torus_in_eight_lanes),
+        cmocka_unit_test(test_a_walk_for_each_switch_finds_what_one_for_each_host_does),
         cmocka_unit_test(test_roots_as_users_save_them),
         cmocka_unit_test(test_bad_roots),
         cmocka_unit_test(test_ftree_keeps_shifts_apart_however_a_full_tree_is_plugged),
