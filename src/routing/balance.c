@@ -191,7 +191,7 @@ static bool route_every_host(Balance *balance, RouteHost *route_host, GError **e
             if (balance->ways->distance[at] == WEFT_NONE && balance->hosts[at] > 0 &&
                 balance->planes[at] == balance->planes[target])
                 return refuse_pair(fabric, at, target, error);
-        uint32_t hosts[WEFT_MAX_RADIX], count = weft_list_hosts(fabric, target, hosts);
+        uint32_t hosts[WEFT_MAX_RADIX], count = weft_hosts_on_switch(fabric, target, hosts);
         for (uint32_t i = 0; i < count; i++)
             route_host(balance, hosts[i]);
     }

@@ -132,7 +132,7 @@ static int by_position(const void *one, const void *other, void *context)
 static void deal_hosts_of(Tree *tree, WeftTable *table, WeftWays *ways, uint32_t target)
 {
     const WeftFabric *fabric = tree->fabric;
-    uint32_t hosts[WEFT_MAX_RADIX], count = weft_list_hosts(fabric, target, hosts);
+    uint32_t hosts[WEFT_MAX_RADIX], count = weft_hosts_on_switch(fabric, target, hosts);
     if (count == 0)
         return;
     weft_ways_find(ways, target);

@@ -162,7 +162,7 @@ void weft_ways_find(WeftWays *ways, uint32_t target)
     list_ways(ways);
 }
 
-uint32_t weft_list_hosts(const WeftFabric *fabric, uint32_t at, uint32_t *hosts)
+uint32_t weft_hosts_on_switch(const WeftFabric *fabric, uint32_t at, uint32_t *hosts)
 {
     uint32_t count = 0;
     for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {

@@ -45,7 +45,7 @@ void weft_ways_sort(WeftWays *ways, GCompareDataFunc compare, void *context);
 void weft_ways_find(WeftWays *ways, uint32_t target);
 
 /* Fills hosts[] with those of one switch, in the order of its ports, and returns how many. */
-uint32_t weft_list_hosts(const WeftFabric *fabric, uint32_t at, uint32_t *hosts);
+uint32_t weft_hosts_on_switch(const WeftFabric *fabric, uint32_t at, uint32_t *hosts);
 
 /* How many hosts each switch has. The caller frees it. */
 uint32_t *weft_hosts_by_switch(const WeftFabric *fabric);
