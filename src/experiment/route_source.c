@@ -46,9 +46,10 @@ void weft_warn_of_tables(const WeftTestbed *testbed, json_t *warnings)
         json_array_extend(warnings, own);
     }
     if (given && given->lmc > 0)
-        weft_add_finding(warnings, "base-lids-only",
-                         "each host has %u LIDs; checks and paths follow only the first",
-                         1u << given->lmc);
+        weft_add_finding(
+            warnings, "base-lids-only",
+            "each host has %u LIDs; checks and paths follow only the first%s", 1u << given->lmc,
+            testbed->routing->other_lids ? ", but the verdict on deadlock covers all" : "");
     if (weft_asks_for_tables(testbed->settings))
         warn_of_faults(testbed, warnings);
 }

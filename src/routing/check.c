@@ -44,7 +44,7 @@ typedef struct {
     uint32_t visit;   /* counts the walks, each of which has one end */
     WeftWaypoint end; /* a waypoint, or the destination */
     bool to_waypoint;
-    uint32_t entry_lane;
+    uint32_t entry_lane, lid_offset;
     uint32_t source;   /* any host with the service level of this walk */
     Arrival *arrivals; /* by channel, if the routing has waypoints */
     double detoured_paths;
@@ -71,7 +71,8 @@ static size_t route_from(const Walk *walk, WeftChannel held, WeftHop *hops)
                              .in_port = fabric->ports[held.port].peer,
                              .in_lane = (uint8_t)held.lane,
                              .entry_lane = (uint8_t)walk->entry_lane,
-                             .to_waypoint = walk->to_waypoint };
+                             .to_waypoint = walk->to_waypoint,
+                             .lid_offset = (uint8_t)walk->lid_offset };
     return walk->routing->candidates(walk->routing, &query, hops);
 }
 
@@ -375,17 +376,19 @@ static uint32_t walk_on_level(Walk *walk, uint32_t destination, uint32_t level,
     return next_level;
 }
 
-/* Those routes count only for their dependencies. */
-static void walk_from_other_entry(Walk *walk, uint32_t destination)
+/* Routes from another entry lane or to another LID count only for their dependencies. */
+static void walk_otherwise(Walk *walk, uint32_t destination, uint32_t entry_lane,
+                           uint32_t lid_offset)
 {
     const WeftFabric *fabric = walk->routing->fabric;
     uint32_t last = weft_host_switch(fabric, destination);
     begin_walk(walk, (WeftWaypoint){ destination, last, 1 }, false);
-    walk->entry_lane = walk->routing->other_entry_lane;
+    walk->entry_lane = entry_lane;
+    walk->lid_offset = lid_offset;
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         if (walk->hosts_on[at] > 0 && walk->planes[at] == walk->planes[last])
             explore_from_hosts(walk, at);
-    walk->entry_lane = 0;
+    walk->entry_lane = walk->lid_offset = 0;
 }
 
 static void count_pairs_across_planes(const WeftFabric *fabric, const uint32_t *planes,
@@ -415,7 +418,9 @@ static bool walk_to_all(Walk *walk, WeftRouteCheck *check)
         else
             walk_to(walk, i - waypoints, check);
         if (i >= waypoints && walk->routing->other_entry_lane)
-            walk_from_other_entry(walk, i - waypoints);
+            walk_otherwise(walk, i - waypoints, walk->routing->other_entry_lane, 0);
+        for (uint32_t offset = 1; offset <= walk->routing->other_lids; offset++)
+            walk_otherwise(walk, i - waypoints, 0, offset);
         /* Walks cost much the same, so the first already tells a hopeless case. */
         if (walk->steps / (i + 1) * walks > most_steps)
             return false;

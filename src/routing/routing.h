@@ -39,6 +39,7 @@ typedef struct {
     uint8_t entry_lane; /* the in_lane that it had at its first switch */
     /* The destination stands for a waypoint. The packet's own has no say until that is reached. */
     bool to_waypoint;
+    uint8_t lid_offset; /* which of the destination's LIDs, up to the routing's other_lids */
 } WeftRouteQuery;
 
 static inline bool weft_is_at_waypoint(const WeftWaypoint *waypoint, uint32_t at)
@@ -97,6 +98,7 @@ struct WeftRouting {
     bool detours_are_optional; /* the first switch decides; count_paths counts the direct ways */
     uint32_t lane_count;       /* needed */
     uint32_t other_entry_lane; /* if not 0, packets that enter on it have routes of their own */
+    uint32_t other_lids;       /* of each host, past its first, that have routes of their own */
     /* A bit for each lane on which a hop that does not go straight on must leave a bubble. */
     uint32_t bubble_lanes;
     bool is_deadlock_free; /* by construction; false means that it depends on the fabric */

@@ -159,6 +159,24 @@ static void tables_of_another_fabric_are_refused(void **state)
                        cases[i][3]);
 }
 
+/* With its host, and the heading of its table. */
+static void add_ring_switch(GString *fabric, GString *tables, int i, int lmc)
+{
+    g_string_append_printf(
+        fabric,
+        "switchguid=0x%d0\nSwitch 4 \"s%d\" # \"s%d\" base port 0 lid 1%d lmc 0\n"
+        "[1] \"h%d\"[1]\n[2] \"s%d\"[3]\n[3] \"s%d\"[2]\n\n"
+        "Ca 1 \"h%d\" # \"h%d\"\n[1] \"s%d\"[1] # lid %d lmc %d\n\n",
+        i, i, i, i, i, i % 4 + 1, (i + 2) % 4 + 1, i, i, i, i << lmc, lmc);
+    g_string_append_printf(tables, "Unicast lids [0-9] of switch Lid 1%d guid 0x%d0 (s):\n", i, i);
+}
+
+static const char *with_ring_files(const GString *fabric, const GString *tables)
+{
+    return text_of("%s routing.tables=%s", scratch_file("ring.net", fabric->str),
+                   scratch_file("ring.dump", tables->str));
+}
+
 /* Four switches, each with a host on port 1. All routes go clockwise, by port 2, but the second
  * switch sends the third host's LID to `port`. Port 3 leads back and port 4 is uncabled. */
 static const char *clockwise_ring(int port)
@@ -166,21 +184,13 @@ static const char *clockwise_ring(int port)
     g_autoptr(GString) fabric = g_string_new(NULL);
     g_autoptr(GString) tables = g_string_new(NULL);
     for (int i = 1; i <= 4; i++) {
-        g_string_append_printf(
-            fabric,
-            "switchguid=0x%d0\nSwitch 4 \"s%d\" # \"s%d\" base port 0 lid 1%d lmc 0\n"
-            "[1] \"h%d\"[1]\n[2] \"s%d\"[3]\n[3] \"s%d\"[2]\n\n"
-            "Ca 1 \"h%d\" # \"h%d\"\n[1] \"s%d\"[1] # lid %d lmc 0\n\n",
-            i, i, i, i, i, i % 4 + 1, (i + 2) % 4 + 1, i, i, i, i);
-        g_string_append_printf(tables, "Unicast lids [0-4] of switch Lid 1%d guid 0x%d0 (s):\n", i,
-                               i);
+        add_ring_switch(fabric, tables, i, 0);
         for (int lid = 1; lid <= 4; lid++)
             g_string_append_printf(tables, "0x%04x %03d\n", lid,
                                    i == 2 && lid == 3 ? port : 1 + (lid != i));
         g_string_append(tables, "4 lids dumped\n");
     }
-    return text_of("%s routing.tables=%s", scratch_file("ring.net", fabric->str),
-                   scratch_file("ring.dump", tables->str));
+    return with_ring_files(fabric, tables);
 }
 
 static void a_bad_entry_loses_the_pairs_that_meet_it(void **state)
@@ -200,6 +210,28 @@ static void a_bad_entry_loses_the_pairs_that_meet_it(void **state)
                             number_at(run, "packets.created"),
                         0.25, 0.05);
         }
+    }
+}
+
+/* On a ring of four, routes to first LIDs never cross from s4 to s1 or back. Those to second LIDs
+ * take the same ways, or all go clockwise. */
+static void a_cycle_through_second_lids_is_found(void **state)
+{
+    for (int goes_round = 0; goes_round < 2; goes_round++) {
+        g_autoptr(GString) fabric = g_string_new(NULL);
+        g_autoptr(GString) tables = g_string_new(NULL);
+        for (int i = 1; i <= 4; i++) {
+            add_ring_switch(fabric, tables, i, 1);
+            for (int lid = 2; lid <= 9; lid++) {
+                bool is_clockwise = lid / 2 > i || (goes_round && lid % 2);
+                g_string_append_printf(tables, "0x%04x %03d\n", lid,
+                                       lid / 2 == i ? 1 : 3 - is_clockwise);
+            }
+            g_string_append(tables, "9 lids dumped\n");
+        }
+        g_autoptr(json_t) check = answer("check", with_ring_files(fabric, tables));
+        assert_int_equal(json_array_size(json_at(check, "cycle")), 4 * goes_round);
+        assert_near(number_at(check, "unreachable_pairs"), 0, 0);
     }
 }
 
@@ -265,6 +297,7 @@ int main(void)
         cmocka_unit_test(the_ring_deadlocks_on_the_named_cycle_unless_it_has_levels),
         cmocka_unit_test(tables_of_another_fabric_are_refused),
         cmocka_unit_test(a_bad_entry_loses_the_pairs_that_meet_it),
+        cmocka_unit_test(a_cycle_through_second_lids_is_found),
         cmocka_unit_test(our_tables_read_back_and_outlive_faults),
         cmocka_unit_test(long_tables_keep_their_lines_and_numbers),
         cmocka_unit_test(our_service_levels_read_back),

@@ -8,7 +8,7 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
 {
     const WeftFabric *fabric = routing->fabric;
     uint32_t port = weft_given_port(routing->given, fabric, query->at,
-                                    fabric->switch_count + query->destination, 0);
+                                    fabric->switch_count + query->destination, query->lid_offset);
     /* The last hop is never routed, so a packet cannot leave its destination's switch. */
     bool is_last = query->at == weft_host_switch(fabric, query->destination);
     if (port == WEFT_NONE || (is_last && weft_is_switch(fabric, weft_neighbour(fabric, port))))
@@ -47,5 +47,9 @@ bool weft_given_prepare(WeftRouting *routing, const WeftSettings *settings, GErr
     routing->candidates = candidates;
     routing->describe_entry = describe_entry;
     routing->may_lack_routes = true;
-    return routing->given && weft_read_service_levels(routing, settings, error);
+    if (!routing->given || !weft_read_service_levels(routing, settings, error))
+        return false;
+    /* Service levels are kept only for first LIDs. */
+    routing->other_lids = routing->service_levels ? 0 : (1u << routing->given->lmc) - 1;
+    return true;
 }
