@@ -190,12 +190,15 @@ static void what_no_table_can_hold_is_refused_only_where_one_is_needed(void **st
     }
     json_decref(run_json("run torus:4x4 model=infiniband traffic.messages=2 faults.links=1@1us "
                          "infiniband.sm.reroute=false"));
-    for (int has_levels = 0; has_levels < 2; has_levels++) {
+    const char *const unmanaged[] = { "torus:4x4 routing.algorithm=ar_updn",
+                                      "torus:8x2 routing.algorithm=dfsssp",
+                                      "torus:4x4 routing.algorithm=dfsssp" };
+    for (size_t i = 0; i < G_N_ELEMENTS(unmanaged); i++) {
         g_autoptr(json_t) result =
-            run_json("run torus:5 model=infiniband traffic.messages=20 faults.links=1@1us "
-                     "faults.reroute_delay=1us infiniband.timeout=2 routing.algorithm=%s",
-                     has_levels ? "dfsssp" : "ar_updn");
-        assert_near(number_at(result, "messages.delivered"), 100, 0);
+            run_json("run %s model=infiniband traffic.messages=20 faults.links=3@1us "
+                     "faults.reroute_delay=1us infiniband.timeout=2",
+                     unmanaged[i]);
+        assert_near(number_at(result, "messages.delivered"), 16 * 20, 0);
         g_autofree char *warnings = json_dumps(json_at(result, "warnings"), 0);
         assert_contains(warnings, "manager-not-simulated");
     }

@@ -94,8 +94,10 @@ static bool read_settings(const WeftIbPlan *plan, WeftIbManagementPlan *own, GEr
     const WeftRouting *routing = plan->network->routing;
     bool is_asked = has_later_faults(plan) && !plan->lids &&
                     weft_settings_flag(settings, "infiniband.sm.reroute");
-    /* A real manager sets up adaptive routing and service levels too, but ours only tables. */
-    bool needs_more = routing->selection == WEFT_SELECT_LEAST_LOADED || routing->service_levels;
+    /* A real manager sets up adaptive routing and service levels too, but ours only tables.
+     * dfsssp may need its levels only after the fault. */
+    bool needs_more = routing->selection == WEFT_SELECT_LEAST_LOADED ||
+                      (g_str_equal(routing->name, "dfsssp") && routing->lane_count > 1);
     *own = (WeftIbManagementPlan){
         .discovers = weft_settings_flag(settings, "infiniband.sm.discover"),
         .reroutes = is_asked && !needs_more,
