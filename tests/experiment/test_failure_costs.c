@@ -144,6 +144,21 @@ static void links_that_are_alike_rank_alike(void **state G_GNUC_UNUSED)
                 1e-8);
 }
 
+/* So many hosts that only ten failures are rerouted. Any of the cables takes its share along. */
+static void failures_past_the_budget_are_estimated(void **state G_GNUC_UNUSED)
+{
+    const char *pair = scratch_file("pair.edges", "hosts=2520\na b\na b\na b\na b\na b\na b\n"
+                                                  "a b\na b\na b\na b\na b\na b\n");
+    g_autoptr(json_t) check = run_json("check %s --rank-failures 12", pair);
+    json_t *links = json_at(check, "ranked_failures.links");
+    assert_near(number_at(links, "rerouted"), 10, 0);
+    for (size_t i = 0; i < 12; i++) {
+        json_t *link = json_array_get(json_at(links, "worst"), i);
+        assert_int_equal(json_is_true(json_at(link, "estimated")), i >= 10);
+        assert_near(number_at(link, "throughput_loss"), 1 / 12.0, 0.005);
+    }
+}
+
 static void a_line_is_worst_cut_in_the_middle(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) check = run_json("check --rank-failures mesh:7");
@@ -247,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_run_counts_its_losses),
         cmocka_unit_test(the_ranking_is_that_of_trying_each),
         cmocka_unit_test(links_that_are_alike_rank_alike),
+        cmocka_unit_test(failures_past_the_budget_are_estimated),
         cmocka_unit_test(a_line_is_worst_cut_in_the_middle),
         cmocka_unit_test(given_tables_lose_the_pairs_that_cross),
         cmocka_unit_test(a_sweep_shows_the_decline),
