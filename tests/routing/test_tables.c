@@ -306,7 +306,7 @@ static void test_engines_say_why_they_do_not_fit(void **state)
     assert_refused("check dragonfly+:spines=2,leaves=2,p=2,h=1 routing.algorithm=ftree",
                    "joins two switches of one level");
     assert_refused("check torus:5 routing.algorithm=dfsssp switch.lanes=1", "needs 2 lanes");
-    assert_refused("check torus:26x26 routing.algorithm=dfsssp", "a link has at most 16");
+    assert_refused("check torus:20x20,hosts=2 routing.algorithm=dfsssp", "a link has at most 16");
 }
 
 static void test_dfsssp_fits_a_torus_in_eight_lanes(void **state)
