@@ -1,12 +1,36 @@
 #include "workload/algorithms/algorithms.h"
 
-/* In the order in which auto tries them. */
-static const WeftAlgorithm *const general[] = {
-    &weft_allreduce_dimensions,  &weft_allreduce_ring,
-    &weft_allreduce_doubling,    &weft_broadcast_pipeline,
-    &weft_broadcast_dimensions,  &weft_broadcast_binomial,
-    &weft_barrier_dissemination, &weft_alltoall_direct,
-    &weft_alltoall_two_phase,    NULL,
+const WeftAlgorithm *const weft_host_algorithms[] = {
+    &weft_allreduce_dimensions,
+    &weft_allreduce_ring,
+    &weft_allreduce_doubling,
+    &weft_allreduce_halving_doubling,
+    &weft_allreduce_double_tree,
+    &weft_broadcast_pipeline,
+    &weft_broadcast_dimensions,
+    &weft_broadcast_binomial,
+    &weft_broadcast_scatter_allgather,
+    &weft_barrier_dissemination,
+    &weft_alltoall_direct,
+    &weft_alltoall_two_phase,
+    &weft_alltoall_pairwise,
+    &weft_alltoall_bruck,
+    &weft_reduce_pipeline,
+    &weft_reduce_scatter_gather,
+    &weft_reduce_binomial,
+    &weft_gather_direct,
+    &weft_gather_binomial,
+    &weft_scatter_direct,
+    &weft_scatter_binomial,
+    &weft_allgather_ring,
+    &weft_allgather_doubling,
+    &weft_allgather_bruck,
+    &weft_reduce_scatter_ring,
+    &weft_reduce_scatter_halving,
+    &weft_reduce_scatter_bruck,
+    &weft_scan_pipeline,
+    &weft_scan_doubling,
+    NULL,
 };
 
 /* How nccl-tests turns a size and a time into its two bandwidths. It has no scan, which here counts
@@ -33,6 +57,11 @@ const char *weft_collective_name(WeftCollectiveKind kind)
     return kinds_known[kind].name;
 }
 
+bool weft_collective_has_blocks(WeftCollectiveKind kind)
+{
+    return kinds_known[kind].has_blocks;
+}
+
 bool weft_collective_is_idle(const WeftCollective *collective)
 {
     return collective->rank_count == 1 ||
@@ -42,7 +71,7 @@ bool weft_collective_is_idle(const WeftCollective *collective)
 static GPtrArray *algorithms_of(uint32_t kinds, const WeftAlgorithm *const *machines_own)
 {
     GPtrArray *found = g_ptr_array_new();
-    const WeftAlgorithm *const *const lists[] = { machines_own, general };
+    const WeftAlgorithm *const *const lists[] = { machines_own, weft_host_algorithms };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (const WeftAlgorithm *const *at = lists[i]; at && *at; at++)
             if (kinds >> (*at)->kind & 1)

@@ -23,6 +23,7 @@ typedef enum {
 
 /* As in traffic.pattern. */
 const char *weft_collective_name(WeftCollectiveKind kind);
+bool weft_collective_has_blocks(WeftCollectiveKind kind);
 
 typedef struct WeftAlgorithm WeftAlgorithm;
 
@@ -59,9 +60,12 @@ typedef struct {
     uint8_t route, phase; /* as in WeftMessage */
     bool continues;       /* as in WeftEnvelope */
     /* Where the bytes lie in the sender's buffer, and go in the receiver's. Under alltoall a buffer
-     * has a block for each rank to send, then one for each to receive, then space for transit. */
+     * has a block for each rank to send, then one for each to receive, then space for transit.
+     * Offsets wrap round at the end of a buffer. */
     uint64_t bytes, from_offset, to_offset;
-    bool reduces; /* the receiver combines them with its own, instead of copying them */
+    uint64_t run_bytes; /* unless 0, they lie in runs of this length, as far apart */
+    bool is_signal;     /* the bytes mean nothing */
+    bool reduces;       /* the receiver combines them with its own, instead of copying them */
 } WeftStep;
 
 /* collective.algorithm=auto takes the first that suits and fits, of the machine's algorithms and
@@ -75,6 +79,8 @@ struct WeftAlgorithm {
     bool (*fits)(const WeftCollective *collective, GError **error);
     /* Optional. Whether auto may choose it. */
     bool (*suits)(const WeftCollective *collective);
+    /* The even steps and the odd ones do not wait for each other, and take turns to send. */
+    bool has_two_strands;
 };
 
 /* It has one rank or nothing to move, and its algorithm must not be asked for steps. */

@@ -9,12 +9,10 @@ static WeftEnvelope envelope_of(const WeftParticipant *participant)
                            .continues = participant->step.continues };
 }
 
-WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *inbox)
+static WeftStepKind advance_strand(WeftParticipant *participant, WeftInbox *inbox)
 {
     const WeftCollective *collective = participant->collective;
     WeftStep *step = &participant->step;
-    if (participant->next_index == 0 && weft_collective_is_idle(collective))
-        return WEFT_STEP_NOTHING;
     while (
         step->kind == WEFT_STEP_NOTHING ||
         (step->kind == WEFT_STEP_RECEIVE &&
@@ -23,9 +21,38 @@ WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *i
         if (!collective->algorithm->step(collective, participant->rank, participant->next_index,
                                          step))
             return step->kind = WEFT_STEP_NOTHING;
-        participant->next_index++;
+        participant->next_index += 1 + collective->algorithm->has_two_strands;
     }
     return step->kind;
+}
+
+static void change_strands(WeftParticipant *participant)
+{
+    WeftStep step = participant->step;
+    uint64_t index = participant->next_index;
+    participant->step = participant->other_step;
+    participant->next_index = participant->other_index;
+    participant->other_step = step;
+    participant->other_index = index;
+}
+
+WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *inbox)
+{
+    if (participant->next_index == 0) {
+        if (weft_collective_is_idle(participant->collective))
+            return WEFT_STEP_NOTHING;
+        participant->other_index = 1;
+    }
+    WeftStepKind kind = advance_strand(participant, inbox);
+    if (!participant->collective->algorithm->has_two_strands)
+        return kind;
+    /* The strand that has just moved goes second. */
+    change_strands(participant);
+    WeftStepKind other = advance_strand(participant, inbox);
+    if (other == WEFT_STEP_SEND || kind == WEFT_STEP_NOTHING)
+        return other;
+    change_strands(participant);
+    return kind;
 }
 
 WeftMessage weft_participant_send(WeftParticipant *participant)

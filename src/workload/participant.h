@@ -11,6 +11,9 @@ typedef struct {
     WeftTime clock_ps; /* when it began, or when the last message that it has taken arrived */
     uint64_t next_index;
     WeftStep step; /* at which it stands; of no kind at the start and the end */
+    /* The same two for the other strand, if the algorithm has one. */
+    uint64_t other_index;
+    WeftStep other_step;
 } WeftParticipant;
 
 /* Goes on as far as the inbox allows. Returns the kind of step that it stops at, which is

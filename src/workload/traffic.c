@@ -39,8 +39,8 @@ const WeftSetting weft_traffic_settings[] = {
     { "traffic.include_self", WEFT_SETTING_FLAG, "false",
       .help = "whether a host may send to itself, through its switch" },
     { "traffic.source", WEFT_SETTING_TEXT, "auto",
-      .help = "who sends in ping-pong, stream, multicast, broadcast (auto: the first host), incast "
-              "(all)" },
+      .help = "who sends in ping-pong, stream, multicast, or a collective's root (auto: the first "
+              "host); in incast (all)" },
     { "traffic.destination", WEFT_SETTING_TEXT, "auto",
       .help =
           "receiver for ping-pong and stream (auto: the last host), incast and hotspot (first)" },
@@ -63,7 +63,7 @@ static bool check_endpoint_keys(const WeftPattern *pattern, const WeftSettings *
     if (!pattern->takes_source && !weft_settings_is_auto(settings, "traffic.source"))
         return weft_refuse(error,
                            "traffic.source means nothing to %s traffic; set traffic.pattern "
-                           "to ping-pong, stream, incast, multicast or broadcast",
+                           "to ping-pong, stream, incast, multicast or a collective with a root",
                            pattern->name);
     if (!pattern->takes_destination && !weft_settings_is_auto(settings, "traffic.destination"))
         return weft_refuse(error,

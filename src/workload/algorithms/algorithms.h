@@ -3,11 +3,28 @@
 
 #include "workload/collective.h"
 
-extern const WeftAlgorithm weft_allreduce_doubling, weft_allreduce_ring, weft_allreduce_dimensions;
+extern const WeftAlgorithm weft_allreduce_doubling, weft_allreduce_ring, weft_allreduce_dimensions,
+    weft_allreduce_halving_doubling, weft_allreduce_double_tree;
 extern const WeftAlgorithm weft_broadcast_binomial, weft_broadcast_pipeline,
-    weft_broadcast_dimensions;
+    weft_broadcast_dimensions, weft_broadcast_scatter_allgather;
 extern const WeftAlgorithm weft_barrier_dissemination;
-extern const WeftAlgorithm weft_alltoall_direct, weft_alltoall_two_phase;
+extern const WeftAlgorithm weft_alltoall_direct, weft_alltoall_two_phase, weft_alltoall_pairwise,
+    weft_alltoall_bruck;
+extern const WeftAlgorithm weft_reduce_pipeline, weft_reduce_scatter_gather, weft_reduce_binomial;
+extern const WeftAlgorithm weft_gather_direct, weft_gather_binomial;
+extern const WeftAlgorithm weft_scatter_direct, weft_scatter_binomial;
+extern const WeftAlgorithm weft_allgather_ring, weft_allgather_doubling, weft_allgather_bruck;
+extern const WeftAlgorithm weft_reduce_scatter_ring, weft_reduce_scatter_halving,
+    weft_reduce_scatter_bruck;
+extern const WeftAlgorithm weft_scan_pipeline, weft_scan_doubling;
+
+/* All of them, in the order in which auto tries them. Ends with NULL. */
+extern const WeftAlgorithm *const weft_host_algorithms[];
+
+enum {
+    /* A ring pays for its many steps once each moves about this much. */
+    WEFT_WORTHWHILE_CHUNK_BYTES = 1024,
+};
 
 /* Ranks that differ in one coordinate lie `stride` apart. */
 typedef struct {
@@ -43,6 +60,11 @@ static inline uint32_t weft_rank_at(WeftAxisOfRanks axis, uint32_t rank, uint32_
     return rank + (place % axis.side - weft_place_on(axis, rank)) * axis.stride;
 }
 
+static inline uint32_t weft_place_from_root(const WeftCollective *collective, uint32_t rank)
+{
+    return (rank + collective->rank_count - collective->root) % collective->rank_count;
+}
+
 /* How often 1 must be doubled to reach a count of 2 or more. */
 static inline uint32_t weft_doublings(uint32_t count)
 {
@@ -53,6 +75,11 @@ static inline uint32_t weft_doublings(uint32_t count)
 static inline uint64_t weft_piece_count(const WeftCollective *collective)
 {
     return (collective->bytes + collective->mtu_bytes - 1) / collective->mtu_bytes;
+}
+
+static inline bool weft_pieces_fill_a_chain(const WeftCollective *collective)
+{
+    return weft_piece_count(collective) >= collective->rank_count;
 }
 
 static inline WeftStep weft_send_step(uint32_t peer, uint64_t tag, uint64_t offset, uint64_t bytes)

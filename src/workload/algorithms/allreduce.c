@@ -1,36 +1,6 @@
-/* After Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
- * MPICH" (2005). */
-#include "workload/algorithms/algorithms.h"
-
-enum {
-    /* A ring pays for its many steps once each moves about this much. */
-    WORTHWHILE_CHUNK_BYTES = 1024,
-};
-
-/* With ranks to spare beyond a power of two, the first ones pair up: the even one hands its vector
- * to the odd one at the start, and gets the result back at the end. */
-static bool double_up(const WeftCollective *collective, uint32_t rank, uint64_t index,
-                      WeftStep *step)
-{
-    uint32_t stages = g_bit_storage(collective->rank_count) - 1;
-    uint32_t spare = collective->rank_count - (1u << stages), last = 2 * stages + 1;
-    bool is_paired = rank < 2 * spare, sits_out = is_paired && rank % 2 == 0;
-    uint64_t tag = (index + 1) / 2;
-    if (index > last)
-        return false;
-    if (index == 0 || index == last) {
-        if (is_paired)
-            *step = sits_out == (index == 0) ? weft_send_step(rank ^ 1, tag, 0, collective->bytes)
-                                             : weft_receive_step(tag, 1);
-    } else if (!sits_out) {
-        uint32_t other = (is_paired ? rank / 2 : rank - spare) ^ 1u << (tag - 1);
-        uint32_t peer = other < spare ? 2 * other + 1 : other + spare;
-        *step =
-            index % 2 ? weft_send_step(peer, tag, 0, collective->bytes) : weft_receive_step(tag, 1);
-    }
-    step->reduces = index < last;
-    return true;
-}
+/* Rings, after Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations
+ * in MPICH" (2005). */
+#include "workload/algorithms/blocks.h"
 
 typedef struct {
     uint64_t offset, bytes;
@@ -77,11 +47,6 @@ static bool ring(const WeftCollective *collective, uint32_t rank, uint64_t index
     return go_round_rings(collective, &layout, rank, index, step);
 }
 
-static bool ring_suits(const WeftCollective *collective)
-{
-    return collective->bytes / collective->rank_count >= WORTHWHILE_CHUNK_BYTES;
-}
-
 static bool dimensions(const WeftCollective *collective, uint32_t rank, uint64_t index,
                        WeftStep *step)
 {
@@ -91,11 +56,10 @@ static bool dimensions(const WeftCollective *collective, uint32_t rank, uint64_t
 
 static bool dimensions_suit(const WeftCollective *collective)
 {
-    return collective->bytes / weft_longest_axis(collective).side >= WORTHWHILE_CHUNK_BYTES;
+    return collective->bytes / weft_longest_axis(collective).side >= WEFT_WORTHWHILE_CHUNK_BYTES;
 }
 
-const WeftAlgorithm weft_allreduce_doubling = { "recursive-doubling", WEFT_ALLREDUCE,
-                                                .step = double_up };
-const WeftAlgorithm weft_allreduce_ring = { "ring", WEFT_ALLREDUCE, ring, .suits = ring_suits };
+const WeftAlgorithm weft_allreduce_ring = { "ring", WEFT_ALLREDUCE, ring,
+                                            .suits = weft_blocks_are_long };
 const WeftAlgorithm weft_allreduce_dimensions = { "dimensions", WEFT_ALLREDUCE, dimensions,
-                                                  weft_needs_a_grid, dimensions_suit };
+                                                  weft_needs_a_grid, .suits = dimensions_suit };

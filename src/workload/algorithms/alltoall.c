@@ -133,6 +133,37 @@ static bool two_phase(const WeftCollective *collective, uint32_t rank, uint64_t 
     return true;
 }
 
+static bool pairwise(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                     WeftStep *step)
+{
+    uint64_t distance = 1 + index / 2;
+    if (distance >= collective->rank_count)
+        return false;
+    uint32_t peer = (uint32_t)((rank + distance) % collective->rank_count);
+    *step = index % 2 ? weft_receive_step(distance, 1)
+                      : weft_send_step(peer, distance, 0, collective->bytes);
+    move_block(collective, step, TO_SEND, peer, RECEIVED, rank);
+    return true;
+}
+
+/* Bruck and others (1997). It works in place, on blocks ordered by how far they have to go in all.
+ * Each stage moves those in whose distance one bit is set. */
+static bool bruck(const WeftCollective *collective, uint32_t rank, uint64_t index, WeftStep *step)
+{
+    uint32_t count = collective->rank_count;
+    if (index / 2 >= weft_doublings(count))
+        return false;
+    uint32_t bit = 1u << index / 2, rest = count % (2 * bit);
+    uint32_t blocks = (count - rest) / 2 + (rest > bit ? rest - bit : 0);
+    *step = index % 2 ? weft_receive_step(index / 2, 1)
+                      : weft_send_step((rank + bit) % count, index / 2, bit * collective->bytes,
+                                       blocks * collective->bytes);
+    step->run_bytes = bit * collective->bytes;
+    return true;
+}
+
 const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct };
 const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_phase,
                                                 .fits = weft_needs_a_grid };
+const WeftAlgorithm weft_alltoall_pairwise = { "pairwise", WEFT_ALLTOALL, .step = pairwise };
+const WeftAlgorithm weft_alltoall_bruck = { "bruck", WEFT_ALLTOALL, .step = bruck };

@@ -1,4 +1,4 @@
-#include "workload/algorithms/algorithms.h"
+#include "workload/algorithms/blocks.h"
 
 /* Counted from the root, a rank's children differ from it in a bit below its lowest. The farthest
  * goes first, because it has the most to pass on. */
@@ -6,7 +6,7 @@ static bool binomial(const WeftCollective *collective, uint32_t rank, uint64_t i
                      WeftStep *step)
 {
     uint32_t count = collective->rank_count, stages = weft_doublings(count);
-    uint32_t place = (rank + count - collective->root) % count;
+    uint32_t place = weft_place_from_root(collective, rank);
     if (index > stages)
         return false;
     uint32_t distance = 1u << (stages - index);
@@ -55,12 +55,6 @@ static bool pipeline(const WeftCollective *collective, uint32_t rank, uint64_t i
     return pass_pieces_on(collective, &layout, rank, index, step);
 }
 
-/* With enough pieces to fill the chain. */
-static bool pipeline_suits(const WeftCollective *collective)
-{
-    return weft_piece_count(collective) >= collective->rank_count;
-}
-
 static bool dimensions(const WeftCollective *collective, uint32_t rank, uint64_t index,
                        WeftStep *step)
 {
@@ -73,8 +67,19 @@ static bool dimensions_suit(const WeftCollective *collective)
     return weft_piece_count(collective) >= weft_longest_axis(collective).side;
 }
 
+/* Barnett, Gupta, Payne, Shuler, van de Geijn and Watts, "Interprocessor collective communication
+ * library" (1994). */
+static bool scatter_and_allgather(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                                  WeftStep *step)
+{
+    return weft_in_sequence(weft_binomial_scatter, 1 + weft_doublings(collective->rank_count),
+                            weft_ring_allgather, collective, rank, index, step);
+}
+
 const WeftAlgorithm weft_broadcast_binomial = { "binomial", WEFT_BROADCAST, .step = binomial };
 const WeftAlgorithm weft_broadcast_pipeline = { "pipeline", WEFT_BROADCAST, pipeline,
-                                                .suits = pipeline_suits };
+                                                .suits = weft_pieces_fill_a_chain };
 const WeftAlgorithm weft_broadcast_dimensions = { "dimensions", WEFT_BROADCAST, dimensions,
-                                                  weft_needs_a_grid, dimensions_suit };
+                                                  weft_needs_a_grid, .suits = dimensions_suit };
+const WeftAlgorithm weft_broadcast_scatter_allgather = { "scatter-allgather", WEFT_BROADCAST,
+                                                         .step = scatter_and_allgather };

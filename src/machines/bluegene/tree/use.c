@@ -21,7 +21,8 @@ WeftBgUse weft_bg_use(const WeftSettings *settings)
     bool asks_for_tree = has(settings, "bluegene.network", "tree");
     if (kind == WEFT_NO_COLLECTIVE)
         return asks_for_tree ? WEFT_BG_TRANSFER : WEFT_BG_ON_TORUS;
-    if (kind == WEFT_ALLTOALL || has(settings, "bluegene.network", "torus") ||
+    bool is_on_offer = kind == WEFT_ALLREDUCE || kind == WEFT_BROADCAST || kind == WEFT_BARRIER;
+    if (!is_on_offer || has(settings, "bluegene.network", "torus") ||
         !(weft_settings_is_auto(settings, "collective.algorithm") ||
           has(settings, "collective.algorithm", IN_SWITCH)))
         return WEFT_BG_ON_TORUS;

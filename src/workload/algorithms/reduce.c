@@ -1,0 +1,72 @@
+/* Reduce and scan. */
+#include "workload/algorithms/blocks.h"
+
+/* A binomial broadcast run backwards. */
+static bool binomial(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                     WeftStep *step)
+{
+    uint32_t count = collective->rank_count, place = weft_place_from_root(collective, rank);
+    if (index >= weft_doublings(count))
+        return false;
+    uint32_t distance = 1u << index;
+    if (place % (2 * distance) == distance)
+        *step = weft_send_step((rank + count - distance) % count, index, 0, collective->bytes);
+    else if (place % (2 * distance) == 0 && place + distance < count)
+        *step = weft_receive_step(index, 1);
+    step->reduces = true;
+    return true;
+}
+
+/* Rabenseifner, "Optimization of collective reduction operations" (2004). */
+static bool scatter_and_gather(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                               WeftStep *step)
+{
+    return weft_in_sequence(weft_bruck_reduce_scatter,
+                            2 * (uint64_t)weft_doublings(collective->rank_count),
+                            weft_binomial_gather, collective, rank, index, step);
+}
+
+/* Each rank adds its own to a piece and passes it on. The chain ends at the root, or for a scan at
+ * the last rank. */
+static bool pipeline(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                     WeftStep *step)
+{
+    uint32_t count = collective->rank_count;
+    uint32_t last = collective->kind == WEFT_SCAN ? count - 1 : collective->root;
+    uint64_t piece = index / 2;
+    if (piece >= weft_piece_count(collective))
+        return false;
+    if (index % 2 == 0 && rank != (last + 1) % count)
+        *step = weft_receive_step(piece, 1);
+    else if (index % 2 == 1 && rank != last)
+        *step = weft_send_piece_step(collective, (rank + 1) % count, piece, piece);
+    step->reduces = true;
+    return true;
+}
+
+/* Hillis and Steele, "Data parallel algorithms" (1986). */
+static bool scan_by_doubling(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                             WeftStep *step)
+{
+    uint64_t stage = index / 2;
+    if (stage >= weft_doublings(collective->rank_count))
+        return false;
+    uint32_t distance = 1u << stage;
+    if (index % 2 == 0 && rank + distance < collective->rank_count)
+        *step = weft_send_step(rank + distance, stage, 0, collective->bytes);
+    else if (index % 2 == 1 && rank >= distance)
+        *step = weft_receive_step(stage, 1);
+    step->reduces = true;
+    return true;
+}
+
+const WeftAlgorithm weft_reduce_pipeline = { "pipeline", WEFT_REDUCE, pipeline,
+                                             .suits = weft_pieces_fill_a_chain };
+const WeftAlgorithm weft_reduce_scatter_gather = { "scatter-gather", WEFT_REDUCE,
+                                                   scatter_and_gather,
+                                                   .suits = weft_blocks_are_long };
+const WeftAlgorithm weft_reduce_binomial = { "binomial", WEFT_REDUCE, .step = binomial };
+const WeftAlgorithm weft_scan_pipeline = { "pipeline", WEFT_SCAN, pipeline,
+                                           .suits = weft_pieces_fill_a_chain };
+const WeftAlgorithm weft_scan_doubling = { "recursive-doubling", WEFT_SCAN,
+                                           .step = scan_by_doubling };
