@@ -1,3 +1,4 @@
+#include "experiment/allocation.h"
 #include "experiment/peak.h"
 #include "experiment/testbed.h"
 
@@ -51,20 +52,25 @@ static const WeftGrid *grid_filled_by(const WeftTestbed *testbed, const WeftTraf
     return is_filled ? &outer->grid : NULL;
 }
 
+/* A preset's rate, or one that all classes share, is meant for other traffic. */
+static void disown_shared_rate(const WeftTestbed *testbed, WeftTrafficClass *class)
+{
+    static const char *const rate_keys[] = { "traffic.load", "traffic.interval" };
+    for (size_t i = 0; i < G_N_ELEMENTS(rate_keys); i++) {
+        weft_settings_suggest(class->settings, rate_keys[i], "auto");
+        if (class->name && !weft_settings_class_sets(
+                               testbed->settings, (size_t)(class - testbed->classes), rate_keys[i]))
+            weft_settings_set(class->settings, rate_keys[i], "auto", NULL);
+    }
+    class->follows_load = false;
+}
+
 static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
 {
     WeftSettings *settings = class->settings;
     if (!class->traffic.collective.kind)
         return true;
-    /* A preset's rate, or one that all classes share, is meant for other traffic. */
-    static const char *const rate_keys[] = { "traffic.load", "traffic.interval" };
-    for (size_t i = 0; i < G_N_ELEMENTS(rate_keys); i++) {
-        weft_settings_suggest(settings, rate_keys[i], "auto");
-        if (class->name && !weft_settings_class_sets(
-                               testbed->settings, (size_t)(class - testbed->classes), rate_keys[i]))
-            weft_settings_set(settings, rate_keys[i], "auto", NULL);
-    }
-    class->follows_load = false;
+    disown_shared_rate(testbed, class);
     weft_settings_resolve(settings, "traffic.load", "1");
     if (weft_settings_real(settings, "traffic.load") != 1 ||
         !weft_settings_is_auto(settings, "traffic.interval"))
@@ -79,31 +85,50 @@ static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class,
                                         settings, error);
 }
 
+static bool make_traffic(WeftTestbed *testbed, WeftTrafficClass *class, const WeftHostPool *pool,
+                         GError **error)
+{
+    if (!weft_traffic_init(&class->traffic, pool, class->settings, error) ||
+        !weft_traffic_exclude(&class->traffic, pool->is_cut_off, error) ||
+        !plan_collective(testbed, class, error))
+        return blame(class, error);
+    if (!class->traffic.demand.is_multicast || testbed->machine->has_multicast)
+        return true;
+    weft_refuse(error,
+                "traffic.pattern: model=%s has no multicast groups; "
+                "multicast needs model=infiniband, but broadcast runs on any",
+                testbed->machine->name);
+    return blame(class, error);
+}
+
+/* Background traffic passes over a start that is meant for all the jobs. */
+static bool check_has_no_start(const WeftTestbed *testbed, uint32_t index, GError **error)
+{
+    const WeftTrafficClass *class = &testbed->classes[index];
+    if (weft_settings_time_ps(class->settings, "job.start") == 0 ||
+        (weft_testbed_is_finite(testbed) &&
+         !weft_settings_class_sets(testbed->settings, index, "job.start")))
+        return true;
+    weft_refuse(error, "job.start: endless traffic runs from the beginning; leave it out, or make "
+                       "the traffic a job with traffic.messages");
+    return blame(class, error);
+}
+
 bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
 {
-    const WeftTrafficClass *first = testbed->classes;
+    if (!weft_allocate_hosts(testbed, make_traffic, error))
+        return false;
+    bool has_endless = false;
     for (uint32_t i = 0; i < testbed->class_count; i++) {
-        WeftTrafficClass *class = &testbed->classes[i];
-        WeftHostPool pool = { testbed->damage->whole, testbed->damage->start.is_cut_off, NULL };
-        if (!weft_traffic_init(&class->traffic, &pool, class->settings, error) ||
-            !weft_traffic_exclude(&class->traffic, testbed->damage->start.is_cut_off, error) ||
-            !plan_collective(testbed, class, error))
-            return blame(class, error);
-        if (class->traffic.demand.is_multicast && !testbed->machine->has_multicast) {
-            weft_refuse(error,
-                        "traffic.pattern: model=%s has no multicast groups; "
-                        "multicast needs model=infiniband, but broadcast runs on any",
-                        testbed->machine->name);
-            return blame(class, error);
-        }
-        bool is_finite = class->traffic.message_count > 0;
-        if (is_finite != weft_testbed_is_finite(testbed))
-            return weft_refuse(
-                error,
-                "class %s ends and class %s does not; give both traffic.messages, or "
-                "neither (incast with a traffic.source is an endless stream)",
-                (is_finite ? class : first)->name, (is_finite ? first : class)->name);
+        if (weft_class_is_job(&testbed->classes[i]))
+            continue;
+        has_endless = true;
+        if (!check_has_no_start(testbed, i, error))
+            return false;
     }
+    for (uint32_t i = 0; has_endless && i < testbed->class_count; i++)
+        if (weft_class_is_job(&testbed->classes[i]) && !testbed->classes[i].traffic.collective.kind)
+            disown_shared_rate(testbed, &testbed->classes[i]);
     return true;
 }
 

@@ -16,6 +16,12 @@ typedef struct {
     double peak_ps;           /* of a round, if it is an all-to-all */
 } WeftTrafficClass;
 
+/* A job ends. An endless class beside one is background traffic. */
+static inline bool weft_class_is_job(const WeftTrafficClass *class)
+{
+    return class->traffic.message_count > 0;
+}
+
 static inline double weft_class_load(const WeftTrafficClass *class, double load)
 {
     return class->follows_load ? load : class->traffic.load;

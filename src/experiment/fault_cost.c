@@ -6,7 +6,9 @@
 static json_t *count_lost_messages(const WeftTestbed *testbed, const WeftPooled *pooled)
 {
     const WeftTransportCounts *counts = &pooled->all_transport;
-    if (weft_testbed_is_finite(testbed) && !pooled->deadlocked)
+    /* With background traffic a run ends while messages are still on their way. */
+    if (weft_testbed_is_finite(testbed) && !pooled->deadlocked &&
+        pooled->jobs.begun_messages == counts->begun_messages)
         return weft_json_count(counts->begun_messages - counts->messages);
     return counts->untraced_losses ? json_null() : weft_json_count(counts->lost_messages);
 }

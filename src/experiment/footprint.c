@@ -2,7 +2,7 @@
 
 #include "experiment/run_length.h"
 #include "experiment/testbed.h"
-#include "network/network.h"
+#include "network/waits.h"
 
 #include <math.h>
 
@@ -51,6 +51,8 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
                               ? 2
                               : weft_settings_count(testbed->settings, "switch.lanes");
     size_t for_port = sizeof(WeftLinkCounts) + 4 * sizeof(double);
+    if (weft_testbed_is_finite(testbed))
+        for_port += testbed->class_count * sizeof(WeftLinkUse);
     lane_count = MAX(lane_count, testbed->network.lane_count);
     bool has_fifos =
         weft_settings_choice(testbed->settings, "switch.queueing") == WEFT_QUEUEING_FIFO;

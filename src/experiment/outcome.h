@@ -9,6 +9,11 @@ typedef struct {
     WeftBound bound;
 } WeftOffered;
 
+typedef struct {
+    double time_ps, alone_ps; /* from its start; NAN if not known */
+    json_t *description;      /* NULL if the class is not a job */
+} WeftJobOutcome;
+
 struct WeftOutcome {
     const WeftTestbed *testbed;
     double load;
@@ -23,7 +28,8 @@ struct WeftOutcome {
     GArray *deadlock; /* a cycle of WeftChannel, or NULL */
     WeftTime end_ps;
     json_t *stuck[WEFT_MAX_CLASSES]; /* each class's ranks that never finished, or NULL */
-    json_t *machine;                 /* its own part of the result, or NULL */
+    WeftJobOutcome jobs[WEFT_MAX_CLASSES];
+    json_t *machine; /* its own part of the result, or NULL */
 
     uint64_t events;
     uint32_t threads;

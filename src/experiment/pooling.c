@@ -13,14 +13,20 @@ static const WeftOffered *offer_of(const WeftOutcome *outcome, uint32_t traffic_
     return traffic_class == WEFT_NONE ? &outcome->all : &outcome->classes[traffic_class];
 }
 
+/* `job` is NULL for an endless class, or for all. A job's time counts from its start. */
 static void add_window(WeftPooled *pooled, const WeftOutcome *outcome, uint32_t traffic_class,
-                       bool is_finite)
+                       const WeftTraffic *job)
 {
     const WeftWindow *window = outcome->window;
     const WeftTrafficWindow *part = part_of(outcome, traffic_class);
-    double length_ps =
-        (double)(is_finite && !outcome->deadlock ? weft_traffic_end_ps(&part->transport)
-                                                 : window->length_ps);
+    double length_ps = (double)window->length_ps;
+    if (job && !outcome->deadlock)
+        length_ps = (double)MAX(weft_traffic_end_ps(&part->transport) - job->start_ps, 0);
+    if (job || traffic_class == WEFT_NONE) {
+        const WeftTransportCounts *counts = job ? &part->transport : &window->jobs;
+        weft_transport_counts_add(&pooled->jobs, counts, 1);
+        pooled->completion_ps += (double)weft_traffic_end_ps(counts);
+    }
     weft_tally_merge(&pooled->latencies, &part->latencies);
     pooled->is_saturated |= part->backlog_grows;
     pooled->warmup_ps += (double)window->start_ps;
@@ -48,7 +54,9 @@ static void add_totals(WeftPooled *pooled, const WeftOutcome *outcome)
 static bool differs_by_seed(const WeftTestbed *testbed)
 {
     for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (testbed->classes[i].traffic.pattern->is_drawn)
+        if (testbed->classes[i].traffic.pattern->is_drawn ||
+            g_str_equal(weft_settings_text(testbed->classes[i].settings, "job.placement"),
+                        "random"))
             return true;
     for (guint i = 0; i < testbed->damage->faults->len; i++)
         if (g_array_index(testbed->damage->faults, WeftFault, i).is_drawn)
@@ -81,9 +89,11 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
     pooled->offered = *offer_of(outcomes[0], traffic_class);
     WeftBound *bound = &pooled->offered.bound;
     bound->load = bound->hops_mean = 0;
+    const WeftTrafficClass *class =
+        traffic_class == WEFT_NONE ? NULL : &outcomes[0]->testbed->classes[traffic_class];
     for (size_t i = 0; i < count; i++) {
         add_window(pooled, outcomes[i], traffic_class,
-                   weft_testbed_is_finite(outcomes[0]->testbed));
+                   class && weft_class_is_job(class) ? &class->traffic : NULL);
         add_totals(pooled, outcomes[i]);
         bound->load += offer_of(outcomes[i], traffic_class)->bound.load / (double)count;
         bound->hops_mean += offer_of(outcomes[i], traffic_class)->bound.hops_mean / (double)count;

@@ -15,6 +15,8 @@ typedef struct {
     double sendable_bytes; /* at the senders' full link rates */
     WeftNetworkCounts network;
     WeftTransportCounts transport;
+    WeftTransportCounts jobs; /* the part of that which is not endless */
+    double completion_ps;     /* of those */
 
     /* Sums over the whole runs. */
     WeftNetworkCounts all_network;

@@ -3,6 +3,7 @@
 #include "base/json_values.h"
 #include "experiment/collective_results.h"
 #include "experiment/fault_cost.h"
+#include "experiment/job_results.h"
 #include "experiment/link_results.h"
 #include "experiment/pooling.h"
 #include "experiment/registry.h"
@@ -175,9 +176,11 @@ static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
     json_t *stuck = find_stuck_ranks(outcomes, count, traffic_class);
-    bool has_finished = weft_testbed_is_finite(testbed) && !pooled->deadlocked && !stuck &&
-                        pooled->transport.messages == pooled->transport.begun_messages;
-    json_t *time = has_finished ? nanoseconds(pooled->length_ps / (double)count) : json_null();
+    bool ends = traffic_class == WEFT_NONE ? weft_testbed_is_finite(testbed)
+                                           : weft_class_is_job(&testbed->classes[traffic_class]);
+    bool has_finished = ends && !pooled->deadlocked && !stuck &&
+                        pooled->jobs.messages == pooled->jobs.begun_messages;
+    json_t *time = has_finished ? nanoseconds(pooled->completion_ps / (double)count) : json_null();
     json_object_set_new(document, "completion_ns", time);
     uint32_t only = testbed->class_count == 1 ? 0 : traffic_class;
     json_object_set_new(document, "collective",
@@ -245,11 +248,13 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     weft_add_link_results(document, outcomes, count);
     add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
+    json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
     json_object_set_new(document, "deadlock",
                         pooled->deadlocked
                             ? weft_deadlock_to_json(testbed->fabric, pooled->deadlocked)
                             : json_null());
     json_t *warnings = weft_run_warnings(testbed, pooled);
+    weft_warn_of_stopped_background(outcomes, count, warnings);
     if (outcomes[0]->machine) {
         json_t *machine = json_copy(outcomes[0]->machine);
         json_array_extend(warnings, json_object_get(machine, "warnings"));

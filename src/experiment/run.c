@@ -1,7 +1,9 @@
 #include "experiment/collective_results.h"
 #include "experiment/deadlock_risk.h"
+#include "experiment/job_results.h"
 #include "experiment/outcome.h"
 #include "experiment/run_length.h"
+#include "experiment/slowdown.h"
 
 #include <inttypes.h>
 
@@ -49,8 +51,8 @@ static void note_offers(WeftOutcome *outcome)
     }
 }
 
-WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
-                              const WeftRunOptions *options, GError **error)
+static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
+                                    const WeftRunOptions *options, GError **error)
 {
     g_autoptr(WeftSimulation) simulation = weft_simulation_new(testbed, load, options);
     g_autoptr(WeftWindow) window = weft_testbed_is_finite(testbed)
@@ -84,7 +86,17 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
     note_offers(outcome);
     for (uint32_t i = 0; i < testbed->class_count && !outcome->deadlock; i++)
         outcome->stuck[i] = weft_stuck_ranks_to_json(simulation, i);
+    weft_note_jobs(outcome, simulation);
     return outcome;
+}
+
+WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
+                              const WeftRunOptions *options, GError **error)
+{
+    g_autoptr(WeftOutcome) outcome = run_all_classes(testbed, load, options, error);
+    return outcome && weft_time_jobs_alone(outcome, options->threads, error)
+               ? g_steal_pointer(&outcome)
+               : NULL;
 }
 
 void weft_outcome_free(WeftOutcome *outcome)
@@ -94,8 +106,10 @@ void weft_outcome_free(WeftOutcome *outcome)
     weft_window_free(outcome->window);
     g_clear_pointer(&outcome->deadlock, g_array_unref);
     json_decref(outcome->machine);
-    for (size_t i = 0; i < WEFT_MAX_CLASSES; i++)
+    for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {
         json_decref(outcome->stuck[i]);
+        json_decref(outcome->jobs[i].description);
+    }
     g_free(outcome);
 }
 

@@ -22,9 +22,10 @@ void weft_report_series(void *context, double share_done);
 
 /* How to compute a result. */
 typedef struct {
-    uint32_t threads; /* 0 chooses by the size of the work and the machine */
-    bool lists_links; /* add `links` to the document */
-    bool is_probe;    /* only the verdict on saturation is wanted, so it may end sooner */
+    uint32_t threads;        /* 0 chooses by the size of the work and the machine */
+    bool lists_links;        /* add `links` to the document */
+    bool is_probe;           /* only the verdict on saturation is wanted, so it may end sooner */
+    uint32_t silent_classes; /* a bit for each class of traffic that is left out */
     WeftProgress progress;
     /* Optional. Told of each WEFT_CAN_DEADLOCK warning before anything is simulated. */
     void (*forewarn)(const char *message);

@@ -1,7 +1,9 @@
 #include "experiment/simulation.h"
 
+#include "experiment/background.h"
 #include "experiment/estimates.h"
 #include "network/deadlock.h"
+#include "transport/segments.h"
 
 #include <math.h>
 
@@ -26,14 +28,21 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
     const WeftFabric *fabric = testbed->fabric;
     const WeftTrafficClass *class = &testbed->classes[index];
     if (class->traffic.collective.kind) {
-        simulation->ranks[index] = weft_ranks_new(&class->traffic.collective,
-                                                  class->traffic.message_count, fabric->host_count);
+        simulation->ranks[index] =
+            weft_ranks_new(&class->traffic.collective, class->traffic.message_count,
+                           class->traffic.start_ps, fabric->host_count);
         return weft_ranks_source(simulation->ranks[index]);
     }
     simulation->generators[index] =
         weft_generator_new(&class->traffic, weft_class_load(class, simulation->load),
                            fabric->host_count, testbed->network.full_load_bits_per_s);
     return weft_generator_source(simulation->generators[index]);
+}
+
+static bool no_message(void *context G_GNUC_UNUSED, uint32_t host G_GNUC_UNUSED,
+                       WeftMessage *message G_GNUC_UNUSED)
+{
+    return false;
 }
 
 WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
@@ -49,17 +58,21 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     simulation->threads = choose_threads(testbed, load, options->threads);
     WeftMessageSource sources[WEFT_MAX_CLASSES];
     for (uint32_t i = 0; i < testbed->class_count; i++)
-        sources[i] = start_source(simulation, i);
+        sources[i] = options->silent_classes >> i & 1 ? (WeftMessageSource){ .next = no_message }
+                                                      : start_source(simulation, i);
     simulation->transport =
         weft_transport_new(&testbed->transport, fabric->host_count, simulation->threads, sources);
     double gap_ps = fmin(weft_testbed_message_gap_ps(testbed, load), (double)WEFT_PS_PER_S);
     WeftTrafficHint hint = { weft_testbed_packet_bytes(testbed), (WeftTime)gap_ps };
-    WeftMachineParts parts = { .endpoints = weft_transport_endpoints(simulation->transport) };
+    WeftMachineParts parts = { .endpoints = weft_transport_endpoints(simulation->transport),
+                               .class_of = weft_segment_class };
     if (testbed->machine_plan)
         simulation->machine_run = testbed->machine->behaviour->start(
             testbed->machine_plan, simulation->transport, simulation->threads, &parts);
     simulation->network = weft_network_new(&testbed->network, simulation->threads, parts.endpoints,
                                            parts.policy, hint);
+    if (weft_testbed_is_finite(testbed) && !options->silent_classes)
+        weft_network_count_waits(simulation->network, testbed->class_count, parts.class_of);
     simulation->setup_s = weft_seconds_since(start_us);
     return simulation;
 }
@@ -100,7 +113,9 @@ static void run_through_slowdowns(WeftSimulation *simulation, WeftTime until_ps)
 static void run_engine(WeftSimulation *simulation, WeftTime until_ps)
 {
     const WeftTestbed *testbed = simulation->testbed;
-    WeftTime delay_ps = weft_settings_time_ps(testbed->settings, "faults.reroute_delay");
+    WeftTime delay_ps = weft_has_later_faults(testbed->damage)
+                            ? weft_settings_time_ps(testbed->settings, "faults.reroute_delay")
+                            : 0;
     const WeftStage *stage;
     while (!testbed->network.reroutes_itself &&
            (stage = weft_damage_stage(testbed->damage, simulation->reroutes + 1)) &&
@@ -113,7 +128,26 @@ static void run_engine(WeftSimulation *simulation, WeftTime until_ps)
     run_through_slowdowns(simulation, until_ps);
 }
 
-static void advance(WeftSimulation *simulation, WeftTime until_ps)
+/* Returns the first multiple of WEFT_JOB_WATCH_PS that finds the jobs over, or is not before
+ * until_ps. */
+static WeftTime run_while_jobs_last(WeftSimulation *simulation, WeftJobWatch *watch,
+                                    WeftTime until_ps)
+{
+    const WeftEngine *engine = weft_network_engine(simulation->network);
+    /* New routes wake a network that had no event to come. */
+    bool may_skip = !weft_has_later_faults(simulation->testbed->damage);
+    WeftTime now_ps = simulation->now_ps;
+    while (now_ps < until_ps && !weft_jobs_are_over(watch, simulation)) {
+        if (may_skip)
+            now_ps = CLAMP(weft_engine_earliest_ps(engine), now_ps, until_ps - 1);
+        now_ps = (now_ps / WEFT_JOB_WATCH_PS + 1) * WEFT_JOB_WATCH_PS;
+        run_engine(simulation, now_ps);
+    }
+    return now_ps;
+}
+
+/* With a watch, it stops short once the jobs are over. */
+static void advance(WeftSimulation *simulation, WeftTime until_ps, WeftJobWatch *watch)
 {
     if (until_ps >= WEFT_END_OF_TIME) {
         weft_refuse(&simulation->error,
@@ -123,7 +157,10 @@ static void advance(WeftSimulation *simulation, WeftTime until_ps)
         return;
     }
     gint64 start_us = g_get_monotonic_time();
-    run_engine(simulation, until_ps);
+    if (watch)
+        until_ps = run_while_jobs_last(simulation, watch, until_ps);
+    else
+        run_engine(simulation, until_ps);
     simulation->wall_s += weft_seconds_since(start_us);
     simulation->now_ps = until_ps;
     /* Old and new routes together may close a cycle that neither has alone. */
@@ -176,6 +213,8 @@ static void close_class(WeftSimulation *simulation, WeftWindow *window, uint32_t
         (double)own->transport.received_bytes / receivers_of(simulation, traffic_class);
     window->all.accepted_bytes += own->accepted_bytes;
     weft_transport_counts_add(&window->all.transport, &own->transport, 1);
+    if (weft_class_is_job(&simulation->testbed->classes[traffic_class]))
+        weft_transport_counts_add(&window->jobs, &own->transport, 1);
     weft_tally_merge(&window->all.latencies, &own->latencies);
     weft_tally_merge(&window->all.responses, &own->responses);
 }
@@ -304,7 +343,7 @@ static void run_batch(WeftSimulation *simulation, WeftTime until_ps)
 {
     WeftTime start_ps = simulation->now_ps;
     double earlier_traversals = count_traversals(simulation);
-    advance(simulation, until_ps);
+    advance(simulation, until_ps, NULL);
     simulation->traversals_per_ps =
         (count_traversals(simulation) - earlier_traversals) / (double)MAX(until_ps - start_ps, 1);
     report_progress(simulation, (double)until_ps / (double)MAX(simulation->expected_end_ps, 1));
@@ -334,6 +373,37 @@ WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts)
                : MAX(counts->last_delivery_ps, counts->last_loss_ps);
 }
 
+static void report_job_progress(const WeftSimulation *simulation, double all_bytes)
+{
+    double bytes = 0;
+    for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
+        if (weft_class_is_job(&simulation->testbed->classes[i]))
+            bytes += (double)weft_transport_counts_of(simulation->transport, i).received_bytes;
+    report_progress(simulation, bytes / all_bytes);
+}
+
+/* The pauses are for progress and the search for a deadlock. Their times do not depend on the
+ * partitions, and so neither does the time at which one is found. */
+static WeftTime next_pause_ps(const WeftSimulation *simulation)
+{
+    return simulation->now_ps + simulation->now_ps / 8 + 100 * WEFT_PS_PER_NS;
+}
+
+/* False if the jobs stalled, and the background has been stopped so that the network can drain. */
+static bool run_beside_background(WeftSimulation *simulation, double all_bytes)
+{
+    WeftJobWatch watch = weft_watch_jobs(simulation);
+    while (!weft_simulation_has_stopped(simulation) && !weft_jobs_are_over(&watch, simulation)) {
+        if (weft_jobs_have_stalled(&watch, simulation)) {
+            weft_stop_background(simulation);
+            return false;
+        }
+        advance(simulation, next_pause_ps(simulation), &watch);
+        report_job_progress(simulation, all_bytes);
+    }
+    return true;
+}
+
 WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
 {
     const WeftEngine *engine = weft_network_engine(simulation->network);
@@ -343,22 +413,25 @@ WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
         double count = weft_class_message_count(class);
         all_bytes += count * class->traffic.sender_count * class->traffic.sizes.mean_bytes *
                      receivers_of(simulation, i);
-        least_ps = fmax(least_ps, count * weft_class_message_gap_ps(class, 1));
+        least_ps = fmax(least_ps, (double)class->traffic.start_ps +
+                                      count * weft_class_message_gap_ps(class, 1));
     }
     WeftWindow *window = open_window(simulation);
     /* What cannot end in time even at full load is refused now, not after years of running. */
     if (least_ps >= (double)WEFT_END_OF_TIME)
-        advance(simulation, WEFT_END_OF_TIME);
-    /* The pauses are for progress and the search for a deadlock. Their times do not depend on the
-     * partitions, and so neither does the time at which one is found. */
+        advance(simulation, WEFT_END_OF_TIME, NULL);
+    bool has_background = weft_has_background(simulation);
+    if (has_background && run_beside_background(simulation, all_bytes))
+        return close_window(simulation, window);
+    window->background_stopped_ps = has_background ? simulation->now_ps : 0;
     while (!weft_simulation_has_stopped(simulation) &&
            weft_engine_earliest_ps(engine) != WEFT_NEVER) {
-        advance(simulation, simulation->now_ps + simulation->now_ps / 8 + 100 * WEFT_PS_PER_NS);
-        WeftTransportCounts counts = weft_transport_counts(simulation->transport);
-        report_progress(simulation, (double)counts.received_bytes / all_bytes);
+        advance(simulation, next_pause_ps(simulation), NULL);
+        report_job_progress(simulation, all_bytes);
     }
     close_window(simulation, window);
     if (!simulation->deadlock)
-        window->length_ps = weft_traffic_end_ps(&window->all.transport);
+        window->length_ps =
+            MAX(weft_traffic_end_ps(&window->all.transport), window->background_stopped_ps);
     return window;
 }

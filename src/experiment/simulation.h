@@ -2,6 +2,7 @@
 #pragma once
 
 #include "experiment/testbed.h"
+#include "network/waits.h"
 #include "stats/batches.h"
 #include "workload/generator.h"
 #include "workload/ranks.h"
@@ -11,7 +12,7 @@ typedef struct {
     double load;
     uint32_t threads;
     bool is_probe;
-    /* Each class has one or the other. */
+    /* Each class that is not silent has one or the other. */
     WeftGenerator *generators[WEFT_MAX_CLASSES];
     WeftRanks *ranks[WEFT_MAX_CLASSES];
     WeftTransport *transport;
@@ -49,7 +50,9 @@ typedef struct {
 typedef struct {
     WeftTime start_ps, length_ps;
     WeftNetworkCounts network;
-    WeftLinkCounts *links; /* for each port */
+    WeftLinkCounts *links;          /* for each port */
+    WeftTransportCounts jobs;       /* of all together */
+    WeftTime background_stopped_ps; /* 0 unless the jobs stalled beside it */
     WeftTrafficWindow all;
     WeftTrafficWindow classes[];
 } WeftWindow;
@@ -72,7 +75,7 @@ bool weft_simulation_is_overspent(const WeftSimulation *simulation);
 /* Runs on for length_ps, or until the simulation stops. */
 WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps);
 
-/* Runs a finite workload to its end. */
+/* Runs to the end of the last job. */
 WeftWindow *weft_simulation_finish(WeftSimulation *simulation);
 
 void weft_window_free(WeftWindow *window);

@@ -38,6 +38,12 @@ static const Measure collective_measures[] = {
     { "share_of_peak", "collective.share_of_peak" },
 };
 
+static const Measure job_measures[] = {
+    { "time_ns", "time_ns" },
+    { "alone_ns", "alone_ns" },
+    { "slowdown", "slowdown" },
+};
+
 json_t *weft_json_at(json_t *document, const char *dotted_path)
 {
     size_t length = strcspn(dotted_path, ".");
@@ -77,6 +83,9 @@ json_t *weft_run_summary(json_t *run)
         add_measures(row, json_array_get(classes, i), measures, G_N_ELEMENTS(measures));
         add_collective_measures(row, json_array_get(classes, i));
     }
+    json_t *jobs = json_object_get(run, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs) && json_array_size(classes) > 0; i++)
+        add_measures(row, json_array_get(jobs, i), job_measures, G_N_ELEMENTS(job_measures));
     return row;
 }
 

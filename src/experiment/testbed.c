@@ -208,9 +208,11 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
                                testbed->routing,
                                testbed->damage->whole,
                                testbed->damage->start.is_cut_off,
+                               { 0 },
                                { 0 } };
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         testbed->class_settings[i] = testbed->classes[i].settings;
+        setup.demands[i] = &testbed->classes[i].traffic.demand;
         setup.collectives[i] = &testbed->classes[i].traffic.collective;
     }
     testbed->machine_plan = machine->behaviour->plan(&setup, error);
@@ -323,7 +325,10 @@ double weft_testbed_load_ceiling(const WeftTestbed *testbed)
 
 bool weft_testbed_is_finite(const WeftTestbed *testbed)
 {
-    return testbed->classes[0].traffic.message_count > 0;
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (weft_class_is_job(&testbed->classes[i]))
+            return true;
+    return false;
 }
 
 double weft_testbed_offered_load(const WeftTestbed *testbed, double load)

@@ -130,7 +130,7 @@ json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
     weft_warn_of_tables(testbed, warnings);
     warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
-    const WeftTransportCounts *counts = &pooled->transport;
+    const WeftTransportCounts *counts = &pooled->jobs;
     if (pooled->deadlocked)
         return warnings;
     if (weft_testbed_is_finite(testbed) && counts->messages < counts->begun_messages)
@@ -141,7 +141,7 @@ json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
                          testbed->machine->behaviour
                              ? ""
                              : "; transport.window and transport.retries govern resending");
-    else if (counts->messages == 0)
+    else if (pooled->transport.messages == 0)
         weft_add_finding(warnings, "nothing-delivered",
                          "no message arrived whole in the time measured");
     return warnings;

@@ -1,6 +1,7 @@
 /* A machine is the one switch model with its own defaults, and a few policies. */
 #pragma once
 
+#include "routing/channel_load.h"
 #include "workload/collective.h"
 
 /* What a machine's plan is made from. It may adjust the parameters and resolve the settings. */
@@ -15,12 +16,14 @@ typedef struct {
     const bool *is_cut_off;   /* each host, by those faults; NULL without faults */
     /* For each class of traffic, with its algorithm chosen; of no kind if it is not one. */
     const WeftCollective *collectives[WEFT_MAX_CLASSES];
+    const WeftDemand *demands[WEFT_MAX_CLASSES]; /* without members if nothing will be run */
 } WeftMachineSetup;
 
 /* What a machine puts into one run, in place of the usual parts. */
 typedef struct {
     WeftEndpoints endpoints;
     WeftPolicy policy;
+    uint32_t (*class_of)(const WeftPacket *packet); /* as a WeftClassifier */
 } WeftMachineParts;
 
 /* For a machine with a transport or rules of its own. Threads share a plan, so it never changes. */

@@ -159,6 +159,7 @@ void weft_network_free(WeftNetwork *network)
     g_aligned_free(shard->inputs);
     g_aligned_free(shard->input_lanes);
     g_aligned_free(shard->sockets);
+    g_aligned_free(shard->link_uses);
     g_free(shard->stall_ps);
     g_free(shard->undecided);
     g_free(shard->stations);

@@ -1,7 +1,7 @@
 /* The network's state, shared by the files of this folder. A device is a node of the engine. */
 #pragma once
 
-#include "network/network.h"
+#include "network/waits.h"
 
 /* At one instant a node sees these in this order, so that an output that falls free chooses among
  * all that has reached it by then. An event's subject is a port of its node. */
@@ -146,6 +146,10 @@ struct WeftShard {
     uint64_t host_byte_time;
     /* With more lanes than the routing needs, several serve as each of its lanes. */
     uint8_t routing_lane[WEFT_MAX_LANES], lanes_serving[WEFT_MAX_LANES];
+
+    WeftLinkUse *link_uses; /* for each class at each port of a switch, if waits are counted */
+    WeftClassifier *classify;
+    uint32_t traffic_class_count;
 };
 
 struct WeftNetwork {

@@ -2,6 +2,7 @@
 #include "experiment/summary.h"
 #include "report/failures.h"
 #include "report/infiniband.h"
+#include "report/jobs.h"
 #include "report/report.h"
 
 static const WeftField measures[] = {
@@ -152,6 +153,7 @@ static void write_text(GString *out, json_t *run)
     weft_columns_add_fields(table, measures, runs);
     weft_columns_write(table, out);
     write_classes(out, json_object_get(run, "classes"));
+    weft_write_jobs(out, run);
     weft_write_failures(out, run);
     write_bottlenecks(out, json_object_get(run, "bottlenecks"));
     write_tree_results(out, weft_json_at(run, "bluegene.tree.collectives"));

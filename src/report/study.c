@@ -14,6 +14,8 @@ static const WeftField measures[] = {
     { "accepted load", "accepted_load", WEFT_SHOW_LOAD },
     { "throughput", "throughput_gbps", WEFT_SHOW_GBPS },
     { "completion", "completion_ns", WEFT_SHOW_NS },
+    { "job time", "time_ns", WEFT_SHOW_NS },
+    { "slowdown", "slowdown", WEFT_SHOW_PLAIN },
     { "algorithm", "collective_algorithm", WEFT_SHOW_PLAIN },
     { "bus bandwidth", "bus_bandwidth_gbps", WEFT_SHOW_GBPS },
     { "of peak", "share_of_peak", WEFT_SHOW_PERCENT },

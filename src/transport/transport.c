@@ -152,6 +152,19 @@ WeftBacklog weft_transport_backlog(const WeftTransport *transport, uint32_t host
     return (WeftBacklog){ now_ps - sender->message.created_ps, sender->unsent_bytes };
 }
 
+WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
+                                          uint32_t traffic_class)
+{
+    WeftTime latest_ps = 0;
+    for (size_t host = 0; host < host_count; host++) {
+        const WeftSender *sender =
+            &transport->senders[host * transport->parameters.class_count + traffic_class];
+        if (sender->unsent_bytes > 0)
+            latest_ps = MAX(latest_ps, sender->message.created_ps);
+    }
+    return latest_ps;
+}
+
 static void move_tally(WeftTally *to, WeftTally *from)
 {
     weft_tally_merge(to, from);

@@ -110,6 +110,10 @@ WeftTransportCounts weft_transport_counts_of(const WeftTransport *transport,
 WeftBacklog weft_transport_backlog(const WeftTransport *transport, uint32_t host,
                                    uint32_t traffic_class, WeftTime now_ps);
 
+/* When the latest message that a host holds was made, or will be. 0 if none holds one. */
+WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
+                                          uint32_t traffic_class);
+
 /* Moves the times recorded since the last call into empty tallies. A response runs from a packet's
  * first sending to its acknowledgement. */
 void weft_transport_take_times(WeftTransport *transport, uint32_t traffic_class,

@@ -41,7 +41,7 @@ static void wait_for_first(const WeftGenerator *generator, uint32_t host, Source
 {
     const WeftTraffic *traffic = generator->traffic;
     WeftDraw draw = weft_draw(traffic->seed, host, WEFT_DRAW_MESSAGE, UINT64_MAX);
-    source->next_ps = 0;
+    source->next_ps = traffic->start_ps;
     if (traffic->message_count)
         return;
     if (traffic->arrivals == WEFT_ARRIVALS_POISSON)
@@ -83,6 +83,22 @@ void weft_generator_free(WeftGenerator *generator)
 {
     g_aligned_free(generator->sources);
     g_free(generator);
+}
+
+bool weft_generator_is_spent(const WeftGenerator *generator)
+{
+    const WeftDemand *demand = &generator->traffic->demand;
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        if (generator->sources[demand->members[i]].next_ps != WEFT_NEVER)
+            return false;
+    return true;
+}
+
+void weft_generator_stop(WeftGenerator *generator)
+{
+    const WeftDemand *demand = &generator->traffic->demand;
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        generator->sources[demand->members[i]].next_ps = WEFT_NEVER;
 }
 
 /* One draw serves most messages. The few choices beyond its four words take a second. */

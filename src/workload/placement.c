@@ -66,6 +66,10 @@ const WeftSetting weft_job_settings[] = {
       .help = "which of traffic.hosts a job gets; auto: packed, if it is placed at all" },
     { "job.start", WEFT_SETTING_TIME, "0s", 0, 1e18, .is_per_class = true,
       .help = "simulated time at which a job begins" },
+    { "job.slowdown", WEFT_SETTING_FLAG, "true",
+      .help = "whether each job that has company is also run alone, to find its slowdown" },
+    { "job.patience", WEFT_SETTING_TIME, "auto", 1, 1e18,
+      .help = "time without progress in any job that stops the background; auto: 1ms or more" },
     { 0 },
 };
 

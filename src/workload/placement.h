@@ -5,11 +5,12 @@
 #include "config/settings.h"
 #include "fabric/fabric.h"
 
-/* The hosts that jobs are placed on, one job after another. Either array may be NULL. */
+/* The hosts that jobs are placed on, one job after another. Any array may be NULL. */
 typedef struct {
     const WeftFabric *fabric;
     const bool *is_cut_off;
-    const bool *is_taken; /* by other classes of traffic */
+    const bool *is_taken;    /* by other classes of traffic */
+    const bool *is_withheld; /* from traffic that is not placed, which shares all the others */
 } WeftHostPool;
 
 /* Rank r is on hosts[r]. A host's ranks are consecutive, and only the last host may have fewer. */

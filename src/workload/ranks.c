@@ -25,13 +25,15 @@ static bool advance(const WeftRanks *ranks, Rank *rank)
     return participant->step.kind == WEFT_STEP_SEND;
 }
 
-WeftRanks *weft_ranks_new(const WeftCollective *collective, uint64_t rounds, uint32_t host_count)
+WeftRanks *weft_ranks_new(const WeftCollective *collective, uint64_t rounds, WeftTime start_ps,
+                          uint32_t host_count)
 {
     WeftRanks *ranks = g_new(WeftRanks, 1);
     *ranks = (WeftRanks){ collective, rounds, weft_array_new(host_count, sizeof(Rank)) };
     for (uint32_t i = 0; i < collective->rank_count; i++) {
         Rank *rank = &ranks->by_host[collective->hosts[i]];
-        rank->participant = (WeftParticipant){ .collective = collective, .rank = i };
+        rank->participant =
+            (WeftParticipant){ .collective = collective, .rank = i, .clock_ps = start_ps };
         advance(ranks, rank);
     }
     return ranks;

@@ -6,7 +6,8 @@
 typedef struct WeftRanks WeftRanks;
 
 /* The collective must outlive them. */
-WeftRanks *weft_ranks_new(const WeftCollective *collective, uint64_t rounds, uint32_t host_count);
+WeftRanks *weft_ranks_new(const WeftCollective *collective, uint64_t rounds, WeftTime start_ps,
+                          uint32_t host_count);
 void weft_ranks_free(WeftRanks *ranks);
 
 WeftMessageSource weft_ranks_source(WeftRanks *ranks);

@@ -85,7 +85,7 @@ static GArray *select_free_hosts(const WeftHostPool *pool, const WeftSettings *s
     }
     guint kept = 0;
     for (guint i = 0; i < hosts->len; i++)
-        if (!pool->is_taken || !pool->is_taken[g_array_index(hosts, uint32_t, i)])
+        if (!pool->is_withheld || !pool->is_withheld[g_array_index(hosts, uint32_t, i)])
             g_array_index(hosts, uint32_t, kept++) = g_array_index(hosts, uint32_t, i);
     if (kept > 0 || hosts->len == 0)
         return g_array_set_size(hosts, kept);

@@ -118,7 +118,7 @@ static void bad_classes_are_refused(void **state G_GNUC_UNUSED)
     assert_refused("run mesh:4 classes.a.traffic.load=2", "classes.a.traffic.load");
     assert_refused("run mesh:4 classes.a.traffic.hosts=9", "class a: traffic.hosts");
     assert_refused("run mesh:4 classes.a.traffic.load=0.1 classes.b.traffic.messages=1",
-                   "class b ends and class a does not");
+                   "class a: the other classes leave it no host");
     assert_refused("sweep mesh:4 classes.a.traffic.load=0.1", "moves nothing");
     g_autoptr(GString) many = g_string_new("run mesh:4");
     for (int i = 0; i <= 16; i++)

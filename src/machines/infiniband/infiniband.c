@@ -79,6 +79,12 @@ static WeftPolicy choose_policy(WeftIbRun *run)
     return policy;
 }
 
+static uint32_t class_of(const WeftPacket *packet)
+{
+    const WeftIbHeader *header = weft_ib_header(packet);
+    return header->is_mad ? WEFT_NONE : header->traffic_class;
+}
+
 static void *start(const void *plan, WeftTransport *transport, uint32_t partition_count,
                    WeftMachineParts *parts)
 {
@@ -91,6 +97,7 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     weft_ib_links_start(run);
     run->capture = weft_ib_capture_new(run);
     parts->policy = choose_policy(run);
+    parts->class_of = class_of;
     weft_ib_management_start(run, parts);
     return run;
 }

@@ -23,6 +23,9 @@ static WeftMulticastTree *span_group(const WeftMachineSetup *setup, uint32_t tra
                            "multicast packet must wait for several; choose voq");
         return NULL;
     }
+    const WeftDemand *demand = setup->demands[traffic_class];
+    if (demand->members)
+        return weft_multicast_tree_new(setup->routing, demand->members, demand->member_count);
     g_autoptr(WeftSettings) settings = weft_settings_copy(setup->class_settings[traffic_class]);
     WeftTraffic traffic;
     WeftMulticastTree *tree = NULL;

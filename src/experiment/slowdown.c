@@ -1,0 +1,64 @@
+#include "experiment/slowdown.h"
+
+#include "experiment/footprint.h"
+#include "experiment/job_results.h"
+
+#include <math.h>
+#include <omp.h>
+
+typedef struct {
+    uint32_t job;
+    double time_ps;
+    GError *error;
+} Trial;
+
+static void run_trial(const WeftOutcome *outcome, Trial *trial, uint32_t threads)
+{
+    WeftRunOptions options = { .threads = threads, .silent_classes = ~(1u << trial->job) };
+    g_autoptr(WeftSimulation) simulation =
+        weft_simulation_new(outcome->testbed, outcome->load, &options);
+    g_autoptr(WeftWindow) window = weft_simulation_finish(simulation);
+    trial->error = g_steal_pointer(&simulation->error);
+    trial->time_ps = weft_job_time_ps(simulation, window, trial->job);
+}
+
+/* Whole runs side by side need no barriers, so they beat threads within each. */
+static unsigned count_workers(const WeftOutcome *outcome, uint32_t threads, unsigned trial_count)
+{
+    if (trial_count < outcome->threads)
+        return 1;
+    double fitting = weft_memory_limit_bytes() / 2 / weft_testbed_run_bytes(outcome->testbed);
+    unsigned most = threads ? threads : weft_threads_that_fit((unsigned)omp_get_max_threads());
+    return (unsigned)CLAMP(fitting, 1, MIN(most, trial_count));
+}
+
+bool weft_time_jobs_alone(WeftOutcome *outcome, uint32_t threads, GError **error)
+{
+    const WeftTestbed *testbed = outcome->testbed;
+    if (testbed->class_count == 1 || !weft_settings_flag(testbed->settings, "job.slowdown"))
+        return true;
+    Trial trials[WEFT_MAX_CLASSES];
+    unsigned count = 0;
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (weft_class_is_job(&testbed->classes[i]) && !isnan(outcome->jobs[i].time_ps))
+            trials[count++] = (Trial){ .job = i };
+    unsigned workers = count_workers(outcome, threads, count);
+    if (workers == 1) {
+        for (unsigned i = 0; i < count; i++)
+            run_trial(outcome, &trials[i], threads);
+    } else {
+#pragma omp parallel for schedule(dynamic) num_threads(workers)
+        for (unsigned i = 0; i < count; i++)
+            run_trial(outcome, &trials[i], 1);
+    }
+    bool is_sound = true;
+    for (unsigned i = 0; i < count; i++) {
+        outcome->jobs[trials[i].job].alone_ps = trials[i].time_ps;
+        if (trials[i].error && is_sound) {
+            g_propagate_error(error, g_steal_pointer(&trials[i].error));
+            is_sound = false;
+        }
+        g_clear_error(&trials[i].error);
+    }
+    return is_sound;
+}

@@ -1,0 +1,62 @@
+#include "report/jobs.h"
+
+enum {
+    LINKS_A_JOB = 3,
+};
+
+static void add_cells(WeftColumns *table, const GPtrArray *fields, json_t *object)
+{
+    weft_columns_start_row(table);
+    for (unsigned i = 0; i < fields->len; i++) {
+        const WeftField *field = fields->pdata[i];
+        if (object)
+            weft_columns_add_value(table, json_object_get(object, field->path), field->show);
+        else
+            weft_columns_add(table, "%s", field->label);
+    }
+}
+
+static void write_times(GString *out, json_t *jobs)
+{
+    static const WeftField columns[] = {
+        { "job", "name", WEFT_SHOW_PLAIN },
+        { "ranks", "ranks", WEFT_SHOW_PLAIN },
+        { "hosts", "hosts", WEFT_SHOW_PLAIN },
+        { "leaves", "leaves", WEFT_SHOW_PLAIN },
+        { "start", "start_ns", WEFT_SHOW_NS },
+        { "time", "time_ns", WEFT_SHOW_NS },
+        { "alone", "alone_ns", WEFT_SHOW_NS },
+        { "slowdown", "slowdown", WEFT_SHOW_PLAIN },
+        { 0 },
+    };
+    g_autoptr(GPtrArray) fields = weft_known_fields(columns, jobs);
+    g_autoptr(WeftColumns) table = weft_columns_new(1);
+    add_cells(table, fields, NULL);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        add_cells(table, fields, json_array_get(jobs, i));
+    g_string_append_c(out, '\n');
+    weft_columns_write(table, out);
+}
+
+static void write_waits(GString *out, json_t *job)
+{
+    json_t *links = json_object_get(job, "bottlenecks");
+    if (json_array_size(links) == 0)
+        return;
+    const char *name = json_string_value(json_object_get(job, "name"));
+    g_string_append_c(out, '\n');
+    weft_write_line(out, "Links that held up %s:", name ? name : "the job");
+    for (size_t i = 0; i < MIN(json_array_size(links), LINKS_A_JOB); i++)
+        weft_write_line(out, "  %s", weft_text_at(json_array_get(links, i), "message"));
+}
+
+void weft_write_jobs(GString *out, json_t *run)
+{
+    json_t *jobs = json_object_get(run, "jobs"), *first = json_array_get(jobs, 0);
+    /* A lone job's time is otherwise the run's own. */
+    if (json_is_string(json_object_get(first, "name")) ||
+        json_number_value(json_object_get(first, "start_ns")) > 0)
+        write_times(out, jobs);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        write_waits(out, json_array_get(jobs, i));
+}
