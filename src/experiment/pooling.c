@@ -91,9 +91,10 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
     bound->load = bound->hops_mean = 0;
     const WeftTrafficClass *class =
         traffic_class == WEFT_NONE ? NULL : &outcomes[0]->testbed->classes[traffic_class];
+    pooled->ends = class ? weft_class_is_job(class) : weft_testbed_is_finite(outcomes[0]->testbed);
     for (size_t i = 0; i < count; i++) {
         add_window(pooled, outcomes[i], traffic_class,
-                   class && weft_class_is_job(class) ? &class->traffic : NULL);
+                   class && pooled->ends ? &class->traffic : NULL);
         add_totals(pooled, outcomes[i]);
         bound->load += offer_of(outcomes[i], traffic_class)->bound.load / (double)count;
         bound->hops_mean += offer_of(outcomes[i], traffic_class)->bound.hops_mean / (double)count;

@@ -7,6 +7,7 @@ typedef struct {
     WeftTally latencies, responses;
     double ci95_ps; /* NAN if there is no interval */
     bool is_saturated;
+    bool ends;                     /* it is a job, or all the traffic of a run that has one */
     const WeftOutcome *deadlocked; /* the first, or NULL */
 
     /* Sums over the measured windows. */

@@ -83,9 +83,8 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
                         is_known ? nanoseconds(weft_tally_deviation_ps(tally)) : json_null());
     double precision = weft_settings_real(testbed->settings, "run.precision");
     bool is_precise = is_known && pooled->ci95_ps <= precision * weft_tally_mean_ps(tally);
-    json_object_set_new(
-        document, "converged",
-        json_boolean(is_precise || pooled->is_saturated || weft_testbed_is_finite(testbed)));
+    json_object_set_new(document, "converged",
+                        json_boolean(is_precise || pooled->is_saturated || pooled->ends));
     json_object_set_new(document, "response_time_ns",
                         distribution_to_json(&pooled->responses, pooled));
 }
@@ -176,9 +175,7 @@ static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
     json_t *stuck = find_stuck_ranks(outcomes, count, traffic_class);
-    bool ends = traffic_class == WEFT_NONE ? weft_testbed_is_finite(testbed)
-                                           : weft_class_is_job(&testbed->classes[traffic_class]);
-    bool has_finished = ends && !pooled->deadlocked && !stuck &&
+    bool has_finished = pooled->ends && !pooled->deadlocked && !stuck &&
                         pooled->jobs.messages == pooled->jobs.begun_messages;
     json_t *time = has_finished ? nanoseconds(pooled->completion_ps / (double)count) : json_null();
     json_object_set_new(document, "completion_ns", time);

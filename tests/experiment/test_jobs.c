@@ -122,6 +122,7 @@ static void background_takes_its_share_and_ends_with_the_job(void **state G_GNUC
     assert_string_equal(text_at(result, "jobs.0.bottlenecks.0.shared_with.0.name"), "noise");
     assert_within_share(number_at(result, "classes.1.accepted_load"), 0.125, 0.02);
     assert_true(json_is_null(json_at(result, "classes.1.completion_ns")));
+    assert_true(json_is_false(json_at(result, "classes.1.converged")));
     assert_near(number_at(result, "completion_ns"), number_at(result, "jobs.0.time_ns"), 0);
     assert_near(number_at(result, "duration_ns"), number_at(result, "completion_ns") + 50, 50);
     assert_int_equal(json_array_size(json_at(result, "warnings")), 0);
