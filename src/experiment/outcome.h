@@ -30,6 +30,7 @@ struct WeftOutcome {
     json_t *stuck[WEFT_MAX_CLASSES]; /* each class's ranks that never finished, or NULL */
     WeftJobOutcome jobs[WEFT_MAX_CLASSES];
     json_t *machine; /* its own part of the result, or NULL */
+    json_t *groups;  /* that combined in switches, or NULL */
 
     uint64_t events;
     uint32_t threads;

@@ -246,6 +246,8 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
+    if (outcomes[0]->groups)
+        json_object_set(document, "in_switch", outcomes[0]->groups);
     json_object_set_new(document, "deadlock",
                         pooled->deadlocked
                             ? weft_deadlock_to_json(testbed->fabric, pooled->deadlocked)

@@ -78,6 +78,8 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .deadlock = g_steal_pointer(&simulation->deadlock),
         .end_ps = simulation->now_ps,
         .machine = machine,
+        .groups =
+            simulation->aggregation ? weft_aggregation_to_json(simulation->aggregation) : NULL,
         .events = weft_engine_events_handled(weft_network_engine(simulation->network)),
         .threads = simulation->threads,
         .setup_s = testbed->setup_s + simulation->setup_s,
@@ -106,6 +108,7 @@ void weft_outcome_free(WeftOutcome *outcome)
     weft_window_free(outcome->window);
     g_clear_pointer(&outcome->deadlock, g_array_unref);
     json_decref(outcome->machine);
+    json_decref(outcome->groups);
     for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {
         json_decref(outcome->stuck[i]);
         json_decref(outcome->jobs[i].description);

@@ -69,6 +69,9 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     if (testbed->machine_plan)
         simulation->machine_run = testbed->machine->behaviour->start(
             testbed->machine_plan, simulation->transport, simulation->threads, &parts);
+    if (testbed->groups)
+        simulation->aggregation = weft_aggregation_new(
+            testbed->groups, simulation->transport, parts.carrier, &parts.endpoints, &parts.policy);
     simulation->network = weft_network_new(&testbed->network, simulation->threads, parts.endpoints,
                                            parts.policy, hint);
     if (weft_testbed_is_finite(testbed) && !options->silent_classes)
@@ -80,6 +83,7 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
 void weft_simulation_free(WeftSimulation *simulation)
 {
     weft_network_free(simulation->network);
+    g_clear_pointer(&simulation->aggregation, weft_aggregation_free);
     if (simulation->machine_run)
         simulation->testbed->machine->behaviour->free_run(simulation->machine_run);
     weft_transport_free(simulation->transport);

@@ -18,6 +18,7 @@ typedef struct {
     WeftTransport *transport;
     WeftNetwork *network;
     void *machine_run;
+    WeftAggregation *aggregation; /* NULL without groups that combine in switches */
     WeftTime now_ps;
     size_t reroutes; /* so far */
     guint slowdowns; /* of the testbed, that have happened */

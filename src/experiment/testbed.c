@@ -183,12 +183,22 @@ static bool settle_lanes(WeftTestbed *testbed, GError **error)
            weft_bubble_settle(&testbed->network, full_packet_bytes, error);
 }
 
+static bool plan_groups(WeftTestbed *testbed, GError **error)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (!weft_groups_add(&testbed->groups, &testbed->network, i, testbed->classes[i].name,
+                             &testbed->classes[i].traffic.collective, error))
+            return false;
+    return true;
+}
+
 static bool prepare_machine(WeftTestbed *testbed, GError **error)
 {
     const WeftMachine *machine = testbed->machine;
     WeftSettings *settings = testbed->settings;
     if (!prepare_routes(testbed, error) ||
-        !weft_network_parameters_init(&testbed->network, testbed->routing, settings, error))
+        !weft_network_parameters_init(&testbed->network, testbed->routing, settings, error) ||
+        !plan_groups(testbed, error))
         return false;
     /* After a later fault, auto may come to mean another algorithm. */
     if (!weft_has_later_faults(testbed->damage))
@@ -284,6 +294,7 @@ void weft_testbed_free(WeftTestbed *testbed)
         return;
     if (testbed->machine_plan)
         testbed->machine->behaviour->free_plan(testbed->machine_plan);
+    weft_groups_free(testbed->groups);
     json_decref(testbed->deadlock_risk);
     weft_classes_clear(testbed);
     weft_network_parameters_clear(&testbed->network);

@@ -22,6 +22,7 @@ struct WeftTestbed {
     WeftSettings *class_settings[WEFT_MAX_CLASSES]; /* as a machine takes them */
     WeftTransportParameters transport;
     void *machine_plan;
+    WeftGroups *groups;       /* that combine in switches; NULL if none do */
     uint32_t sender_count;    /* hosts that send in any class */
     double sender_bits_per_s; /* the senders' link rates together */
     uint32_t far_links;       /* from one member's switch to the farthest switch */

@@ -75,6 +75,8 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
     } dependent[] = {
         { "collective.operation", "collective.algorithm", "in-switch" },
         { "collective.type", "collective.algorithm", "in-switch" },
+        { "collective.window", "collective.algorithm", "in-switch" },
+        { "switch.combine_delay", "collective.algorithm", "in-switch" },
         { "traffic.shift", "traffic.pattern", "shift" },
         { "traffic.hotspot_share", "traffic.pattern", "hotspot" },
         { "traffic.burst", "traffic.arrivals", "bursty" },

@@ -6,7 +6,7 @@
 #include "machines/infiniband/infiniband.h"
 #include "machines/loongson/loongson.h"
 
-static const WeftMachine generic = { .name = "generic" };
+static const WeftMachine generic = { .name = "generic", .algorithms = weft_aggregation_algorithms };
 
 static const WeftMachine *const machines[] = { &generic, &weft_infiniband, &weft_loongson,
                                                &weft_bluegene };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "routing/channel_load.h"
-#include "workload/collective.h"
+#include "workload/in_switch/aggregation.h"
 
 /* What a machine's plan is made from. It may adjust the parameters and resolve the settings. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     WeftEndpoints endpoints;
     WeftPolicy policy;
     uint32_t (*class_of)(const WeftPacket *packet); /* as a WeftClassifier */
+    WeftCarrier carrier;
 } WeftMachineParts;
 
 /* For a machine with a transport or rules of its own. Threads share a plan, so it never changes. */

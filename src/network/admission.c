@@ -18,7 +18,7 @@ static bool needs_full_path(const WeftShard *shard)
     return parameters->bit_error_rate > 0 || parameters->lifetime_ps != WEFT_NEVER ||
            parameters->routing->waypoint_count > 0 || parameters->routing->may_lack_routes ||
            parameters->down_ps || parameters->has_lines || policy->inspect || policy->select ||
-           policy->sending;
+           policy->sending || policy->aggregator.claim;
 }
 
 void weft_admission_init(WeftShard *shard)

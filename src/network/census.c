@@ -88,6 +88,7 @@ uint64_t weft_network_packets_in_flight(const WeftNetwork *network)
     uint64_t count = weft_engine_events_pending(network->engine, WEFT_EVENT_ARRIVAL) +
                      weft_engine_events_pending(network->engine, WEFT_EVENT_CAUGHT_UP) +
                      weft_engine_events_pending(network->engine, WEFT_EVENT_DEPOSIT) +
+                     weft_engine_events_pending(network->engine, WEFT_EVENT_AGGREGATE) +
                      weft_engine_events_pending(network->engine, WEFT_EVENT_DELIVERY);
     weft_visit_waiters(network, count_waiter, &count);
     return count;

@@ -6,22 +6,21 @@
 #include "network/switch.h"
 #include "network/switch_ends.h"
 
-/* The next port of this switch that has a role, from `port` on; WEFT_NONE past the last. */
-static uint32_t find_branch(const WeftShard *shard, const WeftCombiningGroup *group,
-                            WeftBranchRole role, uint32_t port)
+uint32_t weft_find_branch(const WeftShard *shard, const WeftCombiningTree *tree,
+                          WeftBranchRole role, uint32_t port)
 {
     const uint32_t *first_port = &shard->fabric->first_port[shard->device];
     for (port = MAX(port, first_port[0]); port < first_port[1]; port++)
-        if (group->tree->roles[port] & role)
+        if (tree->roles[port] & role)
             return port;
     return WEFT_NONE;
 }
 
 static void send_down(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index)
 {
-    for (uint32_t port = find_branch(shard, group, WEFT_BRANCH_RECEIVES, 0), next;
+    for (uint32_t port = weft_find_branch(shard, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
          port != WEFT_NONE; port = next) {
-        next = find_branch(shard, group, WEFT_BRANCH_RECEIVES, port + 1);
+        next = weft_find_branch(shard, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
         uint32_t copy = next == WEFT_NONE ? index : weft_switch_copy(shard, index);
         const WeftOutput *output = weft_output(shard, port);
         bool is_last_link = output->flags & WEFT_PORT_TO_HOST;
@@ -33,14 +32,23 @@ static void send_down(WeftShard *shard, const WeftCombiningGroup *group, uint32_
     }
 }
 
+static uint64_t sequence_at(const WeftShard *shard, const WeftCombiningGroup *group, uint32_t port)
+{
+    uint32_t first = weft_held_operands(shard, port, group->number)->first;
+    return weft_packet_extra(weft_packet(shard, first))->sequence;
+}
+
 /* The input whose packet will carry the result, or WEFT_NONE while one is missing. Always the same
  * one, so that results leave in order, and the slowest, so that none outruns its operands. */
 static uint32_t find_carrier(const WeftShard *shard, const WeftCombiningGroup *group)
 {
     uint32_t carrier = WEFT_NONE;
     for (uint32_t port = 0;
-         (port = find_branch(shard, group, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE; port++) {
-        if (!weft_held_operands(shard, port, group->number)->first)
+         (port = weft_find_branch(shard, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
+         port++) {
+        if (!weft_held_operands(shard, port, group->number)->first ||
+            (carrier != WEFT_NONE &&
+             sequence_at(shard, group, port) != sequence_at(shard, group, carrier)))
             return WEFT_NONE;
         if (carrier == WEFT_NONE ||
             weft_output(shard, port)->byte_time > weft_output(shard, carrier)->byte_time)
@@ -83,10 +91,19 @@ static uint32_t combine_held(WeftShard *shard, const WeftCombiningGroup *group, 
 {
     uint32_t result = take_held(shard, group, carrier);
     for (uint32_t port = 0;
-         (port = find_branch(shard, group, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE; port++)
+         (port = weft_find_branch(shard, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
+         port++)
         if (port != carrier)
             absorb(shard, group, weft_packet(shard, result), take_held(shard, group, port));
     return result;
+}
+
+uint32_t weft_switch_gather(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index)
+{
+    uint32_t in_port = weft_packet(shard, index)->in_port;
+    weft_packet_list_append(shard, weft_held_operands(shard, in_port, group->number), index);
+    uint32_t carrier = find_carrier(shard, group);
+    return carrier == WEFT_NONE ? WEFT_NO_ITEM : combine_held(shard, group, carrier);
 }
 
 bool weft_switch_combine(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index)
@@ -96,12 +113,10 @@ bool weft_switch_combine(WeftShard *shard, const WeftCombiningGroup *group, uint
         send_down(shard, group, index);
         return false;
     }
-    weft_packet_list_append(shard, weft_held_operands(shard, in_port, group->number), index);
-    uint32_t carrier = find_carrier(shard, group);
-    if (carrier == WEFT_NONE)
+    uint32_t result = weft_switch_gather(shard, group, index);
+    if (!result)
         return false;
-    uint32_t result = combine_held(shard, group, carrier);
-    uint32_t up_port = find_branch(shard, group, WEFT_BRANCH_LEADS_UP, 0);
+    uint32_t up_port = weft_find_branch(shard, group->tree, WEFT_BRANCH_LEADS_UP, 0);
     if (up_port == WEFT_NONE)
         send_down(shard, group, result);
     else

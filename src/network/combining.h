@@ -21,6 +21,14 @@ typedef struct {
  * host has that host as its destination. Returns whether the root turned a result round. */
 bool weft_switch_combine(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index);
 
+/* Its first half, for a packet going up. Returns the result, or WEFT_NO_ITEM until each branch's
+ * first packet is there, with the same `sequence`. */
+uint32_t weft_switch_gather(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index);
+
+/* The next port of this switch that has a role, from `port` on; WEFT_NONE past the last. */
+uint32_t weft_find_branch(const WeftShard *shard, const WeftCombiningTree *tree,
+                          WeftBranchRole role, uint32_t port);
+
 static inline WeftPacketList *weft_held_operands(const WeftShard *shard, uint32_t port,
                                                  uint32_t group)
 {

@@ -44,6 +44,8 @@ static inline G_ALWAYS_INLINE void handle(WeftShard *shard, WeftEvent event)
         weft_switch_caught_up(shard, event.data);
     else if (kind == WEFT_EVENT_DEPOSIT)
         weft_deposit_deliver(shard, event.data);
+    else if (kind == WEFT_EVENT_AGGREGATE)
+        shard->policy.aggregator.resume(shard->policy.aggregator.context, shard, event.data);
     else if (kind == WEFT_EVENT_POLICY)
         shard->policy.wake(shard->policy.context, shard);
     else if (kind == WEFT_EVENT_QUEUE_TIMER)

@@ -24,6 +24,14 @@ typedef enum {
 /* Returned in place of a port for a packet that has been dropped, copied or consumed. */
 #define WEFT_TAKEN (UINT32_MAX - 1)
 
+/* Takes some packets out of a switch before they are routed, under any machine's policy. */
+typedef struct {
+    bool (*claim)(void *context, WeftShard *shard, uint32_t index);
+    /* A WEFT_EVENT_AGGREGATE that it posted. */
+    void (*resume)(void *context, WeftShard *shard, uint32_t index);
+    void *context;
+} WeftAggregator;
+
 typedef struct {
     /* A packet has reached a switch, with its bit errors. False if it was dropped or consumed. */
     bool (*inspect)(void *context, WeftShard *shard, uint32_t index);
@@ -42,5 +50,6 @@ typedef struct {
     /* A port's link has failed, and what waited for it is dropped. Both ends are told. */
     void (*link_down)(void *context, WeftShard *shard, uint32_t port);
     void *context;
+    WeftAggregator aggregator;
     size_t header_bytes; /* that each packet carries for it, after its WeftPacketExtra */
 } WeftPolicy;

@@ -15,6 +15,7 @@ typedef enum {
     WEFT_EVENT_ARRIVAL,     /* data: the packet, whose switch delay has passed */
     WEFT_EVENT_CAUGHT_UP,   /* data: a packet held back for its tail; the subject is its input */
     WEFT_EVENT_DEPOSIT,     /* data: a copy for the host; the subject is its input */
+    WEFT_EVENT_AGGREGATE,   /* data: a packet that the aggregator claimed */
     WEFT_EVENT_INPUT_FREE,  /* FIFO queueing only */
     WEFT_EVENT_OUTPUT_FREE, /* posted only if a packet waits */
     WEFT_EVENT_DELIVERY,    /* data: the packet, whole at its host */

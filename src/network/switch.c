@@ -172,6 +172,9 @@ static void leave_undecided(WeftShard *shard, uint32_t index)
 
 static inline uint32_t select_fully(WeftShard *shard, uint32_t index)
 {
+    const WeftAggregator *aggregator = &shard->policy.aggregator;
+    if (aggregator->claim && aggregator->claim(aggregator->context, shard, index))
+        return WEFT_TAKEN;
     if (shard->planes && !weft_follow_new_routes(shard, index))
         return WEFT_TAKEN;
     if (weft_keeps_to_line(shard, weft_packet(shard, index)))
@@ -228,6 +231,15 @@ void weft_switch_send(WeftShard *shard, uint32_t index, WeftChannel channel)
 {
     weft_packet(shard, index)->out_lane = (uint8_t)channel.lane;
     commit(shard, channel.port, index, WEFT_PATH_FULL);
+}
+
+void weft_switch_send_at_once(WeftShard *shard, uint32_t index, WeftChannel channel)
+{
+    WeftPacket *packet = weft_packet(shard, index);
+    WeftOutput *output = weft_output(shard, channel.port);
+    packet->out_lane = (uint8_t)channel.lane;
+    output->lanes[channel.lane].queued_bytes += weft_out_charge_bytes(shard, output, packet);
+    request(shard, channel.port, index, WEFT_PATH_FULL);
 }
 
 static void go_on(WeftShard *shard, uint32_t index)

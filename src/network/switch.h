@@ -23,3 +23,5 @@ void weft_switch_reconsider(WeftShard *shard);
 
 /* Queues a packet that is in this switch on a channel, without routing it. */
 void weft_switch_send(WeftShard *shard, uint32_t index, WeftChannel channel);
+/* The same, for one that need not wait for its tail. */
+void weft_switch_send_at_once(WeftShard *shard, uint32_t index, WeftChannel channel);

@@ -21,9 +21,14 @@ static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32
     if (sender->unsent_bytes > 0)
         return sender;
     const WeftMessageSource *source = &transport->sources[traffic_class];
-    if (!source->next(source->context, host, &sender->message))
-        return NULL;
-    sender->message.traffic_class = traffic_class;
+    for (;;) {
+        if (!source->next(source->context, host, &sender->message))
+            return NULL;
+        sender->message.traffic_class = traffic_class;
+        if (G_LIKELY(!transport->diversion.divert) || sender->message.addressing != WEFT_TO_GROUP)
+            break;
+        transport->diversion.divert(transport->diversion.context, partition, &sender->message);
+    }
     sender->unsent_bytes = sender->message.bytes;
     sender->message_number++;
     if (!sender->message.envelope.continues)

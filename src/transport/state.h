@@ -34,10 +34,17 @@ typedef struct {
 
 typedef struct WeftWindows WeftWindows;
 
+/* Takes the messages to groups, so that the endpoints never see them. */
+typedef struct {
+    void (*divert)(void *context, uint32_t partition, const WeftMessage *message);
+    void *context;
+} WeftDiversion;
+
 struct WeftTransport {
     WeftTransportParameters parameters;
     WeftMessageSource sources[WEFT_MAX_CLASSES];
-    bool has_envelopes; /* some source has, so packets need their WeftPacketExtra */
+    bool has_envelopes;      /* some source has, so packets need their WeftPacketExtra */
+    WeftDiversion diversion; /* optional */
     uint32_t shard_count;
     WeftSender *senders;
     WeftTransportShard *shards;

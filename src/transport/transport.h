@@ -22,6 +22,7 @@ typedef struct {
     /* The rest is 0 unless the source has envelopes. Only the envelope reaches the receiver. */
     WeftEnvelope envelope;
     uint32_t more_receivers; /* than one, where this differs from message to message */
+    uint32_t group;          /* the communicator of a message to a group */
     WeftAddressing addressing : 8;
     uint8_t route; /* which group, or which way along the line: the machine's own number */
     uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */

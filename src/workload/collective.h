@@ -32,6 +32,7 @@ typedef struct {
     uint32_t rank_count, root; /* a lone rank takes no steps */
     const uint32_t *hosts;     /* of each rank; several may share one */
     uint64_t bytes;            /* see the kinds; with none, only a barrier takes steps */
+    uint32_t communicator;     /* tells the groups of one workload apart */
     uint32_t mtu_bytes;
     /* Has no dimensions unless the ranks are all the hosts of a mesh or torus, in their order. */
     WeftGrid grid;

@@ -70,6 +70,7 @@ WeftMessage weft_participant_send(WeftParticipant *participant)
                           .salt = draw.words[0],
                           .envelope = envelope_of(participant),
                           .more_receivers = step->more_receivers,
+                          .group = collective->communicator,
                           .addressing = step->addressing,
                           .route = step->route,
                           .phase = step->phase };

@@ -1,6 +1,6 @@
 #include "experiment/runs.h"
-#include "machines/bluegene/tree/float_sum.h"
-#include "machines/bluegene/tree/values.h"
+#include "workload/in_switch/float_sum.h"
+#include "workload/in_switch/values.h"
 
 #include <float.h>
 #include <inttypes.h>

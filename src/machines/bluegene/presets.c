@@ -18,20 +18,6 @@ static const char *network_at(size_t index)
     return names[index];
 }
 
-/* In the order of WeftAluOperation. */
-static const char *operation_at(size_t index)
-{
-    static const char *const names[] = { "sum", "min", "max", "and", "or", "xor", NULL };
-    return names[index];
-}
-
-/* In the order of WeftValueType. */
-static const char *type_at(size_t index)
-{
-    static const char *const names[] = { "int32", "int64", "float64", NULL };
-    return names[index];
-}
-
 const WeftSetting weft_bluegene_settings[] = {
     { "bluegene.preset", WEFT_SETTING_CHOICE, "auto", .choices = preset_at,
       .help = "defaults for these and the general settings; auto: specified" },
@@ -54,11 +40,6 @@ const WeftSetting weft_bluegene_settings[] = {
       .help = "time of one hop on the barrier network; auto: the preset's" },
     { "bluegene.io_ratio", WEFT_SETTING_COUNT, "64", 2, 1 << 24,
       .help = "compute nodes to each I/O node" },
-    { "collective.operation", WEFT_SETTING_CHOICE, "auto", .choices = operation_at,
-      .help = "what switches do to the values; auto: sum, but and for a barrier",
-      .is_per_class = true },
-    { "collective.type", WEFT_SETTING_CHOICE, "int32", .choices = type_at,
-      .help = "the values of an allreduce in switches", .is_per_class = true },
     { 0 },
 };
 

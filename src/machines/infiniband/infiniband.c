@@ -1,6 +1,7 @@
 #include "machines/infiniband/infiniband.h"
 
 #include "machines/infiniband/adapters.h"
+#include "machines/infiniband/aggregation.h"
 #include "machines/infiniband/forwarding.h"
 #include "machines/infiniband/host_costs.h"
 #include "machines/infiniband/link.h"
@@ -44,7 +45,7 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     plan->host_costs = weft_ib_host_costs_new(setup->settings);
     if (!weft_ib_plan_routers(plan, setup, error) || !weft_ib_plan_adapters(plan, setup, error) ||
         !weft_ib_plan_groups(plan, setup, error) || !weft_ib_management_plan(plan, setup, error) ||
-        !weft_ib_plan_capture(plan, error)) {
+        !weft_ib_check_aggregation(plan, error) || !weft_ib_plan_capture(plan, error)) {
         free_plan(plan);
         return NULL;
     }
@@ -98,6 +99,7 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     run->capture = weft_ib_capture_new(run);
     parts->policy = choose_policy(run);
     parts->class_of = class_of;
+    parts->carrier = weft_ib_carrier(plan);
     weft_ib_management_start(run, parts);
     return run;
 }
@@ -138,6 +140,7 @@ const WeftMachine weft_infiniband = {
     .needs_expanding = weft_ib_has_router_records,
     .route = weft_ib_route,
     .behaviour = &behaviour,
+    .algorithms = weft_aggregation_algorithms,
     .has_multicast = true,
     .output_key = WEFT_IB_CAPTURE_FILE_KEY,
 };

@@ -136,7 +136,7 @@ static bool plan_collective(WeftBgTreePlan *tree, const WeftMachineSetup *setup,
 {
     WeftBgTreeClass *class = &tree->classes[index];
     class->collective = setup->collectives[index];
-    class->reduction = weft_bg_reduction(class->collective);
+    class->reduction = weft_reduction_of(class->collective);
     uint32_t value_bytes = weft_value_bytes(class->reduction.type);
     if (class->collective->bytes % value_bytes)
         return weft_refuse(error, "traffic.size: a vector of %s needs a multiple of %uB",
@@ -151,7 +151,7 @@ static bool plan_collective(WeftBgTreePlan *tree, const WeftMachineSetup *setup,
                                          .number = setup->network->combining_groups++,
                                          .lane = WEFT_BG_COLLECTIVE_LANE,
                                          .lane_to_host = weft_bg_host_lane(class->use) };
-    uint64_t bytes = weft_bg_pass_bytes(class->collective, weft_pass_of(&class->reduction, 1));
+    uint64_t bytes = weft_pass_bytes(class->collective, weft_pass_of(&class->reduction, 1));
     tree->operand_bytes =
         MAX(tree->operand_bytes, (uint32_t)MIN(bytes, WEFT_BG_TREE_PAYLOAD_BYTES));
     return check_apart(tree, setup, index, error);

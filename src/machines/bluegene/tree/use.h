@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "machines/bluegene/tree/values.h"
-#include "workload/collective.h"
+#include "workload/in_switch/algorithm.h"
 
 typedef enum {
     WEFT_BG_ON_TORUS,
@@ -18,10 +17,5 @@ WeftBgUse weft_bg_use(const WeftSettings *settings);
 
 /* Refuses settings of one class that contradict each other. */
 bool weft_bg_check_use(const WeftSettings *settings, GError **error);
-
-WeftReduction weft_bg_reduction(const WeftCollective *collective);
-
-/* The bytes that a rank sends in one pass. */
-uint64_t weft_bg_pass_bytes(const WeftCollective *collective, WeftPass pass);
 
 extern const WeftAlgorithm weft_bg_tree_allreduce, weft_bg_tree_broadcast, weft_bg_tree_barrier;

@@ -1,7 +1,5 @@
 #include "machines/bluegene/tree/vectors.h"
 
-#include <inttypes.h>
-
 enum {
     SAMPLE_VALUES = 4,
 };
@@ -53,16 +51,10 @@ static int16_t *exponents_of(const WeftBgVectors *vectors, WeftBgPiece piece)
 
 void weft_bg_contribute(const WeftBgVectors *vectors, WeftBgPiece piece, WeftOperands *operands)
 {
-    const WeftReduction *reduction = &vectors->class->reduction;
-    WeftPass pass = weft_pass_of(reduction, piece.message);
-    uint32_t round = piece.message / weft_pass_count(reduction);
-    operands->operation =
-        (uint8_t)(pass == WEFT_PASS_EXPONENTS ? WEFT_ALU_MAXIMUM : reduction->operation);
-    for (uint32_t i = 0; i < operands->word_count; i++) {
-        WeftValue value = weft_contribution(reduction, piece.host, round, piece.first_element + i);
-        int exponent = pass == WEFT_PASS_MANTISSAS ? exponents_of(vectors, piece)[i] : 0;
-        weft_set_operand(operands, i, weft_value_to_word(reduction, pass, value, exponent));
-    }
+    weft_fill_operands(&vectors->class->reduction,
+                       (WeftPiece){ piece.host, piece.message, piece.first_element,
+                                    vectors->exponents ? exponents_of(vectors, piece) : NULL },
+                       operands);
 }
 
 void weft_bg_note_result(WeftBgVectors *vectors, WeftBgPiece piece, const WeftOperands *operands)
@@ -96,6 +88,5 @@ void weft_bg_describe_vectors(const WeftBgVectors *vectors, json_t *entry)
         json_array_append_new(
             sample, weft_value_to_json(vectors->class->reduction.type, vectors->sample[i]));
     json_object_set_new(entry, "first_values", sample);
-    json_object_set_new(entry, "digest", json_sprintf("%016" PRIx64, digest));
-    json_object_set_new(entry, "ranks_agree", json_boolean(agree));
+    weft_describe_digest(entry, digest, agree);
 }

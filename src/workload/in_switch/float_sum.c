@@ -1,4 +1,4 @@
-#include "machines/bluegene/tree/float_sum.h"
+#include "workload/in_switch/float_sum.h"
 
 #include <float.h>
 #include <math.h>

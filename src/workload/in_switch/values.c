@@ -1,7 +1,7 @@
-#include "machines/bluegene/tree/values.h"
+#include "workload/in_switch/values.h"
 
 #include "base/random.h"
-#include "machines/bluegene/tree/float_sum.h"
+#include "workload/in_switch/float_sum.h"
 
 #include <inttypes.h>
 
@@ -85,10 +85,29 @@ WeftValue weft_word_to_value(const WeftReduction *reduction, WeftPass pass, Weft
                             reduction->type == WEFT_VALUE_BYTE ? (uint8_t)word : (int64_t)word };
 }
 
+void weft_fill_operands(const WeftReduction *reduction, WeftPiece piece, WeftOperands *operands)
+{
+    WeftPass pass = weft_pass_of(reduction, piece.message);
+    uint64_t round = piece.message / weft_pass_count(reduction);
+    operands->operation =
+        (uint8_t)(pass == WEFT_PASS_EXPONENTS ? WEFT_ALU_MAXIMUM : reduction->operation);
+    for (uint32_t i = 0; i < operands->word_count; i++) {
+        WeftValue value = weft_contribution(reduction, piece.host, round, piece.first_element + i);
+        int exponent = piece.exponents ? piece.exponents[i] : 0;
+        weft_set_operand(operands, i, weft_value_to_word(reduction, pass, value, exponent));
+    }
+}
+
 uint64_t weft_value_hash(WeftValue value, uint64_t round, uint64_t element)
 {
     WeftDraw draw = weft_draw((uint64_t)value.integer, (uint32_t)round, WEFT_DRAW_OPERAND, element);
     return (uint64_t)draw.words[0] << 32 | draw.words[1];
+}
+
+void weft_describe_digest(json_t *entry, uint64_t digest, bool ranks_agree)
+{
+    json_object_set_new(entry, "digest", json_sprintf("%016" PRIx64, digest));
+    json_object_set_new(entry, "ranks_agree", json_boolean(ranks_agree));
 }
 
 json_t *weft_value_to_json(WeftValueType type, WeftValue value)

@@ -61,8 +61,22 @@ WeftWord weft_value_to_word(const WeftReduction *reduction, WeftPass pass, WeftV
 WeftValue weft_word_to_value(const WeftReduction *reduction, WeftPass pass, WeftWord word,
                              int exponent);
 
+/* Where a packet's words lie among all that a host sends or receives. */
+typedef struct {
+    uint32_t host;
+    uint64_t message; /* from 0, through all passes and rounds */
+    uint64_t first_element;
+    int16_t *exponents; /* of its words, from the first pass of a float sum; else NULL */
+} WeftPiece;
+
+/* With the host's contribution. The operands have their layout already. */
+void weft_fill_operands(const WeftReduction *reduction, WeftPiece piece, WeftOperands *operands);
+
 /* A digest is the sum of this over all that a host has received. */
 uint64_t weft_value_hash(WeftValue value, uint64_t round, uint64_t element);
+
+/* Adds `digest` and `ranks_agree`. */
+void weft_describe_digest(json_t *entry, uint64_t digest, bool ranks_agree);
 
 /* As text, which keeps every bit of a 64-bit value in any reader of JSON. */
 json_t *weft_value_to_json(WeftValueType type, WeftValue value);
