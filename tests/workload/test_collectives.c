@@ -400,6 +400,21 @@ static void allreduce_ends_around_the_packet_size(void **state)
         assert_delivered(json_array_get(json_at(result, "runs"), (size_t)i), 160, 160 * (4095 + i));
 }
 
+/* However the vector is cut, P - 1 copies of it are combined and P - 1 handed out. */
+static void allreduce_ends_around_the_eager_limit_too(void **state)
+{
+    g_autoptr(json_t) result =
+        run_json("sweep fattree:k=8,n=2 traffic.hosts=0-31 traffic.pattern=allreduce "
+                 "--vary collective.algorithm=ring,halving-doubling,double-binary-tree "
+                 "--vary traffic.size=4095,4096,4097,65534,65535,65536");
+    assert_int_equal(json_array_size(json_at(result, "runs")), 18);
+    const double messages[] = { 32 * 62, 32 * 10, 4 * 31 };
+    for (size_t i = 0; i < 18; i++) {
+        json_t *run = json_array_get(json_at(result, "runs"), i);
+        assert_delivered(run, messages[i / 6], 62 * number_at(run, "collective.bytes"));
+    }
+}
+
 static void a_slow_link_changes_only_the_time_of_a_ring(void **state)
 {
     const char *ring = "run torus:4x4 traffic.pattern=allreduce collective.algorithm=ring "
@@ -542,6 +557,7 @@ int main(void)
         cmocka_unit_test(rounds_and_bandwidths_follow_nccl_tests),
         cmocka_unit_test(all_to_all_on_a_small_mesh_delivers_every_message),
         cmocka_unit_test(allreduce_ends_around_the_packet_size),
+        cmocka_unit_test(allreduce_ends_around_the_eager_limit_too),
         cmocka_unit_test(a_slow_link_changes_only_the_time_of_a_ring),
         cmocka_unit_test(a_named_algorithm_applies_to_the_kinds_that_have_it),
         cmocka_unit_test(the_peak_counts_blue_genes_framing),
