@@ -68,7 +68,7 @@ static WeftFabric *copy_of(const WeftFabric *fabric, Keeps keeps, GRand *random)
     assert_true(weft_builder_start(&builder, size, NULL));
     for (uint32_t device = 0; device < switches; device++)
         weft_add_switch(&builder, weft_radix(fabric, originals[device]) + SPARE_PORTS);
-    g_autofree uint32_t *places = g_new(uint32_t, fabric->port_count);
+    g_autofree uint32_t *places = g_new0(uint32_t, fabric->port_count);
     for (uint32_t device = 0; device < devices; device++) {
         uint32_t first = fabric->first_port[originals[device]];
         uint32_t radix = weft_radix(fabric, originals[device]);
@@ -319,6 +319,7 @@ static void names_that_only_resemble_a_specs_do_not_mislead(void **state G_GNUC_
     g_auto(Finished) run = run_shell("\"$0\" topo fattree:k=4,n=2 --to cables | sed "
                                      "'s/leaf0/leaf4/; s/spine0/spine4/; s/leaf1/leaf0/' > %s",
                                      path);
+    assert_int_equal(run.status, 0);
     g_autoptr(json_t) document = run_diff("fattree:k=4,n=2", path, 0);
     assert_true(number_at(document, "matched.by_structure") > 0);
 }
