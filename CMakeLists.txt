@@ -12,8 +12,8 @@ option(WEFT_SANITIZE "Build with ASan and UBSan" OFF)
 
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.72 gio-2.0 jansson libpcap yaml-0.1
-                  zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.72 gio-2.0 jansson libpcap otf2>=3.0
+                  yaml-0.1 zlib)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # A fused multiply-add rounds differently, which would make results depend on the processor.

@@ -3,7 +3,8 @@
 
 install_build_packages() {
     install_missing gcc libc6-dev cmake ninja-build pkgconf \
-        libglib2.0-dev libjansson-dev libpcap-dev librandom123-dev libyaml-dev zlib1g-dev
+        libglib2.0-dev libjansson-dev libotf2-trace-dev libpcap-dev librandom123-dev libyaml-dev \
+        zlib1g-dev
 }
 
 # gcc brings its own OpenMP and sanitizers; clang-tidy needs LLVM's omp.h.
