@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "config/classes.h"
+#include "config/memo.h"
 #include "config/value.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ struct WeftSettings {
     GArray *entries; /* the declared ones, then those of classes */
     size_t declared_count;
     const char *class_names[WEFT_MAX_CLASSES + 1];
+    WeftMemo *memo;
 };
 
 static void clear_entry(void *entry)
@@ -56,12 +58,23 @@ static WeftValue trusted_value(const WeftSetting *setting, const char *text)
     return value;
 }
 
-WeftSettings *weft_settings_new(void)
+static WeftSettings *new_settings(WeftMemo *memo)
 {
     WeftSettings *settings = g_new0(WeftSettings, 1);
+    settings->memo = memo;
     settings->entries = g_array_new(false, false, sizeof(Entry));
     g_array_set_clear_func(settings->entries, clear_entry);
     return settings;
+}
+
+WeftSettings *weft_settings_new(void)
+{
+    return new_settings(weft_memo_new());
+}
+
+WeftMemo *weft_settings_memo(const WeftSettings *settings)
+{
+    return settings->memo;
 }
 
 void weft_settings_declare(WeftSettings *settings, const WeftSetting *table)
@@ -78,7 +91,7 @@ void weft_settings_declare(WeftSettings *settings, const WeftSetting *table)
 
 WeftSettings *weft_settings_copy(const WeftSettings *settings)
 {
-    WeftSettings *copy = weft_settings_new();
+    WeftSettings *copy = new_settings(weft_memo_share(settings->memo));
     copy->declared_count = settings->declared_count;
     memcpy(copy->class_names, settings->class_names, sizeof copy->class_names);
     for (size_t i = 0; i < settings->entries->len; i++) {
@@ -94,6 +107,7 @@ void weft_settings_free(WeftSettings *settings)
     if (!settings)
         return;
     g_array_unref(settings->entries);
+    weft_memo_release(settings->memo);
     g_free(settings);
 }
 

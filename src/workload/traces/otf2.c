@@ -1,0 +1,146 @@
+/* Turns the calls of an OTF2 archive into tasks. */
+#include "workload/traces/otf2_sizes.h"
+#include "workload/traces/readers.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint32_t task;
+    WeftEdgeKind kind;
+} Prerequisite;
+
+typedef struct {
+    const WeftOtf2Archive *archive;
+    WeftTaskBuilder *builder;
+    double tick_ps;
+    uint32_t *communicators; /* the builder's number for each; 0 until it is used */
+    uint32_t *tasks;         /* of each call */
+    GArray *awaited;         /* the prerequisites of whatever the rank does next */
+} Translator;
+
+/* A communicator that has messages only keeps them apart from others, so any members will do. */
+static bool find_communicator(Translator *translator, const WeftOtf2Comm *comm, uint32_t *number,
+                              GError **error)
+{
+    uint32_t *known = &translator->communicators[comm->index];
+    const WeftOtf2Group *group = comm->group;
+    const uint32_t anyone = 0;
+    if (!*known && (group->is_self || comm->other_group))
+        *known = weft_task_builder_communicator(translator->builder, &anyone, 1);
+    if (!*known) {
+        if (g_hash_table_size(group->positions) != group->size)
+            return weft_refuse(error, "the communicator has a rank twice");
+        *known = weft_task_builder_communicator(translator->builder, group->ranks, group->size);
+    }
+    *number = *known;
+    return true;
+}
+
+static bool describe(Translator *translator, const WeftOtf2Call *call, WeftTask *task,
+                     GError **error)
+{
+    if (call->kind == WEFT_CALL_COMPUTE) {
+        task->kind = WEFT_TASK_COMPUTE;
+        return weft_trace_time((double)call->ticks * translator->tick_ps, &task->time_ps, error);
+    }
+    if (call->kind == WEFT_CALL_COLLECTIVE) {
+        task->kind = WEFT_TASK_COLLECTIVE;
+        task->collective = weft_otf2_collective_kind(call->collective.operation);
+        task->peer = call->collective.root;
+        task->bytes = call->collective.bytes;
+    } else {
+        task->kind = call->kind == WEFT_CALL_SEND ? WEFT_TASK_SEND : WEFT_TASK_RECEIVE;
+        task->peer = call->message.peer;
+        task->tag = call->message.tag;
+        task->bytes = call->message.bytes;
+    }
+    return find_communicator(translator, call->comm, &task->communicator, error);
+}
+
+static void await(Translator *translator, uint32_t task, WeftEdgeKind kind)
+{
+    Prerequisite prerequisite = { task, kind };
+    g_array_append_val(translator->awaited, prerequisite);
+}
+
+static bool translate(Translator *translator, const WeftOtf2Call *call, uint32_t *number,
+                      GError **error)
+{
+    *number = WEFT_NONE;
+    if (call->kind == WEFT_CALL_WAIT && translator->tasks[call->awaited] != WEFT_NONE)
+        await(translator, translator->tasks[call->awaited], WEFT_AFTER_FINISH);
+    if (call->kind == WEFT_CALL_WAIT || call->kind == WEFT_CALL_DROPPED)
+        return true;
+    char label[32];
+    g_snprintf(label, sizeof label, "event %" PRIu64, call->event);
+    WeftTask task = { .rank = call->rank, .label = call->kind == WEFT_CALL_COMPUTE ? NULL : label };
+    if (!describe(translator, call, &task, error))
+        return weft_otf2_blame(translator->archive, call->rank, call->event, error);
+    *number = weft_task_builder_add(translator->builder, &task);
+    for (uint32_t i = 0; i < translator->awaited->len; i++) {
+        Prerequisite before = g_array_index(translator->awaited, Prerequisite, i);
+        weft_task_builder_require(translator->builder, *number, before.kind, before.task);
+    }
+    g_array_set_size(translator->awaited, 0);
+    await(translator, *number,
+          call->kind == WEFT_CALL_COMPUTE ? WEFT_AFTER_FINISH : WEFT_AFTER_START);
+    return true;
+}
+
+static void add_notes(WeftTaskBuilder *builder, const WeftOtf2Archive *archive,
+                      const WeftOtf2Notes *notes)
+{
+    const WeftOmission omissions[] = {
+        { "locations that are not MPI ranks (threads, devices)",
+          g_hash_table_size(archive->locations) },
+        { "ranks without a .def file (references and clocks taken as global)",
+          archive->has_local_definitions ? 0 : archive->ranks->len },
+        { "one-sided operations", notes->one_sided },
+        { "cancelled requests", notes->cancelled },
+        { "requests never completed (only sends are replayed)", notes->unfinished },
+        { "records of collectives on intercommunicators", notes->between_groups },
+        { "records of making or freeing communicators and windows", notes->handles },
+        { "gaps in the measurement", notes->gaps },
+        { "MPI calls that never return (no computation is counted after them)",
+          notes->unleft_calls },
+        { "collectives with unequal blocks (replayed with the mean)", notes->uneven },
+        { "collectives whose totals suggest MPI_IN_PLACE (sized so)", notes->in_place },
+        { "collectives that may have been in place (sized as if not)", notes->ambiguous },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(omissions); i++)
+        weft_task_builder_omit(builder, omissions[i].what, omissions[i].count);
+}
+
+static WeftTaskBuilder *read_tasks(const char *anchor, double compute_scale, GError **error)
+{
+    WeftOtf2Notes notes = { 0 };
+    g_autoptr(WeftOtf2Archive) archive = weft_otf2_open(anchor, error);
+    g_autoptr(GArray) calls = archive ? weft_otf2_read_calls(archive, &notes, error) : NULL;
+    if (!calls || !weft_otf2_size_collectives(archive, calls, &notes, error))
+        return NULL;
+    g_autofree char *origin = g_utf8_make_valid(anchor, -1);
+    g_autoptr(WeftTaskBuilder) builder = weft_task_builder_new(origin, archive->ranks->len);
+    g_autofree uint32_t *communicators = g_new0(uint32_t, g_hash_table_size(archive->comms));
+    g_autofree uint32_t *tasks = g_new0(uint32_t, calls->len);
+    g_autoptr(GArray) awaited = g_array_new(false, false, sizeof(Prerequisite));
+    double tick_ps = compute_scale * WEFT_PS_PER_S / (double)archive->ticks_a_second;
+    Translator translator = { archive, builder, tick_ps, communicators, tasks, awaited };
+    for (uint32_t i = 0; i < calls->len; i++) {
+        const WeftOtf2Call *call = &g_array_index(calls, WeftOtf2Call, i);
+        if (i > 0 && call->rank != call[-1].rank)
+            g_array_set_size(awaited, 0);
+        if (!translate(&translator, call, &tasks[i], error))
+            return NULL;
+    }
+    add_notes(builder, archive, &notes);
+    return g_steal_pointer(&builder);
+}
+
+WeftTaskGraph *weft_read_otf2(const char *anchor, const WeftTraceOptions *options, GError **error)
+{
+    g_autoptr(WeftTaskBuilder) builder = read_tasks(anchor, options->compute_scale, error);
+    if (builder)
+        return weft_task_builder_finish(builder, error);
+    g_prefix_error(error, "%s: ", anchor);
+    return NULL;
+}
