@@ -134,8 +134,9 @@ static bool read_action(Parser *parser, WeftTask *task, GError **error)
         return weft_take_number(&parser->at, "a time", UINT64_MAX, &units, error) &&
                weft_trace_time((double)units * parser->calc_unit_ps, &task->time_ps, error);
     }
-    static const char *const dialect[] = { "put ",  "get ",     "append ", "tput ",
-                                           "tget ", "tappend ", "gem5 " };
+    static const char *const dialect[] = {
+        "put ", "get ", "append ", "tput ", "tget ", "tappend "
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(dialect); i++)
         if (weft_take(&parser->at, dialect[i]))
             return weft_refuse(error,
