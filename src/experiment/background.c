@@ -14,17 +14,12 @@ WeftJobWatch weft_watch_jobs(const WeftSimulation *simulation)
 
 static bool is_over(const WeftSimulation *simulation, uint32_t job)
 {
-    const WeftTraffic *traffic = &simulation->testbed->classes[job].traffic;
     WeftTransportCounts counts = weft_transport_counts_of(simulation->transport, job);
     if (counts.messages + counts.lost_messages < counts.begun_messages)
         return false;
     if (simulation->generators[job])
         return weft_generator_is_spent(simulation->generators[job]);
-    WeftRankWait wait;
-    for (uint32_t rank = 0; rank < traffic->collective.rank_count; rank++)
-        if (weft_rank_is_waiting(simulation->ranks[job], rank, &wait))
-            return false;
-    return true;
+    return weft_execution_has_finished(simulation->executions[job]);
 }
 
 bool weft_jobs_are_over(WeftJobWatch *watch, const WeftSimulation *simulation)
@@ -55,6 +50,8 @@ bool weft_jobs_have_stalled(WeftJobWatch *watch, const WeftSimulation *simulatio
         work_done += counts.sent_bytes + counts.received_bytes + counts.messages;
         WeftTime planned_ps =
             weft_transport_latest_message_ps(simulation->transport, testbed->fabric->host_count, i);
+        if (simulation->executions[i])
+            planned_ps = MAX(planned_ps, weft_execution_planned_ps(simulation->executions[i]));
         watch->active_ps = MAX(watch->active_ps, MAX(planned_ps, class->traffic.start_ps));
     }
     if (work_done != watch->work_done)

@@ -65,11 +65,9 @@ static void disown_shared_rate(const WeftTestbed *testbed, WeftTrafficClass *cla
     class->follows_load = false;
 }
 
-static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
+static bool refuse_a_rate(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
 {
     WeftSettings *settings = class->settings;
-    if (!class->traffic.collective.kind)
-        return true;
     disown_shared_rate(testbed, class);
     weft_settings_resolve(settings, "traffic.load", "1");
     if (weft_settings_real(settings, "traffic.load") != 1 ||
@@ -77,12 +75,48 @@ static bool plan_collective(const WeftTestbed *testbed, WeftTrafficClass *class,
         return weft_refuse(
             error,
             "the ranks of %s send as soon as they can; leave out traffic.load and traffic.interval",
-            class->traffic.pattern->name);
+            class->traffic.graph ? class->traffic.graph->origin : class->traffic.pattern->name);
+    return true;
+}
+
+static bool plan_application(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
+{
+    const WeftTraffic *traffic = &class->traffic;
+    const WeftGrid *grid = grid_filled_by(testbed, traffic);
+    WeftCollective world = { .rank_count = traffic->graph->rank_count,
+                             .hosts = traffic->placement.hosts,
+                             .mtu_bytes = testbed->transport.mtu_bytes,
+                             .grid = grid ? *grid : (WeftGrid){ 0 },
+                             .fabric = testbed->damage->whole,
+                             .down_ps = testbed->damage->down_ps,
+                             .seed = traffic->seed,
+                             .settings = class->settings };
+    /* Other hardware is set up for one collective of a whole class. */
+    bool aggregates = testbed->machine->algorithms == weft_aggregation_algorithms;
+    class->tasks =
+        weft_task_plan_new(traffic->graph, &world, aggregates ? weft_aggregation_algorithms : NULL,
+                           traffic->start_ps, error);
+    return class->tasks != NULL;
+}
+
+static bool plan_tasks(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
+{
+    WeftTraffic *traffic = &class->traffic;
+    if (!traffic->graph && !traffic->collective.kind)
+        return true;
+    if (!refuse_a_rate(testbed, class, error))
+        return false;
+    if (traffic->graph)
+        return plan_application(testbed, class, error);
     class->traffic.collective.fabric = testbed->damage->whole;
     class->traffic.collective.down_ps = testbed->damage->down_ps;
-    return weft_traffic_plan_collective(&class->traffic, grid_filled_by(testbed, &class->traffic),
-                                        testbed->transport.mtu_bytes, testbed->machine->algorithms,
-                                        settings, error);
+    if (!weft_traffic_plan_collective(traffic, grid_filled_by(testbed, traffic),
+                                      testbed->transport.mtu_bytes, testbed->machine->algorithms,
+                                      class->settings, error))
+        return false;
+    class->tasks =
+        weft_task_plan_rounds(&traffic->collective, traffic->message_count, traffic->start_ps);
+    return true;
 }
 
 static bool make_traffic(WeftTestbed *testbed, WeftTrafficClass *class, const WeftHostPool *pool,
@@ -90,7 +124,7 @@ static bool make_traffic(WeftTestbed *testbed, WeftTrafficClass *class, const We
 {
     if (!weft_traffic_init(&class->traffic, pool, class->settings, error) ||
         !weft_traffic_exclude(&class->traffic, pool->is_cut_off, error) ||
-        !plan_collective(testbed, class, error))
+        !plan_tasks(testbed, class, error))
         return blame(class, error);
     if (!class->traffic.demand.is_multicast || testbed->machine->has_multicast)
         return true;
@@ -127,7 +161,7 @@ bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
             return false;
     }
     for (uint32_t i = 0; has_endless && i < testbed->class_count; i++)
-        if (weft_class_is_job(&testbed->classes[i]) && !testbed->classes[i].traffic.collective.kind)
+        if (weft_class_is_job(&testbed->classes[i]) && !testbed->classes[i].tasks)
             disown_shared_rate(testbed, &testbed->classes[i]);
     return true;
 }
@@ -197,7 +231,7 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
             return blame(class, error);
         if (class->traffic.collective.kind == WEFT_ALLTOALL)
             class->peak_ps = weft_alltoall_peak_ps(testbed, &class->traffic);
-        else if (!class->traffic.collective.kind && !testbed->transport.costs[i].is_unrouted)
+        else if (!class->tasks && !testbed->transport.costs[i].is_unrouted)
             find_bound(testbed, class);
     }
     return true;
@@ -206,6 +240,7 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
 void weft_classes_clear(WeftTestbed *testbed)
 {
     for (uint32_t i = 0; i < testbed->class_count; i++) {
+        g_clear_pointer(&testbed->classes[i].tasks, weft_task_plan_free);
         weft_traffic_clear(&testbed->classes[i].traffic);
         if (testbed->classes[i].name)
             weft_settings_free(testbed->classes[i].settings);

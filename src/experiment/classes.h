@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/classes.h"
+#include "workload/tasks/plan.h"
 #include "workload/traffic.h"
 
 typedef struct WeftTestbed WeftTestbed;
@@ -10,6 +11,7 @@ typedef struct {
     const char *name;
     WeftSettings *settings; /* the testbed's own if it has no name */
     WeftTraffic traffic;
+    WeftTaskPlan *tasks;      /* NULL for synthetic traffic */
     bool follows_load;        /* it has no rate of its own, so a sweep of the load moves it */
     double sender_bits_per_s; /* the senders' link rates together */
     WeftBound bound;          /* if it ran alone */

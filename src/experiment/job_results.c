@@ -2,7 +2,6 @@
 
 #include "base/findings.h"
 #include "base/json_values.h"
-#include "experiment/collective_results.h"
 #include "fabric/names.h"
 
 #include <math.h>
@@ -14,8 +13,9 @@ enum {
 double weft_job_time_ps(const WeftSimulation *simulation, const WeftWindow *window, uint32_t job)
 {
     const WeftTransportCounts *counts = &window->classes[job].transport;
-    g_autoptr(json_t) stuck = weft_stuck_ranks_to_json(simulation, job);
-    if (weft_simulation_has_stopped(simulation) || stuck ||
+    const WeftExecution *execution = simulation->executions[job];
+    if (weft_simulation_has_stopped(simulation) ||
+        (execution && !weft_execution_has_finished(execution)) ||
         counts->messages < counts->begun_messages)
         return NAN;
     WeftTime start_ps = simulation->testbed->classes[job].traffic.start_ps;

@@ -27,10 +27,12 @@ struct WeftOutcome {
     uint64_t packets_in_flight;
     GArray *deadlock; /* a cycle of WeftChannel, or NULL */
     WeftTime end_ps;
-    json_t *stuck[WEFT_MAX_CLASSES]; /* each class's ranks that never finished, or NULL */
     WeftJobOutcome jobs[WEFT_MAX_CLASSES];
-    json_t *machine; /* its own part of the result, or NULL */
-    json_t *groups;  /* that combined in switches, or NULL */
+    json_t *stuck[WEFT_MAX_CLASSES];      /* each class's ranks that never finished, or NULL */
+    json_t *unreceived[WEFT_MAX_CLASSES]; /* its messages that found no receive, or NULL */
+    WeftExecutionTotals *applications[WEFT_MAX_CLASSES]; /* NULL but for a trace or motif */
+    json_t *machine;                                     /* its own part of the result, or NULL */
+    json_t *groups;                                      /* that combined in switches, or NULL */
 
     uint64_t events;
     uint32_t threads;

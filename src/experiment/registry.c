@@ -21,7 +21,7 @@ WeftSettings *weft_registry_settings(void)
         scenario_settings,       weft_machine_settings, weft_network_settings,
         weft_transport_settings, weft_routing_settings, weft_traffic_settings,
         weft_run_settings,       weft_rack_settings,    weft_fault_settings,
-        weft_in_switch_settings, weft_job_settings,
+        weft_in_switch_settings, weft_job_settings,     weft_mpi_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

@@ -1,6 +1,7 @@
 /* The result document of a run. docs/results.md defines its fields. */
 #include "base/findings.h"
 #include "base/json_values.h"
+#include "experiment/application_results.h"
 #include "experiment/collective_results.h"
 #include "experiment/fault_cost.h"
 #include "experiment/job_results.h"
@@ -183,6 +184,7 @@ static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_
     json_object_set_new(document, "collective",
                         only == WEFT_NONE ? json_null()
                                           : weft_collective_to_json(&testbed->classes[only], time));
+    weft_add_application(document, outcomes, count, traffic_class);
     json_object_set(document, "stuck", stuck ? stuck : json_null());
 }
 
@@ -254,6 +256,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
                             : json_null());
     json_t *warnings = weft_run_warnings(testbed, pooled);
     weft_warn_of_stopped_background(outcomes, count, warnings);
+    weft_warn_of_applications(outcomes[0], warnings);
     if (outcomes[0]->machine) {
         json_t *machine = json_copy(outcomes[0]->machine);
         json_array_extend(warnings, json_object_get(machine, "warnings"));

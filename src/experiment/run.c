@@ -1,4 +1,4 @@
-#include "experiment/collective_results.h"
+#include "experiment/application_results.h"
 #include "experiment/deadlock_risk.h"
 #include "experiment/job_results.h"
 #include "experiment/outcome.h"
@@ -86,8 +86,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .wall_s = simulation->wall_s,
     };
     note_offers(outcome);
-    for (uint32_t i = 0; i < testbed->class_count && !outcome->deadlock; i++)
-        outcome->stuck[i] = weft_stuck_ranks_to_json(simulation, i);
+    weft_note_executions(outcome, simulation);
     weft_note_jobs(outcome, simulation);
     return outcome;
 }
@@ -112,6 +111,8 @@ void weft_outcome_free(WeftOutcome *outcome)
     for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {
         json_decref(outcome->stuck[i]);
         json_decref(outcome->jobs[i].description);
+        json_decref(outcome->unreceived[i]);
+        g_free(outcome->applications[i]);
     }
     g_free(outcome);
 }

@@ -4,6 +4,7 @@
 #include "experiment/estimates.h"
 #include "network/deadlock.h"
 #include "transport/segments.h"
+#include "transport/waking.h"
 
 #include <math.h>
 
@@ -27,11 +28,10 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
     const WeftTestbed *testbed = simulation->testbed;
     const WeftFabric *fabric = testbed->fabric;
     const WeftTrafficClass *class = &testbed->classes[index];
-    if (class->traffic.collective.kind) {
-        simulation->ranks[index] =
-            weft_ranks_new(&class->traffic.collective, class->traffic.message_count,
-                           class->traffic.start_ps, fabric->host_count);
-        return weft_ranks_source(simulation->ranks[index]);
+    if (class->tasks) {
+        simulation->executions[index] = weft_execution_new(class->tasks, &testbed->transport, index,
+                                                           fabric->host_count, simulation->threads);
+        return weft_execution_source(simulation->executions[index]);
     }
     simulation->generators[index] =
         weft_generator_new(&class->traffic, weft_class_load(class, simulation->load),
@@ -72,6 +72,7 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     if (testbed->groups)
         simulation->aggregation = weft_aggregation_new(
             testbed->groups, simulation->transport, parts.carrier, &parts.endpoints, &parts.policy);
+    parts.endpoints = weft_transport_wake_sources(simulation->transport, parts.endpoints);
     simulation->network = weft_network_new(&testbed->network, simulation->threads, parts.endpoints,
                                            parts.policy, hint);
     if (weft_testbed_is_finite(testbed) && !options->silent_classes)
@@ -89,7 +90,7 @@ void weft_simulation_free(WeftSimulation *simulation)
     weft_transport_free(simulation->transport);
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++) {
         g_clear_pointer(&simulation->generators[i], weft_generator_free);
-        g_clear_pointer(&simulation->ranks[i], weft_ranks_free);
+        g_clear_pointer(&simulation->executions[i], weft_execution_free);
     }
     g_clear_pointer(&simulation->deadlock, g_array_unref);
     g_clear_error(&simulation->error);
@@ -211,6 +212,11 @@ static void close_class(WeftSimulation *simulation, WeftWindow *window, uint32_t
     WeftTransportCounts before = own->transport;
     own->transport = weft_transport_counts_of(simulation->transport, traffic_class);
     weft_transport_counts_add(&own->transport, &before, -1);
+    /* An application's last act need not be a delivery. */
+    if (simulation->executions[traffic_class])
+        own->transport.last_delivery_ps =
+            MAX(own->transport.last_delivery_ps,
+                weft_execution_end_ps(simulation->executions[traffic_class]));
     weft_transport_take_times(simulation->transport, traffic_class, &own->latencies,
                               &own->responses);
     own->accepted_bytes =

@@ -5,7 +5,7 @@
 #include "network/waits.h"
 #include "stats/batches.h"
 #include "workload/generator.h"
-#include "workload/ranks.h"
+#include "workload/tasks/execution.h"
 
 typedef struct {
     const WeftTestbed *testbed;
@@ -14,7 +14,7 @@ typedef struct {
     bool is_probe;
     /* Each class that is not silent has one or the other. */
     WeftGenerator *generators[WEFT_MAX_CLASSES];
-    WeftRanks *ranks[WEFT_MAX_CLASSES];
+    WeftExecution *executions[WEFT_MAX_CLASSES];
     WeftTransport *transport;
     WeftNetwork *network;
     void *machine_run;

@@ -44,6 +44,19 @@ static const Measure job_measures[] = {
     { "slowdown", "slowdown" },
 };
 
+static const Measure application_measures[] = {
+    { "point_to_point_messages", "messages.point_to_point.count" },
+    { "point_to_point_bytes", "messages.point_to_point.bytes" },
+    { "collectives", "application.collectives" },
+    { "computing_mean_ns", "application.computing_ns.mean" },
+    { "waiting_mean_ns", "application.waiting_ns.mean" },
+    { "computing_slowest_ns", "application.computing_ns.slowest" },
+    { "waiting_slowest_ns", "application.waiting_ns.slowest" },
+    { "flow_completion_p50_ns", "application.flow_completion_ns.p50" },
+    { "flow_completion_p99_ns", "application.flow_completion_ns.p99" },
+    { "flow_completion_max_ns", "application.flow_completion_ns.max" },
+};
+
 json_t *weft_json_at(json_t *document, const char *dotted_path)
 {
     size_t length = strcspn(dotted_path, ".");
@@ -66,10 +79,12 @@ static void add_measures(json_t *row, json_t *part, const Measure *list, size_t 
     }
 }
 
-static void add_collective_measures(json_t *row, json_t *part)
+static void add_workload_measures(json_t *row, json_t *part)
 {
     if (json_is_object(json_object_get(part, "collective")))
         add_measures(row, part, collective_measures, G_N_ELEMENTS(collective_measures));
+    if (json_is_object(json_object_get(part, "application")))
+        add_measures(row, part, application_measures, G_N_ELEMENTS(application_measures));
 }
 
 json_t *weft_run_summary(json_t *run)
@@ -77,11 +92,11 @@ json_t *weft_run_summary(json_t *run)
     json_t *row = json_object();
     add_measures(row, run, measures, G_N_ELEMENTS(measures));
     json_object_set_new(row, "deadlocked", json_boolean(weft_document_deadlock(run)));
-    add_collective_measures(row, run);
+    add_workload_measures(row, run);
     json_t *classes = json_object_get(run, "classes");
     for (size_t i = 0; i < json_array_size(classes); i++) {
         add_measures(row, json_array_get(classes, i), measures, G_N_ELEMENTS(measures));
-        add_collective_measures(row, json_array_get(classes, i));
+        add_workload_measures(row, json_array_get(classes, i));
     }
     json_t *jobs = json_object_get(run, "jobs");
     for (size_t i = 0; i < json_array_size(jobs) && json_array_size(classes) > 0; i++)

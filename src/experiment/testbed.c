@@ -185,10 +185,13 @@ static bool settle_lanes(WeftTestbed *testbed, GError **error)
 
 static bool plan_groups(WeftTestbed *testbed, GError **error)
 {
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (!weft_groups_add(&testbed->groups, &testbed->network, i, testbed->classes[i].name,
-                             &testbed->classes[i].traffic.collective, error))
-            return false;
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftTaskPlan *tasks = testbed->classes[i].tasks;
+        for (uint32_t call = 0; tasks && call < tasks->graph->call_count; call++)
+            if (!weft_groups_add(&testbed->groups, &testbed->network, i, testbed->classes[i].name,
+                                 tasks->collectives[call], error))
+                return false;
+    }
     return true;
 }
 
@@ -219,11 +222,13 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
                                testbed->damage->whole,
                                testbed->damage->start.is_cut_off,
                                { 0 },
+                               { 0 },
                                { 0 } };
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         testbed->class_settings[i] = testbed->classes[i].settings;
         setup.demands[i] = &testbed->classes[i].traffic.demand;
         setup.collectives[i] = &testbed->classes[i].traffic.collective;
+        setup.runs_tasks[i] = testbed->classes[i].tasks != NULL;
     }
     testbed->machine_plan = machine->behaviour->plan(&setup, error);
     return testbed->machine_plan && settle_lanes(testbed, error);

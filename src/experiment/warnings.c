@@ -63,7 +63,15 @@ static void warn_if_any_changed(json_t *warnings, const WeftTestbed *testbed, co
 static bool has_collective(const WeftTestbed *testbed)
 {
     for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (testbed->classes[i].traffic.collective.kind)
+        if (testbed->classes[i].tasks && testbed->classes[i].tasks->graph->call_count > 0)
+            return true;
+    return false;
+}
+
+static bool has_application(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (testbed->classes[i].traffic.graph)
             return true;
     return false;
 }
@@ -89,6 +97,9 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
     if (!has_collective(testbed))
         warn_if_any_changed(warnings, testbed, "collective.algorithm", "traffic.pattern",
                             "allreduce or another collective");
+    if (!has_application(testbed))
+        warn_if_any_changed(warnings, testbed, "mpi.eager_limit", "traffic.file",
+                            "FILE, or a motif");
     /* A preset changes these without the user's asking. */
     if (!testbed->machine->apply_preset)
         warn_of_idle_mechanisms(warnings, testbed);
@@ -143,7 +154,7 @@ json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
                          testbed->machine->behaviour
                              ? ""
                              : "; transport.window and transport.retries govern resending");
-    else if (pooled->transport.messages == 0)
+    else if (pooled->transport.messages == 0 && !has_application(testbed))
         weft_add_finding(warnings, "nothing-delivered",
                          "no message arrived whole in the time measured");
     return warnings;

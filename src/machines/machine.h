@@ -16,6 +16,7 @@ typedef struct {
     const bool *is_cut_off;   /* each host, by those faults; NULL without faults */
     /* For each class of traffic, with its algorithm chosen; of no kind if it is not one. */
     const WeftCollective *collectives[WEFT_MAX_CLASSES];
+    bool runs_tasks[WEFT_MAX_CLASSES];           /* a collective, trace or motif */
     const WeftDemand *demands[WEFT_MAX_CLASSES]; /* without members if nothing will be run */
 } WeftMachineSetup;
 

@@ -16,6 +16,9 @@ static const WeftField measures[] = {
     { "completion", "completion_ns", WEFT_SHOW_NS },
     { "job time", "time_ns", WEFT_SHOW_NS },
     { "slowdown", "slowdown", WEFT_SHOW_PLAIN },
+    { "computing", "computing_mean_ns", WEFT_SHOW_NS },
+    { "waiting", "waiting_mean_ns", WEFT_SHOW_NS },
+    { "p99 flow", "flow_completion_p99_ns", WEFT_SHOW_NS },
     { "algorithm", "collective_algorithm", WEFT_SHOW_PLAIN },
     { "bus bandwidth", "bus_bandwidth_gbps", WEFT_SHOW_GBPS },
     { "of peak", "share_of_peak", WEFT_SHOW_PERCENT },
@@ -197,6 +200,17 @@ static void add_states(WeftColumns *table, json_t *summary)
         weft_columns_add(table, "%s", state_of(json_array_get(summary, i)));
 }
 
+/* Whoever replays an application asks first how long it takes. */
+static void add_job_times(WeftColumns *table, json_t *runs)
+{
+    static const WeftField times[] = { { "time of the job", "completion_ns", WEFT_SHOW_NS },
+                                       { 0 } };
+    if (!json_is_object(weft_json_at(json_array_get(runs, 0), "messages.point_to_point")))
+        return;
+    weft_columns_add_fields(table, times, runs);
+    weft_columns_start_row(table);
+}
+
 static void write_comparison(GString *out, json_t *document)
 {
     static const WeftField heading[] = { { "", "fabric", WEFT_SHOW_PLAIN }, { 0 } };
@@ -218,6 +232,7 @@ static void write_comparison(GString *out, json_t *document)
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     write_route_sources(out, document);
     weft_columns_add_fields(table, heading, summary);
+    add_job_times(table, json_object_get(document, "runs"));
     weft_columns_add_fields(table, weft_structure_fields, json_object_get(document, "structures"));
     weft_columns_start_row(table);
     weft_columns_add_fields(table, setup, json_object_get(document, "runs"));

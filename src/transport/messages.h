@@ -44,8 +44,10 @@ static inline bool weft_transport_complete(WeftTransport *transport, uint32_t pa
 {
     WeftTransportCounts *counts =
         weft_transport_class_counts(transport, partition, message->traffic_class);
-    counts->message_bytes += message->bytes;
-    counts->last_delivery_ps = MAX(counts->last_delivery_ps, now_ps);
+    if (!message->envelope.is_empty) {
+        counts->message_bytes += message->bytes;
+        counts->last_delivery_ps = MAX(counts->last_delivery_ps, now_ps);
+    }
     if (!message->envelope.continues) {
         counts->messages++;
         counts->latency_sum_ps += (uint64_t)(now_ps - message->created_ps);

@@ -48,7 +48,8 @@ struct WeftTransport {
     uint32_t shard_count;
     WeftSender *senders;
     WeftTransportShard *shards;
-    WeftWindows *windows; /* NULL without acknowledgements */
+    WeftWindows *windows;  /* NULL without acknowledgements */
+    WeftEndpoints wrapped; /* by transport/waking.h */
 };
 
 /* A key for a table of direct pointers. GLib hashes a pointer by its low half, so that half must

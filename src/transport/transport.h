@@ -30,13 +30,18 @@ typedef struct {
 
 /* Where messages come from. Calls for a host come only from its own partition. */
 typedef struct {
-    /* A host's next message, which may lie in the future. False if it has none for now. */
+    /* A host's next message. False if it has none for now. It may lie in the future only if nothing
+     * can bring about an earlier one, which would wait behind it. */
     bool (*next)(void *context, uint32_t host, WeftMessage *message);
     /* Optional. Returns whether the destination may now have a new message to send. */
     bool (*delivered)(void *context, const WeftMessage *message, WeftTime now_ps);
     void *context;
     uint32_t more_receivers; /* than one, of each message */
     bool has_envelopes;
+    /* Optional, for a source that keeps time; see transport/waking.h. The first comes before other
+     * calls at that time, and does all that is due. The second says when more will be. */
+    void (*catch_up)(void *context, uint32_t partition, WeftTime now_ps, uint32_t host);
+    WeftTime (*wake_ps)(void *context, uint32_t host);
 } WeftMessageSource;
 
 typedef enum {

@@ -15,6 +15,8 @@
 enum {
     /* Of one class at one host. Later messages stay with the workload, as its backlog. */
     MOST_UNSENT_MESSAGES = 32,
+    /* Of long messages, so that a signal that comes after them does not wait long. */
+    MOST_UNSENT_PIECES = 4,
     MOST_OVERHEAD_BYTES = 128,
 };
 
@@ -69,6 +71,9 @@ static WeftTime post_if_due(WeftIbAdapter *adapter, uint32_t traffic_class)
     WeftSender *sender =
         weft_transport_sender(adapter->transport, adapter->partition, adapter->host, traffic_class);
     if (!sender || queues->unsent == MOST_UNSENT_MESSAGES || queues->held == profile->send_queue)
+        return WEFT_NEVER;
+    WeftEnvelope envelope = sender->message.envelope;
+    if (queues->unsent >= MOST_UNSENT_PIECES && (envelope.more_pieces || envelope.is_endless))
         return WEFT_NEVER;
     WeftTime due_ps = sender->message.created_ps + adapter->transport->parameters.host_delay_ps +
                       weft_ib_send_delay_ps(plan, sender->message.bytes);

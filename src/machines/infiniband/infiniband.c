@@ -15,7 +15,7 @@
 #include "machines/infiniband/subnets.h"
 #include "machines/infiniband/wire/capture.h"
 
-G_STATIC_ASSERT(sizeof(WeftPacket) + sizeof(WeftPacketExtra) + sizeof(WeftIbHeader) <= 256);
+G_STATIC_ASSERT(sizeof(WeftPacket) + sizeof(WeftPacketExtra) + sizeof(WeftIbHeader) <= 272);
 
 static void free_plan(void *context)
 {

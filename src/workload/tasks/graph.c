@@ -27,9 +27,10 @@ static void append_operation(GString *text, const WeftTask *task)
     static const char *const openings[] = { [WEFT_TASK_COMPUTE] = "computation",
                                             [WEFT_TASK_SEND] = "send to",
                                             [WEFT_TASK_RECEIVE] = "receive from",
-                                            [WEFT_TASK_COLLECTIVE] = "collective",
                                             [WEFT_TASK_FLOW] = "flow to" };
-    g_string_append(text, openings[task->kind]);
+    g_string_append(text, task->kind == WEFT_TASK_COLLECTIVE
+                              ? weft_collective_name(task->collective)
+                              : openings[task->kind]);
     if (task->kind == WEFT_TASK_COMPUTE || task->kind == WEFT_TASK_COLLECTIVE)
         return;
     if (task->peer == WEFT_ANY_SOURCE)

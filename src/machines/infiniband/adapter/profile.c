@@ -205,9 +205,11 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
         adapters->profiles[i] = read_profile(setup->class_settings[i], i);
         if (!check_profile(plan, &adapters->profiles[i], setup->class_settings[i], error))
             return false;
-        if (setup->collectives[i]->kind && weft_ib_fetches(adapters->profiles[i].verb))
-            return weft_refuse(error, "infiniband.operation: a collective's ranks push their data, "
-                                      "so it needs a send or a write");
+        if (setup->runs_tasks[i] && weft_ib_fetches(adapters->profiles[i].verb))
+            return weft_refuse(
+                error,
+                "infiniband.operation: the ranks of a collective, trace or motif push their data, "
+                "so it needs a send or a write");
         transport->costs[i] = cost_of(&adapters->profiles[i]);
         /* The least, so that the bound on throughput stays one. */
         WeftIbQpType type = adapters->profiles[i].attributes.type;

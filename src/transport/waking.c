@@ -1,0 +1,72 @@
+#include "transport/waking.h"
+
+#include "transport/state.h"
+
+static void catch_up(const WeftTransport *transport, uint32_t partition, WeftTime now_ps,
+                     uint32_t host)
+{
+    for (uint32_t i = 0; i < transport->parameters.class_count; i++)
+        if (transport->sources[i].catch_up)
+            transport->sources[i].catch_up(transport->sources[i].context, partition, now_ps, host);
+}
+
+/* A port that is busy or short of credit asks again only when it can send. A source may so be woken
+ * late, but never later than a message of its could have left. */
+static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+                       const WeftLane *lanes)
+{
+    const WeftTransport *transport = context;
+    catch_up(transport, partition, now_ps, host);
+    WeftOffer found =
+        transport->wrapped.offer(transport->wrapped.context, partition, now_ps, host, lanes);
+    for (uint32_t i = 0; i < transport->parameters.class_count && found.ready_ps > now_ps; i++) {
+        const WeftMessageSource *source = &transport->sources[i];
+        WeftTime wake_ps = source->wake_ps ? source->wake_ps(source->context, host) : WEFT_NEVER;
+        found.ready_ps = MIN(found.ready_ps, wake_ps);
+    }
+    return found;
+}
+
+static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+                 WeftPacket *packet)
+{
+    const WeftEndpoints *wrapped = &((const WeftTransport *)context)->wrapped;
+    wrapped->take(wrapped->context, partition, now_ps, host, packet);
+}
+
+static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+{
+    const WeftTransport *transport = context;
+    catch_up(transport, partition, now_ps, packet->destination);
+    return transport->wrapped.receive(transport->wrapped.context, partition, now_ps, packet);
+}
+
+static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+{
+    const WeftEndpoints *wrapped = &((const WeftTransport *)context)->wrapped;
+    wrapped->lose(wrapped->context, partition, now_ps, packet);
+}
+
+static void expect(void *context, uint32_t host, const WeftPacket *packet)
+{
+    const WeftEndpoints *wrapped = &((const WeftTransport *)context)->wrapped;
+    wrapped->expect(wrapped->context, host, packet);
+}
+
+WeftEndpoints weft_transport_wake_sources(WeftTransport *transport, WeftEndpoints endpoints)
+{
+    bool keeps_time = false;
+    for (uint32_t i = 0; i < transport->parameters.class_count; i++)
+        keeps_time |= transport->sources[i].catch_up != NULL;
+    if (!keeps_time)
+        return endpoints;
+    transport->wrapped = endpoints;
+    return (WeftEndpoints){ offer,
+                            take,
+                            receive,
+                            lose,
+                            transport,
+                            .expect = endpoints.expect ? expect : NULL,
+                            .chooses_lanes = endpoints.chooses_lanes,
+                            .needs_extra = endpoints.needs_extra };
+}

@@ -1,0 +1,191 @@
+#include "workload/tasks/state.h"
+
+enum {
+    CONTROL_BYTES = 8,
+    MOST_PIECE_PACKETS = 16,
+};
+
+static WeftTaskHost *new_host(WeftExecution *execution, uint32_t first_rank)
+{
+    const WeftTaskPlan *plan = execution->plan;
+    WeftTaskHost *host = g_new(WeftTaskHost, 1);
+    *host = (WeftTaskHost){
+        .execution = execution,
+        .graph = plan->graph,
+        .number = plan->hosts[first_rank],
+        .first_rank = first_rank,
+        .now_ps = plan->start_ps,
+        .matcher = { .tasks = plan->graph->tasks, .forms = plan->wildcard_forms },
+    };
+    return host;
+}
+
+WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
+                                  const WeftTransportParameters *transport, uint32_t traffic_class,
+                                  uint32_t host_count, uint32_t partition_count)
+{
+    const WeftTaskGraph *graph = plan->graph;
+    /* Where each message brings an acknowledgement, pieces of one packet would bring too many. */
+    uint64_t piece_packets =
+        CLAMP(transport->costs[traffic_class].packets_to_an_ack, 1, MOST_PIECE_PACKETS);
+    WeftExecution *execution = g_new(WeftExecution, 1);
+    *execution = (WeftExecution){
+        .plan = plan,
+        .host_count = host_count,
+        .shard_count = partition_count,
+        .piece_bytes = piece_packets * transport->mtu_bytes,
+        .control_bytes = MIN(CONTROL_BYTES, transport->mtu_bytes),
+        .host_delay_ps = transport->host_delay_ps,
+        .hosts = g_new0(WeftTaskHost *, host_count),
+        .ranks = g_new0(WeftRankState, graph->rank_count),
+        .prerequisites = g_new(uint32_t, graph->task_count),
+        .activations = g_new0(uint32_t, graph->trigger_count),
+        .shards = weft_array_new(partition_count, sizeof(WeftExecutionShard)),
+    };
+    for (uint32_t rank = 0; rank < graph->rank_count; rank++) {
+        WeftTaskHost **host = &execution->hosts[plan->hosts[rank]];
+        if (!*host)
+            *host = new_host(execution, rank);
+        execution->ranks[rank].end_ps = execution->ranks[rank].round_clock_ps = plan->start_ps;
+        weft_rank_begin(*host, rank);
+    }
+    return execution;
+}
+
+static void free_host(WeftTaskHost *host)
+{
+    weft_agenda_clear(&host->agenda);
+    weft_outbox_clear(&host->outbox);
+    weft_matcher_clear(&host->matcher);
+    g_clear_pointer(&host->arrived_pieces, g_hash_table_unref);
+    g_clear_pointer(&host->channels, g_hash_table_unref);
+    g_clear_pointer(&host->participations, g_hash_table_unref);
+    g_clear_pointer(&host->cpus, g_hash_table_unref);
+    g_free(host);
+}
+
+void weft_execution_free(WeftExecution *execution)
+{
+    for (uint32_t i = 0; i < execution->host_count; i++)
+        g_clear_pointer(&execution->hosts[i], free_host);
+    g_free(execution->hosts);
+    g_free(execution->ranks);
+    g_free(execution->prerequisites);
+    g_free(execution->activations);
+    g_aligned_free(execution->shards);
+    g_free(execution);
+}
+
+static void catch_up(void *context, uint32_t partition, WeftTime now_ps, uint32_t number)
+{
+    const WeftExecution *execution = context;
+    WeftTaskHost *host = execution->hosts[number];
+    if (!host)
+        return;
+    host->counts = &execution->shards[partition].counts;
+    weft_host_catch_up(host, now_ps);
+}
+
+static WeftTime wake_ps(void *context, uint32_t number)
+{
+    const WeftTaskHost *host = ((const WeftExecution *)context)->hosts[number];
+    return host ? weft_agenda_next_ps(&host->agenda) : WEFT_NEVER;
+}
+
+static bool next_message(void *context, uint32_t number, WeftMessage *message)
+{
+    const WeftExecution *execution = context;
+    WeftTaskHost *host = execution->hosts[number];
+    void *owner = NULL;
+    if (!host ||
+        !weft_outbox_take(&host->outbox, host->now_ps - execution->host_delay_ps, message, &owner))
+        return false;
+    if (owner) {
+        weft_participation_sent(host, owner);
+        weft_host_catch_up(host, host->now_ps);
+    }
+    return true;
+}
+
+static bool delivered(void *context, const WeftMessage *message, WeftTime now_ps)
+{
+    WeftTaskHost *host = ((const WeftExecution *)context)->hosts[message->destination];
+    if (!host)
+        return false;
+    uint64_t parcel_count = host->parcel_count;
+    WeftTime next_ps = weft_agenda_next_ps(&host->agenda);
+    weft_mail_receive(host, message);
+    weft_host_catch_up(host, now_ps);
+    return host->parcel_count != parcel_count || weft_agenda_next_ps(&host->agenda) != next_ps;
+}
+
+WeftMessageSource weft_execution_source(WeftExecution *execution)
+{
+    return (WeftMessageSource){ .next = next_message,
+                                .delivered = delivered,
+                                .context = execution,
+                                .has_envelopes = true,
+                                .catch_up = catch_up,
+                                .wake_ps = wake_ps };
+}
+
+bool weft_execution_has_finished(const WeftExecution *execution)
+{
+    for (uint32_t rank = 0; rank < execution->plan->graph->rank_count; rank++)
+        if (execution->ranks[rank].unfinished > 0 ||
+            !weft_outbox_is_empty(&execution->hosts[execution->plan->hosts[rank]]->outbox))
+            return false;
+    return true;
+}
+
+WeftTime weft_execution_end_ps(const WeftExecution *execution)
+{
+    WeftTime end_ps = execution->plan->start_ps;
+    for (uint32_t i = 0; i < execution->host_count; i++)
+        if (execution->hosts[i])
+            end_ps = MAX(end_ps, execution->hosts[i]->end_ps);
+    return end_ps;
+}
+
+WeftTime weft_execution_planned_ps(const WeftExecution *execution)
+{
+    WeftTime planned_ps = weft_execution_end_ps(execution);
+    for (uint32_t i = 0; i < execution->host_count; i++)
+        if (execution->hosts[i] && execution->hosts[i]->agenda.count > 0)
+            planned_ps = MAX(planned_ps, weft_agenda_next_ps(&execution->hosts[i]->agenda));
+    return planned_ps;
+}
+
+void weft_execution_counts_add(WeftExecutionCounts *sum, const WeftExecutionCounts *counts)
+{
+    sum->messages += counts->messages;
+    sum->bytes += counts->bytes;
+    sum->collectives += counts->collectives;
+    weft_tally_merge(&sum->flow_times, &counts->flow_times);
+}
+
+WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution)
+{
+    WeftExecutionTotals *totals = g_new0(WeftExecutionTotals, 1);
+    for (uint32_t i = 0; i < execution->shard_count; i++)
+        weft_execution_counts_add(&totals->counts, &execution->shards[i].counts);
+    totals->has_finished = weft_execution_has_finished(execution);
+    uint32_t rank_count = execution->plan->graph->rank_count;
+    WeftTime end_ps = weft_execution_end_ps(execution), longest_ps = -1;
+    for (uint32_t rank = 0; rank < rank_count; rank++) {
+        const WeftRankState *state = &execution->ranks[rank];
+        WeftTime length_ps = MIN(state->end_ps, end_ps) - execution->plan->start_ps;
+        WeftRankTimes own = { (double)state->computed_ps,
+                              (double)(length_ps - state->computed_ps) };
+        totals->mean.computing_ps += own.computing_ps;
+        totals->mean.waiting_ps += own.waiting_ps;
+        if (length_ps > longest_ps) {
+            longest_ps = length_ps;
+            totals->slowest = own;
+            totals->slowest_rank = rank;
+        }
+    }
+    totals->mean.computing_ps /= rank_count;
+    totals->mean.waiting_ps /= rank_count;
+    return totals;
+}

@@ -1,0 +1,46 @@
+/* A task graph in motion, as a source of messages. */
+#pragma once
+
+#include "workload/tasks/plan.h"
+
+typedef struct WeftExecution WeftExecution;
+
+/* The plan must outlive it. */
+WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
+                                  const WeftTransportParameters *transport, uint32_t traffic_class,
+                                  uint32_t host_count, uint32_t partition_count);
+void weft_execution_free(WeftExecution *execution);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftExecution, weft_execution_free)
+
+WeftMessageSource weft_execution_source(WeftExecution *execution);
+
+/* The rest is for a pause or the end of the run. */
+
+/* Whether every rank has finished all its tasks. Eager messages may still be in the transport. */
+bool weft_execution_has_finished(const WeftExecution *execution);
+/* The last computation or arrival so far, leaving out acknowledgements that led to nothing. */
+WeftTime weft_execution_end_ps(const WeftExecution *execution);
+/* Some host has been at work until then, or will be, whatever the network does. */
+WeftTime weft_execution_planned_ps(const WeftExecution *execution);
+
+typedef struct {
+    uint64_t messages, bytes; /* of sends and flows, arrived whole */
+    uint64_t collectives;
+    WeftTally flow_times; /* of those between two hosts */
+} WeftExecutionCounts;
+
+void weft_execution_counts_add(WeftExecutionCounts *sum, const WeftExecutionCounts *counts);
+
+typedef struct {
+    double computing_ps, waiting_ps;
+} WeftRankTimes;
+
+typedef struct {
+    WeftExecutionCounts counts;
+    bool has_finished;
+    uint32_t slowest_rank; /* the last to finish */
+    WeftRankTimes mean, slowest;
+} WeftExecutionTotals;
+
+/* The caller frees them. */
+WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution);

@@ -1,0 +1,38 @@
+/* The messages that one host has yet to hand to its transport. They go in pieces, so that a long
+ * one holds nothing up, and costs no more memory than a short one. */
+#pragma once
+
+#include "transport/transport.h"
+
+typedef enum {
+    WEFT_GO_FIRST,
+    WEFT_GO_IN_ORDER, /* its pieces follow each other */
+    WEFT_GO_IN_TURNS, /* after each piece it goes to the back */
+} WeftPrecedence;
+
+typedef struct {
+    GList link;
+    WeftMessage message; /* its bytes are those that are left, or WEFT_ENDLESS */
+    uint64_t piece_bytes;
+    WeftPrecedence precedence;
+    void *owner; /* who is to hear when it has gone; may be NULL */
+} WeftParcel;
+
+/* Empty when zeroed. */
+typedef struct {
+    GQueue fresh; /* still within host.delay of their making */
+    GQueue first, others;
+    uint32_t cut_count;
+} WeftOutbox;
+
+/* Takes over the parcel, which is from g_malloc. */
+void weft_outbox_add(WeftOutbox *outbox, WeftParcel *parcel);
+/* The next piece, of a message made by `made_by_ps` if there is one. False if the outbox is empty.
+ * Sets `owner` if the piece is a parcel's last. */
+bool weft_outbox_take(WeftOutbox *outbox, WeftTime made_by_ps, WeftMessage *piece, void **owner);
+void weft_outbox_clear(WeftOutbox *outbox);
+
+static inline bool weft_outbox_is_empty(const WeftOutbox *outbox)
+{
+    return !outbox->fresh.head && !outbox->first.head && !outbox->others.head;
+}

@@ -1,0 +1,111 @@
+#include "transport/state.h"
+#include "workload/in_switch/algorithm.h"
+#include "workload/participant.h"
+#include "workload/tasks/state.h"
+
+/* It exists from the first message or the task's beginning, whichever comes first. */
+struct WeftParticipation {
+    WeftParticipant participant;
+    WeftInbox inbox;
+    uint32_t task;
+    bool is_receiving;
+};
+
+static void free_participation(void *pointer)
+{
+    weft_inbox_clear(&((WeftParticipation *)pointer)->inbox);
+    g_free(pointer);
+}
+
+static WeftParticipation *participation_of(WeftTaskHost *host, uint32_t rank, uint32_t call)
+{
+    GHashTable *table = weft_table(&host->participations, free_participation);
+    WeftParticipation *own = g_hash_table_lookup(table, weft_pair_key(rank, call));
+    if (!own) {
+        own = g_new0(WeftParticipation, 1);
+        g_hash_table_insert(table, weft_pair_key(rank, call), own);
+    }
+    return own;
+}
+
+static void send(WeftTaskHost *host, WeftParticipation *own)
+{
+    const WeftTask *task = &host->graph->tasks[own->task];
+    uint32_t peer =
+        host->graph->communicators[task->communicator].ranks[own->participant.step.peer];
+    WeftMessage message = weft_participant_send(&own->participant);
+    bool is_plain = message.addressing == WEFT_TO_HOST;
+    message.envelope.kind = WEFT_MAIL_COLLECTIVE;
+    message.envelope.subject = task->call;
+    message.envelope.object = is_plain ? peer : WEFT_NONE;
+    /* The switches' answer comes in the rank's own envelope. */
+    if (weft_is_aggregation(own->participant.collective->algorithm))
+        message.envelope.object = task->rank;
+    bool is_cut = is_plain && host->execution->plan->is_application;
+    weft_mail_post(host,
+                   (WeftParcel){ .message = message,
+                                 .piece_bytes = is_cut ? host->execution->piece_bytes : UINT64_MAX,
+                                 .precedence = WEFT_GO_IN_TURNS,
+                                 .owner = own });
+}
+
+static void finish(WeftTaskHost *host, WeftParticipation *own)
+{
+    uint32_t index = own->task;
+    const WeftTask *task = &host->graph->tasks[index];
+    WeftRankState *rank = &host->execution->ranks[task->rank];
+    rank->round_clock_ps = own->participant.clock_ps;
+    host->counts->collectives += own->participant.rank == 0;
+    /* Messages of the next repeat may be here already. */
+    if (rank->repeat + 1 == host->graph->repeats)
+        g_hash_table_remove(host->participations, weft_pair_key(task->rank, task->call));
+    weft_task_finish(host, index);
+}
+
+static void advance(WeftTaskHost *host, WeftParticipation *own)
+{
+    WeftStepKind step = weft_participant_advance(&own->participant, &own->inbox);
+    own->is_receiving = step == WEFT_STEP_RECEIVE;
+    if (step == WEFT_STEP_SEND)
+        send(host, own);
+    else if (step == WEFT_STEP_NOTHING)
+        finish(host, own);
+}
+
+void weft_participation_begin(WeftTaskHost *host, uint32_t index)
+{
+    const WeftTaskPlan *plan = host->execution->plan;
+    const WeftTask *task = &host->graph->tasks[index];
+    const WeftRankState *rank = &host->execution->ranks[task->rank];
+    WeftParticipation *own = participation_of(host, task->rank, task->call);
+    own->task = index;
+    own->participant =
+        (WeftParticipant){ .collective = plan->collectives[task->call],
+                           .rank = host->graph->positions[index],
+                           .instance = rank->repeat + (uint64_t)task->call * WEFT_INSTANCE_COUNT,
+                           .clock_ps = plan->is_application ? host->now_ps : rank->round_clock_ps };
+    advance(host, own);
+}
+
+void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)
+{
+    uint32_t rank = envelope.object == WEFT_NONE ? host->first_rank : envelope.object;
+    WeftParticipation *own = participation_of(host, rank, envelope.subject);
+    weft_inbox_add(&own->inbox, envelope, host->now_ps);
+    host->end_ps = host->now_ps;
+    if (own->is_receiving)
+        advance(host, own);
+}
+
+void weft_participation_sent(WeftTaskHost *host, WeftParticipation *participation)
+{
+    advance(host, participation);
+}
+
+uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index)
+{
+    const WeftTask *task = &host->graph->tasks[index];
+    const WeftParticipation *own =
+        g_hash_table_lookup(host->participations, weft_pair_key(task->rank, task->call));
+    return own->is_receiving ? weft_participant_missing(&own->participant, &own->inbox) : 0;
+}

@@ -1,0 +1,128 @@
+#include "transport/state.h"
+#include "workload/tasks/state.h"
+
+/* Between a rank and a peer. Sends are matched in the order of their beginning, however the network
+ * reorders them. */
+typedef struct {
+    uint32_t sent, presented;
+    GHashTable *early; /* sends, counted from 1, by their place; may be NULL */
+} Channel;
+
+static void free_channel(void *pointer)
+{
+    Channel *channel = pointer;
+    g_clear_pointer(&channel->early, g_hash_table_unref);
+    g_free(channel);
+}
+
+static Channel *channel_of(WeftTaskHost *host, uint32_t rank, uint32_t peer)
+{
+    void *key = weft_pair_key(rank, peer);
+    Channel *channel = g_hash_table_lookup(weft_table(&host->channels, free_channel), key);
+    if (!channel) {
+        channel = g_new0(Channel, 1);
+        g_hash_table_insert(host->channels, key, channel);
+    }
+    return channel;
+}
+
+static bool is_eager(const WeftTaskHost *host, uint32_t send)
+{
+    return host->graph->tasks[send].bytes <= host->execution->plan->eager_bytes;
+}
+
+static void mail(WeftTaskHost *host, WeftMailKind kind, uint32_t send, uint32_t object)
+{
+    const WeftTask *task = &host->graph->tasks[send];
+    bool is_answer = kind == WEFT_MAIL_CLEAR || kind == WEFT_MAIL_DONE;
+    weft_mail_send(host, is_answer ? task->rank : task->peer, task->bytes,
+                   (WeftEnvelope){ .kind = kind & 15, .subject = send, .object = object });
+}
+
+static void match(WeftTaskHost *host, uint32_t send, uint32_t receive)
+{
+    if (send == WEFT_NONE || receive == WEFT_NONE)
+        return;
+    if (is_eager(host, send))
+        weft_task_finish(host, receive);
+    else
+        mail(host, WEFT_MAIL_CLEAR, send, receive);
+}
+
+void weft_protocol_begin(WeftTaskHost *host, uint32_t index)
+{
+    const WeftTask *task = &host->graph->tasks[index];
+    if (task->kind == WEFT_TASK_RECEIVE) {
+        match(host, weft_matcher_post(&host->matcher, index), index);
+    } else if (task->kind == WEFT_TASK_FLOW) {
+        mail(host, WEFT_MAIL_FLOW, index, 0);
+    } else {
+        mail(host, is_eager(host, index) ? WEFT_MAIL_EAGER : WEFT_MAIL_REQUEST, index,
+             channel_of(host, task->rank, task->peer)->sent++);
+        if (is_eager(host, index))
+            weft_task_finish(host, index);
+    }
+}
+
+/* WEFT_NONE if the next in order has not come. */
+static uint32_t take_early(Channel *channel)
+{
+    void *send = NULL;
+    if (channel->early)
+        g_hash_table_steal_extended(channel->early, GUINT_TO_POINTER(channel->presented), NULL,
+                                    &send);
+    return send ? GPOINTER_TO_UINT(send) - 1 : WEFT_NONE;
+}
+
+static void present_in_order(WeftTaskHost *host, uint32_t send, uint32_t place)
+{
+    const WeftTask *task = &host->graph->tasks[send];
+    Channel *channel = channel_of(host, task->peer, task->rank);
+    if (place != channel->presented) {
+        g_hash_table_insert(weft_table(&channel->early, NULL), GUINT_TO_POINTER(place),
+                            GUINT_TO_POINTER(send + 1));
+        return;
+    }
+    for (; send != WEFT_NONE; send = take_early(channel)) {
+        channel->presented++;
+        match(host, send, weft_matcher_present(&host->matcher, send));
+    }
+}
+
+static void count_message(WeftTaskHost *host, const WeftMessage *message)
+{
+    host->end_ps = host->now_ps;
+    host->counts->messages++;
+    host->counts->bytes += host->graph->tasks[message->envelope.subject].bytes;
+    if (message->source != host->number)
+        weft_tally_add(&host->counts->flow_times, host->now_ps - message->created_ps);
+}
+
+void weft_protocol_receive(WeftTaskHost *host, const WeftMessage *message)
+{
+    uint32_t send = message->envelope.subject, object = message->envelope.object;
+    switch (message->envelope.kind) {
+    case WEFT_MAIL_EAGER:
+        count_message(host, message);
+        present_in_order(host, send, object);
+        break;
+    case WEFT_MAIL_REQUEST:
+        present_in_order(host, send, object);
+        break;
+    case WEFT_MAIL_CLEAR:
+        mail(host, WEFT_MAIL_DATA, send, object);
+        break;
+    case WEFT_MAIL_DATA:
+        count_message(host, message);
+        mail(host, WEFT_MAIL_DONE, send, 0);
+        weft_task_finish(host, object);
+        break;
+    case WEFT_MAIL_FLOW:
+        count_message(host, message);
+        mail(host, WEFT_MAIL_DONE, send, 0);
+        weft_task_affect(host, send, WEFT_ARRIVAL_ACTIVATES);
+        break;
+    default:
+        weft_task_finish(host, send);
+    }
+}

@@ -1,0 +1,102 @@
+/* The state of an execution, shared by the files of this folder. Everything that changes belongs to
+ * one host, or to the partition that runs it. */
+#pragma once
+
+#include "workload/tasks/agenda.h"
+#include "workload/tasks/execution.h"
+#include "workload/tasks/matcher.h"
+#include "workload/tasks/outbox.h"
+
+/* An envelope's kind, with what its subject and object then are. */
+typedef enum {
+    WEFT_MAIL_COLLECTIVE, /* the call; the rank, or WEFT_NONE for the first on each host */
+    WEFT_MAIL_EAGER,      /* the send; its place among those between the two ranks */
+    WEFT_MAIL_REQUEST,    /* the same */
+    WEFT_MAIL_CLEAR,      /* the send; the receive that has matched it */
+    WEFT_MAIL_DATA,       /* the same */
+    WEFT_MAIL_FLOW,       /* the flow */
+    WEFT_MAIL_DONE,       /* the send or flow */
+    WEFT_MAIL_ACTIVATE,   /* the trigger */
+    WEFT_MAIL_RELEASE,    /* a task that waits for a trigger */
+} WeftMailKind;
+
+/* In place of a count of prerequisites. */
+#define WEFT_TASK_BEGUN UINT32_MAX
+#define WEFT_TASK_FINISHED (UINT32_MAX - 1)
+
+typedef struct {
+    uint64_t repeat;
+    uint32_t unfinished; /* tasks of this repeat */
+    WeftTime first_cpu_free_ps, computing_until_ps, computed_ps, end_ps;
+    WeftTime round_clock_ps; /* where one round of a lone collective leaves the next */
+} WeftRankState;
+
+typedef struct {
+    _Alignas(WEFT_CACHE_LINE_BYTES) WeftExecutionCounts counts;
+} WeftExecutionShard;
+
+typedef struct {
+    WeftExecution *execution;
+    const WeftTaskGraph *graph;
+    WeftExecutionCounts *counts; /* its partition's */
+    uint32_t number, first_rank;
+    WeftTime now_ps, end_ps;
+    uint64_t parcel_count;
+    WeftAgenda agenda;
+    WeftOutbox outbox;
+    WeftMatcher matcher;
+    /* Each is NULL until weft_table makes it, and is keyed by weft_pair_key. */
+    GHashTable *arrived_pieces; /* by source host and serial */
+    GHashTable *channels;       /* by own rank and peer */
+    GHashTable *participations; /* by rank and call */
+    GHashTable *cpus;           /* by rank and cpu, but for the first: when it is free */
+} WeftTaskHost;
+
+struct WeftExecution {
+    const WeftTaskPlan *plan;
+    uint32_t host_count, shard_count;
+    uint64_t piece_bytes, control_bytes;
+    WeftTime host_delay_ps;
+    WeftTaskHost **hosts; /* NULL for one that has no rank */
+    WeftRankState *ranks;
+    uint32_t *prerequisites; /* that each task still has */
+    uint32_t *activations;   /* of each trigger, kept by the host of its first waiter */
+    WeftExecutionShard *shards;
+};
+
+static inline GHashTable *weft_table(GHashTable **table, GDestroyNotify free_value)
+{
+    if (!*table)
+        *table = g_hash_table_new_full(NULL, NULL, NULL, free_value);
+    return *table;
+}
+
+/* progress.c: tasks and their edges. */
+void weft_rank_begin(WeftTaskHost *host, uint32_t rank);
+void weft_task_release(WeftTaskHost *host, uint32_t task);
+void weft_task_finish(WeftTaskHost *host, uint32_t task);
+/* Carries out those of a task's edges that have the effect. */
+void weft_task_affect(WeftTaskHost *host, uint32_t task, WeftEffect effect);
+void weft_trigger_activate(WeftTaskHost *host, uint32_t trigger);
+/* Does all on the agenda up to then. */
+void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
+
+/* mail.c: messages between hosts. */
+void weft_mail_post(WeftTaskHost *host, WeftParcel parcel);
+/* `bytes` is ignored for the kinds that carry none of the application's. */
+void weft_mail_send(WeftTaskHost *host, uint32_t to_rank, uint64_t bytes, WeftEnvelope envelope);
+void weft_mail_receive(WeftTaskHost *host, const WeftMessage *piece);
+/* Frees the parcel. */
+void weft_mail_receive_nearby(WeftTaskHost *host, WeftParcel *parcel);
+
+/* protocol.c: sends, receives and flows. */
+void weft_protocol_begin(WeftTaskHost *host, uint32_t task);
+void weft_protocol_receive(WeftTaskHost *host, const WeftMessage *message);
+
+/* participation.c: one rank's part in one collective. */
+typedef struct WeftParticipation WeftParticipation;
+void weft_participation_begin(WeftTaskHost *host, uint32_t task);
+void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope);
+void weft_participation_sent(WeftTaskHost *host, WeftParticipation *participation);
+/* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
+uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t task);
