@@ -229,6 +229,18 @@ static void ranks_follow_the_list_and_the_seed(void **state G_GNUC_UNUSED)
     assert_near(number_at(groups, "classes.1.messages.delivered"), 2 * 3, 0);
 }
 
+static void ranks_share_hosts(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) result =
+        run_json("run " TAPERED "traffic.pattern=alltoall job.ranks=7 job.ranks_per_host=2 "
+                 "job.placement=spread");
+    assert_string_equal(text_at(result, "jobs.0.host_list"), "0,4,1,5");
+    assert_near(number_at(result, "jobs.0.ranks"), 7, 0);
+    assert_near(number_at(result, "collective.ranks"), 7, 0);
+    /* Of the 42 ordered pairs, six are within a host. */
+    assert_near(number_at(result, "packets.delivered"), 36, 0);
+}
+
 static void reports_show_the_jobs(void **state G_GNUC_UNUSED)
 {
 #define SMALL TWO_RINGS "traffic.size=64KiB "
@@ -270,6 +282,7 @@ int main(void)
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(placed_jobs_never_overlap),
         cmocka_unit_test(ranks_follow_the_list_and_the_seed),
+        cmocka_unit_test(ranks_share_hosts),
         cmocka_unit_test(reports_show_the_jobs),
         cmocka_unit_test(bad_jobs_are_refused),
     };
