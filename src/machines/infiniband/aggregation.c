@@ -10,8 +10,10 @@
 
 bool weft_ib_check_aggregation(const WeftIbPlan *plan, GError **error)
 {
-    const char *obstacle = plan->subnets                       ? "routers between subnets"
-                           : plan->management->sends_datagrams ? "management packets on the links"
+    const char *obstacle = plan->subnets ? "routers between subnets"
+                           : plan->management->sends_datagrams
+                               ? "management packets, which queries, infiniband.sm.discover and "
+                                 "infiniband.sm.reroute send"
                            : *weft_settings_text(plan->settings, WEFT_IB_CAPTURE_FILE_KEY)
                                ? WEFT_IB_CAPTURE_FILE_KEY
                                : NULL;

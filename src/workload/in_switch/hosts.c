@@ -2,7 +2,7 @@
 #include "workload/in_switch/state.h"
 
 enum {
-    COUNT_BITS = 48, /* of a packet's sequence */
+    COUNT_BITS = 40, /* of a packet's sequence */
 };
 
 /* One member's part in one collective. */
@@ -147,8 +147,9 @@ static void cut(const WeftAggregation *aggregation, uint32_t partition, WeftMemb
     if (!operation->gets_data)
         weft_segment_counts(&aggregation->transport->shards[partition], packet)->sent_bytes -=
             header->data_bytes;
+    /* Ranks that begin their calls in different orders must wait, not mix them. */
     weft_packet_extra(packet)->sequence =
-        (uint64_t)sender->message.envelope.instance << COUNT_BITS | member->sent_packets++;
+        (uint64_t)sender->message.envelope.subject << COUNT_BITS | member->sent_packets++;
     weft_aggregation_frame(aggregation, packet, operation->gives_data);
     if (sender->unsent_bytes == 0)
         member->unsent = member->unsent->next;
