@@ -1,6 +1,7 @@
 #include "experiment/allocation.h"
 #include "experiment/peak.h"
 #include "experiment/testbed.h"
+#include "workload/traces/trace.h"
 
 #include <math.h>
 
@@ -119,10 +120,29 @@ static bool plan_tasks(const WeftTestbed *testbed, WeftTrafficClass *class, GErr
     return true;
 }
 
+/* A preset's pattern, or one that all classes share, is meant for other traffic. */
+static bool disown_pattern(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
+{
+    static const char *const keys[] = { "traffic.pattern", "traffic.size", "traffic.messages",
+                                        "traffic.source", "traffic.destination" };
+    size_t index = (size_t)(class - testbed->classes);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *initial = weft_settings_find(class->settings, keys[i], NULL)->initial;
+        weft_settings_suggest(class->settings, keys[i], initial);
+        if (class->name && !weft_settings_class_sets(testbed->settings, index, keys[i]))
+            weft_settings_set(class->settings, keys[i], initial, NULL);
+        if (!weft_settings_is_initial(class->settings, keys[i]))
+            return weft_refuse(error, "%s means nothing to a trace; leave out it or traffic.file",
+                               keys[i]);
+    }
+    return true;
+}
+
 static bool make_traffic(WeftTestbed *testbed, WeftTrafficClass *class, const WeftHostPool *pool,
                          GError **error)
 {
-    if (!weft_traffic_init(&class->traffic, pool, class->settings, error) ||
+    if ((weft_has_trace(class->settings) && !disown_pattern(testbed, class, error)) ||
+        !weft_traffic_init(&class->traffic, pool, class->settings, error) ||
         !weft_traffic_exclude(&class->traffic, pool->is_cut_off, error) ||
         !plan_tasks(testbed, class, error))
         return blame(class, error);
@@ -148,6 +168,19 @@ static bool check_has_no_start(const WeftTestbed *testbed, uint32_t index, GErro
     return blame(class, error);
 }
 
+/* A trace has its own beginning, and no steady state to wait for. */
+static bool check_has_an_end(WeftTestbed *testbed, const WeftTrafficClass *class, GError **error)
+{
+    if (!class->traffic.graph || weft_testbed_is_finite(testbed))
+        return true;
+    weft_settings_resolve(testbed->settings, "run.warmup", "0ns");
+    return !weft_settings_is_auto(testbed->settings, "run.duration") ||
+           weft_refuse(error,
+                       "%s has flows of size 0, which never end; say when to stop, as with "
+                       "run.duration=1ms",
+                       class->traffic.graph->origin);
+}
+
 bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
 {
     if (!weft_allocate_hosts(testbed, make_traffic, error))
@@ -157,7 +190,8 @@ bool weft_classes_pair_up(WeftTestbed *testbed, GError **error)
         if (weft_class_is_job(&testbed->classes[i]))
             continue;
         has_endless = true;
-        if (!check_has_no_start(testbed, i, error))
+        if (!check_has_no_start(testbed, i, error) ||
+            !check_has_an_end(testbed, &testbed->classes[i], error))
             return false;
     }
     for (uint32_t i = 0; has_endless && i < testbed->class_count; i++)

@@ -6,6 +6,7 @@
 #include "fabric/faults.h"
 #include "machines/machine.h"
 #include "transport/transport.h"
+#include "workload/traces/trace.h"
 #include "workload/traffic.h"
 
 static const WeftSetting scenario_settings[] = {
@@ -21,7 +22,8 @@ WeftSettings *weft_registry_settings(void)
         scenario_settings,       weft_machine_settings, weft_network_settings,
         weft_transport_settings, weft_routing_settings, weft_traffic_settings,
         weft_run_settings,       weft_rack_settings,    weft_fault_settings,
-        weft_in_switch_settings, weft_job_settings,     weft_mpi_settings,
+        weft_in_switch_settings, weft_job_settings,     weft_trace_settings,
+        weft_mpi_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

@@ -76,6 +76,14 @@ static bool has_application(const WeftTestbed *testbed)
     return false;
 }
 
+static bool has_trace(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (*weft_settings_text(testbed->classes[i].settings, "traffic.file"))
+            return true;
+    return false;
+}
+
 static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
 {
     static const struct {
@@ -94,6 +102,10 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
         if (!any_class_has(testbed, dependent[i].needs, dependent[i].value))
             warn_if_any_changed(warnings, testbed, dependent[i].key, dependent[i].needs,
                                 dependent[i].value);
+    if (!has_trace(testbed)) {
+        warn_if_any_changed(warnings, testbed, "trace.time_unit", "traffic.file", "a trace");
+        warn_if_any_changed(warnings, testbed, "trace.compute_scale", "traffic.file", "a trace");
+    }
     if (!has_collective(testbed))
         warn_if_any_changed(warnings, testbed, "collective.algorithm", "traffic.pattern",
                             "allreduce or another collective");

@@ -82,7 +82,8 @@ static const Policy *policy_of(const WeftSettings *settings)
 
 bool weft_asks_for_placement(const WeftSettings *settings)
 {
-    return !weft_settings_is_auto(settings, "job.ranks") ||
+    return *weft_settings_text(settings, "traffic.file") ||
+           !weft_settings_is_auto(settings, "job.ranks") ||
            !weft_settings_is_auto(settings, "job.placement") ||
            weft_settings_count(settings, "job.ranks_per_host") > 1;
 }

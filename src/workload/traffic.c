@@ -6,6 +6,7 @@
 #include "fabric/planes.h"
 #include "network/parameters.h"
 #include "workload/planes.h"
+#include "workload/traces/trace.h"
 
 #define LOWEST_LOAD 1e-9
 
@@ -100,9 +101,10 @@ static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
                            const WeftSettings *settings, GError **error)
 {
     WeftPlacement *placement = &traffic->placement;
-    if (!weft_place_ranks(placement, pool, settings, 0, traffic->seed, error))
+    uint32_t own_ranks = traffic->graph ? traffic->graph->rank_count : 0;
+    if (!weft_place_ranks(placement, pool, settings, own_ranks, traffic->seed, error))
         return NULL;
-    if (placement->ranks_per_host > 1 && !traffic->collective.kind) {
+    if (placement->ranks_per_host > 1 && !traffic->collective.kind && !traffic->graph) {
         weft_refuse(error, "job.ranks_per_host: %s traffic runs between hosts, one rank on each",
                     traffic->pattern->name);
         return NULL;
@@ -229,6 +231,51 @@ static bool settle_placement(WeftTraffic *traffic, const WeftFabric *fabric, GEr
     return true;
 }
 
+/* The graph decides who sends what. Estimates and loads need only which members send at all, and
+ * about how much. The members are still in the order of the ranks. */
+static void outline_graph(WeftTraffic *traffic)
+{
+    const double endless_bytes = 1 << 20;
+    const WeftTaskGraph *graph = traffic->graph;
+    uint32_t *partners = traffic->demand.partners;
+    double bytes = 0;
+    for (uint32_t i = 0; i < graph->task_count; i++) {
+        const WeftTask *task = &graph->tasks[i];
+        if (task->kind == WEFT_TASK_COMPUTE || task->kind == WEFT_TASK_RECEIVE)
+            continue;
+        uint32_t member = task->rank / traffic->placement.ranks_per_host;
+        traffic->sender_count += partners[member] == WEFT_NONE;
+        partners[member] = task->peer / traffic->placement.ranks_per_host;
+        bytes += task->bytes == WEFT_ENDLESS ? endless_bytes : (double)task->bytes;
+    }
+    /* Loads are shares of the senders' rates, so there must be one. */
+    if (traffic->sender_count == 0) {
+        partners[0] = 0;
+        traffic->sender_count = 1;
+    }
+    traffic->sizes = (WeftSizes){ .smallest_bytes = 1,
+                                  .largest_bytes = WEFT_MAX_TASK_BYTES,
+                                  .mean_bytes = MAX(1, bytes / traffic->sender_count) };
+}
+
+static bool start_trace(WeftTraffic *traffic, const WeftHostPool *pool, WeftSettings *settings,
+                        GError **error)
+{
+    static const WeftPattern replay = { .name = "trace" };
+    *traffic = (WeftTraffic){ .pattern = &replay,
+                              .seed = own_seed(settings),
+                              .graph = weft_trace_graph(settings, error) };
+    if (!traffic->graph || !choose_members(traffic, pool, settings, error))
+        return false;
+    if (!traffic->graph->is_endless) {
+        traffic->message_count = 1;
+        traffic->start_ps = weft_settings_time_ps(settings, "job.start");
+    }
+    outline_graph(traffic);
+    return check_reach(&traffic->demand, pool->fabric, error) &&
+           settle_placement(traffic, pool->fabric, error);
+}
+
 bool weft_traffic_ends(const WeftSettings *settings)
 {
     return weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->usual_messages ||
@@ -238,6 +285,8 @@ bool weft_traffic_ends(const WeftSettings *settings)
 bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSettings *settings,
                        GError **error)
 {
+    if (weft_has_trace(settings))
+        return start_trace(traffic, pool, settings, error);
     const WeftFabric *fabric = pool->fabric;
     *traffic = (WeftTraffic){
         .pattern = weft_pattern_at(weft_settings_choice(settings, "traffic.pattern")),
@@ -368,7 +417,6 @@ bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, WeftSet
 
 void weft_traffic_clear(WeftTraffic *traffic)
 {
-    g_clear_pointer(&traffic->graph, weft_task_graph_free);
     g_free(traffic->demand.members);
     g_free(traffic->demand.partners);
     g_free(traffic->demand.planes);

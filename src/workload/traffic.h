@@ -26,9 +26,9 @@ typedef struct {
     uint64_t seed;
     /* Without hosts if nothing asked for one: the members are then the ranks, in their order. */
     WeftPlacement placement;
-    WeftTime start_ps;         /* job.start: no rank does anything earlier */
-    WeftCollective collective; /* of no kind if the pattern is not one */
-    WeftTaskGraph *graph;      /* its own; NULL for synthetic traffic */
+    WeftTime start_ps;          /* job.start: no rank does anything earlier */
+    WeftCollective collective;  /* of no kind if the pattern is not one */
+    const WeftTaskGraph *graph; /* NULL for synthetic traffic */
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];
