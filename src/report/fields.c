@@ -92,6 +92,14 @@ json_t *weft_row_of_fields(json_t *document, const WeftField *fields)
     return json_pack("[o]", row);
 }
 
+const char *weft_traffic_path(json_t *run)
+{
+    return json_string_length(weft_json_at(run, "scenario.traffic.file")) > 0 &&
+                   json_is_string(weft_json_at(run, "application.name"))
+               ? "application.name"
+               : "scenario.traffic.pattern";
+}
+
 char *weft_describe_setup(json_t *document)
 {
     const char *file = json_string_value(weft_json_at(document, "routing.tables"));

@@ -43,5 +43,8 @@ void weft_columns_add_fields(WeftColumns *table, const WeftField *fields, json_t
 /* A list of one CSV row: the fabric, then the fields. */
 json_t *weft_row_of_fields(json_t *document, const WeftField *fields);
 
+/* The path of what names a run's traffic: its trace, or else its pattern. */
+const char *weft_traffic_path(json_t *run);
+
 /* The fabric, its size and its routing, in one line that the caller frees. */
 char *weft_describe_setup(json_t *document);

@@ -103,14 +103,16 @@ static void write_heading(GString *out, json_t *run)
         weft_write_line(out, "%s, %zu %s of traffic", setup, class_count,
                         class_count == 1 ? "class" : "classes");
     else
-        weft_write_line(out, "%s, traffic %s", setup,
-                        weft_text_at(run, "scenario.traffic.pattern"));
+        weft_write_line(out, "%s, traffic %s", setup, weft_text_at(run, weft_traffic_path(run)));
     if (weft_document_deadlock(run))
         weft_write_line(out, "Deadlocked at %s.",
                         weft_show_number(weft_json_at(run, "deadlock.time_ns"), WEFT_SHOW_NS).text);
     else if (json_is_true(weft_json_at(run, "saturated")) && class_count > 0)
         weft_write_line(out,
                         "Saturated: a class whose backlog keeps growing has no steady latency.");
+    else if (json_is_true(weft_json_at(run, "saturated")) &&
+             json_is_object(json_object_get(run, "application")))
+        weft_write_line(out, "Saturated: flows that never end have no steady latency.");
     else if (json_is_true(weft_json_at(run, "saturated")))
         weft_write_line(out, "Saturated: the sources' backlog keeps growing, so there is no steady "
                              "latency. Try a lower traffic.load.");

@@ -214,12 +214,13 @@ static void add_job_times(WeftColumns *table, json_t *runs)
 static void write_comparison(GString *out, json_t *document)
 {
     static const WeftField heading[] = { { "", "fabric", WEFT_SHOW_PLAIN }, { 0 } };
-    static const WeftField setup[] = {
+    json_t *first_run = json_array_get(json_object_get(document, "runs"), 0);
+    const WeftField setup[] = {
         { "model", "scenario.model", WEFT_SHOW_PLAIN },
         { "hosts simulated", "fabric.hosts", WEFT_SHOW_PLAIN },
         { "routing", "routing.algorithm", WEFT_SHOW_PLAIN },
         { "lanes", "routing.lanes", WEFT_SHOW_PLAIN },
-        { "traffic", "scenario.traffic.pattern", WEFT_SHOW_PLAIN },
+        { "traffic", weft_traffic_path(first_run), WEFT_SHOW_PLAIN },
         { 0 },
     };
     static const WeftField details[] = {

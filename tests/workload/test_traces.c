@@ -130,6 +130,8 @@ static void traces_run_gzipped_piped_and_as_classes(void **state)
     g_auto(Finished) piped = run_shell(
         "gzip <%s | \"$0\" sweep mesh:2x2 traffic.file=- --vary link.rate=10Gb/s,20Gb/s", WORKERS);
     assert_int_equal(piped.status, 0);
+    g_auto(Finished) compared = run_program("compare mesh:2x2 torus:4 traffic.file=" WORKERS);
+    assert_contains(compared.out, "workers.goal");
     g_autoptr(json_t) both =
         run_json("run mesh:3x3 classes.a.traffic.file=" WORKERS " classes.b.traffic.file=" RELAY);
     assert_near(number_at(both, "messages.point_to_point.count"), 6 + 4, 0);
@@ -161,6 +163,8 @@ static void check_sample(char **row)
     assert_near(graph_of(settings)->call_count, g_ascii_strtod(row[4], NULL), 0);
     if (g_str_equal(row[5], "needs_stop_time")) {
         assert_refused(arguments, "run.duration");
+        /* The result counts only the flows that have ended. */
+        assert_near(graph_of(settings)->task_count, g_ascii_strtod(row[2], NULL), 0);
         g_autoptr(json_t) stopped = run_json("%s run.duration=1ms", arguments);
         assert_within_share(number_at(stopped, "throughput_gbps"), 100, 0.05);
         return;
