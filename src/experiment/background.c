@@ -62,7 +62,7 @@ bool weft_jobs_have_stalled(WeftJobWatch *watch, const WeftSimulation *simulatio
 
 static bool is_background(const WeftSimulation *simulation, uint32_t index)
 {
-    return simulation->generators[index] &&
+    return (simulation->generators[index] || simulation->executions[index]) &&
            !weft_class_is_job(&simulation->testbed->classes[index]);
 }
 
@@ -78,5 +78,5 @@ void weft_stop_background(WeftSimulation *simulation)
 {
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
         if (is_background(simulation, i))
-            weft_generator_stop(simulation->generators[i]);
+            weft_transport_silence(simulation->transport, i);
 }

@@ -39,12 +39,6 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
     return weft_generator_source(simulation->generators[index]);
 }
 
-static bool no_message(void *context G_GNUC_UNUSED, uint32_t host G_GNUC_UNUSED,
-                       WeftMessage *message G_GNUC_UNUSED)
-{
-    return false;
-}
-
 WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options)
 {
@@ -58,8 +52,9 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     simulation->threads = choose_threads(testbed, load, options->threads);
     WeftMessageSource sources[WEFT_MAX_CLASSES];
     for (uint32_t i = 0; i < testbed->class_count; i++)
-        sources[i] = options->silent_classes >> i & 1 ? (WeftMessageSource){ .next = no_message }
-                                                      : start_source(simulation, i);
+        sources[i] = options->silent_classes >> i & 1
+                         ? (WeftMessageSource){ .next = weft_no_message }
+                         : start_source(simulation, i);
     simulation->transport =
         weft_transport_new(&testbed->transport, fabric->host_count, simulation->threads, sources);
     double gap_ps = fmin(weft_testbed_message_gap_ps(testbed, load), (double)WEFT_PS_PER_S);

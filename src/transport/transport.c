@@ -152,6 +152,17 @@ WeftBacklog weft_transport_backlog(const WeftTransport *transport, uint32_t host
     return (WeftBacklog){ now_ps - sender->message.created_ps, sender->unsent_bytes };
 }
 
+bool weft_no_message(void *context G_GNUC_UNUSED, uint32_t host G_GNUC_UNUSED,
+                     WeftMessage *message G_GNUC_UNUSED)
+{
+    return false;
+}
+
+void weft_transport_silence(WeftTransport *transport, uint32_t traffic_class)
+{
+    transport->sources[traffic_class].next = weft_no_message;
+}
+
 WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
                                           uint32_t traffic_class)
 {

@@ -116,6 +116,11 @@ WeftTransportCounts weft_transport_counts_of(const WeftTransport *transport,
 WeftBacklog weft_transport_backlog(const WeftTransport *transport, uint32_t host,
                                    uint32_t traffic_class, WeftTime now_ps);
 
+/* A `next` for a source that sends nothing. */
+bool weft_no_message(void *context, uint32_t host, WeftMessage *message);
+/* At a pause of the engine: no more messages are fetched for the class. */
+void weft_transport_silence(WeftTransport *transport, uint32_t traffic_class);
+
 /* When the latest message that a host holds was made, or will be. 0 if none holds one. */
 WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
                                           uint32_t traffic_class);

@@ -94,13 +94,6 @@ bool weft_generator_is_spent(const WeftGenerator *generator)
     return true;
 }
 
-void weft_generator_stop(WeftGenerator *generator)
-{
-    const WeftDemand *demand = &generator->traffic->demand;
-    for (uint32_t i = 0; i < demand->member_count; i++)
-        generator->sources[demand->members[i]].next_ps = WEFT_NEVER;
-}
-
 /* One draw serves most messages. The few choices beyond its four words take a second. */
 static bool happens(const WeftTraffic *traffic, const WeftMessage *message, const Source *source,
                     size_t choice, double chance)

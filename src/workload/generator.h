@@ -12,8 +12,7 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
                                   const double *host_bits_per_s);
 void weft_generator_free(WeftGenerator *generator);
 
-/* At a pause of the engine: whether no host has a message to come, and making that so. */
+/* At a pause of the engine: whether no host has a message to come. */
 bool weft_generator_is_spent(const WeftGenerator *generator);
-void weft_generator_stop(WeftGenerator *generator);
 
 WeftMessageSource weft_generator_source(WeftGenerator *generator);

@@ -241,6 +241,29 @@ static void ranks_share_hosts(void **state G_GNUC_UNUSED)
     assert_near(number_at(result, "packets.delivered"), 36, 0);
 }
 
+static void traces_are_jobs_or_background(void **state G_GNUC_UNUSED)
+{
+#define BESIDE_A_FLOW                                                                              \
+    "run " TAPERED "classes.flow.traffic.file=%s classes.flow.traffic.hosts=1,5 "                  \
+    "classes.app.traffic.file=%s job.patience=10us "
+    const char *flow = scratch_file("flow.cm", "Nodes 2\nConnections 1\n0->1 start 0 size 0\n");
+    /* Computing for longer than the patience is no stall. */
+    const char *computes =
+        scratch_file("computes.goal", "num_ranks 1\nrank 0 {\na: calc 50000\n}\n");
+    g_autoptr(json_t) result = run_json(BESIDE_A_FLOW, flow, computes);
+    assert_near(number_at(result, "jobs.0.time_ns"), 50000, 0);
+    assert_near(number_at(result, "jobs.0.slowdown"), 1, 0);
+    assert_within_share(number_at(result, "classes.0.throughput_gbps"), 100, 0.03);
+    assert_int_equal(json_array_size(json_at(result, "warnings")), 0);
+
+    const char *waits = scratch_file(
+        "waits.goal", "num_ranks 2\nrank 0 {\na: recv 8b from 1 tag 0\n}\nrank 1 {\n}\n");
+    g_autofree char *line = g_strdup_printf(BESIDE_A_FLOW, flow, waits);
+    g_autoptr(json_t) stuck = run_with_status(1, line, 1);
+    assert_warns(stuck, "background-stopped");
+    assert_true(json_is_null(json_at(stuck, "jobs.0.time_ns")));
+}
+
 static void reports_show_the_jobs(void **state G_GNUC_UNUSED)
 {
 #define SMALL TWO_RINGS "traffic.size=64KiB "
@@ -283,6 +306,7 @@ int main(void)
         cmocka_unit_test(placed_jobs_never_overlap),
         cmocka_unit_test(ranks_follow_the_list_and_the_seed),
         cmocka_unit_test(ranks_share_hosts),
+        cmocka_unit_test(traces_are_jobs_or_background),
         cmocka_unit_test(reports_show_the_jobs),
         cmocka_unit_test(bad_jobs_are_refused),
     };
