@@ -93,14 +93,16 @@ static void a_signal_passes_a_huge_message(void **state G_GNUC_UNUSED)
 static void triggers_release_flows(void **state G_GNUC_UNUSED)
 {
 #define MATRIX "Nodes 4\nConnections 4\nTriggers 1\n"
-    /* The arrivals at host 1 come at 200 and 1,200 ns, and a signal goes on to host 2. */
+    /* Each arrival at host 1 sends an acknowledgement and then an activation, which reach the
+     * trigger at host 2 at 336 and 1,336 ns. That sends a signal to release host 3. */
 #define FLOWS                                                                                      \
     "0->1 id 1 start 0 size 80 recv_done_trigger 1\n"                                              \
     "0->1 id 2 start 1000000 size 80 recv_done_trigger 1\n"                                        \
     "2->3 id 3 trigger 1 size 1880\n3->2 id 4 trigger 1 size 80\n"
     assert_near(completion_ns(MATRIX FLOWS "trigger id 1 barrier count 2\n", PLAIN),
-                1200 + 128 + 8 + 2000, 8);
-    assert_near(completion_ns(MATRIX FLOWS "trigger id 1 multishot\n", PLAIN), 200 + 128 + 2000, 8);
+                1336 + 8 + 2000, 0);
+    assert_near(completion_ns(MATRIX FLOWS "trigger id 1 multishot\n", PLAIN),
+                336 + 1880 + 128 + 200, 0);
     assert_near(completion_ns("Nodes 2\nConnections 2\nTriggers 1\n"
                               "0->1 id 1 start 0 size 80 send_done_trigger 1\n"
                               "0->1 id 2 trigger 1 size 80\ntrigger id 1 oneshot\n",
@@ -202,7 +204,7 @@ static void random_graphs_complete_alike_on_any_threads(void **state G_GNUC_UNUS
     for (uint32_t i = 0; i < G_N_ELEMENTS(setups); i++) {
         double bytes = 0;
         g_autofree char *text = random_schedule(i, &bytes);
-        g_autofree char *arguments = g_strdup_printf("%s mpi.eager_limit=4KiB traffic.file=%s",
+        g_autofree char *arguments = g_strdup_printf("run %s mpi.eager_limit=4KiB traffic.file=%s",
                                                      setups[i], scratch_file("random", text));
         g_autoptr(json_t) one = run_with_status(0, arguments, 1);
         g_autoptr(json_t) three = run_with_status(0, arguments, 3);
