@@ -151,6 +151,23 @@ static uint32_t *sort_by_rank(WeftTaskGraph *graph)
     return indexes;
 }
 
+/* Ranks come in order, so a peer's latest channel is this rank's if it is new enough. */
+static void number_channels(WeftTaskGraph *graph)
+{
+    g_autofree uint32_t *latest = g_new0(uint32_t, graph->rank_count); /* counted from 1 */
+    for (uint32_t rank = 0; rank < graph->rank_count; rank++) {
+        uint32_t earlier = graph->channel_count;
+        for (uint32_t i = graph->first_task[rank]; i < graph->first_task[rank + 1]; i++) {
+            WeftTask *task = &graph->tasks[i];
+            if (task->kind != WEFT_TASK_SEND)
+                continue;
+            if (latest[task->peer] <= earlier)
+                latest[task->peer] = ++graph->channel_count;
+            task->channel = latest[task->peer] - 1;
+        }
+    }
+}
+
 /* Also counts the prerequisites that the arcs make. */
 static WeftEdges list_edges(WeftTaskGraph *graph, const GArray *arcs, uint32_t count,
                             const uint32_t *indexes)
@@ -181,6 +198,7 @@ WeftTaskGraph *weft_task_builder_finish(WeftTaskBuilder *builder, GError **error
         return NULL;
 
     g_autofree uint32_t *indexes = sort_by_rank(graph);
+    number_channels(graph);
     for (uint32_t i = 0; i < builder->effects->len; i++) {
         Arc *arc = &g_array_index(builder->effects, Arc, i);
         arc->from = indexes[arc->from];

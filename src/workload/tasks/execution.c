@@ -40,6 +40,8 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
         .ranks = g_new0(WeftRankState, graph->rank_count),
         .prerequisites = g_new(uint32_t, graph->task_count),
         .activations = g_new0(uint32_t, graph->trigger_count),
+        .sent = g_new0(uint32_t, graph->channel_count),
+        .presented = g_new0(uint32_t, graph->channel_count),
         .shards = weft_array_new(partition_count, sizeof(WeftExecutionShard)),
     };
     for (uint32_t rank = 0; rank < graph->rank_count; rank++) {
@@ -58,7 +60,7 @@ static void free_host(WeftTaskHost *host)
     weft_outbox_clear(&host->outbox);
     weft_matcher_clear(&host->matcher);
     g_clear_pointer(&host->arrived_pieces, g_hash_table_unref);
-    g_clear_pointer(&host->channels, g_hash_table_unref);
+    g_clear_pointer(&host->early_sends, g_hash_table_unref);
     g_clear_pointer(&host->participations, g_hash_table_unref);
     g_clear_pointer(&host->cpus, g_hash_table_unref);
     g_free(host);
@@ -72,6 +74,8 @@ void weft_execution_free(WeftExecution *execution)
     g_free(execution->ranks);
     g_free(execution->prerequisites);
     g_free(execution->activations);
+    g_free(execution->sent);
+    g_free(execution->presented);
     g_aligned_free(execution->shards);
     g_free(execution);
 }

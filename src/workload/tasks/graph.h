@@ -37,7 +37,11 @@ typedef struct {
     WeftTime time_ps;  /* how long a computation takes; a flow's earliest start */
     const char *label; /* may be NULL */
     uint32_t line;     /* of the file; 0 if it has none */
-    uint32_t call;     /* set by the builder: which of the graph's calls a collective is part of */
+    /* Set by the builder. */
+    union {
+        uint32_t call;    /* which of the graph's a collective is part of */
+        uint32_t channel; /* the same for all sends from one rank to one peer */
+    };
 } WeftTask;
 
 typedef enum {
@@ -102,6 +106,7 @@ typedef struct {
 typedef struct {
     const char *origin; /* the file or motif */
     uint32_t rank_count, task_count, communicator_count, call_count, trigger_count, omission_count;
+    uint32_t channel_count;
     uint64_t repeats; /* a rank begins its tasks again when it has finished them all */
     bool is_endless;  /* some flow is */
 

@@ -1,31 +1,6 @@
 #include "transport/state.h"
 #include "workload/tasks/state.h"
 
-/* Between a rank and a peer. Sends are matched in the order of their beginning, however the network
- * reorders them. */
-typedef struct {
-    uint32_t sent, presented;
-    GHashTable *early; /* sends, counted from 1, by their place; may be NULL */
-} Channel;
-
-static void free_channel(void *pointer)
-{
-    Channel *channel = pointer;
-    g_clear_pointer(&channel->early, g_hash_table_unref);
-    g_free(channel);
-}
-
-static Channel *channel_of(WeftTaskHost *host, uint32_t rank, uint32_t peer)
-{
-    void *key = weft_pair_key(rank, peer);
-    Channel *channel = g_hash_table_lookup(weft_table(&host->channels, free_channel), key);
-    if (!channel) {
-        channel = g_new0(Channel, 1);
-        g_hash_table_insert(host->channels, key, channel);
-    }
-    return channel;
-}
-
 static bool is_eager(const WeftTaskHost *host, uint32_t send)
 {
     return host->graph->tasks[send].bytes <= host->execution->plan->eager_bytes;
@@ -58,35 +33,33 @@ void weft_protocol_begin(WeftTaskHost *host, uint32_t index)
         mail(host, WEFT_MAIL_FLOW, index, 0);
     } else {
         mail(host, is_eager(host, index) ? WEFT_MAIL_EAGER : WEFT_MAIL_REQUEST, index,
-             channel_of(host, task->rank, task->peer)->sent++);
+             host->execution->sent[task->channel]++);
         if (is_eager(host, index))
             weft_task_finish(host, index);
     }
 }
 
-/* WEFT_NONE if the next in order has not come. */
-static uint32_t take_early(Channel *channel)
+/* WEFT_NONE if it has not come. */
+static uint32_t take_early(WeftTaskHost *host, uint32_t channel, uint32_t place)
 {
     void *send = NULL;
-    if (channel->early)
-        g_hash_table_steal_extended(channel->early, GUINT_TO_POINTER(channel->presented), NULL,
-                                    &send);
+    if (host->early_sends)
+        g_hash_table_steal_extended(host->early_sends, weft_pair_key(channel, place), NULL, &send);
     return send ? GPOINTER_TO_UINT(send) - 1 : WEFT_NONE;
 }
 
+/* Sends are matched in the order of their beginning, however the network reorders them. */
 static void present_in_order(WeftTaskHost *host, uint32_t send, uint32_t place)
 {
-    const WeftTask *task = &host->graph->tasks[send];
-    Channel *channel = channel_of(host, task->peer, task->rank);
-    if (place != channel->presented) {
-        g_hash_table_insert(weft_table(&channel->early, NULL), GUINT_TO_POINTER(place),
+    uint32_t channel = host->graph->tasks[send].channel;
+    uint32_t *presented = &host->execution->presented[channel];
+    if (place != *presented) {
+        g_hash_table_insert(weft_table(&host->early_sends, NULL), weft_pair_key(channel, place),
                             GUINT_TO_POINTER(send + 1));
         return;
     }
-    for (; send != WEFT_NONE; send = take_early(channel)) {
-        channel->presented++;
+    for (; send != WEFT_NONE; send = take_early(host, channel, ++*presented))
         match(host, send, weft_matcher_present(&host->matcher, send));
-    }
 }
 
 static void count_message(WeftTaskHost *host, const WeftMessage *message)

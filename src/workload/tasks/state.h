@@ -47,7 +47,7 @@ typedef struct {
     WeftMatcher matcher;
     /* Each is NULL until weft_table makes it, and is keyed by weft_pair_key. */
     GHashTable *arrived_pieces; /* by source host and serial */
-    GHashTable *channels;       /* by own rank and peer */
+    GHashTable *early_sends;    /* by channel and place, counted from 1 */
     GHashTable *participations; /* by rank and call */
     GHashTable *cpus;           /* by rank and cpu, but for the first: when it is free */
 } WeftTaskHost;
@@ -59,8 +59,9 @@ struct WeftExecution {
     WeftTime host_delay_ps;
     WeftTaskHost **hosts; /* NULL for one that has no rank */
     WeftRankState *ranks;
-    uint32_t *prerequisites; /* that each task still has */
-    uint32_t *activations;   /* of each trigger, kept by the host of its first waiter */
+    uint32_t *prerequisites;    /* that each task still has */
+    uint32_t *activations;      /* of each trigger, kept by the host of its first waiter */
+    uint32_t *sent, *presented; /* on each channel, kept by its first rank and by its second */
     WeftExecutionShard *shards;
 };
 
