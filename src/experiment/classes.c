@@ -263,9 +263,12 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
                                    class->sender_bits_per_s / class->traffic.sender_count,
                                    class->settings, error))
             return blame(class, error);
+        /* Neither limit knows of the links inside nodes. */
+        bool is_bounded = !testbed->network.nodes;
         if (class->traffic.collective.kind == WEFT_ALLTOALL)
-            class->peak_ps = weft_alltoall_peak_ps(testbed, &class->traffic);
-        else if (!class->tasks && !testbed->transport.costs[i].is_unrouted)
+            class->peak_ps =
+                is_bounded ? weft_alltoall_peak_ps(testbed, &class->traffic) : (double)NAN;
+        else if (is_bounded && !class->tasks && !testbed->transport.costs[i].is_unrouted)
             find_bound(testbed, class);
     }
     return true;

@@ -6,6 +6,7 @@
 #include "fabric/faults.h"
 #include "machines/machine.h"
 #include "transport/transport.h"
+#include "workload/motifs/motifs.h"
 #include "workload/traces/trace.h"
 #include "workload/traffic.h"
 
@@ -23,7 +24,7 @@ WeftSettings *weft_registry_settings(void)
         weft_transport_settings, weft_routing_settings, weft_traffic_settings,
         weft_run_settings,       weft_rack_settings,    weft_fault_settings,
         weft_in_switch_settings, weft_job_settings,     weft_trace_settings,
-        weft_mpi_settings,
+        weft_mpi_settings,       weft_motif_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

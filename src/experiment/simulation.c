@@ -70,6 +70,7 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     parts.endpoints = weft_transport_wake_sources(simulation->transport, parts.endpoints);
     simulation->network = weft_network_new(&testbed->network, simulation->threads, parts.endpoints,
                                            parts.policy, hint);
+    weft_transport_join_nodes(simulation->transport, simulation->network, fabric->host_count);
     if (weft_testbed_is_finite(testbed) && !options->silent_classes)
         weft_network_count_waits(simulation->network, testbed->class_count, parts.class_of);
     simulation->setup_s = weft_seconds_since(start_us);

@@ -203,6 +203,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
         !weft_network_parameters_init(&testbed->network, testbed->routing, settings, error) ||
         !plan_groups(testbed, error))
         return false;
+    testbed->transport.nodes = testbed->network.nodes;
     /* After a later fault, auto may come to mean another algorithm. */
     if (!weft_has_later_faults(testbed->damage))
         weft_testbed_pin_algorithm(testbed, settings);

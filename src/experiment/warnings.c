@@ -5,6 +5,7 @@
 #include "fabric/planes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void warn_if_changed(json_t *warnings, const WeftSettings *settings, const char *key,
                             const char *needs, const char *relation, const char *value)
@@ -84,6 +85,37 @@ static bool has_trace(const WeftTestbed *testbed)
     return false;
 }
 
+static void warn_of_unused_motif_settings(json_t *warnings, const WeftTestbed *testbed)
+{
+    static const struct {
+        const char *key, *patterns;
+    } keys[] = {
+        { "motif.size", "halo, sweep, fft or training" },
+        { "motif.compute", "halo, sweep, fft or training" },
+        { "motif.grid", "halo, sweep or fft" },
+        { "motif.dimensions", "halo" },
+        { "motif.periodic", "halo" },
+        { "motif.blocks", "sweep" },
+        { "motif.tensor", "training" },
+        { "motif.pipeline", "training" },
+        { "motif.data", "training" },
+        { "motif.layers", "training" },
+        { "motif.gradients", "training" },
+        { "motif.microbatches", "training" },
+        { "motif.schedule", "training" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        bool is_used = false;
+        for (uint32_t at = 0; at < testbed->class_count; at++) {
+            const WeftPattern *pattern = testbed->classes[at].traffic.pattern;
+            is_used |= pattern->motif && strstr(keys[i].patterns, pattern->name);
+        }
+        if (!is_used)
+            warn_if_any_changed(warnings, testbed, keys[i].key, "traffic.pattern",
+                                keys[i].patterns);
+    }
+}
+
 static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
 {
     static const struct {
@@ -112,6 +144,11 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
     if (!has_application(testbed))
         warn_if_any_changed(warnings, testbed, "mpi.eager_limit", "traffic.file",
                             "FILE, or a motif");
+    warn_of_unused_motif_settings(warnings, testbed);
+    if (weft_settings_is_auto(settings, "node.rate"))
+        warn_if_changed(warnings, settings, "node.delay", "node.rate", "", "");
+    else if (!testbed->network.nodes)
+        warn_if_changed(warnings, settings, "node.rate", "a node that has several hosts", "", "");
     /* A preset changes these without the user's asking. */
     if (!testbed->machine->apply_preset)
         warn_of_idle_mechanisms(warnings, testbed);

@@ -69,6 +69,14 @@ uint32_t weft_host_rail(const WeftFabric *fabric, uint32_t host)
     return rail;
 }
 
+uint32_t weft_first_host_of_node(const WeftFabric *fabric, uint32_t host)
+{
+    if (!fabric->inventory)
+        return host - weft_generated_rail(fabric, host);
+    g_autoptr(GArray) hosts = hosts_of_node(fabric, host_identity(fabric, host)->node);
+    return g_array_index(hosts, uint32_t, 0);
+}
+
 const char *weft_host_class(const WeftFabric *fabric, uint32_t host)
 {
     return fabric->inventory ? host_identity(fabric, host)->host_class

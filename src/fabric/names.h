@@ -22,6 +22,9 @@ char *weft_host_node(const WeftFabric *fabric, uint32_t host);
 /* Which of its node's hosts it is, from 0. */
 uint32_t weft_host_rail(const WeftFabric *fabric, uint32_t host);
 
+/* The lowest of its node's hosts, which can stand for the node. */
+uint32_t weft_first_host_of_node(const WeftFabric *fabric, uint32_t host);
+
 /* "compute", "storage" or "management". */
 const char *weft_host_class(const WeftFabric *fabric, uint32_t host);
 

@@ -4,6 +4,7 @@
 #include "network/host_port.h"
 #include "network/input_queue.h"
 #include "network/link_down.h"
+#include "network/node_link.h"
 #include "network/switch.h"
 
 enum {
@@ -46,6 +47,8 @@ static inline G_ALWAYS_INLINE void handle(WeftShard *shard, WeftEvent event)
         weft_deposit_deliver(shard, event.data);
     else if (kind == WEFT_EVENT_AGGREGATE)
         shard->policy.aggregator.resume(shard->policy.aggregator.context, shard, event.data);
+    else if (kind == WEFT_EVENT_NODE_LINK)
+        weft_node_link_handle(shard, event);
     else if (kind == WEFT_EVENT_POLICY)
         shard->policy.wake(shard->policy.context, shard);
     else if (kind == WEFT_EVENT_QUEUE_TIMER)

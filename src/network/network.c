@@ -85,6 +85,8 @@ static void init_arrays(WeftShard *shard)
 static WeftShard first_shard(const WeftNetworkParameters *parameters, WeftEndpoints endpoints,
                              WeftPolicy policy)
 {
+    /* A parcel needs the room of two cache lines. */
+    endpoints.needs_extra |= parameters->nodes != NULL;
     WeftShard shard = {
         .output_bytes = output_bytes(parameters->lane_count),
         .fabric = parameters->routing->fabric,
@@ -116,7 +118,9 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
         .node_count = weft_device_count(fabric),
         .partition_count = network->shard_count,
         .owners = network->owners,
-        .lookahead_ps = parameters->shortest_delay_ps,
+        .lookahead_ps = parameters->nodes
+                            ? MIN(parameters->shortest_delay_ps, parameters->node_delay_ps)
+                            : parameters->shortest_delay_ps,
         .cargo_bytes = (size_t)1 << shard->packet_shift,
         .handle = weft_network_dispatch,
         .context = network,
@@ -160,6 +164,7 @@ void weft_network_free(WeftNetwork *network)
     g_aligned_free(shard->input_lanes);
     g_aligned_free(shard->sockets);
     g_aligned_free(shard->link_uses);
+    g_aligned_free(shard->node_links);
     g_free(shard->stall_ps);
     g_free(shard->undecided);
     g_free(shard->stations);

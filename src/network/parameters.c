@@ -1,6 +1,7 @@
 #include "network/parameters.h"
 
 #include "design/racks.h"
+#include "fabric/names.h"
 
 #include <math.h>
 
@@ -84,6 +85,11 @@ const WeftSetting weft_network_settings[] = {
       .help = "added once at each end of a message" },
     { "host.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
       .help = "most that a host sends, and most that it receives; auto: its link's rate" },
+    { "node.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
+      .help =
+          "each host's rate to the others of its node, as by NVLink; auto: they use the fabric" },
+    { "node.delay", WEFT_SETTING_TIME, "auto", 1, 1e12,
+      .help = "delay between hosts of one node; auto: two of the shortest links' and a switch's" },
     { 0 },
 };
 
@@ -234,6 +240,22 @@ static WeftSwitchClass read_switch_class(const WeftSettings *settings)
     };
 }
 
+static void read_node_links(WeftNetworkParameters *parameters, const WeftSettings *settings)
+{
+    const WeftFabric *fabric = parameters->routing->fabric;
+    if (weft_settings_is_auto(settings, "node.rate") ||
+        weft_node_count(fabric) >= fabric->host_count)
+        return;
+    parameters->nodes = g_new(uint32_t, fabric->host_count);
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        parameters->nodes[host] = weft_first_host_of_node(fabric, host);
+    parameters->node_bits_per_s = weft_settings_bits_per_s(settings, "node.rate");
+    parameters->node_delay_ps =
+        weft_settings_is_auto(settings, "node.delay")
+            ? 2 * parameters->shortest_delay_ps + parameters->classes[0].delay_ps
+            : weft_settings_time_ps(settings, "node.delay");
+}
+
 bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftRouting *routing,
                                   WeftSettings *settings, GError **error)
 {
@@ -265,6 +287,7 @@ bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftR
     parameters->routed_lane_count = parameters->lane_count;
     if (!read_links(parameters, settings, error))
         return false;
+    read_node_links(parameters, settings);
     parameters->full_load_bits_per_s =
         g_memdup2(&parameters->bits_per_s[weft_host_port(routing->fabric, 0)],
                   routing->fabric->host_count * sizeof(double));
@@ -288,6 +311,7 @@ void weft_network_parameters_clear(WeftNetworkParameters *parameters)
     g_free(parameters->bits_per_s);
     g_free(parameters->delay_ps);
     g_free(parameters->full_load_bits_per_s);
+    g_free(parameters->nodes);
     g_free(parameters->class_of);
     g_free(parameters->class_of_port);
 }

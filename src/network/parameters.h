@@ -116,6 +116,11 @@ typedef struct {
     double
         *full_load_bits_per_s; /* of each host: its link's rate, unless a machine says otherwise */
     double host_bits_per_s;    /* INFINITY if only its link limits a host */
+
+    /* See network/node_link.h. */
+    uint32_t *nodes; /* of each host, as a number; NULL if no node has links of its own */
+    double node_bits_per_s;
+    WeftTime node_delay_ps;
 } WeftNetworkParameters;
 
 extern const WeftSetting weft_network_settings[];

@@ -19,6 +19,7 @@ typedef enum {
     WEFT_EVENT_INPUT_FREE,  /* FIFO queueing only */
     WEFT_EVENT_OUTPUT_FREE, /* posted only if a packet waits */
     WEFT_EVENT_DELIVERY,    /* data: the packet, whole at its host */
+    WEFT_EVENT_NODE_LINK,   /* see node_link.c */
     WEFT_EVENT_HOST_READY,
     WEFT_EVENT_LOSS, /* data: a dropped packet, reported to its destination */
 } WeftEventKind;
@@ -136,7 +137,8 @@ struct WeftShard {
     WeftPortTraffic *traffic;   /* for each port, if the parameters ask for it */
     WeftSocket *sockets;
 
-    WeftPacketList *held_operands; /* see network/combining.h */
+    WeftPacketList *held_operands;    /* see network/combining.h */
+    struct WeftNodeLinks *node_links; /* NULL without node.rate */
 
     const WeftFabric *fabric;
     WeftNetworkParameters parameters;

@@ -2,7 +2,7 @@
  * them. */
 #pragma once
 
-#include "transport/state.h"
+#include "transport/node_mail.h"
 
 /* Where a host's partition counts one class of traffic. */
 static inline WeftTransportCounts *
@@ -11,18 +11,16 @@ weft_transport_class_counts(WeftTransport *transport, uint32_t partition, uint32
     return &transport->shards[partition].classes[traffic_class].counts;
 }
 
-/* A host's present message of one class, which may lie in the future; NULL if it has none for now.
- * Once the caller has brought its unsent_bytes to 0, the next call fetches another. */
-static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32_t partition,
-                                                uint32_t host, uint32_t traffic_class)
+/* Gives the sender a message from `next`, unless it has one. NULL if it is left with none. */
+static inline WeftSender *weft_transport_fetch(WeftTransport *transport, uint32_t partition,
+                                               uint32_t host, uint32_t traffic_class,
+                                               WeftNextMessage *next, WeftSender *sender)
 {
-    WeftSender *sender =
-        &transport->senders[(size_t)host * transport->parameters.class_count + traffic_class];
     if (sender->unsent_bytes > 0)
         return sender;
     const WeftMessageSource *source = &transport->sources[traffic_class];
     for (;;) {
-        if (!source->next(source->context, host, &sender->message))
+        if (!next(source->context, host, &sender->message))
             return NULL;
         sender->message.traffic_class = traffic_class;
         if (G_LIKELY(!transport->diversion.divert) || sender->message.addressing != WEFT_TO_GROUP)
@@ -35,6 +33,19 @@ static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32
         weft_transport_class_counts(transport, partition, traffic_class)->begun_messages +=
             1 + (uint64_t)sender->message.more_receivers;
     return sender;
+}
+
+/* A host's present message of one class, which may lie in the future; NULL if it has none for now.
+ * Once the caller has brought its unsent_bytes to 0, the next call fetches another. */
+static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32_t partition,
+                                                uint32_t host, uint32_t traffic_class)
+{
+    WeftSender *sender =
+        &transport->senders[(size_t)host * transport->parameters.class_count + traffic_class];
+    if (G_UNLIKELY(transport->parameters.nodes))
+        return weft_node_mail_divert(transport, partition, host, traffic_class, sender);
+    return weft_transport_fetch(transport, partition, host, traffic_class,
+                                transport->sources[traffic_class].next, sender);
 }
 
 /* Records that a message has arrived whole. Returns whether its destination may now have a new one

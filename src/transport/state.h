@@ -50,6 +50,9 @@ struct WeftTransport {
     WeftTransportShard *shards;
     WeftWindows *windows;  /* NULL without acknowledgements */
     WeftEndpoints wrapped; /* by transport/waking.h */
+    /* For transport/node_mail.h, or else NULL. */
+    WeftNetwork *network;
+    WeftSender *node_senders;
 };
 
 /* A key for a table of direct pointers. GLib hashes a pointer by its low half, so that half must

@@ -86,6 +86,7 @@ void weft_transport_free(WeftTransport *transport)
     g_clear_pointer(&transport->windows, weft_windows_free);
     g_aligned_free(transport->shards);
     g_aligned_free(transport->senders);
+    g_aligned_free(transport->node_senders);
     g_free(transport);
 }
 

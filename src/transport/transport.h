@@ -28,11 +28,21 @@ typedef struct {
     uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */
 } WeftMessage;
 
+/* Whether it goes by the links of a node. `nodes` is as in WeftNetworkParameters. */
+static inline bool weft_stays_in_node(const uint32_t *nodes, const WeftMessage *message)
+{
+    return nodes && message->addressing == WEFT_TO_HOST &&
+           message->source != message->destination &&
+           nodes[message->source] == nodes[message->destination];
+}
+
+typedef bool WeftNextMessage(void *context, uint32_t host, WeftMessage *message);
+
 /* Where messages come from. Calls for a host come only from its own partition. */
 typedef struct {
     /* A host's next message. False if it has none for now. It may lie in the future only if nothing
      * can bring about an earlier one, which would wait behind it. */
-    bool (*next)(void *context, uint32_t host, WeftMessage *message);
+    WeftNextMessage *next;
     /* Optional. Returns whether the destination may now have a new message to send. */
     bool (*delivered)(void *context, const WeftMessage *message, WeftTime now_ps);
     void *context;
@@ -42,6 +52,9 @@ typedef struct {
      * calls at that time, and does all that is due. The second says when more will be. */
     void (*catch_up)(void *context, uint32_t partition, WeftTime now_ps, uint32_t host);
     WeftTime (*wake_ps)(void *context, uint32_t host);
+    /* Optional, for the same: its messages that stay in the node, so that they wait for no others.
+     */
+    WeftNextMessage *next_in_node;
 } WeftMessageSource;
 
 typedef enum {
@@ -67,6 +80,7 @@ typedef struct {
     WeftTime timeout_ps;
     uint32_t retries;
     uint64_t seed;
+    const uint32_t *nodes; /* the network's */
     WeftTransportCost costs[WEFT_MAX_CLASSES];
 } WeftTransportParameters;
 
@@ -106,6 +120,8 @@ WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uin
 void weft_transport_free(WeftTransport *transport);
 
 WeftEndpoints weft_transport_endpoints(WeftTransport *transport);
+/* Before the run: lets it use the links inside nodes, if there are any. */
+void weft_transport_join_nodes(WeftTransport *transport, WeftNetwork *network, uint32_t host_count);
 
 /* `sign` is 1 to add, or -1 to take away. */
 void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCounts *counts,

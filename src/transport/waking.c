@@ -1,13 +1,25 @@
 #include "transport/waking.h"
 
-#include "transport/state.h"
+#include "network/node_link.h"
+#include "transport/node_mail.h"
 
-static void catch_up(const WeftTransport *transport, uint32_t partition, WeftTime now_ps,
-                     uint32_t host)
+void weft_sources_catch_up(const WeftTransport *transport, uint32_t partition, WeftTime now_ps,
+                           uint32_t host)
 {
     for (uint32_t i = 0; i < transport->parameters.class_count; i++)
         if (transport->sources[i].catch_up)
             transport->sources[i].catch_up(transport->sources[i].context, partition, now_ps, host);
+}
+
+static WeftTime next_wake_ps(const WeftTransport *transport, uint32_t host)
+{
+    WeftTime wake_ps = WEFT_NEVER;
+    for (uint32_t i = 0; i < transport->parameters.class_count; i++) {
+        const WeftMessageSource *source = &transport->sources[i];
+        WeftTime own_ps = source->wake_ps ? source->wake_ps(source->context, host) : WEFT_NEVER;
+        wake_ps = MIN(wake_ps, own_ps);
+    }
+    return wake_ps;
 }
 
 /* A port that is busy or short of credit asks again only when it can send. A source may so be woken
@@ -16,14 +28,31 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
                        const WeftLane *lanes)
 {
     const WeftTransport *transport = context;
-    catch_up(transport, partition, now_ps, host);
+    weft_sources_catch_up(transport, partition, now_ps, host);
     WeftOffer found =
         transport->wrapped.offer(transport->wrapped.context, partition, now_ps, host, lanes);
-    for (uint32_t i = 0; i < transport->parameters.class_count && found.ready_ps > now_ps; i++) {
-        const WeftMessageSource *source = &transport->sources[i];
-        WeftTime wake_ps = source->wake_ps ? source->wake_ps(source->context, host) : WEFT_NEVER;
+    if (found.ready_ps > now_ps) {
+        WeftTime wake_ps = next_wake_ps(transport, host);
         found.ready_ps = MIN(found.ready_ps, wake_ps);
     }
+    return found;
+}
+
+/* A message that leaves by one way may release one for the other. The node's links do not wait for
+ * the port, so they wake the sources themselves. */
+static WeftOffer offer_beside_node(void *context, uint32_t partition, WeftTime now_ps,
+                                   uint32_t host, const WeftLane *lanes)
+{
+    WeftTransport *transport = context;
+    weft_sources_catch_up(transport, partition, now_ps, host);
+    WeftOffer found;
+    do
+        found =
+            transport->wrapped.offer(transport->wrapped.context, partition, now_ps, host, lanes);
+    while (weft_node_mail_collect(transport, partition, host) && found.ready_ps > now_ps);
+    WeftTime wake_ps = next_wake_ps(transport, host);
+    if (wake_ps != WEFT_NEVER)
+        weft_node_link_wake(transport->network, host, wake_ps);
     return found;
 }
 
@@ -37,7 +66,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     const WeftTransport *transport = context;
-    catch_up(transport, partition, now_ps, packet->destination);
+    weft_sources_catch_up(transport, partition, now_ps, packet->destination);
     return transport->wrapped.receive(transport->wrapped.context, partition, now_ps, packet);
 }
 
@@ -61,7 +90,7 @@ WeftEndpoints weft_transport_wake_sources(WeftTransport *transport, WeftEndpoint
     if (!keeps_time)
         return endpoints;
     transport->wrapped = endpoints;
-    return (WeftEndpoints){ offer,
+    return (WeftEndpoints){ transport->parameters.nodes ? offer_beside_node : offer,
                             take,
                             receive,
                             lose,

@@ -1,6 +1,10 @@
 #include "workload/algorithms/algorithms.h"
 
 const WeftAlgorithm *const weft_host_algorithms[] = {
+    &weft_allreduce_rails,
+    &weft_allgather_rails,
+    &weft_reduce_scatter_rails,
+    &weft_alltoall_rails,
     &weft_allreduce_dimensions,
     &weft_allreduce_ring,
     &weft_allreduce_doubling,
@@ -132,6 +136,10 @@ bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kind
 bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *const *machines_own,
                             GError **error)
 {
+    collective->ranks_per_node =
+        collective->fabric
+            ? weft_ranks_per_node(collective->fabric, collective->hosts, collective->rank_count)
+            : 1;
     /* What sends nothing needs no hardware, and cannot fail to fit. */
     bool is_idle = weft_collective_is_idle(collective);
     g_autoptr(GPtrArray) known =

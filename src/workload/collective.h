@@ -40,7 +40,9 @@ typedef struct {
     const WeftTime *down_ps;  /* when each port fails, or WEFT_NEVER; may be NULL */
     uint64_t seed;
     const WeftSettings *settings; /* of its class of traffic */
+    /* Both set by weft_collective_choose. */
     const WeftAlgorithm *algorithm;
+    uint32_t ranks_per_node; /* see weft_ranks_per_node */
 } WeftCollective;
 
 typedef enum {
@@ -64,9 +66,9 @@ typedef struct {
      * has a block for each rank to send, then one for each to receive, then space for transit.
      * Offsets wrap round at the end of a buffer. */
     uint64_t bytes, from_offset, to_offset;
-    uint64_t run_bytes; /* unless 0, they lie in runs of this length, as far apart */
-    bool is_signal;     /* the bytes mean nothing */
-    bool reduces;       /* the receiver combines them with its own, instead of copying them */
+    uint64_t run_bytes, gap_bytes; /* unless 0, they lie in runs with gaps between */
+    bool is_signal;                /* the bytes mean nothing */
+    bool reduces; /* the receiver combines them with its own, instead of copying them */
 } WeftStep;
 
 /* collective.algorithm=auto takes the first that suits and fits, of the machine's algorithms and

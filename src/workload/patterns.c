@@ -333,6 +333,13 @@ static const WeftPattern patterns[] = {
       .usual_messages = "1",
       .collective = WEFT_REDUCE_SCATTER },
     { .name = "scan", .pair_up = all_ranks, .usual_messages = "1", .collective = WEFT_SCAN },
+    { .name = "halo", .pair_up = all_ranks, .usual_messages = "1", .motif = weft_motif_halo },
+    { .name = "sweep", .pair_up = all_ranks, .usual_messages = "1", .motif = weft_motif_sweep },
+    { .name = "fft", .pair_up = all_ranks, .usual_messages = "1", .motif = weft_motif_fft },
+    { .name = "training",
+      .pair_up = all_ranks,
+      .usual_messages = "1",
+      .motif = weft_motif_training },
 };
 
 const char *weft_pattern_name_at(size_t index)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "routing/channel_load.h"
-#include "workload/collective.h"
+#include "workload/motifs/motifs.h"
 
 typedef struct {
     const WeftFabric *fabric;
@@ -21,6 +21,7 @@ typedef struct {
     bool is_echoed;             /* a host sends only in answer to a message */
     bool takes_source, takes_destination;
     WeftCollectiveKind collective;
+    WeftMotif *motif;
 } WeftPattern;
 
 const char *weft_pattern_name_at(size_t index);

@@ -5,10 +5,12 @@
 #include "fabric/names.h"
 #include "fabric/planes.h"
 #include "network/parameters.h"
+#include "workload/algorithms/algorithms.h"
 #include "workload/planes.h"
 #include "workload/traces/trace.h"
 
 #define LOWEST_LOAD 1e-9
+#define USUAL_SIZE "1KiB"
 
 static const char *arrivals_at(size_t index)
 {
@@ -29,7 +31,7 @@ const WeftSetting weft_traffic_settings[] = {
       .help = "offered share of each host's link rate; auto: 0.2, or 1 if the traffic is finite" },
     { "traffic.interval", WEFT_SETTING_TIME, "auto", 1, 1e15,
       .help = "mean time between a host's messages: another way to give traffic.load" },
-    { "traffic.size", WEFT_SETTING_TEXT, "1KiB", .check = check_sizes,
+    { "traffic.size", WEFT_SETTING_TEXT, USUAL_SIZE, .check = check_sizes,
       .help = "message size, or uniform:64B-4KiB, exponential:1KiB, mix:64B@9+4KiB@1" },
     { "traffic.arrivals", WEFT_SETTING_CHOICE, "auto", .choices = arrivals_at,
       .help = "when messages are made; auto: poisson, or constant if the traffic is finite" },
@@ -96,6 +98,11 @@ static GArray *select_free_hosts(const WeftHostPool *pool, const WeftSettings *s
     return NULL;
 }
 
+static bool has_ranks(const WeftTraffic *traffic)
+{
+    return traffic->collective.kind || traffic->graph || traffic->pattern->motif;
+}
+
 /* In the order of the ranks. */
 static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
                            const WeftSettings *settings, GError **error)
@@ -104,7 +111,7 @@ static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
     uint32_t own_ranks = traffic->graph ? traffic->graph->rank_count : 0;
     if (!weft_place_ranks(placement, pool, settings, own_ranks, traffic->seed, error))
         return NULL;
-    if (placement->ranks_per_host > 1 && !traffic->collective.kind && !traffic->graph) {
+    if (placement->ranks_per_host > 1 && !has_ranks(traffic)) {
         weft_refuse(error, "job.ranks_per_host: %s traffic runs between hosts, one rank on each",
                     traffic->pattern->name);
         return NULL;
@@ -121,8 +128,9 @@ static bool choose_members(WeftTraffic *traffic, const WeftHostPool *pool,
     WeftDemand *demand = &traffic->demand;
     if (pool->fabric->host_count == 0)
         return weft_refuse(error, "the fabric has no hosts, so there is no traffic to simulate");
-    GArray *hosts = weft_asks_for_placement(settings) ? place_hosts(traffic, pool, settings, error)
-                                                      : select_free_hosts(pool, settings, error);
+    GArray *hosts = traffic->pattern->motif || weft_asks_for_placement(settings)
+                        ? place_hosts(traffic, pool, settings, error)
+                        : select_free_hosts(pool, settings, error);
     if (!hosts)
         return false;
     demand->member_count = hosts->len;
@@ -222,8 +230,7 @@ static bool settle_placement(WeftTraffic *traffic, const WeftFabric *fabric, GEr
     const WeftPlacement *placement = &traffic->placement;
     if (!placement->hosts)
         return true;
-    if (traffic->collective.kind &&
-        traffic->demand.member_count < weft_placement_host_count(placement))
+    if (has_ranks(traffic) && traffic->demand.member_count < weft_placement_host_count(placement))
         return weft_refuse(error, "the job's hosts lie in several planes with no cable between "
                                   "them; choose the hosts of one with traffic.hosts");
     traffic->collective.root *= placement->ranks_per_host;
@@ -276,6 +283,30 @@ static bool start_trace(WeftTraffic *traffic, const WeftHostPool *pool, WeftSett
            settle_placement(traffic, pool->fabric, error);
 }
 
+static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSettings *settings,
+                        GError **error)
+{
+    const WeftPlacement *placement = &traffic->placement;
+    if (!traffic->pattern->motif)
+        return true;
+    /* A size that all classes share, or a preset's, is meant for other traffic. */
+    weft_settings_suggest(settings, "traffic.size", USUAL_SIZE);
+    if (!weft_settings_class_name(settings, 0) &&
+        !weft_settings_is_initial(settings, "traffic.size"))
+        return weft_refuse(error, "traffic.size means nothing to %s; set motif.size",
+                           traffic->pattern->name);
+    WeftMotifInput input = { settings, placement->rank_count,
+                             weft_ranks_per_node(fabric, placement->hosts, placement->rank_count) };
+    traffic->graph = weft_motif_graph(traffic->pattern->motif, &input, error);
+    if (!traffic->graph)
+        return false;
+    traffic->sizes =
+        (WeftSizes){ .smallest_bytes = 1,
+                     .largest_bytes = WEFT_MAX_TASK_BYTES,
+                     .mean_bytes = (double)weft_settings_bytes(settings, "motif.size") };
+    return true;
+}
+
 bool weft_traffic_ends(const WeftSettings *settings)
 {
     return weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->usual_messages ||
@@ -301,7 +332,8 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
     return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &traffic->sizes, error) &&
            check_endpoint_keys(traffic->pattern, settings, error) &&
            choose_members(traffic, pool, settings, error) && pair_up(traffic, &input, error) &&
-           settle_placement(traffic, fabric, error);
+           settle_placement(traffic, fabric, error) &&
+           build_motif(traffic, fabric, settings, error);
 }
 
 /* For each member, its index among those that stay, or WEFT_NONE. One that would be alone in its

@@ -34,7 +34,7 @@ static uint64_t first_value(uint32_t rank, uint64_t offset)
 static uint64_t position_of(const Player *player, const WeftStep *step, uint64_t offset,
                             uint64_t at)
 {
-    uint64_t gaps = step->run_bytes ? at - at % step->run_bytes : 0;
+    uint64_t gaps = step->run_bytes ? at / step->run_bytes * step->gap_bytes : 0;
     return (offset + at + gaps) % player->size;
 }
 
@@ -115,6 +115,8 @@ static uint64_t right_value(const WeftCollective *collective, uint32_t rank, uin
     case WEFT_SCAN:
         return sum_below(rank + 1, at);
     case WEFT_ALLTOALL:
+        if (collective->algorithm == &weft_alltoall_rails) /* in place */
+            return block < count ? first_value(block, rank * collective->bytes + within) : found;
         /* Bruck's blocks are ordered by distance, before and after. */
         if (collective->algorithm == &weft_alltoall_bruck)
             return block < count ? first_value((rank + count - block) % count, at) : found;
@@ -202,6 +204,10 @@ static void every_rank_ends_with_the_right_data(void **state)
         };
         assert_int_equal(play(&collective, WEFT_NONE), 6);
     }
+    static const uint32_t nodes[][2] = { { 2, 2 }, { 3, 4 }, { 5, 3 }, { 2, 7 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(nodes); i++)
+        play_all_that_fit((WeftCollective){ .rank_count = nodes[i][0] * nodes[i][1],
+                                            .ranks_per_node = nodes[i][1] });
     static const WeftGrid grids[] = {
         { 2, { 2, 2 }, 1, true },    { 2, { 3, 5 }, 1, false }, { 3, { 2, 5, 3 }, 1, true },
         { 3, { 4, 3, 2 }, 1, true }, { 2, { 2, 3 }, 3, true },

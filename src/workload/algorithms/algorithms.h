@@ -17,6 +17,8 @@ extern const WeftAlgorithm weft_allgather_ring, weft_allgather_doubling, weft_al
 extern const WeftAlgorithm weft_reduce_scatter_ring, weft_reduce_scatter_halving,
     weft_reduce_scatter_bruck;
 extern const WeftAlgorithm weft_scan_pipeline, weft_scan_doubling;
+extern const WeftAlgorithm weft_allreduce_rails, weft_allgather_rails, weft_reduce_scatter_rails,
+    weft_alltoall_rails;
 
 /* All of them, in the order in which auto tries them. Ends with NULL. */
 extern const WeftAlgorithm *const weft_host_algorithms[];
@@ -45,6 +47,9 @@ static inline WeftRankLayout weft_ranks_in_a_row(const WeftCollective *collectiv
 WeftRankLayout weft_ranks_on_the_grid(const WeftCollective *collective);
 /* Of the grid's own; the first of equals. */
 WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective);
+
+/* 1 unless the ranks come node by node, equally many to each and on the same rails. */
+uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, uint32_t rank_count);
 
 /* A `fits` for algorithms that need a grid. */
 bool weft_needs_a_grid(const WeftCollective *collective, GError **error);

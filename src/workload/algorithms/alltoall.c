@@ -158,7 +158,7 @@ static bool bruck(const WeftCollective *collective, uint32_t rank, uint64_t inde
     *step = index % 2 ? weft_receive_step(index / 2, 1)
                       : weft_send_step((rank + bit) % count, index / 2, bit * collective->bytes,
                                        blocks * collective->bytes);
-    step->run_bytes = bit * collective->bytes;
+    step->run_bytes = step->gap_bytes = bit * collective->bytes;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "workload/algorithms/algorithms.h"
 
+#include "fabric/names.h"
+
 WeftRankLayout weft_ranks_on_the_grid(const WeftCollective *collective)
 {
     const WeftGrid *grid = &collective->grid;
@@ -22,6 +24,23 @@ WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective)
         if (grid->sides[d] > longest.side)
             longest = (WeftAxisOfRanks){ grid->sides[d], stride };
     return longest;
+}
+
+uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, uint32_t rank_count)
+{
+    uint32_t size = 1, node = weft_first_host_of_node(fabric, hosts[0]);
+    while (size < rank_count && weft_first_host_of_node(fabric, hosts[size]) == node)
+        size++;
+    if (size == 1 || rank_count % size != 0)
+        return 1;
+    for (uint32_t rank = size; rank < rank_count; rank++) {
+        if (rank % size == 0)
+            node = weft_first_host_of_node(fabric, hosts[rank]);
+        if (weft_first_host_of_node(fabric, hosts[rank]) != node ||
+            weft_host_rail(fabric, hosts[rank]) != weft_host_rail(fabric, hosts[rank % size]))
+            return 1;
+    }
+    return size;
 }
 
 bool weft_needs_a_grid(const WeftCollective *collective, GError **error)

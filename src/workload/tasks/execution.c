@@ -36,6 +36,7 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
         .piece_bytes = piece_packets * transport->mtu_bytes,
         .control_bytes = MIN(CONTROL_BYTES, transport->mtu_bytes),
         .host_delay_ps = transport->host_delay_ps,
+        .nodes = transport->nodes,
         .hosts = g_new0(WeftTaskHost *, host_count),
         .ranks = g_new0(WeftRankState, graph->rank_count),
         .prerequisites = g_new(uint32_t, graph->task_count),
@@ -58,6 +59,7 @@ static void free_host(WeftTaskHost *host)
 {
     weft_agenda_clear(&host->agenda);
     weft_outbox_clear(&host->outbox);
+    weft_outbox_clear(&host->node_outbox);
     weft_matcher_clear(&host->matcher);
     g_clear_pointer(&host->arrived_pieces, g_hash_table_unref);
     g_clear_pointer(&host->early_sends, g_hash_table_unref);
@@ -96,19 +98,28 @@ static WeftTime wake_ps(void *context, uint32_t number)
     return host ? weft_agenda_next_ps(&host->agenda) : WEFT_NEVER;
 }
 
-static bool next_message(void *context, uint32_t number, WeftMessage *message)
+static bool take_from(WeftTaskHost *host, WeftOutbox *outbox, WeftMessage *message)
 {
-    const WeftExecution *execution = context;
-    WeftTaskHost *host = execution->hosts[number];
     void *owner = NULL;
-    if (!host ||
-        !weft_outbox_take(&host->outbox, host->now_ps - execution->host_delay_ps, message, &owner))
+    if (!weft_outbox_take(outbox, host->now_ps - host->execution->host_delay_ps, message, &owner))
         return false;
     if (owner) {
         weft_participation_sent(host, owner);
         weft_host_catch_up(host, host->now_ps);
     }
     return true;
+}
+
+static bool next_message(void *context, uint32_t number, WeftMessage *message)
+{
+    WeftTaskHost *host = ((const WeftExecution *)context)->hosts[number];
+    return host && take_from(host, &host->outbox, message);
+}
+
+static bool next_in_node(void *context, uint32_t number, WeftMessage *message)
+{
+    WeftTaskHost *host = ((const WeftExecution *)context)->hosts[number];
+    return host && take_from(host, &host->node_outbox, message);
 }
 
 static bool delivered(void *context, const WeftMessage *message, WeftTime now_ps)
@@ -130,7 +141,8 @@ WeftMessageSource weft_execution_source(WeftExecution *execution)
                                 .context = execution,
                                 .has_envelopes = true,
                                 .catch_up = catch_up,
-                                .wake_ps = wake_ps };
+                                .wake_ps = wake_ps,
+                                .next_in_node = next_in_node };
 }
 
 bool weft_execution_has_finished(const WeftExecution *execution)

@@ -10,6 +10,8 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel parcel)
     if (parcel.message.destination == host->number && parcel.message.addressing == WEFT_TO_HOST)
         weft_agenda_add(&host->agenda,
                         (WeftAgendaItem){ host->now_ps, WEFT_AGENDA_ARRIVAL, order, own });
+    else if (weft_stays_in_node(host->execution->nodes, &parcel.message))
+        weft_outbox_add(&host->node_outbox, own);
     else
         weft_outbox_add(&host->outbox, own);
 }

@@ -43,7 +43,7 @@ typedef struct {
     WeftTime now_ps, end_ps;
     uint64_t parcel_count;
     WeftAgenda agenda;
-    WeftOutbox outbox;
+    WeftOutbox outbox, node_outbox;
     WeftMatcher matcher;
     /* Each is NULL until weft_table makes it, and is keyed by weft_pair_key. */
     GHashTable *arrived_pieces; /* by source host and serial */
@@ -57,7 +57,8 @@ struct WeftExecution {
     uint32_t host_count, shard_count;
     uint64_t piece_bytes, control_bytes;
     WeftTime host_delay_ps;
-    WeftTaskHost **hosts; /* NULL for one that has no rank */
+    const uint32_t *nodes; /* the transport's */
+    WeftTaskHost **hosts;  /* NULL for one that has no rank */
     WeftRankState *ranks;
     uint32_t *prerequisites;    /* that each task still has */
     uint32_t *activations;      /* of each trigger, kept by the host of its first waiter */

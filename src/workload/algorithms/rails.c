@@ -1,0 +1,184 @@
+/* Collectives in two levels: within each node, and among the ranks that have one place in their
+ * nodes. Only the second uses the fabric, and so every byte stays on its rail. */
+#include "workload/algorithms/blocks.h"
+
+enum {
+    FIRST_NODE_TAG,
+    SECOND_NODE_TAG,
+    FIRST_RAIL_TAG,
+};
+
+/* A rank's view of the two levels. */
+typedef struct {
+    const WeftCollective *whole;
+    uint32_t rank, rail, rail_count, node, node_count;
+} Levels;
+
+static Levels levels_of(const WeftCollective *collective, uint32_t rank)
+{
+    uint32_t rails = collective->ranks_per_node;
+    return (Levels){ collective, rank,         rank % rails,
+                     rails,      rank / rails, collective->rank_count / rails };
+}
+
+static WeftCollective among(const Levels *levels, uint32_t rank_count, uint64_t bytes)
+{
+    return (
+        WeftCollective){ .kind = levels->whole->kind, .rank_count = rank_count, .bytes = bytes };
+}
+
+/* Makes a send's bytes single blocks, one of each node. */
+static void spread_over_nodes(const Levels *levels, WeftStep *step)
+{
+    step->run_bytes = levels->whole->bytes;
+    step->gap_bytes = (levels->rail_count - 1) * levels->whole->bytes;
+}
+
+/* What belongs to one rail: a part of a vector, or its ranks' blocks. */
+static WeftStep send_share(const Levels *levels, uint32_t peer, uint32_t tag, uint32_t rail)
+{
+    const WeftCollective *whole = levels->whole;
+    WeftCollective node = among(levels, levels->rail_count, whole->bytes);
+    WeftStep step = weft_blocks_step(&node, false, 0, tag, rail, 1);
+    step.peer = peer;
+    if (weft_collective_has_blocks(whole->kind)) {
+        step.bytes *= levels->node_count;
+        spread_over_nodes(levels, &step);
+    }
+    return step;
+}
+
+/* In rail_count steps, a rank sends to all others of its node and then waits for them. Each is sent
+ * its own share if `scatters`, or else the sender's. */
+static void swap_in_node(const Levels *levels, bool scatters, uint64_t index, WeftStep *step)
+{
+    uint32_t others = levels->rail_count - 1, tag = scatters ? FIRST_NODE_TAG : SECOND_NODE_TAG;
+    if (index < others) {
+        uint32_t rail = (levels->rail + 1 + (uint32_t)index) % levels->rail_count;
+        *step = send_share(levels, levels->rank - levels->rail + rail, tag,
+                           scatters ? rail : levels->rail);
+        step->reduces = scatters;
+        return;
+    }
+    /* A very short vector leaves the last rails with no share. */
+    uint64_t shares = weft_collective_has_blocks(levels->whole->kind)
+                          ? levels->rail_count
+                          : MIN(levels->whole->bytes, levels->rail_count);
+    bool has_share = levels->rail < shares;
+    uint64_t count = scatters ? has_share * others : shares - has_share;
+    if (count > 0)
+        *step = weft_receive_step(tag, count);
+}
+
+/* A step of a collective among the rank's rail, turned into one of the whole. */
+static bool go_along_rail(const Levels *levels, const WeftAlgorithm *algorithm,
+                          const WeftCollective *rail, uint64_t index, WeftStep *step)
+{
+    if (!algorithm->step(rail, levels->node, index, step))
+        return false;
+    step->tag = (step->tag + FIRST_RAIL_TAG) % WEFT_TAG_COUNT;
+    step->peer = step->peer * levels->rail_count + levels->rail;
+    if (weft_collective_has_blocks(rail->kind)) {
+        step->from_offset *= levels->rail_count;
+        spread_over_nodes(levels, step);
+    }
+    step->from_offset += send_share(levels, 0, 0, levels->rail).from_offset;
+    step->to_offset = step->from_offset;
+    return true;
+}
+
+static bool allreduce(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                      WeftStep *step)
+{
+    Levels levels = levels_of(collective, rank);
+    uint64_t nodes = levels.node_count, in_node = levels.rail_count;
+    WeftCollective rail =
+        among(&levels, levels.node_count, send_share(&levels, 0, 0, levels.rail).bytes);
+    bool is_long = weft_blocks_are_long(&rail);
+    uint64_t on_rail = is_long ? 4 * (nodes - 1) : 2 * (uint64_t)g_bit_storage(nodes);
+    if (index < in_node)
+        swap_in_node(&levels, true, index, step);
+    else if (index < in_node + on_rail)
+        go_along_rail(&levels, is_long ? &weft_allreduce_ring : &weft_allreduce_doubling, &rail,
+                      index - in_node, step);
+    else
+        swap_in_node(&levels, false, index - in_node - on_rail, step);
+    return index < 2 * in_node + on_rail;
+}
+
+static bool allgather(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                      WeftStep *step)
+{
+    Levels levels = levels_of(collective, rank);
+    WeftCollective rail = among(&levels, levels.node_count, collective->bytes);
+    bool is_long = weft_blocks_are_long(&rail);
+    uint64_t on_rail =
+        2 * (uint64_t)(is_long ? levels.node_count - 1 : weft_doublings(levels.node_count));
+    if (index < on_rail)
+        return go_along_rail(&levels, is_long ? &weft_allgather_ring : &weft_allgather_bruck, &rail,
+                             index, step);
+    swap_in_node(&levels, false, index - on_rail, step);
+    return index < on_rail + levels.rail_count;
+}
+
+static bool reduce_scatter(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                           WeftStep *step)
+{
+    Levels levels = levels_of(collective, rank);
+    WeftCollective rail = among(&levels, levels.node_count, collective->bytes);
+    if (index < levels.rail_count) {
+        swap_in_node(&levels, true, index, step);
+        return true;
+    }
+    return go_along_rail(&levels,
+                         weft_blocks_are_long(&rail) ? &weft_reduce_scatter_ring
+                                                     : &weft_reduce_scatter_bruck,
+                         &rail, index - levels.rail_count, step);
+}
+
+/* Two transposes in place, as in NCCL's PXN: a block first goes to the rank of its own node that is
+ * on its destination's rail, which sends all that the node has for that destination at once. */
+static bool alltoall(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                     WeftStep *step)
+{
+    Levels levels = levels_of(collective, rank);
+    if (index < levels.rail_count) {
+        swap_in_node(&levels, true, index, step);
+        step->to_offset = levels.rail * collective->bytes;
+        step->reduces = false;
+        return true;
+    }
+    uint64_t distance = 1 + index - levels.rail_count;
+    if (distance >= levels.node_count) {
+        *step = weft_receive_step(FIRST_RAIL_TAG, levels.node_count - 1);
+        return distance == levels.node_count;
+    }
+    uint32_t node = (uint32_t)((levels.node + distance) % levels.node_count);
+    uint64_t bytes = levels.rail_count * collective->bytes;
+    *step =
+        weft_send_step(node * levels.rail_count + levels.rail, FIRST_RAIL_TAG, node * bytes, bytes);
+    step->to_offset = levels.node * bytes;
+    return true;
+}
+
+static bool fills_nodes(const WeftCollective *collective, GError **error)
+{
+    return (collective->ranks_per_node > 1 &&
+            collective->ranks_per_node < collective->rank_count) ||
+           weft_refuse(error, "it needs two or more nodes, one after another, that each have "
+                              "several ranks, on the same rails");
+}
+
+static bool has_node_links(const WeftCollective *collective)
+{
+    return !weft_settings_is_auto(collective->settings, "node.rate");
+}
+
+const WeftAlgorithm weft_allreduce_rails = { "rails", WEFT_ALLREDUCE, allreduce, fills_nodes,
+                                             .suits = has_node_links };
+const WeftAlgorithm weft_allgather_rails = { "rails", WEFT_ALLGATHER, allgather, fills_nodes,
+                                             .suits = has_node_links };
+const WeftAlgorithm weft_reduce_scatter_rails = { "rails", WEFT_REDUCE_SCATTER, reduce_scatter,
+                                                  fills_nodes, .suits = has_node_links };
+const WeftAlgorithm weft_alltoall_rails = { "rails", WEFT_ALLTOALL, alltoall, fills_nodes,
+                                            .suits = has_node_links };

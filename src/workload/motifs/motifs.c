@@ -1,0 +1,51 @@
+#include "workload/motifs/motifs.h"
+
+#include "workload/motifs/rank_grid.h"
+
+#define MOST_BYTES 1e12
+
+static const char *schedule_at(size_t index)
+{
+    static const char *const names[] = { "1f1b", "gpipe", NULL };
+    return names[index];
+}
+
+const WeftSetting weft_motif_settings[] = {
+    { "motif.size", WEFT_SETTING_SIZE, "auto", 1, MOST_BYTES, .is_per_class = true,
+      .help = "a halo's face (auto: 64KiB), a sweep's edge (4KiB), a rank's part of an FFT (1MiB), "
+              "a microbatch's activations (256KiB)" },
+    { "motif.compute", WEFT_SETTING_TIME, "auto", 0, 1e14, .is_per_class = true,
+      .help = "computation in a halo's step (auto: 100us), a sweep's block (10us), an FFT's axis "
+              "(100us), a layer's forward pass (100us)" },
+    { "motif.grid", WEFT_SETTING_TEXT, "auto", .check = weft_check_rank_grid, .is_per_class = true,
+      .help = "ranks along each side for halo, sweep and fft, as 8x4; auto: as even as can be" },
+    { "motif.dimensions", WEFT_SETTING_COUNT, "auto", 2, WEFT_MOST_MOTIF_SIDES,
+      .is_per_class = true, .help = "of a halo; auto: those of motif.grid, or 3" },
+    { "motif.periodic", WEFT_SETTING_FLAG, "false", .is_per_class = true,
+      .help = "whether a halo's grid wraps round" },
+    { "motif.blocks", WEFT_SETTING_COUNT, "8", 1, 1e6, .is_per_class = true,
+      .help = "blocks that follow each other from each corner of a sweep" },
+    { "motif.tensor", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, .is_per_class = true,
+      .help = "ranks that share each layer in training; auto: those of one node" },
+    { "motif.pipeline", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, .is_per_class = true,
+      .help = "stages in training; auto: what the other two leave, or the most up to 4 that fit" },
+    { "motif.data", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, .is_per_class = true,
+      .help = "copies of the model in training; auto: as many as the ranks allow" },
+    { "motif.layers", WEFT_SETTING_COUNT, "12", 1, 1e5, .is_per_class = true,
+      .help = "layers of the whole model in training" },
+    { "motif.gradients", WEFT_SETTING_SIZE, "1MiB", 1, MOST_BYTES, .is_per_class = true,
+      .help = "size of one whole layer's gradients in training" },
+    { "motif.microbatches", WEFT_SETTING_COUNT, "4", 1, 1e5, .is_per_class = true,
+      .help = "microbatches through each pipeline in a training step" },
+    { "motif.schedule", WEFT_SETTING_CHOICE, "1f1b", .choices = schedule_at, .is_per_class = true,
+      .help = "forward and backward passes in turn, or all the forward ones first" },
+    { 0 },
+};
+
+WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error)
+{
+    g_autoptr(WeftTaskBuilder) builder = weft_task_builder_new(
+        weft_settings_text(input->settings, "traffic.pattern"), input->rank_count);
+    weft_task_builder_repeat(builder, weft_settings_count(input->settings, "traffic.messages"));
+    return motif(input, builder, error) ? weft_task_builder_finish(builder, error) : NULL;
+}

@@ -1,0 +1,19 @@
+/* Motifs: the skeletons of common applications, as task graphs of one iteration. */
+#pragma once
+
+#include "workload/tasks/builder.h"
+
+typedef struct {
+    WeftSettings *settings; /* whose automatic motif.* keys get resolved */
+    uint32_t rank_count;
+    uint32_t ranks_per_node; /* 1 unless the ranks fill nodes of one size, one after another */
+} WeftMotifInput;
+
+typedef bool WeftMotif(const WeftMotifInput *input, WeftTaskBuilder *builder, GError **error);
+
+WeftMotif weft_motif_halo, weft_motif_sweep, weft_motif_fft, weft_motif_training;
+
+extern const WeftSetting weft_motif_settings[];
+
+/* It repeats traffic.messages times. */
+WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error);
