@@ -125,8 +125,21 @@ static void queue_for_cpu(WeftTaskHost *host, uint32_t index)
         compute(host, index);
 }
 
+/* Each rank walks through its own stretch of the graph: too many for the processor to foresee. */
+static void prefetch_ahead(const WeftTaskHost *host, uint32_t index)
+{
+    const WeftTaskGraph *graph = host->graph;
+    uint32_t near = MIN(index + 4, graph->task_count), far = MIN(index + 12, graph->task_count);
+    __builtin_prefetch(&graph->tasks[near]);
+    __builtin_prefetch(&graph->effects.first[far]);
+    __builtin_prefetch(&host->execution->prerequisites[far]);
+    if (graph->effects.edges)
+        __builtin_prefetch(&graph->effects.edges[graph->effects.first[near]]);
+}
+
 static void begin(WeftTaskHost *host, uint32_t index)
 {
+    prefetch_ahead(host, index);
     const WeftTask *task = &host->graph->tasks[index];
     if (task->kind == WEFT_TASK_COMPUTE && task->time_ps > 0) {
         queue_for_cpu(host, index);
