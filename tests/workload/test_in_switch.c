@@ -233,6 +233,28 @@ static void crowded_groups_finish_on_random_fabrics(void **state)
     }
 }
 
+static void a_trace_broadcasts_in_switches(void **state)
+{
+    const char *path = shared_path_or_skip("data/workloads/otf2/bcast-4/traces.otf2");
+    g_autoptr(json_t) result = run_sound("run switch:4" IN_SWITCH "traffic.file=%s", path);
+    assert_delivered(result, 3, 3 * 4096);
+    assert_near(bytes_between("host*", "*"), 4096 + 3 * 8, 0);
+}
+
+static void each_communicator_of_a_training_step_has_a_group(void **state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        g_autofree char *arguments = g_strdup_printf(
+            "run fattree:k=4,n=2 model=%s" IN_SWITCH "traffic.pattern=training motif.tensor=2 "
+            "motif.pipeline=2 motif.layers=2 motif.size=16KiB motif.gradients=64KiB "
+            "motif.compute=1us job.placement=random",
+            models[i]);
+        g_autoptr(json_t) result = run_sound("%s", arguments);
+        assert_int_equal(json_array_size(json_at(result, "in_switch")), 16 / 2 + 16 / 4);
+        assert_same_output(0, arguments, arguments, 3);
+    }
+}
+
 static void a_tree_goes_round_faults_at_the_start(void **state)
 {
     const char *command = "run fattree:k=4,n=2" ALLREDUCE "traffic.size=16KiB";
@@ -281,6 +303,8 @@ int main(void)
         cmocka_unit_test(other_traffic_takes_half_of_a_shared_link),
         cmocka_unit_test(groups_take_different_tops),
         cmocka_unit_test(crowded_groups_finish_on_random_fabrics),
+        cmocka_unit_test(a_trace_broadcasts_in_switches),
+        cmocka_unit_test(each_communicator_of_a_training_step_has_a_group),
         cmocka_unit_test(a_tree_goes_round_faults_at_the_start),
         cmocka_unit_test(a_loss_leaves_ranks_waiting),
         cmocka_unit_test(what_cannot_work_is_refused),
