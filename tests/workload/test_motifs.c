@@ -78,6 +78,25 @@ static void no_packet_leaves_its_leaf(void **state)
     assert_near(number_at(ring, "hops_mean"), 2, 0);
 }
 
+/* Three nodes, whose two adapters hang from two switches with one cable between. */
+static void a_dump_has_nodes_too(void **state)
+{
+    g_autoptr(GString) dump = g_string_new(NULL);
+    for (int rail = 0; rail < 2; rail++) {
+        g_string_append_printf(dump, "Switch 4 \"S-%016x\" # \"rail%d\"\n[4] \"S-%016x\"[4]\n",
+                               rail + 1, rail, 2 - rail);
+        for (int node = 1; node <= 3; node++)
+            g_string_append_printf(dump, "[%d] \"H-%016x\"[1]\n", node, 16 * node + rail);
+        for (int node = 1; node <= 3; node++)
+            g_string_append_printf(dump,
+                                   "\nCa 1 \"H-%016x\" # \"gpu%d HCA-%d\"\n[1] \"S-%016x\"[%d]\n\n",
+                                   16 * node + rail, node, rail, rail + 1, node);
+    }
+    const char *path = scratch_file("rails.ibnetdiscover", dump->str);
+    assert_on_rails(path, "allreduce", "generic");
+    assert_on_rails(path, "alltoall", "infiniband");
+}
+
 static void rails_take_the_time_of_their_formulas(void **state)
 {
     double nodes = 5, rails = 3, n = 30000;
@@ -209,6 +228,7 @@ int main(void)
         cmocka_unit_test(each_host_shares_the_rate_both_ways),
         cmocka_unit_test(a_slow_node_link_saturates),
         cmocka_unit_test(no_packet_leaves_its_leaf),
+        cmocka_unit_test(a_dump_has_nodes_too),
         cmocka_unit_test(rails_take_the_time_of_their_formulas),
         cmocka_unit_test(rails_need_whole_nodes),
         cmocka_unit_test(motifs_send_what_their_formulas_say),
