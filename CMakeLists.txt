@@ -29,17 +29,26 @@ endif()
 set(STRICT_WARNINGS -Wconversion -Wsign-conversion -Wdouble-promotion)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
-list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/cli/weft\\.c$")
+# Compiled once, for the program, the tests and libweft, which exports only what weft.h declares.
 add_library(weft_core STATIC ${LIBRARY_SOURCES})
-target_include_directories(weft_core PUBLIC src)
+set_target_properties(weft_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(weft_core PUBLIC src include)
 target_include_directories(weft_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(weft_core PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C m)
 target_compile_options(weft_core PRIVATE ${STRICT_WARNINGS})
 
-file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(weft ${PROGRAM_SOURCES})
+add_executable(weft src/cli/weft.c)
 target_link_libraries(weft PRIVATE weft_core)
 target_compile_options(weft PRIVATE ${STRICT_WARNINGS})
+
+add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_core>)
+target_link_libraries(weft_shared PRIVATE weft_core)
+target_link_options(weft_shared PRIVATE LINKER:--no-undefined)
+set_target_properties(weft_shared PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft LINKER_LANGUAGE C
+                                             VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+include(cmake/install.cmake)
 
 if(WEFT_TESTS)
   enable_testing()

@@ -23,10 +23,11 @@ typedef struct {
 } OwnOption;
 
 typedef struct {
-    char *command;          /* NULL if none was given */
-    GPtrArray *operands;    /* fabrics, for most commands */
-    GPtrArray *assignments; /* "key=value"; NULL-terminated */
-    json_t *own;            /* each OwnOption given, by its name without dashes: text, or true */
+    const struct WeftRegistry *registry; /* what the program has added to weft, or NULL */
+    char *command;                       /* NULL if none was given */
+    GPtrArray *operands;                 /* fabrics, for most commands */
+    GPtrArray *assignments;              /* "key=value"; NULL-terminated */
+    json_t *own; /* each OwnOption given, by its name without dashes: text, or true */
     char **vary;
     char *output, *to, *links, *threads_text;
     unsigned threads; /* 0 if not given */

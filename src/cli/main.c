@@ -3,12 +3,14 @@
 #include "cli/output.h"
 
 #include <signal.h>
+#include <weft/weft.h>
 
-static bool dispatch(char **argv, GError **error)
+static bool dispatch(const WeftRegistry *registry, char **argv, GError **error)
 {
     g_auto(Arguments) arguments = { 0 };
     if (!arguments_parse(&arguments, argv, error))
         return false;
+    arguments.registry = registry;
     if (arguments.version) {
         g_autoptr(GString) version = g_string_new("weft " WEFT_VERSION "\n");
         return write_output(NULL, version, error);
@@ -21,14 +23,14 @@ static bool dispatch(char **argv, GError **error)
     return command && command_execute(command, &arguments, error);
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv)
+int weft_main(const WeftRegistry *registry, char **argv)
 {
     /* A closed pipe or a file past its size limit then fails the write, which is reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     exit_when_out_of_memory();
     g_autoptr(GError) error = NULL;
-    if (dispatch(argv, &error))
+    if (dispatch(registry, argv, &error))
         return 0;
     print_message("", error->message);
     return error->domain == WEFT_ERROR ? error->code : WEFT_ERROR_INPUT;

@@ -89,6 +89,11 @@ void weft_settings_declare(WeftSettings *settings, const WeftSetting *table)
     }
 }
 
+void weft_settings_widen(WeftSettings *settings, const WeftSetting *wider)
+{
+    declared(settings, wider->name)->setting = wider;
+}
+
 WeftSettings *weft_settings_copy(const WeftSettings *settings)
 {
     WeftSettings *copy = new_settings(weft_memo_share(settings->memo));
@@ -347,4 +352,14 @@ bool weft_settings_flag(const WeftSettings *settings, const char *key)
 size_t weft_settings_choice(const WeftSettings *settings, const char *key)
 {
     return typed(settings, key, WEFT_SETTING_CHOICE)->whole;
+}
+
+const void *weft_settings_added_choice(const WeftSettings *settings, const char *key)
+{
+    const Entry *entry = declared(settings, key);
+    const GArray *added = entry->setting->added_choices;
+    for (unsigned i = 0; added && i < added->len; i++)
+        if (g_str_equal(g_array_index(added, WeftAddedChoice, i).name, entry->value.text))
+            return g_array_index(added, WeftAddedChoice, i).meaning;
+    return NULL;
 }

@@ -20,6 +20,12 @@ typedef enum {
     WEFT_SETTING_FABRIC, /* a spec such as torus:4x4, or else a path */
 } WeftSettingType;
 
+/* A value that a program has added to a CHOICE, and what it stands for. */
+typedef struct {
+    const char *name;
+    const void *meaning;
+} WeftAddedChoice;
+
 /* The one declaration of a setting. Each folder keeps a table of these, ended by a NULL name. */
 typedef struct {
     const char *name;
@@ -31,8 +37,12 @@ typedef struct {
     WeftNameAt *choices;                             /* for CHOICE; "auto" is not among them */
     bool (*check)(const char *text, GError **error); /* for TEXT; optional */
     const char *help;                                /* one line */
-    bool is_per_class; /* each class of traffic may have its own value */
+    bool is_per_class;           /* each class of traffic may have its own value */
+    const GArray *added_choices; /* optional: the WeftAddedChoice that follow `choices` */
 } WeftSetting;
+
+/* The names that a CHOICE takes, added ones included; NULL past the last, and for other types. */
+const char *weft_setting_choice_at(const WeftSetting *setting, size_t index);
 
 /* A value for each setting of some tables. */
 typedef struct WeftSettings WeftSettings;
@@ -40,6 +50,9 @@ typedef struct WeftSettings WeftSettings;
 WeftSettings *weft_settings_new(void);
 /* Adds a table's settings at their initial values. The table must outlive `settings`. */
 void weft_settings_declare(WeftSettings *settings, const WeftSetting *table);
+/* Puts a declaration in the place of that of the same name, from which it differs only in its added
+ * choices. It must outlive `settings`. */
+void weft_settings_widen(WeftSettings *settings, const WeftSetting *wider);
 WeftSettings *weft_settings_copy(const WeftSettings *settings);
 void weft_settings_free(WeftSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSettings, weft_settings_free)
@@ -72,6 +85,8 @@ uint64_t weft_settings_bytes(const WeftSettings *settings, const char *key);
 double weft_settings_bits_per_s(const WeftSettings *settings, const char *key);
 bool weft_settings_flag(const WeftSettings *settings, const char *key);
 size_t weft_settings_choice(const WeftSettings *settings, const char *key); /* its index */
+/* The meaning of a CHOICE's value if a program added it, else NULL. The key may be auto. */
+const void *weft_settings_added_choice(const WeftSettings *settings, const char *key);
 
 /* Counts, reals and flags as JSON's own; the rest as text that weft_settings_set takes back. */
 json_t *weft_settings_value_to_json(const WeftSettings *settings, const char *key);

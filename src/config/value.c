@@ -35,6 +35,30 @@ static const char *flag_word(size_t index)
     return index < G_N_ELEMENTS(words) ? words[index] : NULL;
 }
 
+const char *weft_setting_choice_at(const WeftSetting *setting, size_t index)
+{
+    size_t own_count = 0;
+    while (setting->choices && setting->choices(own_count))
+        if (own_count++ == index)
+            return setting->choices(index);
+    const GArray *added = setting->added_choices;
+    index -= own_count;
+    return added && index < added->len ? g_array_index(added, WeftAddedChoice, index).name : NULL;
+}
+
+static bool parse_choice(const WeftSetting *setting, const char *text, WeftValue *value,
+                         GError **error)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (const char *name; (name = weft_setting_choice_at(setting, known->len));) {
+        if (g_ascii_strcasecmp(name, text) == 0)
+            return keep_whole(value, known->len, name);
+        g_ptr_array_add(known, (char *)name);
+    }
+    g_ptr_array_add(known, NULL);
+    return weft_refuse_name(error, "value", text, (const char *const *)known->pdata);
+}
+
 static bool parse_text(const WeftSetting *setting, const char *text, WeftValue *value,
                        GError **error)
 {
@@ -78,8 +102,7 @@ bool weft_value_parse(const WeftSetting *setting, const char *text, WeftValue *v
         return weft_find_name(flag_word, "value", trimmed, &index, error) &&
                keep_whole(value, index % 2, flag_word(index % 2));
     case WEFT_SETTING_CHOICE:
-        return weft_find_name(setting->choices, "value", trimmed, &index, error) &&
-               keep_whole(value, index, setting->choices(index));
+        return parse_choice(setting, trimmed, value, error);
     case WEFT_SETTING_TEXT:
         return parse_text(setting, trimmed, value, error);
     case WEFT_SETTING_PATH:

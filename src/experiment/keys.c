@@ -43,8 +43,8 @@ static json_t *limit_to_json(const WeftSetting *setting, double limit)
 static json_t *describe(const WeftSetting *setting)
 {
     json_t *choices = json_array();
-    for (size_t i = 0; setting->choices && setting->choices(i); i++)
-        json_array_append_new(choices, json_string(setting->choices(i)));
+    for (size_t i = 0; weft_setting_choice_at(setting, i); i++)
+        json_array_append_new(choices, json_string(weft_setting_choice_at(setting, i)));
     return json_pack("{ss ss ss? ss so so so ss sb}", "key", setting->name, "type",
                      types[setting->type].name, "unit", types[setting->type].units, "default",
                      setting->initial, "minimum", limit_to_json(setting, setting->minimum),

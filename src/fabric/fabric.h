@@ -94,7 +94,7 @@ typedef enum {
 /* Names, GUIDs and the like, which only a fabric from a file has. See fabric/names.h. */
 typedef struct WeftInventory WeftInventory;
 
-typedef struct {
+typedef struct WeftFabric {
     uint32_t switch_count, host_count, port_count;
     uint32_t *first_port; /* for each device, and one past the last */
     WeftPort *ports;
