@@ -30,4 +30,4 @@ endforeach()
 # Tests share the cores, so a thread that spins at a barrier would hold up the one it awaits.
 get_directory_property(ALL_TESTS TESTS)
 set_tests_properties(${ALL_TESTS} PROPERTIES TIMEOUT 600
-                     ENVIRONMENT "OMP_WAIT_POLICY=passive;G_SLICE=always-malloc")
+                     ENVIRONMENT "OMP_WAIT_POLICY=passive;G_SLICE=always-malloc;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")

@@ -1,18 +1,16 @@
 #include "experiment/compare.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "cli/study.h"
+
+static json_t *compare(const Arguments *arguments G_GNUC_UNUSED, const GPtrArray *subjects,
+                       WeftRunOptions *options, GError **error)
+{
+    return weft_compare(subjects, options, error);
+}
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
-    if (!subjects)
-        return false;
-    ProgressLine line;
-    WeftRunOptions options = start_progress(&line, arguments);
-    g_autoptr(json_t) document = weft_compare(subjects, &options, error);
-    erase_progress(&line);
-    return document && deliver(arguments, &weft_compare_report, document, error);
+    return execute_study(arguments, compare, &weft_compare_report, error);
 }
 
 const Command compare_command = {

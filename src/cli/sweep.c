@@ -1,20 +1,45 @@
 #include "experiment/sweep.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "cli/study.h"
+
+static bool read_share(const Arguments *arguments, WeftShare *share, GError **error)
+{
+    const char *text = json_string_value(json_object_get(arguments->own, "shard"));
+    if (!text)
+        return true;
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    guint64 number, count;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, WEFT_MOST_SHARDS, &count, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &number, NULL))
+        return weft_refuse(error,
+                           "--shard takes I/N, with I from 1 to N and N at most %d, not '%s'",
+                           WEFT_MOST_SHARDS, text);
+    *share = (WeftShare){ (unsigned)number, (unsigned)count };
+    const WeftReportFormat *format =
+        weft_report_format_for(arguments->output ? arguments->output : ".json", NULL);
+    return (!arguments->csv && g_str_equal(format->extension, ".json")) ||
+           weft_refuse(error, "a shard is written as JSON; 'weft report' merges the shards into "
+                              "any format");
+}
+
+static json_t *sweep(const Arguments *arguments, const GPtrArray *subjects, WeftRunOptions *options,
+                     GError **error)
+{
+    return read_share(arguments, &options->share, error)
+               ? weft_sweep(subjects, (const char *const *)arguments->vary, options, error)
+               : NULL;
+}
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
-    if (!subjects)
-        return false;
-    ProgressLine line;
-    WeftRunOptions options = start_progress(&line, arguments);
-    g_autoptr(json_t) document =
-        weft_sweep(subjects, (const char *const *)arguments->vary, &options, error);
-    erase_progress(&line);
-    return document && deliver(arguments, &weft_sweep_report, document, error);
+    return execute_study(arguments, sweep, &weft_sweep_report, error);
 }
+
+static const OwnOption own_options[] = {
+    { "--shard", "I/N", "run share I of N, as JSON that 'weft report' merges" },
+    { 0 },
+};
 
 const Command sweep_command = {
     .name = "sweep",
@@ -23,10 +48,12 @@ const Command sweep_command = {
     .examples = "  weft sweep mesh:4x4 torus:4x4\n"
                 "  weft sweep torus:4x4 --vary link.delay=10ns:50ns:10ns traffic.load=0.3\n"
                 "  weft sweep mesh:4x4 --vary switch.queueing=voq,fifo "
-                "--vary traffic.load=0.2:1:0.2 --csv\n",
+                "--vary traffic.load=0.2:1:0.2 --csv\n"
+                "  weft sweep mesh:4 torus:4 --shard 1/2 -o shard-1.json\n",
     .fewest_operands = 1,
     .most_operands = G_MAXUINT,
     .takes_settings = true,
     .options = OPTIONS_OF_RESULTS | OPTION_VARY | OPTION_THREADS,
+    .own_options = own_options,
     .execute = execute,
 };

@@ -14,6 +14,9 @@ typedef void *WeftMake(const WeftSettings *settings, GError **error);
 const void *weft_settings_recall(const WeftSettings *settings, const char *key, WeftMake *make,
                                  GDestroyNotify destroy, GError **error);
 
+/* For those who key on all the settings: every key, then NULL. A firm value yields to no preset. */
+const char *weft_settings_key_at(const WeftSettings *settings, size_t index, bool *is_firm);
+
 /* For settings.c. */
 WeftMemo *weft_memo_new(void);
 WeftMemo *weft_memo_share(WeftMemo *memo);

@@ -294,6 +294,14 @@ void weft_settings_suggest(WeftSettings *settings, const char *key, const char *
         replace_value(entry, text);
 }
 
+const char *weft_settings_key_at(const WeftSettings *settings, size_t index, bool *is_firm)
+{
+    if (index >= settings->entries->len)
+        return NULL;
+    *is_firm = entry_at(settings, index)->is_firm;
+    return entry_at(settings, index)->key;
+}
+
 bool weft_settings_is_auto(const WeftSettings *settings, const char *key)
 {
     return declared(settings, key)->value.is_auto;

@@ -5,21 +5,22 @@
 #include "experiment/summary.h"
 #include "experiment/testbed.h"
 
+#include <math.h>
+
 enum {
     /* Few, because those after the first saturated one are run for nothing. */
     RISING_LOADS_AT_ONCE = 4,
     USUAL_PROBES = 6,
 };
 
-WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, const GArray *listed_loads)
+static WeftCurve *new_curve(const char *fabric_name, const char *description, WeftLoadPlan plan)
 {
     WeftCurve *curve = g_new(WeftCurve, 1);
     *curve = (WeftCurve){
-        .subject = subject,
-        .settings = weft_settings_copy(subject->settings),
+        .fabric_name = g_strdup(fabric_name),
+        .description = g_strdup(description),
         .varied = json_object(),
         .plan = plan,
-        .listed_loads = listed_loads,
         .testbeds = g_ptr_array_new_with_free_func((GDestroyNotify)weft_testbed_free),
         .verdicts = g_array_new(false, false, sizeof(WeftVerdict)),
         .points = json_array(),
@@ -28,11 +29,24 @@ WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, const G
     return curve;
 }
 
+WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, GArray *listed_loads)
+{
+    WeftCurve *curve = new_curve(subject->name, subject->name, plan);
+    curve->subject = subject;
+    curve->settings = weft_settings_copy(subject->settings);
+    curve->listed_loads = listed_loads ? g_array_ref(listed_loads) : NULL;
+    return curve;
+}
+
 void weft_curve_free(WeftCurve *curve)
 {
     g_ptr_array_unref(curve->testbeds);
     g_array_unref(curve->verdicts);
-    weft_settings_free(curve->settings);
+    g_clear_pointer(&curve->listed_loads, g_array_unref);
+    g_clear_pointer(&curve->all_loads, g_array_unref);
+    g_clear_pointer(&curve->settings, weft_settings_free);
+    g_free(curve->fabric_name);
+    g_free(curve->description);
     json_decref(curve->varied);
     json_decref(curve->points);
     json_decref(curve->seed_runs);
@@ -44,6 +58,10 @@ bool weft_curve_vary(WeftCurve *curve, const char *key, const char *text, GError
 {
     if (!weft_settings_set(curve->settings, key, text, error))
         return false;
+    g_autofree char *so_far = curve->description;
+    curve->description =
+        g_strdup_printf("%s%s %s=%s", so_far, json_object_size(curve->varied) ? "" : " with", key,
+                        weft_settings_text(curve->settings, key));
     json_object_set_new(curve->varied, key, weft_settings_value_to_json(curve->settings, key));
     return true;
 }
@@ -69,6 +87,7 @@ bool weft_curve_open(WeftCurve *curve, GError **error)
     }
     const WeftTestbed *first = curve->testbeds->pdata[0];
     curve->run_bytes = weft_testbed_run_bytes(first);
+    curve->held_load = weft_testbed_load(first);
     curve->is_finite = weft_testbed_is_finite(first);
     if (curve->is_finite && curve->plan != WEFT_LOADS_LISTED)
         curve->plan = WEFT_LOADS_HELD;
@@ -106,17 +125,42 @@ static void choose_rising_loads(WeftCurve *curve, unsigned next)
     }
 }
 
+/* The search for saturation falls to the shard that holds the lowest saturated load. To learn
+ * whether it does, a shard also runs the load just under its own lowest, if that is another's. */
+static void choose_neighbour(WeftCurve *curve)
+{
+    double lowest_saturated = HUGE_VAL, under = -HUGE_VAL;
+    for (unsigned i = 0; i < curve->verdicts->len; i++)
+        if (g_array_index(curve->verdicts, WeftVerdict, i).saturated)
+            lowest_saturated =
+                MIN(lowest_saturated, g_array_index(curve->verdicts, WeftVerdict, i).load);
+    for (unsigned i = 0; i < curve->all_loads->len; i++)
+        if (g_array_index(curve->all_loads, double, i) < lowest_saturated)
+            under = MAX(under, g_array_index(curve->all_loads, double, i));
+    if (isfinite(lowest_saturated) && isfinite(under))
+        curve->loads[curve->load_count++] = under;
+}
+
+static bool has_saturated_neighbour(const WeftCurve *curve)
+{
+    unsigned own = curve->listed_loads->len;
+    return json_array_size(curve->points) > own &&
+           g_array_index(curve->verdicts, WeftVerdict, own).saturated;
+}
+
 static void choose_points(WeftCurve *curve)
 {
     unsigned next = (unsigned)json_array_size(curve->points);
     if (curve->plan == WEFT_LOADS_LISTED) {
+        if (curve->all_loads && next == curve->listed_loads->len && !curve->is_searching)
+            choose_neighbour(curve);
         while (next < curve->listed_loads->len && curve->load_count < WEFT_MOST_LOADS_AT_ONCE)
             curve->loads[curve->load_count++] = g_array_index(curve->listed_loads, double, next++);
     } else if (curve->plan == WEFT_LOADS_RISING) {
         if (!has_topped_out(curve))
             choose_rising_loads(curve, next);
     } else if (next == 0) {
-        curve->loads[curve->load_count++] = weft_testbed_load(curve->testbeds->pdata[0]);
+        curve->loads[curve->load_count++] = curve->held_load;
     }
 }
 
@@ -132,15 +176,35 @@ void weft_curve_choose_loads(WeftCurve *curve)
     if (curve->load_count > 0)
         return;
     curve->is_searching = true;
-    if (seeks_saturation(curve) && (curve->plan != WEFT_LOADS_LISTED || has_saturated(curve))) {
+    if (seeks_saturation(curve) && (curve->plan != WEFT_LOADS_LISTED ||
+                                    (has_saturated(curve) && !has_saturated_neighbour(curve)))) {
         curve->loads[0] = weft_next_probe(curve->verdicts, curve->ceiling);
         curve->load_count = curve->loads[0] > 0;
     }
 }
 
-static void record_load(WeftCurve *curve, double load, WeftOutcome *const *outcomes)
+char *weft_curve_point_key(const WeftCurve *curve, double load)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup_printf("%u %s %s", curve->number, curve->is_searching ? "probe" : "point",
+                           g_ascii_dtostr(digits, sizeof digits, load));
+}
+
+json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes)
 {
     g_autoptr(json_t) pooled = weft_outcomes_to_json(outcomes, curve->seed_count);
+    if (curve->is_searching)
+        return json_pack("{s{sO sO?}}", "run", "saturated", weft_json_at(pooled, "saturated"),
+                         "deadlock", weft_document_deadlock(pooled));
+    json_t *seeds = json_array();
+    for (unsigned seed = 0; seed < curve->seed_count && curve->seed_count > 1; seed++)
+        json_array_append_new(seeds, weft_outcomes_to_json(outcomes + seed, 1));
+    return json_pack("{sO so}", "run", pooled, "seeds", seeds);
+}
+
+static void record_load(WeftCurve *curve, double load, json_t *point)
+{
+    json_t *pooled = json_object_get(point, "run"), *seeds = json_object_get(point, "seeds");
     WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) };
     g_array_append_val(curve->verdicts, verdict);
     if (!curve->deadlock && weft_document_deadlock(pooled)) {
@@ -150,17 +214,76 @@ static void record_load(WeftCurve *curve, double load, WeftOutcome *const *outco
     if (curve->is_searching)
         return;
     json_array_append(curve->points, pooled);
-    for (unsigned seed = 0; seed < curve->seed_count; seed++)
-        json_array_append_new(curve->seed_runs, curve->seed_count == 1
-                                                    ? json_incref(pooled)
-                                                    : weft_outcomes_to_json(outcomes + seed, 1));
+    if (json_array_size(seeds) > 0)
+        json_array_extend(curve->seed_runs, seeds);
+    else
+        json_array_append(curve->seed_runs, pooled);
 }
 
-void weft_curve_record(WeftCurve *curve, WeftOutcome *const *outcomes)
+bool weft_curve_record(WeftCurve *curve, json_t *points)
 {
-    for (size_t i = 0; i < curve->load_count; i++)
-        if (curve->is_searching || !has_topped_out(curve))
-            record_load(curve, curve->loads[i], outcomes + i * curve->seed_count);
+    for (size_t i = 0; i < curve->load_count && (curve->is_searching || !has_topped_out(curve));
+         i++) {
+        g_autofree char *key = weft_curve_point_key(curve, curve->loads[i]);
+        json_t *point = json_object_get(points, key);
+        if (!json_is_object(json_object_get(point, "run")))
+            return false;
+        record_load(curve, curve->loads[i], point);
+    }
+    return true;
+}
+
+bool weft_curve_take_share(WeftCurve *curve, WeftShare share, unsigned *dealt)
+{
+    if (curve->plan != WEFT_LOADS_LISTED)
+        return (*dealt)++ % share.count == share.number - 1;
+    curve->all_loads = curve->listed_loads;
+    curve->listed_loads = g_array_new(false, false, sizeof(double));
+    for (unsigned i = 0; i < curve->all_loads->len; i++)
+        if ((*dealt)++ % share.count == share.number - 1)
+            g_array_append_val(curve->listed_loads, g_array_index(curve->all_loads, double, i));
+    return curve->listed_loads->len > 0;
+}
+
+json_t *weft_curve_outline(const WeftCurve *curve)
+{
+    json_t *loads = json_array();
+    for (unsigned i = 0; i < curve->listed_loads->len; i++)
+        json_array_append_new(loads, json_real(g_array_index(curve->listed_loads, double, i)));
+    g_autofree char *description = g_utf8_make_valid(curve->description, -1);
+    return json_pack("{ss ss sb sO si so sf sf sb}", "fabric", curve->fabric_name, "description",
+                     description, "starts_fabric", curve->starts_subject, "settings", curve->varied,
+                     "plan", (int)curve->plan, "loads", loads, "load", curve->held_load, "ceiling",
+                     curve->ceiling, "finite", curve->is_finite);
+}
+
+WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
+{
+    const double lowest_ceiling = 1e-8; /* under it, round loads are too many to count */
+    const char *fabric_name, *description;
+    int starts_subject, plan, is_finite;
+    json_t *varied, *loads;
+    double held_load, ceiling;
+    if (json_unpack(outline, "{ss ss sb so si so sF sF sb}", "fabric", &fabric_name, "description",
+                    &description, "starts_fabric", &starts_subject, "settings", &varied, "plan",
+                    &plan, "loads", &loads, "load", &held_load, "ceiling", &ceiling, "finite",
+                    &is_finite) != 0 ||
+        plan < WEFT_LOADS_HELD || plan > WEFT_LOADS_RISING ||
+        (plan == WEFT_LOADS_RISING && (ceiling < lowest_ceiling || ceiling > 1)))
+        return NULL;
+    WeftCurve *curve = new_curve(fabric_name, description, (WeftLoadPlan)plan);
+    json_object_update(curve->varied, varied);
+    curve->listed_loads = g_array_new(false, false, sizeof(double));
+    for (size_t i = 0; i < json_array_size(loads); i++) {
+        double load = json_number_value(json_array_get(loads, i));
+        g_array_append_val(curve->listed_loads, load);
+    }
+    curve->number = number;
+    curve->starts_subject = starts_subject;
+    curve->held_load = held_load;
+    curve->ceiling = ceiling;
+    curve->is_finite = is_finite;
+    return curve;
 }
 
 double weft_curve_runs_left(const WeftCurve *curve)
@@ -187,7 +310,7 @@ static json_t *saturation_to_json(const WeftCurve *curve)
 json_t *weft_curve_to_json(const WeftCurve *curve)
 {
     json_t *bound = weft_json_at(json_array_get(curve->points, 0), "bound.load");
-    return json_pack("{ss sO so sO sO? sI}", "fabric", curve->subject->name, "settings",
+    return json_pack("{ss sO so sO sO? sI}", "fabric", curve->fabric_name, "settings",
                      curve->varied, "saturation_load", saturation_to_json(curve), "bound_load",
                      bound, "deadlock", curve->deadlock, "points",
                      (json_int_t)json_array_size(curve->points));
@@ -198,7 +321,7 @@ json_t *weft_curve_summary(const WeftCurve *curve)
     json_t *rows = json_array();
     g_autoptr(json_t) saturation = saturation_to_json(curve);
     for (size_t i = 0; i < json_array_size(curve->points); i++) {
-        json_t *row = json_pack("{ss}", "fabric", curve->subject->name);
+        json_t *row = json_pack("{ss}", "fabric", curve->fabric_name);
         json_object_update(row, curve->varied);
         if (curve->plan == WEFT_LOADS_LISTED)
             json_object_set_new(row, "traffic.load",

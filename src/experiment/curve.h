@@ -18,16 +18,23 @@ enum {
 
 typedef struct {
     /* Given. */
-    const WeftSubject *subject;
+    const WeftSubject *subject; /* NULL, as are the settings, for a curve from an outline */
     WeftSettings *settings;
-    json_t *varied; /* the values that set this curve apart, by their dotted keys */
+    char *fabric_name;
+    char *description; /* "torus:4x4 with switch.lanes=1" */
+    json_t *varied;    /* the values that set this curve apart, by their dotted keys */
     WeftLoadPlan plan;
-    const GArray *listed_loads; /* of double; borrowed */
+    GArray *listed_loads; /* of double; shared with other curves */
+    GArray *all_loads;    /* if those are only a shard's share of these; or NULL */
+
+    /* Its place in a study. */
+    unsigned number;
+    bool starts_subject;
 
     /* Known once it has been opened. */
     GPtrArray *testbeds; /* one for each seed; empty while the curve is closed */
     unsigned seed_count;
-    double ceiling, run_bytes;
+    double ceiling, held_load, run_bytes;
     bool is_finite;
 
     /* The state of the walk. */
@@ -43,8 +50,7 @@ typedef struct {
 } WeftCurve;
 
 /* Starts with a copy of the subject's settings. */
-WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan,
-                          const GArray *listed_loads);
+WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, GArray *listed_loads);
 void weft_curve_free(WeftCurve *curve);
 bool weft_curve_vary(WeftCurve *curve, const char *key, const char *text, GError **error);
 
@@ -54,8 +60,20 @@ void weft_curve_close(WeftCurve *curve);
 
 /* Fills `loads`. A `load_count` of 0 means that the curve is complete. */
 void weft_curve_choose_loads(WeftCurve *curve);
-/* Takes an outcome for each of those loads and each seed, the seeds of one load together. */
-void weft_curve_record(WeftCurve *curve, WeftOutcome *const *outcomes);
+/* Names the point at one of those loads among all the points of a study. */
+char *weft_curve_point_key(const WeftCurve *curve, double load);
+/* That point, from an outcome for each seed. */
+json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes);
+/* Takes the point for each of those loads from an object. False if one is not there. */
+bool weft_curve_record(WeftCurve *curve, json_t *points);
+
+/* Deals out its listed loads, or else the curve as one, after the `dealt` shares of the curves
+ * before it. False if this shard gets nothing. */
+bool weft_curve_take_share(WeftCurve *curve, WeftShare share, unsigned *dealt);
+/* What it takes to walk a curve that has been opened, without its fabric. */
+json_t *weft_curve_outline(const WeftCurve *curve);
+/* NULL if the outline is damaged. */
+WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number);
 
 /* A guess at the runs still to come, for progress. */
 double weft_curve_runs_left(const WeftCurve *curve);

@@ -20,6 +20,16 @@ void weft_report_series(void *context, double share_done);
 
 #define WEFT_CAN_DEADLOCK "can-deadlock"
 
+enum {
+    WEFT_MOST_SHARDS = 100000,
+};
+
+/* One of the shards that a sweep is split into. */
+typedef struct {
+    unsigned number; /* from 1 */
+    unsigned count;  /* 0 if it is not split */
+} WeftShare;
+
 /* How to compute a result. */
 typedef struct {
     uint32_t threads;        /* 0 chooses by the size of the work and the machine */
@@ -29,6 +39,8 @@ typedef struct {
     WeftProgress progress;
     /* Optional. Told of each WEFT_CAN_DEADLOCK warning before anything is simulated. */
     void (*forewarn)(const char *message);
+    struct WeftNotebook *notebook; /* optional: where a sweep or comparison keeps its points */
+    WeftShare share;               /* of a sweep */
 } WeftRunOptions;
 
 /* All that does not depend on the load: routes, link rates, who sends to whom under one seed. It is

@@ -1,6 +1,8 @@
 #include "experiment/study.h"
 
 #include "base/memory.h"
+#include "experiment/fingerprint.h"
+#include "experiment/notebook.h"
 #include "experiment/registry.h"
 #include "experiment/summary.h"
 
@@ -13,35 +15,22 @@ typedef struct {
     WeftCurve **curves;
     unsigned curve_count;
     const WeftRunOptions *options;
+    WeftNotebook *notebook;
     double memory_bytes;
     double runs_done, runs_expected, share_shown;
 } Study;
 
+/* One seed of one point. The jobs of a point stand together, as do their outcomes. */
 typedef struct {
     const WeftCurve *curve;
-    const WeftTestbed *testbed;
+    unsigned seed;
     double load;
     GError *error;
 } Job;
 
-/* "torus:4x4 with switch.lanes=1" */
-static char *describe_curve(const WeftCurve *curve)
-{
-    GString *text = g_string_new(curve->subject->name);
-    const char *key, *separator = " with ";
-    json_t *value;
-    json_object_foreach (curve->varied, key, value) {
-        g_string_append_printf(text, "%s%s=%s", separator, key,
-                               weft_settings_text(curve->settings, key));
-        separator = " ";
-    }
-    return g_string_free(text, false);
-}
-
 static bool blame(const WeftCurve *curve, GError **error)
 {
-    g_autofree char *description = describe_curve(curve);
-    g_prefix_error(error, "%s: ", description);
+    g_prefix_error(error, "%s: ", curve->description);
     return false;
 }
 
@@ -52,24 +41,29 @@ static double testbed_bytes(const WeftCurve *curve)
 }
 
 /* Leaves open the first curves, as many as fit, so that their routes are computed only once. */
-static bool check_curves(const Study *study, GPtrArray *forewarnings, GError **error)
+bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError **error)
 {
-    double bytes = 0;
-    const WeftSubject *warned = NULL;
-    for (unsigned i = 0; i < study->curve_count; i++) {
-        WeftCurve *curve = study->curves[i];
+    g_autoptr(GPtrArray) forewarnings = g_ptr_array_new_with_free_func(g_free);
+    double bytes = 0, memory_bytes = weft_memory_limit_bytes();
+    const WeftSubject *warned = NULL, *last = NULL;
+    for (unsigned i = 0; i < curves->len; i++) {
+        WeftCurve *curve = curves->pdata[i];
+        curve->number = i;
+        curve->starts_subject = curve->subject != last;
+        last = curve->subject;
         if (!weft_curve_open(curve, error))
             return blame(curve, error);
         const char *risk = weft_testbed_forewarning(curve->testbeds->pdata[0]);
         if (risk && curve->subject != warned) {
-            g_autofree char *place = describe_curve(curve);
-            g_ptr_array_add(forewarnings, g_strdup_printf("%s: %s", place, risk));
+            g_ptr_array_add(forewarnings, g_strdup_printf("%s: %s", curve->description, risk));
             warned = curve->subject;
         }
         bytes += testbed_bytes(curve);
-        if (bytes > testbed_share * study->memory_bytes)
+        if (bytes > testbed_share * memory_bytes)
             weft_curve_close(curve);
     }
+    for (guint i = 0; i < forewarnings->len && options->forewarn; i++)
+        options->forewarn(forewarnings->pdata[i]);
     return true;
 }
 
@@ -94,12 +88,27 @@ static unsigned count_workers(const Study *study, const GArray *jobs)
     return (unsigned)CLAMP(fitting, 1, MIN(threads, jobs->len));
 }
 
-static void run_job(Study *study, Job *job, WeftRunOptions options, WeftOutcome **outcome)
+static void keep_if_finished(const Study *study, const Job *job, WeftOutcome **seeds)
+{
+    for (unsigned seed = 0; seed < job->curve->seed_count; seed++)
+        if (!seeds[seed])
+            return;
+    g_autofree char *key = weft_curve_point_key(job->curve, job->load);
+    g_autoptr(json_t) point = weft_curve_point_new(job->curve, seeds);
+    weft_notebook_add(study->notebook, key, point);
+    for (unsigned seed = 0; seed < job->curve->seed_count; seed++)
+        g_clear_pointer(&seeds[seed], weft_outcome_free);
+}
+
+static void run_job(Study *study, Job *job, WeftRunOptions options, WeftOutcome **place)
 {
     options.is_probe = job->curve->is_searching;
-    *outcome = weft_testbed_run(job->testbed, job->load, &options, &job->error);
+    WeftOutcome *outcome =
+        weft_testbed_run(job->curve->testbeds->pdata[job->seed], job->load, &options, &job->error);
 #pragma omp critical(weft_study_progress)
     {
+        *place = outcome;
+        keep_if_finished(study, job, place - job->seed);
         study->runs_done++;
         report_progress(study, 0);
     }
@@ -137,44 +146,45 @@ static void clear_job(void *job)
     g_clear_error(&((Job *)job)->error);
 }
 
-static GArray *gather_jobs(WeftCurve **curves, unsigned count)
+/* For the loads that the curve has chosen, other than those finished before. */
+static void add_jobs(GArray *jobs, const WeftCurve *curve, json_t *points)
 {
-    GArray *jobs = g_array_new(false, false, sizeof(Job));
-    g_array_set_clear_func(jobs, clear_job);
-    for (unsigned i = 0; i < count; i++) {
-        WeftCurve *curve = curves[i];
-        weft_curve_choose_loads(curve);
-        for (unsigned load = 0; load < curve->load_count; load++) {
-            for (unsigned seed = 0; seed < curve->seed_count; seed++) {
-                Job job = { curve, curve->testbeds->pdata[seed], curve->loads[load], NULL };
-                g_array_append_val(jobs, job);
-            }
+    for (unsigned load = 0; load < curve->load_count; load++) {
+        g_autofree char *key = weft_curve_point_key(curve, curve->loads[load]);
+        for (unsigned seed = 0; seed < curve->seed_count && !json_object_get(points, key); seed++) {
+            Job job = { curve, seed, curve->loads[load], NULL };
+            g_array_append_val(jobs, job);
         }
     }
-    return jobs;
 }
 
 /* Each round runs what all the curves ask for, until they ask for nothing. */
 static bool run_rounds(Study *study, WeftCurve **curves, unsigned count, GError **error)
 {
+    json_t *points = weft_notebook_points(study->notebook);
     for (;;) {
-        g_autoptr(GArray) jobs = gather_jobs(curves, count);
-        if (jobs->len == 0)
+        g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(Job));
+        g_array_set_clear_func(jobs, clear_job);
+        unsigned runs_asked = 0;
+        for (unsigned i = 0; i < count; i++) {
+            weft_curve_choose_loads(curves[i]);
+            add_jobs(jobs, curves[i], points);
+            runs_asked += curves[i]->load_count * curves[i]->seed_count;
+        }
+        if (runs_asked == 0)
             return true;
-        study->runs_expected = study->runs_done;
+        study->runs_expected = study->runs_done - (runs_asked - jobs->len);
         for (unsigned i = 0; i < study->curve_count; i++)
             study->runs_expected += weft_curve_runs_left(study->curves[i]);
 
         g_autofree WeftOutcome **outcomes = g_new0(WeftOutcome *, jobs->len);
-        bool succeeded = run_jobs(study, jobs, outcomes, error);
-        for (unsigned i = 0, first = 0; i < count && succeeded; i++) {
-            weft_curve_record(curves[i], outcomes + first);
-            first += curves[i]->load_count * curves[i]->seed_count;
-        }
+        bool succeeded = jobs->len == 0 || run_jobs(study, jobs, outcomes, error);
         for (unsigned i = 0; i < jobs->len; i++)
             g_clear_pointer(&outcomes[i], weft_outcome_free);
         if (!succeeded)
             return false;
+        for (unsigned i = 0; i < count; i++)
+            weft_curve_record(curves[i], points);
     }
 }
 
@@ -200,7 +210,6 @@ static bool run_curves(Study *study, GError **error)
 /* Most warnings recur at every point, so each code is taken from the first point that has it. */
 static void gather_warnings(json_t *gathered, const WeftCurve *curve, json_t *codes_seen)
 {
-    g_autofree char *place = describe_curve(curve);
     for (size_t point = 0; point < json_array_size(curve->points); point++) {
         json_t *warnings = json_object_get(json_array_get(curve->points, point), "warnings");
         g_autoptr(json_t) codes = json_object();
@@ -208,7 +217,7 @@ static void gather_warnings(json_t *gathered, const WeftCurve *curve, json_t *co
             json_t *warning = json_array_get(warnings, i);
             const char *code = json_string_value(json_object_get(warning, "code"));
             if (!json_object_get(codes_seen, code))
-                json_array_append_new(gathered, weft_finding_located(warning, place));
+                json_array_append_new(gathered, weft_finding_located(warning, curve->description));
             json_object_set_new(codes, code, json_true());
         }
         json_object_update(codes_seen, codes);
@@ -219,43 +228,54 @@ static json_t *curve_entry(const WeftCurve *curve)
 {
     json_t *entry = weft_curve_to_json(curve);
     if (curve->deadlock) {
-        g_autofree char *description = describe_curve(curve);
-        g_autofree char *place = g_strdup_printf(
-            "%s, at load %g", description, json_number_value(weft_json_at(entry, "deadlock.load")));
+        g_autofree char *place =
+            g_strdup_printf("%s, at load %g", curve->description,
+                            json_number_value(weft_json_at(entry, "deadlock.load")));
         json_object_set_new(entry, "deadlock", weft_finding_located(curve->deadlock, place));
     }
     return entry;
 }
 
-static json_t *study_to_json(const Study *study)
+void weft_study_describe(const GPtrArray *curves, json_t *document)
 {
     json_t *entries = json_array(), *summary = json_array(), *warnings = json_array();
     g_autoptr(json_t) codes_seen = json_object();
-    for (unsigned i = 0; i < study->curve_count; i++) {
-        const WeftCurve *curve = study->curves[i];
+    for (unsigned i = 0; i < curves->len; i++) {
+        const WeftCurve *curve = curves->pdata[i];
         json_array_append_new(entries, curve_entry(curve));
         g_autoptr(json_t) rows = weft_curve_summary(curve);
         json_array_extend(summary, rows);
-        if (i > 0 && curve->subject != study->curves[i - 1]->subject)
+        if (curve->starts_subject)
             json_object_clear(codes_seen);
         gather_warnings(warnings, curve, codes_seen);
     }
-    json_t *document = weft_document_new(study->curves[0]->subject->settings);
     json_object_update_new(document, json_pack("{so so so s[]}", "curves", entries, "summary",
                                                summary, "warnings", warnings, "runs"));
-    return document;
+}
+
+json_t *weft_study_run(GPtrArray *curves, const char *title, const WeftRunOptions *options,
+                       GError **error)
+{
+    g_autoptr(WeftNotebook) unkept = weft_notebook_new(NULL, (WeftNotebookListener){ 0 });
+    Study study = { .curves = (WeftCurve **)curves->pdata,
+                    .curve_count = curves->len,
+                    .options = options,
+                    .notebook = options->notebook && title ? options->notebook : unkept,
+                    .memory_bytes = weft_memory_limit_bytes() };
+    weft_notebook_open(study.notebook, title);
+    return run_curves(&study, error) ? json_incref(weft_notebook_points(study.notebook)) : NULL;
 }
 
 json_t *weft_study(GPtrArray *curves, const WeftRunOptions *options, GError **error)
 {
-    Study study = { .curves = (WeftCurve **)curves->pdata,
-                    .curve_count = curves->len,
-                    .options = options,
-                    .memory_bytes = weft_memory_limit_bytes() };
-    g_autoptr(GPtrArray) forewarnings = g_ptr_array_new_with_free_func(g_free);
-    if (!check_curves(&study, forewarnings, error))
+    g_autofree char *title = options->notebook ? weft_fingerprint(curves, NULL) : NULL;
+    g_autoptr(json_t) points = weft_study_check(curves, options, error)
+                                   ? weft_study_run(curves, title, options, error)
+                                   : NULL;
+    if (!points)
         return NULL;
-    for (guint i = 0; i < forewarnings->len && options->forewarn; i++)
-        options->forewarn(forewarnings->pdata[i]);
-    return run_curves(&study, error) ? study_to_json(&study) : NULL;
+    const WeftCurve *first = curves->pdata[0];
+    json_t *document = weft_document_new(first->subject->settings);
+    weft_study_describe(curves, document);
+    return document;
 }

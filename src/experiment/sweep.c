@@ -4,6 +4,7 @@
 #include "config/classes.h"
 #include "experiment/axis.h"
 #include "experiment/impact.h"
+#include "experiment/shard.h"
 #include "experiment/study.h"
 #include "experiment/summary.h"
 
@@ -78,15 +79,14 @@ static bool apply_combination(const Grid *grid, unsigned combination, WeftCurve 
     return true;
 }
 
-static bool varies_failures(const Grid *grid)
+static bool varies_failures(json_t *varied)
 {
-    return json_object_get(grid->values, "faults.links") ||
-           json_object_get(grid->values, "faults.switches");
+    return json_object_get(varied, "faults.links") || json_object_get(varied, "faults.switches");
 }
 
-static bool varies_faults(const Grid *grid)
+static bool varies_faults(json_t *varied)
 {
-    return varies_failures(grid) || json_object_get(grid->values, "faults.degraded");
+    return varies_failures(varied) || json_object_get(varied, "faults.degraded");
 }
 
 static bool has_timed_faults(const WeftSettings *settings)
@@ -100,7 +100,7 @@ static bool has_timed_faults(const WeftSettings *settings)
 static void fit_to_faults(const Grid *grid, WeftCurve *curve)
 {
     const WeftSettings *settings = curve->settings;
-    if (varies_failures(grid) && !json_object_get(grid->values, "routing.algorithm"))
+    if (varies_failures(grid->values) && !json_object_get(grid->values, "routing.algorithm"))
         weft_choose_algorithm_for_faults(curve->subject->fabric, curve->settings);
     if (curve->plan == WEFT_LOADS_HELD && weft_settings_is_auto(settings, "traffic.load") &&
         weft_settings_is_auto(settings, "traffic.interval") &&
@@ -138,7 +138,7 @@ static bool add_curves(GPtrArray *curves, const Grid *grid, const GPtrArray *sub
             g_ptr_array_add(curves, curve);
             if (!apply_combination(grid, combination, curve, error))
                 return false;
-            if (varies_faults(grid))
+            if (varies_faults(grid->values))
                 fit_to_faults(grid, curve);
             runs += points_a_curve * (double)weft_settings_count(curve->settings, "run.seeds");
         }
@@ -147,6 +147,18 @@ static bool add_curves(GPtrArray *curves, const Grid *grid, const GPtrArray *sub
         return weft_refuse(error, "a sweep has at most %d runs, and this has %.0f; lower run.seeds",
                            MOST_RUNS, runs);
     return weft_memory_check(runs * RESULT_BYTES, "this sweep", error);
+}
+
+static json_t *finish(json_t *document, const GPtrArray *curves, json_t *varied)
+{
+    for (unsigned i = 0; i < curves->len; i++) {
+        const WeftCurve *curve = curves->pdata[i];
+        json_array_extend(json_object_get(document, "runs"), curve->seed_runs);
+    }
+    if (varies_faults(varied))
+        add_fault_columns(json_object_get(document, "summary"), curves);
+    json_object_set(document, "varied", varied);
+    return document;
 }
 
 json_t *weft_sweep(const GPtrArray *subjects, const char *const *vary,
@@ -166,15 +178,19 @@ json_t *weft_sweep(const GPtrArray *subjects, const char *const *vary,
     g_autoptr(GPtrArray) curves = g_ptr_array_new_with_free_func((GDestroyNotify)weft_curve_free);
     if (!add_curves(curves, &grid, subjects, error))
         return NULL;
+    if (options->share.count > 0)
+        return weft_shard_run(curves, grid.values, options, error);
     json_t *document = weft_study(curves, options, error);
-    if (!document)
+    return document ? finish(document, curves, grid.values) : NULL;
+}
+
+json_t *weft_sweep_merge(json_t *shards, const char *const *names, GError **error)
+{
+    g_autoptr(GPtrArray) curves = weft_shards_to_curves(shards, names, error);
+    if (!curves)
         return NULL;
-    for (unsigned i = 0; i < curves->len; i++) {
-        const WeftCurve *curve = curves->pdata[i];
-        json_array_extend(json_object_get(document, "runs"), curve->seed_runs);
-    }
-    if (varies_faults(&grid))
-        add_fault_columns(json_object_get(document, "summary"), curves);
-    json_object_set(document, "varied", grid.values);
-    return document;
+    json_t *first = json_array_get(shards, 0), *document = json_copy(first);
+    json_object_del(document, "shard");
+    weft_study_describe(curves, document);
+    return finish(document, curves, weft_json_at(first, "shard.varied"));
 }

@@ -84,6 +84,29 @@ static char *find_anchor(const char *folder, GError **error)
     return NULL;
 }
 
+static int compare_paths(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+GPtrArray *weft_trace_files(const char *path)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    char *anchor = g_file_test(path, G_FILE_TEST_IS_DIR) ? find_anchor(path, NULL) : NULL;
+    g_ptr_array_add(files, anchor ? anchor : g_strdup(path));
+    const char *first = files->pdata[0];
+    if (!g_str_has_suffix(first, ".otf2") || !is_anchor(first))
+        return files;
+    g_autofree char *stem = g_strndup(first, strlen(first) - strlen(".otf2"));
+    g_ptr_array_add(files, g_strconcat(stem, ".def", NULL));
+    g_autoptr(GDir) listing = g_dir_open(stem, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_str_has_suffix(name, ".evt") || g_str_has_suffix(name, ".def"))
+            g_ptr_array_add(files, g_build_filename(stem, name, NULL));
+    g_ptr_array_sort(files, compare_paths);
+    return files;
+}
+
 static WeftTraceOptions options_of(const WeftSettings *settings)
 {
     return (WeftTraceOptions){

@@ -12,3 +12,6 @@ static inline bool weft_has_trace(const WeftSettings *settings)
 
 /* The file is read once for these settings and all their copies, which own the graph together. */
 const WeftTaskGraph *weft_trace_graph(const WeftSettings *settings, GError **error);
+
+/* The paths of the files that a trace consists of, in a fixed order. */
+GPtrArray *weft_trace_files(const char *path);
