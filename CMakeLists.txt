@@ -49,6 +49,7 @@ set_target_properties(weft_shared PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft L
                                              VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 if(WEFT_TESTS)
   enable_testing()

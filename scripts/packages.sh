@@ -4,12 +4,17 @@
 install_build_packages() {
     install_missing gcc libc6-dev cmake ninja-build pkgconf \
         libglib2.0-dev libjansson-dev libotf2-trace-dev libpcap-dev librandom123-dev libyaml-dev \
-        zlib1g-dev
+        scdoc zlib1g-dev
+}
+
+install_packaging_tools() {
+    install_missing dpkg-dev file
 }
 
 # gcc brings its own OpenMP and sanitizers; clang-tidy needs LLVM's omp.h.
 install_test_packages() {
     install_build_packages
+    install_packaging_tools
     install_missing clang-format clang-tidy graphviz jq libcmocka-dev libomp-14-dev \
         libxml2-utils shellcheck tshark
 }

@@ -27,6 +27,16 @@ foreach(page IN LISTS PAGES)
                                      $<TARGET_FILE_DIR:weft>)
 endforeach()
 
+if(NOT WEFT_SANITIZE)
+  add_test(NAME manual_links COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-links
+                                     ${PROJECT_SOURCE_DIR})
+  add_test(NAME manual_keys COMMAND ${PROJECT_SOURCE_DIR}/scripts/key-reference --check
+                                    $<TARGET_FILE:weft>)
+  add_test(NAME debian_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-package
+                                       ${PROJECT_BINARY_DIR})
+  set_tests_properties(debian_package PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 # Tests share the cores, so a thread that spins at a barrier would hold up the one it awaits.
 get_directory_property(ALL_TESTS TESTS)
 set_tests_properties(${ALL_TESTS} PROPERTIES TIMEOUT 600
