@@ -30,6 +30,17 @@ set(STRICT_WARNINGS -Wconversion -Wsign-conversion -Wdouble-promotion)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/cli/weft\\.c$")
+
+find_path(VEGA_DIR vega-view.min.js PATHS /usr/share/javascript/vega REQUIRED)
+find_file(VEGA_NOTICE copyright PATHS /usr/share/doc/libjs-vega NO_DEFAULT_PATH REQUIRED)
+file(GLOB PAGE_PARTS CONFIGURE_DEPENDS src/report/html/*.js src/report/html/*.css
+     src/report/html/*.html src/report/html/*.cmake ${VEGA_DIR}/*.min.js)
+add_custom_command(OUTPUT page_text.c DEPENDS ${PAGE_PARTS} ${VEGA_NOTICE} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -D VEGA_DIR=${VEGA_DIR} -D VEGA_NOTICE=${VEGA_NOTICE}
+                           -D OUTPUT=page_text.c
+                           -P ${PROJECT_SOURCE_DIR}/src/report/html/assemble.cmake)
+list(APPEND LIBRARY_SOURCES ${PROJECT_BINARY_DIR}/page_text.c)
+
 # Compiled once, for the program, the tests and libweft, which exports only what weft.h declares.
 add_library(weft_core STATIC ${LIBRARY_SOURCES})
 set_target_properties(weft_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

@@ -6,6 +6,7 @@
 #include "experiment/summary.h"
 #include "report/csv.h"
 #include "report/fields.h"
+#include "report/html/page.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -143,6 +144,9 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
     const WeftReportFormat *format = choose_format(arguments, error);
     if (!format)
         return false;
+    if (format->is_page && !weft_page_kind(document))
+        return weft_refuse(error, "%s: this command has no page; use .json, .csv or .txt",
+                           arguments->output);
     g_autoptr(GString) text = g_string_new(NULL);
     format->write(text, report, document);
     if (!write_output(arguments->output, text, error))

@@ -27,6 +27,7 @@ struct WeftOutcome {
     uint64_t packets_in_flight;
     GArray *deadlock; /* a cycle of WeftChannel, or NULL */
     WeftTime end_ps;
+    WeftTimeline delivered_bytes[WEFT_MAX_CLASSES];
     WeftJobOutcome jobs[WEFT_MAX_CLASSES];
     json_t *stuck[WEFT_MAX_CLASSES];      /* each class's ranks that never finished, or NULL */
     json_t *unreceived[WEFT_MAX_CLASSES]; /* its messages that found no receive, or NULL */

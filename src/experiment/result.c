@@ -8,6 +8,7 @@
 #include "experiment/link_results.h"
 #include "experiment/pooling.h"
 #include "experiment/registry.h"
+#include "experiment/timeline_results.h"
 #include "experiment/warnings.h"
 
 #include <math.h>
@@ -73,6 +74,14 @@ static json_t *distribution_to_json(const WeftTally *tally, const WeftPooled *po
                      nanoseconds((double)tally->most_ps));
 }
 
+static json_t *percentiles_to_json(const WeftTally *tally)
+{
+    json_t *list = json_array();
+    for (int percent = 0; percent <= 100; percent++)
+        json_array_append_new(list, nanoseconds(weft_tally_quantile_ps(tally, percent / 100.0)));
+    return list;
+}
+
 static void add_latency(json_t *document, const WeftTestbed *testbed, const WeftPooled *pooled)
 {
     const WeftTally *tally = &pooled->latencies;
@@ -80,6 +89,8 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
     bool is_known = !json_is_null(json_object_get(latency, "mean"));
     json_object_set_new(latency, "ci95", is_known ? nanoseconds(pooled->ci95_ps) : json_null());
     json_object_set_new(document, "latency_ns", latency);
+    json_object_set_new(document, "latency_percentiles_ns",
+                        is_known ? percentiles_to_json(tally) : json_null());
     json_object_set_new(document, "jitter_ns",
                         is_known ? nanoseconds(weft_tally_deviation_ps(tally)) : json_null());
     double precision = weft_settings_real(testbed->settings, "run.precision");
@@ -247,6 +258,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     weft_add_link_results(document, outcomes, count);
     add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
+    weft_add_timelines(document, outcomes[0]);
     json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
     if (outcomes[0]->groups)
         json_object_set(document, "in_switch", outcomes[0]->groups);

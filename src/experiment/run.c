@@ -6,6 +6,7 @@
 #include "experiment/slowdown.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* With a set warm-up, the length is found on a simulation of its own. */
 static WeftTime find_duration_apart(WeftSimulation *simulation)
@@ -85,6 +86,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .setup_s = testbed->setup_s + simulation->setup_s,
         .wall_s = simulation->wall_s,
     };
+    memcpy(outcome->delivered_bytes, simulation->delivered_bytes, sizeof outcome->delivered_bytes);
     note_offers(outcome);
     weft_note_executions(outcome, simulation);
     weft_note_jobs(outcome, simulation);

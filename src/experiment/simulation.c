@@ -111,7 +111,7 @@ static void run_through_slowdowns(WeftSimulation *simulation, WeftTime until_ps)
 }
 
 /* Pauses the engine wherever new routes are due. */
-static void run_engine(WeftSimulation *simulation, WeftTime until_ps)
+static void run_through_reroutes(WeftSimulation *simulation, WeftTime until_ps)
 {
     const WeftTestbed *testbed = simulation->testbed;
     WeftTime delay_ps = weft_has_later_faults(testbed->damage)
@@ -129,6 +129,24 @@ static void run_engine(WeftSimulation *simulation, WeftTime until_ps)
     run_through_slowdowns(simulation, until_ps);
 }
 
+/* Pauses the engine after each step of the timelines, which so cost nothing for each packet. */
+static void run_engine(WeftSimulation *simulation, WeftTime from_ps, WeftTime until_ps)
+{
+    if (simulation->is_probe || from_ps >= until_ps) {
+        run_through_reroutes(simulation, until_ps);
+        return;
+    }
+    WeftTime step_ps = weft_timeline_step_ps(until_ps);
+    while (from_ps < until_ps) {
+        WeftTime pause_ps = MIN((from_ps / step_ps + 1) * step_ps, until_ps);
+        run_through_reroutes(simulation, pause_ps);
+        for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
+            weft_timeline_record(&simulation->delivered_bytes[i], step_ps, from_ps,
+                                 weft_transport_counts_of(simulation->transport, i).received_bytes);
+        from_ps = pause_ps;
+    }
+}
+
 /* Returns the first multiple of WEFT_JOB_WATCH_PS that finds the jobs over, or is not before
  * until_ps. */
 static WeftTime run_while_jobs_last(WeftSimulation *simulation, WeftJobWatch *watch,
@@ -141,8 +159,9 @@ static WeftTime run_while_jobs_last(WeftSimulation *simulation, WeftJobWatch *wa
     while (now_ps < until_ps && !weft_jobs_are_over(watch, simulation)) {
         if (may_skip)
             now_ps = CLAMP(weft_engine_earliest_ps(engine), now_ps, until_ps - 1);
-        now_ps = (now_ps / WEFT_JOB_WATCH_PS + 1) * WEFT_JOB_WATCH_PS;
-        run_engine(simulation, now_ps);
+        WeftTime next_ps = (now_ps / WEFT_JOB_WATCH_PS + 1) * WEFT_JOB_WATCH_PS;
+        run_engine(simulation, now_ps, next_ps);
+        now_ps = next_ps;
     }
     return now_ps;
 }
@@ -161,7 +180,7 @@ static void advance(WeftSimulation *simulation, WeftTime until_ps, WeftJobWatch 
     if (watch)
         until_ps = run_while_jobs_last(simulation, watch, until_ps);
     else
-        run_engine(simulation, until_ps);
+        run_engine(simulation, simulation->now_ps, until_ps);
     simulation->wall_s += weft_seconds_since(start_us);
     simulation->now_ps = until_ps;
     /* Old and new routes together may close a cycle that neither has alone. */

@@ -4,6 +4,7 @@
 #include "experiment/testbed.h"
 #include "network/waits.h"
 #include "stats/batches.h"
+#include "stats/timeline.h"
 #include "workload/generator.h"
 #include "workload/tasks/execution.h"
 
@@ -20,8 +21,9 @@ typedef struct {
     void *machine_run;
     WeftAggregation *aggregation; /* NULL without groups that combine in switches */
     WeftTime now_ps;
-    size_t reroutes; /* so far */
-    guint slowdowns; /* of the testbed, that have happened */
+    size_t reroutes;                                /* so far */
+    guint slowdowns;                                /* of the testbed, that have happened */
+    WeftTimeline delivered_bytes[WEFT_MAX_CLASSES]; /* empty in a probe */
 
     /* Once either is set, the simulation has stopped. */
     GArray *deadlock; /* a cycle of WeftChannel */

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/csv.h"
+#include "report/html/page.h"
 #include "report/json.h"
 
 #include <string.h>
@@ -26,10 +27,17 @@ static void write_json(GString *out, const WeftReport *report G_GNUC_UNUSED, jso
     weft_write_json(out, document);
 }
 
+static void write_page(GString *out, const WeftReport *report G_GNUC_UNUSED, json_t *document)
+{
+    g_autoptr(json_t) documents = json_pack("[O]", document);
+    weft_write_page(out, documents);
+}
+
 static const WeftReportFormat formats[] = {
     { .extension = ".json", .write = write_json },
     { .extension = ".csv", .write = write_csv },
     { .extension = ".txt", .write = write_text },
+    { .extension = ".html", .write = write_page, .is_page = true },
 };
 
 static const char *extension_at(size_t index)

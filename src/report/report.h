@@ -1,4 +1,4 @@
-/* Result documents as text, CSV or JSON. A report reads nothing but the document. */
+/* Result documents as text, CSV, JSON or HTML. A report reads nothing but the document. */
 #pragma once
 
 #include "config/settings.h"
@@ -16,6 +16,7 @@ extern const WeftReport weft_run_report, weft_sweep_report, weft_compare_report,
 typedef struct {
     const char *extension; /* ".csv" */
     void (*write)(GString *out, const WeftReport *report, json_t *document);
+    bool is_page; /* then it takes only a document that has a weft_page_kind() */
 } WeftReportFormat;
 
 /* The format that a file's extension asks for, in any letter case. */

@@ -26,7 +26,7 @@ static void the_extension_chooses_the_format(void **state)
 /* The fabric is bad too, so these messages show that outputs are checked before all else. */
 static void outputs_are_checked_first(void **state)
 {
-    assert_refused("run torus:4x -o result.xlsx", "choose one of: .json, .csv, .txt");
+    assert_refused("run torus:4x -o result.xlsx", "choose one of: .json, .csv, .txt, .html");
     assert_refused("run torus:4x -o result", "file extension");
     assert_refused("run torus:4x -o no-such-folder/a.json", "cannot write no-such-folder/a.json");
     assert_refused("run torus:4x -o a.csv --json", "disagrees");

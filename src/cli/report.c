@@ -1,0 +1,46 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "report/html/page.h"
+#include "report/stored.h"
+
+#include <limits.h>
+
+static json_t *read_results(const Arguments *arguments, GError **error)
+{
+    g_autoptr(json_t) documents = json_array();
+    for (unsigned i = 0; i < arguments->operands->len; i++) {
+        const char *path = arguments->operands->pdata[i];
+        json_t *document =
+            check_input_survives(arguments, path, error) ? weft_read_result(path, error) : NULL;
+        if (!document)
+            return NULL;
+        json_array_append_new(documents, document);
+    }
+    return g_steal_pointer(&documents);
+}
+
+static bool execute(const Arguments *arguments, GError **error)
+{
+    if (arguments->operands->len == 0)
+        return weft_refuse(error, "a result is missing; usage: weft report %s",
+                           report_command.synopsis);
+    if (!arguments->output || !weft_report_format_for(arguments->output, NULL)->is_page)
+        return weft_refuse(error, "name the page to write, as in -o report.html");
+    g_autoptr(json_t) documents = read_results(arguments, error);
+    if (!documents)
+        return false;
+    g_autoptr(GString) page = g_string_new(NULL);
+    weft_write_page(page, documents);
+    return write_output(arguments->output, page, error);
+}
+
+const Command report_command = {
+    .name = "report",
+    .synopsis = "RESULT.json ... -o FILE.html",
+    .purpose = "Turn saved results into a page of plots and tables",
+    .examples = "  weft report result.json -o result.html\n"
+                "  weft report before.json after.json -o both.html\n",
+    .most_operands = UINT_MAX,
+    .options = OPTION_OUTPUT,
+    .execute = execute,
+};

@@ -1,0 +1,191 @@
+/* The report of a run, and the parts of it that a study shows for several. */
+"use strict";
+
+/** @typedef {{title: string, finding: string, parts: Child[]}} Layout */
+/** @typedef {{name: string, run: Json}} NamedRun */
+
+/** @type {Field[]} */
+const measureFields = [
+    ["Offered load", "offered_load", showShare], ["Accepted load", "accepted_load", showShare],
+    ["Analytic bound", "bound.load", showShare], ["Saturated", "saturated"],
+    ["Throughput", "throughput_gbps", showRate], ["Mean latency", "latency_ns.mean", showTime],
+    ["95% interval, ±", "latency_ns.ci95", showTime], ["Median latency", "latency_ns.p50", showTime],
+    ["p99 latency", "latency_ns.p99", showTime], ["Longest latency", "latency_ns.max", showTime],
+    ["Completion", "completion_ns", showTime],
+];
+
+/** @type {Field[]} */
+const setupFields = [
+    ["Hosts", "fabric.hosts"], ["Switches", "fabric.switches"], ["Routing", "routing.algorithm"],
+    ["Lanes", "routing.lanes"], ["Mean hops between switches", "hops_mean"],
+    ["Mean link utilization", "link_utilization.mean", showShare],
+    ["Packets delivered", "packets.delivered"], ["Packets dropped", "packets.dropped"],
+    ["Warm-up", "warmup_ns", showTime], ["Time measured", "duration_ns", showTime],
+    ["Seeds", "seeds"],
+];
+
+/** @param {Json} run */
+function trafficName(run) {
+    const name = run.application?.name || run.scenario?.traffic?.pattern;
+    return run.classes?.length ? showNames(run.classes.map((/** @type {Json} */ one) => one.name)) : name;
+}
+
+/** @param {Json} run */
+function jobFinding(run) {
+    /** @type {Json[]} */
+    const slowed = (run.jobs || []).filter((/** @type {Json} */ job) => isKnown(job.slowdown));
+    const worst = slowed.sort((a, b) => b.slowdown - a.slowdown)[0];
+    const time = showTime(run.completion_ns);
+    if (worst) {
+        return `The work ends after ${time}. Sharing the network costs ${worst.name} most: it takes ` +
+               `${showTime(worst.time_ns)}, ${showFactor(worst.slowdown)} its time alone.`;
+    }
+    const { collective } = run;
+    if (!collective)
+        return `The workload finishes in ${time}.`;
+    const rate = collective.bus_bandwidth_gbps;
+    return `One ${collective.name} among ${showCount(collective.ranks, "rank")} takes ` +
+           `${showTime(collective.round_ns)} by the ${collective.algorithm} algorithm` +
+           `${isKnown(rate) ? `, a bus bandwidth of ${showRate(rate)}` : ""}.`;
+}
+
+/** @param {Json} run */
+function runFinding(run) {
+    if (run.deadlock) {
+        return `The network is deadlocked after ${showTime(run.deadlock.time_ns)}: packets wait for ` +
+               `each other in a cycle of channels.`;
+    }
+    if (run.stuck)
+        return `The workload cannot finish: ${run.stuck.message}`;
+    if (isKnown(run.completion_ns))
+        return jobFinding(run);
+    if (run.jobs?.length)
+        return "The workload does not finish, because messages were lost.";
+    const bound = run.bound ? ` The analytic bound on the load is ${showShare(run.bound.load)}.` : "";
+    const offered = showShare(run.offered_load), latency = run.latency_ns;
+    if (run.saturated) {
+        return `The network is saturated: hosts offer ${offered} of their link rate and it carries ` +
+               `${showShare(run.accepted_load)}, or ${showRate(run.throughput_gbps)}.${bound}`;
+    }
+    if (!isKnown(latency.mean))
+        return "No message arrived in the time measured.";
+    const lost = run.loss_ratio > 0 ? ` It drops ${showShare(run.loss_ratio)} of the packets.` : bound;
+    return `At ${offered} load the network carries ${showRate(run.throughput_gbps)} with a mean ` +
+           `latency of ${showTime(latency.mean)}, and 99% of messages arrive within ` +
+           `${showTime(latency.p99)}.${lost}`;
+}
+
+/**
+ * @param {NamedRun[]} runs
+ * @param {string} remark
+ */
+function distributionPlot(runs, remark) {
+    return linePlot({
+        title: "Latency distribution",
+        caption: `From a message's creation to the arrival of its last bit.${remark}`,
+        x: { title: "Latency", units: timeUnits, show: showTime, isLog: true },
+        y: { title: "Messages arrived", units: [{ name: "%", size: 0.01 }], show: showShare },
+        series: runs.map(({ name, run }) => ({ name, points: (run.latency_percentiles_ns || [])
+            .map((/** @type {number} */ x, /** @type {number} */ percent) => ({ x, y: percent / 100 })) })),
+        curve: "linear",
+    });
+}
+
+/**
+ * @param {NamedRun[]} runs
+ * @param {number | null} warmup
+ */
+function timelinePlot(runs, warmup) {
+    /** @type {(timeline: {step_ns: number, throughput_gbps: number[]}) => PlotPoint[]} */
+    const steps = ({ step_ns, throughput_gbps }) => [...throughput_gbps, ...throughput_gbps.slice(-1)]
+        .map((y, step) => ({ x: step * step_ns, y }));
+    return linePlot({
+        title: "Throughput over time",
+        caption: `Payload delivered to all hosts.${warmup ? " Measuring begins at the dashed line." : ""}`,
+        x: { title: "Simulated time", units: timeUnits, show: showTime },
+        y: { title: "Throughput", units: rateUnits, show: showRate },
+        series: runs.map(({ name, run }) => ({ name, points: run.timeline ? steps(run.timeline) : [] })),
+        rules: [{ axis: "x", value: warmup || null }],
+        curve: "step-after",
+    });
+}
+
+/** @param {Json} run */
+function workloadSection(run) {
+    /** @type {Json[]} */
+    const jobs = (run.jobs || []).filter((/** @type {Json} */ job) => job.name);
+    const parts = run.classes?.length ? run.classes : [run];
+    const times = jobs.flatMap(job => [
+        { name: job.name, value: job.time_ns },
+        ...isKnown(job.alone_ns) ? [{ name: `${job.name}, alone`, value: job.alone_ns, series: 5 }] : [],
+    ]);
+    return section("Jobs and classes of traffic", [
+        sideBySide([barPlot("Time of each job", "From its own start; alone, the others are silent.",
+                            { title: "Time", units: timeUnits, show: showTime }, times)]),
+        titled("Jobs", rowTable([
+            ["Job", "name"], ["Ranks", "ranks"], ["Hosts", "hosts"], ["Leaves", "leaves"],
+            ["Start", "start_ns", showTime], ["Time", "time_ns", showTime],
+            ["Alone", "alone_ns", showTime], ["Slowdown", "slowdown", showFactor],
+            ["Waited longest at", "bottlenecks.0.ports.0"],
+        ], jobs)),
+        titled("Collectives", rowTable([
+            ["Collective", "collective.name"], ["Algorithm", "collective.algorithm"],
+            ["Ranks", "collective.ranks"], ["Bytes", "collective.bytes"],
+            ["One round", "collective.round_ns", showTime],
+            ["Algorithm bandwidth", "collective.algorithm_bandwidth_gbps", showRate],
+            ["Bus bandwidth", "collective.bus_bandwidth_gbps", showRate],
+            ["Share of peak", "collective.share_of_peak", showShare],
+        ], parts.filter((/** @type {Json} */ part) => part.collective))),
+        titled("Applications", rowTable([
+            ["Application", "application.name"], ["Ranks", "application.ranks"],
+            ["Mean computing", "application.computing_ns.mean", showTime],
+            ["Mean waiting", "application.waiting_ns.mean", showTime],
+            ["Median flow", "application.flow_completion_ns.p50", showTime],
+            ["p99 flow", "application.flow_completion_ns.p99", showTime],
+        ], parts.filter((/** @type {Json} */ part) => part.application))),
+        titled("Classes", columnTable([["Pattern", "pattern"], ...measureFields], run.classes || [],
+                                      run.classes?.map((/** @type {Json} */ one) => one.name))),
+    ]);
+}
+
+/** @param {Json} result A run or a check. */
+function busiestLinksTable(result) {
+    return titled("Busiest links", rowTable([
+        ["From", "ports.0"], ["To", "ports.1"], ["Utilization", "utilization", showShare],
+        ["Stalled", "stalled", showShare], ["Rate", "rate_gbps", showRate], ["Paths", "paths"],
+        ["Uniform load", "load", showShare],
+    ], result.bottlenecks));
+}
+
+/** @param {Json[] | undefined} cycle */
+function cycleTable(cycle) {
+    return titled("The cycle of channels", rowTable([
+        ["From", "from"], ["To", "to"], ["Lane", "lane"], ["Held by packets from", "source"],
+        ["to", "destination"],
+    ], cycle));
+}
+
+/**
+ * @param {Json} run
+ * @returns {Layout}
+ */
+function runLayout(run) {
+    /** @type {NamedRun[]} */
+    const parts = run.classes?.length > 1
+        ? run.classes.map((/** @type {Json} */ one) => ({ name: one.name, run: one }))
+        : [{ name: trafficName(run), run }];
+    return {
+        title: `${run.scenario.fabric} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
+        finding: runFinding(run),
+        parts: [
+            section("Latency and throughput", [
+                sideBySide([distributionPlot(parts, ""), timelinePlot(parts, run.warmup_ns)]),
+                sideBySide([titled("Measures", columnTable(measureFields, [run])),
+                            titled("The run", columnTable(setupFields, [run]))]),
+            ]),
+            workloadSection(run),
+            section("Fabric", [fabricFigure(run), cycleTable(run.deadlock?.cycle),
+                               busiestLinksTable(run)]),
+        ],
+    };
+}

@@ -1,0 +1,125 @@
+/* The reports that need no simulation: size, check and topo. */
+"use strict";
+
+/** @type {Field[]} */
+const structureFields = [
+    ["Hosts", "hosts"], ["Switches", "switches"], ["Host links", "host_links"],
+    ["Links between switches", "switch_links"], ["Most ports used on a switch", "max_switch_degree"],
+    ["Diameter between switches, in links", "switch_diameter"],
+    ["Diameter between hosts, in links", "host_diameter"], ["Bisection, in links", "bisection_links"],
+    ["Bisection is exact", "bisection_exact"],
+];
+
+/**
+ * @param {Json} topo
+ * @returns {Layout}
+ */
+function topoLayout(topo) {
+    return {
+        title: topo.scenario.fabric,
+        finding: `The fabric joins ${showCount(topo.hosts, "host")} with ` +
+                 `${showCount(topo.switches, "switch")} and ` +
+                 `${showCount(topo.host_links + topo.switch_links, "link")}.`,
+        parts: [section("Fabric", [fabricFigure(topo), sideBySide([columnTable(structureFields, [topo])])])],
+    };
+}
+
+/** @param {Json} check */
+function checkFinding(check) {
+    const deadlock = check.deadlock_free ? "cannot deadlock"
+        : check.deadlock_free === false ? "can deadlock, by the cycle of channels below"
+        : "were not checked for deadlock";
+    const reach = check.unreachable_pairs === 0 ? " Every host reaches every other."
+        : isKnown(check.unreachable_pairs)
+            ? ` There is no route for ${showCount(check.unreachable_pairs, "pair")} of hosts.` : "";
+    return `The routes of ${check.routing.algorithm} ${deadlock}.${reach}`;
+}
+
+/**
+ * @param {Json} check
+ * @returns {Layout}
+ */
+function checkLayout(check) {
+    const lengths = (check.path_lengths || []).map((/** @type {Json} */ { links, pairs }) =>
+        ({ name: showCount(links, "link"), value: pairs }));
+    return {
+        title: `Routes of ${check.scenario.fabric}`,
+        finding: checkFinding(check),
+        parts: [
+            section("Fabric", [fabricFigure(check), cycleTable(check.cycle), busiestLinksTable(check),
+                               titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]),
+            section("Routes", [sideBySide([
+                barPlot("Lengths of routes", "Each pair's longest route, with both host links.",
+                        { title: "Pairs of hosts", show: showPlain }, lengths),
+                columnTable([
+                    ...setupFields, ["Unreachable pairs", "unreachable_pairs"],
+                    ["Longest route, in links", "longest_path_links"],
+                    ["Most paths on a link", "max_paths_per_link"],
+                    ["Effective bisection", "effective_bisection.mean", showShare],
+                ], [check]),
+            ])]),
+        ],
+    };
+}
+
+/** @param {Json} size */
+function sizeFinding({ designs, ranked_by: rankedBy }) {
+    const [best, next] = designs;
+    /** @type {(design: Json) => string} */
+    const needs = design => showNames([
+        showCount(design.switches, "switch"), showCount(design.cables, "cable"),
+        ...rankedBy === "power" && isKnown(design.power_w) ? [`${showPlain(design.power_w)} W`] : [],
+    ]) + (isKnown(design.cost) ? `, at a cost of ${showMoney(design.cost)}` : "");
+    const lead = rankedBy && next ? `Ranked by ${rankedBy}, the best design` : "Design 1";
+    return `${lead} joins ${showCount(best.hosts, "host")} with ${needs(best)}.` +
+           (rankedBy && next ? ` The next needs ${needs(next)}.` : "");
+}
+
+/**
+ * @param {Json} size
+ * @returns {Layout}
+ */
+function sizeLayout(size) {
+    /** @type {Json[]} */
+    const designs = size.designs.map((/** @type {Json} */ design, /** @type {number} */ index) =>
+        ({ ...design, name: `${index + 1}: ${design.merit || design.topology}` }));
+    const chosen = designs[size.chosen - 1] || designs[0];
+    /** @type {(quantity: Quantity, path: string) => Child} */
+    const bars = (quantity, path) => designs.length < 2 ? null : barPlot(quantity.title, "", quantity,
+        designs.map(design => ({ name: design.name, value: valueAt(design, path) })));
+    return {
+        title: `Networks for ${showCount(chosen.hosts, "host")}`,
+        finding: sizeFinding(size),
+        parts: [
+            section("Designs", [
+                sideBySide([
+                    bars({ title: "Switches", show: showPlain }, "switches"),
+                    bars({ title: "Cables", show: showPlain }, "cables"),
+                    bars({ title: "Cost", show: showMoney }, "cost"),
+                    bars({ title: "Power", units: [{ name: "W", size: 1 }], show: showPlain }, "power_w"),
+                    bars({ title: "Mean latency", units: timeUnits, show: showTime }, "latency_ns.mean"),
+                    bars({ title: "Throughput at full load", units: rateUnits, show: showRate },
+                         "full_load.throughput_gbps"),
+                ]),
+                rowTable([
+                    ["Design", "name"], ["Hosts", "hosts"], ["Room for", "room_hosts"],
+                    ["Switches", "switches"], ["By level", "switches_by_level"], ["Cables", "cables"],
+                    ["Oversubscription", "oversubscription"], ["Cost", "cost", showMoney],
+                    ["Power, W", "power_w"], ["Rack units", "rack_units"],
+                ], designs),
+                rowTable([["Design", "name"], ["Fabric", "fabric"]], designs),
+            ]),
+            section(`Design ${chosen.name}`, [
+                fabricFigure(size.drawing ? size : chosen),
+                titled("Parts", rowTable([
+                    ["Part", "kind"], ["Name", "name"], ["Ports", "ports"], ["Length, m", "length_m"],
+                    ["Quantity", "quantity"], ["Price", "price", showMoney], ["Cost", "cost", showMoney],
+                ], chosen.parts || [])),
+                titled("Phases", rowTable([
+                    ["Fabric", "fabric"], ["Hosts", "hosts"], ["New switches", "adds.switches"],
+                    ["New cables", "adds.cables"],
+                ], chosen.phases || [])),
+            ]),
+        ],
+    };
+}

@@ -1,0 +1,239 @@
+/* The report of a sweep or a comparison. */
+"use strict";
+
+/**
+ * @typedef {{name: string, rows: Json[], fabric: string, settings: Json, deadlock: Json,
+ *            saturation_load: number | null, bound_load: number | null}} Curve
+ * @typedef {Quantity & {column: string, interval?: string, isBetterHigh?: boolean}} Measure
+ */
+
+/**
+ * What a row of the summary may hold, the most telling first.
+ * @param {Json[]} rows
+ * @returns {Measure[]}
+ */
+function measuresOf(rows) {
+    const time = { units: timeUnits, show: showTime };
+    const rate = { units: rateUnits, show: showRate, isBetterHigh: true };
+    const isFinite = rows.some(row => isKnown(row.completion_ns));
+    const jobs = Object.keys(rows[0] || {}).filter(key => key.endsWith(".time_ns"))
+        .map(key => key.slice(0, -".time_ns".length));
+    return [
+        { title: "Completion time", column: "completion_ns", ...time },
+        { title: "Bus bandwidth", column: "bus_bandwidth_gbps", ...rate },
+        ...jobs.map(job => ({ title: `Slowdown of ${job}`, column: `${job}.slowdown`, show: showFactor })),
+        ...isFinite ? [] : [
+            { title: "Saturation load", column: "saturation_load", units: loadUnits, show: showShare,
+              isBetterHigh: true },
+            { title: "Mean latency", column: "latency_mean_ns", interval: "latency_ci95_ns", ...time },
+            { title: "p99 latency", column: "latency_p99_ns", ...time },
+            { title: "Throughput", column: "throughput_gbps", ...rate },
+        ],
+    ].filter(measure => rows.some(row => isKnown(row[measure.column])));
+}
+
+/**
+ * Names a curve by what sets it apart from the others.
+ * @param {Json} study
+ * @param {Json} curve
+ * @param {string} [apartFrom] A key to leave out.
+ */
+function curveName(study, curve, apartFrom) {
+    const keys = Object.keys(curve.settings)
+        .filter(key => key !== apartFrom && study.varied?.[key]?.length !== 1);
+    const settings = keys.map(key => `${key}=${curve.settings[key]}`).join(" ");
+    const isOneFabric = study.curves.every((/** @type {Json} */ one) => one.fabric === curve.fabric);
+    return isOneFabric && settings ? settings : `${curve.fabric} ${settings}`.trim();
+}
+
+/**
+ * @param {Json} study
+ * @returns {Curve[]}
+ */
+function curvesOf(study) {
+    let end = 0;
+    return study.curves.map((/** @type {Json} */ curve) => {
+        end += curve.points;
+        return { ...curve, rows: study.summary.slice(end - curve.points, end) };
+    }).filter((/** @type {Curve} */ curve) => curve.rows.length > 0)
+        .map((/** @type {Curve} */ curve) => ({ ...curve, name: curveName(study, curve) }));
+}
+
+/**
+ * The last varied key whose values are amounts, such as 4KiB, and so can lie along an axis.
+ * @param {Json} study
+ */
+function amountKey(study) {
+    return Object.keys(study.varied || {}).filter(key => study.varied[key].length > 1 &&
+        key !== "run.seed" && study.varied[key].every((/** @type {Json} */ value) =>
+        /^[\d.e+-]+ ?[a-z/%]*$/i.test(String(value)) && /\d/.test(String(value)))).pop();
+}
+
+/**
+ * Joins curves of one point each into curves along a key.
+ * @param {Json} study
+ * @param {Curve[]} curves
+ * @param {string} key
+ */
+function joinAlong(study, curves, key) {
+    /** @type {Map<string, Curve>} */
+    const joined = new Map();
+    for (const curve of curves) {
+        const name = curveName(study, curve, key);
+        joined.set(name, { ...curve, name, rows: [...joined.get(name)?.rows || [], ...curve.rows] });
+    }
+    return [...joined.values()];
+}
+
+/**
+ * @param {Curve[]} curves
+ * @param {string} xColumn
+ * @param {{column: string, interval?: string}} measure
+ * @param {(value: any) => any} toX
+ * @returns {PlotSeries[]}
+ */
+function seriesOf(curves, xColumn, { column, interval = "" }, toX = value => value) {
+    return curves.map(({ name, rows }) => ({ name, points: rows.map(row => ({
+        x: toX(row[xColumn]), y: row.deadlocked ? null : row[column], ci95: row[interval],
+        isHollow: row.saturated,
+    })).sort((a, b) => typeof a.x === "number" ? a.x - b.x : 0) }));
+}
+
+/** @param {Curve[]} curves */
+function loadPlots(curves) {
+    const rows = curves.flatMap(curve => curve.rows);
+    const x = { title: "Offered load", units: loadUnits, show: showShare };
+    const column = rows.every(row => "traffic.load" in row) ? "traffic.load" : "offered_load";
+    if (rows.some(row => isKnown(row.completion_ns)))
+        return measuresOf(rows).map(measure => keyPlot(curves, column, x, measure));
+    /** @type {(axis: "x" | "y") => PlotRule[]} */
+    const bounds = axis => curves.map(({ bound_load }, series) =>
+        ({ axis, series, value: Number(bound_load) > 1 ? null : bound_load, isDotted: true }));
+    return [
+        linePlot({
+            title: "Latency against load", x,
+            caption: "Bars are 95% intervals. Dashed: the saturation load. Dotted: the analytic bound.",
+            y: { title: "Mean latency", units: timeUnits, show: showTime, isLog: true },
+            series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
+            rules: [...bounds("x"), ...curves.map((curve, series) =>
+                /** @type {PlotRule} */ ({ axis: "x", series, value: curve.saturation_load }))],
+        }),
+        linePlot({
+            title: "Throughput against load", x,
+            caption: "Hollow points are saturated. Dotted: the analytic bound.",
+            y: { ...x, title: "Accepted load" },
+            series: seriesOf(curves, column, { column: "accepted_load" }),
+            rules: bounds("y"),
+        }),
+    ];
+}
+
+/**
+ * @param {Curve[]} curves
+ * @param {string} key
+ * @param {PlotAxis} x
+ * @param {Measure} measure
+ */
+function keyPlot(curves, key, x, measure) {
+    return linePlot({
+        title: `${measure.title} against ${key}`, x, y: { ...measure, isLog: measure.units === timeUnits },
+        caption: measure.interval ? "Bars are 95% intervals. A saturated run has no latency." : "",
+        series: seriesOf(curves, key, measure, x.names ? String : undefined),
+    });
+}
+
+/**
+ * @param {Curve[]} curves Of one point each.
+ * @param {Measure} measure
+ */
+function measureBars(curves, measure) {
+    const isSaturation = measure.column === "saturation_load";
+    const caption = isSaturation ? "The highest load carried. Ticks mark the analytic bound."
+        : measure.interval ? "Lines are 95% intervals. A saturated run has no latency." : "";
+    return barPlot(measure.title, caption, measure, curves.map(({ name, rows: [row], bound_load }, index) => ({
+        name, value: row.deadlocked ? null : row[measure.column], ci95: row[measure.interval || ""],
+        bound: isSaturation && Number(bound_load) <= 1 ? bound_load : null,
+        series: curves.length <= mostSeries ? index : 0,
+    })));
+}
+
+/**
+ * The plots of the summary, and what they show.
+ * @param {Json} study
+ * @param {Curve[]} curves
+ */
+function studyResults(study, curves) {
+    const measures = measuresOf(study.summary), key = amountKey(study);
+    if (curves.some(curve => curve.rows.length > 1))
+        return { plots: loadPlots(curves), finding: loadFinding(curves, measures) };
+    if (!key) {
+        return { plots: measures.map(measure => measureBars(curves, measure)),
+                 finding: pointFinding(curves, measures) };
+    }
+    /** @type {Json[]} */
+    const values = study.varied[key];
+    const joined = joinAlong(study, curves, key);
+    const names = typeof values[0] === "number" ? undefined : values.map(String);
+    const x = { title: key, show: String, names, isLog: true };
+    return { plots: measures.map(measure => keyPlot(joined, key, x, measure)),
+             finding: trendFinding(joined, key, measures) };
+}
+
+/**
+ * @param {Json} study
+ * @param {Curve[]} curves
+ */
+function studyTables(study, curves) {
+    const rows = curves.flatMap(({ name, rows }) => rows.map(row => ({ ...row, name })));
+    const hasLoads = rows.length > curves.length;
+    /** @type {Field[]} */
+    const measured = measuresOf(rows).filter(({ column }) => !hasLoads || column !== "saturation_load")
+        .map(({ title, column, show }) => [title, column, show]);
+    const state = rows.map(row => ({ ...row, state: row.deadlocked ? "deadlocked"
+        : row.saturated ? "saturated" : row.converged ? null : "not converged" }));
+    return [
+        section("Structure", [study.structures ? columnTable(structureFields, study.structures,
+            study.structures.map((/** @type {Json} */ one) => one.fabric)) : null]),
+        section("Figures", [
+            hasLoads ? titled("Curves", rowTable([
+                ["Curve", "name"], ["Saturation load", "saturation_load", showShare],
+                ["Analytic bound", "bound_load", showShare], ["Deadlock at load", "deadlock.load", showShare],
+            ], curves)) : null,
+            titled("Points", rowTable([
+                ["Curve", "name"], ["Offered", "offered_load", showShare],
+                ["Accepted", "accepted_load", showShare], ...measured, ["State", "state"],
+            ], state)),
+        ]),
+    ];
+}
+
+/**
+ * @param {Json} study
+ * @returns {Layout}
+ */
+function studyLayout(study) {
+    const curves = curvesOf(study), { plots, finding } = studyResults(study, curves);
+    const hasLoads = curves.some(curve => curve.rows.length > 1);
+    /** @type {NamedRun[]} */
+    const runs = study.runs.map((/** @type {Json} */ run) => ({ run, name:
+        curveName(study, study.curves[run.curve]) + (hasLoads ? ` at ${showShare(run.offered_load)}` : "") }));
+    const fabrics = showNames([...new Set(curves.map(curve => curve.fabric))]);
+    const keys = Object.keys(study.varied || {}).filter(key => key !== "traffic.load");
+    const isTraffic = keys.some(key => key.endsWith("traffic.pattern")) || runs.length === 0;
+    const isCut = study.omitted.summary || study.omitted.curves;
+    const remark = (hasLoads ? " Each curve at the highest load that it carried." : "") +
+                   (runs.length < curves.length ? ` The first ${runs.length} of ${curves.length}.` : "");
+    return {
+        title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
+               (keys.length ? `, by ${showNames(keys)}` : ""),
+        finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
+                  finding, deadlockFinding(curves)].filter(Boolean).join(" "),
+        parts: [
+            section("Latency and throughput", [
+                sideBySide([...plots, distributionPlot(runs, remark), timelinePlot(runs, null)])]),
+            ...runs.map(({ name, run }) => section(`Fabric: ${name}`, [
+                fabricFigure(run), cycleTable(run.deadlock?.cycle), busiestLinksTable(run)])),
+            ...studyTables(study, curves),
+        ],
+    };
+}

@@ -1,0 +1,7 @@
+/* Results that were saved as JSON. */
+#pragma once
+
+#include "config/settings.h"
+
+/* Refuses a file that is no result, is of a newer schema, or is not one that a page can show. */
+json_t *weft_read_result(const char *path, GError **error);
