@@ -30,7 +30,7 @@ function vegaPicture(spec) {
     };
     const container = element("div", { class: "plot" });
     const whole = { width: 490, padding: 6, background: "white", autosize: "fit-x", ...spec };
-    new vega.view.View(vega.parser.parse(whole, config), { renderer: "svg", container }).runAsync();
+    new vega.View(vega.parse(whole, config), { renderer: "svg", container }).runAsync();
     return container;
 }
 
