@@ -52,7 +52,6 @@ typedef struct {
 typedef struct {
     /* Set by the transport. */
     uint64_t sequence;
-    WeftEnvelope envelope;
     bool is_ack;
 
     /* The network's own. */
@@ -66,6 +65,9 @@ typedef struct {
     uint32_t buffer_share;
     uint32_t waypoint; /* its place among the routing's, from 1; 0 if none lies ahead */
     WeftTime sent_ps;
+
+    /* The transport's too. It comes last, so that a policy's header can begin with it. */
+    _Alignas(uint64_t) WeftEnvelope envelope;
 } WeftPacketExtra;
 
 static inline WeftPacketExtra *weft_packet_extra(const WeftPacket *packet)

@@ -212,7 +212,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     if (!is_bare)
         turn->ready_ps = now_ps + weft_ib_packet_gap_ps(adapter, qp, packet->bytes);
     if (turn == &qp->requester.turn) {
-        weft_packet_extra(packet)->envelope = qp->requester.current->envelope;
+        header->envelope = qp->requester.current->envelope;
         weft_ib_note_request_sent(adapter, qp, header);
     } else {
         weft_ib_note_reply_sent(adapter, qp, header);

@@ -41,7 +41,8 @@ static void frame(const void *context, WeftPacket *packet, uint32_t payload_byte
     const WeftIbPlan *plan = context;
     uint32_t traffic_class = weft_segment_class(packet);
     WeftIbHeader *header = weft_ib_header(packet);
-    *header = (WeftIbHeader){ .pkey = weft_ib_pkey_of(plan, packet->source, traffic_class),
+    *header = (WeftIbHeader){ .envelope = header->envelope,
+                              .pkey = weft_ib_pkey_of(plan, packet->source, traffic_class),
                               .payload_bytes = (uint16_t)payload_bytes,
                               .opcode = WEFT_IB_RC + WEFT_IB_SEND_ONLY,
                               .sl = sl_of(plan, traffic_class),

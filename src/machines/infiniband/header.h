@@ -81,6 +81,14 @@ typedef struct {
 
 /* With a GRH, the GIDs are those of the packet's source and destination hosts, or of its group. */
 typedef struct {
+    /* A datagram has no envelope and takes its room, which keeps a packet to 256 bytes. */
+    union {
+        struct {
+            WeftEnvelope envelope; /* that of the packet's WeftPacketExtra */
+            WeftIbExtendedHeaders extended;
+        };
+        WeftIbMad mad;
+    };
     uint32_t destination_qp, source_qp, psn;
     uint16_t dlid, slid, pkey;
     uint16_t payload_bytes;  /* without padding */
@@ -91,15 +99,16 @@ typedef struct {
     uint8_t traffic_class; /* of the scenario */
     uint8_t defect;        /* injected, for a receiver's check to find */
     bool has_grh : 1, is_raw : 1, is_mad : 1, is_vl15 : 1, wants_ack : 1, fecn : 1, becn : 1;
-    union {
-        WeftIbExtendedHeaders extended;
-        WeftIbMad mad;
-    };
 } WeftIbHeader;
+
+enum {
+    WEFT_IB_HEADER_OFFSET = sizeof(WeftPacket) + offsetof(WeftPacketExtra, envelope),
+    WEFT_IB_PACKET_BYTES = WEFT_IB_HEADER_OFFSET + sizeof(WeftIbHeader),
+};
 
 static inline WeftIbHeader *weft_ib_header(const WeftPacket *packet)
 {
-    return weft_packet_header(packet);
+    return (void *)((char *)packet + WEFT_IB_HEADER_OFFSET);
 }
 
 static inline bool weft_ib_is_multicast(const WeftIbHeader *header)

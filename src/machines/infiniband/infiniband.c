@@ -15,7 +15,8 @@
 #include "machines/infiniband/subnets.h"
 #include "machines/infiniband/wire/capture.h"
 
-G_STATIC_ASSERT(sizeof(WeftPacket) + sizeof(WeftPacketExtra) + sizeof(WeftIbHeader) <= 272);
+/* A packet's slot is a power of two, so one byte more would double it. */
+G_STATIC_ASSERT(WEFT_IB_PACKET_BYTES <= 256);
 
 static void free_plan(void *context)
 {
@@ -66,7 +67,8 @@ static WeftPolicy choose_policy(WeftIbRun *run)
 {
     const WeftIbPlan *plan = run->plan;
     WeftPolicy policy = { .context = run,
-                          .header_bytes = sizeof(WeftIbHeader),
+                          .header_bytes =
+                              WEFT_IB_PACKET_BYTES - sizeof(WeftPacket) - sizeof(WeftPacketExtra),
                           .dropping = weft_ib_link_dropping };
     if (weft_ib_links_are_quiet(plan) && plan->lmc == 0 && !plan->groups && !plan->subnets &&
         !run->capture && !plan->management->sends_datagrams && !plan->network->down_ps &&

@@ -32,8 +32,7 @@ static bool hold(WeftIbQp *qp, const WeftPacket *packet, bool is_response)
         if (!weft_ib_is_before(psn, other))
             break;
     }
-    size_t bytes = sizeof(WeftPacket) + sizeof(WeftPacketExtra) + sizeof(WeftIbHeader);
-    g_queue_insert_after(early, before, g_memdup2(packet, bytes));
+    g_queue_insert_after(early, before, g_memdup2(packet, WEFT_IB_PACKET_BYTES));
     return true;
 }
 

@@ -216,7 +216,7 @@ static void store(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftIbQueues *queu
                             .source = packet->source,
                             .destination = adapter->host,
                             .traffic_class = header->traffic_class,
-                            .envelope = weft_packet_extra(packet)->envelope };
+                            .envelope = header->envelope };
     weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, &message);
 }
 
