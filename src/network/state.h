@@ -125,6 +125,7 @@ struct WeftShard {
     bool waits_for_tails;  /* cut-through between links of different rates */
     WeftHop *hops;         /* room for one packet's candidates */
 
+    WeftLinkUse *link_uses; /* for each class at each port of a switch, if waits are counted */
     char *outputs;
     size_t output_bytes;
     WeftTime *stall_ps; /* less the time at which it began, while a stall lasts */
@@ -150,7 +151,6 @@ struct WeftShard {
     /* With more lanes than the routing needs, several serve as each of its lanes. */
     uint8_t routing_lane[WEFT_MAX_LANES], lanes_serving[WEFT_MAX_LANES];
 
-    WeftLinkUse *link_uses; /* for each class at each port of a switch, if waits are counted */
     WeftClassifier *classify;
     uint32_t traffic_class_count;
 };

@@ -30,7 +30,7 @@ static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftO
     uint32_t out_bytes = out_charge(shard, output, packet, path);
     shard->counts.switch_traversals++;
     shard->counts.queue_delay_ps += (uint64_t)(shard->now_ps - packet->arrived_ps);
-    if (path != WEFT_PATH_PLAIN && shard->link_uses)
+    if (G_UNLIKELY(shard->link_uses))
         weft_count_wait(shard, port, packet);
     output->lanes[packet->out_lane].queued_bytes -= out_bytes;
     bool owes_credit = path != WEFT_PATH_FULL || !shard->notes_departures ||

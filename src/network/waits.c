@@ -11,7 +11,6 @@ void weft_network_count_waits(WeftNetwork *network, uint32_t class_count, WeftCl
         shard->link_uses = uses;
         shard->classify = classify;
         shard->traffic_class_count = class_count;
-        shard->path = MAX(shard->path, WEFT_PATH_LIGHT);
     }
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 /* WEFT_NONE for a packet of no class. */
 typedef uint32_t WeftClassifier(const WeftPacket *packet);
 
-/* Before the run begins. Only then is anything counted, and the plain path is given up for it. */
+/* Before the run begins. Only then is anything counted. */
 void weft_network_count_waits(WeftNetwork *network, uint32_t class_count, WeftClassifier *classify);
 
 /* One for each class. */
