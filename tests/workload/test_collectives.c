@@ -195,7 +195,8 @@ static void every_rank_ends_with_the_right_data(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         play_all_that_fit((WeftCollective){ .rank_count = counts[i] });
     /* Long enough for handshakes. */
-    const WeftAlgorithm *const folding[] = { &weft_allreduce_halving_doubling,
+    const WeftAlgorithm *const folding[] = { &weft_allreduce_doubling,
+                                             &weft_allreduce_halving_doubling,
                                              &weft_allgather_doubling,
                                              &weft_reduce_scatter_halving };
     for (size_t i = 0; i < G_N_ELEMENTS(folding); i++) {
@@ -280,9 +281,6 @@ static void assert_formula(Formula formula, int ranks)
     int long_bytes = is_pipelined
                          ? 70000 * (int)formula.latencies
                          : 1000 * (int)ceil(MAX(10 * formula.latencies, 150) / formula.passes);
-    /* Here ranks that need not fold send early, and get in the way of the messages before. */
-    bool collides = g_str_equal(formula.pattern, "allreduce") &&
-                    g_str_equal(formula.algorithm, "recursive-doubling") && ranks & (ranks - 1);
     const struct {
         int bytes, delay_ns;
     } cases[] = { { ranks, 5000 }, { long_bytes, 5 } };
@@ -294,7 +292,7 @@ static void assert_formula(Formula formula, int ranks)
         double share =
             number_at(result, "collective.round_ns") /
             (formula.latencies * 2 * cases[i].delay_ns + formula.passes * cases[i].bytes * BYTE_NS);
-        if (share < 0.98 || share > (collides && cases[i].bytes == long_bytes ? 1.5 : 1.02))
+        if (share < 0.98 || share > 1.02)
             fail_msg("%s by %s of %d B on %d ranks takes %.3f of its formula", formula.pattern,
                      formula.algorithm, cases[i].bytes, ranks, share);
     }

@@ -89,9 +89,9 @@ static bool fly(const WeftCollective *collective, Exchange *exchange, uint32_t p
 {
     uint32_t stages = g_bit_storage(collective->rank_count) - 1;
     uint32_t spare = collective->rank_count - (1u << stages);
-    /* Folding puts the members out of step, and a long share from one that is ahead would slow
+    /* Folding puts the members out of step, and long data from one that is ahead would slow
      * what its partner is still receiving. So, as under MPI's rendezvous, it waits to be asked. */
-    bool asks = exchange != swap_vectors && spare > 0 && weft_blocks_are_long(collective);
+    bool asks = spare > 0 && weft_blocks_are_long(collective);
     uint32_t steps_a_turn = asks ? 4 : 2, last = steps_a_turn * passes * stages + 1;
     bool is_paired = rank < 2 * spare;
     if (index > last)
