@@ -25,6 +25,7 @@ enum {
     SOLVE,
     PARALLEL,
     NEIGHBOUR_CALL,
+    SYNCHRONOUS_SEND,
 };
 
 typedef struct {
@@ -90,9 +91,10 @@ static inline void define_globals(OTF2_GlobalDefWriter *writer, const uint64_t *
     OTF2_GlobalDefWriter_WriteClockProperties(writer, 1000000000, 0, UINT64_MAX / 2, 0);
     OTF2_GlobalDefWriter_WriteString(writer, 0, "");
     OTF2_GlobalDefWriter_WriteString(writer, 1, "MPI_Neighbor_alltoall");
-    for (uint32_t region = MPI_CALL; region <= NEIGHBOUR_CALL; region++)
+    OTF2_GlobalDefWriter_WriteString(writer, 2, "MPI_Ssend");
+    for (uint32_t region = MPI_CALL; region <= SYNCHRONOUS_SEND; region++)
         OTF2_GlobalDefWriter_WriteRegion(
-            writer, region, region == NEIGHBOUR_CALL, 0, 0,
+            writer, region, region > PARALLEL ? region - PARALLEL : 0, 0, 0,
             region == PARALLEL ? OTF2_REGION_ROLE_ARTIFICIAL : OTF2_REGION_ROLE_FUNCTION,
             region == SOLVE ? OTF2_PARADIGM_USER : OTF2_PARADIGM_MPI, 0, 0, 0, 0);
     OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, 0, 0, OTF2_UNDEFINED_SYSTEM_TREE_NODE);

@@ -272,6 +272,27 @@ static void a_missing_or_truncated_part_is_named(void **state)
     assert_true(replay_ns(folder, "") > 0);
 }
 
+static void send_synchronously(Recorder *recorder)
+{
+    if (recorder->rank == 1)
+        CALL(recorder, MpiRecv, 0, WORLD, 9, 100);
+    if (recorder->rank != 0)
+        return;
+    RECORD(recorder, Enter, SYNCHRONOUS_SEND);
+    RECORD(recorder, MpiSend, 1, WORLD, 9, 100);
+    RECORD(recorder, Leave, SYNCHRONOUS_SEND);
+}
+
+static void a_synchronous_send_counts_as_approximated(void **state)
+{
+    g_autoptr(json_t) result =
+        run_json("run switch:8 traffic.file=%s", write_archive("ssend", send_synchronously));
+    assert_near(number_at(result, "messages.point_to_point.bytes"), 100, 0);
+    assert_contains(json_string_value(json_at(result, "application.not_replayed.0.what")),
+                    "synchronous");
+    assert_near(number_at(result, "application.not_replayed.0.count"), 1, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +301,7 @@ int main(void)
         cmocka_unit_test(non_blocking_calls_overlap_computation_and_blocking_ones_do_not),
         cmocka_unit_test(sizes_of_collectives_are_recovered_from_totals),
         cmocka_unit_test(collectives_match_on_each_communicator),
+        cmocka_unit_test(a_synchronous_send_counts_as_approximated),
         cmocka_unit_test(a_bad_event_is_named),
         cmocka_unit_test(a_missing_or_truncated_part_is_named),
     };

@@ -146,6 +146,14 @@ static const char *sample(const char *name)
     return shared_path_or_skip(relative);
 }
 
+static void assert_totals(json_t *result, char **row)
+{
+    assert_near(number_at(result, "messages.point_to_point.count"), g_ascii_strtod(row[2], NULL),
+                0);
+    assert_near(number_at(result, "messages.point_to_point.bytes"), g_ascii_strtod(row[3], NULL),
+                0);
+}
+
 /* Columns: file, ranks, messages, bytes, collectives, outcome. */
 static void check_sample(char **row)
 {
@@ -163,18 +171,14 @@ static void check_sample(char **row)
     assert_near(graph_of(settings)->call_count, g_ascii_strtod(row[4], NULL), 0);
     if (g_str_equal(row[5], "needs_stop_time")) {
         assert_refused(arguments, "run.duration");
-        /* The result counts only the flows that have ended. */
-        assert_near(graph_of(settings)->task_count, g_ascii_strtod(row[2], NULL), 0);
         g_autoptr(json_t) stopped = run_json("%s run.duration=1ms", arguments);
         assert_within_share(number_at(stopped, "throughput_gbps"), 100, 0.05);
+        assert_totals(stopped, row);
         return;
     }
     g_autoptr(json_t) result = run_json("%s", arguments);
     assert_true(number_at(result, "completion_ns") > 0);
-    assert_near(number_at(result, "messages.point_to_point.count"), g_ascii_strtod(row[2], NULL),
-                0);
-    assert_near(number_at(result, "messages.point_to_point.bytes"), g_ascii_strtod(row[3], NULL),
-                0);
+    assert_totals(result, row);
 }
 
 static void published_traces_give_their_totals(void **state)

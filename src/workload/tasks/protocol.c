@@ -30,6 +30,8 @@ void weft_protocol_begin(WeftTaskHost *host, uint32_t index)
     if (task->kind == WEFT_TASK_RECEIVE) {
         match(host, weft_matcher_post(&host->matcher, index), index);
     } else if (task->kind == WEFT_TASK_FLOW) {
+        /* An endless flow never arrives, so it counts as it begins. */
+        host->counts->messages += task->bytes == WEFT_ENDLESS;
         mail(host, WEFT_MAIL_FLOW, index, 0);
     } else {
         mail(host, is_eager(host, index) ? WEFT_MAIL_EAGER : WEFT_MAIL_REQUEST, index,

@@ -53,8 +53,20 @@ static OTF2_CallbackCode on_clock(void *context, uint64_t ticks_a_second,
 
 static OTF2_CallbackCode on_string(void *context, OTF2_StringRef self, const char *text)
 {
-    if (g_str_has_prefix(text, "MPI_Neighbor_") || g_str_has_prefix(text, "MPI_Ineighbor_"))
-        g_hash_table_add(((WeftOtf2Archive *)context)->neighbour_names, GUINT_TO_POINTER(self));
+    static const struct {
+        const char *prefix;
+        WeftRegionKind kind;
+    } calls[] = {
+        { "MPI_Neighbor_", WEFT_REGION_NEIGHBOUR_CALL },
+        { "MPI_Ineighbor_", WEFT_REGION_NEIGHBOUR_CALL },
+        { "MPI_Ssend", WEFT_REGION_SYNCHRONOUS_SEND },
+        { "MPI_Issend", WEFT_REGION_SYNCHRONOUS_SEND },
+    };
+    WeftOtf2Archive *archive = context;
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (g_str_has_prefix(text, calls[i].prefix))
+            g_hash_table_insert(archive->special_names, GUINT_TO_POINTER(self),
+                                GUINT_TO_POINTER(calls[i].kind));
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -70,10 +82,9 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef self, OTF2_Stri
     /* Score-P can put the whole program in an artificial MPI region, PARALLEL. */
     if (paradigm != OTF2_PARADIGM_MPI || role == OTF2_REGION_ROLE_ARTIFICIAL)
         return OTF2_CALLBACK_SUCCESS;
-    WeftRegionKind kind = g_hash_table_contains(archive->neighbour_names, GUINT_TO_POINTER(name))
-                              ? WEFT_REGION_NEIGHBOUR_CALL
-                              : WEFT_REGION_MPI_CALL;
-    g_hash_table_insert(archive->regions, GUINT_TO_POINTER(self), GUINT_TO_POINTER(kind));
+    void *kind = g_hash_table_lookup(archive->special_names, GUINT_TO_POINTER(name));
+    g_hash_table_insert(archive->regions, GUINT_TO_POINTER(self),
+                        kind ? kind : GUINT_TO_POINTER(WEFT_REGION_MPI_CALL));
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -266,7 +277,7 @@ WeftOtf2Archive *weft_otf2_open(const char *anchor, GError **error)
     g_autoptr(WeftOtf2Archive) archive = g_new0(WeftOtf2Archive, 1);
     archive->ranks = g_array_new(false, false, sizeof(WeftOtf2Location));
     archive->locations = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    archive->neighbour_names = g_hash_table_new(NULL, NULL);
+    archive->special_names = g_hash_table_new(NULL, NULL);
     archive->regions = g_hash_table_new(NULL, NULL);
     archive->groups = g_hash_table_new_full(NULL, NULL, NULL, free_group);
     archive->comms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -280,7 +291,7 @@ void weft_otf2_close(WeftOtf2Archive *archive)
     g_free(archive->stem);
     g_array_unref(archive->ranks);
     g_hash_table_unref(archive->locations);
-    g_hash_table_unref(archive->neighbour_names);
+    g_hash_table_unref(archive->special_names);
     g_hash_table_unref(archive->regions);
     g_hash_table_unref(archive->groups);
     g_hash_table_unref(archive->comms);

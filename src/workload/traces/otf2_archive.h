@@ -9,6 +9,7 @@ typedef enum {
     WEFT_REGION_OUTSIDE_MPI,
     WEFT_REGION_MPI_CALL,
     WEFT_REGION_NEIGHBOUR_CALL, /* recorded as if it were a collective among all the members */
+    WEFT_REGION_SYNCHRONOUS_SEND,
 } WeftRegionKind;
 
 typedef struct {
@@ -37,7 +38,7 @@ typedef struct {
     GArray *ranks; /* of WeftOtf2Location */
     /* By their references. */
     GHashTable *locations; /* but for the ranks */
-    GHashTable *neighbour_names, *regions, *groups, *comms;
+    GHashTable *special_names, *regions, *groups, *comms;
     bool has_local_definitions;
     GError *failure; /* of a callback */
 } WeftOtf2Archive;

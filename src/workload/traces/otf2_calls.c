@@ -228,6 +228,7 @@ static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region)
     WeftRegionKind kind = region_kind(reader, region);
     reader->mpi_depth += kind != WEFT_REGION_OUTSIDE_MPI;
     reader->is_among_neighbours |= kind == WEFT_REGION_NEIGHBOUR_CALL;
+    reader->notes->synchronous += kind == WEFT_REGION_SYNCHRONOUS_SEND;
     return outcome(reader);
 }
 

@@ -42,7 +42,7 @@ typedef struct {
 /* Counts of what the replay leaves out or approximates. */
 typedef struct {
     uint64_t one_sided, cancelled, unfinished, between_groups, handles, gaps, unleft_calls;
-    uint64_t uneven, in_place, ambiguous;
+    uint64_t uneven, in_place, ambiguous, synchronous;
 } WeftOtf2Notes;
 
 /* Of WeftOtf2Call, rank after rank. */
