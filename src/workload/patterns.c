@@ -266,8 +266,10 @@ static bool all_ranks(const WeftPatternInput *input, GError **error)
 {
     input->demand->partner_share = 0;
     input->demand->include_self = false;
-    if (input->demand->member_count < 2)
-        return weft_refuse(error, "%s needs two or more traffic.hosts", pattern_name(input));
+    if (input->demand->member_count < 2 &&
+        weft_settings_count(input->settings, "job.ranks_per_host") == 1)
+        return weft_refuse(error, "%s needs two or more traffic.hosts, or job.ranks_per_host",
+                           pattern_name(input));
     return find_member(input, "traffic.source", input->root, error);
 }
 

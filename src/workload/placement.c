@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "fabric/names.h"
+#include "workload/patterns.h"
 
 enum {
     MOST_RANKS = 1 << 24,
@@ -83,6 +84,7 @@ static const Policy *policy_of(const WeftSettings *settings)
 bool weft_asks_for_placement(const WeftSettings *settings)
 {
     return *weft_settings_text(settings, "traffic.file") ||
+           weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->motif ||
            !weft_settings_is_auto(settings, "job.ranks") ||
            !weft_settings_is_auto(settings, "job.placement") ||
            weft_settings_count(settings, "job.ranks_per_host") > 1;

@@ -109,6 +109,8 @@ static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
 {
     WeftPlacement *placement = &traffic->placement;
     uint32_t own_ranks = traffic->graph ? traffic->graph->rank_count : 0;
+    if (traffic->pattern->motif && weft_settings_is_auto(settings, "job.ranks"))
+        own_ranks = weft_motif_rank_count(traffic->pattern->motif, settings);
     if (!weft_place_ranks(placement, pool, settings, own_ranks, traffic->seed, error))
         return NULL;
     if (placement->ranks_per_host > 1 && !has_ranks(traffic)) {
@@ -128,9 +130,8 @@ static bool choose_members(WeftTraffic *traffic, const WeftHostPool *pool,
     WeftDemand *demand = &traffic->demand;
     if (pool->fabric->host_count == 0)
         return weft_refuse(error, "the fabric has no hosts, so there is no traffic to simulate");
-    GArray *hosts = traffic->pattern->motif || weft_asks_for_placement(settings)
-                        ? place_hosts(traffic, pool, settings, error)
-                        : select_free_hosts(pool, settings, error);
+    GArray *hosts = weft_asks_for_placement(settings) ? place_hosts(traffic, pool, settings, error)
+                                                      : select_free_hosts(pool, settings, error);
     if (!hosts)
         return false;
     demand->member_count = hosts->len;
@@ -146,6 +147,13 @@ static bool choose_members(WeftTraffic *traffic, const WeftHostPool *pool,
 static bool count_senders(WeftTraffic *traffic, GError **error)
 {
     WeftDemand *demand = &traffic->demand;
+    /* Ranks that all share one host need no network, but loads are shares of a sender's rate. */
+    if (has_ranks(traffic) && demand->member_count == 1) {
+        demand->partners[0] = 0;
+        demand->partner_share = 1;
+        traffic->sender_count = 1;
+        return true;
+    }
     for (uint32_t i = 0; i < demand->member_count; i++) {
         if (demand->partners[i] == i && !demand->include_self)
             demand->partners[i] = WEFT_NONE;
@@ -297,7 +305,7 @@ static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSett
                            traffic->pattern->name);
     WeftMotifInput input = { settings, placement->rank_count,
                              weft_ranks_per_node(fabric, placement->hosts, placement->rank_count) };
-    traffic->graph = weft_motif_graph(traffic->pattern->motif, &input, error);
+    traffic->graph = traffic->own_graph = weft_motif_graph(traffic->pattern->motif, &input, error);
     if (!traffic->graph)
         return false;
     traffic->sizes =
@@ -453,4 +461,5 @@ void weft_traffic_clear(WeftTraffic *traffic)
     g_free(traffic->demand.partners);
     g_free(traffic->demand.planes);
     g_free(traffic->placement.hosts);
+    g_clear_pointer(&traffic->own_graph, weft_task_graph_free);
 }

@@ -204,7 +204,8 @@ static void threads_change_no_result(void **state)
 
 static void counts_that_do_not_divide_are_refused(void **state)
 {
-    assert_refused("run switch:12 traffic.pattern=halo motif.grid=4x4",
+    assert_refused("run switch:12 traffic.pattern=halo motif.grid=4x4", "needs 16 hosts");
+    assert_refused("run switch:12 traffic.pattern=halo motif.grid=4x4 job.ranks=12",
                    "4x4 makes 16 ranks, and the job has 12");
     assert_refused("run switch:12 traffic.pattern=fft motif.grid=2x2x3",
                    "has 3 sides, and this fft needs 2");

@@ -42,6 +42,24 @@ const WeftSetting weft_motif_settings[] = {
     { 0 },
 };
 
+static double product_of_degrees(const WeftSettings *settings)
+{
+    static const char *const keys[] = { "motif.tensor", "motif.pipeline", "motif.data" };
+    double product = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        product *= weft_settings_is_auto(settings, keys[i])
+                       ? 0
+                       : (double)weft_settings_count(settings, keys[i]);
+    return product;
+}
+
+uint32_t weft_motif_rank_count(WeftMotif *motif, const WeftSettings *settings)
+{
+    double count =
+        motif == weft_motif_training ? product_of_degrees(settings) : weft_rank_grid_size(settings);
+    return (uint32_t)MIN(count, UINT32_MAX);
+}
+
 WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error)
 {
     g_autoptr(WeftTaskBuilder) builder = weft_task_builder_new(

@@ -15,5 +15,8 @@ WeftMotif weft_motif_halo, weft_motif_sweep, weft_motif_fft, weft_motif_training
 
 extern const WeftSetting weft_motif_settings[];
 
+/* The ranks that its own settings give it; 0 if they leave that open. */
+uint32_t weft_motif_rank_count(WeftMotif *motif, const WeftSettings *settings);
+
 /* It repeats traffic.messages times. */
 WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error);

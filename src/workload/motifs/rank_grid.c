@@ -26,6 +26,17 @@ bool weft_check_rank_grid(const char *text, GError **error)
     return g_ascii_strcasecmp(text, "auto") == 0 || parse_sides(text, &sides, error);
 }
 
+double weft_rank_grid_size(const WeftSettings *settings)
+{
+    Sides sides;
+    if (!parse_sides(weft_settings_text(settings, "motif.grid"), &sides, NULL))
+        return 0;
+    double product = 1;
+    for (uint32_t i = 0; i < sides.count; i++)
+        product *= sides.lengths[i];
+    return product;
+}
+
 /* The sides of least sum, which cut the least area out of a cube; the longest comes first. */
 static Sides balance(uint32_t rank_count, uint32_t dimensions)
 {
@@ -61,9 +72,7 @@ bool weft_rank_grid(const WeftMotifInput *input, uint32_t dimensions, WeftRankLa
         return weft_refuse(error, "motif.grid: %s has %u sides, and this %s needs %u", text,
                            sides.count, weft_settings_text(input->settings, "traffic.pattern"),
                            dimensions);
-    double product = 1;
-    for (uint32_t i = 0; i < sides.count; i++)
-        product *= sides.lengths[i];
+    double product = weft_rank_grid_size(input->settings);
     if (product != input->rank_count)
         return weft_refuse(error,
                            "motif.grid: %s makes %.0f ranks, and the job has %u; change the grid "

@@ -10,6 +10,9 @@ enum {
 
 bool weft_check_rank_grid(const char *text, GError **error);
 
+/* The product of the sides of motif.grid; 0 if it is auto. */
+double weft_rank_grid_size(const WeftSettings *settings);
+
 /* Follows motif.grid, and resolves it. With 0 `dimensions` it has its own, or else the most. */
 bool weft_rank_grid(const WeftMotifInput *input, uint32_t dimensions, WeftRankLayout *grid,
                     GError **error);
