@@ -3,6 +3,7 @@
 #include "experiment/route_source.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
+#include "workload/in_switch/algorithm.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -123,8 +124,6 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
     } dependent[] = {
         { "collective.operation", "collective.algorithm", "in-switch" },
         { "collective.type", "collective.algorithm", "in-switch" },
-        { "collective.window", "collective.algorithm", "in-switch" },
-        { "switch.combine_delay", "collective.algorithm", "in-switch" },
         { "traffic.shift", "traffic.pattern", "shift" },
         { "traffic.hotspot_share", "traffic.pattern", "hotspot" },
         { "traffic.burst", "traffic.arrivals", "bursty" },
@@ -134,6 +133,12 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
         if (!any_class_has(testbed, dependent[i].needs, dependent[i].value))
             warn_if_any_changed(warnings, testbed, dependent[i].key, dependent[i].needs,
                                 dependent[i].value);
+    if (!testbed->groups) {
+        const char *needs = "in-switch under model=generic or infiniband";
+        warn_if_any_changed(warnings, testbed, "collective.window", "collective.algorithm", needs);
+        warn_if_any_changed(warnings, testbed, "switch.combine_delay", "collective.algorithm",
+                            needs);
+    }
     if (!has_trace(testbed)) {
         warn_if_any_changed(warnings, testbed, "trace.time_unit", "traffic.file", "a trace");
         warn_if_any_changed(warnings, testbed, "trace.compute_scale", "traffic.file", "a trace");
@@ -164,6 +169,34 @@ static void warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed
                          "run.duration were not used");
 }
 
+static bool has_own_algorithm(const WeftMachine *machine, WeftCollectiveKind kind)
+{
+    if (!machine->algorithms || machine->algorithms == weft_aggregation_algorithms)
+        return false;
+    for (size_t i = 0; machine->algorithms[i]; i++)
+        if (machine->algorithms[i]->kind == kind)
+            return true;
+    return false;
+}
+
+/* A machine's own network for collectives serves only the patterns. */
+static void warn_of_collectives_on_hosts(json_t *warnings, const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftTaskGraph *graph = testbed->classes[i].traffic.graph;
+        for (uint32_t call = 0; graph && call < graph->call_count; call++) {
+            if (!has_own_algorithm(testbed->machine, graph->calls[call].kind))
+                continue;
+            weft_add_finding(
+                warnings, "collectives-on-hosts",
+                "the collectives of the %s ran as messages between hosts; model=%s uses its "
+                "own hardware for them only as a traffic.pattern",
+                testbed->classes[i].traffic.pattern->name, testbed->machine->name);
+            break;
+        }
+    }
+}
+
 static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
 {
     if (!testbed->classes[0].traffic.demand.planes)
@@ -192,6 +225,7 @@ json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
     weft_warn_of_tables(testbed, warnings);
     warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
+    warn_of_collectives_on_hosts(warnings, testbed);
     const WeftTransportCounts *counts = &pooled->jobs;
     if (pooled->deadlocked)
         return warnings;
