@@ -29,35 +29,76 @@ bool weft_jobs_are_over(WeftJobWatch *watch, const WeftSimulation *simulation)
     return !watch->running;
 }
 
-static double patience_ps(const WeftTestbed *testbed)
+/* Were all that the network holds to go before a job's packet, through its slowest place. */
+static double queueing_ps(const WeftSimulation *simulation)
 {
+    const WeftTestbed *testbed = simulation->testbed;
+    const WeftNetworkParameters *network = &testbed->network;
+    double packet_ps =
+        weft_sending_ps(weft_testbed_packet_bytes(testbed), network->slowest_bits_per_s);
+    for (uint32_t i = 0; i < network->class_count; i++)
+        packet_ps = fmax(packet_ps, (double)network->classes[i].service_ps);
+    return packet_ps * (double)weft_network_packets_in_flight(simulation->network);
+}
+
+/* The longest that a sender may wait before it tries again. InfiniBand's timeout is so long that it
+ * must count only where it can matter. */
+static double resending_ps(const WeftSimulation *simulation)
+{
+    const WeftTransportParameters *transport = &simulation->testbed->transport;
+    WeftNetworkCounts counts = weft_network_counts(simulation->network);
+    bool has_losses = simulation->testbed->network.bit_error_rate > 0;
+    for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
+        has_losses |= counts.dropped[cause] > 0;
+    WeftTime timeout_ps = transport->window_packets ? transport->timeout_ps
+                          : has_losses              ? transport->own_timeout_ps
+                                                    : 0;
+    return (double)MAX(timeout_ps, transport->own_pause_ps);
+}
+
+static bool outlasts_patience(const WeftSimulation *simulation, double quiet_ps, bool is_under_way)
+{
+    const WeftTestbed *testbed = simulation->testbed;
     if (!weft_settings_is_auto(testbed->settings, "job.patience"))
-        return (double)weft_settings_time_ps(testbed->settings, "job.patience");
-    const WeftTransportParameters *transport = &testbed->transport;
-    double resending_ps = transport->window_packets ? 4 * (double)transport->timeout_ps : 0;
-    return fmax(fmax(WEFT_PS_PER_S / 1e3, resending_ps), 10 * weft_testbed_far_latency_ps(testbed));
+        return quiet_ps > (double)weft_settings_time_ps(testbed->settings, "job.patience");
+    if (quiet_ps <= fmax(WEFT_PS_PER_S / 1e3, 10 * weft_testbed_far_latency_ps(testbed)))
+        return false;
+    /* A lost acknowledgement leaves nothing under way, and yet its sender will go on. */
+    return quiet_ps > 4 * (resending_ps(simulation) + (is_under_way ? queueing_ps(simulation) : 0));
+}
+
+/* As while a subnet is brought up. */
+static bool nothing_has_begun(const WeftSimulation *simulation)
+{
+    return weft_transport_counts(simulation->transport).sent_bytes == 0 &&
+           weft_engine_earliest_ps(weft_network_engine(simulation->network)) != WEFT_NEVER;
 }
 
 bool weft_jobs_have_stalled(WeftJobWatch *watch, const WeftSimulation *simulation)
 {
     const WeftTestbed *testbed = simulation->testbed;
     uint64_t work_done = 0;
+    bool is_under_way = false;
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         const WeftTrafficClass *class = &testbed->classes[i];
         if (!weft_class_is_job(class))
             continue;
         WeftTransportCounts counts = weft_transport_counts_of(simulation->transport, i);
-        work_done += counts.sent_bytes + counts.received_bytes + counts.messages;
+        work_done +=
+            counts.sent_bytes + counts.received_bytes + counts.messages + counts.resent_packets;
+        is_under_way |= counts.messages + counts.lost_messages < counts.begun_messages ||
+                        counts.received_bytes + counts.forsaken_bytes < counts.sent_bytes;
         WeftTime planned_ps =
             weft_transport_latest_message_ps(simulation->transport, testbed->fabric->host_count, i);
         if (simulation->executions[i])
             planned_ps = MAX(planned_ps, weft_execution_planned_ps(simulation->executions[i]));
         watch->active_ps = MAX(watch->active_ps, MAX(planned_ps, class->traffic.start_ps));
     }
-    if (work_done != watch->work_done)
+    if (work_done != watch->work_done || nothing_has_begun(simulation))
         watch->active_ps = MAX(watch->active_ps, simulation->now_ps);
     watch->work_done = work_done;
-    return (double)(simulation->now_ps - watch->active_ps) > patience_ps(testbed);
+    return outlasts_patience(simulation, (double)(simulation->now_ps - watch->active_ps),
+                             is_under_way);
 }
 
 static bool is_background(const WeftSimulation *simulation, uint32_t index)

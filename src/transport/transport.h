@@ -79,6 +79,8 @@ typedef struct {
     WeftTimer timer;
     WeftTime timeout_ps;
     uint32_t retries;
+    /* How long a machine's own transport may be silent: after a loss, and without one. */
+    WeftTime own_timeout_ps, own_pause_ps;
     uint64_t seed;
     const uint32_t *nodes; /* the network's */
     WeftTransportCost costs[WEFT_MAX_CLASSES];

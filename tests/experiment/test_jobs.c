@@ -155,6 +155,28 @@ static void a_stuck_or_starved_job_still_ends(void **state G_GNUC_UNUSED)
     assert_true(number_at(starved, "jobs.0.time_ns") > 1e6);
 }
 
+/* Each job is silent for well over a millisecond, and then goes on. */
+static void a_job_that_only_waits_keeps_its_background(void **state G_GNUC_UNUSED)
+{
+    static const char *const causes[] = {
+        "model=infiniband link.error_rate=3e-6 infiniband.timeout=10",
+        "model=infiniband infiniband.sm.discover=true infiniband.sm.routing_time=5ms",
+        "model=infiniband classes.a.infiniband.receive_queue=1 classes.a.infiniband.rnr_timer=18 "
+        "classes.a.infiniband.receive_interval=1ms",
+        "transport.window=4 transport.timeout=300us transport.retries=1000 link.error_rate=4e-5",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        g_autoptr(json_t) result =
+            run_json("run " TAPERED "classes.noise.traffic.load=0.001 classes.a.job.ranks=4 "
+                     "classes.a.traffic.pattern=allreduce classes.a.traffic.size=64KiB "
+                     "job.slowdown=false %s",
+                     causes[i]);
+        g_autofree char *warnings = json_dumps(json_at(result, "warnings"), 0);
+        assert_null(strstr(warnings, "background-stopped"));
+        assert_true(number_at(result, "jobs.0.time_ns") > 3e6);
+    }
+}
+
 static void threads_change_nothing(void **state G_GNUC_UNUSED)
 {
     assert_threads_agree(0, BUSY_TREE "routing.algorithm=adaptive");
@@ -241,6 +263,51 @@ static void ranks_share_hosts(void **state G_GNUC_UNUSED)
     assert_near(number_at(result, "packets.delivered"), 36, 0);
 }
 
+static void all_ranks_may_share_one_host(void **state G_GNUC_UNUSED)
+{
+#define ONE_HOST "run switch:4 job.ranks=4 job.ranks_per_host=4 traffic.pattern="
+    g_autoptr(json_t) halo = run_json(ONE_HOST "halo motif.compute=7us");
+    assert_near(number_at(halo, "completion_ns"), 7000, 0);
+    assert_near(number_at(halo, "messages.point_to_point.count"), 8, 0);
+    g_autoptr(json_t) exchange = run_json(ONE_HOST "alltoall");
+    assert_near(number_at(exchange, "completion_ns"), 0, 0);
+    assert_near(number_at(exchange, "packets.delivered"), 0, 0);
+}
+
+/* Of a ring's 8 ranks, only the last on each of 4 hosts uses a link. */
+static void a_ring_crosses_the_network_once_a_host(void **state G_GNUC_UNUSED)
+{
+    const char *ring = "run switch:4 traffic.pattern=allreduce collective.algorithm=ring "
+                       "traffic.size=8KiB job.ranks_per_host=2";
+    g_autoptr(json_t) result = run_json("%s", ring);
+    assert_near(number_at(result, "collective.ranks"), 8, 0);
+    assert_near(number_at(result, "packets.delivered"), 4 * 2 * 7, 0);
+    assert_threads_agree(0, ring);
+}
+
+/* It gets its hosts before a job that is not placed, whatever their order. */
+static void a_motif_is_placed(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) result =
+        run_json("run " TAPERED "classes.a.traffic.pattern=barrier classes.b.traffic.pattern=halo "
+                 "classes.b.motif.grid=2x2 classes.c.traffic.pattern=fft classes.c.motif.grid=2x1");
+    assert_string_equal(text_at(result, "jobs.0.host_list"), "6-7");
+    assert_string_equal(text_at(result, "jobs.1.host_list"), "0-3");
+    assert_string_equal(text_at(result, "jobs.2.host_list"), "4-5");
+    assert_near(number_at(result, "jobs.1.slowdown"), 1, 0);
+}
+
+static void blue_gene_says_what_it_leaves_unused(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) motif = run_json("run torus:2x2x2 model=bluegene traffic.pattern=training "
+                                       "motif.gradients=1KiB motif.size=1KiB");
+    assert_warns(motif, "collectives-on-hosts");
+    g_autoptr(json_t) tree = run_json("run torus:2x2x2 model=bluegene traffic.pattern=allreduce "
+                                      "collective.window=4 switch.combine_delay=1us");
+    assert_warns(tree, "collective.window has no effect");
+    assert_warns(tree, "switch.combine_delay has no effect");
+}
+
 static void traces_are_jobs_or_background(void **state G_GNUC_UNUSED)
 {
 #define BESIDE_A_FLOW                                                                              \
@@ -302,10 +369,15 @@ int main(void)
         cmocka_unit_test(background_takes_its_share_and_ends_with_the_job),
         cmocka_unit_test(background_fills_the_free_hosts),
         cmocka_unit_test(a_stuck_or_starved_job_still_ends),
+        cmocka_unit_test(a_job_that_only_waits_keeps_its_background),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(placed_jobs_never_overlap),
         cmocka_unit_test(ranks_follow_the_list_and_the_seed),
         cmocka_unit_test(ranks_share_hosts),
+        cmocka_unit_test(all_ranks_may_share_one_host),
+        cmocka_unit_test(a_ring_crosses_the_network_once_a_host),
+        cmocka_unit_test(a_motif_is_placed),
+        cmocka_unit_test(blue_gene_says_what_it_leaves_unused),
         cmocka_unit_test(traces_are_jobs_or_background),
         cmocka_unit_test(reports_show_the_jobs),
         cmocka_unit_test(bad_jobs_are_refused),

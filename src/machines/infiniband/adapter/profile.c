@@ -4,6 +4,8 @@
 #include "machines/infiniband/link.h"
 #include "workload/traffic.h"
 
+#define TIMEOUT_UNIT_PS INT64_C(4096000)
+#define RNR_UNIT_PS INT64_C(10000000)
 #define LARGEST_MESSAGE_BYTES (UINT64_C(1) << 31)
 
 enum {
@@ -157,6 +159,31 @@ static bool check_profile(const WeftIbPlan *plan, const WeftIbProfile *profile,
            check_buffer(plan, profile, sizes.largest_bytes, error);
 }
 
+WeftTime weft_ib_timeout_ps(unsigned code)
+{
+    return code ? TIMEOUT_UNIT_PS << code : 0;
+}
+
+WeftTime weft_ib_rnr_wait_ps(unsigned code)
+{
+    if (code == 1)
+        return RNR_UNIT_PS;
+    WeftTime even_ps = RNR_UNIT_PS << (code ? code / 2 : 16);
+    return code % 2 ? even_ps * 3 / 2 : even_ps;
+}
+
+static void note_waits(WeftTransportParameters *transport, const WeftIbProfile *profile)
+{
+    const WeftIbQpAttributes *attributes = &profile->attributes;
+    if (!weft_ib_is_reliable(attributes->type))
+        return;
+    transport->own_timeout_ps =
+        MAX(transport->own_timeout_ps, weft_ib_timeout_ps(attributes->timeout));
+    if (profile->receive_interval_ps > 0)
+        transport->own_pause_ps =
+            MAX(transport->own_pause_ps, weft_ib_rnr_wait_ps(attributes->rnr_timer));
+}
+
 static bool check_transport(const WeftTransportParameters *transport, GError **error)
 {
     uint32_t mtu_bytes = transport->mtu_bytes;
@@ -205,6 +232,7 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
         adapters->profiles[i] = read_profile(setup->class_settings[i], i);
         if (!check_profile(plan, &adapters->profiles[i], setup->class_settings[i], error))
             return false;
+        note_waits(transport, &adapters->profiles[i]);
         if (setup->runs_tasks[i] && weft_ib_fetches(adapters->profiles[i].verb))
             return weft_refuse(
                 error,

@@ -40,6 +40,10 @@ bool weft_ib_check_attributes(const WeftIbPlan *plan, uint32_t host,
 bool weft_ib_check_request(const WeftIbPlan *plan, WeftIbQpType type, WeftIbVerb verb,
                            uint64_t bytes, GError **error);
 
+/* The times that two attributes encode. The first is 0 for never. */
+WeftTime weft_ib_timeout_ps(unsigned code);
+WeftTime weft_ib_rnr_wait_ps(unsigned code);
+
 static inline bool weft_ib_is_reliable(WeftIbQpType type)
 {
     return type == WEFT_IB_QP_RC || type == WEFT_IB_QP_RD;

@@ -1,16 +1,5 @@
 #include "machines/infiniband/adapter/requester.h"
 
-#define TIMEOUT_UNIT_PS INT64_C(4096000)
-#define RNR_UNIT_PS INT64_C(10000000)
-
-static WeftTime rnr_wait_ps(unsigned code)
-{
-    if (code == 1)
-        return RNR_UNIT_PS;
-    WeftTime even_ps = RNR_UNIT_PS << (code ? code / 2 : 16);
-    return code % 2 ? even_ps * 3 / 2 : even_ps;
-}
-
 static void stop_timer(WeftIbAdapter *adapter, WeftIbRequester *requester)
 {
     if (requester->deadline_ps)
@@ -26,7 +15,7 @@ static void start_timer(WeftIbAdapter *adapter, WeftIbQp *qp)
         return;
     if (!requester->deadline_ps)
         g_queue_push_tail_link(&adapter->timed, &requester->timer_link);
-    requester->deadline_ps = adapter->now_ps + (TIMEOUT_UNIT_PS << timeout);
+    requester->deadline_ps = adapter->now_ps + weft_ib_timeout_ps(timeout);
     adapter->deadline_ps = MIN(adapter->deadline_ps, requester->deadline_ps);
 }
 
@@ -224,7 +213,8 @@ static void wait_for_receiver(WeftIbAdapter *adapter, WeftIbQp *qp, unsigned tim
     go_back(adapter, requester);
     requester->retries = 0;
     weft_ib_leave_queue(adapter, &requester->turn);
-    requester->turn.ready_ps = MAX(requester->turn.ready_ps, adapter->now_ps + rnr_wait_ps(timer));
+    requester->turn.ready_ps =
+        MAX(requester->turn.ready_ps, adapter->now_ps + weft_ib_rnr_wait_ps(timer));
 }
 
 static void take_nak(WeftIbAdapter *adapter, WeftIbQp *qp, unsigned syndrome)
