@@ -32,6 +32,6 @@ int weft_main(const WeftRegistry *registry, char **argv)
     g_autoptr(GError) error = NULL;
     if (dispatch(registry, argv, &error))
         return 0;
-    print_message("", error->message);
+    print_diagnostic("", error->message);
     return error->domain == WEFT_ERROR ? error->code : WEFT_ERROR_INPUT;
 }

@@ -95,7 +95,7 @@ bool write_output(const char *path, const GString *text, GError **error)
     return true;
 }
 
-void print_message(const char *prefix, const char *message)
+void print_diagnostic(const char *prefix, const char *message)
 {
     g_autofree char *printable = weft_printable(message);
     fprintf(stderr, "weft: %s%s\n", prefix, printable);
@@ -103,7 +103,7 @@ void print_message(const char *prefix, const char *message)
 
 void print_warning(const char *message)
 {
-    print_message("warning: ", message);
+    print_diagnostic("warning: ", message);
 }
 
 void print_warnings(const Arguments *arguments, json_t *document)

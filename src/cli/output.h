@@ -24,5 +24,5 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
 void print_warnings(const Arguments *arguments, json_t *document);
 
 /* One line on standard error. */
-void print_message(const char *prefix, const char *message);
+void print_diagnostic(const char *prefix, const char *message);
 void print_warning(const char *message);

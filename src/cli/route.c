@@ -66,7 +66,7 @@ static bool deliver_dump(const Arguments *arguments, const WeftRoutedFabric *rou
     }
     g_autofree char *setup = weft_describe_setup(routed->document);
     if (!arguments->quiet)
-        print_message("", setup);
+        print_diagnostic("", setup);
     print_warnings(arguments, routed->document);
     return true;
 }

@@ -51,7 +51,7 @@ static void announce(const char *path, size_t points_found)
     g_autofree char *message = g_strdup_printf("resuming with %zu finished point%s from %s",
                                                points_found, points_found == 1 ? "" : "s", path);
     if (points_found > 0)
-        print_message("", message);
+        print_diagnostic("", message);
 }
 
 /* With every digit, so that merging gives exactly what the whole sweep would. */
