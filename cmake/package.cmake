@@ -8,6 +8,7 @@ add_custom_target(manual_page ALL DEPENDS weft.1.gz)
 install(FILES ${PROJECT_BINARY_DIR}/weft.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES LICENSE TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES ${VEGA_NOTICE} TYPE DOC RENAME copyright.vega)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The weft authors" CACHE STRING "The Debian package's maintainer")
