@@ -3,6 +3,7 @@
 #include "base/json_values.h"
 #include "experiment/congestion.h"
 #include "experiment/deadlock_risk.h"
+#include "experiment/drawing.h"
 #include "experiment/impact.h"
 #include "experiment/link_results.h"
 #include "experiment/registry.h"
@@ -128,6 +129,19 @@ static void add_planes(json_t *document, const WeftDamage *damage)
                          "the fabric has %u planes with no cable between them", count);
 }
 
+static void read_paths(const void *paths, uint32_t port, double *values)
+{
+    values[0] = ((const double *)paths)[port];
+}
+
+static json_t *draw_paths(const WeftTestbed *testbed, const WeftRouteCheck *check)
+{
+    WeftLinkMeasures measures = { { check->is_complete ? "paths" : NULL },
+                                  read_paths,
+                                  check->paths };
+    return weft_drawing_to_json(testbed->damage, 0, &measures, check->cycle);
+}
+
 json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
 {
     g_autoptr(WeftTestbed) testbed =
@@ -160,5 +174,6 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
     add_planes(document, testbed->damage);
     json_object_set_new(document, "impact",
                         weft_impact_to_json(testbed, &check, subject->settings));
+    json_object_set_new(document, "drawing", draw_paths(testbed, &check));
     return document;
 }

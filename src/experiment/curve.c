@@ -1,6 +1,7 @@
 #include "experiment/curve.h"
 
 #include "experiment/footprint.h"
+#include "experiment/link_results.h"
 #include "experiment/saturation.h"
 #include "experiment/summary.h"
 #include "experiment/testbed.h"
@@ -51,6 +52,7 @@ void weft_curve_free(WeftCurve *curve)
     json_decref(curve->points);
     json_decref(curve->seed_runs);
     json_decref(curve->deadlock);
+    json_decref(curve->drawing);
     g_free(curve);
 }
 
@@ -190,16 +192,36 @@ char *weft_curve_point_key(const WeftCurve *curve, double load)
                            g_ascii_dtostr(digits, sizeof digits, load));
 }
 
+/* The lowest load that deadlocks is best, then the highest that is carried, then the lowest. */
+static double drawing_merit(json_t *run, double load)
+{
+    if (weft_document_deadlock(run))
+        return 1e6 - load;
+    return json_is_true(json_object_get(run, "saturated")) ? -load : load;
+}
+
+static bool deserves_drawing(const WeftCurve *curve, json_t *run, double load)
+{
+    return curve->starts_subject && (!curve->is_searching || weft_document_deadlock(run)) &&
+           (!curve->drawing || drawing_merit(run, load) > curve->drawing_merit);
+}
+
 json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes)
 {
     g_autoptr(json_t) pooled = weft_outcomes_to_json(outcomes, curve->seed_count);
+    json_t *drawing = NULL;
+    if (deserves_drawing(curve, pooled, outcomes[0]->load)) {
+        drawing = weft_draw_outcomes(outcomes, curve->seed_count);
+        json_object_set(drawing, "offered_load", json_object_get(pooled, "offered_load"));
+    }
     if (curve->is_searching)
-        return json_pack("{s{sO sO?}}", "run", "saturated", weft_json_at(pooled, "saturated"),
-                         "deadlock", weft_document_deadlock(pooled));
+        return json_pack("{so* s{sO sO?}}", "drawing", drawing, "run", "saturated",
+                         weft_json_at(pooled, "saturated"), "deadlock",
+                         weft_document_deadlock(pooled));
     json_t *seeds = json_array();
     for (unsigned seed = 0; seed < curve->seed_count && curve->seed_count > 1; seed++)
         json_array_append_new(seeds, weft_outcomes_to_json(outcomes + seed, 1));
-    return json_pack("{sO so}", "run", pooled, "seeds", seeds);
+    return json_pack("{sO so so*}", "run", pooled, "seeds", seeds, "drawing", drawing);
 }
 
 static void record_load(WeftCurve *curve, double load, json_t *point)
@@ -207,6 +229,11 @@ static void record_load(WeftCurve *curve, double load, json_t *point)
     json_t *pooled = json_object_get(point, "run"), *seeds = json_object_get(point, "seeds");
     WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) };
     g_array_append_val(curve->verdicts, verdict);
+    if (json_object_get(point, "drawing") && deserves_drawing(curve, pooled, load)) {
+        json_decref(curve->drawing);
+        curve->drawing = json_incref(json_object_get(point, "drawing"));
+        curve->drawing_merit = drawing_merit(pooled, load);
+    }
     if (!curve->deadlock && weft_document_deadlock(pooled)) {
         curve->deadlock = json_copy(weft_document_deadlock(pooled));
         json_object_set_new(curve->deadlock, "load", json_real(load));
@@ -310,10 +337,10 @@ static json_t *saturation_to_json(const WeftCurve *curve)
 json_t *weft_curve_to_json(const WeftCurve *curve)
 {
     json_t *bound = weft_json_at(json_array_get(curve->points, 0), "bound.load");
-    return json_pack("{ss sO so sO sO? sI}", "fabric", curve->fabric_name, "settings",
+    return json_pack("{ss sO so sO sO? sI sO?}", "fabric", curve->fabric_name, "settings",
                      curve->varied, "saturation_load", saturation_to_json(curve), "bound_load",
                      bound, "deadlock", curve->deadlock, "points",
-                     (json_int_t)json_array_size(curve->points));
+                     (json_int_t)json_array_size(curve->points), "drawing", curve->drawing);
 }
 
 json_t *weft_curve_summary(const WeftCurve *curve)

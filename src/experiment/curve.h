@@ -47,6 +47,8 @@ typedef struct {
     json_t *points;    /* a run document for each point, pooled over the seeds */
     json_t *seed_runs; /* one for each point and seed */
     json_t *deadlock;  /* the first, at a point or in the search; or NULL */
+    json_t *drawing;   /* of the point nearest saturation so far, or NULL */
+    double drawing_merit;
 } WeftCurve;
 
 /* Starts with a copy of the subject's settings. */

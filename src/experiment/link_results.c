@@ -1,5 +1,6 @@
 #include "experiment/link_results.h"
 
+#include "experiment/drawing.h"
 #include "fabric/names.h"
 
 #include <math.h>
@@ -118,6 +119,32 @@ void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_
     json_object_set_new(document, "bottlenecks", bottlenecks);
     if (links)
         json_object_set_new(document, "links", links);
+}
+
+typedef struct {
+    WeftOutcome *const *outcomes;
+    size_t count;
+} Seeds;
+
+static void read_link(const void *context, uint32_t port, double *values)
+{
+    const Seeds *seeds = context;
+    LinkResult link = pool_link(seeds->outcomes, seeds->count, port);
+    values[0] = 100 * link.utilization;
+    values[1] = 100 * link.stalled;
+}
+
+json_t *weft_draw_outcomes(WeftOutcome *const *outcomes, size_t count)
+{
+    const WeftOutcome *first = outcomes[0];
+    const GArray *cycle = NULL;
+    for (size_t i = 0; i < count && !cycle; i++)
+        cycle = outcomes[i]->deadlock;
+    Seeds seeds = { outcomes, count };
+    WeftLinkMeasures measures = { { "busy_percent", "stalled_percent" }, read_link, &seeds };
+    return weft_drawing_to_json(first->testbed->damage,
+                                first->window->start_ps + first->window->length_ps, &measures,
+                                cycle);
 }
 
 json_t *weft_cycle_to_json(const WeftFabric *fabric, const GArray *cycle)

@@ -6,6 +6,9 @@
 /* Adds `link_utilization`, `bottlenecks` and, if the outcomes ask for it, `links`. */
 void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_t count);
 
+/* The value of `drawing`. */
+json_t *weft_draw_outcomes(WeftOutcome *const *outcomes, size_t count);
+
 /* The first columns of a row of `links`. */
 json_t *weft_link_ends_to_json(const WeftFabric *fabric, uint32_t port);
 

@@ -1,6 +1,7 @@
 #include "experiment/application_results.h"
 #include "experiment/deadlock_risk.h"
 #include "experiment/job_results.h"
+#include "experiment/link_results.h"
 #include "experiment/outcome.h"
 #include "experiment/run_length.h"
 #include "experiment/slowdown.h"
@@ -180,5 +181,8 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         if (!first)
             first = g_steal_pointer(&testbed);
     }
-    return weft_outcomes_to_json((WeftOutcome *const *)outcomes->pdata, outcomes->len);
+    WeftOutcome *const *all = (WeftOutcome *const *)outcomes->pdata;
+    json_t *document = weft_outcomes_to_json(all, outcomes->len);
+    json_object_set_new(document, "drawing", weft_draw_outcomes(all, outcomes->len));
+    return document;
 }

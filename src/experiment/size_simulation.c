@@ -38,6 +38,8 @@ static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubje
     if (!run)
         return false;
     copy_measures(row, run);
+    if (row == json_array_get(json_object_get(document, "designs"), 0))
+        json_object_set(row, "drawing", json_object_get(run, "drawing"));
     json_t *warnings = json_object_get(run, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         json_array_append_new(json_object_get(document, "warnings"),

@@ -1,0 +1,179 @@
+/* Trees: a row for each level, leaves at the bottom, and the switches of a pod together. A pod is
+ * what stays joined when the levels above are taken away; leaves go by the level above them. */
+#include "fabric/inspection/tiers.h"
+#include "fabric/inventory.h"
+#include "fabric/layout/styles.h"
+
+#include <string.h>
+
+enum {
+    WIDEST_ROW = 96,
+    MOST_FOUND_LEVELS = 8,
+};
+
+static const double pod_shrink = 0.84;
+
+typedef struct {
+    uint32_t at, level, pod;
+    uint32_t key; /* for sorting */
+} Seat;
+
+static void seat_generated(const WeftFabric *fabric, Seat *seats)
+{
+    const WeftTree *tree = &fabric->tree;
+    for (uint32_t at = 0, level = 0; at < fabric->switch_count; at++) {
+        level += level + 1 < tree->level_count && at == tree->levels[level + 1].first_switch;
+        uint32_t size = level ? tree->levels[level].width : MAX(tree->levels[1].children, 1);
+        seats[at] = (Seat){ .at = at,
+                            .level = level,
+                            .pod = (at - tree->levels[level].first_switch) / size };
+    }
+}
+
+/* Shorter names first, so that leaf9 comes before leaf10. */
+static int compare_names(const void *first, const void *second, void *inventory)
+{
+    const WeftIdentity *devices = ((const WeftInventory *)inventory)->devices;
+    const char *a = devices[((const Seat *)first)->at].name;
+    const char *b = devices[((const Seat *)second)->at].name;
+    if (strlen(a) != strlen(b))
+        return strlen(a) < strlen(b) ? -1 : 1;
+    return strcmp(a, b);
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+    uint32_t a = ((const Seat *)first)->key, b = ((const Seat *)second)->key;
+    return (a > b) - (a < b);
+}
+
+/* Numbers the pods up to a level in the order of their first seats, and sets the keys to them. */
+static void key_by_pod(const WeftTiers *tiers, uint32_t top, Seat *seats)
+{
+    const WeftSwitchGraph *graph = tiers->graph;
+    g_autofree uint32_t *pods = g_new0(uint32_t, graph->switch_count);
+    g_autofree uint32_t *stack = g_new(uint32_t, graph->switch_count);
+    for (uint32_t i = 0; i < graph->switch_count; i++) {
+        uint32_t depth = 0;
+        if (!pods[seats[i].at] && seats[i].level <= top)
+            pods[stack[depth++] = seats[i].at] = i + 1;
+        while (depth > 0) {
+            uint32_t at = stack[--depth];
+            for (uint32_t link = graph->first_link[at]; link < graph->first_link[at + 1]; link++) {
+                uint32_t far = graph->neighbours[link];
+                /* Cables within a level would join the groups of a dragonfly+. */
+                if (!pods[far] && tiers->levels[far] <= top &&
+                    tiers->levels[far] != tiers->levels[at])
+                    pods[stack[depth++] = far] = i + 1;
+            }
+        }
+        seats[i].key = pods[seats[i].at] ? pods[seats[i].at] : WEFT_NONE;
+        if (MAX(seats[i].level, 1) == top)
+            seats[i].pod = seats[i].key;
+    }
+}
+
+/* g_array_sort is stable, so each sort keeps the smaller pods of the one before. */
+static bool seat_found(const WeftFabric *fabric, GArray *array)
+{
+    g_auto(WeftTiers) tiers = weft_find_tiers(fabric);
+    Seat *seats = &g_array_index(array, Seat, 0);
+    uint32_t top = 0;
+    for (uint32_t at = 0; at < array->len; at++) {
+        seats[at] =
+            (Seat){ .at = at, .level = tiers.levels[at] == WEFT_NONE ? 0 : tiers.levels[at] };
+        top = MAX(top, seats[at].level);
+    }
+    if (!tiers.is_tree || top >= MOST_FOUND_LEVELS)
+        return false;
+    if (fabric->inventory)
+        g_array_sort_with_data(array, compare_names, fabric->inventory);
+    for (uint32_t level = 1; level <= top; level++) {
+        key_by_pod(&tiers, level, seats);
+        g_array_sort(array, compare_keys);
+    }
+    for (uint32_t i = 0; i < array->len; i++)
+        seats[i].key = seats[i].level;
+    g_array_sort(array, compare_keys);
+    return true;
+}
+
+static uint32_t end_of_pod(const Seat *row, uint32_t count, uint32_t first)
+{
+    uint32_t end = first + 1;
+    while (end < count && row[end].pod == row[first].pod)
+        end++;
+    return end;
+}
+
+/* A mark is part of one pod or several whole ones. Its x is a share of the row's width. */
+static void place_row(WeftLayout *layout, const Seat *row, uint32_t count, uint32_t most_marks)
+{
+    uint32_t pods = 0;
+    for (uint32_t i = 0; i < count; i = end_of_pod(row, count, i))
+        pods++;
+    uint32_t pods_a_mark = weft_parts_needed(pods, most_marks);
+    uint32_t marks_a_pod = count <= most_marks ? count : MAX(most_marks / pods, 1);
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        for (uint32_t pod = 0; pod < pods_a_mark && end < count; pod++)
+            end = end_of_pod(row, count, end);
+        uint32_t run = weft_parts_needed(end - first, marks_a_pod);
+        uint32_t marks = weft_parts_needed(end - first, run);
+        for (uint32_t i = first; i < end; i++)
+            layout->mark_of[row[i].at] = layout->marks->len + (i - first) / run;
+        for (uint32_t mark = 0; mark < marks; mark++) {
+            double offset = ((mark + 0.5) / marks - 0.5) * (end - first) * pod_shrink;
+            weft_add_mark(
+                layout, (WeftPoint){ ((first + end) / 2.0 + offset) / count, -(double)row->level });
+        }
+    }
+}
+
+static uint32_t choose_row_width(const uint32_t sizes[WEFT_MAX_LEVELS], uint32_t most_marks)
+{
+    for (uint32_t width = WIDEST_ROW;; width--) {
+        uint32_t marks = 0;
+        for (uint32_t level = 0; level < WEFT_MAX_LEVELS; level++)
+            marks += MIN(sizes[level], width);
+        if (marks <= most_marks)
+            return width;
+    }
+}
+
+static void place_rows(WeftLayout *layout, const Seat *seats, uint32_t count, uint32_t most_marks)
+{
+    uint32_t sizes[WEFT_MAX_LEVELS] = { 0 }, top = seats[count - 1].level, widest = 4;
+    for (uint32_t i = 0; i < count; i++)
+        sizes[seats[i].level]++;
+    uint32_t width = choose_row_width(sizes, most_marks);
+    for (uint32_t level = 0; level <= top; seats += sizes[level++]) {
+        /* The top is cabled to every pod, so its marks cost the most lines. */
+        bool is_crowded_top = level == top && top > 1 && sizes[level] > width;
+        uint32_t before = layout->marks->len;
+        place_row(layout, seats, sizes[level], is_crowded_top ? MAX(width / 4, 1) : width);
+        widest = MAX(widest, layout->marks->len - before);
+    }
+    double row_step = widest * MIN(0.3, 0.45 / MAX(top, 1));
+    for (uint32_t mark = 0; mark < layout->marks->len; mark++) {
+        g_array_index(layout->marks, WeftPoint, mark).x *= widest;
+        g_array_index(layout->marks, WeftPoint, mark).y *= row_step;
+    }
+    for (uint32_t level = 0; level <= top && top > 0; level++)
+        weft_add_caption(layout, (WeftCaption){ { -0.035 * widest, -row_step * level },
+                                                level ? g_strdup_printf("level %u", level + 1)
+                                                      : g_strdup("leaves") });
+}
+
+bool weft_lay_out_tiers(WeftLayout *layout, const WeftFabric *fabric, uint32_t most_marks)
+{
+    g_autoptr(GArray) seats = g_array_new(false, true, sizeof(Seat));
+    g_array_set_size(seats, fabric->switch_count);
+    if (fabric->tree.level_count > 0)
+        seat_generated(fabric, &g_array_index(seats, Seat, 0));
+    else if (!seat_found(fabric, seats))
+        return false;
+    layout->style = "tiers";
+    layout->gathered = "neighbours on one level, pod by pod";
+    place_rows(layout, &g_array_index(seats, Seat, 0), seats->len, most_marks);
+    return true;
+}
