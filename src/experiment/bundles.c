@@ -57,8 +57,9 @@ static WeftBundles start_bundles(const WeftDamage *damage, uint32_t most_marks)
 static bool list_bundles(WeftBundles *bundles)
 {
     const char *style = bundles->layout.style;
-    uint32_t most = g_str_equal(style, "mesh") || g_str_equal(style, "torus") ? MOST_GRID_BUNDLES
-                                                                              : MOST_BUNDLES;
+    bool is_plain_grid = (g_str_equal(style, "mesh") || g_str_equal(style, "torus")) &&
+                         bundles->layout.marks->len == bundles->outer->switch_count;
+    uint32_t most = is_plain_grid ? MOST_GRID_BUNDLES : MOST_BUNDLES;
     for (uint32_t port = 0; port < bundles->whole->port_count; port++) {
         uint32_t peer = bundles->whole->ports[port].peer;
         if (peer == WEFT_NONE || peer < port)

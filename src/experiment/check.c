@@ -129,16 +129,23 @@ static void add_planes(json_t *document, const WeftDamage *damage)
                          "the fabric has %u planes with no cable between them", count);
 }
 
-static void read_paths(const void *paths, uint32_t port, double *values)
+typedef struct {
+    const WeftFabric *fabric;
+    const double *paths;
+} PathCounts;
+
+/* Paths are counted only between switches. */
+static void read_paths(const void *context, uint32_t port, double *values)
 {
-    values[0] = ((const double *)paths)[port];
+    const PathCounts *counts = context;
+    if (MAX(port, counts->fabric->ports[port].peer) < weft_host_port(counts->fabric, 0))
+        values[0] = counts->paths[port];
 }
 
 static json_t *draw_paths(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
-    WeftLinkMeasures measures = { { check->is_complete ? "paths" : NULL },
-                                  read_paths,
-                                  check->paths };
+    PathCounts counts = { testbed->damage->whole, check->paths };
+    WeftLinkMeasures measures = { { check->is_complete ? "paths" : NULL }, read_paths, &counts };
     return weft_drawing_to_json(testbed->damage, 0, &measures, check->cycle);
 }
 

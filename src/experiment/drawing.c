@@ -44,6 +44,13 @@ static double rounded(double value, double steps_a_unit)
     return round(value * steps_a_unit) / steps_a_unit + 0.0; /* never -0 */
 }
 
+static double rounded_measure(double value)
+{
+    if (value < 1)
+        return rounded(value, value < 0.1 ? 1000 : 100);
+    return rounded(value, value < 100 ? 10 : 1);
+}
+
 static json_t *shortened(const char *name)
 {
     g_autofree char *start = g_strndup(name, LONGEST_NAME);
@@ -166,8 +173,8 @@ static json_t *measure_to_json(const WeftFabric *fabric, const Totals *totals, F
 {
     g_autoptr(GString) mean = g_string_new(NULL), worst = g_string_new(NULL);
     for (uint32_t way = 0; way < totals->way_count; way++) {
-        put(mean, rounded(figures[way].sum / totals->links[way], 10));
-        put(worst, rounded(figures[way].worst, 10));
+        put(mean, rounded_measure(figures[way].sum / totals->links[way]));
+        put(worst, rounded_measure(figures[way].worst));
     }
     return json_pack("{ss ss? so}", "worst", worst->str, "mean",
                      g_string_equal(mean, worst) ? NULL : mean->str, "worst_links",

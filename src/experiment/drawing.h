@@ -9,7 +9,7 @@ enum {
 
 typedef struct {
     const char *names[WEFT_MOST_LINK_MEASURES]; /* NULL for each that is unused */
-    /* Fills a value for each name, for the link that leaves a port. */
+    /* Fills a value for each name, or leaves it 0, for the link that leaves a port. */
     void (*read)(const void *context, uint32_t port, double *values);
     const void *context;
 } WeftLinkMeasures;

@@ -9,7 +9,7 @@ enum {
     MOST_CAPTIONS = 32,
 };
 
-static const double plane_gap = 1.2, page_aspect = 1.7;
+static const double plane_gap = 1.2, page_aspect = 1.4;
 
 static uint32_t count_cells(const WeftGrid *cells)
 {

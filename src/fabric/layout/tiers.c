@@ -122,16 +122,18 @@ static void place_row(WeftLayout *layout, const Seat *row, uint32_t count, uint3
         for (uint32_t i = first; i < end; i++)
             layout->mark_of[row[i].at] = layout->marks->len + (i - first) / run;
         for (uint32_t mark = 0; mark < marks; mark++) {
-            double offset = ((mark + 0.5) / marks - 0.5) * (end - first) * pod_shrink;
+            double offset =
+                ((mark + 0.5) / marks - 0.5) * (end - first) * (pods > 1 ? pod_shrink : 1);
             weft_add_mark(
                 layout, (WeftPoint){ ((first + end) / 2.0 + offset) / count, -(double)row->level });
         }
     }
 }
 
+/* Below the widest, a power of two, which tends to cut all rows at the same places. */
 static uint32_t choose_row_width(const uint32_t sizes[WEFT_MAX_LEVELS], uint32_t most_marks)
 {
-    for (uint32_t width = WIDEST_ROW;; width--) {
+    for (uint32_t width = WIDEST_ROW;; width = 1U << (g_bit_storage(width - 1) - 1)) {
         uint32_t marks = 0;
         for (uint32_t level = 0; level < WEFT_MAX_LEVELS; level++)
             marks += MIN(sizes[level], width);
@@ -147,10 +149,11 @@ static void place_rows(WeftLayout *layout, const Seat *seats, uint32_t count, ui
         sizes[seats[i].level]++;
     uint32_t width = choose_row_width(sizes, most_marks);
     for (uint32_t level = 0; level <= top; seats += sizes[level++]) {
-        /* The top is cabled to every pod, so its marks cost the most lines. */
-        bool is_crowded_top = level == top && top > 1 && sizes[level] > width;
+        /* A core is cabled to every pod, so its marks cost the most lines. */
+        bool is_crowded_core =
+            level > 1 && sizes[level] > width && end_of_pod(seats, sizes[level], 0) == sizes[level];
         uint32_t before = layout->marks->len;
-        place_row(layout, seats, sizes[level], is_crowded_top ? MAX(width / 4, 1) : width);
+        place_row(layout, seats, sizes[level], is_crowded_core ? MAX(width / 2, 1) : width);
         widest = MAX(widest, layout->marks->len - before);
     }
     double row_step = widest * MIN(0.3, 0.45 / MAX(top, 1));
