@@ -158,8 +158,8 @@ static void failed_parts_stay_in_the_grid(void **state)
 static void pods_of_a_file_stay_together(void **state)
 {
     (void)state;
-    g_auto(Finished) written =
-        run_program("topo fattree:k=2,n=3 -o %s", scratch_path("tree.ibnetdiscover"));
+    g_auto(Finished) written = run_program("topo fattree:k=2,n=3 --to ibnetdiscover -o %s",
+                                           scratch_path("tree.ibnetdiscover"));
     assert_int_equal(written.status, 0);
     g_auto(Finished) checked =
         run_shell("sed -i -E 's/\\bleaf1\\b/leaf9/g' %s && \"$0\" check %s --json",

@@ -4,6 +4,7 @@
 #include "fabric/inventory.h"
 #include "fabric/layout/styles.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -106,7 +107,8 @@ static uint32_t end_of_pod(const Seat *row, uint32_t count, uint32_t first)
     return end;
 }
 
-/* A mark is part of one pod or several whole ones. Its x is a share of the row's width. */
+/* A mark is part of one pod or several whole ones. For now, x is a share of the row and y the
+ * level. */
 static void place_row(WeftLayout *layout, const Seat *row, uint32_t count, uint32_t most_marks)
 {
     uint32_t pods = 0;
@@ -124,8 +126,8 @@ static void place_row(WeftLayout *layout, const Seat *row, uint32_t count, uint3
         for (uint32_t mark = 0; mark < marks; mark++) {
             double offset =
                 ((mark + 0.5) / marks - 0.5) * (end - first) * (pods > 1 ? pod_shrink : 1);
-            weft_add_mark(
-                layout, (WeftPoint){ ((first + end) / 2.0 + offset) / count, -(double)row->level });
+            weft_add_mark(layout,
+                          (WeftPoint){ ((first + end) / 2.0 + offset) / count, row->level });
         }
     }
 }
@@ -142,6 +144,24 @@ static uint32_t choose_row_width(const uint32_t sizes[WEFT_MAX_LEVELS], uint32_t
     }
 }
 
+/* A few switches above a full core are strays without hosts, and get little of the height. */
+static void spread_rows(WeftLayout *layout, const uint32_t *sizes, uint32_t top, uint32_t width)
+{
+    double heights[WEFT_MAX_LEVELS] = { 0 };
+    for (uint32_t level = 1; level <= top; level++)
+        heights[level] =
+            heights[level - 1] + (level > 2 && 20 * sizes[level] < sizes[2] ? 0.25 : 1);
+    double step = width * fmin(0.34, 0.48 / fmax(heights[top], 1));
+    for (uint32_t mark = 0; mark < layout->marks->len; mark++) {
+        WeftPoint *at = &g_array_index(layout->marks, WeftPoint, mark);
+        *at = (WeftPoint){ at->x * width, -step * heights[(uint32_t)at->y] };
+    }
+    for (uint32_t level = 0; level <= top && top > 0; level++)
+        weft_add_caption(layout, (WeftCaption){ { -0.02 * width, -step * heights[level] },
+                                                level ? g_strdup_printf("level %u", level + 1)
+                                                      : g_strdup("leaves") });
+}
+
 static void place_rows(WeftLayout *layout, const Seat *seats, uint32_t count, uint32_t most_marks)
 {
     uint32_t sizes[WEFT_MAX_LEVELS] = { 0 }, top = seats[count - 1].level, widest = 4;
@@ -156,15 +176,7 @@ static void place_rows(WeftLayout *layout, const Seat *seats, uint32_t count, ui
         place_row(layout, seats, sizes[level], is_crowded_core ? MAX(width / 2, 1) : width);
         widest = MAX(widest, layout->marks->len - before);
     }
-    double row_step = widest * MIN(0.3, 0.45 / MAX(top, 1));
-    for (uint32_t mark = 0; mark < layout->marks->len; mark++) {
-        g_array_index(layout->marks, WeftPoint, mark).x *= widest;
-        g_array_index(layout->marks, WeftPoint, mark).y *= row_step;
-    }
-    for (uint32_t level = 0; level <= top && top > 0; level++)
-        weft_add_caption(layout, (WeftCaption){ { -0.035 * widest, -row_step * level },
-                                                level ? g_strdup_printf("level %u", level + 1)
-                                                      : g_strdup("leaves") });
+    spread_rows(layout, sizes, top, widest);
 }
 
 bool weft_lay_out_tiers(WeftLayout *layout, const WeftFabric *fabric, uint32_t most_marks)
