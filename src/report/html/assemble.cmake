@@ -18,7 +18,9 @@ string(REPLACE "<" "&lt;" NOTICE "${NOTICE}")
 
 file(READ ${CMAKE_CURRENT_LIST_DIR}/modules.js MODULES)
 file(GLOB scripts ${CMAKE_CURRENT_LIST_DIR}/*.js)
-list(FILTER scripts EXCLUDE REGEX "/modules\\.js$")
+list(FILTER scripts EXCLUDE REGEX "/(modules|values)\\.js$")
+# The other scripts name its functions in their tables.
+list(PREPEND scripts ${CMAKE_CURRENT_LIST_DIR}/values.js)
 set(SCRIPTS "")
 foreach(script IN LISTS scripts)
   file(READ ${script} code)

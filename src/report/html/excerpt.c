@@ -3,22 +3,25 @@
 #include "report/json.h"
 
 enum {
-    MOST_RUNS = 6,
+    MOST_CURVES_IN_DETAIL = 8,
     MOST_CHARACTERS = 2000,
-    LIST_BYTES = 100 * 1000,
-    CURVES_BYTES = 400 * 1000,
-    SUMMARY_BYTES = 1600 * 1000,
-    RUNS_BYTES = 1800 * 1000,
 };
 
 static json_t *cut(const char *name, json_t *value, json_t *omitted);
 
 static size_t room_bytes(const char *name)
 {
-    return g_str_equal(name, "summary")  ? SUMMARY_BYTES
-           : g_str_equal(name, "runs")   ? RUNS_BYTES
-           : g_str_equal(name, "curves") ? CURVES_BYTES
-                                         : LIST_BYTES;
+    static const struct {
+        const char *name;
+        size_t kilobytes;
+    } rooms[] = {
+        { "summary", 1500 }, { "designs", 1500 }, { "drawings", 1000 },
+        { "runs", 600 },     { "curves", 400 },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rooms); i++)
+        if (g_str_equal(name, rooms[i].name))
+            return 1000 * rooms[i].kilobytes;
+    return 100000;
 }
 
 static json_t *cut_list(const char *name, json_t *list, json_t *omitted)
@@ -61,45 +64,90 @@ static size_t count_at(json_t *object, const char *key)
     return (size_t)MAX(json_integer_value(json_object_get(object, key)), 0);
 }
 
-/* A deadlock tells most, and next the highest load that was carried. */
-static double interest(json_t *run)
+static double load_of(json_t *run)
 {
-    if (json_is_object(json_object_get(run, "deadlock")))
-        return G_MAXDOUBLE;
-    double load = json_number_value(json_object_get(run, "offered_load"));
-    return json_is_true(json_object_get(run, "saturated")) ? -load : load;
+    return json_number_value(json_object_get(run, "offered_load"));
 }
 
-/* A row of the summary pools the seeds of one run, or of several in a row. */
-static json_t *choose_runs(json_t *study)
+/* The first seed's run for each point of the first curves, as a list of lists. A row of the summary
+ * pools the seeds of one run, or of several in a row. */
+static json_t *group_runs(json_t *study)
 {
     json_t *curves = json_object_get(study, "curves"), *runs = json_object_get(study, "runs");
-    json_t *summary = json_object_get(study, "summary"), *chosen = json_array();
+    json_t *summary = json_object_get(study, "summary"), *groups = json_array();
     size_t row = 0, next = 0;
-    for (size_t curve = 0; curve < MIN(json_array_size(curves), MOST_RUNS); curve++) {
-        json_t *best = NULL;
+    for (size_t curve = 0; curve < MIN(json_array_size(curves), MOST_CURVES_IN_DETAIL); curve++) {
+        json_t *group = json_array();
         size_t end = row + count_at(json_array_get(curves, curve), "points");
         for (; row < MIN(end, json_array_size(summary)); row++) {
             json_t *run = json_array_get(runs, next);
-            if (run && (!best || interest(run) > interest(best)))
-                best = run;
+            if (json_is_object(run))
+                json_array_append(group, run);
             next +=
                 count_at(json_array_get(summary, row), "seeds") / MAX(count_at(run, "seeds"), 1);
         }
-        if (!json_is_object(best))
+        json_array_append_new(groups, group);
+    }
+    return groups;
+}
+
+/* The run of the highest load up to `most` that was carried; without one, the first. */
+static json_t *highest_carried(json_t *runs, double most)
+{
+    json_t *best = NULL;
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i);
+        if (!json_is_true(json_object_get(run, "saturated")) &&
+            !json_is_object(json_object_get(run, "deadlock")) && load_of(run) <= most &&
+            (!best || load_of(run) > load_of(best)))
+            best = run;
+    }
+    return best ? best : json_array_get(runs, 0);
+}
+
+/* Curves compare fairly at one load: the highest that they all carry. */
+static json_t *choose_runs(json_t *study)
+{
+    g_autoptr(json_t) groups = group_runs(study);
+    double common = G_MAXDOUBLE;
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        json_t *run = highest_carried(json_array_get(groups, i), G_MAXDOUBLE);
+        common = run ? MIN(common, load_of(run)) : common;
+    }
+    json_t *chosen = json_array();
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        json_t *copy = json_copy(highest_carried(json_array_get(groups, i), common));
+        if (!copy)
             continue;
-        json_t *copy = json_copy(best);
-        json_object_set_new(copy, "curve", json_integer((json_int_t)curve));
+        json_object_set_new(copy, "curve", json_integer((json_int_t)i));
         json_array_append_new(chosen, copy);
     }
     return chosen;
 }
 
+/* Drawings get a list of their own, so that they do not crowd out the later curves. */
+static void split_curves(json_t *study)
+{
+    json_t *curves = json_object_get(study, "curves");
+    json_t *bare = json_array(), *drawings = json_array();
+    for (size_t i = 0; i < json_array_size(curves); i++) {
+        json_t *curve = json_array_get(curves, i), *copy = json_copy(curve);
+        if (json_is_object(json_object_get(curve, "drawing")))
+            json_array_append(drawings, curve);
+        json_object_del(copy, "drawing");
+        json_array_append_new(bare, copy);
+    }
+    json_object_set_new(study, "drawings", drawings);
+    json_object_set_new(study, "curves", bare);
+}
+
 json_t *weft_page_excerpt(json_t *document)
 {
     g_autoptr(json_t) whole = json_copy(document);
-    if (json_object_get(whole, "runs"))
+    if (json_object_get(whole, "curves")) {
         json_object_set_new(whole, "runs", choose_runs(document));
+        split_curves(whole);
+    }
     json_t *omitted = json_object();
     json_t *excerpt = cut("", whole, omitted);
     json_object_set_new(excerpt, "omitted", omitted);

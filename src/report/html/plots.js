@@ -5,7 +5,7 @@
  * @typedef {{x: any, y: number | null, ci95?: number | null, isHollow?: boolean}} PlotPoint
  * @typedef {{name: string, points: PlotPoint[]}} PlotSeries
  * @typedef {{title: string, units?: Unit[], show: Show}} Quantity
- * @typedef {Quantity & {names?: string[], isLog?: boolean, fromZero?: boolean}} PlotAxis
+ * @typedef {Quantity & {names?: string[], isLog?: boolean}} PlotAxis
  * @typedef {{axis: "x" | "y", value: number | null, series?: number, isDotted?: boolean}} PlotRule
  */
 
@@ -35,6 +35,18 @@ function vegaPicture(spec) {
 }
 
 /**
+ * Round numbers from below the least to above the most: 1, 2 and 5 where there is room.
+ * @param {number} least
+ * @param {number} most
+ */
+function logTicks(least, most) {
+    const ticks = [], leads = most > 300 * least ? [1] : [1, 2, 5];
+    for (let power = Math.floor(Math.log10(least)); power <= Math.ceil(Math.log10(most)); power++)
+        ticks.push(...leads.map(lead => Number(`${lead}e${power}`)));
+    return ticks.filter((_, at, all) => !(all[at + 1] <= least || all[at - 1] >= most));
+}
+
+/**
  * Chooses the unit in which an axis is drawn.
  * @param {"x" | "y"} name
  * @param {PlotAxis} axis
@@ -42,21 +54,22 @@ function vegaPicture(spec) {
  */
 function fitAxis(name, axis, values) {
     const least = Math.min(...values), most = Math.max(...values);
-    const isLog = Boolean(axis.isLog) && least > 0 && most > 30 * least;
+    const isLog = Boolean(axis.isLog) && !axis.names && least > 0 && most > 10 * least;
     const unit = axis.units && unitFor(axis.units, isLog ? least * 10 : most / 2);
     const size = unit?.size || 1;
+    const ticks = isLog ? logTicks(least / size, most / size) : [least / size, most / size || 1];
     const scale = axis.names
         ? { type: "point", domain: axis.names, padding: 0.4 }
-        : { type: isLog ? "log" : "linear", domain: [least / size, most / size],
-            zero: !isLog && axis.fromZero !== false, nice: isLog || 6 };
+        : { type: isLog ? "log" : "linear", domain: [ticks[0], ticks[ticks.length - 1]],
+            zero: !isLog, nice: !isLog && 6 };
     return {
         /** @type {(value: any) => any} */
         place: value => axis.names || !isKnown(value) ? value : value / size,
         scale: { name, range: name === "x" ? "width" : "height", ...scale },
         guide: { scale: name, orient: name === "x" ? "bottom" : "left", grid: !axis.names,
                  title: unit ? `${axis.title} (${unit.name})` : axis.title, labelOverlap: true,
-                 labelSeparation: 6, ...axis.names ? {} : { tickCount: isLog ? 4 : 6, format: ",~f" },
-                 ...!axis.names && most / size < 1e-3 ? { format: "~g" } : {} },
+                 labelSeparation: 6, ...axis.names ? {} : { tickCount: 6, format: ",.9~g" },
+                 ...isLog ? { values: ticks, tickCount: 100 } : {} },
     };
 }
 

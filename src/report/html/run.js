@@ -148,13 +148,16 @@ function workloadSection(run) {
     ]);
 }
 
+/** @type {Field[]} */
+const linkFields = [
+    ["From", "ports.0"], ["To", "ports.1"], ["Utilization", "utilization", showShare],
+    ["Stalled", "stalled", showShare], ["Rate", "rate_gbps", showRate], ["Paths", "paths"],
+    ["Uniform load", "load", showShare],
+];
+
 /** @param {Json} result A run or a check. */
 function busiestLinksTable(result) {
-    return titled("Busiest links", rowTable([
-        ["From", "ports.0"], ["To", "ports.1"], ["Utilization", "utilization", showShare],
-        ["Stalled", "stalled", showShare], ["Rate", "rate_gbps", showRate], ["Paths", "paths"],
-        ["Uniform load", "load", showShare],
-    ], result.bottlenecks));
+    return titled("Busiest links", rowTable(linkFields, result.bottlenecks));
 }
 
 /** @param {Json[] | undefined} cycle */

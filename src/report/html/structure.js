@@ -110,7 +110,7 @@ function sizeLayout(size) {
                 rowTable([["Design", "name"], ["Fabric", "fabric"]], designs),
             ]),
             section(`Design ${chosen.name}`, [
-                fabricFigure(size.drawing ? size : chosen),
+                fabricFigure(chosen),
                 titled("Parts", rowTable([
                     ["Part", "kind"], ["Name", "name"], ["Ports", "ports"], ["Length, m", "length_m"],
                     ["Quantity", "quantity"], ["Price", "price", showMoney], ["Cost", "cost", showMoney],

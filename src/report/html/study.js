@@ -112,7 +112,7 @@ function loadPlots(curves) {
     return [
         linePlot({
             title: "Latency against load", x,
-            caption: "Bars are 95% intervals. Dashed: the saturation load. Dotted: the analytic bound.",
+            caption: "Bars: 95% intervals. Dashed: saturation. Dotted: analytic bound.",
             y: { title: "Mean latency", units: timeUnits, show: showTime, isLog: true },
             series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
             rules: [...bounds("x"), ...curves.map((curve, series) =>
@@ -221,8 +221,7 @@ function studyLayout(study) {
     const keys = Object.keys(study.varied || {}).filter(key => key !== "traffic.load");
     const isTraffic = keys.some(key => key.endsWith("traffic.pattern")) || runs.length === 0;
     const isCut = study.omitted.summary || study.omitted.curves;
-    const remark = (hasLoads ? " Each curve at the highest load that it carried." : "") +
-                   (runs.length < curves.length ? ` The first ${runs.length} of ${curves.length}.` : "");
+    const remark = runs.length < curves.length ? ` The first ${runs.length} of ${curves.length}.` : "";
     return {
         title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
@@ -231,8 +230,13 @@ function studyLayout(study) {
         parts: [
             section("Latency and throughput", [
                 sideBySide([...plots, distributionPlot(runs, remark), timelinePlot(runs, null)])]),
-            ...runs.map(({ name, run }) => section(`Fabric: ${name}`, [
-                fabricFigure(run), cycleTable(run.deadlock?.cycle), busiestLinksTable(run)])),
+            section("Fabrics", [
+                ...study.drawings.map(fabricFigure),
+                cycleTable(curves.find(curve => curve.deadlock)?.deadlock.cycle),
+                titled("The busiest link of each", rowTable([["Run", "name"], ...linkFields],
+                    runs.flatMap(({ name, run }) => run.bottlenecks.slice(0, 1)
+                        .map((/** @type {Json} */ link) => ({ ...link, name }))))),
+            ]),
             ...studyTables(study, curves),
         ],
     };

@@ -23,7 +23,8 @@ function rankingSentence(entries, { title, column, interval = "", show, isBetter
     if (!next)
         return `${winners} have about the same ${what}, ${show(best.value)}.`;
     const ratio = isBetterHigh ? best.value / next.value : next.value / best.value;
-    const margin = !Number.isFinite(ratio) ? "against" : isBetterHigh ? `${showFactor(ratio)} the`
+    const margin = !Number.isFinite(ratio) ? "against"
+        : isBetterHigh ? ratio >= 2 ? `${showFactor(ratio)} the` : `${showShare(ratio - 1)} above the`
         : `${showShare(1 - 1 / ratio)} below the`;
     return `${winners} ${tied.length > 1 ? "share" : "has"} the ${isBetterHigh ? "highest" : "lowest"} ` +
            `${what}, ${show(best.value)}: ${margin} ${show(next.value)} of ${next.name}.`;
