@@ -17,6 +17,7 @@ install_test_packages() {
     install_packaging_tools
     install_missing clang-format clang-tidy graphviz jq libcmocka-dev libomp-14-dev \
         libxml2-utils shellcheck tshark
+    install_missing chromium node-typescript
 }
 
 install_missing() {

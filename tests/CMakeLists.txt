@@ -34,7 +34,9 @@ if(NOT WEFT_SANITIZE)
                                     $<TARGET_FILE:weft>)
   add_test(NAME debian_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-package
                                        ${PROJECT_BINARY_DIR})
-  set_tests_properties(debian_package PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME report_in_browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/open-report
+                                          $<TARGET_FILE:weft>)
+  set_tests_properties(report_in_browser debian_package PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
 # Tests share the cores, so a thread that spins at a barrier would hold up the one it awaits.

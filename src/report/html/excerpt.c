@@ -105,15 +105,22 @@ static json_t *highest_carried(json_t *runs, double most)
     return best ? best : json_array_get(runs, 0);
 }
 
+static double carried_by_all(json_t *groups, double most)
+{
+    double load = most;
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        json_t *run = highest_carried(json_array_get(groups, i), most);
+        load = run ? MIN(load, load_of(run)) : load;
+    }
+    return load;
+}
+
 /* Curves compare fairly at one load: the highest that they all carry. */
 static json_t *choose_runs(json_t *study)
 {
     g_autoptr(json_t) groups = group_runs(study);
-    double common = G_MAXDOUBLE;
-    for (size_t i = 0; i < json_array_size(groups); i++) {
-        json_t *run = highest_carried(json_array_get(groups, i), G_MAXDOUBLE);
-        common = run ? MIN(common, load_of(run)) : common;
-    }
+    /* The slowest curve may have finer steps than the others; the second call settles on theirs. */
+    double common = carried_by_all(groups, carried_by_all(groups, G_MAXDOUBLE));
     json_t *chosen = json_array();
     for (size_t i = 0; i < json_array_size(groups); i++) {
         json_t *copy = json_copy(highest_carried(json_array_get(groups, i), common));

@@ -4,6 +4,14 @@
 /* Closer than this, two figures that have no interval count as equal. */
 const tieShare = 0.01;
 
+/** @param {number} ratio */
+function showMargin(ratio) {
+    if (!Number.isFinite(ratio))
+        return "against the";
+    const percent = Number((100 * Math.abs(ratio - 1)).toPrecision(ratio < 0.05 ? 4 : 2));
+    return ratio >= 2 ? `${showFactor(ratio)} the` : `${percent}% ${ratio > 1 ? "above" : "below"} the`;
+}
+
 /**
  * Empty if fewer than two of the rows have the measure.
  * @param {{name: string, row: Json}[]} entries
@@ -22,10 +30,7 @@ function rankingSentence(entries, { title, column, interval = "", show, isBetter
     const winners = showNames(tied.map(({ name }) => name));
     if (!next)
         return `${winners} have about the same ${what}, ${show(best.value)}.`;
-    const ratio = isBetterHigh ? best.value / next.value : next.value / best.value;
-    const margin = !Number.isFinite(ratio) ? "against"
-        : isBetterHigh ? ratio >= 2 ? `${showFactor(ratio)} the` : `${showShare(ratio - 1)} above the`
-        : `${showShare(1 - 1 / ratio)} below the`;
+    const margin = showMargin(best.value / next.value);
     return `${winners} ${tied.length > 1 ? "share" : "has"} the ${isBetterHigh ? "highest" : "lowest"} ` +
            `${what}, ${show(best.value)}: ${margin} ${show(next.value)} of ${next.name}.`;
 }
