@@ -11,6 +11,7 @@
 enum {
     CHUNK_BYTES = 1 << 16,
     LARGEST_TEXT_BYTES = 1 << 30,
+    LONGEST_PROMPT = 500,
 };
 
 static const double largest_scanned_bytes = 16.0 * LARGEST_TEXT_BYTES;
@@ -40,6 +41,30 @@ static void normalise_line_ends(GString *bytes)
     g_string_truncate(bytes, kept);
 }
 
+/* As in "[me@head ~]$ ", "me@head:~# ", "PS C:\\> " or "$ cat file". */
+static void blank_if_prompt(char *line)
+{
+    size_t length = strcspn(line, "\n");
+    g_autofree char *start = g_strndup(line, MIN(length, LONGEST_PROMPT));
+    if (strpbrk(start, "$@>") &&
+        g_regex_match_simple("^(\\[[\\w.-]+@[\\w.-]+ [^]]+\\][$#]|[\\w.-]+@[\\w.-]+:[~/]\\S*[$#]|"
+                             "PS [A-Z]:\\\\[^>]*>|\\$(?= [a-z./][^,;\\t]*$| *$))( |$)",
+                             start, G_REGEX_RAW, 0))
+        memset(line, ' ', length);
+}
+
+/* What is copied from a terminal often begins and ends with the shell's prompt. */
+static void blank_prompts(WeftText *text)
+{
+    blank_if_prompt(text->chars + strspn(text->chars, " \t\n"));
+    char *last = text->chars + text->length;
+    while (last > text->chars && g_ascii_isspace(last[-1]))
+        last--;
+    while (last > text->chars && last[-1] != '\n')
+        last--;
+    blank_if_prompt(last);
+}
+
 typedef struct {
     WeftText *text;
     GString *bytes; /* read, and not yet in the text */
@@ -60,10 +85,12 @@ static bool take_text(Reading *reading, size_t count, GError **error)
     const char *start = piece->str;
     if (!text->chars && g_str_has_prefix(start, byte_order_mark))
         start += strlen(byte_order_mark);
-    reading->has_content |= start[strspn(start, " \t\n")] != '\0';
     g_free(text->chars);
     text->chars = g_utf8_make_valid(start, -1);
     text->length = strlen(text->chars);
+    if (!reading->read_line)
+        blank_prompts(text);
+    reading->has_content |= text->chars[strspn(text->chars, " \t\n")] != '\0';
     if (!reading->read_line)
         return true;
     WeftLines lines = weft_lines(text);
@@ -164,7 +191,11 @@ bool weft_refuse_line(GError **error, const WeftText *text, size_t line, const c
     va_start(arguments, format);
     g_autofree char *cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return weft_refuse(error, "%s:%zu: %s", text->name, line, cause);
+    /* They look right, so the cause alone would puzzle. */
+    bool has_odd_spaces = error && text->chars && strstr(text->chars, "\u00a0");
+    return weft_refuse(error, "%s:%zu: %s%s", text->name, line, cause,
+                       has_odd_spaces ? " (the file holds no-break spaces; make them plain ones)"
+                                      : "");
 }
 
 char *weft_printable(const char *text)

@@ -30,6 +30,22 @@ static void saved_forms_are_normalised(void **state)
     expect_text("-", "piped\n");
 }
 
+static void prompts_around_a_file_are_blanked(void **state)
+{
+    expect_text(scratch_file("a", "[a@b ~]# c\nx\n[a@b ~]#"), "          \nx\n        ");
+    expect_text(scratch_file("a", "a@b:~$ c\nx\n$\n\n"), "        \nx\n \n\n");
+    expect_text(scratch_file("a", "PS C:\\> c\nx"), "         \nx");
+    expect_text(scratch_file("a", "$ cat f\nx"), "       \nx");
+    const char *lookalikes = "a@b c # a cable\n$ cat f\n$ 100,switch\n";
+    expect_text(scratch_file("a", lookalikes), lookalikes);
+}
+
+static void a_refusal_points_out_no_break_spaces(void **state)
+{
+    g_autoptr(WeftText) text = weft_text_read(scratch_file("a", "a\u00a0b"), NULL);
+    assert_call_refused(weft_refuse_line(&error, text, 1, "one word"), "no-break spaces");
+}
+
 static void unreadable_files_name_the_cause(void **state)
 {
     assert_call_refused(weft_text_read(scratch_path("absent"), &error), "absent: cannot be opened");
@@ -62,6 +78,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(saved_forms_are_normalised),
+        cmocka_unit_test(prompts_around_a_file_are_blanked),
+        cmocka_unit_test(a_refusal_points_out_no_break_spaces),
         cmocka_unit_test(unreadable_files_name_the_cause),
         cmocka_unit_test(lines_are_trimmed_and_numbered),
     };
