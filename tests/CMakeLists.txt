@@ -19,6 +19,14 @@ foreach(source IN LISTS TEST_SOURCES)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# scripts/fuzz builds fuzz_guided, which needs clang's libFuzzer.
+add_executable(fuzz_guided EXCLUDE_FROM_ALL fuzz/guided.c)
+target_link_libraries(fuzz_guided PRIVATE test_support -fsanitize=fuzzer)
+foreach(program fuzz_parsers fuzz_guided)
+  target_sources(${program} PRIVATE fuzz/targets.c)
+  target_link_options(${program} PRIVATE LINKER:--wrap=weft_memory_check)
+endforeach()
+
 # The commands in docs/routing.md become the test docs_routing.
 file(GLOB PAGES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(page IN LISTS PAGES)
