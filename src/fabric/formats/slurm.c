@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    CABLES_BETWEEN_MEMORY_CHECKS = 1 << 16,
+    CABLES_BETWEEN_MEMORY_CHECKS = 1 << 12,
     BYTES_PER_CABLE = 1200,
 };
 
