@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 enum {
+    PROGRAM_BYTES = 16 << 20, /* with its libraries */
     HUGE_PAGE_BYTES = 2 << 20,
     /* The addresses that glibc reserves for a thread: its usual stack, and a heap. */
     THREAD_ADDRESS_BYTES = (8 + 64) << 20,
@@ -53,8 +54,8 @@ unsigned weft_threads_that_fit(unsigned wanted)
 bool weft_memory_check(double bytes, const char *what, GError **error)
 {
     double limit = weft_memory_limit_bytes();
-    /* The program itself, its stacks and the rest of the machine need some too. */
-    if (bytes <= 0.8 * limit)
+    /* Stacks, small allocations and the rest of the machine need some too. */
+    if (bytes <= 0.8 * (limit - PROGRAM_BYTES))
         return true;
     return weft_refuse(error, "%s is too large for memory: it needs about %s, and there is %s",
                        what, weft_show_size(bytes).text, weft_show_size(limit).text);

@@ -9,11 +9,26 @@
 enum {
     /* Senders, generators and what they have in flight. */
     BYTES_A_HOST = 2048,
+    BYTES_A_RANK = 128,
+    /* Its participation, its inbox and a message under way. */
+    BYTES_A_RANK_IN_COLLECTIVE = 1024,
 };
 
 double weft_testbed_hosts_bytes(const WeftTestbed *testbed, double host_count)
 {
     return host_count * (BYTES_A_HOST + weft_transport_host_bytes(&testbed->transport));
+}
+
+double weft_testbed_ranks_bytes(const WeftTestbed *testbed)
+{
+    double bytes = 0;
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftTaskPlan *plan = testbed->classes[i].tasks;
+        if (plan)
+            bytes += (double)plan->graph->rank_count *
+                     (plan->graph->call_count > 0 ? BYTES_A_RANK_IN_COLLECTIVE : BYTES_A_RANK);
+    }
+    return bytes;
 }
 
 static double messages_a_sender(const WeftTestbed *testbed, const WeftTrafficClass *class)
@@ -58,5 +73,6 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
         weft_settings_choice(testbed->settings, "switch.queueing") == WEFT_QUEUEING_FIFO;
     return weft_network_fixed_bytes(fabric, (uint32_t)lane_count, has_fifos) +
            (double)for_port * fabric->port_count +
-           weft_testbed_hosts_bytes(testbed, fabric->host_count) + connections_bytes(testbed);
+           weft_testbed_hosts_bytes(testbed, fabric->host_count) +
+           weft_testbed_ranks_bytes(testbed) + connections_bytes(testbed);
 }

@@ -5,4 +5,6 @@
 
 /* The hosts' share, which is known before the fabric is built. */
 double weft_testbed_hosts_bytes(const WeftTestbed *testbed, double host_count);
+/* The share of the ranks of jobs, which is known once they are placed. */
+double weft_testbed_ranks_bytes(const WeftTestbed *testbed);
 double weft_testbed_run_bytes(const WeftTestbed *testbed);

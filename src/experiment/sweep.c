@@ -132,6 +132,10 @@ static bool add_curves(GPtrArray *curves, const Grid *grid, const GPtrArray *sub
     if (points > WEFT_MAX_POINTS)
         return weft_refuse(error, "a sweep has at most %d points, and this has %.0f; split it",
                            WEFT_MAX_POINTS, points);
+    /* The curves themselves take room, so the least that is needed is checked before them. */
+    if (!weft_memory_check((double)subjects->len * combinations * RESULT_BYTES, "this sweep",
+                           error))
+        return false;
     for (unsigned i = 0; i < subjects->len; i++) {
         for (unsigned combination = 0; combination < combinations; combination++) {
             WeftCurve *curve = weft_curve_new(subjects->pdata[i], grid->plan, grid->loads);

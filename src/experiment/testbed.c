@@ -284,6 +284,7 @@ WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *sett
         !weft_classes_pair_up(testbed, error) || !measure_reach(testbed, error) ||
         !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||
         !weft_classes_set_loads(testbed, error) ||
+        !weft_memory_check(weft_testbed_ranks_bytes(testbed), "a run of so many ranks", error) ||
         !check_memory(testbed,
                       "a run this long, with a connection for each pair of hosts that talk,",
                       error)) {
