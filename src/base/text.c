@@ -204,7 +204,8 @@ char *weft_printable(const char *text)
     GString *printable = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        if (g_unichar_iscntrl(character))
+        /* XML forbids the other two. */
+        if (g_unichar_iscntrl(character) || character == 0xfffe || character == 0xffff)
             g_string_append_printf(printable, "\\x%02x", character);
         else
             g_string_append_unichar(printable, character);

@@ -22,7 +22,9 @@ static void add_to_note(GString *note, const char *key, const char *stated, cons
     if (!stated || g_strcmp0(stated, derived) == 0)
         return;
     g_string_append_printf(note, " %s:", key);
-    g_string_append_uri_escaped(note, stated, NULL, true);
+    /* With UTF-8 allowed, GLib would let its control characters through too. */
+    g_autofree char *printable = weft_printable(stated);
+    g_string_append_uri_escaped(note, stated, NULL, g_str_equal(printable, stated));
 }
 
 /* Says in a comment what a reader could not work out from the description. */
