@@ -2,6 +2,7 @@
 #include "support/program.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static char *read_file(const char *path)
 {
@@ -45,28 +46,46 @@ static void the_input_is_never_replaced(void **state)
 
 static void a_failed_write_leaves_the_old_file(void **state)
 {
-    const char *path = scratch_file("old.json", "old");
-    g_auto(Finished) finished = run_shell("ulimit -f 1; \"$0\" keys -o %s", path);
-    assert_int_equal(finished.status, 2);
-    g_autofree char *text = read_file(path);
-    assert_string_equal(text, "old");
+    const char *writers[][2] = {
+        { "keys -o ", "old.json" },
+        { "keys -o ", "old.csv" },
+        { "keys -o ", "old.txt" },
+        { "topo mesh:2 -o ", "old.html" },
+        { "topo mesh:4x4 --to dot -o ", "old.dot" },
+        { "check mesh:4x4 --links ", "old.csv" },
+        { "run mesh:4x4 run.duration=2us --links ", "old.csv" },
+        { "route mesh:4x4 -o ", "old.dump" },
+        { "route mesh:4x4 --service-levels ", "old.txt" },
+        { "run mesh:2 model=infiniband run.duration=5us infiniband.capture.file=", "old.pcap" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+        const char *path = scratch_file(writers[i][1], "old");
+        g_auto(Finished) finished = run_shell("ulimit -f 1; \"$0\" %s%s", writers[i][0], path);
+        assert_int_equal(finished.status, 2);
+        assert_contains(finished.err, "File too large");
+        /* Nor is a draft left beside it. */
+        g_auto(Finished) left = run_shell("cat %s*", path);
+        assert_string_equal(left.out, "old");
+    }
 }
 
-static void a_full_disk_is_an_error(void **state)
+static void a_full_disk_or_a_closed_pipe_is_an_error(void **state)
 {
-    g_auto(Finished) finished = run_shell("\"$0\" topo mesh:4 >/dev/full");
-    assert_int_equal(finished.status, 2);
-    assert_contains(finished.err, "No space left");
-}
-
-static void a_closed_pipe_is_an_error(void **state)
-{
-    /* Opening the pipe for writing needs a reader, which is then closed. */
-    const char *path = scratch_path("pipe");
-    g_auto(Finished) finished =
-        run_shell("mkfifo %s; exec 3<>%s 4>%s 3<&-; \"$0\" topo mesh:4 >&4", path, path, path);
-    assert_int_equal(finished.status, 2);
-    assert_contains(finished.err, "Broken pipe");
+    const char *printers[] = { "topo mesh:4",  "topo mesh:4 --json",  "topo mesh:4 --to graphml",
+                               "route mesh:4", "diff mesh:4 torus:4", "help",
+                               "--version" };
+    const char *pipe = scratch_path("pipe");
+    assert_int_equal(mkfifo(pipe, 0600), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(printers); i++) {
+        g_auto(Finished) full = run_shell("\"$0\" %s >/dev/full", printers[i]);
+        assert_int_equal(full.status, 2);
+        assert_contains(full.err, "No space left");
+        /* Opening the pipe for writing needs a reader, which is then closed. */
+        g_auto(Finished) closed =
+            run_shell("exec 3<>%s 4>%s 3<&-; \"$0\" %s >&4", pipe, pipe, printers[i]);
+        assert_int_equal(closed.status, 2);
+        assert_contains(closed.err, "Broken pipe");
+    }
 }
 
 static void links_go_to_their_own_file(void **state)
@@ -146,8 +165,7 @@ int main(void)
         cmocka_unit_test(outputs_are_checked_first),
         cmocka_unit_test(the_input_is_never_replaced),
         cmocka_unit_test(a_failed_write_leaves_the_old_file),
-        cmocka_unit_test(a_full_disk_is_an_error),
-        cmocka_unit_test(a_closed_pipe_is_an_error),
+        cmocka_unit_test(a_full_disk_or_a_closed_pipe_is_an_error),
         cmocka_unit_test(links_go_to_their_own_file),
         cmocka_unit_test(a_result_repeats_its_run),
         cmocka_unit_test(a_run_reads_as_a_table_with_no_progress_off_a_terminal),
