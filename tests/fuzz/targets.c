@@ -13,6 +13,8 @@
 #include "machines/infiniband/wire/codec.h"
 #include "machines/infiniband/wire/crc.h"
 #include "machines/machine.h"
+#include "report/html/page.h"
+#include "report/stored.h"
 #include "routing/ranks.h"
 #include "support/support.h"
 #include "workload/sizes.h"
@@ -136,6 +138,18 @@ static bool read_scenario(const char *path, GError **error)
     bool is_read = weft_scenario_read(settings, text, ".", error);
     json_decref(weft_settings_to_json(settings));
     return is_read;
+}
+
+static bool read_result(const char *path, GError **error)
+{
+    read_scenario(path, NULL);
+    json_t *document = weft_read_result(path, error);
+    if (!document)
+        return false;
+    g_autoptr(json_t) documents = json_pack("[o]", document);
+    g_autoptr(GString) page = g_string_new(NULL);
+    weft_write_page(page, documents);
+    return true;
 }
 
 /* What a reader lets through must not harm the writers either. */
@@ -266,7 +280,7 @@ static const FuzzTarget targets[] = {
     { "host-lists", .read_line = read_host_list },
     { "faults", .read_line = read_faults },
     { "scenario", .read_file = read_scenario },
-    { "result", .read_file = read_scenario },
+    { "result", .read_file = read_result },
     { "ibnetdiscover", .read_file = read_fabric },
     { "ibnetdiscover-ports", .read_file = read_fabric },
     { "iblinkinfo", .read_file = read_fabric },
