@@ -68,7 +68,7 @@ function fitAxis(name, axis, values) {
         scale: { name, range: name === "x" ? "width" : "height", ...scale },
         guide: { scale: name, orient: name === "x" ? "bottom" : "left", grid: !axis.names,
                  title: unit ? `${axis.title} (${unit.name})` : axis.title, labelOverlap: true,
-                 labelSeparation: 6, ...axis.names ? {} : { tickCount: 6, format: ",.9~g" },
+                 labelSeparation: 10, ...axis.names ? {} : { tickCount: 6, format: ",.9~g" },
                  ...isLog ? { values: ticks, tickCount: 100 } : {} },
     };
 }
@@ -194,8 +194,10 @@ function barPlot(title, caption, quantity, all) {
         signals: [{ name: "names", value: bars.map(({ name }) => name) }],
         data: [{ name: "bars", values },
                { name: "bounds", values: values.filter(bar => bar.bound).map(bar => ({ ...bar })) }],
-        scales: [axis.scale, { name: "y", type: "band", domain: values.map(({ row }) => row),
-                               range: "height", padding: 0.3 }],
+        /* The longest bar leaves room for its label. */
+        scales: [{ ...axis.scale, range: [0, { signal: "width - 60" }] },
+                 { name: "y", type: "band", domain: values.map(({ row }) => row),
+                   range: "height", padding: 0.3 }],
         axes: [axis.guide,
                { scale: "y", orient: "left", ticks: false, labelPadding: 6, labelLimit: 230,
                  encode: { labels: { update: { text: { signal: "names[datum.value]" } } } } }],

@@ -41,7 +41,9 @@ function measuresOf(rows) {
 function curveName(study, curve, apartFrom) {
     const keys = Object.keys(curve.settings)
         .filter(key => key !== apartFrom && study.varied?.[key]?.length !== 1);
-    const settings = keys.map(key => `${key}=${curve.settings[key]}`).join(" ");
+    /* A word such as "ring" speaks for itself; a number or "false" does not. */
+    const settings = keys.map(key => /^(?!(true|false|on|off|auto|none)$)[a-z][\w-]+$/.test(curve.settings[key])
+        ? curve.settings[key] : `${key}=${curve.settings[key]}`).join(", ");
     const isOneFabric = study.curves.every((/** @type {Json} */ one) => one.fabric === curve.fabric);
     return isOneFabric && settings ? settings : `${curve.fabric} ${settings}`.trim();
 }
@@ -220,16 +222,18 @@ function studyLayout(study) {
     const fabrics = showNames([...new Set(curves.map(curve => curve.fabric))]);
     const keys = Object.keys(study.varied || {}).filter(key => key !== "traffic.load");
     const isTraffic = keys.some(key => key.endsWith("traffic.pattern")) || runs.length === 0;
+    /* Jobs of different sizes share no scale of time. */
+    const detailed = amountKey(study) && study.runs.some((/** @type {Json} */ run) => run.jobs?.length) ? [] : runs;
     const isCut = study.omitted.summary || study.omitted.curves;
     const remark = runs.length < curves.length ? ` The first ${runs.length} of ${curves.length}.` : "";
     return {
         title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
         finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
-                  finding, deadlockFinding(curves)].filter(Boolean).join(" "),
+                  finding, deadlockFinding(curves), doubtFinding(curves)].filter(Boolean).join(" "),
         parts: [
             section("Latency and throughput", [
-                sideBySide([...plots, distributionPlot(runs, remark), timelinePlot(runs, null)])]),
+                sideBySide([...plots, distributionPlot(detailed, remark), timelinePlot(detailed, null)])]),
             section("Fabrics", [
                 ...study.drawings.map(fabricFigure),
                 cycleTable(curves.find(curve => curve.deadlock)?.deadlock.cycle),

@@ -74,7 +74,7 @@ function trendFinding(curves, key, [measure]) {
     const trend = `${title}${curves.length > 1 ? ` of ${curve.name}` : ""} ` + (first === last
         ? `is ${show(last[column])} at ${key}=${last[key]}, and has no value elsewhere.`
         : `goes from ${show(first[column])} at ${key}=${first[key]} to ${show(last[column])} at ${last[key]}.`);
-    return ranking ? `${trend} There, ${ranking}` : trend;
+    return ranking ? `At ${key}=${last[key]}, ${ranking} ${trend}` : trend;
 }
 
 /**
@@ -104,6 +104,14 @@ function loadFinding(curves, measures) {
     const lone = curves.length === 1 && there[0].row.latency_mean_ns;
     const second = lone ? `the mean latency is ${showTime(lone)}.` : latency && rankingSentence(there, latency);
     return second ? `${lead} At ${showShare(common)} load, ${second}` : lead;
+}
+
+/** @param {Curve[]} curves */
+function doubtFinding(curves) {
+    const names = curves.filter(({ saturation_load, bound_load }) =>
+        isKnown(bound_load) && Number(saturation_load) > 1.05 * Number(bound_load)).map(({ name }) => name);
+    return names.length ? `The saturation load of ${showNames(names)} lies above the analytic bound; ` +
+                          "try a longer run." : "";
 }
 
 /** @param {Curve[]} curves */
