@@ -5,6 +5,8 @@ include(CMakePackageConfigHelpers)
 install(TARGETS weft)
 install(TARGETS weft_shared EXPORT weft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/weft TYPE INCLUDE)
+install(FILES src/cli/weft.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME weft)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 

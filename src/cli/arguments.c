@@ -241,3 +241,19 @@ void write_options(GString *out, OptionSet taken, const OwnOption *own)
     }
     weft_columns_write(table, out);
 }
+
+GHashTable *list_options(OptionSet taken, const OwnOption *own)
+{
+    GHashTable *list = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; own && own->name; own++)
+        g_hash_table_insert(list, g_strdup(own->name), (void *)own->value_name);
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        if (options[i].flag & ~taken)
+            continue;
+        void *value_name = (void *)options[i].value_name;
+        g_hash_table_insert(list, g_strdup(options[i].name), value_name);
+        if (options[i].letter)
+            g_hash_table_insert(list, g_strdup_printf("-%c", options[i].letter), value_name);
+    }
+    return list;
+}

@@ -44,3 +44,5 @@ bool arguments_check_options(const Arguments *arguments, OptionSet taken, const 
 
 /* Lists the optional `own` options, those `taken`, and those of every command. */
 void write_options(GString *out, OptionSet taken, const OwnOption *own);
+/* The same options, each spelling with the name of its value. */
+GHashTable *list_options(OptionSet taken, const OwnOption *own);

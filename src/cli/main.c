@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/complete.h"
 #include "cli/out_of_memory.h"
 #include "cli/output.h"
 
@@ -7,6 +8,8 @@
 
 static bool dispatch(const WeftRegistry *registry, char **argv, GError **error)
 {
+    if (g_strv_length(argv) == 3 && g_str_equal(argv[1], "--complete"))
+        return print_completions(argv[2], error);
     g_auto(Arguments) arguments = { 0 };
     if (!arguments_parse(&arguments, argv, error))
         return false;

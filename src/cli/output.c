@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/output_file.h"
+#include "cli/colour.h"
 #include "experiment/export.h"
 #include "experiment/run.h"
 #include "experiment/summary.h"
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     WARNINGS_OF_A_KIND = 8,
@@ -103,7 +105,8 @@ void print_diagnostic(const char *prefix, const char *message)
 
 void print_warning(const char *message)
 {
-    print_diagnostic("warning: ", message);
+    print_diagnostic(takes_colour(STDERR_FILENO) ? YELLOW "warning:" PLAIN " " : "warning: ",
+                     message);
 }
 
 void print_warnings(const Arguments *arguments, json_t *document)
@@ -134,6 +137,9 @@ bool move_links_to_file(json_t *document, const char *path, GError **error)
     if (!path)
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
+    /* Only `check` can have none: it lists the links between switches. */
+    if (json_array_size(json_object_get(document, "links")) == 0)
+        g_string_append(text, "from,from_port,to,to_port,rate_gbps,paths,load\n");
     weft_write_csv(text, json_object_get(document, "links"));
     json_object_del(document, "links");
     return write_output(path, text, error);
@@ -149,6 +155,8 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
                            arguments->output);
     g_autoptr(GString) text = g_string_new(NULL);
     format->write(text, report, document);
+    if (!arguments->output && g_str_equal(format->extension, ".txt") && takes_colour(STDOUT_FILENO))
+        colour_report(text, report->opens_with_finding);
     if (!write_output(arguments->output, text, error))
         return false;
 

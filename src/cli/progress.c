@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/memory.h"
+#include "cli/colour.h"
 #include "cli/output.h"
 
 #include <stdio.h>
@@ -39,7 +40,7 @@ static void draw(void *context, double share_done)
 WeftRunOptions start_progress(ProgressLine *line, const Arguments *arguments)
 {
     line->started_us = line->shown_us = g_get_monotonic_time();
-    bool watched = !arguments->quiet && isatty(STDERR_FILENO);
+    bool watched = !arguments->quiet && is_screen(STDERR_FILENO);
     return (WeftRunOptions){
         .threads = weft_threads_that_fit(arguments->threads),
         .lists_links = arguments->links != NULL,

@@ -1,5 +1,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "experiment/shard.h"
+#include "experiment/sweep.h"
 #include "report/html/page.h"
 #include "report/stored.h"
 
@@ -19,16 +21,33 @@ static json_t *read_results(const Arguments *arguments, GError **error)
     return g_steal_pointer(&documents);
 }
 
+static bool has_shard(json_t *documents)
+{
+    for (size_t i = 0; i < json_array_size(documents); i++)
+        if (weft_is_shard(json_array_get(documents, i)))
+            return true;
+    return false;
+}
+
+static bool merge(const Arguments *arguments, json_t *shards, GError **error)
+{
+    g_autoptr(json_t) sweep =
+        weft_sweep_merge(shards, (const char *const *)arguments->operands->pdata, error);
+    return sweep && deliver(arguments, &weft_sweep_report, sweep, error);
+}
+
 static bool execute(const Arguments *arguments, GError **error)
 {
     if (arguments->operands->len == 0)
         return weft_refuse(error, "a result is missing; usage: weft report %s",
                            report_command.synopsis);
-    if (!arguments->output || !weft_report_format_for(arguments->output, NULL)->is_page)
-        return weft_refuse(error, "name the page to write, as in -o report.html");
     g_autoptr(json_t) documents = read_results(arguments, error);
     if (!documents)
         return false;
+    if (has_shard(documents))
+        return merge(arguments, documents, error);
+    if (!arguments->output || !weft_report_format_for(arguments->output, NULL)->is_page)
+        return weft_refuse(error, "name the page to write, as in -o report.html");
     g_autoptr(GString) page = g_string_new(NULL);
     weft_write_page(page, documents);
     return write_output(arguments->output, page, error);
@@ -37,10 +56,11 @@ static bool execute(const Arguments *arguments, GError **error)
 const Command report_command = {
     .name = "report",
     .synopsis = "RESULT.json ... -o FILE.html",
-    .purpose = "Turn saved results into a page of plots and tables",
+    .purpose = "Turn saved results into a page of plots and tables, or merge shards",
     .examples = "  weft report result.json -o result.html\n"
-                "  weft report before.json after.json -o both.html\n",
+                "  weft report before.json after.json -o both.html\n"
+                "  weft report shard-*.json -o sweep.csv\n",
     .most_operands = UINT_MAX,
-    .options = OPTION_OUTPUT,
+    .options = OPTIONS_OF_RESULTS,
     .execute = execute,
 };

@@ -45,7 +45,7 @@ const Command size_command = {
     .purpose = "Design a network: what to buy for a number of hosts",
     .examples = "  weft size --hosts 1000 --ports 40\n"
                 "  weft size --hosts 108 --ports 48 --oversubscription 3:1 --simulate\n"
-                "  weft size --nodes 127 --rails 8 --ports 64 --catalogue prices.csv\n"
+                "  weft size --nodes 127 --rails 8 --ports 64 --catalogue examples/catalogue.csv\n"
                 "  weft size --ports 36 --levels 3\n",
     .takes_settings = true,
     .options = OPTIONS_OF_RESULTS | OPTION_THREADS,

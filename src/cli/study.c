@@ -8,31 +8,14 @@
 #include "experiment/shard.h"
 
 #include <limits.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-static const int interruptions[] = { SIGINT, SIGTERM };
 
 /* A signal's handler can be given nothing but a global. */
 static char farewell[2 * PATH_MAX];
 
-/* The points are in the file already. Dying of the signal lets a shell stop its loop. */
-static void say_farewell(int number)
+const char *interruption_message(void)
 {
-    ssize_t written G_GNUC_UNUSED = write(STDERR_FILENO, farewell, strlen(farewell));
-    (void)raise(number);
-}
-
-/* A signal that is ignored, as in a background job, stays so. */
-static void handle_interruptions(void (*handler)(int))
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++) {
-        struct sigaction old, action = { .sa_handler = handler, .sa_flags = (int)SA_RESETHAND };
-        if (sigaction(interruptions[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(interruptions[i], &action, NULL);
-    }
+    return farewell;
 }
 
 static void prepare_farewell(const char *path, size_t points_found G_GNUC_UNUSED)
@@ -42,7 +25,6 @@ static void prepare_farewell(const char *path, size_t points_found G_GNUC_UNUSED
                "%sweft: interrupted; run the same command to resume. The finished points are "
                "kept in %s\n",
                isatty(STDERR_FILENO) ? "\n" : "", printable);
-    handle_interruptions(say_farewell);
 }
 
 static void announce(const char *path, size_t points_found)
@@ -82,7 +64,7 @@ bool execute_study(const Arguments *arguments, Study *study, const WeftReport *r
 
     bool succeeded = weft_is_shard(document) ? deliver_shard(arguments, document, error)
                                              : deliver(arguments, report, document, error);
-    handle_interruptions(SIG_DFL);
+    farewell[0] = '\0';
     if (succeeded || g_error_matches(*error, WEFT_ERROR, WEFT_ERROR_FAULT))
         weft_notebook_discard(notebook);
     return succeeded;

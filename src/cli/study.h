@@ -10,3 +10,6 @@ typedef json_t *Study(const Arguments *arguments, const GPtrArray *subjects,
 
 bool execute_study(const Arguments *arguments, Study *study, const WeftReport *report,
                    GError **error);
+
+/* What to tell a user who interrupts now; often empty. A signal's handler may call it. */
+const char *interruption_message(void);

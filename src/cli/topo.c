@@ -10,7 +10,7 @@ static bool convert(const Arguments *arguments, const WeftSubject *subject, GErr
         return false;
     const GPtrArray *warnings = subject->fabric->warnings;
     for (guint i = 0; i < warnings->len && !arguments->quiet; i++)
-        print_diagnostic("warning: ", ((const WeftWarning *)warnings->pdata[i])->message);
+        print_warning(((const WeftWarning *)warnings->pdata[i])->message);
     return true;
 }
 

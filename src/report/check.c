@@ -11,8 +11,8 @@ static const WeftField findings[] = {
     { "free of deadlock", "deadlock_free", WEFT_SHOW_PLAIN },
     { "unreachable pairs", "unreachable_pairs", WEFT_SHOW_PLAIN },
     { "links on the longest path", "longest_path_links", WEFT_SHOW_PLAIN },
-    { "paths on the busiest link", "max_paths_per_link", WEFT_SHOW_PLAIN },
-    { "paths on a link, mean", "mean_paths_per_link", WEFT_SHOW_PLAIN },
+    { "paths on the busiest link", "max_paths_per_link", WEFT_SHOW_RARE },
+    { "paths on a link, mean", "mean_paths_per_link", WEFT_SHOW_RARE },
     { "paths on a link, least", "min_paths_per_link", WEFT_SHOW_PLAIN },
     { "effective bisection", "effective_bisection.mean", WEFT_SHOW_PERCENT },
     { "  95% interval, +/-", "effective_bisection.ci95", WEFT_SHOW_PERCENT },
@@ -72,8 +72,23 @@ static void write_losses(GString *out, json_t *losses)
         weft_write_line(out, "and %zu more; --json lists them all", count - LOSSES_SHOWN);
 }
 
+static void write_finding(GString *out, json_t *document)
+{
+    bool is_free = json_is_true(json_object_get(document, "deadlock_free"));
+    bool can_deadlock = json_is_false(json_object_get(document, "deadlock_free"));
+    if (is_free || can_deadlock)
+        g_string_append_printf(out, "The routes %s deadlock. ", is_free ? "cannot" : "can");
+    if (json_number_value(json_object_get(document, "unreachable_pairs")) > 0)
+        weft_write_line(out, "%s ordered pairs of hosts have no route.",
+                        weft_show_at(document, "unreachable_pairs", WEFT_SHOW_PLAIN).text);
+    else
+        weft_write_line(out, "No pair of hosts lacks a route.");
+    g_string_append_c(out, '\n');
+}
+
 static void write_text(GString *out, json_t *document)
 {
+    write_finding(out, document);
     g_autofree char *setup = weft_describe_setup(document);
     weft_write_line(out, "%s", setup);
     g_string_append_c(out, '\n');
@@ -93,4 +108,8 @@ static json_t *rows(json_t *document)
     return weft_row_of_fields(document, findings);
 }
 
-const WeftReport weft_check_report = { .write_text = write_text, .rows = rows };
+const WeftReport weft_check_report = {
+    .write_text = write_text,
+    .rows = rows,
+    .opens_with_finding = true,
+};

@@ -15,6 +15,13 @@ static const WeftField match_fields[] = {
 
 static void write_text(GString *out, json_t *document)
 {
+    json_t *differences = json_object_get(document, "differences");
+    size_t count = json_array_size(differences);
+    if (count == 0)
+        g_string_append(out, "There are no differences from the plan.\n\n");
+    else
+        g_string_append_printf(out, "There %s %zu difference%s from the plan.\n\n",
+                               count == 1 ? "is" : "are", count, count == 1 ? "" : "s");
     weft_write_line(out, "planned: %s", weft_text_at(document, "planned.fabric"));
     weft_write_line(out, "found:   %s", weft_text_at(document, "found.fabric"));
     g_string_append_c(out, '\n');
@@ -22,11 +29,9 @@ static void write_text(GString *out, json_t *document)
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     weft_columns_add_fields(table, match_fields, documents);
     weft_columns_write(table, out);
-    g_string_append_c(out, '\n');
-    json_t *differences = json_object_get(document, "differences");
-    if (json_array_size(differences) == 0)
-        weft_write_line(out, "no differences");
-    for (size_t i = 0; i < json_array_size(differences); i++)
+    if (count > 0)
+        g_string_append_c(out, '\n');
+    for (size_t i = 0; i < count; i++)
         weft_write_line(out, "%-15s  %s", weft_text_at(json_array_get(differences, i), "code"),
                         weft_text_at(json_array_get(differences, i), "message"));
 }
@@ -69,4 +74,9 @@ static json_t *rows(json_t *document)
     return list;
 }
 
-const WeftReport weft_diff_report = { .write_text = write_text, .rows = rows, .columns = columns };
+const WeftReport weft_diff_report = {
+    .write_text = write_text,
+    .rows = rows,
+    .columns = columns,
+    .opens_with_finding = true,
+};

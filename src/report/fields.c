@@ -30,10 +30,16 @@ WeftLabel weft_show_number(json_t *value, WeftShow show)
         break;
     case WEFT_SHOW_PLAIN:
     case WEFT_SHOW_RARE:
+    case WEFT_SHOW_SEVERAL:
         g_snprintf(label.text, sizeof label.text, json_is_real(value) ? "%.4g" : "%.0f", number);
         break;
     }
     return label;
+}
+
+WeftLabel weft_show_at(json_t *document, const char *dotted_path, WeftShow show)
+{
+    return weft_show_number(weft_json_at(document, dotted_path), show);
 }
 
 const char *weft_text_at(json_t *document, const char *dotted_path)
@@ -50,13 +56,27 @@ void weft_columns_add_value(WeftColumns *table, json_t *value, WeftShow show)
         weft_columns_add(table, "%s", weft_show_number(value, show).text);
 }
 
+/* Work that runs to an end as fast as it can has no load to speak of, and is measured whole. */
+static bool is_moot(const WeftField *field, json_t *object)
+{
+    json_t *completion = json_object_get(object, "completion_ns");
+    if (!json_is_number(completion))
+        return false;
+    if (field->show == WEFT_SHOW_LOAD)
+        return json_number_value(json_object_get(object, "offered_load")) == 1 &&
+               !json_object_get(object, "traffic.load");
+    return g_str_equal(field->path, "duration_ns") &&
+           json_equal(completion, json_object_get(object, "duration_ns"));
+}
+
 bool weft_field_is_known(const WeftField *field, json_t *objects)
 {
+    bool is_one_usual = field->show == WEFT_SHOW_RATIO || field->show == WEFT_SHOW_SEVERAL;
     for (size_t i = 0; i < json_array_size(objects); i++) {
-        json_t *value = weft_json_at(json_array_get(objects, i), field->path);
+        json_t *object = json_array_get(objects, i), *value = weft_json_at(object, field->path);
         bool is_usual = (field->show == WEFT_SHOW_RARE && json_number_value(value) == 0) ||
-                        (field->show == WEFT_SHOW_RATIO && json_number_value(value) == 1);
-        if (!json_is_null(value) && !is_usual)
+                        (is_one_usual && json_number_value(value) == 1);
+        if (!json_is_null(value) && !is_usual && !is_moot(field, object))
             return true;
     }
     return false;

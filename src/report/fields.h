@@ -5,10 +5,11 @@
 #include "report/columns.h"
 
 typedef enum {
-    WEFT_SHOW_PLAIN,  /* text, a count, yes or no, or a real to four figures */
-    WEFT_SHOW_RARE,   /* a count that is left out when it is 0 */
-    WEFT_SHOW_RATIO,  /* left out when it is 1 */
-    WEFT_SHOW_AMOUNT, /* money or power: never an exponent, and decimals only if it has some */
+    WEFT_SHOW_PLAIN,   /* text, a count, yes or no, or a real to four figures */
+    WEFT_SHOW_RARE,    /* a count that is left out when it is 0 */
+    WEFT_SHOW_SEVERAL, /* a count that is left out when it is 1 */
+    WEFT_SHOW_RATIO,   /* left out when it is 1 */
+    WEFT_SHOW_AMOUNT,  /* money or power: never an exponent, and decimals only if it has some */
     WEFT_SHOW_LOAD,
     WEFT_SHOW_PERCENT,
     WEFT_SHOW_NS,
@@ -27,6 +28,7 @@ extern const WeftField weft_structure_fields[];
 
 /* A dash for null. The text of a string is not here: it may be longer than a label. */
 WeftLabel weft_show_number(json_t *value, WeftShow show);
+WeftLabel weft_show_at(json_t *document, const char *dotted_path, WeftShow show);
 /* The string at a dotted path, or a dash. */
 const char *weft_text_at(json_t *document, const char *dotted_path);
 

@@ -95,6 +95,47 @@ static void write_tree_results(GString *out, json_t *collectives)
     }
 }
 
+static void write_success(GString *out, json_t *run)
+{
+    WeftLabel time = weft_show_at(run, "completion_ns", WEFT_SHOW_NS);
+    WeftLabel latency = weft_show_at(run, "latency_ns.mean", WEFT_SHOW_NS);
+    WeftLabel rate = weft_show_at(run, "throughput_gbps", WEFT_SHOW_GBPS);
+    bool has_latency = json_is_number(weft_json_at(run, "latency_ns.mean"));
+    if (!json_is_number(json_object_get(run, "completion_ns")))
+        weft_write_line(out, "At a load of %s the network carries %s%s%s.",
+                        weft_show_at(run, "offered_load", WEFT_SHOW_LOAD).text, rate.text,
+                        has_latency ? ", and latency averages " : "",
+                        has_latency ? latency.text : "");
+    else if (json_number_value(weft_json_at(run, "collective.bus_bandwidth_gbps")) > 0)
+        weft_write_line(out, "Finished in %s, at a bus bandwidth of %s.", time.text,
+                        weft_show_at(run, "collective.bus_bandwidth_gbps", WEFT_SHOW_GBPS).text);
+    else if (has_latency && !json_is_object(json_object_get(run, "application")))
+        weft_write_line(out, "Finished in %s; latency averages %s.", time.text, latency.text);
+    else
+        weft_write_line(out, "Finished in %s.", time.text);
+}
+
+static void write_finding(GString *out, json_t *run)
+{
+    bool is_saturated = json_is_true(weft_json_at(run, "saturated"));
+    if (weft_document_deadlock(run))
+        weft_write_line(out, "Deadlocked at %s.",
+                        weft_show_at(run, "deadlock.time_ns", WEFT_SHOW_NS).text);
+    else if (weft_document_stuck(run))
+        weft_write_line(out, "Never finished: some ranks are left waiting.");
+    else if (is_saturated && json_array_size(json_object_get(run, "classes")) > 0)
+        weft_write_line(out,
+                        "Saturated: a class whose backlog keeps growing has no steady latency.");
+    else if (is_saturated && json_is_object(json_object_get(run, "application")))
+        weft_write_line(out, "Saturated: flows that never end have no steady latency.");
+    else if (is_saturated)
+        weft_write_line(out, "Saturated: the sources' backlog keeps growing, so there is no steady "
+                             "latency. Try a lower traffic.load.");
+    else
+        write_success(out, run);
+    g_string_append_c(out, '\n');
+}
+
 static void write_heading(GString *out, json_t *run)
 {
     g_autofree char *setup = weft_describe_setup(run);
@@ -104,18 +145,6 @@ static void write_heading(GString *out, json_t *run)
                         class_count == 1 ? "class" : "classes");
     else
         weft_write_line(out, "%s, traffic %s", setup, weft_text_at(run, weft_traffic_path(run)));
-    if (weft_document_deadlock(run))
-        weft_write_line(out, "Deadlocked at %s.",
-                        weft_show_number(weft_json_at(run, "deadlock.time_ns"), WEFT_SHOW_NS).text);
-    else if (json_is_true(weft_json_at(run, "saturated")) && class_count > 0)
-        weft_write_line(out,
-                        "Saturated: a class whose backlog keeps growing has no steady latency.");
-    else if (json_is_true(weft_json_at(run, "saturated")) &&
-             json_is_object(json_object_get(run, "application")))
-        weft_write_line(out, "Saturated: flows that never end have no steady latency.");
-    else if (json_is_true(weft_json_at(run, "saturated")))
-        weft_write_line(out, "Saturated: the sources' backlog keeps growing, so there is no steady "
-                             "latency. Try a lower traffic.load.");
 }
 
 static void write_bottlenecks(GString *out, json_t *bottlenecks)
@@ -160,6 +189,7 @@ static void write_classes(GString *out, json_t *classes)
 
 static void write_text(GString *out, json_t *run)
 {
+    write_finding(out, run);
     write_heading(out, run);
     g_string_append_c(out, '\n');
     g_autoptr(json_t) runs = json_pack("[O]", run);
@@ -181,4 +211,8 @@ static json_t *rows(json_t *run)
     return json_pack("[o]", row);
 }
 
-const WeftReport weft_run_report = { .write_text = write_text, .rows = rows };
+const WeftReport weft_run_report = {
+    .write_text = write_text,
+    .rows = rows,
+    .opens_with_finding = true,
+};

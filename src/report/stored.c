@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/scenario.h"
+#include "experiment/shard.h"
 #include "report/html/page.h"
 
 #define HOW_TO_SAVE "save one with -o FILE.json from run, sweep, compare, size, check or topo"
@@ -17,7 +18,7 @@ static bool check_result(const char *name, json_t *document, GError **error)
                            "%s: this result has schema %lld, and this weft reads up to %d; "
                            "use a newer weft",
                            name, schema, WEFT_RESULT_SCHEMA);
-    return weft_page_kind(document) ||
+    return weft_page_kind(document) || weft_is_shard(document) ||
            weft_refuse(error, "%s: not a result that a report can show; " HOW_TO_SAVE, name);
 }
 

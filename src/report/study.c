@@ -1,6 +1,7 @@
 /* The reports of `weft sweep` and `weft compare`, which both show `summary`. */
 #include "experiment/summary.h"
 #include "report/fields.h"
+#include "report/overview.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -178,6 +179,8 @@ static void write_route_sources(GString *out, json_t *document)
 
 static void write_sweep(GString *out, json_t *document)
 {
+    weft_write_study_finding(out, document);
+    weft_write_study_chart(out, document);
     write_route_sources(out, document);
     json_t *curves = json_object_get(document, "curves");
     write_points(out, curves, json_object_get(document, "summary"));
@@ -194,6 +197,11 @@ static void write_sweep(GString *out, json_t *document)
 
 static void add_states(WeftColumns *table, json_t *summary)
 {
+    bool has_state = false;
+    for (size_t i = 0; i < json_array_size(summary); i++)
+        has_state |= *state_of(json_array_get(summary, i)) != '\0';
+    if (!has_state)
+        return;
     weft_columns_start_row(table);
     weft_columns_add(table, "%s", "");
     for (size_t i = 0; i < json_array_size(summary); i++)
@@ -231,6 +239,7 @@ static void write_comparison(GString *out, json_t *document)
     };
     json_t *summary = json_object_get(document, "summary");
     g_autoptr(WeftColumns) table = weft_columns_new(1);
+    weft_write_study_finding(out, document);
     write_route_sources(out, document);
     weft_columns_add_fields(table, heading, summary);
     add_job_times(table, json_object_get(document, "runs"));
@@ -240,7 +249,8 @@ static void write_comparison(GString *out, json_t *document)
     weft_columns_add_fields(table, measures, summary);
     weft_columns_add_fields(table, details, summary);
     add_states(table, summary);
-    weft_columns_add_fields(table, limits, json_object_get(document, "curves"));
+    if (!json_is_number(json_object_get(first_run, "completion_ns")))
+        weft_columns_add_fields(table, limits, json_object_get(document, "curves"));
     weft_columns_write(table, out);
     write_class_points(out, document);
 }
@@ -250,5 +260,13 @@ static json_t *rows(json_t *document)
     return json_incref(json_object_get(document, "summary"));
 }
 
-const WeftReport weft_sweep_report = { .write_text = write_sweep, .rows = rows };
-const WeftReport weft_compare_report = { .write_text = write_comparison, .rows = rows };
+const WeftReport weft_sweep_report = {
+    .write_text = write_sweep,
+    .rows = rows,
+    .opens_with_finding = true,
+};
+const WeftReport weft_compare_report = {
+    .write_text = write_comparison,
+    .rows = rows,
+    .opens_with_finding = true,
+};

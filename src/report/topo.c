@@ -9,7 +9,7 @@ const WeftField weft_structure_fields[] = {
     { "aggregation nodes", "aggregation_nodes", WEFT_SHOW_RARE },
     { "routers", "routers", WEFT_SHOW_RARE },
     { "switches", "switches", WEFT_SHOW_PLAIN },
-    { "planes", "planes", WEFT_SHOW_PLAIN },
+    { "planes", "planes", WEFT_SHOW_SEVERAL },
     { "host links", "host_links", WEFT_SHOW_PLAIN },
     { "switch links", "switch_links", WEFT_SHOW_PLAIN },
     { "loopback links", "loopback_links", WEFT_SHOW_RARE },

@@ -41,5 +41,8 @@ extern const WeftGenerator weft_mesh_generator, weft_torus_generator, weft_fat_t
     weft_switch_generator, weft_hypercube_generator, weft_hyperx_generator,
     weft_dragonfly_generator, weft_dragonfly_plus_generator;
 
+/* NULL past the last. */
+const WeftGenerator *weft_generator_at(size_t index);
+
 /* Appends a line of help for each generator. */
 void weft_describe_generators(GString *help);

@@ -9,6 +9,11 @@ static const WeftGenerator *const generators[] = {
     &weft_dragonfly_generator, &weft_dragonfly_plus_generator,
 };
 
+const WeftGenerator *weft_generator_at(size_t index)
+{
+    return index < G_N_ELEMENTS(generators) ? generators[index] : NULL;
+}
+
 static const char *generator_name(size_t index)
 {
     return index < G_N_ELEMENTS(generators) ? generators[index]->name : NULL;

@@ -1,0 +1,164 @@
+#include "report/overview.h"
+
+#include "experiment/summary.h"
+#include "report/chart.h"
+#include "report/fields.h"
+
+enum {
+    CURVES_NAMED = 4,
+    CURVES_PLOTTED = 6,
+    FEWEST_PLOTTED = 3, /* points on some curve */
+};
+
+/* "torus:4x4 with switch.lanes=1", from a curve's entry or one of its rows. */
+static char *describe(json_t *curve, json_t *row)
+{
+    g_autoptr(json_t) settings = json_object();
+    json_object_update(settings, json_object_get(curve, "settings"));
+    if (json_object_get(row, "traffic.load"))
+        json_object_set(settings, "traffic.load", json_object_get(row, "traffic.load"));
+    GString *text = g_string_new(weft_text_at(curve, "fabric"));
+    const char *key, *separator = " with ";
+    json_t *value;
+    json_object_foreach (settings, key, value) {
+        WeftLabel number = weft_show_number(value, WEFT_SHOW_PLAIN);
+        g_string_append_printf(text, "%s%s=%s", separator, key,
+                               json_is_string(value) ? json_string_value(value) : number.text);
+        separator = " ";
+    }
+    return g_string_free(text, false);
+}
+
+static size_t point_count(json_t *curve)
+{
+    return (size_t)json_integer_value(json_object_get(curve, "points"));
+}
+
+typedef struct {
+    json_t *curve, *row, *value;
+} Extreme;
+
+/* The lowest and the highest value in a column of the summary. False if it has none. */
+static bool find_extremes(json_t *document, const char *column, Extreme *low, Extreme *high)
+{
+    json_t *curves = json_object_get(document, "curves");
+    json_t *summary = json_object_get(document, "summary");
+    *low = *high = (Extreme){ 0 };
+    for (size_t i = 0, next = 0; i < json_array_size(curves); i++) {
+        json_t *curve = json_array_get(curves, i);
+        for (size_t left = point_count(curve); left && next < json_array_size(summary); left--) {
+            json_t *row = json_array_get(summary, next++), *value = json_object_get(row, column);
+            if (!json_is_number(value))
+                continue;
+            if (!low->value || json_number_value(value) < json_number_value(low->value))
+                *low = (Extreme){ curve, row, value };
+            if (!high->value || json_number_value(value) > json_number_value(high->value))
+                *high = (Extreme){ curve, row, value };
+        }
+    }
+    return low->value != NULL;
+}
+
+static bool write_range(GString *out, json_t *document, WeftField measure)
+{
+    Extreme low, high;
+    if (!find_extremes(document, measure.path, &low, &high))
+        return false;
+    WeftLabel least = weft_show_number(low.value, measure.show);
+    WeftLabel most = weft_show_number(high.value, measure.show);
+    bool is_of_curve = measure.show == WEFT_SHOW_LOAD;
+    g_autofree char *lowest = describe(low.curve, is_of_curve ? NULL : low.row);
+    g_autofree char *highest = describe(high.curve, is_of_curve ? NULL : high.row);
+    if (g_str_equal(least.text, most.text)) {
+        weft_write_line(out, "%s is %s.", measure.label, least.text);
+        return true;
+    }
+    weft_write_line(out, "%s is lowest, at %s, on %s.", measure.label, least.text, lowest);
+    weft_write_line(out, "It is highest, at %s, on %s.", most.text, highest);
+    return true;
+}
+
+static void write_saturation(GString *out, json_t *curve)
+{
+    json_t *load = json_object_get(curve, "saturation_load");
+    g_autofree char *name = describe(curve, NULL);
+    if (json_number_value(load) >= 1)
+        weft_write_line(out, "%s does not saturate, even at full load.", name);
+    else if (json_is_number(load))
+        weft_write_line(out, "%s saturates above a load of %s.", name,
+                        weft_show_number(load, WEFT_SHOW_LOAD).text);
+}
+
+static size_t count_true(json_t *rows, const char *column)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        count += json_is_true(json_object_get(json_array_get(rows, i), column));
+    return count;
+}
+
+void weft_write_study_finding(GString *out, json_t *document)
+{
+    static const WeftField measures[] = {
+        { "The saturation load", "saturation_load", WEFT_SHOW_LOAD },
+        { "The time to finish", "completion_ns", WEFT_SHOW_NS },
+        { "Mean latency", "latency_mean_ns", WEFT_SHOW_NS },
+        { "Throughput", "throughput_gbps", WEFT_SHOW_GBPS },
+    };
+    json_t *curves = json_object_get(document, "curves");
+    json_t *summary = json_object_get(document, "summary");
+    size_t start = out->len, count = json_array_size(curves);
+    for (size_t i = 0; i < count && count <= CURVES_NAMED; i++)
+        write_saturation(out, json_array_get(curves, i));
+    bool is_of_saturation = out->len > start;
+    for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start; i++)
+        is_of_saturation = write_range(out, document, measures[i]) && i == 0;
+
+    size_t saturated = count_true(summary, "saturated"), deadlocked = 0;
+    for (size_t i = 0; i < count; i++)
+        deadlocked += weft_document_deadlock(json_array_get(curves, i)) != NULL;
+    if (deadlocked > 0)
+        weft_write_line(out, "Curves that end in a deadlock: %zu of %zu.", deadlocked, count);
+    else if (saturated > 0 && !is_of_saturation)
+        weft_write_line(out, "Points that saturate, and so have no steady latency: %zu of %zu.",
+                        saturated, json_array_size(summary));
+    g_string_append_c(out, '\n');
+}
+
+/* Returns the most points that any curve has. */
+static unsigned gather_points(GArray *points, json_t *curves, json_t *summary)
+{
+    unsigned most = 0;
+    for (unsigned i = 0, next = 0; i < json_array_size(curves); i++) {
+        unsigned before = points->len;
+        for (size_t left = point_count(json_array_get(curves, i));
+             left && next < json_array_size(summary); left--) {
+            json_t *row = json_array_get(summary, next++);
+            WeftChartPoint point = { json_number_value(json_object_get(row, "offered_load")),
+                                     json_number_value(json_object_get(row, "latency_mean_ns")),
+                                     i };
+            if (point.load > 0 && point.latency_ns > 0 && point.latency_ns < (double)INT64_MAX)
+                g_array_append_val(points, point);
+        }
+        most = MAX(most, points->len - before);
+    }
+    return most;
+}
+
+void weft_write_study_chart(GString *out, json_t *document)
+{
+    json_t *curves = json_object_get(document, "curves");
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(WeftChartPoint));
+    if (json_array_size(curves) > CURVES_PLOTTED ||
+        gather_points(points, curves, json_object_get(document, "summary")) < FEWEST_PLOTTED)
+        return;
+    weft_write_line(out, "Mean latency on a log scale, against offered load:");
+    weft_write_chart(out, points);
+    for (unsigned i = 0; i < json_array_size(curves) && json_array_size(curves) > 1; i++) {
+        g_autofree char *name = describe(json_array_get(curves, i), NULL);
+        weft_write_line(out, "%12c  %s", 'a' + i, name);
+    }
+    if (json_array_size(curves) > 1)
+        weft_write_line(out, "%12c  %s", '*', "several");
+    g_string_append_c(out, '\n');
+}
