@@ -41,8 +41,11 @@ function jobFinding(run) {
                `${showTime(worst.time_ns)}, ${showFactor(worst.slowdown)} its time alone.`;
     }
     const { collective } = run;
-    if (!collective)
-        return `The workload finishes in ${time}.`;
+    if (!collective) {
+        const latency = run.latency_ns.mean;
+        return `The workload finishes in ${time}` +
+               `${isKnown(latency) ? `, and a message takes ${showTime(latency)} on average` : ""}.`;
+    }
     const rate = collective.bus_bandwidth_gbps;
     return `One ${collective.name} among ${showCount(collective.ranks, "rank")} takes ` +
            `${showTime(collective.round_ns)} by the ${collective.algorithm} algorithm` +

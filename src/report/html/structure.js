@@ -29,10 +29,13 @@ function checkFinding(check) {
     const deadlock = check.deadlock_free ? "cannot deadlock"
         : check.deadlock_free === false ? "can deadlock, by the cycle of channels below"
         : "were not checked for deadlock";
-    const reach = check.unreachable_pairs === 0 ? " Every host reaches every other."
+    const cutOff = (check.cut_off_hosts?.length || 0) + (check.omitted.cut_off_hosts || 0);
+    const faults = cutOff ? ` Faults cut off ${showCount(cutOff, "host")}.` : "";
+    const reach = check.unreachable_pairs === 0
+        ? ` Every ${cutOff ? "remaining " : ""}host reaches every other.`
         : isKnown(check.unreachable_pairs)
             ? ` There is no route for ${showCount(check.unreachable_pairs, "pair")} of hosts.` : "";
-    return `The routes of ${check.routing.algorithm} ${deadlock}.${reach}`;
+    return `The routes of ${check.routing.algorithm} ${deadlock}.${faults}${reach}`;
 }
 
 /**
@@ -64,15 +67,21 @@ function checkLayout(check) {
 
 /** @param {Json} size */
 function sizeFinding({ designs, ranked_by: rankedBy }) {
-    const [best, next] = designs;
+    /* Other topologies stand beside the ranking, not in it. */
+    const [best] = designs, last = designs[designs.length - 1];
+    const next = designs[1]?.topology === best.topology ? designs[1] : null;
     /** @type {(design: Json) => string} */
     const needs = design => showNames([
         showCount(design.switches, "switch"), showCount(design.cables, "cable"),
         ...rankedBy === "power" && isKnown(design.power_w) ? [`${showPlain(design.power_w)} W`] : [],
     ]) + (isKnown(design.cost) ? `, at a cost of ${showMoney(design.cost)}` : "");
-    const lead = rankedBy && next ? `Ranked by ${rankedBy}, the best design` : "Design 1";
-    return `${lead} joins ${showCount(best.hosts, "host")} with ${needs(best)}.` +
-           (rankedBy && next ? ` The next needs ${needs(next)}.` : "");
+    /** @type {(design: Json) => string} */
+    const joins = design => `joins ${showCount(design.hosts, "host")} with ${needs(design)}.`;
+    if (!rankedBy)
+        return next ? `The first design ${joins(best)} The last ${joins(last)}` : `The design ${joins(best)}`;
+    const kind = last.topology === best.topology ? "design" : best.topology;
+    return `Ranked by ${rankedBy}, the best ${kind} ${joins(best)}` +
+           (next ? ` The next needs ${needs(next)}.` : "");
 }
 
 /**
@@ -88,7 +97,8 @@ function sizeLayout(size) {
     const bars = (quantity, path) => designs.length < 2 ? null : barPlot(quantity.title, "", quantity,
         designs.map(design => ({ name: design.name, value: valueAt(design, path) })));
     return {
-        title: `Networks for ${showCount(chosen.hosts, "host")}`,
+        title: designs.every(design => design.hosts === chosen.hosts)
+            ? `Networks for ${showCount(chosen.hosts, "host")}` : "Networks by size",
         finding: sizeFinding(size),
         parts: [
             section("Designs", [

@@ -52,7 +52,7 @@ function pointFinding(curves, measures) {
         sentences.push(`${title} is ${show(alone.row[column])} for ${alone.name}.`);
     }
     if (saturated.length)
-        sentences.splice(1, 0, `The load saturates ${showNames(saturated.map(({ name }) => name))}.`);
+        sentences.splice(1, 0, `The load offered saturates ${showNames(saturated.map(({ name }) => name))}.`);
     return sentences.slice(0, 2).join(" ");
 }
 
@@ -84,8 +84,11 @@ function trendFinding(curves, key, [measure]) {
 function loadFinding(curves, measures) {
     const saturation = measures.find(({ column }) => column === "saturation_load");
     const latency = measures.find(({ column }) => column === "latency_mean_ns");
-    if (!saturation)
-        return trendFinding(curves, "traffic.load", measures);
+    if (!saturation) {
+        const isCarried = latency && curves.every(({ rows }) => rows.every(row => isKnown(row[latency.column])));
+        return (isCarried ? "No load that was tried saturates the network. " : "") +
+               trendFinding(curves, "traffic.load", measures);
+    }
     const firsts = curves.map(({ name, rows }) => ({ name, row: rows[0] }));
     const ranking = rankingSentence(firsts, saturation);
     const unsaturated = curves.filter(curve => !isKnown(curve.saturation_load) && !curve.deadlock);
