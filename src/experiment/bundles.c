@@ -1,5 +1,7 @@
 #include "experiment/bundles.h"
 
+#include <math.h>
+
 enum {
     MOST_MARKS = 512,
     /* The lines of a mesh or torus never cross, so more of them can be read. */
@@ -21,12 +23,12 @@ static WeftBundle bundle_of(const WeftBundles *bundles, uint32_t port)
 {
     uint32_t at = bundles->whole->ports[port].device, far = weft_neighbour(bundles->whole, port);
     uint32_t mark = bundles->layout.mark_of[at];
-    if (!weft_is_switch(bundles->outer, at))
+    if (at >= bundles->shown_switches)
         return (WeftBundle){ WEFT_BUNDLE_WITHIN, mark, mark };
-    if (!weft_is_switch(bundles->outer, far))
+    if (far >= bundles->shown_switches)
         return (WeftBundle){ WEFT_BUNDLE_TO_HOSTS, mark, mark };
     uint32_t far_mark = bundles->layout.mark_of[far];
-    if (far_mark == mark || !is_outer_cable(bundles, port))
+    if (far_mark == mark || (weft_is_switch(bundles->outer, far) && !is_outer_cable(bundles, port)))
         return (WeftBundle){ WEFT_BUNDLE_WITHIN, mark, mark };
     return (WeftBundle){ WEFT_BUNDLE_BETWEEN, MIN(mark, far_mark), MAX(mark, far_mark) };
 }
@@ -38,17 +40,44 @@ static uint32_t *number_of(const WeftBundles *bundles, WeftBundle bundle)
                              (bundle.kind == WEFT_BUNDLE_TO_HOSTS ? marks : bundle.to)];
 }
 
+/* Where a machine builds a node at each switch of a flat grid, the node's own switches fit in the
+ * square below and to the right, row by row. */
+static void unfold_nodes(WeftBundles *bundles)
+{
+    WeftLayout *layout = &bundles->layout;
+    uint32_t nodes = bundles->outer->switch_count, count = bundles->whole->switch_count;
+    if (layout->cells.dimensions == 0 || layout->cells.dimensions > 2 ||
+        layout->marks->len != nodes || bundles->outer->host_count != nodes)
+        return;
+    uint32_t side = (uint32_t)ceil(sqrt((double)(count - nodes) / nodes));
+    g_autofree uint32_t *placed = g_new0(uint32_t, nodes);
+    for (uint32_t at = nodes; at < count; at++) {
+        uint32_t node = layout->mark_of[at], row = placed[node] / side,
+                 column = placed[node] % side;
+        WeftPoint point = g_array_index(layout->marks, WeftPoint, node);
+        point.x += (column + 1) / (side + 1.4);
+        point.y += (row + 1) / (side + 1.4);
+        placed[node]++;
+        layout->mark_of[at] = layout->marks->len;
+        g_array_append_val(layout->marks, point);
+    }
+    bundles->shown_switches = count;
+}
+
 static WeftBundles start_bundles(const WeftDamage *damage, uint32_t most_marks)
 {
     WeftBundles bundles = { .outer = damage->outer,
                             .whole = damage->whole,
                             .layout = weft_lay_out(damage->outer, most_marks),
                             .list = g_array_new(false, false, sizeof(WeftBundle)) };
+    bundles.shown_switches = damage->outer->switch_count;
     WeftLayout *layout = &bundles.layout;
     layout->mark_of = g_renew(uint32_t, layout->mark_of, damage->whole->switch_count);
     for (uint32_t at = damage->outer->switch_count; at < damage->whole->switch_count; at++)
         layout->mark_of[at] = WEFT_NONE;
     weft_spread_marks(damage->whole, layout->mark_of);
+    if (damage->whole->switch_count <= most_marks)
+        unfold_nodes(&bundles);
     bundles.numbers = g_new0(uint32_t, (size_t)layout->marks->len * (layout->marks->len + 1));
     return bundles;
 }

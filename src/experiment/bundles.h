@@ -17,9 +17,10 @@ typedef struct {
 
 typedef struct {
     const WeftFabric *outer, *whole;
-    WeftLayout layout; /* of the outer fabric, but with a mark for each switch of the whole */
-    GArray *list;      /* of WeftBundle */
-    uint32_t *numbers; /* by pair of marks: one more than the bundle's place in the list */
+    WeftLayout layout;       /* of the outer fabric, but with a mark for each switch of the whole */
+    uint32_t shown_switches; /* the first so many of the whole; the others hide in their marks */
+    GArray *list;            /* of WeftBundle */
+    uint32_t *numbers;       /* by pair of marks: one more than the bundle's place in the list */
 } WeftBundles;
 
 /* With as many marks as leave a few thousand bundles at most. */

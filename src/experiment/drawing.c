@@ -108,7 +108,7 @@ static json_t *marks_to_json(const WeftBundles *bundles, const WeftDamage *damag
 {
     const WeftLayout *layout = &bundles->layout;
     g_autofree Members *members = g_new0(Members, layout->marks->len);
-    for (uint32_t at = bundles->outer->switch_count; at-- > 0;) {
+    for (uint32_t at = bundles->shown_switches; at-- > 0;) {
         members[layout->mark_of[at]].first = at;
         members[layout->mark_of[at]].switches++;
     }

@@ -38,7 +38,8 @@ static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubje
     if (!run)
         return false;
     copy_measures(row, run);
-    if (row == json_array_get(json_object_get(document, "designs"), 0))
+    size_t chosen = (size_t)MAX(json_integer_value(json_object_get(document, "chosen")), 1);
+    if (row == json_array_get(json_object_get(document, "designs"), chosen - 1))
         json_object_set(row, "drawing", json_object_get(run, "drawing"));
     json_t *warnings = json_object_get(run, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)

@@ -72,7 +72,8 @@ static void every_cable_is_in_one_bundle_of_a_small_drawing(void **state)
         { "dragonfly:p=2,a=4,h=2", "ring", 36, 9 * 6 + 36 + 72, false },
         { "dragonfly:p=1,a=8,h=4", "ring", 264, 33 * 28 + 528 + 264, true },
         { "torus:2x2x2 model=bluegene", "torus", 8, 0, false },
-        { "mesh:2x2 model=loongson", "mesh", 4, 4 + 4 * (24 + 16 + 1), false },
+        { "mesh:2x2 model=loongson", "mesh", 4 * 17, 4 + 4 * (24 + 16 + 1), false },
+        { "mesh:6x6 model=loongson", "mesh", 36, 60 + 36 * (24 + 16 + 1), false },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) result =

@@ -74,7 +74,8 @@ function drawingRows(drawing, sheet, colouring) {
     /** @type {Record<string, Json[]>} */
     const rows = { links: [], dead: [], cycle: [], arrows: [], hosts: [], failures: [] };
     rows.switches = markNames(drawing).map((name, i) => ({
-        ...sheet.spots[i], tip: dead[i] ? `${name}\nfailed switches: ${dead[i]}` : name,
+        ...sheet.spots[i], area: (2 * markRadius(sheet, i)) ** 2,
+        tip: dead[i] ? `${name}\nfailed switches: ${dead[i]}` : name,
     }));
     rows.failures = rows.switches.filter((_, i) => dead[i]);
     bundles.forEach((bundle, i) => {
@@ -82,7 +83,8 @@ function drawingRows(drawing, sheet, colouring) {
         const isInCycle = [inCycle.has(2 * i), inCycle.has(2 * i + 1)];
         const mark = rows.switches[bundle.from];
         if (bundle.kind === BUNDLE_KINDS.toHosts)
-            rows.hosts.push({ ...halves[1].start, tip: `${both[0].tip}\n\n${both[1].tip}` });
+            rows.hosts.push({ ...halves[1].start, area: Math.max(6, mark.area / 4),
+                              tip: `${both[0].tip}\n\n${both[1].tip}` });
         if (bundle.kind === BUNDLE_KINDS.within) {
             const hotter = both[both[1].value > both[0].value ? 1 : 0];
             Object.assign(mark, { value: hotter.value, tip: `${mark.tip}\n\n${hotter.tip}`,
@@ -129,7 +131,8 @@ function drawingLayer(type, data, channels) {
  */
 function drawingLayers(sheet, lineCount) {
     const crowding = sheet.sides.length ? Infinity : 32 / Math.sqrt(lineCount);
-    const width = Math.max(0.9, Math.min(4, sheet.pitch / 11, crowding));
+    const room = sheet.pitch / (sheet.outerCount < sheet.spots.length ? 55 : 11);
+    const width = Math.max(0.9, Math.min(4, room, crowding));
     const hotWidth = sheet.sides.length ? Math.max(1.4 * width, 4) : 1.5 * width;
     const outline = sheet.radius < 4 ? "#7d8792" : DRAWING_INK;
     const colour = { scale: "colour", field: "value" }, area = (2 * sheet.radius) ** 2;
@@ -141,10 +144,10 @@ function drawingLayers(sheet, lineCount) {
         drawingLayer("path", "links", { stroke: colour, strokeWidth: {
             signal: `lerp([${0.75 * width}, ${hotWidth}], pow(scale('heat', datum.value), 2))`,
         } }),
-        drawingLayer("symbol", "hosts", { shape: "square", size: Math.max(6, area / 4),
+        drawingLayer("symbol", "hosts", { shape: "square", size: { field: "area" },
                                           fill: "#9aa3ad" }),
         drawingLayer("symbol", "switches", {
-            size: { signal: `${area} * (isValid(datum.value) ? 1.7 : 1)` },
+            size: { signal: "datum.area * (isValid(datum.value) ? 1.7 : 1)" },
             fill: [{ test: "isValid(datum.value)", ...colour }, { value: "#fff" }],
             stroke: [{ test: "datum.isInCycle", value: CYCLE_COLOUR }, { value: outline }],
             strokeWidth: { signal: `datum.isInCycle ? 3 : ${Math.min(1.3, sheet.radius / 4)}` },
@@ -197,7 +200,8 @@ function drawingSpec(drawing, colouring) {
 function drawingCaption(drawing) {
     const counts = numberColumn(drawing.marks.switches), bundles = readBundles(drawing);
     const total = counts.reduce((sum, count) => sum + count);
-    const hasPlanes = drawing.layout !== "hypercube" && numberColumn(drawing.sides).length > 2;
+    const { sides, outerCount } = drawingSheet(drawing);
+    const hasPlanes = drawing.layout !== "hypercube" && sides.length > 2;
     const isMeasured = Object.values(drawing.measures).some(({ worst }) => /[1-9]/.test(worst));
     return [
         typeof drawing.offered_load === "number" &&
@@ -206,6 +210,7 @@ function drawingCaption(drawing) {
             ? `The ${total.toLocaleString("en")} switches are gathered: a circle is up to ` +
               `${Math.max(...counts)} (${drawing.gathered}), and a square their hosts.`
             : "A circle is a switch, and a square its hosts.",
+        outerCount < counts.length && "The small circles are the routers inside a node.",
         isMeasured ? "Each half of a line shows the traffic that leaves the end it touches."
                    : "Links are grey, since nothing was counted on them.",
         bundles.some(bundle => bundle.cables > 1) && "A line may stand for several cables.",
@@ -261,5 +266,8 @@ function fabricFigure(result) {
                       statistic => draw({ statistic })),
     ]);
     draw({});
-    return figure("The fabric", drawingCaption(drawing), element("div", {}, [choices, canvas]));
+    const varied = Object.entries(result.settings ?? {}).map(([key, value]) => `, ${key}=${value}`);
+    const title = typeof result.fabric === "string" ? result.fabric : "The fabric";
+    return figure(title + varied.join(""),
+                  drawingCaption(drawing), element("div", {}, [choices, canvas]));
 }

@@ -13,6 +13,7 @@
  * @property {(point: Spot) => Spot} place From the drawing's units to pixels.
  * @property {number} pitch Between neighbouring marks.
  * @property {number} radius Of a mark.
+ * @property {number} outerCount The marks after so many are switches inside a node.
  * @property {number} lowest The y of the bottom row.
  */
 
@@ -32,13 +33,16 @@ function drawingSheet(drawing) {
     const [left, top] = [Math.min(...xs), Math.min(...ys)];
     const [across, down] = [Math.max(...xs) - left, Math.max(...ys) - top];
     const isFree = drawing.layout === "graph";
-    const scale = Math.min(860 / across, (isFree ? 520 : 600) / down, isFree ? 200 : 96);
+    const sides = numberColumn(drawing.sides);
+    const outerCount = sides.length ? sides.reduce((count, side) => count * side) : xs.length;
+    const widestStep = isFree || outerCount < xs.length ? 200 : 96;
+    const scale = Math.min(860 / across, (isFree ? 520 : 600) / down, widestStep);
     const pitch = isFree ? Math.min(scale, 300 / Math.sqrt(xs.length)) : scale;
     /** @param {Spot} point */
     const place = point => ({ x: (point.x - left) * scale, y: (point.y - top) * scale });
     const share = ["tiers", "ring"].includes(drawing.layout) ? 0.24 : 0.12;
     return {
-        layout: drawing.layout, sides: numberColumn(drawing.sides), place, pitch,
+        layout: drawing.layout, sides, outerCount, place, pitch,
         spots: xs.map((x, i) => place({ x, y: ys[i] })),
         radius: Math.max(2.2, Math.min(8, share * pitch)), lowest: down * scale,
     };
@@ -109,7 +113,9 @@ function gridStub(sheet, mark, dimension, step) {
     const fan = 70 * (((step + side) % side - 0.5) / (side - 1) - 0.5);
     const degrees = sheet.layout === "hyperx" ? 180 * dimension - 45 + fan
                                               : axis + (leadsUp ? 0 : 180);
-    const end = spotToward(start, degrees, (dimension < 2 ? 0.5 : 0.42) * sheet.pitch);
+    const isPastNode = leadsUp && sheet.outerCount < sheet.spots.length;
+    const length = dimension < 2 ? Math.min(0.5 * sheet.pitch, 48) : 0.42 * sheet.pitch;
+    const end = spotToward(start, degrees, isPastNode ? 0.85 * sheet.pitch : length);
     return { start, bend: spotBetween(start, end), end };
 }
 
@@ -149,6 +155,14 @@ function chordHalves(sheet, from, to) {
 }
 
 /**
+ * @param {Sheet} sheet
+ * @param {number} mark
+ */
+function markRadius(sheet, mark) {
+    return mark < sheet.outerCount ? sheet.radius : 0.024 * sheet.pitch;
+}
+
+/**
  * Where the hosts of a mark are drawn.
  * @param {Sheet} sheet
  * @param {number} mark
@@ -159,7 +173,8 @@ function hostsSpot(sheet, mark) {
         return spotToward(spot, bearing(sheet.place({ x: 0, y: 0 }), spot), sheet.radius + 20);
     if (sheet.layout === "tiers")
         return spotToward(spot, spot.y > sheet.lowest - 1 ? 90 : -90, sheet.radius + 28);
-    return spotToward(spot, 45, Math.min(0.5 * sheet.pitch, 42));
+    const share = mark < sheet.outerCount ? 0.5 : 0.11;
+    return spotToward(spot, 45, Math.min(share * sheet.pitch, 42));
 }
 
 /**
@@ -173,9 +188,12 @@ function bundleHalves(sheet, bundle) {
         return [];
     if (bundle.kind === BUNDLE_KINDS.toHosts) {
         const hosts = hostsSpot(sheet, bundle.from);
-        const edge = spotToward(from, bearing(from, hosts), sheet.radius / 2);
+        const edge = spotToward(from, bearing(from, hosts), markRadius(sheet, bundle.from) / 2);
         return strokeHalves(edge, hosts);
     }
+    if (bundle.to >= sheet.outerCount)
+        return Math.hypot(to.x - from.x, to.y - from.y) < sheet.pitch / 3 ? strokeHalves(from, to)
+                                                                          : bowedHalves(from, to);
     if (sheet.sides.length)
         return gridHalves(sheet, bundle);
     if (sheet.layout === "ring")
