@@ -118,18 +118,16 @@ static json_t *marks_to_json(const WeftBundles *bundles, const WeftDamage *damag
     }
     g_autoptr(GString) x = g_string_new(NULL), y = g_string_new(NULL);
     g_autoptr(GString) switches = g_string_new(NULL), failed = g_string_new(NULL);
-    g_autoptr(GString) names = g_string_new(NULL);
+    json_t *names = json_array();
     for (guint mark = 0; mark < layout->marks->len; mark++) {
         put(x, rounded(g_array_index(layout->marks, WeftPoint, mark).x, 100));
         put(y, rounded(g_array_index(layout->marks, WeftPoint, mark).y, 100));
         put(switches, members[mark].switches);
         put(failed, members[mark].failed);
-        g_autoptr(json_t) name = name_switch(bundles->whole, members[mark].first);
-        g_autofree char *line = g_strdelimit(g_strdup(json_string_value(name)), "\n", ' ');
-        g_string_append_printf(names, "%s%s", mark ? "\n" : "", line);
+        json_array_append_new(names, name_switch(bundles->whole, members[mark].first));
     }
-    return json_pack("{ss ss ss ss ss}", "x", x->str, "y", y->str, "switches", switches->str,
-                     "failed", failed->str, "names", names->str);
+    return json_pack("{ss ss ss ss so}", "x", x->str, "y", y->str, "switches", switches->str,
+                     "failed", failed->str, "names", names);
 }
 
 static json_t *bundles_to_json(const WeftBundles *bundles, const Totals *totals)

@@ -167,8 +167,10 @@ static void pods_of_a_file_stay_together(void **state)
                   scratch_path("tree.ibnetdiscover"), scratch_path("tree.ibnetdiscover"));
     g_autoptr(json_t) result = json_loads(checked.out, 0, NULL);
     assert_string_equal(json_string_value(json_at(result, "drawing.layout")), "tiers");
-    assert_true(g_str_has_prefix(json_string_value(json_at(result, "drawing.marks.names")),
-                                 "leaf0\nleaf9\nleaf2\nleaf3\n"));
+    static const char *const leaves[] = { "leaf0", "leaf9", "leaf2", "leaf3" };
+    json_t *names = json_at(result, "drawing.marks.names");
+    for (size_t i = 0; i < G_N_ELEMENTS(leaves); i++)
+        assert_string_equal(json_string_value(json_array_get(names, i)), leaves[i]);
 }
 
 static void a_sweep_draws_the_highest_load_carried_once(void **state)

@@ -27,7 +27,7 @@ function readBundles(drawing) {
 
 /** @param {Json} drawing */
 function markNames(drawing) {
-    const names = drawing.marks.names.split("\n");
+    const names = drawing.marks.names;
     return numberColumn(drawing.marks.switches).map(
         (count, i) => count > 1 ? `${names[i]} and ${count - 1} more` : String(names[i]));
 }
@@ -54,10 +54,11 @@ function readWays(drawing, bundles, colouring) {
             lines.push(`cables: ${bundle.cables}, failed: ${bundle.failed}`);
         const isCounted = colouring.measure !== "paths" || bundle.kind !== BUNDLE_KINDS.toHosts;
         for (const { key, worst, mean } of isCounted ? measures : [])
-            lines.push(worst[way] + LINK_MEASURES[key].unit +
-                       (bundle.cables > 1 ? ` at worst, ${mean[way]} on average` : ""));
+            lines.push((bundle.cables > 1 ? [`worst ${worst[way]}`, `mean ${mean[way]}`]
+                                          : [worst[way]])
+                .map(amount => amount + LINK_MEASURES[key].unit).join(", "));
         if (shown?.links[way])
-            lines.push(`${bundle.cables > 1 ? "worst: " : ""}${shown.links[way]}`);
+            lines.push(`${bundle.cables > 1 ? "worst link: " : ""}${shown.links[way]}`);
         return { value: values?.[way] ?? 0, isCounted, tip: lines.join("\n") };
     }));
 }
@@ -222,7 +223,7 @@ function drawingCaption(drawing) {
         hasPlanes && "Slanting stubs lead to other planes.",
         bundles.some(bundle => bundle.failed) &&
             "A cross marks a failure, and a dashed line has no cable left.",
-        drawing.cycle && "Blue arrows follow the cycle of buffers that wait for each other.",
+        drawing.cycle && "Blue arrows follow the cycle of buffers that can wait for each other.",
     ].filter(Boolean).join(" ");
 }
 
