@@ -5,7 +5,7 @@
 static bool execute(const Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
-    if (!subjects)
+    if (!subjects || !weft_diff_check_memory(subjects->pdata[0], subjects->pdata[1], error))
         return false;
     bool ignores_ports = json_object_get(arguments->own, "ignore-ports") != NULL;
     g_autoptr(json_t) document = weft_diff(subjects->pdata[0], subjects->pdata[1], ignores_ports);

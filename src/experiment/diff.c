@@ -1,6 +1,7 @@
 #include "experiment/diff.h"
 
 #include "base/findings.h"
+#include "base/memory.h"
 #include "experiment/registry.h"
 #include "fabric/diff/differences.h"
 #include "fabric/metrics.h"
@@ -70,6 +71,13 @@ static void warn_of_other_ports(json_t *warnings, json_t *differences)
                          "%zu of the %zu differences are only in port numbers; --ignore-ports "
                          "leaves those out",
                          in_ports, count);
+}
+
+bool weft_diff_check_memory(const WeftSubject *planned, const WeftSubject *found, GError **error)
+{
+    const double bytes_a_port = 85; /* measured on tori, with the fabrics themselves */
+    double ports = (double)planned->fabric->port_count + found->fabric->port_count;
+    return weft_memory_check(ports * bytes_a_port, "matching these fabrics", error);
 }
 
 json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports)

@@ -98,7 +98,7 @@ bool weft_list_entries(const WeftRoutedFabric *routed, GError **error)
     const double bytes_an_entry = 100; /* as a value, and as text */
     const WeftTableDump *dump = routed->dump;
     uint32_t switch_count = dump->routing->fabric->switch_count;
-    if (!weft_memory_check(bytes_an_entry * switch_count * dump->top_lid, "the tables as JSON",
+    if (!weft_memory_check(bytes_an_entry * switch_count * dump->top_lid, "the JSON of the tables",
                            error))
         return false;
     json_t *lids = json_array(), *tables = json_array();

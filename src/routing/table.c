@@ -23,7 +23,7 @@ WeftTable *weft_table_new(const WeftRouting *routing, GError **error)
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         is_wide |= weft_radix(fabric, at) > UINT8_MAX + 1;
     size_t bytes = (size_t)fabric->switch_count * fabric->host_count * (is_wide ? 2 : 1);
-    if (!weft_memory_check((double)bytes, "the forwarding tables", error))
+    if (!weft_memory_check((double)bytes, "the set of forwarding tables", error))
         return NULL;
     WeftTable *table = g_malloc0(sizeof *table + bytes);
     table->host_count = fabric->host_count;

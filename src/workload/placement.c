@@ -1,10 +1,12 @@
 #include "workload/placement.h"
 
+#include "base/memory.h"
 #include "base/random.h"
 #include "fabric/names.h"
 #include "workload/patterns.h"
 
 enum {
+    PLANNING_BYTES_A_RANK = 128,
     MOST_RANKS = 1 << 24,
     MOST_RANKS_A_HOST = 4096,
 };
@@ -144,8 +146,10 @@ static bool count_ranks(WeftPlacement *placement, const WeftSettings *settings, 
         return weft_refuse(error, "job.ranks is %s, but the workload has %u ranks; leave it out",
                            weft_settings_text(settings, "job.ranks"), own_ranks);
     placement->rank_count = (uint32_t)count;
-    return count <= MOST_RANKS ||
-           weft_refuse(error, "a job may have %d ranks at most; set job.ranks", MOST_RANKS);
+    if (count > MOST_RANKS)
+        return weft_refuse(error, "a job may have %d ranks at most; set job.ranks", MOST_RANKS);
+    return weft_memory_check((double)count * PLANNING_BYTES_A_RANK, "a job of so many ranks",
+                             error);
 }
 
 bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,

@@ -71,7 +71,9 @@ static void each_model_and_workload_is_refused_before_it_starts(void **state)
         "run fattree:k=32,n=3 model=infiniband",
         "run mesh:8x8 job.ranks_per_host=1024 traffic.pattern=allreduce",
         "run mesh:16x16 job.ranks_per_host=4096 traffic.pattern=halo",
+        "run mesh:64x64 job.ranks_per_host=4096 traffic.pattern=barrier",
         "run mesh:2x2 run.seeds=10000",
+        "diff torus:300x300 torus:300x300",
     };
     skip_under_asan();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -186,7 +186,7 @@ static bool check_fit(const WeftIbPlan *plan, const WeftRouting *routing, GError
                            WEFT_IB_MAX_PORTS, name, weft_radix(fabric, at));
     }
     /* The plan, the switches and the manager, twice, may each hold a set. */
-    return weft_memory_check(4 * weft_ib_tables_bytes(plan), "the forwarding tables", error);
+    return weft_memory_check(4 * weft_ib_tables_bytes(plan), "the set of forwarding tables", error);
 }
 
 /* Entries that lead nowhere, or to the wrong host, are left out. */

@@ -124,7 +124,7 @@ static bool check_room(const Reader *reader, GError **error)
     const WeftDump *dump = reader->dump;
     double bytes = 2.0 * sizeof(WeftDumpEntry) * (double)reader->line_count +
                    256.0 * (dump->tables->len + g_hash_table_size(dump->ports));
-    return weft_memory_check(bytes, "the forwarding tables", error);
+    return weft_memory_check(bytes, "the set of forwarding tables", error);
 }
 
 static bool read_line(void *data, const WeftLines *line, GError **error)

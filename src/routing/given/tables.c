@@ -168,7 +168,7 @@ static bool fill_entries(const Matcher *matcher, GError **error)
 {
     WeftGivenTables *tables = matcher->tables;
     size_t bytes = (size_t)matcher->fabric->switch_count * (tables->top_lid + 1);
-    if (!weft_memory_check((double)bytes, "the forwarding tables", error))
+    if (!weft_memory_check((double)bytes, "the set of forwarding tables", error))
         return false;
     tables->entries = memset(g_malloc(bytes), WEFT_NO_ENTRY, bytes);
     for (uint32_t at = 0; at < matcher->fabric->switch_count; at++) {
