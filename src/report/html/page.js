@@ -16,7 +16,7 @@ function resultParts(kind, result) {
         element("p", { class: "command" }, [`weft ${kind}`]),
         element("h1", {}, [title]),
         element("p", { class: "finding" }, [finding || "Nothing could be measured."]),
-        result.warnings?.length ? note(`Read this with the ${showCount(result.warnings.length, "warning")} below.`) : null,
+        result.warnings?.length ? note("Read this with the warnings below.") : null,
         ...parts,
         section("Warnings", [rowTable([["Code", "code"], ["Message", "message"]], result.warnings)]),
         settingsSection(result),

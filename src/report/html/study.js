@@ -230,7 +230,7 @@ function studyLayout(study) {
         title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
         finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
-                  finding, deadlockFinding(curves), doubtFinding(curves)].filter(Boolean).join(" "),
+                  deadlockFinding(curves), finding, doubtFinding(curves)].filter(Boolean).join(" "),
         parts: [
             section("Latency and throughput", [
                 sideBySide([...plots, distributionPlot(detailed, remark), timelinePlot(detailed, null)])]),
