@@ -170,12 +170,25 @@ static void write_designs(GString *out, json_t *document)
     write_table(out, "design", spec_fields, designs);
 }
 
+static void write_finding(GString *out, json_t *document)
+{
+    json_t *design = chosen_design(document);
+    if (!design)
+        return;
+    weft_write_line(out, "Design %d joins %s hosts. Switches: %s. Cables: %s.",
+                    chosen_number(document), weft_show_at(design, "hosts", WEFT_SHOW_PLAIN).text,
+                    weft_show_at(design, "switches", WEFT_SHOW_PLAIN).text,
+                    weft_show_at(design, "cables", WEFT_SHOW_PLAIN).text);
+    g_string_append_c(out, '\n');
+}
+
 static void write_text(GString *out, json_t *document)
 {
     if (wants_only_parts(document)) {
         write_parts(out, document);
         return;
     }
+    write_finding(out, document);
     write_designs(out, document);
     g_string_append_c(out, '\n');
     if (!chosen_design(document)) {

@@ -19,7 +19,7 @@ static void fabrics_keep_their_order_and_saturate_by_their_bisection(void **stat
 static void the_text_shows_fabrics_side_by_side(void **state)
 {
     g_auto(Finished) text = run_program("compare mesh:4x4 torus:4x4 traffic.pattern=ping-pong");
-    assert_true(g_regex_match_simple("^ +mesh:4x4 +torus:4x4\n", text.out, 0, 0));
+    assert_true(g_regex_match_simple("\n\n +mesh:4x4 +torus:4x4\n", text.out, 0, 0));
     assert_true(g_regex_match_simple("\nswitch links +24 +32\n", text.out, 0, 0));
     assert_contains(text.out, "mean latency");
 }
