@@ -17,7 +17,8 @@ install_test_packages() {
     install_packaging_tools
     install_missing clang-format clang-tidy graphviz jq libcmocka-dev libomp-14-dev \
         libxml2-utils shellcheck tshark
-    install_missing chromium node-typescript
+    # Without user namespaces, as in a chroot or many containers, Chromium needs its sandbox helper.
+    install_missing chromium chromium-sandbox node-typescript
 }
 
 install_missing() {
