@@ -33,7 +33,7 @@ carry their units, as in *10ns*, *4KiB*, *100Gb/s* or *4xHDR*.
 *compare* _fabric_ _fabric_ ...
 	Set networks side by side, in structure and under the same traffic.
 
-*report* _result.json_
+*report* _result.json_ ...
 	Show a stored result again, or write it as a page.
 
 *size* *--hosts* _n_ *--ports* _p_
@@ -73,6 +73,9 @@ lists the rest.
 	For *sweep*: a list _x_,_y_,_z_ or a range _first_:_last_:_step_. It may be
 	repeated.
 
+*--shard* _i_/_n_
+	For *sweep*: run only the _i_-th of _n_ parts. *report* joins their results.
+
 *--to* _format_
 	For *topo*: write cables, ibnetdiscover, ibsim, slurm, dot or graphml.
 
@@ -87,6 +90,11 @@ lists the rest.
 
 *-h*, *--help*, *--version*
 	Show help or the version.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If set, a terminal gets no colour.
 
 # EXIT STATUS
 
