@@ -4,7 +4,8 @@ file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${SUPPORT_SOURCES})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC weft_core PkgConfig::CMOCKA)
-target_compile_options(test_support PUBLIC -Wno-unused-parameter)
+# Tests spend their time in the library, so optimising their own code only slows the build.
+target_compile_options(test_support PUBLIC -Og -Wno-unused-parameter)
 target_compile_definitions(test_support PUBLIC WEFT_PROGRAM="$<TARGET_FILE:weft>"
                                                WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -42,7 +42,8 @@ const char *shared_path_or_skip(const char *relative)
 
 static void remove_tree(const char *path)
 {
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    gboolean is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    g_autoptr(GDir) folder = is_link ? NULL : g_dir_open(path, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));)
         remove_tree(interned_path(path, name));
     g_remove(path);
