@@ -89,12 +89,13 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
     pooled->offered = *offer_of(outcomes[0], traffic_class);
     WeftBound *bound = &pooled->offered.bound;
     bound->load = bound->hops_mean = 0;
-    const WeftTrafficClass *class =
-        traffic_class == WEFT_NONE ? NULL : &outcomes[0]->testbed->classes[traffic_class];
-    pooled->ends = class ? weft_class_is_job(class) : weft_testbed_is_finite(outcomes[0]->testbed);
+    const WeftTestbed *testbed = outcomes[0]->testbed;
+    bool is_of_all = traffic_class == WEFT_NONE;
+    pooled->ends = is_of_all ? weft_testbed_is_finite(testbed)
+                             : weft_class_is_job(&testbed->classes[traffic_class]);
     for (size_t i = 0; i < count; i++) {
         add_window(pooled, outcomes[i], traffic_class,
-                   class && pooled->ends ? &class->traffic : NULL);
+                   pooled->ends && !is_of_all ? &testbed->classes[traffic_class].traffic : NULL);
         add_totals(pooled, outcomes[i]);
         bound->load += offer_of(outcomes[i], traffic_class)->bound.load / (double)count;
         bound->hops_mean += offer_of(outcomes[i], traffic_class)->bound.hops_mean / (double)count;

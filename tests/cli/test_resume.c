@@ -98,6 +98,7 @@ static void kept_points_are_not_run_again(void **state)
     const char *command = "compare mesh:4 torus:4 --json" QUICK;
     keep_all(command);
     g_auto(Finished) copied = run_shell("cp %s %s", kept_file(), scratch_path("copy"));
+    assert_int_equal(copied.status, 0);
     const char *path = kept_file();
     g_auto(Finished) first = run_program("%s", command);
     g_auto(Finished) second = run_shell("cp %s %s; \"$0\" %s", scratch_path("copy"), path, command);
@@ -153,6 +154,7 @@ static void stale_points_are_never_used(void **state)
 static void an_archive_is_all_its_files(void **state)
 {
     g_auto(Finished) made = run_shell("mkdir -p %s", scratch_path("run/traces"));
+    assert_int_equal(made.status, 0);
     const char *anchor = scratch_path("run/traces.otf2");
     assert_true(g_file_set_contents(anchor, "\003BOTF2", 7, NULL));
     const char *events = scratch_file("run/traces/0.evt", "");
@@ -171,6 +173,7 @@ static void a_sweep_runs_without_its_cache(void **state)
     assert_int_equal(run.status, 0);
     assert_contains(run.err, "cannot keep finished points");
     g_auto(Finished) piped = run_shell("echo 1 2 | \"$0\" sweep -" QUICK " >/dev/full");
+    assert_int_equal(piped.status, 2);
     assert_null(kept_file());
 }
 

@@ -161,8 +161,8 @@ static void a_job_that_only_waits_keeps_its_background(void **state G_GNUC_UNUSE
     static const char *const causes[] = {
         "model=infiniband link.error_rate=3e-6 infiniband.timeout=10",
         "model=infiniband infiniband.sm.discover=true infiniband.sm.routing_time=5ms",
-        "model=infiniband classes.a.infiniband.receive_queue=1 classes.a.infiniband.rnr_timer=18 "
-        "classes.a.infiniband.receive_interval=1ms",
+        ("model=infiniband classes.a.infiniband.receive_queue=1 classes.a.infiniband.rnr_timer=18 "
+         "classes.a.infiniband.receive_interval=1ms"),
         "transport.window=4 transport.timeout=300us transport.retries=1000 link.error_rate=4e-5",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
@@ -194,7 +194,7 @@ static uint32_t take_hosts(const WeftFabric *fabric, json_t *job, uint32_t count
         uint32_t host = g_array_index(hosts, uint32_t, i);
         assert_false(*taken >> host & 1);
         *taken |= UINT64_C(1) << host;
-        leaves |= 1u << weft_host_switch(fabric, host);
+        leaves |= 1u << weft_host_switch(fabric, host) % 32;
     }
     return (uint32_t)__builtin_popcount(leaves);
 }

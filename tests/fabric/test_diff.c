@@ -330,6 +330,7 @@ static void port_numbers_can_be_left_out(void **state G_GNUC_UNUSED)
     g_auto(Finished) written = run_shell("\"$0\" topo fattree:k=4,n=2 --to cables | awk -F, -v "
                                          "OFS=, 'NR > 1 { $5 = 9 - $5 } 1' > %s",
                                          path);
+    assert_int_equal(written.status, 0);
     g_auto(Finished) strict = run_program("diff fattree:k=4,n=2 %s", path);
     assert_int_equal(strict.status, 1);
     assert_contains(strict.err, "only in port numbers; --ignore-ports");

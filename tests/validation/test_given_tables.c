@@ -268,10 +268,12 @@ static void long_tables_keep_their_lines_and_numbers(void **state)
     assert_near(number_at(check, "max_paths_per_link"), 132, 0);
     assert_int_equal(json_array_size(json_at(check, "warnings")), 0);
     g_auto(Finished) stray = run_shell("printf '0x0001 001' >> %s", saved);
+    assert_int_equal(stray.status, 0);
     assert_refused(text_of("check %s routing.tables=%s", tree, saved),
                    text_of("saved.dump:%d: this entry is in no table",
                            (int)g_ascii_strtoll(written.out, NULL, 10) + 1));
     g_auto(Finished) garbled = run_shell("sed '1s/Unicast/Unic st/' %s > %s", file, saved);
+    assert_int_equal(garbled.status, 0);
     assert_refused(text_of("check %s routing.tables=%s", tree, saved), "saved.dump:2: this entry");
 }
 

@@ -23,6 +23,7 @@ static inline void weft_add_caption(WeftLayout *layout, WeftCaption caption)
 
 static inline uint32_t weft_parts_needed(uint32_t items, uint32_t items_a_part)
 {
+    g_assert(items_a_part > 0);
     return (items - 1) / items_a_part + 1;
 }
 

@@ -83,8 +83,8 @@ static json_t *group_runs(json_t *study)
             json_t *run = json_array_get(runs, next);
             if (json_is_object(run))
                 json_array_append(group, run);
-            next +=
-                count_at(json_array_get(summary, row), "seeds") / MAX(count_at(run, "seeds"), 1);
+            size_t seeds_a_run = count_at(run, "seeds");
+            next += count_at(json_array_get(summary, row), "seeds") / MAX(seeds_a_run, 1);
         }
         json_array_append_new(groups, group);
     }

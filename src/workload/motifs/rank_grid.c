@@ -28,7 +28,7 @@ bool weft_check_rank_grid(const char *text, GError **error)
 
 double weft_rank_grid_size(const WeftSettings *settings)
 {
-    Sides sides;
+    Sides sides = { 0 };
     if (!parse_sides(weft_settings_text(settings, "motif.grid"), &sides, NULL))
         return 0;
     double product = 1;
@@ -65,7 +65,7 @@ bool weft_rank_grid(const WeftMotifInput *input, uint32_t dimensions, WeftRankLa
     resolve_grid(input->settings,
                  balance(input->rank_count, dimensions ? dimensions : WEFT_MOST_MOTIF_SIDES));
     const char *text = weft_settings_text(input->settings, "motif.grid");
-    Sides sides;
+    Sides sides = { 0 };
     if (!parse_sides(text, &sides, error))
         return false;
     if (dimensions && sides.count != dimensions)

@@ -34,5 +34,6 @@ void weft_script_collective(WeftScript *script, WeftCollectiveKind kind, uint32_
 /* A share of some bytes, rounded up. */
 static inline uint64_t weft_share_bytes(uint64_t bytes, uint32_t shares)
 {
+    g_assert(shares > 0);
     return (bytes + shares - 1) / shares;
 }

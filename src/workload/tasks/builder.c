@@ -143,7 +143,7 @@ static uint32_t *sort_by_rank(WeftTaskGraph *graph)
     g_autofree uint32_t *next = lay_out(graph->first_task, graph->rank_count);
     uint32_t *indexes = g_new(uint32_t, graph->task_count + 1);
     g_autofree WeftTask *unsorted = graph->tasks;
-    graph->tasks = g_new(WeftTask, graph->task_count);
+    graph->tasks = g_new0(WeftTask, graph->task_count);
     for (uint32_t i = 0; i < graph->task_count; i++) {
         indexes[i] = next[unsorted[i].rank]++;
         graph->tasks[indexes[i]] = unsorted[i];

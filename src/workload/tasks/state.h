@@ -92,13 +92,13 @@ void weft_mail_receive(WeftTaskHost *host, const WeftMessage *piece);
 void weft_mail_receive_nearby(WeftTaskHost *host, WeftParcel *parcel);
 
 /* protocol.c: sends, receives and flows. */
-void weft_protocol_begin(WeftTaskHost *host, uint32_t task);
+void weft_protocol_begin(WeftTaskHost *host, uint32_t index);
 void weft_protocol_receive(WeftTaskHost *host, const WeftMessage *message);
 
 /* participation.c: one rank's part in one collective. */
 typedef struct WeftParticipation WeftParticipation;
-void weft_participation_begin(WeftTaskHost *host, uint32_t task);
+void weft_participation_begin(WeftTaskHost *host, uint32_t index);
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope);
 void weft_participation_sent(WeftTaskHost *host, WeftParticipation *participation);
 /* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
-uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t task);
+uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index);

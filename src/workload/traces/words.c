@@ -14,7 +14,7 @@ char weft_peek(const char **at)
         else if (**at == no_break_space[0] && (*at)[1] == no_break_space[1])
             *at += strlen(no_break_space);
         else
-            return **at ? **at : (char)'\n';
+            return (char)(**at ? **at : '\n');
     }
 }
 
