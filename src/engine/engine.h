@@ -4,9 +4,11 @@
 
 #include "base/memory.h"
 #include "engine/event_queue.h"
+#include "engine/world.h"
 
 enum {
-    WEFT_MAX_PARTITIONS = 256,
+    WEFT_MAX_PARTITIONS = 256, /* in one rank */
+    WEFT_MAX_WORLD_PARTITIONS = 1 << 16,
 };
 
 /* Far enough below WEFT_NEVER that adding a delay cannot overflow. About 27 days. */
@@ -22,14 +24,16 @@ typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftEventQueue queue;
     WeftPool cargo; /* what events carry; an index means nothing in another partition */
     uint32_t index;
-    const uint8_t *owners;  /* each node's partition; NULL if there is only one */
+    const uint16_t *owners; /* each node's partition; NULL if there is only one */
     WeftMailbox *outboxes;  /* of this window, one for each partition */
     WeftTime first_sent_ps; /* the earliest event in them */
 } WeftPartition;
 
 typedef struct {
-    uint32_t node_count, partition_count;
-    const uint8_t *owners; /* must outlive the engine; unused with one partition */
+    uint32_t node_count;
+    uint32_t partition_count; /* of all ranks, which each hold an equal run of them */
+    const WeftWorld *world;
+    const uint16_t *owners; /* must outlive the engine; unused with one partition */
     WeftTime lookahead_ps;
     size_t cargo_bytes;
     /* Handles the due events of the partition's queue, moving its cursor past each one first. */
@@ -45,9 +49,11 @@ typedef struct WeftEngine WeftEngine;
 WeftEngine *weft_engine_new(const WeftEngineSetup *setup);
 void weft_engine_free(WeftEngine *engine);
 
+/* NULL if another rank holds it. */
 WeftPartition *weft_engine_partition(const WeftEngine *engine, uint32_t index);
 
-/* Handles every event before until_ps. Where a run pauses does not change what happens in it. */
+/* This and the three after it are collective: see engine/world.h.
+ * Handles every event before until_ps. Where a run pauses does not change what happens in it. */
 void weft_engine_run(WeftEngine *engine, WeftTime until_ps);
 
 /* No event is earlier than this. WEFT_NEVER if none is left. */

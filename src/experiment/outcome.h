@@ -36,6 +36,7 @@ struct WeftOutcome {
     json_t *groups;                                      /* that combined in switches, or NULL */
 
     uint64_t events;
+    const WeftWorld *world;
     uint32_t threads;
     double setup_s, wall_s;
 };

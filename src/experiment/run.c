@@ -12,7 +12,9 @@
 /* With a set warm-up, the length is found on a simulation of its own. */
 static WeftTime find_duration_apart(WeftSimulation *simulation)
 {
-    WeftRunOptions options = { .threads = simulation->threads, .is_probe = simulation->is_probe };
+    WeftRunOptions options = { .threads = simulation->threads,
+                               .world = simulation->world,
+                               .is_probe = simulation->is_probe };
     g_autoptr(WeftSimulation) pilot =
         weft_simulation_new(simulation->testbed, simulation->load, &options);
     WeftTime duration_ps = weft_warm_up(pilot);
@@ -83,6 +85,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .groups =
             simulation->aggregation ? weft_aggregation_to_json(simulation->aggregation) : NULL,
         .events = weft_engine_events_handled(weft_network_engine(simulation->network)),
+        .world = simulation->world,
         .threads = simulation->threads,
         .setup_s = testbed->setup_s + simulation->setup_s,
         .wall_s = simulation->wall_s,

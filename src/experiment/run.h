@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "engine/world.h"
 #include "fabric/fabric.h"
 
 /* Told the share of the work that is done, 0 to 1, by one thread at a time. */
@@ -36,6 +37,7 @@ typedef struct {
     bool lists_links;        /* add `links` to the document */
     bool is_probe;           /* only the verdict on saturation is wanted, so it may end sooner */
     uint32_t silent_classes; /* a bit for each class of traffic that is left out */
+    const WeftWorld *world;  /* the ranks that all make this run together; NULL for one */
     WeftProgress progress;
     /* Optional. Told of each WEFT_CAN_DEADLOCK warning before anything is simulated. */
     void (*forewarn)(const char *message);

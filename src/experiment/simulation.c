@@ -29,8 +29,9 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
     const WeftFabric *fabric = testbed->fabric;
     const WeftTrafficClass *class = &testbed->classes[index];
     if (class->tasks) {
-        simulation->executions[index] = weft_execution_new(class->tasks, &testbed->transport, index,
-                                                           fabric->host_count, simulation->threads);
+        simulation->executions[index] =
+            weft_execution_new(class->tasks, &testbed->transport, index, fabric->host_count,
+                               simulation->partition_count);
         return weft_execution_source(simulation->executions[index]);
     }
     simulation->generators[index] =
@@ -49,27 +50,29 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     simulation->load = load;
     simulation->is_probe = options->is_probe;
     simulation->progress = options->progress;
+    simulation->world = options->world;
     simulation->threads = choose_threads(testbed, load, options->threads);
+    simulation->partition_count = simulation->threads * weft_world_size(options->world);
     WeftMessageSource sources[WEFT_MAX_CLASSES];
     for (uint32_t i = 0; i < testbed->class_count; i++)
         sources[i] = options->silent_classes >> i & 1
                          ? (WeftMessageSource){ .next = weft_no_message }
                          : start_source(simulation, i);
-    simulation->transport =
-        weft_transport_new(&testbed->transport, fabric->host_count, simulation->threads, sources);
+    simulation->transport = weft_transport_new(&testbed->transport, fabric->host_count,
+                                               simulation->partition_count, sources);
     double gap_ps = fmin(weft_testbed_message_gap_ps(testbed, load), (double)WEFT_PS_PER_S);
     WeftTrafficHint hint = { weft_testbed_packet_bytes(testbed), (WeftTime)gap_ps };
     WeftMachineParts parts = { .endpoints = weft_transport_endpoints(simulation->transport),
                                .class_of = weft_segment_class };
     if (testbed->machine_plan)
         simulation->machine_run = testbed->machine->behaviour->start(
-            testbed->machine_plan, simulation->transport, simulation->threads, &parts);
+            testbed->machine_plan, simulation->transport, simulation->partition_count, &parts);
     if (testbed->groups)
         simulation->aggregation = weft_aggregation_new(
             testbed->groups, simulation->transport, parts.carrier, &parts.endpoints, &parts.policy);
     parts.endpoints = weft_transport_wake_sources(simulation->transport, parts.endpoints);
-    simulation->network = weft_network_new(&testbed->network, simulation->threads, parts.endpoints,
-                                           parts.policy, hint);
+    simulation->network = weft_network_new(&testbed->network, simulation->partition_count,
+                                           simulation->world, parts.endpoints, parts.policy, hint);
     weft_transport_join_nodes(simulation->transport, simulation->network, fabric->host_count);
     if (weft_testbed_is_finite(testbed) && !options->silent_classes)
         weft_network_count_waits(simulation->network, testbed->class_count, parts.class_of);

@@ -11,7 +11,9 @@
 typedef struct {
     const WeftTestbed *testbed;
     double load;
-    uint32_t threads;
+    const WeftWorld *world;
+    uint32_t threads;         /* in each rank */
+    uint32_t partition_count; /* of all ranks */
     bool is_probe;
     /* Each class that is not silent has one or the other. */
     WeftGenerator *generators[WEFT_MAX_CLASSES];

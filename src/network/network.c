@@ -132,11 +132,14 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
 }
 
 WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t partition_count,
-                              WeftEndpoints endpoints, WeftPolicy policy, WeftTrafficHint hint)
+                              const WeftWorld *world, WeftEndpoints endpoints, WeftPolicy policy,
+                              WeftTrafficHint hint)
 {
     const WeftFabric *fabric = parameters->routing->fabric;
     WeftNetwork *network = g_new0(WeftNetwork, 1);
-    network->shard_count = partition_count;
+    network->world = world;
+    network->shard_count = partition_count / weft_world_size(world);
+    network->first_partition = weft_world_rank(world) * network->shard_count;
     network->owners = weft_partition_fabric(fabric, partition_count);
     WeftShard shard = first_shard(parameters, endpoints, policy);
     network->engine = new_engine(network, &shard, hint);
@@ -219,6 +222,16 @@ void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_pe
 WeftEngine *weft_network_engine(const WeftNetwork *network)
 {
     return network->engine;
+}
+
+const WeftWorld *weft_network_world(const WeftNetwork *network)
+{
+    return network->world;
+}
+
+bool weft_network_holds(const WeftNetwork *network, uint32_t device)
+{
+    return weft_shard_of(network, device) != NULL;
 }
 
 void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *counts, int sign)

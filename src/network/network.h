@@ -75,9 +75,10 @@ static inline double weft_link_busy_ps(WeftLinkCounts counts, double first_bits_
 
 typedef struct WeftNetwork WeftNetwork;
 
-/* The parameters must outlive the network. There must be a switch for each partition. */
+/* The parameters must outlive the network. The partitions are those of all ranks. */
 WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t partition_count,
-                              WeftEndpoints endpoints, WeftPolicy policy, WeftTrafficHint hint);
+                              const WeftWorld *world, WeftEndpoints endpoints, WeftPolicy policy,
+                              WeftTrafficHint hint);
 void weft_network_free(WeftNetwork *network);
 
 /* What a network needs before it holds any packet, and what its packets have needed so far. */
@@ -95,10 +96,16 @@ void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_pe
 
 WeftEngine *weft_network_engine(const WeftNetwork *network);
 
+const WeftWorld *weft_network_world(const WeftNetwork *network);
+/* Whether this rank simulates a device. The state of the others must stay untouched, and zero. */
+bool weft_network_holds(const WeftNetwork *network, uint32_t device);
+
+/* Both are collective. */
 WeftNetworkCounts weft_network_counts(const WeftNetwork *network);
 WeftNetworkCounts weft_network_counts_since(const WeftNetwork *network,
                                             const WeftNetworkCounts *before);
+/* Zero if another rank holds the port. */
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps);
 
-/* Counted where they are: in buffers and on links. */
+/* Counted where they are: in buffers and on links. Collective. */
 uint64_t weft_network_packets_in_flight(const WeftNetwork *network);

@@ -4,9 +4,9 @@
 
 /* Levels of a tree differ in their work, so each level is cut into equal runs of ports by itself. A
  * mesh or torus is all one level, and falls into slabs. */
-uint8_t *weft_partition_fabric(const WeftFabric *fabric, uint32_t partition_count)
+uint16_t *weft_partition_fabric(const WeftFabric *fabric, uint32_t partition_count)
 {
-    uint8_t *owners = g_new0(uint8_t, weft_device_count(fabric));
+    uint16_t *owners = g_new0(uint16_t, weft_device_count(fabric));
     if (partition_count == 1)
         return owners;
     g_autofree uint32_t *levels = weft_switch_levels(fabric);
@@ -20,7 +20,7 @@ uint8_t *weft_partition_fabric(const WeftFabric *fabric, uint32_t partition_coun
         if (level == WEFT_NONE)
             continue;
         owners[device] =
-            (uint8_t)((uint64_t)ports_placed[level] * partition_count / ports_in_level[level]);
+            (uint16_t)((uint64_t)ports_placed[level] * partition_count / ports_in_level[level]);
         ports_placed[level] += weft_radix(fabric, device);
     }
     for (uint32_t host = 0; host < fabric->host_count; host++)

@@ -4,4 +4,4 @@
 #include "fabric/fabric.h"
 
 /* Each device's partition. A host goes with its switch. The caller frees it. */
-uint8_t *weft_partition_fabric(const WeftFabric *fabric, uint32_t partition_count);
+uint16_t *weft_partition_fabric(const WeftFabric *fabric, uint32_t partition_count);

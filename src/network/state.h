@@ -157,11 +157,19 @@ struct WeftShard {
 
 struct WeftNetwork {
     WeftEngine *engine;
-    uint8_t *owners;
-    uint32_t shard_count;
+    const WeftWorld *world;
+    uint16_t *owners;
+    uint32_t first_partition, shard_count; /* of this rank */
     WeftShard *shards;
     uint64_t *bytes_at_first_rate; /* of each port that has slowed; NULL until one has */
 };
+
+/* NULL if another rank holds the device. */
+static inline WeftShard *weft_shard_of(const WeftNetwork *network, uint32_t device)
+{
+    uint32_t index = network->owners[device] - network->first_partition;
+    return index < network->shard_count ? &network->shards[index] : NULL;
+}
 
 static inline WeftOutput *weft_output(const WeftShard *shard, uint32_t port)
 {

@@ -156,9 +156,9 @@ static void assert_matches_list(Toy toy, uint32_t partition_count, WeftTime slot
     Toy reference = toy;
     g_autoptr(GRand) random = g_rand_new_with_seed(toy.seed);
     g_autoptr(GSequence) list = g_sequence_new(g_free);
-    uint8_t owners[NODE_COUNT];
+    uint16_t owners[NODE_COUNT];
     for (size_t i = 0; i < NODE_COUNT; i++)
-        owners[i] = (uint8_t)g_rand_int_range(random, 0, (gint32)partition_count);
+        owners[i] = (uint16_t)g_rand_int_range(random, 0, (gint32)partition_count);
     WeftEngine *engine = weft_engine_new(&(WeftEngineSetup){ .node_count = NODE_COUNT,
                                                              .partition_count = partition_count,
                                                              .owners = owners,

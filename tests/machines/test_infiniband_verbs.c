@@ -52,7 +52,7 @@ static Rig *rig_new(const char *fabric, const char *assignments, WeftIbQpAttribu
     WeftMachineParts parts = { 0 };
     rig->run = rig->testbed->machine->behaviour->start(rig->testbed->machine_plan, rig->transport,
                                                        2, &parts);
-    rig->network = weft_network_new(&rig->testbed->network, 2, parts.endpoints, parts.policy,
+    rig->network = weft_network_new(&rig->testbed->network, 2, NULL, parts.endpoints, parts.policy,
                                     (WeftTrafficHint){ 1024, 100000 });
     for (uint32_t host = 0; host < HOSTS; host++) {
         WeftIbDevice *device = &rig->devices[host];

@@ -103,7 +103,7 @@ static void a_late_host_holds_the_others_back(void **state)
     testbed->network.combining_groups = 1;
     Hosts hosts = { .group = { .tree = tree } };
     WeftNetwork *network = weft_network_new(
-        &testbed->network, 1, (WeftEndpoints){ offer, take, receive, .context = &hosts },
+        &testbed->network, 1, NULL, (WeftEndpoints){ offer, take, receive, .context = &hosts },
         (WeftPolicy){
             .select = select_output, .context = &hosts, .header_bytes = sizeof(WeftOperands) + 4 },
         (WeftTrafficHint){ PACKET_BYTES, 0 });
