@@ -5,11 +5,21 @@
 #include "network/input_queue.h"
 #include "network/link_down.h"
 #include "network/node_link.h"
+#include "network/selection.h"
 #include "network/switch.h"
 
+/* In events. */
 enum {
-    PREFETCH_DISTANCE = 8,
+    PREFETCH_DISTANCE = 16,
+    PREPARE_DISTANCE = 8,
 };
+
+/* What is done for an arrival before its turn comes. */
+typedef enum {
+    SEES_NOTHING,
+    SEES_OUTPUTS,
+    SEES_ROUTE,
+} Foresight;
 
 static inline void receive_credit(WeftShard *shard, uint32_t port, uint32_t data)
 {
@@ -24,13 +34,15 @@ static inline void receive_credit(WeftShard *shard, uint32_t port, uint32_t data
         weft_host_send(shard, port);
 }
 
-static inline G_ALWAYS_INLINE void handle(WeftShard *shard, WeftEvent event)
+static inline G_ALWAYS_INLINE void handle(WeftShard *shard, WeftEvent event, Foresight foresight)
 {
     uint32_t port = weft_event_subject(event);
     WeftEventKind kind = (WeftEventKind)weft_event_kind(event);
     /* The commonest first: these branches are predicted better than a jump through a table. */
     if (kind == WEFT_EVENT_CREDIT)
         receive_credit(shard, port, event.data);
+    else if (kind == WEFT_EVENT_ARRIVAL && foresight == SEES_ROUTE)
+        weft_switch_routed_arrival(shard, event.data);
     else if (kind == WEFT_EVENT_ARRIVAL)
         weft_switch_arrival(shard, port, event.data);
     else if (kind == WEFT_EVENT_OUTPUT_FREE)
@@ -63,7 +75,8 @@ static inline G_ALWAYS_INLINE void handle(WeftShard *shard, WeftEvent event)
         weft_host_loss(shard, event.data);
 }
 
-static inline void prefetch(const WeftShard *shard, WeftEvent event)
+/* GCC drops a call that only prefetches, unless it is inlined. */
+static inline G_ALWAYS_INLINE void prefetch(const WeftShard *shard, WeftEvent event)
 {
     __builtin_prefetch(weft_output(shard, weft_event_subject(event)));
     bool has_packet = weft_event_kind(event) > WEFT_EVENT_SERVED;
@@ -71,37 +84,52 @@ static inline void prefetch(const WeftShard *shard, WeftEvent event)
 }
 
 /* An adaptive choice reads several outputs, which in a large machine are all out of the cache. */
-static inline void prefetch_outputs(const WeftShard *shard, WeftEvent event)
+static inline G_ALWAYS_INLINE void prefetch_outputs(const WeftShard *shard, uint32_t device)
 {
-    if (weft_event_kind(event) != WEFT_EVENT_ARRIVAL)
-        return;
-    const uint32_t *first_port = &shard->fabric->first_port[event.node];
+    const uint32_t *first_port = &shard->fabric->first_port[device];
     for (uint32_t port = first_port[0]; port < first_port[1]; port++)
         __builtin_prefetch(weft_output(shard, port));
 }
 
-static inline G_ALWAYS_INLINE void handle_due(WeftShard *shard, WeftPartition *partition,
-                                              bool prefetches_outputs)
+static inline G_ALWAYS_INLINE void prepare(WeftShard *shard, WeftEvent event, Foresight foresight)
 {
-    WeftEventQueue *queue = &partition->queue;
+    if (foresight == SEES_NOTHING || weft_event_kind(event) != WEFT_EVENT_ARRIVAL)
+        return;
+    if (foresight == SEES_ROUTE)
+        weft_route_ahead(shard, event);
+    else
+        prefetch_outputs(shard, event.node);
+}
+
+/* A pipeline: an event is prefetched, later prepared, and later still handled. Those posted to the
+ * slot meanwhile are never arrivals, and only push others back, so no arrival goes unprepared. */
+static inline G_ALWAYS_INLINE void handle_due(WeftShard *shard, Foresight foresight)
+{
+    WeftEventQueue *queue = &shard->partition->queue;
+    for (uint32_t i = 0; i < MIN(queue->due_count, PREFETCH_DISTANCE); i++)
+        prefetch(shard, queue->due[i]);
+    for (uint32_t i = 0; i < MIN(queue->due_count, PREPARE_DISTANCE); i++)
+        prepare(shard, queue->due[i], foresight);
     while (queue->cursor < queue->due_count) {
-        if (queue->cursor + PREFETCH_DISTANCE < queue->due_count) {
-            prefetch(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
-            if (prefetches_outputs)
-                prefetch_outputs(shard, queue->due[queue->cursor + PREFETCH_DISTANCE]);
-        }
-        WeftEvent event = queue->due[queue->cursor++];
-        shard->now_ps = weft_event_time_ps(queue, event);
-        shard->device = event.node;
-        handle(shard, event);
+        const WeftEvent *event = &queue->due[queue->cursor];
+        uint32_t left = queue->due_count - queue->cursor++;
+        if (left > PREFETCH_DISTANCE)
+            prefetch(shard, event[PREFETCH_DISTANCE]);
+        if (left > PREPARE_DISTANCE)
+            prepare(shard, event[PREPARE_DISTANCE], foresight);
+        shard->now_ps = weft_event_time_ps(queue, *event);
+        shard->device = event->node;
+        handle(shard, *event, foresight);
     }
 }
 
 void weft_network_dispatch(void *context, WeftPartition *partition)
 {
     WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index];
-    if (shard->parameters.takes_free_links)
-        handle_due(shard, partition, true);
+    if (weft_routes_ahead(shard))
+        handle_due(shard, SEES_ROUTE);
+    else if (shard->parameters.takes_free_links)
+        handle_due(shard, SEES_OUTPUTS);
     else
-        handle_due(shard, partition, false);
+        handle_due(shard, SEES_NOTHING);
 }

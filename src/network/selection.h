@@ -77,3 +77,21 @@ static inline uint32_t weft_select(WeftShard *shard, WeftPacket *packet)
     WeftRouteQuery query = weft_route_query(shard, packet);
     return weft_select_hop(shard, packet, &query);
 }
+
+/* An oblivious route depends on nothing that other events change, so it can be found early. */
+static inline bool weft_routes_ahead(const WeftShard *shard)
+{
+    const WeftRouting *routing = shard->parameters.routing;
+    return shard->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
+           !routing->bubble_lanes;
+}
+
+/* Leaves the output in the packet's `next`, and starts to bring that output into the cache. */
+static inline void weft_route_ahead(WeftShard *shard, WeftEvent arrival)
+{
+    WeftPacket *packet = weft_packet(shard, arrival.data);
+    shard->device = arrival.node;
+    packet->in_port = weft_event_subject(arrival);
+    packet->next = weft_select(shard, packet);
+    __builtin_prefetch(weft_output(shard, packet->next));
+}

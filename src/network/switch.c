@@ -192,8 +192,10 @@ static inline G_ALWAYS_INLINE void forward(WeftShard *shard, uint32_t index, Wef
 {
     WeftPacket *packet = weft_packet(shard, index);
     uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
-    uint32_t port =
-        path == WEFT_PATH_FULL ? select_fully(shard, index) : weft_select(shard, packet);
+    uint32_t port = path == WEFT_PATH_FULL ? select_fully(shard, index)
+                    : path == WEFT_PATH_LIGHT && weft_routes_ahead(shard)
+                        ? packet->next
+                        : weft_select(shard, packet);
     if (path == WEFT_PATH_LIGHT && port < WEFT_TAKEN &&
         weft_output(shard, port)->flags & WEFT_PORT_HAS_DROPPED)
         weft_switch_send(shard, index, (WeftChannel){ port, packet->out_lane });
@@ -277,6 +279,16 @@ void weft_switch_arrival(WeftShard *shard, uint32_t in_port, uint32_t index)
         if (!shard->has_extras || weft_admit(shard, index))
             go_on(shard, index);
     }
+}
+
+void weft_switch_routed_arrival(WeftShard *shard, uint32_t index)
+{
+    WeftPacket *packet = weft_packet(shard, index);
+    packet->arrived_ps = shard->now_ps;
+    if (shard->path == WEFT_PATH_PLAIN)
+        commit(shard, packet->next, index, WEFT_PATH_PLAIN);
+    else
+        forward_lightly(shard, index);
 }
 
 void weft_switch_served(WeftShard *shard, uint32_t station, uint32_t server)

@@ -5,6 +5,8 @@
 #include "network/state.h"
 
 void weft_switch_arrival(WeftShard *shard, uint32_t in_port, uint32_t index);
+/* Instead, for a packet that has been through weft_route_ahead. */
+void weft_switch_routed_arrival(WeftShard *shard, uint32_t index);
 void weft_switch_served(WeftShard *shard, uint32_t station, uint32_t server);
 void weft_switch_caught_up(WeftShard *shard, uint32_t index);
 void weft_switch_queue_timer(WeftShard *shard, uint32_t port);
