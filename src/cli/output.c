@@ -161,11 +161,7 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
         return false;
 
     print_warnings(arguments, document);
-    json_t *fault = weft_document_deadlock(document);
-    if (!fault)
-        fault = weft_document_stuck(document);
-    if (!fault)
-        fault = json_array_get(json_object_get(document, "faults"), 0);
+    json_t *fault = weft_document_fault(document);
     if (fault)
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_FAULT, weft_text_at(fault, "message"));
     return !fault;

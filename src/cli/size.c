@@ -34,7 +34,8 @@ static bool execute(const Arguments *arguments, GError **error)
     ProgressLine line;
     WeftRunOptions options = start_progress(&line, arguments);
     g_autoptr(json_t) document =
-        weft_size(arguments->own, (const char **)arguments->assignments->pdata, &options, error);
+        weft_size(arguments->registry, arguments->own, (const char **)arguments->assignments->pdata,
+                  &options, error);
     erase_progress(&line);
     return document && deliver(arguments, &weft_size_report, document, error);
 }

@@ -21,6 +21,11 @@ static const struct {
     [WEFT_SETTING_FABRIC] = { "fabric", NULL },
 };
 
+const char *weft_setting_type_name(WeftSettingType type)
+{
+    return types[type].name;
+}
+
 /* As a user would type it; null for a setting that is not a number. */
 static json_t *limit_to_json(const WeftSetting *setting, double limit)
 {

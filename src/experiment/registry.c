@@ -35,6 +35,18 @@ WeftSettings *weft_registry_settings(void)
     return settings;
 }
 
+WeftSettings *weft_registry_settings_with(const WeftRegistry *registry)
+{
+    WeftSettings *settings = weft_registry_settings();
+    if (!registry)
+        return settings;
+    weft_settings_widen(settings, &registry->algorithm);
+    weft_settings_widen(settings, &registry->pattern);
+    if (registry->settings->len > 0)
+        weft_settings_declare(settings, &g_array_index(registry->settings, WeftSetting, 0));
+    return settings;
+}
+
 json_t *weft_document_new(const WeftSettings *settings)
 {
     g_autoptr(WeftSettings) in_force = weft_settings_copy(settings);

@@ -3,8 +3,17 @@
 
 #include "config/settings.h"
 
-/* Every setting at its initial value. The caller owns them, and may declare more. */
+/* What a program has added to weft. It travels in the declarations of the settings made from it. */
+typedef struct WeftRegistry {
+    WeftSetting algorithm, pattern; /* routing.algorithm and traffic.pattern, with added choices */
+    GArray *settings;               /* a table of WeftSetting */
+    GPtrArray *choice_lists, *blocks; /* what those point to */
+} WeftRegistry;
+
+/* weft's own settings at their initial values. The caller owns them, and may declare more. */
 WeftSettings *weft_registry_settings(void);
+/* The same with the additions of a registry, which may be NULL and must outlive them. */
+WeftSettings *weft_registry_settings_with(const WeftRegistry *registry);
 
 /* A result document that holds only `schema` and `scenario` so far. */
 json_t *weft_document_new(const WeftSettings *settings);

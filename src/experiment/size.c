@@ -200,9 +200,10 @@ static json_t *list_warnings(json_t *rows, const WeftSizeRequest *request,
     return warnings;
 }
 
-static WeftSettings *read_settings(const char *const *assignments, GError **error)
+static WeftSettings *read_settings(const WeftRegistry *registry, const char *const *assignments,
+                                   GError **error)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings_with(registry);
     for (; *assignments; assignments++)
         if (!weft_settings_assign(settings, *assignments, error))
             return NULL;
@@ -226,13 +227,13 @@ static json_t *echo_request(json_t *options, const char *const *assignments)
     return echo;
 }
 
-json_t *weft_size(json_t *options, const char *const *assignments,
+json_t *weft_size(const WeftRegistry *registry, json_t *options, const char *const *assignments,
                   const WeftRunOptions *run_options, GError **error)
 {
     WeftSizeRequest request;
     if (!weft_size_request_read(&request, options, error))
         return NULL;
-    g_autoptr(WeftSettings) settings = read_settings(assignments, error);
+    g_autoptr(WeftSettings) settings = read_settings(registry, assignments, error);
     g_autoptr(GArray) catalogue =
         settings && request.catalogue ? weft_catalogue_read(request.catalogue, error) : NULL;
     g_autoptr(GArray) designs = weft_designs_new();
@@ -258,7 +259,8 @@ json_t *weft_size(json_t *options, const char *const *assignments,
                   request.needs.nodes ? weft_rank_name_at(request.rank) : NULL, "designs", rows,
                   "warnings", list_warnings(rows, &request, settings)));
     json_object_set_new(document, "chosen", chosen ? json_integer(chosen) : json_null());
-    if (request.simulates && !weft_simulate_designs(document, assignments, run_options, error))
+    if (request.simulates &&
+        !weft_simulate_designs(document, registry, assignments, run_options, error))
         return NULL;
     return g_steal_pointer(&document);
 }

@@ -62,8 +62,9 @@ static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubje
     return full != NULL;
 }
 
-bool weft_simulate_designs(json_t *document, const char *const *assignments,
-                           const WeftRunOptions *options, GError **error)
+bool weft_simulate_designs(json_t *document, const WeftRegistry *registry,
+                           const char *const *assignments, const WeftRunOptions *options,
+                           GError **error)
 {
     json_t *rows = json_object_get(document, "designs");
     Runs runs = { options->threads, { options->progress, .count = 2 * json_array_size(rows) } };
@@ -72,7 +73,7 @@ bool weft_simulate_designs(json_t *document, const char *const *assignments,
         const char *spec = json_string_value(json_object_get(row, "fabric"));
         if (!spec)
             return weft_refuse(error, "the design is too large to simulate; leave out --simulate");
-        WeftSubject *subject = weft_subject_open(spec, assignments, error);
+        WeftSubject *subject = weft_subject_open_with(registry, spec, assignments, error);
         bool is_done = subject && weft_machine_check_writes_nothing(subject->settings, error) &&
                        simulate_design(&runs, document, row, subject, error);
         g_clear_pointer(&subject, weft_subject_free);

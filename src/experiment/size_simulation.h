@@ -1,9 +1,11 @@
 /* The measured performance of each design. */
 #pragma once
 
+#include "experiment/registry.h"
 #include "experiment/run.h"
 
 /* Adds to each row of the document's `designs` a run under the assignments, and the throughput when
  * every host sends all it can. Warnings and a deadlock go to the document. */
-bool weft_simulate_designs(json_t *document, const char *const *assignments,
-                           const WeftRunOptions *options, GError **error);
+bool weft_simulate_designs(json_t *document, const WeftRegistry *registry,
+                           const char *const *assignments, const WeftRunOptions *options,
+                           GError **error);

@@ -85,9 +85,15 @@ static WeftFabric *open_source(WeftSettings *settings, const char *source,
 
 WeftSubject *weft_subject_open(const char *source, const char *const *assignments, GError **error)
 {
+    return weft_subject_open_with(NULL, source, assignments, error);
+}
+
+WeftSubject *weft_subject_open_with(const WeftRegistry *registry, const char *source,
+                                    const char *const *assignments, GError **error)
+{
     WeftSubject *subject = g_new0(WeftSubject, 1);
     subject->name = g_utf8_make_valid(source, -1);
-    subject->settings = weft_registry_settings();
+    subject->settings = weft_registry_settings_with(registry);
     subject->fabric = open_source(subject->settings, source, assignments, error);
     if (!subject->fabric) {
         weft_subject_free(subject);

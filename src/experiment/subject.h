@@ -1,7 +1,7 @@
 /* What a FABRIC argument names: a fabric, and the settings to study it under. */
 #pragma once
 
-#include "config/settings.h"
+#include "experiment/registry.h"
 #include "fabric/fabric.h"
 
 typedef struct {
@@ -13,6 +13,9 @@ typedef struct {
 /* `source` is a spec, a fabric file or a scenario. The NULL-terminated "key=value" `assignments`
  * override the scenario. */
 WeftSubject *weft_subject_open(const char *source, const char *const *assignments, GError **error);
+/* The same with the additions of a registry, which may be NULL. */
+WeftSubject *weft_subject_open_with(const WeftRegistry *registry, const char *source,
+                                    const char *const *assignments, GError **error);
 void weft_subject_free(WeftSubject *subject);
 
 /* The document of `weft topo`. */

@@ -124,6 +124,14 @@ json_t *weft_document_stuck(json_t *document)
     return json_is_object(stuck) ? stuck : NULL;
 }
 
+json_t *weft_document_fault(json_t *document)
+{
+    json_t *fault = weft_document_deadlock(document);
+    if (!fault)
+        fault = weft_document_stuck(document);
+    return fault ? fault : json_array_get(json_object_get(document, "faults"), 0);
+}
+
 json_t *weft_finding_located(json_t *finding, const char *place)
 {
     json_t *copy = json_copy(finding);

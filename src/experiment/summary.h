@@ -13,6 +13,8 @@ json_t *weft_run_summary(json_t *run);
 json_t *weft_document_deadlock(json_t *document);
 /* The same for ranks that were left waiting. */
 json_t *weft_document_stuck(json_t *document);
+/* Either of those, or else the first of its `faults`: what makes the exit status 1. */
+json_t *weft_document_fault(json_t *document);
 
 /* A copy of a warning or a deadlock whose message says where it arose. */
 json_t *weft_finding_located(json_t *finding, const char *place);

@@ -1,4 +1,4 @@
-#include "routing/algorithms.h"
+#include "routing/added.h"
 #include "routing/service_levels.h"
 
 enum {
@@ -149,6 +149,10 @@ WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *sett
         weft_refuse(error, "routing.service_levels and routing.sl2vl need routing.tables");
         return NULL;
     }
+    static const Algorithm outside = { .prepare = weft_added_routing_prepare };
+    const WeftAddedRouting *added = weft_settings_added_choice(settings, "routing.algorithm");
+    if (added)
+        return prepare(&outside, added->name, fabric, settings, error);
     const Algorithm *algorithm =
         weft_settings_is_auto(settings, "routing.algorithm")
             ? first_to_fit(fabric)

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "fabric/names.h"
+#include "workload/added_pattern.h"
 #include "workload/placement.h"
 
 static const char *pattern_name(const WeftPatternInput *input)
@@ -349,7 +350,8 @@ const char *weft_pattern_name_at(size_t index)
     return index < G_N_ELEMENTS(patterns) ? patterns[index].name : NULL;
 }
 
-const WeftPattern *weft_pattern_at(size_t index)
+const WeftPattern *weft_chosen_pattern(const WeftSettings *settings)
 {
-    return &patterns[index];
+    const WeftAddedPattern *added = weft_settings_added_choice(settings, "traffic.pattern");
+    return added ? &added->pattern : &patterns[weft_settings_choice(settings, "traffic.pattern")];
 }

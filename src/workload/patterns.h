@@ -25,4 +25,5 @@ typedef struct {
 } WeftPattern;
 
 const char *weft_pattern_name_at(size_t index);
-const WeftPattern *weft_pattern_at(size_t index);
+/* What traffic.pattern names, be it weft's own or added by a program. */
+const WeftPattern *weft_chosen_pattern(const WeftSettings *settings);

@@ -317,7 +317,7 @@ static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSett
 
 bool weft_traffic_ends(const WeftSettings *settings)
 {
-    return weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->usual_messages ||
+    return weft_chosen_pattern(settings)->usual_messages ||
            !weft_settings_is_auto(settings, "traffic.messages");
 }
 
@@ -328,7 +328,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
         return start_trace(traffic, pool, settings, error);
     const WeftFabric *fabric = pool->fabric;
     *traffic = (WeftTraffic){
-        .pattern = weft_pattern_at(weft_settings_choice(settings, "traffic.pattern")),
+        .pattern = weft_chosen_pattern(settings),
         .seed = own_seed(settings),
     };
     read_timing(traffic, settings);

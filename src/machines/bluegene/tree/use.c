@@ -10,7 +10,7 @@ static bool has(const WeftSettings *settings, const char *key, const char *value
 
 static WeftCollectiveKind kind_of(const WeftSettings *settings)
 {
-    return weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->collective;
+    return weft_chosen_pattern(settings)->collective;
 }
 
 WeftBgUse weft_bg_use(const WeftSettings *settings)
