@@ -55,7 +55,8 @@ target_compile_options(weft PRIVATE ${STRICT_WARNINGS})
 
 add_library(weft_shared SHARED $<TARGET_OBJECTS:weft_core>)
 target_link_libraries(weft_shared PRIVATE weft_core)
-target_link_options(weft_shared PRIVATE LINKER:--no-undefined)
+target_link_options(weft_shared PRIVATE LINKER:--no-undefined
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(weft_shared PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft LINKER_LANGUAGE C
                                              VERSION ${PROJECT_VERSION} SOVERSION 0)
 

@@ -28,6 +28,11 @@ foreach(program fuzz_parsers fuzz_guided)
   target_link_options(${program} PRIVATE LINKER:--wrap=weft_memory_check)
 endforeach()
 
+# Only so that the example has the project's warnings, and a compile command for clang-tidy.
+add_library(extension_example OBJECT ${PROJECT_SOURCE_DIR}/examples/extension/west_first.c)
+target_include_directories(extension_example PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(extension_example PRIVATE ${STRICT_WARNINGS})
+
 # The commands in docs/routing.md become the test docs_routing.
 file(GLOB PAGES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(page IN LISTS PAGES)
@@ -43,6 +48,8 @@ if(NOT WEFT_SANITIZE)
                                     $<TARGET_FILE:weft>)
   add_test(NAME debian_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-package
                                        ${PROJECT_BINARY_DIR})
+  add_test(NAME installed_library COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/check-library
+                                          ${PROJECT_BINARY_DIR})
   add_test(NAME report_in_browser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/open-report
                                           $<TARGET_FILE:weft>)
   set_tests_properties(report_in_browser debian_package PROPERTIES SKIP_RETURN_CODE 77)

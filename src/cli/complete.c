@@ -12,6 +12,7 @@
 typedef struct {
     const char *word; /* as typed so far */
     GString *out;
+    const WeftRegistry *registry;
 } Offers;
 
 /* Offers the first `kept` bytes of the word with a name and an ending, if the word begins so. */
@@ -66,7 +67,7 @@ static void offer_values(Offers *offers, const WeftSettings *settings)
 /* Keys come a section at a time, since there are hundreds. */
 static void offer_keys(Offers *offers, const char *ending)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings_with(offers->registry);
     if (strchr(offers->word, '=')) {
         offer_values(offers, settings);
         return;
@@ -134,7 +135,7 @@ static void offer_for(Offers *offers, const Command *command, const char *previo
     }
 }
 
-bool print_completions(const char *line, GError **error)
+bool print_completions(const WeftRegistry *registry, const char *line, GError **error)
 {
     g_auto(GStrv) words = g_strsplit_set(line, " \t", -1);
     const Command *command = NULL;
@@ -147,6 +148,6 @@ bool print_completions(const char *line, GError **error)
             previous = *word;
     }
     g_autoptr(GString) out = g_string_new(NULL);
-    offer_for(&(Offers){ *word ? *word : "", out }, command, previous);
+    offer_for(&(Offers){ *word ? *word : "", out, registry }, command, previous);
     return write_output(NULL, out, error);
 }

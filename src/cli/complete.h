@@ -1,7 +1,7 @@
 /* `weft --complete LINE`, which answers the shell's completion from the program's own tables. */
 #pragma once
 
-#include "base/error.h"
+#include "experiment/registry.h"
 
 /* Prints, one to a line, what the last word of a command line could become. */
-bool print_completions(const char *line, GError **error);
+bool print_completions(const WeftRegistry *registry, const char *line, GError **error);

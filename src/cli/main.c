@@ -9,7 +9,7 @@
 static bool dispatch(const WeftRegistry *registry, char **argv, GError **error)
 {
     if (g_strv_length(argv) == 3 && g_str_equal(argv[1], "--complete"))
-        return print_completions(argv[2], error);
+        return print_completions(registry, argv[2], error);
     g_auto(Arguments) arguments = { 0 };
     if (!arguments_parse(&arguments, argv, error))
         return false;

@@ -85,8 +85,7 @@ static const Policy *policy_of(const WeftSettings *settings)
 
 bool weft_asks_for_placement(const WeftSettings *settings)
 {
-    return *weft_settings_text(settings, "traffic.file") ||
-           weft_pattern_at(weft_settings_choice(settings, "traffic.pattern"))->motif ||
+    return *weft_settings_text(settings, "traffic.file") || weft_chosen_pattern(settings)->motif ||
            !weft_settings_is_auto(settings, "job.ranks") ||
            !weft_settings_is_auto(settings, "job.placement") ||
            weft_settings_count(settings, "job.ranks_per_host") > 1;
