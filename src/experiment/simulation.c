@@ -11,6 +11,8 @@
 enum {
     /* With less to do in a window, a thread loses more at the barrier than it gains. */
     TRAVERSALS_TO_PAY_FOR_A_THREAD = 100,
+    /* Some hundredths of a second of work. */
+    TRAVERSALS_BETWEEN_REPORTS = 1 << 18,
 };
 
 static uint32_t choose_threads(const WeftTestbed *testbed, double load, uint32_t asked)
@@ -50,6 +52,7 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     simulation->load = load;
     simulation->is_probe = options->is_probe;
     simulation->progress = options->progress;
+    simulation->stride_ps = weft_timeline_step_ps(1);
     simulation->world = options->world;
     simulation->threads = choose_threads(testbed, load, options->threads);
     simulation->partition_count = simulation->threads * weft_world_size(options->world);
@@ -132,7 +135,49 @@ static void run_through_reroutes(WeftSimulation *simulation, WeftTime until_ps)
     run_through_slowdowns(simulation, until_ps);
 }
 
-/* Pauses the engine after each step of the timelines, which so cost nothing for each packet. */
+/* A packet dropped at its first switch makes no traversal, but costs as much. */
+static double count_traversals(const WeftSimulation *simulation)
+{
+    WeftNetworkCounts counts = weft_network_counts(simulation->network);
+    return (double)(counts.switch_traversals + counts.created - counts.delivered);
+}
+
+static double share_done(const WeftSimulation *simulation, WeftTime now_ps)
+{
+    if (!weft_testbed_is_finite(simulation->testbed))
+        return (double)now_ps / (double)MAX(simulation->expected_end_ps, 1);
+    double bytes = 0;
+    for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
+        if (weft_class_is_job(&simulation->testbed->classes[i]))
+            bytes += (double)weft_transport_counts_of(simulation->transport, i).received_bytes;
+    return bytes / simulation->expected_bytes;
+}
+
+static void report_progress(const WeftSimulation *simulation, WeftTime now_ps)
+{
+    double share = fmin(share_done(simulation, now_ps), 1);
+    if (simulation->progress.report)
+        simulation->progress.report(simulation->progress.context, share);
+}
+
+/* Reports progress if enough has been done, and fits the stride to the work that one holds. */
+static void end_stride(WeftSimulation *simulation, WeftTime now_ps, WeftTime step_ps)
+{
+    double traversals = count_traversals(simulation) - simulation->reported_traversals;
+    if (traversals < TRAVERSALS_BETWEEN_REPORTS) {
+        if (simulation->stride_ps < step_ps)
+            simulation->stride_ps *= 2;
+        return;
+    }
+    if (traversals > 4 * TRAVERSALS_BETWEEN_REPORTS)
+        simulation->stride_ps =
+            weft_timeline_step_ps(simulation->stride_ps / 2 * WEFT_TIMELINE_STEPS);
+    simulation->reported_traversals += traversals;
+    report_progress(simulation, now_ps);
+}
+
+/* Pauses the engine after each step of the timelines, which so cost nothing for each packet, and
+ * after each stride within a long step. */
 static void run_engine(WeftSimulation *simulation, WeftTime from_ps, WeftTime until_ps)
 {
     if (simulation->is_probe || from_ps >= until_ps) {
@@ -141,11 +186,13 @@ static void run_engine(WeftSimulation *simulation, WeftTime from_ps, WeftTime un
     }
     WeftTime step_ps = weft_timeline_step_ps(until_ps);
     while (from_ps < until_ps) {
-        WeftTime pause_ps = MIN((from_ps / step_ps + 1) * step_ps, until_ps);
+        WeftTime stride_ps = MIN(simulation->stride_ps, step_ps);
+        WeftTime pause_ps = MIN((from_ps / stride_ps + 1) * stride_ps, until_ps);
         run_through_reroutes(simulation, pause_ps);
         for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
             weft_timeline_record(&simulation->delivered_bytes[i], step_ps, from_ps,
                                  weft_transport_counts_of(simulation->transport, i).received_bytes);
+        end_stride(simulation, pause_ps, step_ps);
         from_ps = pause_ps;
     }
 }
@@ -192,12 +239,6 @@ static void advance(WeftSimulation *simulation, WeftTime until_ps, WeftJobWatch 
     /* A pool that grows holds its old and its new array at once. */
     weft_memory_check(3 * weft_network_packet_bytes(simulation->network),
                       "the backlog that switch.buffer lets into the network", &simulation->error);
-}
-
-static void report_progress(const WeftSimulation *simulation, double share_done)
-{
-    if (simulation->progress.report)
-        simulation->progress.report(simulation->progress.context, fmin(share_done, 1));
 }
 
 /* A window begins as a copy of the running totals, and ends as their growth since. */
@@ -349,13 +390,6 @@ static void judge_window(const WeftTestbed *testbed, const Sample *samples, size
     window->all.latency_ps = weft_batch_means(all, count);
 }
 
-/* A packet dropped at its first switch makes no traversal, but costs as much. */
-static double count_traversals(const WeftSimulation *simulation)
-{
-    WeftNetworkCounts counts = weft_network_counts(simulation->network);
-    return (double)(counts.switch_traversals + counts.created - counts.delivered);
-}
-
 bool weft_simulation_is_overspent(const WeftSimulation *simulation)
 {
     return simulation->most_traversals > 0 &&
@@ -374,7 +408,7 @@ static void run_batch(WeftSimulation *simulation, WeftTime until_ps)
     advance(simulation, until_ps, NULL);
     simulation->traversals_per_ps =
         (count_traversals(simulation) - earlier_traversals) / (double)MAX(until_ps - start_ps, 1);
-    report_progress(simulation, (double)until_ps / (double)MAX(simulation->expected_end_ps, 1));
+    report_progress(simulation, until_ps);
 }
 
 WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps)
@@ -401,15 +435,6 @@ WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts)
                : MAX(counts->last_delivery_ps, counts->last_loss_ps);
 }
 
-static void report_job_progress(const WeftSimulation *simulation, double all_bytes)
-{
-    double bytes = 0;
-    for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
-        if (weft_class_is_job(&simulation->testbed->classes[i]))
-            bytes += (double)weft_transport_counts_of(simulation->transport, i).received_bytes;
-    report_progress(simulation, bytes / all_bytes);
-}
-
 /* The pauses are for progress and the search for a deadlock. Their times do not depend on the
  * partitions, and so neither does the time at which one is found. */
 static WeftTime next_pause_ps(const WeftSimulation *simulation)
@@ -418,7 +443,7 @@ static WeftTime next_pause_ps(const WeftSimulation *simulation)
 }
 
 /* False if the jobs stalled, and the background has been stopped so that the network can drain. */
-static bool run_beside_background(WeftSimulation *simulation, double all_bytes)
+static bool run_beside_background(WeftSimulation *simulation)
 {
     WeftJobWatch watch = weft_watch_jobs(simulation);
     while (!weft_simulation_has_stopped(simulation) && !weft_jobs_are_over(&watch, simulation)) {
@@ -427,7 +452,7 @@ static bool run_beside_background(WeftSimulation *simulation, double all_bytes)
             return false;
         }
         advance(simulation, next_pause_ps(simulation), &watch);
-        report_job_progress(simulation, all_bytes);
+        report_progress(simulation, simulation->now_ps);
     }
     return true;
 }
@@ -435,12 +460,12 @@ static bool run_beside_background(WeftSimulation *simulation, double all_bytes)
 WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
 {
     const WeftEngine *engine = weft_network_engine(simulation->network);
-    double all_bytes = 0, least_ps = 0;
+    double least_ps = 0;
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++) {
         const WeftTrafficClass *class = &simulation->testbed->classes[i];
         double count = weft_class_message_count(class);
-        all_bytes += count * class->traffic.sender_count * class->traffic.sizes.mean_bytes *
-                     receivers_of(simulation, i);
+        simulation->expected_bytes += count * class->traffic.sender_count *
+                                      class->traffic.sizes.mean_bytes * receivers_of(simulation, i);
         least_ps = fmax(least_ps, (double)class->traffic.start_ps +
                                       count * weft_class_message_gap_ps(class, 1));
     }
@@ -449,13 +474,13 @@ WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
     if (least_ps >= (double)WEFT_END_OF_TIME)
         advance(simulation, WEFT_END_OF_TIME, NULL);
     bool has_background = weft_has_background(simulation);
-    if (has_background && run_beside_background(simulation, all_bytes))
+    if (has_background && run_beside_background(simulation))
         return close_window(simulation, window);
     window->background_stopped_ps = has_background ? simulation->now_ps : 0;
     while (!weft_simulation_has_stopped(simulation) &&
            weft_engine_earliest_ps(engine) != WEFT_NEVER) {
         advance(simulation, next_pause_ps(simulation), NULL);
-        report_job_progress(simulation, all_bytes);
+        report_progress(simulation, simulation->now_ps);
     }
     close_window(simulation, window);
     if (!simulation->deadlock)

@@ -36,7 +36,10 @@ typedef struct {
     double traversals_per_ps; /* in the last batch */
 
     WeftProgress progress;
-    WeftTime expected_end_ps;
+    WeftTime expected_end_ps; /* of endless traffic */
+    double expected_bytes;    /* of jobs */
+    WeftTime stride_ps;       /* between looks at the progress; some timeline's step */
+    double reported_traversals;
     double setup_s, wall_s;
 } WeftSimulation;
 
