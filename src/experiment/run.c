@@ -35,7 +35,7 @@ static WeftWindow *warm_up_and_measure(WeftSimulation *simulation)
         WeftTime warmup_ps = weft_settings_time_ps(settings, "run.warmup");
         duration_ps = has_duration ? duration_ps : find_duration_apart(simulation);
         simulation->expected_end_ps = warmup_ps + duration_ps;
-        weft_window_free(weft_simulation_watch(simulation, warmup_ps));
+        weft_simulation_pass(simulation, warmup_ps);
     }
     simulation->expected_end_ps = simulation->now_ps + duration_ps;
     return weft_simulation_watch(simulation, duration_ps);

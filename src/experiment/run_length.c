@@ -137,7 +137,7 @@ static WeftTime round_time(double time_ps)
 static double watch_until_settled(WeftSimulation *simulation, const Plan *plan, WeftTime length_ps)
 {
     simulation->expected_end_ps = round_time(5.0 * (double)length_ps);
-    weft_window_free(weft_simulation_watch(simulation, length_ps / 2));
+    weft_simulation_pass(simulation, length_ps / 2);
     for (double earlier_growth = INFINITY;; length_ps *= 2) {
         simulation->expected_end_ps = simulation->now_ps + round_time(4.0 * (double)length_ps);
         g_autoptr(WeftWindow) window = weft_simulation_watch(simulation, length_ps);

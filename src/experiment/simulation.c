@@ -288,11 +288,16 @@ static void close_class(WeftSimulation *simulation, WeftWindow *window, uint32_t
     weft_tally_merge(&window->all.responses, &own->responses);
 }
 
-static WeftWindow *close_window(WeftSimulation *simulation, WeftWindow *window)
+/* What a routing claims of itself is checked too, if only once a window. */
+static void doubt_the_routing(WeftSimulation *simulation)
 {
-    /* What a routing claims of itself is checked too, if only once a window. */
     if (!weft_simulation_has_stopped(simulation))
         simulation->deadlock = weft_network_find_deadlock(simulation->network);
+}
+
+static WeftWindow *close_window(WeftSimulation *simulation, WeftWindow *window)
+{
+    doubt_the_routing(simulation);
     window->length_ps = simulation->now_ps - window->start_ps;
     window->network = weft_network_counts_since(simulation->network, &window->network);
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
@@ -411,6 +416,25 @@ static void run_batch(WeftSimulation *simulation, WeftTime until_ps)
     report_progress(simulation, until_ps);
 }
 
+static WeftTime batch_end_ps(WeftTime start_ps, WeftTime length_ps, size_t batch, size_t count)
+{
+    return start_ps + (WeftTime)((WeftWideSum)length_ps * batch / count);
+}
+
+/* It pauses where a window would, since the pauses decide when a deadlock is found. */
+void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps)
+{
+    size_t count = weft_settings_count(simulation->testbed->settings, "run.batches");
+    WeftTime start_ps = simulation->now_ps;
+    for (size_t i = 1; i <= count && may_go_on(simulation); i++)
+        run_batch(simulation, batch_end_ps(start_ps, length_ps, i, count));
+    if (length_ps > 0)
+        doubt_the_routing(simulation);
+    g_autofree WeftTally *unwanted = g_new0(WeftTally, 1);
+    for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
+        weft_transport_take_times(simulation->transport, i, unwanted, unwanted);
+}
+
 WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps)
 {
     size_t count = weft_settings_count(simulation->testbed->settings, "run.batches");
@@ -418,8 +442,7 @@ WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps
     WeftWindow *window = open_window(simulation);
     sample_classes(simulation, samples, count, 0);
     for (size_t i = 1; i <= count && may_go_on(simulation); i++) {
-        WeftTime part_ps = (WeftTime)((WeftWideSum)length_ps * i / count);
-        run_batch(simulation, window->start_ps + part_ps);
+        run_batch(simulation, batch_end_ps(window->start_ps, length_ps, i, count));
         sample_classes(simulation, samples, count, i);
     }
     close_window(simulation, window);

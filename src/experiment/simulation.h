@@ -83,6 +83,9 @@ bool weft_simulation_is_overspent(const WeftSimulation *simulation);
 /* Runs on for length_ps, or until the simulation stops. */
 WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps);
 
+/* The same, but measures nothing, and so spares the looks at every host and port. */
+void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps);
+
 /* Runs to the end of the last job. */
 WeftWindow *weft_simulation_finish(WeftSimulation *simulation);
 
