@@ -24,3 +24,10 @@ bool weft_memory_check(double bytes, const char *what, GError **error);
 void *weft_array_new(size_t count, size_t item_bytes);
 /* The same but not zeroed, so that pages cost nothing until they are used. */
 void *weft_array_reserve(size_t count, size_t item_bytes);
+
+/* Warms the cache for an item that lies in at most two lines. */
+static inline void weft_prefetch(const void *item, size_t bytes)
+{
+    __builtin_prefetch(item);
+    __builtin_prefetch((const char *)item + bytes - 1);
+}

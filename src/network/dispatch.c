@@ -81,6 +81,9 @@ static inline G_ALWAYS_INLINE void prefetch(const WeftShard *shard, WeftEvent ev
     __builtin_prefetch(weft_output(shard, weft_event_subject(event)));
     bool has_packet = weft_event_kind(event) > WEFT_EVENT_SERVED;
     __builtin_prefetch(weft_packet(shard, has_packet ? event.data : 0));
+    if (shard->endpoints.foresee && weft_event_kind(event) == WEFT_EVENT_HOST_READY)
+        shard->endpoints.foresee(shard->endpoints.context,
+                                 event.node - shard->fabric->switch_count);
 }
 
 /* An adaptive choice reads several outputs, which in a large machine are all out of the cache. */

@@ -11,6 +11,11 @@ G_STATIC_ASSERT(sizeof(WeftPacketExtra) <= WEFT_CACHE_LINE_BYTES);
 G_STATIC_ASSERT(WEFT_MAX_LANES <= 1 << WEFT_LANE_BITS);
 G_STATIC_ASSERT(WEFT_MAX_PORTS <= 1 << WEFT_SUBJECT_BITS);
 
+enum {
+    /* The state of fewer hosts stays in the cache, and foreseeing would only cost a branch. */
+    FEWEST_HOSTS_TO_FORESEE = 1 << 14,
+};
+
 static size_t output_bytes(uint32_t lane_count)
 {
     /* One lane takes the room of two, so that a port does not straddle cache lines. */
@@ -87,6 +92,8 @@ static WeftShard first_shard(const WeftNetworkParameters *parameters, WeftEndpoi
 {
     /* A parcel needs the room of two cache lines. */
     endpoints.needs_extra |= parameters->nodes != NULL;
+    if (parameters->routing->fabric->host_count < FEWEST_HOSTS_TO_FORESEE)
+        endpoints.foresee = NULL;
     WeftShard shard = {
         .output_bytes = output_bytes(parameters->lane_count),
         .fabric = parameters->routing->fabric,

@@ -36,6 +36,8 @@ typedef struct {
     void *context;
     /* Optional: a packet is on its last link. It may only warm the cache for it. */
     void (*expect)(void *context, uint32_t host, const WeftPacket *packet);
+    /* Optional, and likewise: a host is about to be asked for an offer. */
+    void (*foresee)(void *context, uint32_t host);
     bool chooses_lanes;
     bool needs_extra; /* WeftPacketExtra */
 } WeftEndpoints;

@@ -90,10 +90,22 @@ void weft_transport_free(WeftTransport *transport)
     g_free(transport);
 }
 
+static void foresee(void *context, uint32_t host)
+{
+    const WeftTransport *transport = context;
+    uint32_t class_count = transport->parameters.class_count;
+    for (uint32_t i = 0; i < class_count; i++) {
+        weft_prefetch(&transport->senders[(size_t)host * class_count + i], sizeof(WeftSender));
+        if (transport->sources[i].foresee)
+            transport->sources[i].foresee(transport->sources[i].context, host);
+    }
+}
+
 WeftEndpoints weft_transport_endpoints(WeftTransport *transport)
 {
     WeftEndpoints endpoints = transport->windows ? weft_window_endpoints : weft_segment_endpoints;
     endpoints.context = transport;
+    endpoints.foresee = foresee;
     endpoints.needs_extra |= transport->has_envelopes;
     return endpoints;
 }

@@ -55,6 +55,8 @@ typedef struct {
     /* Optional, for the same: its messages that stay in the node, so that they wait for no others.
      */
     WeftNextMessage *next_in_node;
+    /* Optional: `next` is about to be called. It may only warm the cache for it. */
+    void (*foresee)(void *context, uint32_t host);
 } WeftMessageSource;
 
 typedef enum {

@@ -15,6 +15,7 @@ struct WeftGenerator {
     const WeftTraffic *traffic;
     double load;
     Source *sources;
+    bool are_in_order; /* each member is the host of its own number, which saves looking it up */
 };
 
 static void wait_for(Source *source, double gap_ps)
@@ -57,7 +58,7 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
                                   const double *host_bits_per_s)
 {
     WeftGenerator *generator = g_new(WeftGenerator, 1);
-    *generator = (WeftGenerator){ traffic, load, weft_array_new(host_count, sizeof(Source)) };
+    *generator = (WeftGenerator){ traffic, load, weft_array_new(host_count, sizeof(Source)), true };
     for (uint32_t host = 0; host < host_count; host++)
         generator->sources[host].next_ps = WEFT_NEVER;
     const WeftDemand *demand = &traffic->demand;
@@ -70,6 +71,7 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
         Source *source = &generator->sources[host];
         source->byte_ps = weft_sending_ps(1, host_bits_per_s[host]);
         source->member = member;
+        generator->are_in_order &= host == member;
         source->first_in_plane = first;
         source->plane_size = end - first;
         source->partner = demand->partners[member];
@@ -103,18 +105,17 @@ static bool happens(const WeftTraffic *traffic, const WeftMessage *message, cons
     return weft_random_share(draw.words[choice]) < chance;
 }
 
-static uint32_t draw_destination(const WeftTraffic *traffic, const WeftMessage *message,
-                                 const Source *source, uint32_t word)
+static uint32_t draw_member(const WeftTraffic *traffic, const WeftMessage *message,
+                            const Source *source, uint32_t word)
 {
     const WeftDemand *demand = &traffic->demand;
     if (source->partner != WEFT_NONE &&
         (demand->partner_share == 1 || happens(traffic, message, source, 0, demand->partner_share)))
-        return demand->members[source->partner];
+        return source->partner;
     if (demand->include_self)
-        return demand
-            ->members[source->first_in_plane + weft_random_below(word, source->plane_size)];
+        return source->first_in_plane + weft_random_below(word, source->plane_size);
     uint32_t other = source->first_in_plane + weft_random_below(word, source->plane_size - 1);
-    return demand->members[other + (other >= source->member)];
+    return other + (other >= source->member);
 }
 
 static double draw_gap_ps(const WeftGenerator *generator, const WeftMessage *message,
@@ -143,7 +144,8 @@ static bool next_message(void *context, uint32_t host, WeftMessage *message)
     message->source = host;
     message->salt = draw.words[0];
     message->bytes = weft_draw_size(&traffic->sizes, draw.words[1]);
-    message->destination = draw_destination(traffic, message, source, draw.words[2]);
+    uint32_t member = draw_member(traffic, message, source, draw.words[2]);
+    message->destination = generator->are_in_order ? member : traffic->demand.members[member];
     wait_for(source, draw_gap_ps(generator, message, source, draw.words[3]));
     if (++source->made == traffic->message_count || traffic->pattern->is_echoed)
         source->next_ps = WEFT_NEVER;
@@ -165,11 +167,17 @@ static bool answer(void *context, const WeftMessage *message, WeftTime now_ps)
     return true;
 }
 
+static void foresee(void *context, uint32_t host)
+{
+    weft_prefetch(&((const WeftGenerator *)context)->sources[host], sizeof(Source));
+}
+
 WeftMessageSource weft_generator_source(WeftGenerator *generator)
 {
     return (WeftMessageSource){ .next = next_message,
                                 .delivered = generator->traffic->pattern->is_echoed ? answer : NULL,
                                 .context = generator,
+                                .foresee = foresee,
                                 .more_receivers =
                                     weft_demand_receivers(&generator->traffic->demand) - 1 };
 }
