@@ -134,6 +134,7 @@ static json_t *describe_job(const WeftSimulation *simulation, uint32_t job)
 
 void weft_note_jobs(WeftOutcome *outcome, const WeftSimulation *simulation)
 {
+    weft_network_share_waits(simulation->network);
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
         if (weft_class_is_job(&simulation->testbed->classes[i]))
             outcome->jobs[i] = (WeftJobOutcome){ weft_job_time_ps(simulation, outcome->window, i),

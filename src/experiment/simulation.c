@@ -42,6 +42,18 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
     return weft_generator_source(simulation->generators[index]);
 }
 
+/* Only the network knows which hosts this rank holds, and it is made last. */
+static void occupy_hosts(const WeftSimulation *simulation)
+{
+    const WeftTestbed *testbed = simulation->testbed;
+    weft_transport_occupy(simulation->transport, simulation->network, testbed->fabric->host_count);
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (simulation->executions[i])
+            weft_execution_occupy(simulation->executions[i], simulation->network);
+    if (simulation->machine_run && testbed->machine->behaviour->occupy)
+        testbed->machine->behaviour->occupy(simulation->machine_run, simulation->network);
+}
+
 WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options)
 {
@@ -76,7 +88,7 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     parts.endpoints = weft_transport_wake_sources(simulation->transport, parts.endpoints);
     simulation->network = weft_network_new(&testbed->network, simulation->partition_count,
                                            simulation->world, parts.endpoints, parts.policy, hint);
-    weft_transport_join_nodes(simulation->transport, simulation->network, fabric->host_count);
+    occupy_hosts(simulation);
     if (weft_testbed_is_finite(testbed) && !options->silent_classes)
         weft_network_count_waits(simulation->network, testbed->class_count, parts.class_of);
     simulation->setup_s = weft_seconds_since(start_us);

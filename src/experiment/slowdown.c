@@ -14,7 +14,9 @@ typedef struct {
 
 static void run_trial(const WeftOutcome *outcome, Trial *trial, uint32_t threads)
 {
-    WeftRunOptions options = { .threads = threads, .silent_classes = ~(1u << trial->job) };
+    WeftRunOptions options = { .threads = threads,
+                               .world = outcome->world,
+                               .silent_classes = ~(1u << trial->job) };
     g_autoptr(WeftSimulation) simulation =
         weft_simulation_new(outcome->testbed, outcome->load, &options);
     g_autoptr(WeftWindow) window = weft_simulation_finish(simulation);
@@ -25,7 +27,7 @@ static void run_trial(const WeftOutcome *outcome, Trial *trial, uint32_t threads
 /* Whole runs side by side need no barriers, so they beat threads within each. */
 static unsigned count_workers(const WeftOutcome *outcome, uint32_t threads, unsigned trial_count)
 {
-    if (trial_count < outcome->threads)
+    if (outcome->world || trial_count < outcome->threads)
         return 1;
     double fitting = weft_memory_limit_bytes() / 2 / weft_testbed_run_bytes(outcome->testbed);
     unsigned most = threads ? threads : weft_threads_that_fit((unsigned)omp_get_max_threads());

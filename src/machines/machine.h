@@ -34,10 +34,12 @@ typedef struct {
     GDestroyNotify free_plan;
     void *(*start)(const void *plan, WeftTransport *transport, uint32_t partition_count,
                    WeftMachineParts *parts);
-    /* The machine's part of the result, under its name. Its `warnings` join the run's.
+    /* The machine's part of the result, under its name; collective. Its `warnings` join the run's.
      * If hosts could not send from the start, its `ready_ns` says when they could. */
     json_t *(*finish)(void *run, const WeftNetwork *network, WeftTime now_ps, GError **error);
     GDestroyNotify free_run;
+    /* Optional, before the run: sets up the hosts that this rank holds. */
+    void (*occupy)(void *run, const WeftNetwork *network);
 } WeftMachineBehaviour;
 
 /* Every part but the name is optional. */

@@ -241,6 +241,11 @@ bool weft_network_holds(const WeftNetwork *network, uint32_t device)
     return weft_shard_of(network, device) != NULL;
 }
 
+bool weft_network_holds_host(const WeftNetwork *network, uint32_t host)
+{
+    return weft_network_holds(network, network->shards->fabric->switch_count + host);
+}
+
 void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *counts, int sign)
 {
     uint64_t times = (uint64_t)sign;

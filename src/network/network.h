@@ -101,6 +101,7 @@ WeftEngine *weft_network_engine(const WeftNetwork *network);
 const WeftWorld *weft_network_world(const WeftNetwork *network);
 /* Whether this rank simulates a device. The state of the others must stay untouched, and zero. */
 bool weft_network_holds(const WeftNetwork *network, uint32_t device);
+bool weft_network_holds_host(const WeftNetwork *network, uint32_t host);
 
 /* Both are collective. */
 WeftNetworkCounts weft_network_counts(const WeftNetwork *network);

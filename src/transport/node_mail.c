@@ -63,10 +63,8 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const vo
     return weft_transport_complete(transport, partition, now_ps, &message);
 }
 
-void weft_transport_join_nodes(WeftTransport *transport, WeftNetwork *network, uint32_t host_count)
+void weft_node_mail_open(WeftTransport *transport, WeftNetwork *network, uint32_t host_count)
 {
-    if (!transport->parameters.nodes)
-        return;
     transport->network = network;
     transport->node_senders =
         weft_array_new(host_count, transport->parameters.class_count * sizeof(WeftSender));

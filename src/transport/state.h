@@ -45,6 +45,7 @@ struct WeftTransport {
     WeftMessageSource sources[WEFT_MAX_CLASSES];
     bool has_envelopes;      /* some source has, so packets need their WeftPacketExtra */
     WeftDiversion diversion; /* optional */
+    const WeftWorld *world;
     uint32_t shard_count;
     WeftSender *senders;
     WeftTransportShard *shards;

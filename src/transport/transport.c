@@ -1,3 +1,4 @@
+#include "transport/node_mail.h"
 #include "transport/receipts.h"
 #include "transport/segments.h"
 #include "transport/window.h"
@@ -110,6 +111,16 @@ WeftEndpoints weft_transport_endpoints(WeftTransport *transport)
     return endpoints;
 }
 
+void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network, uint32_t host_count)
+{
+    transport->world = weft_network_world(network);
+    for (uint32_t host = 0; transport->windows && host < host_count; host++)
+        if (weft_network_holds_host(network, host))
+            weft_window_open(transport, host);
+    if (transport->parameters.nodes)
+        weft_node_mail_open(transport, network, host_count);
+}
+
 void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCounts *counts,
                                int sign)
 {
@@ -133,11 +144,17 @@ void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCoun
     sum->last_loss_ps = MAX(sum->last_loss_ps, counts->last_loss_ps);
 }
 
+static void merge_counts(void *sum, const void *counts)
+{
+    weft_transport_counts_add(sum, counts, 1);
+}
+
 WeftTransportCounts weft_transport_counts_of(const WeftTransport *transport, uint32_t traffic_class)
 {
     WeftTransportCounts sum = { 0 };
     for (uint32_t i = 0; i < transport->shard_count; i++)
         weft_transport_counts_add(&sum, &transport->shards[i].classes[traffic_class].counts, 1);
+    weft_world_merge(transport->world, &sum, sizeof sum, merge_counts);
     /* A sender counts what it sends once. */
     uint64_t receivers = 1 + (uint64_t)transport->sources[traffic_class].more_receivers;
     sum.begun_messages *= receivers;
@@ -186,13 +203,18 @@ WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32
         if (sender->unsent_bytes > 0)
             latest_ps = MAX(latest_ps, sender->message.created_ps);
     }
-    return latest_ps;
+    return weft_world_maximum(transport->world, latest_ps);
 }
 
 static void move_tally(WeftTally *to, WeftTally *from)
 {
     weft_tally_merge(to, from);
     memset(from, 0, sizeof *from);
+}
+
+static void merge_tally(void *tally, const void *other)
+{
+    weft_tally_merge(tally, other);
 }
 
 void weft_transport_take_times(WeftTransport *transport, uint32_t traffic_class,
@@ -202,4 +224,6 @@ void weft_transport_take_times(WeftTransport *transport, uint32_t traffic_class,
         move_tally(latencies, &transport->shards[i].classes[traffic_class].latencies);
         move_tally(responses, &transport->shards[i].classes[traffic_class].responses);
     }
+    weft_world_merge(transport->world, latencies, sizeof *latencies, merge_tally);
+    weft_world_merge(transport->world, responses, sizeof *responses, merge_tally);
 }

@@ -124,15 +124,17 @@ WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uin
 void weft_transport_free(WeftTransport *transport);
 
 WeftEndpoints weft_transport_endpoints(WeftTransport *transport);
-/* Before the run: lets it use the links inside nodes, if there are any. */
-void weft_transport_join_nodes(WeftTransport *transport, WeftNetwork *network, uint32_t host_count);
+/* Before the run: sets up the hosts that this rank holds, and the links inside nodes. */
+void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network, uint32_t host_count);
 
 /* `sign` is 1 to add, or -1 to take away. */
 void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCounts *counts,
                                int sign);
+/* Both are collective: see engine/world.h. */
 WeftTransportCounts weft_transport_counts(const WeftTransport *transport);
 WeftTransportCounts weft_transport_counts_of(const WeftTransport *transport,
                                              uint32_t traffic_class);
+/* Zero if another rank holds the host. */
 WeftBacklog weft_transport_backlog(const WeftTransport *transport, uint32_t host,
                                    uint32_t traffic_class, WeftTime now_ps);
 
@@ -141,11 +143,12 @@ bool weft_no_message(void *context, uint32_t host, WeftMessage *message);
 /* At a pause of the engine: no more messages are fetched for the class. */
 void weft_transport_silence(WeftTransport *transport, uint32_t traffic_class);
 
-/* When the latest message that a host holds was made, or will be. 0 if none holds one. */
+/* When the latest message that a host holds was made, or will be. 0 if none holds one. Collective.
+ */
 WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
                                           uint32_t traffic_class);
 
 /* Moves the times recorded since the last call into empty tallies. A response runs from a packet's
- * first sending to its acknowledgement. */
+ * first sending to its acknowledgement. Collective. */
 void weft_transport_take_times(WeftTransport *transport, uint32_t traffic_class,
                                WeftTally *latencies, WeftTally *responses);

@@ -51,14 +51,17 @@ WeftWindows *weft_windows_new(const WeftTransportParameters *parameters, uint32_
     *windows = (WeftWindows){ size, (uint64_t)size * host_count,
                               weft_array_new(host_count, sizeof(Window)),
                               weft_array_new(host_count, (size + 1) * sizeof(Slot)) };
-    for (uint32_t host = 0; host < host_count; host++) {
-        WeftDraw draw = weft_draw(parameters->seed, host, WEFT_DRAW_TIMER_PHASE, 0);
-        windows->hosts[host].phase_ps =
-            (WeftTime)(weft_random_share(draw.words[0]) * (double)parameters->timeout_ps);
-        slots_of(windows, host)[size] =
-            (Slot){ .deadline_ps = WEFT_NEVER, .earlier = size, .later = size };
-    }
     return windows;
+}
+
+void weft_window_open(const WeftTransport *transport, uint32_t host)
+{
+    const WeftWindows *windows = transport->windows;
+    WeftDraw draw = weft_draw(transport->parameters.seed, host, WEFT_DRAW_TIMER_PHASE, 0);
+    windows->hosts[host].phase_ps =
+        (WeftTime)(weft_random_share(draw.words[0]) * (double)transport->parameters.timeout_ps);
+    slots_of(windows, host)[windows->size] =
+        (Slot){ .deadline_ps = WEFT_NEVER, .earlier = windows->size, .later = windows->size };
 }
 
 void weft_windows_free(WeftWindows *windows)

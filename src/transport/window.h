@@ -5,6 +5,7 @@
 #include "transport/state.h"
 
 WeftWindows *weft_windows_new(const WeftTransportParameters *parameters, uint32_t host_count);
+void weft_window_open(const WeftTransport *transport, uint32_t host);
 void weft_windows_free(WeftWindows *windows);
 
 double weft_window_bytes(uint32_t window_packets);

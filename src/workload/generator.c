@@ -87,13 +87,14 @@ void weft_generator_free(WeftGenerator *generator)
     g_free(generator);
 }
 
-bool weft_generator_is_spent(const WeftGenerator *generator)
+bool weft_generator_is_spent(const WeftGenerator *generator, const WeftNetwork *network)
 {
     const WeftDemand *demand = &generator->traffic->demand;
-    for (uint32_t i = 0; i < demand->member_count; i++)
-        if (generator->sources[demand->members[i]].next_ps != WEFT_NEVER)
-            return false;
-    return true;
+    bool is_spent = true;
+    for (uint32_t i = 0; is_spent && i < demand->member_count; i++)
+        is_spent = !weft_network_holds_host(network, demand->members[i]) ||
+                   generator->sources[demand->members[i]].next_ps == WEFT_NEVER;
+    return weft_world_minimum(weft_network_world(network), is_spent);
 }
 
 /* One draw serves most messages. The few choices beyond its four words take a second. */

@@ -13,6 +13,6 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
 void weft_generator_free(WeftGenerator *generator);
 
 /* At a pause of the engine: whether no host has a message to come. */
-bool weft_generator_is_spent(const WeftGenerator *generator);
+bool weft_generator_is_spent(const WeftGenerator *generator, const WeftNetwork *network);
 
 WeftMessageSource weft_generator_source(WeftGenerator *generator);

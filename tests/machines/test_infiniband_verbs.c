@@ -54,6 +54,7 @@ static Rig *rig_new(const char *fabric, const char *assignments, WeftIbQpAttribu
                                                        2, &parts);
     rig->network = weft_network_new(&rig->testbed->network, 2, NULL, parts.endpoints, parts.policy,
                                     (WeftTrafficHint){ 1024, 100000 });
+    rig->testbed->machine->behaviour->occupy(rig->run, rig->network);
     for (uint32_t host = 0; host < HOSTS; host++) {
         WeftIbDevice *device = &rig->devices[host];
         *device = (WeftIbDevice){ rig->run, rig->network, host, &rig->now_ps };

@@ -275,6 +275,7 @@ static WeftLeftovers *run_shuffled(WeftTaskBuilder *builder, uint32_t seed, uint
     g_autoptr(WeftTaskPlan) plan = weft_task_plan_new(graph, &world, NULL, 0, NULL);
     WeftTransportParameters transport = { .mtu_bytes = 256 };
     g_autoptr(WeftExecution) execution = weft_execution_new(plan, &transport, 0, 7, 1);
+    weft_execution_occupy(execution, NULL);
     WeftMessageSource source = weft_execution_source(execution);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GArray) flying = g_array_new(false, false, sizeof(WeftMessage));

@@ -63,7 +63,9 @@ static void free_run(void *context)
     g_free(run);
 }
 
-static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start, finish, free_run };
+static const WeftMachineBehaviour behaviour = {
+    make_plan, free_plan, start, finish, free_run, NULL
+};
 
 static const WeftAlgorithm *const algorithms[] = { &weft_bg_tree_allreduce, &weft_bg_tree_broadcast,
                                                    &weft_bg_tree_barrier,

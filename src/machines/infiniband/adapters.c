@@ -240,19 +240,9 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
 
 WeftEndpoints weft_ib_start_adapters(WeftIbRun *run)
 {
-    const WeftIbPlan *plan = run->plan;
-    uint32_t count = plan->fabric->host_count;
+    uint32_t count = run->plan->fabric->host_count;
     run->adapters = g_new(WeftIbAdapters, 1);
     *run->adapters = (WeftIbAdapters){ count, weft_array_new(count, sizeof(WeftIbAdapter)) };
-    for (uint32_t host = 0; host < count; host++)
-        run->adapters->hosts[host] = (WeftIbAdapter){
-            .plan = plan,
-            .transport = run->transport,
-            .host = host,
-            .ready = g_new0(GQueue, 2 * (size_t)plan->data_vls),
-            .classes = g_new0(WeftIbClassQueues, plan->adapters->class_count),
-            .deadline_ps = WEFT_NEVER,
-        };
     return (WeftEndpoints){ offer,
                             take,
                             receive,
@@ -263,10 +253,25 @@ WeftEndpoints weft_ib_start_adapters(WeftIbRun *run)
                             .needs_extra = true };
 }
 
+void weft_ib_open_adapter(const WeftIbRun *run, uint32_t host)
+{
+    const WeftIbPlan *plan = run->plan;
+    run->adapters->hosts[host] = (WeftIbAdapter){
+        .plan = plan,
+        .transport = run->transport,
+        .host = host,
+        .ready = g_new0(GQueue, 2 * (size_t)plan->data_vls),
+        .classes = g_new0(WeftIbClassQueues, plan->adapters->class_count),
+        .deadline_ps = WEFT_NEVER,
+    };
+}
+
 void weft_ib_free_adapters(WeftIbRun *run)
 {
     for (uint32_t host = 0; host < run->adapters->count; host++) {
         WeftIbAdapter *adapter = &run->adapters->hosts[host];
+        if (!adapter->plan)
+            continue;
         weft_ib_free_qps(adapter);
         g_clear_pointer(&adapter->regions, g_ptr_array_unref);
         g_clear_pointer(&adapter->cqs, g_ptr_array_unref);
@@ -281,6 +286,17 @@ static void add_count(json_t *object, const char *key, uint64_t count)
 {
     json_int_t so_far = json_integer_value(json_object_get(object, key));
     json_object_set_new(object, key, json_integer(so_far + (json_int_t)count));
+}
+
+static void add_other_ranks(const WeftWorld *world, json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        json_int_t count = json_integer_value(value);
+        weft_world_sum(world, &count, sizeof count);
+        json_integer_set(value, count);
+    }
 }
 
 static void warn_of_failures(json_t *failed, const char *cause, const char *advice, json_t *machine)
@@ -312,6 +328,8 @@ void weft_ib_report_adapters(const WeftIbRun *run, json_t *machine)
         add_count(failed, "retries_exceeded", counts->failures[WEFT_IB_RETRIES_EXCEEDED]);
         add_count(failed, "rnr_retries_exceeded", counts->failures[WEFT_IB_RNR_RETRIES_EXCEEDED]);
     }
+    add_other_ranks(run->world, result);
+    add_other_ranks(run->world, failed);
     json_object_set_new(result, "failed_queue_pairs", failed);
     json_object_set_new(machine, "transport", result);
     warn_of_failures(failed, "retries_exceeded",

@@ -5,6 +5,7 @@
 
 /* Sets run->adapters. */
 WeftEndpoints weft_ib_start_adapters(WeftIbRun *run);
+void weft_ib_open_adapter(const WeftIbRun *run, uint32_t host);
 void weft_ib_free_adapters(WeftIbRun *run);
 
 /* Adds `transport` to the machine's part of the result, which must have `warnings` already. */

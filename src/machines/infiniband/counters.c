@@ -84,6 +84,14 @@ WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftShard *shar
     return counters;
 }
 
+WeftIbCounters weft_ib_final_counters(const WeftIbRun *run, const WeftNetwork *network,
+                                      uint32_t port, WeftTime now_ps)
+{
+    if (!weft_network_holds(network, run->plan->fabric->ports[port].device))
+        return (WeftIbCounters){ 0 };
+    return weft_ib_read_counters(run, network->shards, port, now_ps);
+}
+
 static void print_name(GString *out, const char *name)
 {
     g_string_append_printf(out, "%s:", name);
@@ -143,21 +151,33 @@ void weft_ib_print_counters(GString *out, const WeftIbCounters *counters, uint32
         print_plain(out, *counters);
 }
 
-/* NULL if it has none. */
-static json_t *errors_to_json(const WeftFabric *fabric, uint32_t port,
-                              const WeftIbCounters *counters)
+typedef struct {
+    uint32_t port;
+    WeftIbCounters counters;
+} Reading;
+
+static int compare_readings(const void *first, const void *second)
 {
-    json_t *errors = NULL;
-    for (WeftIbCounter counter = 0; counter < WEFT_IB_ERROR_COUNTER_COUNT; counter++) {
-        if (counters->values[counter] == 0)
-            continue;
-        if (!errors) {
-            g_autofree char *name = weft_port_name(fabric, port);
-            errors = json_pack("{s:s}", "port", name);
-        }
-        json_object_set_new(errors, fields[counter].name,
-                            json_integer((json_int_t)counters->values[counter]));
-    }
+    const Reading *a = first, *b = second;
+    return (a->port > b->port) - (a->port < b->port);
+}
+
+static bool has_errors(const WeftIbCounters *counters)
+{
+    for (WeftIbCounter counter = 0; counter < WEFT_IB_ERROR_COUNTER_COUNT; counter++)
+        if (counters->values[counter] > 0)
+            return true;
+    return false;
+}
+
+static json_t *errors_to_json(const WeftFabric *fabric, const Reading *reading)
+{
+    g_autofree char *name = weft_port_name(fabric, reading->port);
+    json_t *errors = json_pack("{s:s}", "port", name);
+    for (WeftIbCounter counter = 0; counter < WEFT_IB_ERROR_COUNTER_COUNT; counter++)
+        if (reading->counters.values[counter] > 0)
+            json_object_set_new(errors, fields[counter].name,
+                                json_integer((json_int_t)reading->counters.values[counter]));
     return errors;
 }
 
@@ -166,16 +186,22 @@ void weft_ib_report_counters(const WeftIbRun *run, const WeftNetwork *network, W
 {
     const WeftFabric *fabric = run->plan->fabric;
     WeftIbCounters sum = { 0 };
-    json_t *totals = json_object(), *ports = json_array();
+    g_autoptr(GArray) faulty = g_array_new(false, false, sizeof(Reading));
     json_int_t port_count = 0;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
-        WeftIbCounters counters = weft_ib_read_counters(run, network->shards, port, now_ps);
+        Reading reading = { port, weft_ib_final_counters(run, network, port, now_ps) };
         for (WeftIbCounter counter = 0; counter < WEFT_IB_COUNTER_COUNT; counter++)
-            sum.values[counter] += counters.values[counter];
-        g_autoptr(json_t) errors = errors_to_json(fabric, port, &counters);
-        if (errors && port_count++ < MOST_LISTED_PORTS)
-            json_array_append(ports, errors);
+            sum.values[counter] += reading.counters.values[counter];
+        if (has_errors(&reading.counters) && port_count++ < MOST_LISTED_PORTS)
+            g_array_append_val(faulty, reading);
     }
+    weft_world_sum(run->world, &sum, sizeof sum);
+    weft_world_sum(run->world, &port_count, sizeof port_count);
+    weft_world_gather(run->world, faulty);
+    g_array_sort(faulty, compare_readings);
+    json_t *totals = json_object(), *ports = json_array();
+    for (guint i = 0; i < MIN(faulty->len, MOST_LISTED_PORTS); i++)
+        json_array_append_new(ports, errors_to_json(fabric, &g_array_index(faulty, Reading, i)));
     for (WeftIbCounter counter = 0; counter < WEFT_IB_COUNTER_COUNT; counter++)
         json_object_set_new(totals, fields[counter].name,
                             json_integer((json_int_t)sum.values[counter]));

@@ -48,6 +48,10 @@ void weft_ib_count_error(const WeftIbRun *run, uint32_t port, WeftIbCounter coun
 WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftShard *shard, uint32_t port,
                                      WeftTime now_ps);
 
+/* After the run. Zero if another rank holds the port. */
+WeftIbCounters weft_ib_final_counters(const WeftIbRun *run, const WeftNetwork *network,
+                                      uint32_t port, WeftTime now_ps);
+
 /* Appends what `perfquery LID NUMBER` prints, or `perfquery -x LID NUMBER`. */
 void weft_ib_print_counters(GString *out, const WeftIbCounters *counters, uint32_t lid,
                             uint32_t port_number, bool is_extended);

@@ -106,6 +106,15 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     return run;
 }
 
+static void occupy(void *context, const WeftNetwork *network)
+{
+    WeftIbRun *run = context;
+    run->world = weft_network_world(network);
+    for (uint32_t host = 0; host < run->plan->fabric->host_count; host++)
+        if (weft_network_holds_host(network, host))
+            weft_ib_open_adapter(run, host);
+}
+
 static json_t *finish(void *context, const WeftNetwork *network, WeftTime now_ps, GError **error)
 {
     WeftIbRun *run = context;
@@ -116,7 +125,9 @@ static json_t *finish(void *context, const WeftNetwork *network, WeftTime now_ps
     weft_ib_report_adapters(run, result);
     if (!weft_ib_management_report(run, network, now_ps, result, error))
         return NULL;
-    return weft_ib_capture_finish(run->capture, result, error) ? g_steal_pointer(&result) : NULL;
+    return weft_ib_capture_finish(run->capture, run->world, result, error)
+               ? g_steal_pointer(&result)
+               : NULL;
 }
 
 static void free_run(void *context)
@@ -130,7 +141,8 @@ static void free_run(void *context)
     g_free(run);
 }
 
-static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start, finish, free_run };
+static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start,
+                                                finish,    free_run,  occupy };
 
 const WeftMachine weft_infiniband = {
     .name = "infiniband",

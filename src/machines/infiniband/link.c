@@ -88,6 +88,7 @@ static json_t *failed_checks_to_json(const WeftIbRun *run)
         uint64_t sum = 0;
         for (uint32_t port = 0; port < run->plan->fabric->port_count; port++)
             sum += run->links->errors[port].failed_checks[defect];
+        weft_world_sum(run->world, &sum, sizeof sum);
         json_object_set_new(checks, weft_ib_checks[defect].name, json_integer((json_int_t)sum));
     }
     return checks;
@@ -100,6 +101,7 @@ void weft_ib_links_report(const WeftIbRun *run, const WeftNetwork *network, Weft
     uint64_t marked = 0;
     for (uint32_t port = 0; port < plan->fabric->port_count; port++)
         marked += run->links->ports[port].marked;
+    weft_world_sum(run->world, &marked, sizeof marked);
     json_object_set_new(
         result, "link",
         json_pack("{s:i, s:i, s:I, s:o}", "data_vls", (int)plan->data_vls, "credit_blocks",

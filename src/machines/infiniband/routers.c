@@ -123,6 +123,7 @@ void weft_ib_describe_subnets(const WeftIbRun *run, json_t *result)
     const WeftFabric *fabric = run->plan->fabric;
     if (!subnets)
         return;
+    weft_world_sum(run->world, run->routers, subnets->region_count * sizeof(Router));
     json_t *routers = json_array();
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         if (!is_router(subnets, at))

@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     const WeftIbPlan *plan;
     WeftTransport *transport;
+    const WeftWorld *world;
     uint32_t partition_count;
 
     struct WeftIbLinks *links;

@@ -57,18 +57,23 @@ void weft_aggregation_frame(const WeftAggregation *aggregation, WeftPacket *pack
 
 static json_t *group_to_json(const WeftAggregation *aggregation, const WeftGroup *group)
 {
-    uint64_t shared = weft_member(aggregation, group, group->hosts[0])->shared_digest, own = 0;
-    bool agree = true;
+    g_autofree uint64_t *shared = g_new(uint64_t, group->host_count);
+    uint64_t own = 0;
     for (uint32_t rank = 0; rank < group->host_count; rank++) {
         const WeftMember *member = weft_member(aggregation, group, group->hosts[rank]);
-        agree &= member->shared_digest == shared;
+        shared[rank] = member->shared_digest;
         own += member->own_digest;
     }
+    weft_world_sum(aggregation->transport->world, shared, group->host_count * sizeof *shared);
+    weft_world_sum(aggregation->transport->world, &own, sizeof own);
+    bool agree = true;
+    for (uint32_t rank = 1; rank < group->host_count; rank++)
+        agree &= shared[rank] == shared[0];
     g_autofree char *root = weft_device_name(aggregation->groups->fabric, group->tree->root);
     json_t *entry =
         json_pack("{s:s?, s:i, s:s, s:i}", "class", group->class_name, "ranks",
                   (int)group->host_count, "root", root, "depth", (int)group->tree->depth);
-    weft_describe_digest(entry, shared + own, agree);
+    weft_describe_digest(entry, shared[0] + own, agree);
     return entry;
 }
 

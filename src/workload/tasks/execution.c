@@ -39,20 +39,28 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
         .nodes = transport->nodes,
         .hosts = g_new0(WeftTaskHost *, host_count),
         .ranks = g_new0(WeftRankState, graph->rank_count),
-        .prerequisites = g_new(uint32_t, graph->task_count),
+        .prerequisites = g_new0(uint32_t, graph->task_count),
         .activations = g_new0(uint32_t, graph->trigger_count),
         .sent = g_new0(uint32_t, graph->channel_count),
         .presented = g_new0(uint32_t, graph->channel_count),
         .shards = weft_array_new(partition_count, sizeof(WeftExecutionShard)),
     };
-    for (uint32_t rank = 0; rank < graph->rank_count; rank++) {
+    return execution;
+}
+
+void weft_execution_occupy(WeftExecution *execution, const WeftNetwork *network)
+{
+    const WeftTaskPlan *plan = execution->plan;
+    execution->world = network ? weft_network_world(network) : NULL;
+    for (uint32_t rank = 0; rank < plan->graph->rank_count; rank++) {
+        if (network && !weft_network_holds_host(network, plan->hosts[rank]))
+            continue;
         WeftTaskHost **host = &execution->hosts[plan->hosts[rank]];
         if (!*host)
             *host = new_host(execution, rank);
         execution->ranks[rank].end_ps = execution->ranks[rank].round_clock_ps = plan->start_ps;
         weft_rank_begin(*host, rank);
     }
-    return execution;
 }
 
 static void free_host(WeftTaskHost *host)
@@ -147,11 +155,13 @@ WeftMessageSource weft_execution_source(WeftExecution *execution)
 
 bool weft_execution_has_finished(const WeftExecution *execution)
 {
-    for (uint32_t rank = 0; rank < execution->plan->graph->rank_count; rank++)
-        if (execution->ranks[rank].unfinished > 0 ||
-            !weft_outbox_is_empty(&execution->hosts[execution->plan->hosts[rank]]->outbox))
-            return false;
-    return true;
+    bool has_finished = true;
+    for (uint32_t rank = 0; has_finished && rank < execution->plan->graph->rank_count; rank++) {
+        const WeftTaskHost *host = execution->hosts[execution->plan->hosts[rank]];
+        has_finished = !host || (execution->ranks[rank].unfinished == 0 &&
+                                 weft_outbox_is_empty(&host->outbox));
+    }
+    return weft_world_minimum(execution->world, has_finished);
 }
 
 WeftTime weft_execution_end_ps(const WeftExecution *execution)
@@ -160,7 +170,7 @@ WeftTime weft_execution_end_ps(const WeftExecution *execution)
     for (uint32_t i = 0; i < execution->host_count; i++)
         if (execution->hosts[i])
             end_ps = MAX(end_ps, execution->hosts[i]->end_ps);
-    return end_ps;
+    return weft_world_maximum(execution->world, end_ps);
 }
 
 WeftTime weft_execution_planned_ps(const WeftExecution *execution)
@@ -169,7 +179,7 @@ WeftTime weft_execution_planned_ps(const WeftExecution *execution)
     for (uint32_t i = 0; i < execution->host_count; i++)
         if (execution->hosts[i] && execution->hosts[i]->agenda.count > 0)
             planned_ps = MAX(planned_ps, weft_agenda_next_ps(&execution->hosts[i]->agenda));
-    return planned_ps;
+    return weft_world_maximum(execution->world, planned_ps);
 }
 
 void weft_execution_counts_add(WeftExecutionCounts *sum, const WeftExecutionCounts *counts)
@@ -180,16 +190,31 @@ void weft_execution_counts_add(WeftExecutionCounts *sum, const WeftExecutionCoun
     weft_tally_merge(&sum->flow_times, &counts->flow_times);
 }
 
+static void merge_counts(void *sum, const void *counts)
+{
+    weft_execution_counts_add(sum, counts);
+}
+
+WeftRankState *weft_execution_all_ranks(const WeftExecution *execution)
+{
+    size_t bytes = execution->plan->graph->rank_count * sizeof(WeftRankState);
+    WeftRankState *ranks = g_memdup2(execution->ranks, bytes);
+    weft_world_sum(execution->world, ranks, bytes);
+    return ranks;
+}
+
 WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution)
 {
     WeftExecutionTotals *totals = g_new0(WeftExecutionTotals, 1);
     for (uint32_t i = 0; i < execution->shard_count; i++)
         weft_execution_counts_add(&totals->counts, &execution->shards[i].counts);
+    weft_world_merge(execution->world, &totals->counts, sizeof totals->counts, merge_counts);
+    g_autofree WeftRankState *ranks = weft_execution_all_ranks(execution);
     totals->has_finished = weft_execution_has_finished(execution);
     uint32_t rank_count = execution->plan->graph->rank_count;
     WeftTime end_ps = weft_execution_end_ps(execution), longest_ps = -1;
     for (uint32_t rank = 0; rank < rank_count; rank++) {
-        const WeftRankState *state = &execution->ranks[rank];
+        const WeftRankState *state = &ranks[rank];
         WeftTime length_ps = MIN(state->end_ps, end_ps) - execution->plan->start_ps;
         WeftRankTimes own = { (double)state->computed_ps,
                               (double)(length_ps - state->computed_ps) };

@@ -9,12 +9,14 @@ typedef struct WeftExecution WeftExecution;
 WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
                                   const WeftTransportParameters *transport, uint32_t traffic_class,
                                   uint32_t host_count, uint32_t partition_count);
+/* Before the run: begins the ranks on the hosts that this process holds; all, without a network. */
+void weft_execution_occupy(WeftExecution *execution, const WeftNetwork *network);
 void weft_execution_free(WeftExecution *execution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftExecution, weft_execution_free)
 
 WeftMessageSource weft_execution_source(WeftExecution *execution);
 
-/* The rest is for a pause or the end of the run. */
+/* The rest is for a pause or the end of the run, and is collective: see engine/world.h. */
 
 /* Whether every rank has finished all its tasks. Eager messages may still be in the transport. */
 bool weft_execution_has_finished(const WeftExecution *execution);

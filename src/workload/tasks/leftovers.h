@@ -17,6 +17,7 @@ typedef struct {
     GArray *unreceived;  /* the sends that arrived and found no receive, as uint32_t */
 } WeftLeftovers;
 
+/* Collective: see engine/world.h. */
 WeftLeftovers *weft_leftovers_new(const WeftExecution *execution, uint32_t most_ranks);
 void weft_leftovers_free(WeftLeftovers *leftovers);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftLeftovers, weft_leftovers_free)

@@ -54,11 +54,12 @@ typedef struct {
 
 struct WeftExecution {
     const WeftTaskPlan *plan;
+    const WeftWorld *world;
     uint32_t host_count, shard_count;
     uint64_t piece_bytes, control_bytes;
     WeftTime host_delay_ps;
     const uint32_t *nodes; /* the transport's */
-    WeftTaskHost **hosts;  /* NULL for one that has no rank */
+    WeftTaskHost **hosts;  /* NULL for one that has no rank, or is in another process */
     WeftRankState *ranks;
     uint32_t *prerequisites;    /* that each task still has */
     uint32_t *activations;      /* of each trigger, kept by the host of its first waiter */
@@ -72,6 +73,9 @@ static inline GHashTable *weft_table(GHashTable **table, GDestroyNotify free_val
         *table = g_hash_table_new_full(NULL, NULL, NULL, free_value);
     return *table;
 }
+
+/* execution.c: a copy of `ranks` that has those of all processes. Collective. */
+WeftRankState *weft_execution_all_ranks(const WeftExecution *execution);
 
 /* progress.c: tasks and their edges. */
 void weft_rank_begin(WeftTaskHost *host, uint32_t rank);

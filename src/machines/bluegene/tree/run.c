@@ -193,6 +193,8 @@ void weft_bg_start_tree(WeftBgRun *run, WeftMachineParts *parts)
 static json_t *collective_to_json(const WeftBgRun *run, uint32_t number)
 {
     const WeftBgTreeClass *class = &run->tree->plan->classes[number];
+    weft_bg_vectors_share(run->tree->vectors[number], run->transport->world,
+                          run->plan->fabric->host_count);
     g_autofree char *root = weft_device_name(run->plan->fabric, class->route->root);
     json_t *entry =
         json_pack("{s:s?, s:s, s:s, s:i, s:i, s:f}", "class",
@@ -208,6 +210,7 @@ void weft_bg_describe_tree(const WeftBgRun *run, json_t *result)
 {
     if (!run->tree)
         return;
+    weft_world_sum(run->transport->world, run->tree->one_way_ps, sizeof run->tree->one_way_ps);
     json_t *collectives = json_array();
     for (uint32_t i = 0; i < WEFT_MAX_CLASSES; i++)
         if (run->tree->vectors[i])

@@ -12,7 +12,7 @@ struct WeftBgVectors {
     int16_t *exponents;
     uint64_t *digests; /* of each host */
     uint32_t first_receiver;
-    uint32_t sample_count;
+    uint64_t sample_count;
     WeftValue sample[SAMPLE_VALUES];
 };
 
@@ -33,6 +33,13 @@ WeftBgVectors *weft_bg_vectors_new(const WeftBgTreeClass *class, uint32_t host_c
     vectors->digests = g_new0(uint64_t, host_count);
     vectors->first_receiver = collective->hosts[receives(collective, 0) ? 0 : 1];
     return vectors;
+}
+
+void weft_bg_vectors_share(WeftBgVectors *vectors, const WeftWorld *world, uint32_t host_count)
+{
+    weft_world_sum(world, vectors->digests, host_count * sizeof *vectors->digests);
+    weft_world_sum(world, &vectors->sample_count, sizeof vectors->sample_count);
+    weft_world_sum(world, vectors->sample, sizeof vectors->sample);
 }
 
 void weft_bg_vectors_free(WeftBgVectors *vectors)

@@ -15,6 +15,8 @@ typedef struct {
 
 WeftBgVectors *weft_bg_vectors_new(const WeftBgTreeClass *class, uint32_t host_count,
                                    uint32_t partition_count);
+/* Collective, and once, after the run: every rank learns what all hosts received. */
+void weft_bg_vectors_share(WeftBgVectors *vectors, const WeftWorld *world, uint32_t host_count);
 void weft_bg_vectors_free(WeftBgVectors *vectors);
 
 /* The operands have their layout already. */

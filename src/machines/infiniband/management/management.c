@@ -62,7 +62,8 @@ static json_t *final_counters(const WeftIbRun *run, const WeftNetwork *network, 
     json_t *list = json_array();
     for (guint i = 0; i < plan->counted_ports->len; i++) {
         uint32_t port = g_array_index(plan->counted_ports, uint32_t, i);
-        WeftIbCounters counters = weft_ib_read_counters(run, network->shards, port, now_ps);
+        WeftIbCounters counters = weft_ib_final_counters(run, network, port, now_ps);
+        weft_world_sum(run->world, &counters, sizeof counters);
         json_array_append_new(
             list, weft_ib_port_counters_to_json(run->plan, port, &counters, plan->counts_extended));
     }
@@ -85,15 +86,36 @@ static void warn_if_helpless(const WeftIbManagement *management, json_t *warning
             "lead to a fault; raise infiniband.sm.timeout or infiniband.sm.retries");
 }
 
+static void report_manager(const WeftIbManagement *management, WeftTime now_ps, json_t *result,
+                           GError **error)
+{
+    json_t *own = json_object_get(result, "management");
+    json_object_set_new(own, "queries", weft_ib_queries_to_json(management->queries));
+    warn_if_helpless(management, json_object_get(result, "warnings"));
+    if (weft_ib_manager_report(management->manager, own, now_ps, error))
+        json_object_set(result, "ready_ns",
+                        json_object_get(json_object_get(own, "bring_up"), "duration_ns"));
+}
+
+/* From the one rank that `has_it` to the others. */
+static void share_result(const WeftWorld *world, bool has_it, json_t *result)
+{
+    g_autoptr(GArray) text = g_array_new(false, false, 1);
+    if (has_it) {
+        g_array_set_size(text, (guint)json_dumpb(result, NULL, 0, JSON_COMPACT));
+        json_dumpb(result, text->data, text->len, JSON_COMPACT);
+    }
+    weft_world_gather(world, text);
+    json_object_update_new(result, json_loadb(text->data, text->len, 0, NULL));
+}
+
 bool weft_ib_management_report(const WeftIbRun *run, const WeftNetwork *network, WeftTime now_ps,
                                json_t *result, GError **error)
 {
     const WeftIbManagement *management = run->management;
-    json_t *own =
-        json_pack("{s:i, s:n, s:[], s:o, s:o}", "top_lid", (int)weft_ib_top_lid(run->plan),
-                  "bring_up", "recoveries", "queries",
-                  management ? weft_ib_queries_to_json(management->queries) : json_array(),
-                  "perfquery", final_counters(run, network, now_ps));
+    json_t *own = json_pack("{s:i, s:n, s:[], s:[], s:o}", "top_lid",
+                            (int)weft_ib_top_lid(run->plan), "bring_up", "recoveries", "queries",
+                            "perfquery", final_counters(run, network, now_ps));
     json_object_set_new(result, "management", own);
     if (run->plan->management->cannot_reroute)
         weft_add_finding(json_object_get(result, "warnings"), "manager-not-simulated",
@@ -102,10 +124,12 @@ bool weft_ib_management_report(const WeftIbRun *run, const WeftNetwork *network,
                          run->plan->network->routing->name);
     if (!management)
         return true;
-    warn_if_helpless(management, json_object_get(result, "warnings"));
-    if (!weft_ib_manager_report(management->manager, own, now_ps, error))
+    bool holds_manager = weft_network_holds_host(network, management->plan->host);
+    if (holds_manager)
+        report_manager(management, now_ps, result, error);
+    if (!weft_world_agree(run->world, error))
         return false;
-    json_object_set(result, "ready_ns",
-                    json_object_get(json_object_get(own, "bring_up"), "duration_ns"));
+    if (run->world)
+        share_result(run->world, holds_manager, result);
     return true;
 }

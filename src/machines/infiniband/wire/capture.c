@@ -206,7 +206,16 @@ static void add_packet(WeftErfFile *file, const WeftIbPlan *plan, const Sighting
     weft_erf_add(file, sighting->time_ps, plan->capture->interfaces[sighting->port], &frame);
 }
 
-bool weft_ib_capture_finish(WeftIbCapture *capture, json_t *result, GError **error)
+static void write_file(const WeftIbPlan *plan, const GArray *sightings, GError **error)
+{
+    WeftErfFile *file = weft_erf_open();
+    for (unsigned i = 0; i < sightings->len; i++)
+        add_packet(file, plan, &g_array_index(sightings, Sighting, i));
+    weft_erf_close(file, weft_settings_text(plan->settings, WEFT_IB_CAPTURE_FILE_KEY), error);
+}
+
+bool weft_ib_capture_finish(WeftIbCapture *capture, const WeftWorld *world, json_t *result,
+                            GError **error)
 {
     if (!capture)
         return true;
@@ -218,12 +227,13 @@ bool weft_ib_capture_finish(WeftIbCapture *capture, json_t *result, GError **err
         keep_earliest(all, plan->capture->most_packets);
         seen += log->seen;
     }
+    weft_world_gather(world, all);
+    keep_earliest(all, plan->capture->most_packets);
+    weft_world_sum(world, &seen, sizeof seen);
     json_object_set_new(result, "capture",
                         json_pack("{s:I, s:I}", "packets", (json_int_t)all->len, "omitted",
                                   (json_int_t)(seen - all->len)));
-    WeftErfFile *file = weft_erf_open();
-    for (unsigned i = 0; i < all->len; i++)
-        add_packet(file, plan, &g_array_index(all, Sighting, i));
-    return weft_erf_close(file, weft_settings_text(plan->settings, WEFT_IB_CAPTURE_FILE_KEY),
-                          error);
+    if (weft_world_rank(world) == 0)
+        write_file(plan, all, error);
+    return weft_world_agree(world, error);
 }

@@ -20,4 +20,5 @@ void weft_ib_capture_packet(WeftIbCapture *capture, const WeftShard *shard, uint
                             const WeftPacket *packet);
 
 /* Writes the file, and adds `capture` to the result. */
-bool weft_ib_capture_finish(WeftIbCapture *capture, json_t *result, GError **error);
+bool weft_ib_capture_finish(WeftIbCapture *capture, const WeftWorld *world, json_t *result,
+                            GError **error);
