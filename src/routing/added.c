@@ -270,10 +270,9 @@ static void follow_every_route(WeftRouter *router, size_t arrival_count)
     uint32_t plane_count, *entries = router->table->entries;
     g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
     g_autofree uint32_t *entry = g_new0(uint32_t, 2 + WEFT_MAX_RADIX * WEFT_MAX_LANES);
-    g_autofree Arrival *arrivals = router->arrivals = g_new0(Arrival, arrival_count);
-    g_autofree Frame *stack = router->stack = g_new0(Frame, arrival_count);
-    g_autoptr(GHashTable) places = router->places =
-        g_hash_table_new_full(hash_record, records_equal, g_free, NULL);
+    router->arrivals = g_new0(Arrival, arrival_count);
+    router->stack = g_new0(Frame, arrival_count);
+    router->places = g_hash_table_new_full(hash_record, records_equal, g_free, NULL);
     keep(router, entry);
     for (uint32_t to = 0; to < fabric->host_count && !router->error; to++) {
         router->destination = to;
@@ -287,6 +286,9 @@ static void follow_every_route(WeftRouter *router, size_t arrival_count)
         for (uint32_t at = 0; at < fabric->switch_count; at++)
             *entries++ = keep_entry(router, at, entry);
     }
+    g_hash_table_unref(router->places);
+    g_free(router->stack);
+    g_free(router->arrivals);
 }
 
 void weft_router_fill(WeftRouter *router, uint32_t lane_count, uint32_t flags,
