@@ -36,9 +36,8 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
                                simulation->partition_count);
         return weft_execution_source(simulation->executions[index]);
     }
-    simulation->generators[index] =
-        weft_generator_new(&class->traffic, weft_class_load(class, simulation->load),
-                           fabric->host_count, testbed->network.full_load_bits_per_s);
+    simulation->generators[index] = weft_generator_new(
+        &class->traffic, weft_class_load(class, simulation->load), fabric->host_count);
     return weft_generator_source(simulation->generators[index]);
 }
 
@@ -50,6 +49,11 @@ static void occupy_hosts(const WeftSimulation *simulation)
     for (uint32_t i = 0; i < testbed->class_count; i++)
         if (simulation->executions[i])
             weft_execution_occupy(simulation->executions[i], simulation->network);
+        else if (simulation->generators[i])
+            weft_generator_occupy(simulation->generators[i], simulation->network,
+                                  testbed->network.full_load_bits_per_s);
+    if (simulation->aggregation)
+        weft_aggregation_occupy(simulation->aggregation, simulation->network);
     if (simulation->machine_run && testbed->machine->behaviour->occupy)
         testbed->machine->behaviour->occupy(simulation->machine_run, simulation->network);
 }

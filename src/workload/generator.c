@@ -14,6 +14,7 @@ typedef struct {
 struct WeftGenerator {
     const WeftTraffic *traffic;
     double load;
+    uint32_t host_count;
     Source *sources;
     bool are_in_order; /* each member is the host of its own number, which saves looking it up */
 };
@@ -54,20 +55,29 @@ static void wait_for_first(const WeftGenerator *generator, uint32_t host, Source
                  weft_random_exponential(draw.words[0], mean_silence_ps(generator, source)));
 }
 
-WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint32_t host_count,
-                                  const double *host_bits_per_s)
+WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint32_t host_count)
 {
     WeftGenerator *generator = g_new(WeftGenerator, 1);
-    *generator = (WeftGenerator){ traffic, load, weft_array_new(host_count, sizeof(Source)), true };
-    for (uint32_t host = 0; host < host_count; host++)
-        generator->sources[host].next_ps = WEFT_NEVER;
-    const WeftDemand *demand = &traffic->demand;
+    *generator = (WeftGenerator){ traffic, load, host_count,
+                                  weft_array_new(host_count, sizeof(Source)), true };
+    return generator;
+}
+
+void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
+                           const double *host_bits_per_s)
+{
+    for (uint32_t host = 0; host < generator->host_count; host++)
+        if (!network || weft_network_holds_host(network, host))
+            generator->sources[host].next_ps = WEFT_NEVER;
+    const WeftDemand *demand = &generator->traffic->demand;
     for (uint32_t member = 0, first = 0, end = 0; member < demand->member_count; member++) {
         if (member == end) {
             first = member;
             end = weft_demand_plane_end(demand, first);
         }
         uint32_t host = demand->members[member];
+        if (network && !weft_network_holds_host(network, host))
+            continue;
         Source *source = &generator->sources[host];
         source->byte_ps = weft_sending_ps(1, host_bits_per_s[host]);
         source->member = member;
@@ -78,7 +88,6 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
         if (weft_is_sender(demand, member))
             wait_for_first(generator, host, source);
     }
-    return generator;
 }
 
 void weft_generator_free(WeftGenerator *generator)

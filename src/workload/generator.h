@@ -7,9 +7,12 @@
 
 typedef struct WeftGenerator WeftGenerator;
 
-/* host_bits_per_s has each host's link rate. The traffic must outlive the generator. */
-WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint32_t host_count,
-                                  const double *host_bits_per_s);
+/* The traffic must outlive the generator. */
+WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint32_t host_count);
+/* Before the run: starts the hosts that this rank holds; all, without a network. host_bits_per_s
+ * has each host's link rate. */
+void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
+                           const double *host_bits_per_s);
 void weft_generator_free(WeftGenerator *generator);
 
 /* At a pause of the engine: whether no host has a message to come. */

@@ -44,8 +44,9 @@ static Workload *workload_new(const char *line, GError **error)
     for (size_t host = 0; host < MOST_HOSTS; host++)
         bits_per_s[host] = 8e9;
     workload->host_count = fabric->host_count;
-    workload->generator = weft_generator_new(&workload->traffic, workload->traffic.load,
-                                             fabric->host_count, bits_per_s);
+    workload->generator =
+        weft_generator_new(&workload->traffic, workload->traffic.load, fabric->host_count);
+    weft_generator_occupy(workload->generator, NULL, bits_per_s);
     workload->source = weft_generator_source(workload->generator);
     return g_steal_pointer(&workload);
 }

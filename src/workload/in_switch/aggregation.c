@@ -22,14 +22,6 @@ WeftAggregation *weft_aggregation_new(const WeftGroups *groups, WeftTransport *t
         .members = g_hash_table_new_full(NULL, NULL, NULL, free_member),
         .hosts = g_new0(WeftAggregationHost, groups->fabric->host_count),
     };
-    for (guint i = 0; i < groups->list->len; i++) {
-        const WeftGroup *group = groups->list->pdata[i];
-        for (uint32_t rank = 0; rank < group->host_count; rank++)
-            g_hash_table_insert(
-                aggregation->members,
-                weft_member_key(group->hosts[rank], group->traffic_class, group->communicator),
-                g_memdup2(&(WeftMember){ .group = group }, sizeof(WeftMember)));
-    }
     transport->diversion = weft_aggregation_diversion(aggregation);
     *endpoints = weft_aggregation_endpoints(aggregation);
     policy->aggregator = weft_aggregation_switches(aggregation);
@@ -37,10 +29,24 @@ WeftAggregation *weft_aggregation_new(const WeftGroups *groups, WeftTransport *t
     return aggregation;
 }
 
+void weft_aggregation_occupy(WeftAggregation *aggregation, const WeftNetwork *network)
+{
+    for (guint i = 0; i < aggregation->groups->list->len; i++) {
+        const WeftGroup *group = aggregation->groups->list->pdata[i];
+        for (uint32_t rank = 0; rank < group->host_count; rank++)
+            if (weft_network_holds_host(network, group->hosts[rank]))
+                g_hash_table_insert(
+                    aggregation->members,
+                    weft_member_key(group->hosts[rank], group->traffic_class, group->communicator),
+                    g_memdup2(&(WeftMember){ .group = group }, sizeof(WeftMember)));
+    }
+}
+
 void weft_aggregation_free(WeftAggregation *aggregation)
 {
     for (uint32_t host = 0; host < aggregation->groups->fabric->host_count; host++)
-        g_queue_clear(&aggregation->hosts[host].senders);
+        if (aggregation->hosts[host].senders.head)
+            g_queue_clear(&aggregation->hosts[host].senders);
     g_hash_table_unref(aggregation->members);
     g_free(aggregation->hosts);
     g_free(aggregation);
@@ -57,10 +63,12 @@ void weft_aggregation_frame(const WeftAggregation *aggregation, WeftPacket *pack
 
 static json_t *group_to_json(const WeftAggregation *aggregation, const WeftGroup *group)
 {
-    g_autofree uint64_t *shared = g_new(uint64_t, group->host_count);
+    g_autofree uint64_t *shared = g_new0(uint64_t, group->host_count);
     uint64_t own = 0;
     for (uint32_t rank = 0; rank < group->host_count; rank++) {
         const WeftMember *member = weft_member(aggregation, group, group->hosts[rank]);
+        if (!member)
+            continue;
         shared[rank] = member->shared_digest;
         own += member->own_digest;
     }

@@ -25,6 +25,8 @@ typedef struct WeftAggregation WeftAggregation;
 WeftAggregation *weft_aggregation_new(const WeftGroups *groups, WeftTransport *transport,
                                       WeftCarrier carrier, WeftEndpoints *endpoints,
                                       WeftPolicy *policy);
+/* Before the run: sets up the members that this rank holds. */
+void weft_aggregation_occupy(WeftAggregation *aggregation, const WeftNetwork *network);
 void weft_aggregation_free(WeftAggregation *aggregation);
 
 /* A list with an entry for each group. */
