@@ -7,6 +7,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(WEFT_TESTS "Build the tests" OFF)
+option(WEFT_MPI "Run under mpirun, if Open MPI is found" ON)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with ASan and UBSan" OFF)
 
@@ -15,6 +16,8 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.72 gio-2.0 jansson libpcap otf2>=3.0
                   yaml-0.1 zlib)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
+find_library(METIS_LIBRARY metis REQUIRED)
 
 # A fused multiply-add rounds differently, which would make results depend on the processor.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
@@ -29,7 +32,7 @@ endif()
 set(STRICT_WARNINGS -Wconversion -Wsign-conversion -Wdouble-promotion)
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
-list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/cli/weft\\.c$")
+list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/src/(cli/weft|engine/mpi)\\.c$")
 
 find_path(VEGA_DIR vega-view.min.js PATHS /usr/share/javascript/vega REQUIRED)
 find_file(VEGA_NOTICE copyright PATHS /usr/share/doc/libjs-vega NO_DEFAULT_PATH REQUIRED)
@@ -45,8 +48,9 @@ list(APPEND LIBRARY_SOURCES ${PROJECT_BINARY_DIR}/page_text.c)
 add_library(weft_core STATIC ${LIBRARY_SOURCES})
 set_target_properties(weft_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(weft_core PUBLIC src include)
-target_include_directories(weft_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(weft_core PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C m)
+target_include_directories(weft_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR} ${METIS_INCLUDE_DIR})
+target_link_libraries(weft_core PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${METIS_LIBRARY}
+                                       ${CMAKE_DL_LIBS} m)
 target_compile_options(weft_core PRIVATE ${STRICT_WARNINGS})
 
 add_executable(weft src/cli/weft.c)
@@ -61,6 +65,7 @@ set_target_properties(weft_shared PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft L
                                              VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 include(cmake/install.cmake)
+include(cmake/mpi.cmake)
 include(cmake/package.cmake)
 
 if(WEFT_TESTS)

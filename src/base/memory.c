@@ -75,5 +75,10 @@ void *weft_array_reserve(size_t count, size_t item_bytes)
 
 void *weft_array_new(size_t count, size_t item_bytes)
 {
-    return memset(weft_array_reserve(count, item_bytes), 0, count * item_bytes);
+    size_t bytes = count * item_bytes;
+    void *array = weft_array_reserve(count, item_bytes);
+    /* Pages that are given back read as zeros, and take no memory until they are used. */
+    if (bytes >= HUGE_PAGE_BYTES / 2 && madvise(array, bytes, MADV_DONTNEED) == 0)
+        return array;
+    return memset(array, 0, bytes);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "engine/world.h"
 
 /* The options that only some commands take. */
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
     const struct WeftRegistry *registry; /* what the program has added to weft, or NULL */
+    const WeftWorld *world;              /* NULL unless under mpirun */
     char *command;                       /* NULL if none was given */
     GPtrArray *operands;                 /* fabrics, for most commands */
     GPtrArray *assignments;              /* "key=value"; NULL-terminated */

@@ -4,6 +4,8 @@
 #include "config/scenario.h"
 #include "experiment/subject.h"
 
+#include <string.h>
+
 static const Command *const commands[] = {
     &run_command,  &sweep_command, &compare_command, &topo_command, &size_command, &check_command,
     &diff_command, &route_command, &report_command,  &keys_command, &help_command,
@@ -42,13 +44,37 @@ static bool check_operands(const Command *command, const Arguments *arguments, G
     return true;
 }
 
+static bool is_standard_input(const char *argument)
+{
+    const char *equals = strchr(argument, '=');
+    const char *path = equals ? equals + 1 : argument;
+    return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdin");
+}
+
+static bool check_suits_ranks(const Command *command, const Arguments *arguments, GError **error)
+{
+    if (!command->spans_ranks)
+        return weft_refuse(
+            error, "only 'weft run' is split over MPI ranks; start 'weft %s' without mpirun",
+            command->name);
+    bool reads_input = is_standard_input(arguments->operands->pdata[0]);
+    for (char **assignment = (char **)arguments->assignments->pdata; *assignment; assignment++)
+        reads_input |= is_standard_input(*assignment);
+    return !reads_input ||
+           weft_refuse(
+               error,
+               "mpirun gives standard input to one rank only; name a file that all can read");
+}
+
 bool command_execute(const Command *command, const Arguments *arguments, GError **error)
 {
-    return check_operands(command, arguments, error) &&
-           arguments_check_options(arguments, command->options, command->own_options, error) &&
-           check_outputs(arguments, command->has_own_format && command->has_own_format(arguments),
-                         error) &&
-           command->execute(arguments, error);
+    bool has_own_format = command->has_own_format && command->has_own_format(arguments);
+    bool is_sound =
+        check_operands(command, arguments, error) &&
+        arguments_check_options(arguments, command->options, command->own_options, error) &&
+        (!arguments->world || check_suits_ranks(command, arguments, error)) &&
+        (weft_world_rank(arguments->world) > 0 || check_outputs(arguments, has_own_format, error));
+    return weft_world_all(arguments->world, is_sound, error) && command->execute(arguments, error);
 }
 
 static bool check_named_files_survive(const Arguments *arguments, const WeftSettings *settings,

@@ -10,6 +10,7 @@ typedef struct {
     const char *examples; /* indented lines */
     unsigned fewest_operands, most_operands;
     bool takes_settings;
+    bool spans_ranks; /* it may run under mpirun */
     OptionSet options;
     const OwnOption *own_options; /* optional; no two commands may use one name */
     /* Optional: whether the output is no report, so that its file may have any name. */

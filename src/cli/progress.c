@@ -40,12 +40,14 @@ static void draw(void *context, double share_done)
 WeftRunOptions start_progress(ProgressLine *line, const Arguments *arguments)
 {
     line->started_us = line->shown_us = g_get_monotonic_time();
-    bool watched = !arguments->quiet && is_screen(STDERR_FILENO);
+    bool speaks = !arguments->quiet && weft_world_rank(arguments->world) == 0;
+    bool watched = speaks && is_screen(STDERR_FILENO);
     return (WeftRunOptions){
         .threads = weft_threads_that_fit(arguments->threads),
         .lists_links = arguments->links != NULL,
+        .world = arguments->world,
         .progress = { .report = watched ? draw : NULL, .context = line },
-        .forewarn = arguments->quiet ? NULL : print_warning,
+        .forewarn = speaks ? print_warning : NULL,
     };
 }
 

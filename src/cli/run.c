@@ -6,13 +6,15 @@
 static bool execute(const Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
-    if (!subjects)
+    if (!weft_world_all(arguments->world, subjects != NULL, error))
         return false;
     const WeftSubject *subject = subjects->pdata[0];
     ProgressLine line;
     WeftRunOptions options = start_progress(&line, arguments);
     g_autoptr(json_t) document = weft_run(subject->fabric, subject->settings, &options, error);
     erase_progress(&line);
+    if (weft_world_rank(arguments->world) > 0)
+        return document != NULL;
     return document && move_links_to_file(document, arguments->links, error) &&
            deliver(arguments, &weft_run_report, document, error);
 }
@@ -27,6 +29,7 @@ const Command run_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .takes_settings = true,
+    .spans_ranks = true,
     .options = OPTIONS_OF_RESULTS | OPTION_LINKS | OPTION_THREADS,
     .execute = execute,
 };

@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "engine/barrier.h"
+#include "engine/courier.h"
 
 #include <omp.h>
 #include <string.h>
@@ -33,9 +34,13 @@ struct WeftEngine {
     WeftBarrier barrier;
     WeftEngineSetup setup;
     WeftTime slot_ps;
+    uint32_t count;      /* of this rank's partitions */
+    size_t outbox_count; /* of each */
     WeftPartition *partitions;
     uint32_t *latest;
     Exchange exchanges[2];
+    WeftCourier courier;
+    WeftTime world_earliest_ps;
 };
 
 static WeftTime power_of_two_up_to(WeftTime limit)
@@ -47,7 +52,9 @@ WeftEngine *weft_engine_new(const WeftEngineSetup *setup)
 {
     WeftEngine *engine = weft_array_new(1, sizeof *engine);
     weft_barrier_init(&engine->barrier);
-    size_t count = setup->partition_count;
+    uint32_t count = engine->count = setup->partition_count / weft_world_size(setup->world);
+    engine->outbox_count = count + (setup->world ? setup->world->size : 0);
+    weft_courier_init(&engine->courier, setup->world, setup->is_neighbour);
     engine->setup = *setup;
     WeftTime longest_ps = MIN(setup->lookahead_ps, LONGEST_SLOT_PS);
     engine->slot_ps = power_of_two_up_to(CLAMP(setup->event_gap_ps, 1, longest_ps));
@@ -56,14 +63,17 @@ WeftEngine *weft_engine_new(const WeftEngineSetup *setup)
     engine->partitions = weft_array_new(count, sizeof *engine->partitions);
     for (uint32_t i = 0; i < count; i++) {
         WeftPartition *partition = &engine->partitions[i];
-        partition->index = i;
-        partition->owners = count > 1 ? setup->owners : NULL;
+        partition->local_count = count;
+        partition->first_index = weft_world_rank(setup->world) * count;
+        partition->index = partition->first_index + i;
+        partition->owners = setup->partition_count > 1 ? setup->owners : NULL;
         weft_event_queue_init(&partition->queue, engine->slot_ps,
                               (uint32_t)power_of_two_up_to(slots), engine->latest);
         weft_pool_init(&partition->cargo, setup->cargo_bytes);
     }
     for (size_t turn = 0; turn < 2; turn++) {
-        engine->exchanges[turn].mailboxes = weft_array_new(count * count, sizeof(WeftMailbox));
+        engine->exchanges[turn].mailboxes =
+            weft_array_new(count * engine->outbox_count, sizeof(WeftMailbox));
         engine->exchanges[turn].notices = weft_array_new(count, sizeof(Notice));
     }
     return engine;
@@ -71,9 +81,9 @@ WeftEngine *weft_engine_new(const WeftEngineSetup *setup)
 
 void weft_engine_free(WeftEngine *engine)
 {
-    size_t count = engine->setup.partition_count;
+    size_t count = engine->count;
     for (size_t turn = 0; turn < 2; turn++) {
-        for (size_t i = 0; i < count * count; i++)
+        for (size_t i = 0; i < count * engine->outbox_count; i++)
             g_free(engine->exchanges[turn].mailboxes[i].bytes);
         g_aligned_free(engine->exchanges[turn].mailboxes);
         g_aligned_free(engine->exchanges[turn].notices);
@@ -84,51 +94,91 @@ void weft_engine_free(WeftEngine *engine)
     }
     g_aligned_free(engine->partitions);
     g_aligned_free(engine->latest);
+    weft_courier_clear(&engine->courier);
     weft_barrier_clear(&engine->barrier);
     g_aligned_free(engine);
 }
 
 WeftPartition *weft_engine_partition(const WeftEngine *engine, uint32_t index)
 {
-    return &engine->partitions[index];
+    uint32_t place = index - engine->partitions->index;
+    return place < engine->count ? &engine->partitions[place] : NULL;
+}
+
+/* Returns where so many more bytes go. */
+static char *extend_mailbox(WeftMailbox *mailbox, size_t bytes)
+{
+    mailbox->used += bytes;
+    if (mailbox->used > mailbox->capacity) {
+        mailbox->capacity = 2 * mailbox->used;
+        mailbox->bytes = g_realloc(mailbox->bytes, mailbox->capacity);
+    }
+    return mailbox->bytes + mailbox->used - bytes;
 }
 
 void weft_partition_mail(WeftPartition *partition, WeftTime time_ps, WeftEvent event,
                          bool has_cargo)
 {
-    WeftMailbox *mailbox = &partition->outboxes[partition->owners[event.node]];
+    uint32_t owner = partition->owners[event.node], count = partition->local_count;
+    uint32_t place = owner - partition->first_index;
+    WeftMailbox *mailbox = &partition->outboxes[place < count ? place : count + owner / count];
     Letter letter = { time_ps, event, has_cargo ? partition->cargo.item_bytes : 0 };
-    size_t end = mailbox->used + sizeof letter + letter.cargo_bytes;
-    if (end > mailbox->capacity) {
-        mailbox->capacity = 2 * end;
-        mailbox->bytes = g_realloc(mailbox->bytes, mailbox->capacity);
-    }
-    memcpy(mailbox->bytes + mailbox->used, &letter, sizeof letter);
+    char *room = extend_mailbox(mailbox, sizeof letter + letter.cargo_bytes);
+    memcpy(room, &letter, sizeof letter);
     if (has_cargo) {
-        memcpy(mailbox->bytes + mailbox->used + sizeof letter,
-               weft_pool_at(&partition->cargo, event.data), letter.cargo_bytes);
+        memcpy(room + sizeof letter, weft_pool_at(&partition->cargo, event.data),
+               letter.cargo_bytes);
         weft_pool_give_back(&partition->cargo, event.data);
     }
-    mailbox->used = end;
     partition->first_sent_ps = MIN(partition->first_sent_ps, time_ps);
 }
 
-static void empty_mailbox(WeftPartition *partition, WeftMailbox *mailbox)
+/* Mail from other ranks may also be for this rank's other partitions. */
+static inline void read_mail(WeftPartition *partition, const char *bytes, size_t size,
+                             bool is_shared)
 {
-    for (size_t at = 0; at < mailbox->used;) {
-        Letter letter;
-        memcpy(&letter, mailbox->bytes + at, sizeof letter);
+    Letter letter;
+    for (size_t at = 0; at < size; at += letter.cargo_bytes) {
+        memcpy(&letter, bytes + at, sizeof letter);
         at += sizeof letter;
+        if (is_shared && !weft_partition_owns(partition, letter.event.node))
+            continue;
         if (letter.cargo_bytes) {
             letter.event.data = weft_pool_take(&partition->cargo);
-            memcpy(weft_pool_at(&partition->cargo, letter.event.data), mailbox->bytes + at,
+            memcpy(weft_pool_at(&partition->cargo, letter.event.data), bytes + at,
                    letter.cargo_bytes);
-            at += letter.cargo_bytes;
         }
         weft_event_queue_post(&partition->queue, letter.time_ps, letter.event);
     }
-    if (mailbox->used)
-        mailbox->used = 0;
+}
+
+static void collect_mail(const WeftEngine *engine, const Exchange *exchange, uint32_t place)
+{
+    WeftPartition *partition = &engine->partitions[place];
+    for (uint32_t sender = 0; sender < engine->count; sender++) {
+        WeftMailbox *mailbox = &exchange->mailboxes[sender * engine->outbox_count + place];
+        read_mail(partition, mailbox->bytes, mailbox->used, false);
+        if (mailbox->used)
+            mailbox->used = 0;
+    }
+    const GByteArray *received = engine->courier.received;
+    read_mail(partition, (const char *)received->data, received->len, engine->count > 1);
+}
+
+/* Moves what all partitions have for other ranks into the first one's mailboxes. */
+static WeftMailbox *bundle_mail(const WeftEngine *engine, const Exchange *exchange)
+{
+    WeftMailbox *bundles = &exchange->mailboxes[engine->count];
+    for (uint32_t sender = 1; sender < engine->count; sender++) {
+        for (uint32_t rank = 0; rank < engine->setup.world->size; rank++) {
+            WeftMailbox *mailbox = &bundles[sender * engine->outbox_count + rank];
+            if (!mailbox->used)
+                continue;
+            memcpy(extend_mailbox(&bundles[rank], mailbox->used), mailbox->bytes, mailbox->used);
+            mailbox->used = 0;
+        }
+    }
+    return bundles;
 }
 
 static void run_partition(const WeftEngine *engine, WeftPartition *partition, WeftTime until_ps)
@@ -140,30 +190,43 @@ static void run_partition(const WeftEngine *engine, WeftPartition *partition, We
 static void run_window(const WeftEngine *engine, WeftPartition *partition, WeftTime end_ps,
                        const Exchange *exchange)
 {
-    partition->outboxes = &exchange->mailboxes[partition->index * engine->setup.partition_count];
+    uint32_t place = partition->index - partition->first_index;
+    partition->outboxes = &exchange->mailboxes[place * engine->outbox_count];
     partition->first_sent_ps = WEFT_NEVER;
     run_partition(engine, partition, end_ps);
     WeftTime own_ps = weft_event_queue_earliest_ps(&partition->queue);
-    exchange->notices[partition->index].earliest_ps = MIN(own_ps, partition->first_sent_ps);
+    exchange->notices[place].earliest_ps = MIN(own_ps, partition->first_sent_ps);
+}
+
+/* Every thread waits here for the end of the window, and learns when the next one starts. */
+static WeftTime meet(WeftEngine *engine, const Exchange *exchange, uint32_t thread,
+                     uint32_t thread_count)
+{
+    weft_barrier_wait(&engine->barrier, thread_count);
+    WeftTime earliest_ps = WEFT_NEVER;
+    for (uint32_t i = 0; i < engine->count; i++)
+        earliest_ps = MIN(earliest_ps, exchange->notices[i].earliest_ps);
+    if (!engine->setup.world)
+        return earliest_ps;
+    if (thread == 0)
+        engine->world_earliest_ps =
+            weft_courier_exchange(&engine->courier, bundle_mail(engine, exchange), earliest_ps);
+    weft_barrier_wait(&engine->barrier, thread_count);
+    return engine->world_earliest_ps;
 }
 
 /* Run by every thread of a team. OpenMP may grant fewer threads than there are partitions. */
 static void run_windows(WeftEngine *engine, WeftTime start_ps, WeftTime until_ps)
 {
-    uint32_t count = engine->setup.partition_count;
     uint32_t first = (uint32_t)omp_get_thread_num(), step = (uint32_t)omp_get_num_threads();
     for (size_t turn = 0; start_ps < until_ps; turn ^= 1) {
         const Exchange *exchange = &engine->exchanges[turn];
         WeftTime end_ps = (start_ps + engine->setup.lookahead_ps) & ~(engine->slot_ps - 1);
-        for (uint32_t i = first; i < count; i += step)
+        for (uint32_t i = first; i < engine->count; i += step)
             run_window(engine, &engine->partitions[i], MIN(end_ps, until_ps), exchange);
-        weft_barrier_wait(&engine->barrier, step);
-        start_ps = WEFT_NEVER;
-        for (uint32_t sender = 0; sender < count; sender++) {
-            start_ps = MIN(start_ps, exchange->notices[sender].earliest_ps);
-            for (uint32_t i = first; i < count; i += step)
-                empty_mailbox(&engine->partitions[i], &exchange->mailboxes[sender * count + i]);
-        }
+        start_ps = meet(engine, exchange, first, step);
+        for (uint32_t i = first; i < engine->count; i += step)
+            collect_mail(engine, exchange, i);
     }
 }
 
@@ -174,32 +237,34 @@ void weft_engine_run(WeftEngine *engine, WeftTime until_ps)
         return;
     }
     WeftTime start_ps = weft_engine_earliest_ps(engine);
-#pragma omp parallel num_threads(engine->setup.partition_count)
+#pragma omp parallel num_threads(engine->count)
     run_windows(engine, start_ps, until_ps);
 }
 
 WeftTime weft_engine_earliest_ps(const WeftEngine *engine)
 {
     WeftTime earliest_ps = WEFT_NEVER;
-    for (uint32_t i = 0; i < engine->setup.partition_count; i++) {
+    for (uint32_t i = 0; i < engine->count; i++) {
         WeftTime own_ps = weft_event_queue_earliest_ps(&engine->partitions[i].queue);
         earliest_ps = MIN(earliest_ps, own_ps);
     }
-    return earliest_ps;
+    return weft_world_minimum(engine->setup.world, earliest_ps);
 }
 
 uint64_t weft_engine_events_handled(const WeftEngine *engine)
 {
     uint64_t count = 0;
-    for (uint32_t i = 0; i < engine->setup.partition_count; i++)
+    for (uint32_t i = 0; i < engine->count; i++)
         count += engine->partitions[i].queue.handled;
+    weft_world_sum(engine->setup.world, &count, sizeof count);
     return count;
 }
 
 uint64_t weft_engine_events_pending(const WeftEngine *engine, unsigned kind)
 {
     uint64_t count = 0;
-    for (uint32_t i = 0; i < engine->setup.partition_count; i++)
+    for (uint32_t i = 0; i < engine->count; i++)
         count += weft_event_queue_count(&engine->partitions[i].queue, kind);
+    weft_world_sum(engine->setup.world, &count, sizeof count);
     return count;
 }

@@ -24,15 +24,19 @@ typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftEventQueue queue;
     WeftPool cargo; /* what events carry; an index means nothing in another partition */
     uint32_t index;
-    const uint16_t *owners; /* each node's partition; NULL if there is only one */
-    WeftMailbox *outboxes;  /* of this window, one for each partition */
-    WeftTime first_sent_ps; /* the earliest event in them */
+    const uint16_t *owners;            /* each node's partition; NULL if there is only one */
+    uint32_t first_index, local_count; /* the partitions of this rank */
+    WeftMailbox *outboxes;             /* of this window: for each of those, then for each rank */
+    WeftTime first_sent_ps;            /* the earliest event in them */
 } WeftPartition;
 
 typedef struct {
     uint32_t node_count;
     uint32_t partition_count; /* of all ranks, which each hold an equal run of them */
     const WeftWorld *world;
+    /* For each other rank, whether it and this one often have events for each other. Both must
+     * think the same. It must outlive the engine, and affects only the speed. */
+    const bool *is_neighbour;
     const uint16_t *owners; /* must outlive the engine; unused with one partition */
     WeftTime lookahead_ps;
     size_t cargo_bytes;

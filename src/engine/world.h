@@ -15,7 +15,7 @@ typedef enum {
     WEFT_FOLD_MAXIMUM,
 } WeftFold;
 
-/* Bytes on their way to or from another rank. */
+/* Bytes on their way to another rank. */
 typedef struct {
     uint32_t rank;
     char *bytes;
@@ -26,11 +26,14 @@ typedef struct {
 typedef struct WeftWorld {
     uint32_t rank, size;
     void (*reduce)(void *integers, size_t count, WeftFold fold); /* of 64 bits each */
-    /* Not collective: each shipment must be awaited by its rank, which knows the size. */
-    void (*exchange)(const WeftShipment *out, size_t out_count, const WeftShipment *in,
-                     size_t in_count);
+    /* Not collective: sends some shipments, and appends to `received` the in_count that come with
+     * the same tag, in any order. */
+    void (*exchange)(int tag, const WeftShipment *out, size_t out_count, size_t in_count,
+                     GByteArray *received);
     void (*leave)(void);
 } WeftWorld;
+
+typedef void WeftWorldJoiner(WeftWorld *world);
 
 static inline uint32_t weft_world_rank(const WeftWorld *world)
 {
@@ -58,3 +61,9 @@ void weft_world_merge(const WeftWorld *world, void *value, size_t bytes,
 
 /* If any rank has an error, all get that of the first such rank, and false. */
 bool weft_world_agree(const WeftWorld *world, GError **error);
+
+/* Whether a step went well on all ranks. `error` may be NULL only for a process on its own. */
+static inline bool weft_world_all(const WeftWorld *world, bool went_well, GError **error)
+{
+    return (!world || weft_world_agree(world, error)) && went_well;
+}

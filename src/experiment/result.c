@@ -223,11 +223,13 @@ static json_t *engine_to_json(const WeftOutcome *first, const WeftPooled *pooled
 {
     struct rusage usage = { 0 };
     getrusage(RUSAGE_SELF, &usage);
+    int64_t peak_kib = weft_world_maximum(first->world, usage.ru_maxrss);
     return json_pack("{s:o, s:o, s:o, s:i, s:f, s:f, s:o}", "packet_hops",
                      weft_json_count(pooled->all_network.switch_traversals), "events",
                      weft_json_count(pooled->events), "threads", weft_json_count(first->threads),
-                     "ranks", 1, "setup_s", pooled->setup_s, "wall_s", pooled->wall_s,
-                     "peak_rss_bytes", weft_json_count((uint64_t)usage.ru_maxrss * 1024));
+                     "ranks", (int)weft_world_size(first->world), "setup_s", pooled->setup_s,
+                     "wall_s", pooled->wall_s, "peak_rss_bytes",
+                     weft_json_count((uint64_t)peak_kib * 1024));
 }
 
 static void warn_if_not_ready(const WeftOutcome *outcome, json_t *warnings)

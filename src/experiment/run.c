@@ -66,7 +66,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
     if (simulation->machine_run && !simulation->error && !options->is_probe)
         machine = testbed->machine->behaviour->finish(simulation->machine_run, simulation->network,
                                                       simulation->now_ps, &simulation->error);
-    if (simulation->error) {
+    if (!weft_world_agree(simulation->world, &simulation->error)) {
         g_propagate_error(error, g_steal_pointer(&simulation->error));
         return NULL;
     }
@@ -167,17 +167,19 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         class_count++;
     double kept_bytes = (double)((class_count + 1) * sizeof(WeftTrafficWindow) +
                                  fabric->port_count * sizeof(WeftLinkCounts));
-    if (!weft_memory_check((double)seeds.count * kept_bytes, "pooling run.seeds", error))
+    bool fits = weft_memory_check((double)seeds.count * kept_bytes, "pooling run.seeds", error);
+    if (!weft_world_all(options->world, fits, error))
         return NULL;
     g_autoptr(WeftTestbed) first = NULL;
     g_autoptr(GPtrArray) outcomes =
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_outcome_free);
     for (; seeds.done < seeds.count; seeds.done++) {
         g_autoptr(WeftTestbed) testbed = weft_testbed_for_seed(fabric, settings, seeds.done, error);
-        if (testbed && options->forewarn && weft_testbed_forewarning(testbed))
+        if (!weft_world_all(options->world, testbed != NULL, error))
+            return NULL;
+        if (options->forewarn && weft_testbed_forewarning(testbed))
             options->forewarn(weft_testbed_forewarning(testbed));
-        WeftOutcome *outcome =
-            testbed ? weft_testbed_run(testbed, weft_testbed_load(testbed), &own, error) : NULL;
+        WeftOutcome *outcome = weft_testbed_run(testbed, weft_testbed_load(testbed), &own, error);
         if (!outcome)
             return NULL;
         g_ptr_array_add(outcomes, outcome);

@@ -25,6 +25,14 @@ static uint32_t choose_threads(const WeftTestbed *testbed, double load, uint32_t
     return MIN(threads, MIN(testbed->fabric->switch_count, WEFT_MAX_PARTITIONS));
 }
 
+/* mpirun gives each rank a core, so there a second thread must be asked for. */
+static uint32_t choose_rank_threads(const WeftTestbed *testbed, const WeftRunOptions *options)
+{
+    uint32_t most =
+        MIN(testbed->fabric->switch_count, WEFT_MAX_WORLD_PARTITIONS) / options->world->size;
+    return (uint32_t)weft_world_minimum(options->world, MAX(MIN(options->threads, most), 1));
+}
+
 static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index)
 {
     const WeftTestbed *testbed = simulation->testbed;
@@ -70,7 +78,8 @@ WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
     simulation->progress = options->progress;
     simulation->stride_ps = weft_timeline_step_ps(1);
     simulation->world = options->world;
-    simulation->threads = choose_threads(testbed, load, options->threads);
+    simulation->threads = options->world ? choose_rank_threads(testbed, options)
+                                         : choose_threads(testbed, load, options->threads);
     simulation->partition_count = simulation->threads * weft_world_size(options->world);
     WeftMessageSource sources[WEFT_MAX_CLASSES];
     for (uint32_t i = 0; i < testbed->class_count; i++)
@@ -255,6 +264,7 @@ static void advance(WeftSimulation *simulation, WeftTime until_ps, WeftJobWatch 
     /* A pool that grows holds its old and its new array at once. */
     weft_memory_check(3 * weft_network_packet_bytes(simulation->network),
                       "the backlog that switch.buffer lets into the network", &simulation->error);
+    weft_world_agree(simulation->world, &simulation->error);
 }
 
 /* A window begins as a copy of the running totals, and ends as their growth since. */
@@ -325,6 +335,8 @@ static WeftWindow *close_window(WeftSimulation *simulation, WeftWindow *window)
         window->links[port].stall_ps = now.stall_ps - window->links[port].stall_ps;
         window->links[port].slowed_ps = now.slowed_ps - window->links[port].slowed_ps;
     }
+    weft_world_sum(simulation->world, window->links,
+                   simulation->testbed->fabric->port_count * sizeof *window->links);
     return window;
 }
 
@@ -340,24 +352,39 @@ typedef struct {
     double total_bytes, worst_host_bytes, network_bytes; /* made and not yet delivered */
 } Sample;
 
-static Sample sample_class(const WeftSimulation *simulation, uint32_t traffic_class)
+/* What each host has made and not yet sent. The caller frees it. */
+static double *list_backlog_bytes(const WeftSimulation *simulation, uint32_t traffic_class)
 {
     const WeftTestbed *testbed = simulation->testbed;
+    const WeftFabric *fabric = testbed->fabric;
     double load = weft_class_load(&testbed->classes[traffic_class], simulation->load);
+    double *bytes = g_new0(double, fabric->host_count);
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        if (!weft_network_holds(simulation->network, fabric->switch_count + host))
+            continue;
+        WeftBacklog backlog =
+            weft_transport_backlog(simulation->transport, host, traffic_class, simulation->now_ps);
+        /* The messages after the oldest are not drawn yet, so they count at their mean rate. */
+        double bits_per_s = testbed->network.full_load_bits_per_s[host];
+        bytes[host] = (double)backlog.unsent_bytes +
+                      (double)backlog.age_ps / weft_sending_ps(1, load * bits_per_s);
+    }
+    weft_world_sum(simulation->world, bytes, fabric->host_count * sizeof *bytes);
+    return bytes;
+}
+
+static Sample sample_class(const WeftSimulation *simulation, uint32_t traffic_class)
+{
     WeftTransportCounts counts = weft_transport_counts_of(simulation->transport, traffic_class);
     Sample sample = { .counts = counts };
     sample.total_bytes = sample.network_bytes =
         (double)(int64_t)(counts.sent_bytes - counts.received_bytes - counts.forsaken_bytes) /
         receivers_of(simulation, traffic_class);
-    for (uint32_t host = 0; host < testbed->fabric->host_count; host++) {
-        WeftBacklog backlog =
-            weft_transport_backlog(simulation->transport, host, traffic_class, simulation->now_ps);
-        /* The messages after the oldest are not drawn yet, so they count at their mean rate. */
-        double bits_per_s = testbed->network.full_load_bits_per_s[host];
-        double bytes = (double)backlog.unsent_bytes +
-                       (double)backlog.age_ps / weft_sending_ps(1, load * bits_per_s);
-        sample.total_bytes += bytes;
-        sample.worst_host_bytes = fmax(sample.worst_host_bytes, bytes);
+    /* Added in the hosts' order, so that the rounding does not depend on the ranks. */
+    g_autofree double *bytes = list_backlog_bytes(simulation, traffic_class);
+    for (uint32_t host = 0; host < simulation->testbed->fabric->host_count; host++) {
+        sample.total_bytes += bytes[host];
+        sample.worst_host_bytes = fmax(sample.worst_host_bytes, bytes[host]);
     }
     return sample;
 }

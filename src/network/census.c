@@ -59,7 +59,9 @@ void weft_visit_waiters(const WeftNetwork *network,
     const WeftFabric *fabric = network->shards->fabric;
     Census census = { .visit = visit, .context = context };
     for (uint32_t device = 0; device < fabric->switch_count; device++) {
-        const WeftShard *shard = &network->shards[network->owners[device]];
+        const WeftShard *shard = weft_shard_of(network, device);
+        if (!shard)
+            continue;
         census.waiter = (WeftWaiter){ .shard = shard, .device = device, .is_undecided = true };
         visit_list(&census, shard->undecided[device].list.first, WEFT_NONE, WEFT_NO_ITEM);
         census.waiter.is_undecided = false;
@@ -85,11 +87,13 @@ static void count_waiter(void *count, const WeftWaiter *waiter)
 
 uint64_t weft_network_packets_in_flight(const WeftNetwork *network)
 {
-    uint64_t count = weft_engine_events_pending(network->engine, WEFT_EVENT_ARRIVAL) +
-                     weft_engine_events_pending(network->engine, WEFT_EVENT_CAUGHT_UP) +
-                     weft_engine_events_pending(network->engine, WEFT_EVENT_DEPOSIT) +
-                     weft_engine_events_pending(network->engine, WEFT_EVENT_AGGREGATE) +
-                     weft_engine_events_pending(network->engine, WEFT_EVENT_DELIVERY);
+    uint64_t count = 0;
     weft_visit_waiters(network, count_waiter, &count);
+    weft_world_sum(network->world, &count, sizeof count);
+    static const WeftEventKind kinds[] = { WEFT_EVENT_ARRIVAL, WEFT_EVENT_CAUGHT_UP,
+                                           WEFT_EVENT_DEPOSIT, WEFT_EVENT_AGGREGATE,
+                                           WEFT_EVENT_DELIVERY };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        count += weft_engine_events_pending(network->engine, kinds[i]);
     return count;
 }

@@ -14,6 +14,6 @@ typedef struct {
     bool is_undecided; /* itself: it waits for room on any of its candidates */
 } WeftWaiter;
 
-/* Visits them in an order that does not depend on the partitions. */
+/* Visits this rank's, in an order that does not depend on the partitions. */
 void weft_visit_waiters(const WeftNetwork *network,
                         void (*visit)(void *context, const WeftWaiter *waiter), void *context);

@@ -2,7 +2,9 @@
  * links) has gone. A channel that has room even so will move, so the packets that wait for it will
  * leave their own buffers, which may give other channels room. What is left at the end is stuck.
  *
- * An undecided packet moves if any of its candidates has the room that it needs. */
+ * An undecided packet moves if any of its candidates has the room that it needs.
+ *
+ * Each rank works on its own packets, and tells the others what those take from their channels. */
 #include "network/deadlock.h"
 
 #include "network/admission.h"
@@ -23,10 +25,8 @@ typedef struct Wait Wait;
 typedef struct {
     WeftChannel channel;
     int64_t room_bytes;
-    GArray *needs;   /* of Need */
-    Wait *queued;    /* the packets that have chosen it */
-    Wait *waits_for; /* that of a stuck packet in its buffer */
-    guint place_in_walk;
+    GArray *needs; /* of Need */
+    Wait *queued;  /* the packets that have chosen it */
 } Wanted;
 
 typedef struct {
@@ -39,6 +39,7 @@ typedef struct {
 struct Wait {
     GArray *claims; /* of Claim */
     Wanted *last_resort;
+    uint32_t device;
     bool moves;
 };
 
@@ -49,7 +50,22 @@ typedef struct {
     uint32_t *copies; /* that are charged with this same room; NULL for a packet by itself */
 } Claim;
 
+/* Room taken from another rank's channel, or given back. */
 typedef struct {
+    WeftChannel channel;
+    int64_t bytes;
+} Charge;
+
+/* A stuck packet, in the buffer at the end of one channel, waits for another. */
+typedef struct {
+    WeftChannel held, awaited;
+    uint32_t device;
+    guint place_in_walk;
+} Hold;
+
+typedef struct {
+    const WeftNetwork *network;
+    GArray *charges;        /* of Charge, not yet told */
     GHashTable *by_channel; /* of Wanted */
     GHashTable *by_leader;  /* of Wait, for undecided packets; NULL if they are taken to move */
     GHashTable *copies_by_share;
@@ -88,9 +104,10 @@ static Wanted *wanted_at(WaitGraph *graph, const WeftShard *shard, WeftChannel c
     return wanted;
 }
 
-static Wait *add_wait(WaitGraph *graph)
+static Wait *add_wait(WaitGraph *graph, const WeftWaiter *waiter)
 {
     Wait *wait = g_new0(Wait, 1);
+    wait->device = waiter->device;
     wait->claims = g_array_new(false, false, sizeof(Claim));
     g_ptr_array_add(graph->waits, wait);
     return wait;
@@ -110,7 +127,7 @@ static Wait *wait_for_output(WaitGraph *graph, const WeftWaiter *waiter)
     if (!wanted->queued) {
         const WeftPacket *leaders[WEFT_MAX_LANES];
         weft_output_lane_leaders(waiter->shard, weft_output(waiter->shard, channel.port), leaders);
-        wanted->queued = add_wait(graph);
+        wanted->queued = add_wait(graph, waiter);
         add_need(wanted->queued, wanted, leaders[channel.lane]->bytes);
     }
     return wanted->queued;
@@ -140,7 +157,7 @@ static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
     shard.device = waiter->device;
     if (shard.planes && !weft_new_routes_serve(&shard, packet))
         return;
-    Wait *wait = add_wait(graph);
+    Wait *wait = add_wait(graph, waiter);
     g_hash_table_insert(graph->by_leader, (void *)packet, wait);
     WeftRouteQuery query = weft_route_query(&shard, packet);
     size_t count = 1;
@@ -213,50 +230,88 @@ static void free_those_with_room(Wanted *wanted, GPtrArray *freed)
     }
 }
 
-/* Charges a wait's claims to the buffers that hold them, and notes what those wait for. */
-static void charge_claims(const WaitGraph *graph, Wait *wait, int64_t sign, GPtrArray *freed)
+static void apply_charge(const WaitGraph *graph, Charge charge, GPtrArray *freed)
 {
+    Wanted *held = g_hash_table_lookup(graph->by_channel, key_of(charge.channel));
+    if (!held)
+        return;
+    held->room_bytes -= charge.bytes;
+    if (charge.bytes < 0)
+        free_those_with_room(held, freed);
+}
+
+/* Charges a wait's claims to the buffers that hold them. */
+static void charge_claims(const WaitGraph *graph, const Wait *wait, int64_t sign, GPtrArray *freed)
+{
+    const WeftPort *ports = graph->network->shards->fabric->ports;
     for (guint i = 0; i < wait->claims->len; i++) {
         const Claim *claim = &g_array_index(wait->claims, Claim, i);
-        Wanted *held = g_hash_table_lookup(graph->by_channel, key_of(claim->held));
-        if (!held)
-            continue;
-        held->room_bytes -= charge_claim(claim, sign);
-        held->waits_for = wait;
-        if (sign < 0)
-            free_those_with_room(held, freed);
+        Charge charge = { claim->held, charge_claim(claim, sign) };
+        if (claim->held.port == WEFT_NONE ||
+            weft_network_holds(graph->network, ports[claim->held.port].device))
+            apply_charge(graph, charge, freed);
+        else
+            g_array_append_val(graph->charges, charge);
     }
 }
 
-/* Returns a stuck channel, having linked each stuck one to another that it waits for. */
-static Wanted *find_stuck(const WaitGraph *graph)
+/* False if no rank had any. */
+static bool exchange_charges(const WaitGraph *graph, GPtrArray *freed)
 {
-    Wait **all = (Wait **)graph->waits->pdata;
-    Wanted *stuck = NULL;
+    weft_world_gather(graph->network->world, graph->charges);
+    guint count = graph->charges->len;
+    for (guint i = 0; i < count; i++)
+        apply_charge(graph, g_array_index(graph->charges, Charge, i), freed);
+    g_array_set_size(graph->charges, 0);
+    return count > 0;
+}
+
+static void let_move(const WaitGraph *graph)
+{
     g_autoptr(GPtrArray) freed = g_ptr_array_new();
     for (guint i = 0; i < graph->waits->len; i++)
-        charge_claims(graph, all[i], 1, freed);
+        charge_claims(graph, graph->waits->pdata[i], 1, freed);
+    exchange_charges(graph, freed);
     for (guint i = 0; i < graph->wanted->len; i++)
         free_those_with_room(graph->wanted->pdata[i], freed);
-    for (guint i = 0; i < freed->len; i++)
-        charge_claims(graph, freed->pdata[i], -1, freed);
-    for (guint i = 0; i < graph->waits->len; i++) {
-        if (!all[i]->moves) {
-            charge_claims(graph, all[i], 0, freed);
-            stuck = stuck ? stuck : all[i]->last_resort;
-        }
-    }
-    return stuck;
+    guint gone = 0;
+    do {
+        for (; gone < freed->len; gone++)
+            charge_claims(graph, freed->pdata[gone], -1, freed);
+    } while (exchange_charges(graph, freed));
 }
 
-static GArray *walk_to_cycle(Wanted *wanted)
+/* Of all ranks. Those of one device keep their order. */
+static GArray *list_holds(const WaitGraph *graph)
 {
-    GArray *walk = g_array_new(false, false, sizeof(WeftChannel));
-    for (; !wanted->place_in_walk; wanted = wanted->waits_for->last_resort) {
-        g_array_append_val(walk, wanted->channel);
-        wanted->place_in_walk = walk->len;
+    GArray *holds = g_array_new(false, false, sizeof(Hold));
+    for (guint i = 0; i < graph->waits->len; i++) {
+        const Wait *wait = graph->waits->pdata[i];
+        for (guint j = 0; !wait->moves && wait->last_resort && j < wait->claims->len; j++) {
+            Hold hold = { g_array_index(wait->claims, Claim, j).held, wait->last_resort->channel,
+                          wait->device, 0 };
+            g_array_append_val(holds, hold);
+        }
     }
-    return g_array_remove_range(walk, 0, wanted->place_in_walk - 1);
+    weft_world_gather(graph->network->world, holds);
+    return holds;
+}
+
+static GArray *walk_to_cycle(GArray *holds)
+{
+    g_autoptr(GHashTable) by_held = g_hash_table_new(NULL, NULL);
+    Hold *hold = &g_array_index(holds, Hold, 0);
+    for (guint i = 0; i < holds->len; i++) {
+        Hold *other = &g_array_index(holds, Hold, i);
+        g_hash_table_insert(by_held, key_of(other->held), other);
+        hold = other->device < hold->device ? other : hold;
+    }
+    GArray *walk = g_array_new(false, false, sizeof(WeftChannel));
+    while (!(hold = g_hash_table_lookup(by_held, key_of(hold->awaited)))->place_in_walk) {
+        g_array_append_val(walk, hold->held);
+        hold->place_in_walk = walk->len;
+    }
+    return g_array_remove_range(walk, 0, hold->place_in_walk - 1);
 }
 
 /* A fabric that stands still for longer is as good as deadlocked, though it would recover. */
@@ -284,8 +339,10 @@ GArray *weft_network_find_deadlock(const WeftNetwork *network)
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(free_wanted);
     g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(free_wait);
     g_autoptr(GHashTable) copies_by_share = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WaitGraph graph = { by_channel, by_leader, copies_by_share, wanted, waits };
+    g_autoptr(GArray) charges = g_array_new(false, false, sizeof(Charge));
+    WaitGraph graph = { network, charges, by_channel, by_leader, copies_by_share, wanted, waits };
     weft_visit_waiters(network, add_claim, &graph);
-    Wanted *stuck = find_stuck(&graph);
-    return stuck ? walk_to_cycle(stuck) : NULL;
+    let_move(&graph);
+    g_autoptr(GArray) holds = list_holds(&graph);
+    return holds->len > 0 ? walk_to_cycle(holds) : NULL;
 }

@@ -128,7 +128,7 @@ static inline G_ALWAYS_INLINE void handle_due(WeftShard *shard, Foresight foresi
 
 void weft_network_dispatch(void *context, WeftPartition *partition)
 {
-    WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index];
+    WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index - partition->first_index];
     if (weft_routes_ahead(shard))
         handle_due(shard, SEES_ROUTE);
     else if (shard->parameters.takes_free_links)

@@ -116,7 +116,7 @@ void weft_host_wake(WeftNetwork *network, uint32_t host, WeftTime now_ps)
 {
     const WeftFabric *fabric = network->shards->fabric;
     uint32_t device = fabric->switch_count + host, port = weft_host_port(fabric, host);
-    WeftShard *shard = &network->shards[network->owners[device]];
+    WeftShard *shard = weft_shard_of(network, device);
     if (weft_output(shard, port)->wake_ps == now_ps)
         return;
     weft_output(shard, port)->wake_ps = now_ps;

@@ -19,8 +19,10 @@ bool weft_link_cut_packet(const WeftShard *shard, uint32_t in_port, const WeftPa
 static void post(WeftNetwork *network, WeftTime time_ps, WeftEventKind kind, uint32_t device,
                  uint32_t port)
 {
-    weft_event_queue_post(&network->shards[network->owners[device]].partition->queue, time_ps,
-                          weft_event(time_ps, kind, device, port, 0));
+    const WeftShard *shard = weft_shard_of(network, device);
+    if (shard)
+        weft_event_queue_post(&shard->partition->queue, time_ps,
+                              weft_event(time_ps, kind, device, port, 0));
 }
 
 void weft_post_link_downs(WeftNetwork *network)

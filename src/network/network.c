@@ -66,7 +66,7 @@ static void init_output(const WeftShard *shard, uint32_t port)
         output->lanes[lane].credit_bytes = weft_full_credit_bytes(shard, output, lane);
 }
 
-static void init_arrays(WeftShard *shard)
+static void init_arrays(const WeftNetwork *network, WeftShard *shard)
 {
     const WeftFabric *fabric = shard->fabric;
     shard->outputs = weft_array_new(fabric->port_count, shard->output_bytes);
@@ -80,15 +80,17 @@ static void init_arrays(WeftShard *shard)
     }
     weft_admission_init(shard);
     for (uint32_t port = 0; port < fabric->port_count; port++)
-        init_output(shard, port);
+        if (weft_network_holds(network, fabric->ports[port].device))
+            init_output(shard, port);
     for (uint32_t host = 0; host < fabric->host_count; host++) {
-        const WeftOutput *output = weft_output(shard, weft_host_port(fabric, host));
-        shard->sockets[host] = (WeftSocket){ output->peer_device, output->peer };
+        uint32_t peer = fabric->ports[weft_host_port(fabric, host)].peer;
+        shard->sockets[host] =
+            (WeftSocket){ peer == WEFT_NONE ? 0 : fabric->ports[peer].device, peer };
     }
 }
 
-static WeftShard first_shard(const WeftNetworkParameters *parameters, WeftEndpoints endpoints,
-                             WeftPolicy policy)
+static WeftShard first_shard(const WeftNetwork *network, const WeftNetworkParameters *parameters,
+                             WeftEndpoints endpoints, WeftPolicy policy)
 {
     /* A parcel needs the room of two cache lines. */
     endpoints.needs_extra |= parameters->nodes != NULL;
@@ -109,7 +111,7 @@ static WeftShard first_shard(const WeftNetworkParameters *parameters, WeftEndpoi
         if (lane < parameters->routed_lane_count)
             shard.lanes_serving[shard.routing_lane[lane]]++;
     }
-    init_arrays(&shard);
+    init_arrays(network, &shard);
     size_t extra_bytes = shard.has_extras ? sizeof(WeftPacketExtra) + policy.header_bytes : 0;
     shard.packet_shift = (uint8_t)g_bit_storage(sizeof(WeftPacket) + extra_bytes - 1);
     return shard;
@@ -123,7 +125,9 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
     double radix = (double)(fabric->port_count - fabric->host_count) / fabric->switch_count;
     WeftEngineSetup setup = {
         .node_count = weft_device_count(fabric),
-        .partition_count = network->shard_count,
+        .partition_count = network->shard_count * weft_world_size(network->world),
+        .world = network->world,
+        .is_neighbour = network->is_neighbour,
         .owners = network->owners,
         .lookahead_ps = parameters->nodes
                             ? MIN(parameters->shortest_delay_ps, parameters->node_delay_ps)
@@ -138,6 +142,20 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
     return weft_engine_new(&setup);
 }
 
+static bool *find_neighbours(const WeftNetwork *network, const WeftFabric *fabric)
+{
+    if (!network->world)
+        return NULL;
+    bool *is_neighbour = g_new0(bool, network->world->size);
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        uint32_t other = weft_neighbour(fabric, port);
+        if (other != WEFT_NONE && weft_network_holds(network, fabric->ports[port].device) &&
+            !weft_network_holds(network, other))
+            is_neighbour[network->owners[other] / network->shard_count] = true;
+    }
+    return is_neighbour;
+}
+
 WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t partition_count,
                               const WeftWorld *world, WeftEndpoints endpoints, WeftPolicy policy,
                               WeftTrafficHint hint)
@@ -147,20 +165,23 @@ WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t 
     network->world = world;
     network->shard_count = partition_count / weft_world_size(world);
     network->first_partition = weft_world_rank(world) * network->shard_count;
-    network->owners = weft_partition_fabric(fabric, partition_count);
-    WeftShard shard = first_shard(parameters, endpoints, policy);
+    network->owners = weft_partition_fabric(fabric, partition_count, world);
+    network->is_neighbour = find_neighbours(network, fabric);
+    network->shards = weft_array_new(network->shard_count, sizeof *network->shards);
+    WeftShard shard = first_shard(network, parameters, endpoints, policy);
     network->engine = new_engine(network, &shard, hint);
-    network->shards = weft_array_new(partition_count, sizeof *network->shards);
-    for (uint32_t i = 0; i < partition_count; i++) {
+    for (uint32_t i = 0; i < network->shard_count; i++) {
         network->shards[i] = shard;
-        network->shards[i].partition = weft_engine_partition(network->engine, i);
+        network->shards[i].partition =
+            weft_engine_partition(network->engine, network->first_partition + i);
         network->shards[i].hops = weft_array_new(WEFT_MAX_CANDIDATES, sizeof(WeftHop));
     }
     for (uint32_t host = 0; host < fabric->host_count; host++) {
         uint32_t device = fabric->switch_count + host;
-        weft_event_queue_post(
-            &network->shards[network->owners[device]].partition->queue, 0,
-            weft_event(0, WEFT_EVENT_HOST_READY, device, weft_host_port(fabric, host), 0));
+        if (weft_network_holds(network, device))
+            weft_event_queue_post(
+                &weft_shard_of(network, device)->partition->queue, 0,
+                weft_event(0, WEFT_EVENT_HOST_READY, device, weft_host_port(fabric, host), 0));
     }
     weft_post_link_downs(network);
     return network;
@@ -187,6 +208,7 @@ void weft_network_free(WeftNetwork *network)
     g_aligned_free(network->shards);
     weft_engine_free(network->engine);
     g_free(network->owners);
+    g_free(network->is_neighbour);
     g_free(network->bytes_at_first_rate);
     g_free(network);
 }
@@ -218,6 +240,8 @@ void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_pe
         network->bytes_at_first_rate = g_new0(uint64_t, shard->fabric->port_count);
     uint32_t ends[] = { port, shard->fabric->ports[port].peer };
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        if (!weft_network_holds(network, shard->fabric->ports[ends[i]].device))
+            continue;
         WeftOutput *output = weft_output(shard, ends[i]);
         network->bytes_at_first_rate[ends[i]] = output->sent_bytes;
         output->byte_time = byte_time(bits_per_s);
@@ -264,11 +288,17 @@ void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *co
     sum->timed_visit_ps += (WeftWideSum)sign * counts->timed_visit_ps;
 }
 
+static void merge_counts(void *sum, const void *counts)
+{
+    weft_network_counts_add(sum, counts, 1);
+}
+
 WeftNetworkCounts weft_network_counts(const WeftNetwork *network)
 {
     WeftNetworkCounts sum = { 0 };
     for (uint32_t i = 0; i < network->shard_count; i++)
         weft_network_counts_add(&sum, &network->shards[i].counts, 1);
+    weft_world_merge(network->world, &sum, sizeof sum, merge_counts);
     return sum;
 }
 
@@ -283,6 +313,8 @@ WeftNetworkCounts weft_network_counts_since(const WeftNetwork *network,
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps)
 {
     const WeftShard *shard = network->shards;
+    if (network->world && !weft_network_holds(network, shard->fabric->ports[port].device))
+        return (WeftLinkCounts){ 0 };
     WeftLinkCounts counts = weft_link_counts(shard, port, now_ps);
     if (network->bytes_at_first_rate && counts.bytes > 0) {
         WeftWideSum longer =

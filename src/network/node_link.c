@@ -49,7 +49,7 @@ static WeftTime after(WeftTime start_ps, WeftTime length_ps)
 
 static WeftShard *shard_of(const WeftNetwork *network, uint32_t host)
 {
-    return &network->shards[network->owners[network->shards->fabric->switch_count + host]];
+    return weft_shard_of(network, network->shards->fabric->switch_count + host);
 }
 
 void weft_node_link_wake(WeftNetwork *network, uint32_t host, WeftTime time_ps)

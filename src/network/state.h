@@ -159,6 +159,7 @@ struct WeftNetwork {
     WeftEngine *engine;
     const WeftWorld *world;
     uint16_t *owners;
+    bool *is_neighbour;                    /* each rank, by a cable */
     uint32_t first_partition, shard_count; /* of this rank */
     WeftShard *shards;
     uint64_t *bytes_at_first_rate; /* of each port that has slowed; NULL until one has */
