@@ -135,6 +135,41 @@ static void an_added_algorithm_is_checked_and_not_trusted(void **state)
     }
 }
 
+/* Either way round a ring, keeping to the way chosen, and on lane 1 from switch 0 on. */
+static void offer_either_way(WeftRouter *router, uint32_t at, uint32_t in_port, uint32_t in_lane,
+                             uint32_t destination, void *context)
+{
+    for (uint32_t port = 0; port < 2; port++)
+        if (port != in_port)
+            weft_router_offer(router, port, in_lane || at == 0);
+}
+
+static const char *route_either_way(WeftRouter *router, const WeftFabric *fabric,
+                                    const WeftSettings *settings, void *data)
+{
+    weft_router_fill(router, 2, 0, offer_either_way, NULL);
+    return NULL;
+}
+
+static void routes_may_depend_on_the_port_and_lane_of_arrival(void **state)
+{
+    WeftRegistry *registry = weft_registry_new();
+    assert_true(weft_registry_add_routing(registry, "either", route_either_way, NULL, NULL));
+    const char *const settings[] = { "routing.algorithm=either", "traffic.pattern=shift",
+                                     "traffic.shift=1", "traffic.messages=200", NULL };
+    WeftScenario *scenario = weft_scenario_open(registry, "torus:6", settings, NULL);
+    WeftResult *check = weft_scenario_check(scenario, NULL, NULL);
+    assert_near(weft_result_number(check, "deadlock_free"), 1, 0);
+    /* Half of the packets cross 1 link, and half cross 5. */
+    WeftResult *run = weft_scenario_run(scenario, NULL, NULL);
+    assert_near(weft_result_number(run, "bound.load"), 1 / 2.5, 1e-9);
+    assert_near(weft_result_number(run, "hops_mean"), 3, 0.2);
+    weft_result_free(check);
+    weft_result_free(run);
+    weft_scenario_free(scenario);
+    weft_registry_free(registry);
+}
+
 static const char *aim_past_the_end(const WeftFabric *fabric, const WeftSettings *settings,
                                     uint32_t count, const uint32_t *hosts, uint32_t *partners,
                                     void *data)
@@ -178,6 +213,7 @@ int main(void)
         cmocka_unit_test(the_graph_can_be_walked),
         cmocka_unit_test(studies_and_sizing_give_their_documents),
         cmocka_unit_test(an_added_algorithm_is_checked_and_not_trusted),
+        cmocka_unit_test(routes_may_depend_on_the_port_and_lane_of_arrival),
         cmocka_unit_test(wrong_additions_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
