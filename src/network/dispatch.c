@@ -7,6 +7,7 @@
 #include "network/node_link.h"
 #include "network/selection.h"
 #include "network/switch.h"
+#include "network/warming.h"
 
 /* In events. */
 enum {
@@ -126,10 +127,28 @@ static inline G_ALWAYS_INLINE void handle_due(WeftShard *shard, Foresight foresi
     }
 }
 
+/* A new event may push an arrival into the next batch, but never pulls one into this. */
+static void handle_due_in_batches(WeftShard *shard)
+{
+    WeftEventQueue *queue = &shard->partition->queue;
+    while (queue->cursor < queue->due_count) {
+        uint32_t count = MIN(queue->due_count - queue->cursor, WEFT_BATCH_EVENTS);
+        weft_warm_batch(shard, &queue->due[queue->cursor], count);
+        while (count--) {
+            WeftEvent event = queue->due[queue->cursor++];
+            shard->now_ps = weft_event_time_ps(queue, event);
+            shard->device = event.node;
+            handle(shard, event, SEES_ROUTE);
+        }
+    }
+}
+
 void weft_network_dispatch(void *context, WeftPartition *partition)
 {
     WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index - partition->first_index];
-    if (weft_routes_ahead(shard))
+    if (weft_routes_ahead(shard) && shard->endpoints.foresee_batch)
+        handle_due_in_batches(shard);
+    else if (weft_routes_ahead(shard))
         handle_due(shard, SEES_ROUTE);
     else if (shard->parameters.takes_free_links)
         handle_due(shard, SEES_OUTPUTS);

@@ -20,6 +20,11 @@ typedef struct {
     uint32_t queued_bytes; /* of this switch's packets that have chosen the lane */
 } WeftLane;
 
+typedef struct {
+    uint32_t host;
+    const WeftPacket *packet; /* that it will receive, or NULL */
+} WeftHostCall;
+
 /* What stands behind the host ports. A port pulls each packet at the moment it can send it, so a
  * backlog is never a queue of packets. Calls for a host come only from its own partition. */
 typedef struct {
@@ -34,10 +39,10 @@ typedef struct {
      * act on it, and losses at one instant come in no fixed order. */
     void (*lose)(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet);
     void *context;
-    /* Optional: a packet is on its last link. It may only warm the cache for it. */
-    void (*expect)(void *context, uint32_t host, const WeftPacket *packet);
-    /* Optional, and likewise: a host is about to be asked for an offer. */
+    /* Optional: a host is about to be asked for an offer. It may only warm the cache for that. */
     void (*foresee)(void *context, uint32_t host);
+    /* Optional, and likewise, for hosts with much state: see network/warming.h. */
+    void (*foresee_batch)(void *context, const WeftHostCall *calls, size_t count);
     bool chooses_lanes;
     bool needs_extra; /* WeftPacketExtra */
 } WeftEndpoints;

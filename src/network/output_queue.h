@@ -89,6 +89,15 @@ int64_t weft_service_rank(const WeftShard *shard, const WeftPacket *head, uint32
 /* By age or length, or with urgent lanes or the policy's choice of lane. */
 WeftGrant weft_arbitrate_fully(WeftShard *shard, uint32_t port, const WeftOutput *output);
 
+static inline bool weft_waits_on_other_lanes(const WeftShard *shard, const WeftOutput *output,
+                                             uint32_t lanes)
+{
+    for (uint32_t lane = 0; lane < shard->parameters.lane_count; lane++)
+        if (!(lanes >> lane & 1) && output->lanes[lane].queued_bytes)
+            return true;
+    return false;
+}
+
 /* The queue is WEFT_NO_ITEM if no packet can go now. */
 static inline WeftGrant weft_arbitrate(WeftShard *shard, uint32_t port, const WeftOutput *output)
 {
@@ -99,8 +108,11 @@ static inline WeftGrant weft_arbitrate(WeftShard *shard, uint32_t port, const We
     uint32_t short_lanes = 0, previous = WEFT_NO_ITEM, queue = output->first_queue;
     for (; queue; previous = queue, queue = weft_packet(shard, queue)->next_queue) {
         const WeftPacket *head = weft_queue_head(shard, queue);
-        if (head->bytes > output->lanes[head->out_lane].credit_bytes)
+        if (head->bytes > output->lanes[head->out_lane].credit_bytes) {
             short_lanes |= 1u << head->out_lane;
+            if (!weft_waits_on_other_lanes(shard, output, short_lanes))
+                return (WeftGrant){ .lacks_credit = true };
+        }
         if (!(short_lanes >> head->out_lane & 1) && weft_input_is_free(shard, head->in_port))
             break;
     }

@@ -57,7 +57,9 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftShard *shard, WeftPac
         }
     }
     packet->out_lane = hop.lane;
-    if (shard->parameters.routed_lane_count > routing->lane_count) {
+    /* Lane groups come with one more lane, which is in none of them. */
+    if (shard->parameters.routed_lane_count >
+        routing->lane_count + shard->parameters.keeps_lane_groups) {
         uint32_t copy = shard->parameters.keeps_lane_groups
                             ? weft_packet_extra(packet)->lane_group
                             : weft_random_below(packet->salt, shard->lanes_serving[hop.lane]);

@@ -37,9 +37,6 @@ static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftO
                        weft_note_departure(shard, port, packet);
     if (path != WEFT_PATH_PLAIN)
         weft_count_sent(shard, port);
-    if (path != WEFT_PATH_PLAIN && output->flags & WEFT_PORT_TO_HOST && shard->endpoints.expect)
-        shard->endpoints.expect(shard->endpoints.context,
-                                output->peer_device - shard->fabric->switch_count, packet);
     packet->hops++;
     WeftTime tail_leaves_ps =
         path == WEFT_PATH_PLAIN
@@ -68,6 +65,8 @@ static void serve(WeftShard *shard, uint32_t port, WeftOutput *output)
         uint32_t index = weft_output_dequeue(shard, output, grant);
         if (shard->path == WEFT_PATH_PLAIN)
             depart(shard, port, output, index, WEFT_PATH_PLAIN);
+        else if (shard->path == WEFT_PATH_LIGHT && !shard->lane_clocks)
+            depart(shard, port, output, index, WEFT_PATH_LIGHT);
         else
             depart(shard, port, output, index, WEFT_PATH_FULL);
     }

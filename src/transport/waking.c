@@ -76,10 +76,13 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
     wrapped->lose(wrapped->context, partition, now_ps, packet);
 }
 
-static void expect(void *context, uint32_t host, const WeftPacket *packet)
+static void foresee_batch(void *context, const WeftHostCall *calls, size_t count)
 {
-    const WeftEndpoints *wrapped = &((const WeftTransport *)context)->wrapped;
-    wrapped->expect(wrapped->context, host, packet);
+    const WeftTransport *transport = context;
+    transport->wrapped.foresee_batch(transport->wrapped.context, calls, count);
+    /* To ask is to read what a source will need in order to catch up. */
+    for (size_t i = 0; i < count; i++)
+        next_wake_ps(transport, calls[i].host);
 }
 
 WeftEndpoints weft_transport_wake_sources(WeftTransport *transport, WeftEndpoints endpoints)
@@ -95,7 +98,7 @@ WeftEndpoints weft_transport_wake_sources(WeftTransport *transport, WeftEndpoint
                             receive,
                             lose,
                             transport,
-                            .expect = endpoints.expect ? expect : NULL,
+                            .foresee_batch = endpoints.foresee_batch ? foresee_batch : NULL,
                             .chooses_lanes = endpoints.chooses_lanes,
                             .needs_extra = endpoints.needs_extra };
 }

@@ -5,6 +5,7 @@
 #include "machines/infiniband/adapter/pacing.h"
 #include "machines/infiniband/adapter/requester.h"
 #include "machines/infiniband/adapter/responder.h"
+#include "machines/infiniband/adapter/warming.h"
 #include "machines/infiniband/addresses.h"
 #include "machines/infiniband/host_costs.h"
 #include "machines/infiniband/link.h"
@@ -29,8 +30,9 @@ static WeftIbAdapter *enter(const WeftIbRun *run, uint32_t partition, WeftTime n
     return adapter;
 }
 
-static void post_message(WeftIbAdapter *adapter, const WeftIbProfile *profile,
-                         const WeftSender *sender)
+/* Not inlined, since most offers post nothing. */
+G_NO_INLINE static void post_message(WeftIbAdapter *adapter, const WeftIbProfile *profile,
+                                     const WeftSender *sender)
 {
     const WeftMessage *message = &sender->message;
     WeftIbQpType type = profile->attributes.type;
@@ -63,7 +65,7 @@ static void post_message(WeftIbAdapter *adapter, const WeftIbProfile *profile,
 }
 
 /* Posts a class's next message if that is due, and returns when it is. */
-static WeftTime post_if_due(WeftIbAdapter *adapter, uint32_t traffic_class)
+static inline WeftTime post_if_due(WeftIbAdapter *adapter, uint32_t traffic_class)
 {
     const WeftIbPlan *plan = adapter->plan;
     const WeftIbProfile *profile = &plan->adapters->profiles[traffic_class];
@@ -157,10 +159,17 @@ static WeftIbTurn *next_turn(const WeftIbAdapter *adapter, size_t vl)
     return (WeftIbTurn *)(queues[0].head ? queues[0].head : queues[1].head);
 }
 
-static bool has_credit(const WeftIbAdapter *adapter, const WeftIbTurn *turn, uint32_t credit_bytes)
+/* A host that waits for credit is asked often, so it remembers what its next request needs. */
+static bool has_credit(WeftIbAdapter *adapter, const WeftIbTurn *turn, uint32_t credit_bytes)
 {
     if (credit_bytes >= adapter->plan->adapters->mtu_bytes + MOST_OVERHEAD_BYTES)
         return true;
+    if (turn != adapter->measured && turn == &((WeftIbQp *)turn->link.data)->requester.turn) {
+        adapter->measured = turn;
+        adapter->measured_bytes = weft_ib_request_payload_bytes(adapter, turn->link.data);
+    }
+    if (turn == adapter->measured && adapter->measured_bytes > credit_bytes)
+        return false;
     WeftPacket packet;
     WeftIbHeader header;
     describe(adapter, turn, &packet, &header);
@@ -221,12 +230,6 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     weft_ib_settle(adapter, qp);
 }
 
-static void expect(void *context, uint32_t host, const WeftPacket *packet)
-{
-    const WeftIbRun *run = context;
-    weft_ib_prefetch_slot(&run->adapters->hosts[host], weft_ib_header(packet)->destination_qp);
-}
-
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     weft_ib_arrive(enter(context, partition, now_ps, packet->destination), packet);
@@ -248,7 +251,7 @@ WeftEndpoints weft_ib_start_adapters(WeftIbRun *run)
                             receive,
                             lose,
                             run,
-                            .expect = expect,
+                            .foresee_batch = weft_ib_foresee_batch,
                             .chooses_lanes = true,
                             .needs_extra = true };
 }

@@ -1,5 +1,6 @@
 #include "machines/infiniband/infiniband.h"
 
+#include "machines/infiniband/adapter/profile.h"
 #include "machines/infiniband/adapters.h"
 #include "machines/infiniband/aggregation.h"
 #include "machines/infiniband/forwarding.h"
@@ -88,6 +89,13 @@ static uint32_t class_of(const WeftPacket *packet)
     return header->is_mad ? WEFT_NONE : header->traffic_class;
 }
 
+/* Saves each hop a visit to the last cache line of the packet. */
+static uint32_t only_class(const WeftPacket *packet)
+{
+    (void)packet;
+    return 0;
+}
+
 static void *start(const void *plan, WeftTransport *transport, uint32_t partition_count,
                    WeftMachineParts *parts)
 {
@@ -100,7 +108,8 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     weft_ib_links_start(run);
     run->capture = weft_ib_capture_new(run);
     parts->policy = choose_policy(run);
-    parts->class_of = class_of;
+    bool is_mixed = run->plan->adapters->class_count > 1 || run->plan->management->sends_datagrams;
+    parts->class_of = is_mixed ? class_of : only_class;
     parts->carrier = weft_ib_carrier(plan);
     weft_ib_management_start(run, parts);
     return run;

@@ -130,6 +130,8 @@ void weft_ib_settle(WeftIbAdapter *adapter, WeftIbQp *qp)
 {
     WeftIbTurn *asking = &qp->requester.turn, *answering = &qp->responder.turn;
     const WeftIbReply *reply = (WeftIbReply *)qp->responder.replies.head;
+    if (adapter->measured == asking)
+        adapter->measured = NULL;
     join_queue(adapter, answering,
                reply && reply->operation != WEFT_IB_READ_REQUEST
                    ? &adapter->ready[2 * (size_t)qp->vl]

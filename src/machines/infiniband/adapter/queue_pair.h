@@ -150,6 +150,8 @@ typedef struct {
     GQueue waiting; /* turns, by their ready_ps */
     WeftIbTurn *offered;
     uint32_t ready_count;
+    uint32_t measured_bytes;    /* the payload of the next packet of `measured` */
+    const WeftIbTurn *measured; /* a requester's, until its queue pair changes; else NULL */
 
     uint32_t next_class;
     WeftIbClassQueues *classes;
@@ -205,7 +207,8 @@ static inline uint32_t weft_ib_number_for(const WeftIbPlan *plan, uint32_t traff
     return WEFT_IB_FIRST_QP + traffic_class * plan->fabric->host_count + peer;
 }
 
-static inline void weft_ib_prefetch_slot(const WeftIbAdapter *adapter, uint32_t number)
+static inline G_ALWAYS_INLINE void weft_ib_prefetch_slot(const WeftIbAdapter *adapter,
+                                                         uint32_t number)
 {
     if (adapter->slots)
         __builtin_prefetch(&adapter->slots[number & (adapter->slot_count - 1)]);

@@ -111,7 +111,7 @@ void weft_ib_describe_request(const WeftIbAdapter *adapter, const WeftIbQp *qp, 
     header->destination_qp = request->qp_number;
     if (work->owner)
         header->source_qp = work->owner->number;
-    header->payload_bytes = (uint16_t)(fetches ? 0 : MIN(request->bytes - done_bytes, mtu_bytes));
+    header->payload_bytes = (uint16_t)weft_ib_request_payload_bytes(adapter, qp);
     header->wants_ack = weft_ib_is_reliable(type) &&
                         (is_last || (psn + 1 - work->first_psn) % WEFT_IB_PACKETS_TO_AN_ACK == 0);
     header->extended = (WeftIbExtendedHeaders){ .q_key = request->q_key,

@@ -19,6 +19,17 @@ static inline bool weft_ib_may_request(const WeftIbQp *qp)
            !weft_ib_fetches(work->request.verb);
 }
 
+/* Of the next request packet. */
+static inline uint32_t weft_ib_request_payload_bytes(const WeftIbAdapter *adapter,
+                                                     const WeftIbQp *qp)
+{
+    const WeftIbWork *work = qp->requester.current;
+    uint32_t mtu_bytes = adapter->plan->adapters->mtu_bytes;
+    uint32_t left_bytes =
+        work->request.bytes - (qp->requester.sent_psn - work->first_psn) * mtu_bytes;
+    return weft_ib_fetches(work->request.verb) ? 0 : MIN(left_bytes, mtu_bytes);
+}
+
 /* Copies the work, whose PSNs and sent_ps need not be set, to the end of the send queue. */
 void weft_ib_enqueue(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftIbWork *work);
 
