@@ -8,6 +8,7 @@
 #include "report/csv.h"
 #include "report/fields.h"
 #include "report/html/page.h"
+#include "report/warnings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -111,7 +112,7 @@ void print_warning(const char *message)
 
 void print_warnings(const Arguments *arguments, json_t *document)
 {
-    json_t *warnings = arguments->quiet ? NULL : json_object_get(document, "warnings");
+    g_autoptr(json_t) warnings = arguments->quiet ? NULL : weft_merged_warnings(document);
     g_autoptr(json_t) counts = json_object();
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         json_t *warning = json_array_get(warnings, i);

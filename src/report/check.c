@@ -92,7 +92,11 @@ static void write_text(GString *out, json_t *document)
     g_autofree char *setup = weft_describe_setup(document);
     weft_write_line(out, "%s", setup);
     g_string_append_c(out, '\n');
-    g_autoptr(json_t) documents = json_pack("[O]", document);
+    g_autoptr(json_t) shown = json_copy(document);
+    /* An idle link is news only if some other link between switches carries a path. */
+    if (json_number_value(json_object_get(document, "max_paths_per_link")) == 0)
+        json_object_del(shown, "min_paths_per_link");
+    g_autoptr(json_t) documents = json_pack("[O]", shown);
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     weft_columns_add_fields(table, findings, documents);
     weft_columns_write(table, out);

@@ -50,6 +50,22 @@ static void write_waits(GString *out, json_t *job)
         weft_write_line(out, "  %s", weft_text_at(json_array_get(links, i), "message"));
 }
 
+void weft_write_worst_slowdown(GString *out, json_t *run)
+{
+    json_t *jobs = json_object_get(run, "jobs"), *worst = NULL;
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_t *job = json_array_get(jobs, i);
+        if (json_number_value(json_object_get(job, "slowdown")) >
+            json_number_value(json_object_get(worst, "slowdown")))
+            worst = job;
+    }
+    if (worst)
+        weft_write_line(
+            out, "Sharing the network costs %s most: it takes %s, %.2f times as long as alone.",
+            weft_text_at(worst, "name"), weft_show_at(worst, "time_ns", WEFT_SHOW_NS).text,
+            json_number_value(json_object_get(worst, "slowdown")));
+}
+
 void weft_write_jobs(GString *out, json_t *run)
 {
     json_t *jobs = json_object_get(run, "jobs"), *first = json_array_get(jobs, 0);

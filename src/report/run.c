@@ -113,6 +113,7 @@ static void write_success(GString *out, json_t *run)
         weft_write_line(out, "Finished in %s; latency averages %s.", time.text, latency.text);
     else
         weft_write_line(out, "Finished in %s.", time.text);
+    weft_write_worst_slowdown(out, run);
 }
 
 static void write_finding(GString *out, json_t *run)

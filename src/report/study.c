@@ -219,16 +219,48 @@ static void add_job_times(WeftColumns *table, json_t *runs)
     weft_columns_start_row(table);
 }
 
+/* Names each run's traffic by its classes, its trace or its pattern. */
+static json_t *list_traffic(json_t *runs)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i);
+        size_t class_count = json_array_size(json_object_get(run, "classes"));
+        json_array_append_new(
+            names, class_count > 0
+                       ? json_sprintf("%zu %s", class_count, class_count == 1 ? "class" : "classes")
+                       : json_string(weft_text_at(run, weft_traffic_path(run))));
+    }
+    return names;
+}
+
+/* Traffic that all share is named once, above the table: a trace's path would widen each column. */
+static void add_traffic(GString *out, WeftColumns *table, json_t *runs)
+{
+    g_autoptr(json_t) names = list_traffic(runs);
+    bool is_shared = json_array_size(names) > 0;
+    for (size_t i = 1; i < json_array_size(names); i++)
+        is_shared &= json_equal(json_array_get(names, 0), json_array_get(names, i)) != 0;
+    if (is_shared) {
+        weft_write_line(out, "traffic: %s", json_string_value(json_array_get(names, 0)));
+        g_string_append_c(out, '\n');
+        return;
+    }
+    weft_columns_start_row(table);
+    weft_columns_add(table, "traffic");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        weft_columns_add_value(table, json_array_get(names, i), WEFT_SHOW_PLAIN);
+}
+
 static void write_comparison(GString *out, json_t *document)
 {
     static const WeftField heading[] = { { "", "fabric", WEFT_SHOW_PLAIN }, { 0 } };
     json_t *first_run = json_array_get(json_object_get(document, "runs"), 0);
-    const WeftField setup[] = {
+    static const WeftField setup[] = {
         { "model", "scenario.model", WEFT_SHOW_PLAIN },
         { "hosts simulated", "fabric.hosts", WEFT_SHOW_PLAIN },
         { "routing", "routing.algorithm", WEFT_SHOW_PLAIN },
         { "lanes", "routing.lanes", WEFT_SHOW_PLAIN },
-        { "traffic", weft_traffic_path(first_run), WEFT_SHOW_PLAIN },
         { 0 },
     };
     static const WeftField details[] = {
@@ -246,6 +278,7 @@ static void write_comparison(GString *out, json_t *document)
     weft_columns_add_fields(table, weft_structure_fields, json_object_get(document, "structures"));
     weft_columns_start_row(table);
     weft_columns_add_fields(table, setup, json_object_get(document, "runs"));
+    add_traffic(out, table, json_object_get(document, "runs"));
     weft_columns_add_fields(table, measures, summary);
     weft_columns_add_fields(table, details, summary);
     add_states(table, summary);

@@ -82,6 +82,34 @@ static void the_finding_comes_first(void **state)
     assert_opens_with("diff mesh:4 torus:4", "There is 1 difference");
 }
 
+static void the_finding_names_the_job_that_is_slowed_most(void **state)
+{
+    assert_opens_with("run switch:4 classes.noise.traffic.load=0.5 "
+                      "classes.job.traffic.pattern=allreduce classes.job.traffic.size=64KiB",
+                      "Finished in .*\nSharing the network costs job most: .* 1\\.\\d+ times");
+}
+
+static void a_comparison_says_once_what_all_share(void **state)
+{
+    g_auto(Finished) trace = run_program("compare mesh:2x2 switch:4 traffic.file='%s'",
+                                         WEFT_SOURCE_DIR "/examples/traces/workers.goal");
+    assert_contains(trace.out, "workers.goal\n");
+    assert_null(strstr(strstr(trace.out, "workers.goal") + 1, "workers.goal"));
+    g_auto(Finished) brief = run_program("compare mesh:2 mesh:3 run.warmup=0ns run.duration=1ns");
+    assert_contains(brief.err, "warning: mesh:2, mesh:3: no message arrived");
+    assert_null(strstr(brief.err, "warning: mesh:3: no message"));
+    g_auto(Finished) classes = run_program("compare mesh:2 switch:2 classes.a.traffic.messages=1");
+    assert_contains(classes.out, "traffic: 1 class\n");
+}
+
+static void one_switch_has_no_idle_link(void **state)
+{
+    g_auto(Finished) lone = run_program("check switch:4");
+    assert_null(strstr(lone.out, "paths on"));
+    g_auto(Finished) pair = run_program("check mesh:2");
+    assert_contains(pair.out, "paths on a link, least");
+}
+
 static void a_collective_has_no_load(void **state)
 {
     const char *commands[] = { "run switch:4", "sweep switch:4", "compare switch:4 mesh:4" };
@@ -183,6 +211,9 @@ int main(void)
         cmocka_unit_test(only_a_terminal_gets_colour),
         cmocka_unit_test(progress_shows_the_time_left_until_ctrl_c),
         cmocka_unit_test(the_finding_comes_first),
+        cmocka_unit_test(the_finding_names_the_job_that_is_slowed_most),
+        cmocka_unit_test(a_comparison_says_once_what_all_share),
+        cmocka_unit_test(one_switch_has_no_idle_link),
         cmocka_unit_test(a_collective_has_no_load),
         cmocka_unit_test(a_chart_puts_points_in_their_places),
         cmocka_unit_test(links_without_rows_have_a_header),

@@ -12,6 +12,7 @@ function savedPicture(button) {
     return {
         isSvg: svg.documentElement instanceof SVGSVGElement && !svg.querySelector("parsererror"),
         marks: svg.querySelectorAll(".role-mark > *").length,
+        dashes: [...svg.querySelectorAll(".mark-line > path")].map(line => line.getAttribute("stroke-dasharray")),
         labels: [...svg.querySelectorAll("text")].map(label => label.textContent),
     };
 }

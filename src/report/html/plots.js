@@ -14,6 +14,8 @@ const seriesColours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#
                        "#888888"];
 const seriesShapes = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross",
                       "triangle-left", "triangle-right"];
+/* Each curve is drawn over those before it. Where they coincide, those show through its gaps. */
+const seriesDashes = [[1, 0], [7, 4], [3, 4], [10, 4, 2, 4], [1.5, 5], [12, 9], [5, 10], [2, 3, 2, 10]];
 const mostSeries = seriesColours.length;
 const mostBars = 24;
 
@@ -95,12 +97,13 @@ function lineMarks(curve) {
                                      x2: { signal: "width" } }),
         { type: "group", from: { facet: { name: "line", data: "points", groupby: "series" } },
           marks: [vegaMark("line", "line", { x, y, stroke, strokeWidth: { value: 1.8 },
+                                             strokeDash: { scale: "dash", field: "series" },
                                              strokeJoin: { value: "round" },
                                              interpolate: { value: curve || "linear" } })] },
         vegaMark("rule", "intervals", { x, y: { scale: "y", field: "low" },
                                         y2: { scale: "y", field: "high" }, stroke }),
         vegaMark("symbol", "points", {
-            x, y, stroke, size: { value: 38 }, strokeWidth: { value: 1.2 },
+            x, y, stroke, size: { scale: "size", field: "series" }, strokeWidth: { value: 1.2 },
             opacity: { value: curve ? 0 : 1 }, tooltip: { field: "tip" },
             fill: [{ test: "datum.isHollow", value: "white" }, stroke],
             shape: { scale: "shape", field: "series" },
@@ -116,9 +119,9 @@ function seriesLegend(series, hasSymbols) {
     const longest = Math.max(...series.map(({ name }) => name.length));
     return {
         orient: "bottom", direction: "vertical", stroke: "colour", labelLimit: 400, offset: 10,
-        columns: Math.max(1, Math.floor(410 / (6.2 * longest + 34))), columnPadding: 14,
+        columns: Math.max(1, Math.floor(410 / (6.2 * longest + 42))), columnPadding: 14,
         ...hasSymbols ? { fill: "colour", shape: "shape", symbolSize: 50 }
-                      : { symbolType: "stroke", symbolSize: 200, symbolStrokeWidth: 2.5 },
+                      : { symbolType: "stroke", strokeDash: "dash", symbolSize: 500, symbolStrokeWidth: 2 },
         encode: { labels: { update: { text: { signal: "names[datum.value]" } } } },
     };
 }
@@ -157,7 +160,11 @@ function linePlot({ title, caption, x, y, series: all, rules: allRules = [], cur
                { name: "intervals", values: values.filter(at => at.ci95).map(at => ({ ...at })) }],
         scales: [fitted.x.scale, fitted.y.scale,
                  { name: "colour", type: "ordinal", domain: numbers, range: seriesColours },
-                 { name: "shape", type: "ordinal", domain: numbers, range: seriesShapes }],
+                 { name: "shape", type: "ordinal", domain: numbers, range: seriesShapes },
+                 { name: "dash", type: "ordinal", domain: numbers, range: seriesDashes },
+                 /* Later symbols are smaller, so that none covers an earlier one. */
+                 { name: "size", type: "linear", domain: [0, series.length - 1],
+                   range: series.length > 1 ? [84, 24] : [38, 38] }],
         axes: [fitted.x.guide, fitted.y.guide],
         legends: series.length > 1 ? [seriesLegend(series, !curve)] : [],
         marks: lineMarks(curve),
