@@ -14,7 +14,7 @@ WeftScenario *weft_scenario_open(const WeftRegistry *registry, const char *sourc
     WeftScenario scenario = { 0 };
     if (weft_check_locale(&cause))
         scenario.subject =
-            weft_subject_open_with(registry, source, assignments ? assignments : none, &cause);
+            weft_subject_open(registry, source, assignments ? assignments : none, &cause);
     return weft_hand_over(cause, error) ? g_memdup2(&scenario, sizeof scenario) : NULL;
 }
 

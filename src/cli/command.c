@@ -95,8 +95,8 @@ GPtrArray *open_subjects(const Arguments *arguments, GError **error)
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_subject_free);
     for (unsigned i = 0; i < arguments->operands->len; i++) {
         WeftSubject *subject =
-            weft_subject_open_with(arguments->registry, arguments->operands->pdata[i],
-                                   (const char **)arguments->assignments->pdata, error);
+            weft_subject_open(arguments->registry, arguments->operands->pdata[i],
+                              (const char **)arguments->assignments->pdata, error);
         if (!subject)
             return NULL;
         g_ptr_array_add(subjects, subject);

@@ -220,11 +220,6 @@ void weft_floor_plan_free(WeftFloorPlan *plan)
     g_free(plan);
 }
 
-uint32_t weft_floor_plan_rack_count(const WeftFloorPlan *plan)
-{
-    return plan->rack_count;
-}
-
 static uint32_t row_of(const WeftFloorPlan *plan, Place place)
 {
     return place.rack / plan->racks_a_row;

@@ -20,7 +20,6 @@ WeftFloorPlan *weft_floor_plan_new(const WeftFabric *fabric, const WeftSettings 
 void weft_floor_plan_free(WeftFloorPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftFloorPlan, weft_floor_plan_free)
 
-uint32_t weft_floor_plan_rack_count(const WeftFloorPlan *plan);
 /* Such as "row2-rack07". */
 WeftLabel weft_floor_plan_rack(const WeftFloorPlan *plan, uint32_t device);
 /* The lowest rack unit that a device takes, from 1. */

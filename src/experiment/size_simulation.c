@@ -73,7 +73,7 @@ bool weft_simulate_designs(json_t *document, const WeftRegistry *registry,
         const char *spec = json_string_value(json_object_get(row, "fabric"));
         if (!spec)
             return weft_refuse(error, "the design is too large to simulate; leave out --simulate");
-        WeftSubject *subject = weft_subject_open_with(registry, spec, assignments, error);
+        WeftSubject *subject = weft_subject_open(registry, spec, assignments, error);
         bool is_done = subject && weft_machine_check_writes_nothing(subject->settings, error) &&
                        simulate_design(&runs, document, row, subject, error);
         g_clear_pointer(&subject, weft_subject_free);

@@ -83,13 +83,8 @@ static WeftFabric *open_source(WeftSettings *settings, const char *source,
     return text ? read_fabric(text, settings, error) : generate_fabric(source, settings, error);
 }
 
-WeftSubject *weft_subject_open(const char *source, const char *const *assignments, GError **error)
-{
-    return weft_subject_open_with(NULL, source, assignments, error);
-}
-
-WeftSubject *weft_subject_open_with(const WeftRegistry *registry, const char *source,
-                                    const char *const *assignments, GError **error)
+WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
+                               const char *const *assignments, GError **error)
 {
     WeftSubject *subject = g_new0(WeftSubject, 1);
     subject->name = g_utf8_make_valid(source, -1);

@@ -11,11 +11,9 @@ typedef struct {
 } WeftSubject;
 
 /* `source` is a spec, a fabric file or a scenario. The NULL-terminated "key=value" `assignments`
- * override the scenario. */
-WeftSubject *weft_subject_open(const char *source, const char *const *assignments, GError **error);
-/* The same with the additions of a registry, which may be NULL. */
-WeftSubject *weft_subject_open_with(const WeftRegistry *registry, const char *source,
-                                    const char *const *assignments, GError **error);
+ * override the scenario. `registry` may be NULL. */
+WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
+                               const char *const *assignments, GError **error);
 void weft_subject_free(WeftSubject *subject);
 
 /* The document of `weft topo`. */

@@ -133,13 +133,13 @@ static void write_ranking(GString *out, json_t *ranking, const char *kind)
     write_table(out, table);
     json_t *all = json_object_get(ranking, "candidates"),
            *rerouted = json_object_get(ranking, "rerouted");
-    weft_write_line(out, "Rerouted for %s of %s %s%s.",
+    weft_write_line(out, "Tried new routes for %s of %s %s%s.",
                     weft_show_number(rerouted, WEFT_SHOW_PLAIN).text,
                     weft_show_number(all, WEFT_SHOW_PLAIN).text, kind,
                     json_equal(all, rerouted) ? "" : ", the worst by an estimate");
     const char *refusal = json_string_value(json_object_get(json_array_get(worst, 0), "refusal"));
     if (refusal)
-        weft_write_line(out, "The first: %s", refusal);
+        weft_write_line(out, "Why the first cannot be rerouted: %s", refusal);
 }
 
 void weft_write_failures(GString *out, json_t *document)

@@ -17,7 +17,6 @@ static void a_tree_stands_as_worked_out_by_hand(void **state)
     g_autoptr(WeftFabric) fabric = weft_fabric_generate("fattree:ports=36,hosts=648", NULL);
     g_autoptr(WeftFloorPlan) plan = plan_of(fabric, "");
     /* Two leaves with 18 hosts each fill a rack. The spines are in the middle of the first row. */
-    assert_int_equal(weft_floor_plan_rack_count(plan), 18 + 1);
     assert_string_equal(weft_floor_plan_rack(plan, 36).text, "row1-rack06");
     assert_string_equal(weft_floor_plan_rack(plan, 35).text, "row2-rack02");
     assert_int_equal(weft_floor_plan_unit(plan, 0), 10);

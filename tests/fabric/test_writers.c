@@ -5,7 +5,7 @@
 static WeftSubject *open_subject(const char *source)
 {
     g_autoptr(GError) error = NULL;
-    WeftSubject *subject = weft_subject_open(source, (const char *[]){ NULL }, &error);
+    WeftSubject *subject = weft_subject_open(NULL, source, (const char *[]){ NULL }, &error);
     if (!subject)
         fail_msg("%s: %s", source, error->message);
     return subject;

@@ -107,7 +107,7 @@ static bool has_cycle(GArray *dependencies, size_t channel_count)
 static bool can_deadlock(const char *spec, const char *bridges, bool changes_lane)
 {
     const char *assignments[] = { "model=loongson", "loongson.preset=hardware", bridges, NULL };
-    WeftSubject *subject = weft_subject_open(spec, assignments, NULL);
+    WeftSubject *subject = weft_subject_open(NULL, spec, assignments, NULL);
     WeftTestbed *testbed = weft_testbed_new(subject->fabric, subject->settings, NULL);
     uint32_t first_processor =
         weft_cluster_layout(testbed->outer, testbed->settings).first_processor;

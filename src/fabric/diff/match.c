@@ -30,7 +30,7 @@ WeftMatch *weft_match_new(const WeftWiring *planned, const WeftWiring *found)
     return match;
 }
 
-WeftMatch *weft_match_copy(const WeftMatch *match)
+static WeftMatch *copy_match(const WeftMatch *match)
 {
     WeftMatch *copy = g_memdup2(match, sizeof *match);
     copy->basis =
@@ -100,7 +100,7 @@ WeftMatch *weft_match_devices(const WeftWiring *planned, const WeftWiring *found
     WeftMatch *best = NULL;
     uint64_t least_cost = UINT64_MAX;
     for (uint32_t attempt = 0; attempt < attempts && least_cost > 0; attempt++) {
-        g_autoptr(WeftMatch) match = weft_match_copy(identified);
+        g_autoptr(WeftMatch) match = copy_match(identified);
         /* The installer may have followed the plan's graph but not its port numbers. */
         weft_match_switches(match, match->compares_ports && attempt % 3 != 1, attempt);
         weft_match_endpoints(match);

@@ -31,7 +31,6 @@ WeftMatch *weft_match_devices(const WeftWiring *planned, const WeftWiring *found
 
 /* Matches nothing yet. */
 WeftMatch *weft_match_new(const WeftWiring *planned, const WeftWiring *found);
-WeftMatch *weft_match_copy(const WeftMatch *match);
 void weft_match_free(WeftMatch *match);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMatch, weft_match_free)
 

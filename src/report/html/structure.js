@@ -35,7 +35,9 @@ function checkFinding(check) {
         ? ` Every ${cutOff ? "remaining " : ""}host reaches every other.`
         : isKnown(check.unreachable_pairs)
             ? ` There is no route for ${showCount(check.unreachable_pairs, "pair")} of hosts.` : "";
-    return `The routes of ${check.routing.algorithm} ${deadlock}.${faults}${reach}`;
+    const { algorithm, assumed, tables } = check.routing;
+    const doubt = assumed ? " These routes are assumed: give routing.tables to check the cluster's own." : "";
+    return `The routes ${tables ? `in ${tables}` : `of ${algorithm}`} ${deadlock}.${faults}${reach}${doubt}`;
 }
 
 /**
