@@ -59,11 +59,16 @@ void weft_write_worst_slowdown(GString *out, json_t *run)
             json_number_value(json_object_get(worst, "slowdown")))
             worst = job;
     }
-    if (worst)
+    if (!worst)
+        return;
+    double slowdown = json_number_value(json_object_get(worst, "slowdown"));
+    if (slowdown < 1.005)
+        weft_write_line(out, "Sharing the network slows no job by as much as 0.5%%.");
+    else
         weft_write_line(
             out, "Sharing the network costs %s most: it takes %s, %.2f times as long as alone.",
             weft_text_at(worst, "name"), weft_show_at(worst, "time_ns", WEFT_SHOW_NS).text,
-            json_number_value(json_object_get(worst, "slowdown")));
+            slowdown);
 }
 
 void weft_write_jobs(GString *out, json_t *run)

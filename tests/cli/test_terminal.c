@@ -84,9 +84,12 @@ static void the_finding_comes_first(void **state)
 
 static void the_finding_names_the_job_that_is_slowed_most(void **state)
 {
-    assert_opens_with("run switch:4 classes.noise.traffic.load=0.5 "
-                      "classes.job.traffic.pattern=allreduce classes.job.traffic.size=64KiB",
-                      "Finished in .*\nSharing the network costs job most: .* 1\\.\\d+ times");
+    assert_opens_with("run switch:4 classes.noise.traffic.load=0.5 classes.noise.traffic.hosts=0-3 "
+                      "classes.app.traffic.pattern=allreduce classes.app.traffic.size=64KiB",
+                      "Finished in .*\nSharing the network costs app most: .* [1-9]\\.\\d+ times");
+    assert_opens_with("run switch:4 job.ranks=2 classes.a.traffic.pattern=allreduce "
+                      "classes.b.traffic.pattern=allreduce",
+                      "Finished in .*\nSharing the network slows no job");
 }
 
 static void a_comparison_says_once_what_all_share(void **state)

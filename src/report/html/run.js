@@ -104,7 +104,7 @@ function timelinePlot(runs, warmup) {
         .map((y, step) => ({ x: step * step_ns, y }));
     return linePlot({
         title: "Throughput over time",
-        caption: `Payload to all hosts, counted as each packet arrives.${warmup ? " Measuring begins at the dashed line." : ""}`,
+        caption: `Payload to all hosts, counted as each packet arrives.${warmup ? " Measuring begins at the vertical line." : ""}`,
         x: { title: "Simulated time", units: timeUnits, show: showTime },
         y: { title: "Throughput", units: rateUnits, show: showRate },
         series: runs.map(({ name, run }) => ({ name, points: run.timeline ? steps(run.timeline) : [] })),

@@ -114,7 +114,7 @@ function loadPlots(curves) {
     return [
         linePlot({
             title: "Latency against load", x,
-            caption: "Bars: 95% intervals. Dashed: saturation. Dotted: analytic bound.",
+            caption: "Bars: 95% intervals. Vertical lines: saturation (dashed) and the analytic bound (dotted).",
             y: { title: "Mean latency", units: timeUnits, show: showTime, isLog: true },
             series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
             rules: [...bounds("x"), ...curves.map((curve, series) =>
@@ -122,7 +122,7 @@ function loadPlots(curves) {
         }),
         linePlot({
             title: "Throughput against load", x,
-            caption: "Hollow points are saturated. Dotted: the analytic bound.",
+            caption: "Hollow points are saturated. Horizontal lines: the analytic bound.",
             y: { ...x, title: "Accepted load" },
             series: seriesOf(curves, column, { column: "accepted_load" }),
             rules: bounds("y"),
