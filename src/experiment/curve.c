@@ -70,8 +70,8 @@ bool weft_curve_vary(WeftCurve *curve, const char *key, const char *text, GError
 
 static bool add_next_testbed(WeftCurve *curve, GError **error)
 {
-    WeftTestbed *testbed =
-        weft_testbed_for_seed(curve->subject->fabric, curve->settings, curve->testbeds->len, error);
+    WeftTestbed *testbed = weft_testbed_for_seed(curve->subject->fabric, curve->settings,
+                                                 curve->testbeds->len, NULL, error);
     if (!testbed)
         return false;
     g_ptr_array_add(curve->testbeds, testbed);

@@ -16,7 +16,8 @@ enum {
 
 double weft_testbed_hosts_bytes(const WeftTestbed *testbed, double host_count)
 {
-    return host_count * (BYTES_A_HOST + weft_transport_host_bytes(&testbed->transport));
+    return host_count * (BYTES_A_HOST + weft_transport_host_bytes(&testbed->transport)) /
+           testbed->process_count;
 }
 
 double weft_testbed_ranks_bytes(const WeftTestbed *testbed)
@@ -28,7 +29,7 @@ double weft_testbed_ranks_bytes(const WeftTestbed *testbed)
             bytes += (double)plan->graph->rank_count *
                      (plan->graph->call_count > 0 ? BYTES_A_RANK_IN_COLLECTIVE : BYTES_A_RANK);
     }
-    return bytes;
+    return bytes / testbed->process_count;
 }
 
 static double messages_a_sender(const WeftTestbed *testbed, const WeftTrafficClass *class)
@@ -55,7 +56,7 @@ static double connections_bytes(const WeftTestbed *testbed)
         double drawn = 2 * (1 - demand->partner_share) * messages_a_sender(testbed, class);
         bytes += peer_bytes * hosts * hosts * -expm1(-drawn / hosts);
     }
-    return bytes;
+    return bytes / testbed->process_count;
 }
 
 /* Until a machine has made its plan, the lanes may not be known, and connections cost nothing. */
@@ -71,7 +72,8 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
     lane_count = MAX(lane_count, testbed->network.lane_count);
     bool has_fifos =
         weft_settings_choice(testbed->settings, "switch.queueing") == WEFT_QUEUEING_FIFO;
-    return weft_network_fixed_bytes(fabric, (uint32_t)lane_count, has_fifos) +
+    return weft_network_fixed_bytes(fabric, (uint32_t)lane_count, has_fifos) /
+               testbed->process_count +
            (double)for_port * fabric->port_count +
            weft_testbed_hosts_bytes(testbed, fabric->host_count) +
            weft_testbed_ranks_bytes(testbed) + connections_bytes(testbed);

@@ -132,13 +132,13 @@ void weft_report_series(void *context, double share_done)
 }
 
 WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
-                                   uint64_t offset, GError **error)
+                                   uint64_t offset, const WeftWorld *world, GError **error)
 {
     g_autoptr(WeftSettings) own = weft_settings_copy(settings);
     g_autofree char *seed =
         g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
     WeftTestbed *testbed = weft_settings_set(own, "run.seed", seed, error)
-                               ? weft_testbed_new(fabric, own, error)
+                               ? weft_testbed_new_split(fabric, own, weft_world_size(world), error)
                                : NULL;
     if (testbed && offset == 0) {
         gint64 start_us = g_get_monotonic_time();
@@ -174,7 +174,8 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
     g_autoptr(GPtrArray) outcomes =
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_outcome_free);
     for (; seeds.done < seeds.count; seeds.done++) {
-        g_autoptr(WeftTestbed) testbed = weft_testbed_for_seed(fabric, settings, seeds.done, error);
+        g_autoptr(WeftTestbed) testbed =
+            weft_testbed_for_seed(fabric, settings, seeds.done, options->world, error);
         if (!weft_world_all(options->world, testbed != NULL, error))
             return NULL;
         if (options->forewarn && weft_testbed_forewarning(testbed))

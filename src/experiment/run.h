@@ -53,9 +53,9 @@ typedef struct WeftTestbed WeftTestbed;
 WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error);
 /* The same for the seed that lies `offset` after run.seed. The first seed's routes are also
- * checked for deadlock. */
+ * checked for deadlock. Memory is checked for one rank's part of a run. */
 WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
-                                   uint64_t offset, GError **error);
+                                   uint64_t offset, const WeftWorld *world, GError **error);
 void weft_testbed_free(WeftTestbed *testbed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTestbed, weft_testbed_free)
 

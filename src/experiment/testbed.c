@@ -245,6 +245,7 @@ static bool prepare_network(WeftTestbed *testbed, GError **error)
 static WeftTestbed *start_testbed(const WeftFabric *fabric, const WeftSettings *settings)
 {
     WeftTestbed *testbed = g_new0(WeftTestbed, 1);
+    testbed->process_count = 1;
     testbed->outer = fabric;
     testbed->settings = weft_settings_copy(settings);
     testbed->machine = weft_machine_choose(testbed->settings);
@@ -278,8 +279,15 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document)
 WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error)
 {
+    return weft_testbed_new_split(fabric, settings, 1, error);
+}
+
+WeftTestbed *weft_testbed_new_split(const WeftFabric *fabric, const WeftSettings *settings,
+                                    uint32_t process_count, GError **error)
+{
     gint64 start_us = g_get_monotonic_time();
     WeftTestbed *testbed = start_testbed(fabric, settings);
+    testbed->process_count = process_count;
     if (!check_output_keys(testbed, error) || !prepare_fabric(testbed, false, error) ||
         !weft_classes_pair_up(testbed, error) || !measure_reach(testbed, error) ||
         !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||

@@ -9,6 +9,7 @@
 
 struct WeftTestbed {
     const WeftMachine *machine;
+    uint32_t process_count;   /* that share each run's state */
     const WeftFabric *outer;  /* as the user gave it */
     WeftFabric *expanded;     /* if the machine builds more around that */
     const WeftFabric *fabric; /* the one of these that is simulated, less the faults at the start */
@@ -48,3 +49,7 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document);
 double weft_testbed_offered_load(const WeftTestbed *testbed, double load);
 
 double weft_seconds_since(gint64 start_us);
+
+/* As weft_testbed_new, for runs that are split over so many MPI ranks. */
+WeftTestbed *weft_testbed_new_split(const WeftFabric *fabric, const WeftSettings *settings,
+                                    uint32_t process_count, GError **error);
