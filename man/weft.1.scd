@@ -83,7 +83,8 @@ lists the rest.
 	For *run* and *check*: also write a row for each one-way link.
 
 *--threads* _n_
-	Use 1 to 256 threads. The results stay the same.
+	Use 1 to 256 threads. The results stay the same. Under *mpirun*(1), which
+	splits *run* over MPI ranks, these are the threads of each rank.
 
 *-q*, *--quiet*
 	Leave out progress and warnings.
