@@ -166,8 +166,8 @@ WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t 
     network->shard_count = partition_count / weft_world_size(world);
     network->first_partition = weft_world_rank(world) * network->shard_count;
     network->owners = weft_partition_fabric(fabric, partition_count, world);
-    network->is_neighbour = find_neighbours(network, fabric);
     network->shards = weft_array_new(network->shard_count, sizeof *network->shards);
+    network->is_neighbour = find_neighbours(network, fabric);
     WeftShard shard = first_shard(network, parameters, endpoints, policy);
     network->engine = new_engine(network, &shard, hint);
     for (uint32_t i = 0; i < network->shard_count; i++) {
