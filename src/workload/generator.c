@@ -76,12 +76,12 @@ void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
             end = weft_demand_plane_end(demand, first);
         }
         uint32_t host = demand->members[member];
+        generator->are_in_order &= host == member;
         if (network && !weft_network_holds_host(network, host))
             continue;
         Source *source = &generator->sources[host];
         source->byte_ps = weft_sending_ps(1, host_bits_per_s[host]);
         source->member = member;
-        generator->are_in_order &= host == member;
         source->first_in_plane = first;
         source->plane_size = end - first;
         source->partner = demand->partners[member];

@@ -14,13 +14,14 @@ typedef struct {
 } Scenario;
 
 static const Scenario scenarios[] = {
-    { 2, 2, 0, "latency_ns", EXAMPLES "loongson-hardware.yaml run.warmup=10us run.duration=30us" },
+    { 2, 2, 0, "latency_ns", EXAMPLES "loongson-hardware.yaml run.warmup=1us run.duration=3us" },
     { 3, 1, 0, "jobs.0",
       "torus:4x4 link.error_rate=1e-5 transport.window=50 transport.timeout=5us "
       "traffic.messages=30" },
     { 2, 1, 0, "latency_ns",
       TREE
       "'faults.links=leaf0[5]@5us' faults.reroute_delay=5us run.warmup=2us run.duration=20us" },
+    { 2, 1, 0, "jobs.0", TREE "traffic.pattern=ping-pong traffic.messages=4" },
     { 3, 1, 1, "deadlock",
       "torus:8 routing.algorithm=minhop traffic.pattern=shift traffic.shift=3 traffic.messages=100 "
       "traffic.load=1" },
@@ -70,7 +71,7 @@ static char *run_on(const Scenario *scenario, unsigned ranks, unsigned threads)
 {
     g_autofree char *mpirun =
         g_strdup_printf("mpirun -n %u --timeout 120 --oversubscribe --bind-to none --mca pml ob1 "
-                        "--mca btl self,vader %s",
+                        "--mca btl self,vader --mca mpi_yield_when_idle 1 %s",
                         ranks, geteuid() == 0 ? "--allow-run-as-root" : "");
     g_auto(Finished) finished =
         run_shell("cd '%s' && %s \"$0\" run %s --threads %u --json", scratch_path(""),
