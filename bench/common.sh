@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # The scripts that source this file use its variables.
 # What the benchmarks share. WEFT sets the program, which is otherwise built first.
 set -euo pipefail
 shopt -s inherit_errexit
@@ -12,6 +13,9 @@ trap 'rm -rf "$scratch"' EXIT
 # The floor's network, in which a tick is a nanosecond.
 like_floor="traffic.size=256B link.rate=256Gb/s link.delay=1ns switch.delay=4ns switch.buffer=1KiB"
 like_floor+=" traffic.include_self=true run.warmup=0ns"
+torus8="torus:8x8x8 $like_floor traffic.load=0.3 run.duration=150us"
+torus16="torus:16x16x16 $like_floor traffic.load=0.15 run.duration=20us"
+torus32="torus:32x32x32 $like_floor traffic.load=0.075 run.duration=3us"
 
 # Runs a command with its output in $scratch/output, and prints what the whole process took.
 timed() {
