@@ -70,6 +70,7 @@ class Torus
     }
 
     /* The device has finished with the packet, so it need not be copied. */
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): ns-3 fixes the signature.
     bool receive(Ptr<NetDevice> device, Ptr<const Packet> packet, uint16_t, const Address &)
     {
         forward(device->GetNode()->GetId(), ConstCast<Packet>(packet));
