@@ -1,15 +1,17 @@
 # The module that weft loads under mpirun. Nothing else depends on whether MPI is there.
-set_target_properties(weft weft_shared PROPERTIES BUILD_RPATH $ORIGIN)
 file(RELATIVE_PATH PROGRAM_TO_LIBRARIES ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(weft PROPERTIES INSTALL_RPATH $ORIGIN/${PROGRAM_TO_LIBRARIES}/weft)
-set_target_properties(weft_shared PROPERTIES INSTALL_RPATH $ORIGIN/weft)
+set_property(TARGET weft PROPERTY INSTALL_RPATH $ORIGIN/${PROGRAM_TO_LIBRARIES}/weft $ORIGIN)
+set_property(TARGET weft_shared PROPERTY INSTALL_RPATH $ORIGIN/weft $ORIGIN)
+# CMake pads a run path that it will rewrite with empty entries, which mean the current folder.
+set(FINAL_RUN_PATH BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(weft weft_shared PROPERTIES ${FINAL_RUN_PATH})
 
 if(WEFT_MPI)
   pkg_check_modules(OPEN_MPI IMPORTED_TARGET ompi-c)
 endif()
 if(WEFT_MPI AND OPEN_MPI_FOUND)
   add_library(weft_mpi MODULE src/engine/mpi.c)
-  set_target_properties(weft_mpi PROPERTIES OUTPUT_NAME weft-mpi PREFIX "")
+  set_target_properties(weft_mpi PROPERTIES OUTPUT_NAME weft-mpi PREFIX "" ${FINAL_RUN_PATH})
   target_include_directories(weft_mpi PRIVATE src)
   target_link_libraries(weft_mpi PRIVATE PkgConfig::OPEN_MPI PkgConfig::LIBRARIES)
   target_link_options(weft_mpi PRIVATE LINKER:--as-needed)
