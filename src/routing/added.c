@@ -337,3 +337,12 @@ bool weft_added_routing_prepare(WeftRouting *routing, const WeftSettings *settin
     g_propagate_prefixed_error(error, router.error, "routing.algorithm: %s: ", added->name);
     return false;
 }
+
+bool weft_check_lanes_can_go(const WeftRouting *routing, GError **error)
+{
+    return routing->candidates != candidates || routing->lane_count == 1 ||
+           weft_refuse(error,
+                       "routing.algorithm: %s asks for %u lanes, but this machine has one between "
+                       "its nodes",
+                       routing->name, routing->lane_count);
+}

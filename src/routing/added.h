@@ -14,3 +14,7 @@ typedef struct {
 
 /* For settings whose routing.algorithm is such a value. */
 WeftPrepareRouting weft_added_routing_prepare;
+
+/* For a machine that keeps every packet on one lane. weft's own algorithms find their way without
+ * lanes, but an added one may keep its state in them, and is refused if it has several. */
+bool weft_check_lanes_can_go(const WeftRouting *routing, GError **error);

@@ -170,6 +170,27 @@ static void routes_may_depend_on_the_port_and_lane_of_arrival(void **state)
     weft_registry_free(registry);
 }
 
+static const char *route_on_two_lanes(WeftRouter *router, const WeftFabric *fabric,
+                                      const WeftSettings *settings, void *data)
+{
+    weft_router_fill(router, 2, 0, offer_by_habit, &(Habit){ .lane = 1 });
+    return NULL;
+}
+
+static void a_machine_does_not_drop_added_lanes_in_silence(void **state)
+{
+    WeftRegistry *registry = weft_registry_new();
+    assert_true(weft_registry_add_routing(registry, "two", route_on_two_lanes, NULL, NULL));
+    WeftScenario *scenario = weft_scenario_open(
+        registry, "torus:3", (const char *[]){ "routing.algorithm=two", "model=loongson", NULL },
+        NULL);
+    WeftError *error = NULL;
+    assert_null(weft_scenario_run(scenario, NULL, &error));
+    assert_error(error, "two asks for 2 lanes");
+    weft_scenario_free(scenario);
+    weft_registry_free(registry);
+}
+
 static const char *aim_past_the_end(const WeftFabric *fabric, const WeftSettings *settings,
                                     uint32_t count, const uint32_t *hosts, uint32_t *partners,
                                     void *data)
@@ -214,6 +235,7 @@ int main(void)
         cmocka_unit_test(studies_and_sizing_give_their_documents),
         cmocka_unit_test(an_added_algorithm_is_checked_and_not_trusted),
         cmocka_unit_test(routes_may_depend_on_the_port_and_lane_of_arrival),
+        cmocka_unit_test(a_machine_does_not_drop_added_lanes_in_silence),
         cmocka_unit_test(wrong_additions_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 
 #include "machines/loongson/cluster.h"
 #include "network/parameters.h"
+#include "routing/added.h"
 
 typedef struct {
     WeftCluster cluster;
@@ -113,6 +114,10 @@ WeftRouting *weft_cluster_route(const WeftFabric *whole, const WeftFabric *outer
                         .outer = between_nodes,
                         .inbound_lane = !adapters_drop };
     routes->has_outer_lanes = !adapters_drop || !routes->cluster.adapters_forward;
+    if (!routes->has_outer_lanes && !weft_check_lanes_can_go(between_nodes, error)) {
+        free_routes(routes);
+        return NULL;
+    }
     WeftRouting *routing = g_new(WeftRouting, 1);
     *routing = (WeftRouting){
         .name = between_nodes->name,
