@@ -1,7 +1,5 @@
 /* Under mpirun, every model and workload gives the result of one process. */
-#include "support/program.h"
-
-#include <unistd.h>
+#include "support/mpirun.h"
 
 #define EXAMPLES "'" WEFT_SOURCE_DIR "'/examples/"
 #define TREE "fattree:k=4,n=2 "
@@ -52,30 +50,12 @@ static const char stuck_trace[] = "num_ranks 4\n"
                                   "rank 2 { a: send 8b to 1 tag 7 }\n"
                                   "rank 3 { a: recv 8b from 2 }\n";
 
-static void skip_without_mpi(void)
-{
-    g_autofree char *folder = g_path_get_dirname(WEFT_PROGRAM);
-    g_autofree char *module = g_build_filename(folder, "weft-mpi.so", NULL);
-    g_autofree char *mpirun = g_find_program_in_path("mpirun");
-    if (mpirun && g_file_test(module, G_FILE_TEST_EXISTS) && cases_a_step(2) == 1)
-        return;
-    print_message("needs Open MPI, and a build without the sanitisers\n");
-    g_clear_pointer(&folder, g_free);
-    g_clear_pointer(&module, g_free);
-    g_clear_pointer(&mpirun, g_free);
-    skip();
-}
-
 /* The result without `engine`, and then the checksum of a capture if there is one. */
 static char *run_on(const Scenario *scenario, unsigned ranks, unsigned threads)
 {
-    g_autofree char *mpirun =
-        g_strdup_printf("mpirun -n %u --timeout 120 --oversubscribe --bind-to none --mca pml ob1 "
-                        "--mca btl self,vader --mca mpi_yield_when_idle 1 %s",
-                        ranks, geteuid() == 0 ? "--allow-run-as-root" : "");
     g_auto(Finished) finished =
         run_shell("cd '%s' && %s \"$0\" run %s --threads %u --json", scratch_path(""),
-                  ranks > 1 ? mpirun : "", scenario->arguments, threads);
+                  ranks > 1 ? mpirun(ranks) : "", scenario->arguments, threads);
     g_autoptr(json_t) document = json_loads(finished.out, 0, NULL);
     if (!document || finished.status != scenario->status)
         fail_msg("%s on %u ranks gave status %d: %s", scenario->arguments, ranks, finished.status,
