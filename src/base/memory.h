@@ -26,7 +26,7 @@ void *weft_array_new(size_t count, size_t item_bytes);
 void *weft_array_reserve(size_t count, size_t item_bytes);
 
 /* Warms the cache for an item that lies in at most two lines. */
-static inline void weft_prefetch(const void *item, size_t bytes)
+static inline G_ALWAYS_INLINE void weft_prefetch(const void *item, size_t bytes)
 {
     __builtin_prefetch(item);
     __builtin_prefetch((const char *)item + bytes - 1);
