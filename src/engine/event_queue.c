@@ -9,6 +9,8 @@
 enum {
     /* Sorting by insertion is quadratic when very many events of one node share a slot. */
     MOST_SWAPS_AN_EVENT = 16,
+    FEWEST_EVENTS_TO_GROUP = 1 << 15,
+    GROUP_BITS = 10,
 };
 
 void weft_event_queue_init(WeftEventQueue *queue, WeftTime slot_ps, uint32_t slot_count,
@@ -28,6 +30,7 @@ void weft_event_queue_init(WeftEventQueue *queue, WeftTime slot_ps, uint32_t slo
 void weft_event_queue_clear(WeftEventQueue *queue)
 {
     g_free(queue->due);
+    g_free(queue->spare);
     g_free(queue->earlier);
     g_free(queue->slots);
     g_free(queue->occupied);
@@ -125,6 +128,26 @@ void weft_event_queue_post_due(WeftEventQueue *queue, WeftEvent event)
     settle(queue, queue->due_count++, event);
 }
 
+/* A crowded slot means a huge model, whose state is far larger than the caches and the TLB. A
+ * counting sort on the subjects' high bits turns random visits to it into one sweep. */
+static void group_by_subject(WeftEventQueue *queue)
+{
+    WeftEvent *due = queue->due, *grouped = g_renew(WeftEvent, queue->spare, queue->due_capacity);
+    uint32_t count = queue->due_count, bits = (1u << GROUP_BITS) - 1;
+    for (uint32_t i = 0; i < count; i++)
+        bits |= weft_event_subject(due[i]);
+    unsigned shift = g_bit_storage(bits) - GROUP_BITS;
+    uint32_t starts[(1 << GROUP_BITS) + 1] = { 0 };
+    for (uint32_t i = 0; i < count; i++)
+        starts[(weft_event_subject(due[i]) >> shift) + 1]++;
+    for (size_t group = 1; group < G_N_ELEMENTS(starts); group++)
+        starts[group] += starts[group - 1];
+    for (uint32_t i = 0; i < count; i++)
+        grouped[starts[weft_event_subject(due[i]) >> shift]++] = due[i];
+    queue->spare = due;
+    queue->due = grouped;
+}
+
 static void sort_due(WeftEventQueue *queue)
 {
     uint32_t count = queue->due_count, place = 0;
@@ -219,6 +242,8 @@ bool weft_event_queue_advance(WeftEventQueue *queue, WeftTime until_ps)
         reserve_due(queue, 1);
         queue->due[queue->due_count++] = take_earliest_far(queue);
     }
+    if (queue->due_count >= FEWEST_EVENTS_TO_GROUP)
+        group_by_subject(queue);
     sort_due(queue);
     return true;
 }

@@ -45,6 +45,7 @@ typedef struct {
     uint32_t *earlier; /* for each, the place of its node's previous one */
     uint32_t *latest;  /* for each node, the serial of its last one */
     size_t swaps;
+    WeftEvent *spare; /* as large as `due`, once a slot has been crowded */
 
     WeftSlot *slots;
     uint64_t *occupied; /* a bit for each slot */
