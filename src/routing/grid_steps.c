@@ -1,5 +1,7 @@
 #include "routing/grid_steps.h"
 
+#include "base/memory.h"
+
 enum {
     /* On a shorter ring no packet takes two hops, so no link waits for the next. */
     SHORTEST_RING_TO_DEADLOCK = 4,
@@ -49,7 +51,8 @@ void weft_grid_steps_attach(WeftRouting *routing)
 {
     const WeftFabric *fabric = routing->fabric;
     const WeftGrid *grid = &fabric->grid;
-    WeftGridSteps *steps = g_malloc0(sizeof *steps + fabric->switch_count * sizeof(uint32_t));
+    WeftGridSteps *steps =
+        weft_array_new(1, sizeof *steps + fabric->switch_count * sizeof(uint32_t));
     steps->radix = weft_radix(fabric, 0);
 
     uint32_t shift = 0;
@@ -64,7 +67,7 @@ void weft_grid_steps_attach(WeftRouting *routing)
     }
 
     routing->state = steps;
-    routing->free_state = g_free;
+    routing->free_state = g_aligned_free;
     routing->count_paths = count_paths;
     routing->lane_count = 1 + steps->wrap_lane;
     routing->is_deadlock_free = true;

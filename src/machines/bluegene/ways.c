@@ -99,7 +99,7 @@ WeftBgWays *weft_bg_ways_new(const WeftFabric *whole, const WeftFabric *intact,
 
 void weft_bg_ways_free(void *ways)
 {
-    g_free(((WeftBgWays *)ways)->steps);
+    g_aligned_free(((WeftBgWays *)ways)->steps);
     g_free(((WeftBgWays *)ways)->survivors);
     g_free(ways);
 }
