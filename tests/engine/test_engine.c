@@ -218,7 +218,7 @@ static void times_pass_32_bits(void **state)
 static void thousands_of_events_meet_at_one_node(void **state)
 {
     for (uint32_t partition_count = 1; partition_count <= 2; partition_count++)
-        assert_matches_list((Toy){ .crowd = 20000, .lookahead_ps = 100, .far_ps = 100000 },
+        assert_matches_list((Toy){ .crowd = 40000, .lookahead_ps = 100, .far_ps = 100000 },
                             partition_count, 64);
 }
 
