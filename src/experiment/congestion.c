@@ -100,9 +100,9 @@ static json_t *bottlenecks_to_json(const WeftFabric *fabric, GArray *links)
             break;
         json_t *ends = weft_cable_ends(fabric, link->port);
         json_t *message = json_sprintf(
-            "%s -> %s carries %.6g paths; uniform traffic at full rate asks %.1f%% of it",
+            "%s -> %s carries %.6g path%s; uniform traffic at full rate asks %.1f%% of it",
             json_string_value(json_array_get(ends, 0)), json_string_value(json_array_get(ends, 1)),
-            link->paths, 100 * link->load);
+            link->paths, link->paths == 1 ? "" : "s", 100 * link->load);
         json_t *bottleneck =
             json_pack("{s:s, s:o, s:o, s:O, s:O}", "code", "busy-link", "message", message, "ports",
                       ends, "from", json_array_get(ends, 0), "to", json_array_get(ends, 1));
