@@ -63,8 +63,8 @@ static void a_scenario_finds_its_fabric_and_is_overridden(void **state)
                                                  "switch: {delay: 9ns}\n");
     g_autoptr(json_t) ring = run_json("topo %s switch.delay=11ns", path);
     assert_int_equal(number_at(ring, "switches"), 3);
-    assert_string_equal(json_string_value(json_at(ring, "scenario.link.delay")), "7ns");
-    assert_string_equal(json_string_value(json_at(ring, "scenario.switch.delay")), "11ns");
+    assert_string_equal(text_at(ring, "scenario.link.delay"), "7ns");
+    assert_string_equal(text_at(ring, "scenario.switch.delay"), "11ns");
     g_autoptr(json_t) other = run_json("topo %s fabric=mesh:5", path);
     assert_int_equal(number_at(other, "switches"), 5);
 
@@ -88,10 +88,10 @@ static void keys_lists_defaults_that_can_be_typed(void **state)
     json_t *keys = json_at(document, "keys");
     assert_true(json_array_size(keys) >= 2);
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        const char *key = json_string_value(json_at(json_array_get(keys, i), "key"));
+        const char *key = text_at(json_array_get(keys, i), "key");
         assert_true(g_str_has_prefix(key, "link."));
-        json_decref(run_json("topo mesh:2 '%s=%s'", key,
-                             json_string_value(json_at(json_array_get(keys, i), "default"))));
+        json_decref(
+            run_json("topo mesh:2 '%s=%s'", key, text_at(json_array_get(keys, i), "default")));
     }
     g_auto(Finished) text = run_program("keys");
     assert_contains(text.out, "switch.queueing = voq  (voq, fifo)\n");

@@ -4,20 +4,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static char *read_file(const char *path)
-{
-    char *text = NULL;
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    return text;
-}
-
 static void the_extension_chooses_the_format(void **state)
 {
     const char *cases[][2] = { { "a.json", "--json" }, { "a.CSV", "--csv" }, { "a.txt", "" } };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Finished) printed = run_program("topo mesh:4x4 %s", cases[i][1]);
         g_auto(Finished) saved = run_program("topo mesh:4x4 -o %s", scratch_path(cases[i][0]));
-        g_autofree char *text = read_file(scratch_path(cases[i][0]));
+        g_autofree char *text = file_contents(scratch_path(cases[i][0]), NULL);
         assert_contains(text, "hosts");
         assert_string_equal(text, printed.out);
         assert_string_equal(saved.out, "");
@@ -40,7 +33,7 @@ static void the_input_is_never_replaced(void **state)
     const char *path = scratch_file("edges.txt", "0 1\n");
     g_autofree char *arguments = g_strdup_printf("topo %s -o %s", path, path);
     assert_refused(arguments, "would replace the input");
-    g_autofree char *text = read_file(path);
+    g_autofree char *text = file_contents(path, NULL);
     assert_string_equal(text, "0 1\n");
 }
 
@@ -93,7 +86,7 @@ static void links_go_to_their_own_file(void **state)
     const char *path = scratch_path("links.csv");
     g_autoptr(json_t) run = run_json("run mesh:3 run.duration=20us --links %s", path);
     assert_null(json_object_get(run, "links"));
-    g_autofree char *text = read_file(path);
+    g_autofree char *text = file_contents(path, NULL);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
     assert_string_equal(lines[0], "from,from_port,to,to_port,bytes,utilization,stall_ns");
     /* Three host cables and two between switches, each in both directions. */
@@ -134,7 +127,7 @@ static void a_deadlock_is_status_1_with_the_document(void **state)
         const char *paths[] = { "deadlock", "curves.0.deadlock", "curves.1.deadlock" };
         json_t *deadlock = json_at(document, paths[i]);
         assert_int_equal(json_array_size(json_at(deadlock, "cycle")), 8);
-        assert_contains(finished.err, json_string_value(json_at(deadlock, "message")));
+        assert_contains(finished.err, text_at(deadlock, "message"));
     }
 }
 
@@ -154,7 +147,7 @@ static void a_replaced_file_keeps_its_links_and_privacy(void **state)
                   link, link, path);
     assert_string_equal(finished.out, "600\n");
     assert_true(g_file_test(link, G_FILE_TEST_IS_SYMLINK));
-    g_autofree char *text = read_file(path);
+    g_autofree char *text = file_contents(path, NULL);
     assert_contains(text, "hosts");
 }
 

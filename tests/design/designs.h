@@ -24,7 +24,7 @@ static inline uint64_t count_parts(json_t *design, const char *kind)
     json_t *parts = json_at(design, "parts");
     uint64_t total = 0;
     for (size_t i = 0; i < json_array_size(parts); i++)
-        if (g_str_equal(json_string_value(json_at(json_array_get(parts, i), "kind")), kind))
+        if (g_str_equal(text_at(json_array_get(parts, i), "kind"), kind))
             total += count_at(json_array_get(parts, i), "quantity");
     return total;
 }

@@ -17,7 +17,7 @@ static void assert_figures(const Figures *table, size_t count)
                             (double)table[i].hosts / (double)table[i].switches, 1e-9);
         if (table[i].hosts > 2000)
             continue;
-        g_autoptr(json_t) built = run_json("topo %s", json_string_value(json_at(design, "fabric")));
+        g_autoptr(json_t) built = run_json("topo %s", text_at(design, "fabric"));
         assert_int_equal(count_at(built, "hosts"), table[i].hosts);
         assert_int_equal(count_at(built, "switches"), table[i].switches);
         assert_int_equal(count_at(built, "switch_links"), table[i].cables - table[i].hosts);

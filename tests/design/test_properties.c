@@ -4,18 +4,12 @@
 #include "design/tree_search.h"
 #include "experiment/registry.h"
 #include "fabric/names.h"
-#include "fabric/open.h"
 #include "routing/check.h"
-#include "support/support.h"
+#include "support/generate.h"
 
-static uint32_t draw(GRand *random, int least, int most)
+static uint32_t draw_rarely(GRand *random, uint32_t usual, uint32_t most)
 {
-    return (uint32_t)g_rand_int_range(random, least, most + 1);
-}
-
-static uint32_t draw_rarely(GRand *random, uint32_t usual, int most)
-{
-    return draw(random, 0, 2) ? usual : draw(random, (int)usual, most);
+    return draw_between(random, 0, 2) ? usual : draw_between(random, usual, most);
 }
 
 static WeftNeeds plain_needs(uint32_t hosts, uint32_t ports)
@@ -28,7 +22,7 @@ static WeftNeeds plain_needs(uint32_t hosts, uint32_t ports)
 
 static WeftNeeds draw_needs(GRand *random)
 {
-    WeftNeeds needs = plain_needs(draw(random, 1, 200), draw(random, 9, 24));
+    WeftNeeds needs = plain_needs(draw_between(random, 1, 200), draw_between(random, 9, 24));
     needs.ports[0] = draw_rarely(random, needs.ports[0], 32);
     needs.rails = draw_rarely(random, 1, 4);
     needs.nodes = MAX(needs.nodes / needs.rails, 1);
@@ -37,17 +31,8 @@ static WeftNeeds draw_needs(GRand *random)
     needs.spare_ports = draw_rarely(random, 0, 3);
     needs.split = draw_rarely(random, 1, 3);
     needs.oversubscription = draw_rarely(random, 2, 8) / 2.0;
-    needs.allows_uneven = draw(random, 0, 2) == 0;
+    needs.allows_uneven = draw_between(random, 0, 2) == 0;
     return needs;
-}
-
-static WeftFabric *build(const char *spec)
-{
-    g_autoptr(GError) error = NULL;
-    WeftFabric *fabric = weft_fabric_generate(spec, &error);
-    if (!fabric)
-        fail_msg("%s", error->message);
-    return fabric;
 }
 
 typedef struct {
@@ -134,7 +119,7 @@ static void designs_build_and_route(void **state G_GNUC_UNUSED)
             weft_size_direct(designs, i, &needs, NULL);
         for (unsigned i = 0; i < designs->len; i++) {
             const WeftDesign *design = &g_array_index(designs, WeftDesign, i);
-            g_autoptr(WeftFabric) fabric = build(design->spec);
+            g_autoptr(WeftFabric) fabric = generate(design->spec);
             assert_meets_needs(fabric, design, &needs);
             assert_routes(fabric, settings);
             assert_parts_cover_cables(design, settings);
@@ -147,7 +132,7 @@ static void designs_build_and_route(void **state G_GNUC_UNUSED)
 static GHashTable *name_cables(const WeftTreePlan *plan)
 {
     g_autofree char *spec = weft_tree_plan_spec(plan);
-    g_autoptr(WeftFabric) fabric = build(spec);
+    g_autoptr(WeftFabric) fabric = generate(spec);
     GHashTable *cables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         if (fabric->ports[port].peer == WEFT_NONE)
@@ -169,7 +154,7 @@ static void growth_moves_no_cable(void **state G_GNUC_UNUSED)
         assert_true(weft_search_trees(designs, &needs, NULL, NULL));
         WeftTreePlan plan = g_array_index(designs, WeftDesign, 0).plan;
         g_autoptr(GHashTable) final = name_cables(&plan);
-        plan.hosts = draw(random, 1, (int)needs.nodes) * needs.rails;
+        plan.hosts = draw_between(random, 1, needs.nodes) * needs.rails;
         g_autoptr(GHashTable) first = name_cables(&plan);
         g_autofree const char **cables = (const char **)g_hash_table_get_keys_as_array(first, NULL);
         for (const char **cable = cables; *cable; cable++)
@@ -204,7 +189,7 @@ static void no_tree_has_fewer_switches(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int trial = 0; trial < 200; trial++) {
-        WeftNeeds needs = plain_needs(draw(random, 1, 1000), draw(random, 10, 24));
+        WeftNeeds needs = plain_needs(draw_between(random, 1, 1000), draw_between(random, 10, 24));
         g_autoptr(GArray) designs = weft_designs_new();
         assert_true(weft_search_trees(designs, &needs, NULL, NULL));
         const WeftDesign *best = &g_array_index(designs, WeftDesign, 0);

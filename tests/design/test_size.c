@@ -63,7 +63,7 @@ static void other_topologies_worked_by_hand(void **state G_GNUC_UNUSED)
         g_autoptr(json_t) document = run_json("size --hosts %s", table[i][0]);
         json_t *designs = json_at(document, "designs");
         json_t *last = json_array_get(designs, json_array_size(designs) - 1);
-        assert_string_equal(json_string_value(json_at(last, "fabric")), table[i][1]);
+        assert_string_equal(text_at(last, "fabric"), table[i][1]);
     }
 }
 
@@ -83,7 +83,7 @@ static void switches_count_against_the_subnet(void **state G_GNUC_UNUSED)
     g_autoptr(json_t) within = run_json("size --hosts 32768 --ports 64");
     assert_int_equal(json_array_size(json_at(within, "warnings")), 0);
     g_autoptr(json_t) past = run_json("size --hosts 49000 --ports 64");
-    assert_string_equal(json_string_value(json_at(past, "warnings.0.code")), "exceeds-subnet");
+    assert_string_equal(text_at(past, "warnings.0.code"), "exceeds-subnet");
 }
 
 static void refusals_say_what_would_do(void **state G_GNUC_UNUSED)
@@ -151,7 +151,7 @@ static void a_poor_catalogue_is_named(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) partial = price("kind,name,ports,price\nswitch,s,48,10\n", "");
     assert_near(number_at(partial, "designs.0.cost"), 40, 0);
-    assert_string_equal(json_string_value(json_at(partial, "warnings.0.code")), "unpriced-part");
+    assert_string_equal(text_at(partial, "warnings.0.code"), "unpriced-part");
 
     g_autofree char *by_power = g_strdup_printf(
         "size --hosts 8 --ports 8 --rank power --catalogue %s", scratch_path("catalogue.csv"));
@@ -204,8 +204,7 @@ static void rows_hold_what_run_measures(void **state G_GNUC_UNUSED)
     g_autoptr(json_t) document =
         run_json("size --hosts 24 --ports 8 --oversubscription 3:1 --simulate %s", settings);
     json_t *design = json_at(document, "designs.0");
-    g_autoptr(json_t) run =
-        run_json("run %s %s", json_string_value(json_at(design, "fabric")), settings);
+    g_autoptr(json_t) run = run_json("run %s %s", text_at(design, "fabric"), settings);
     assert_true(json_equal(json_at(design, "latency_ns"), json_at(run, "latency_ns")));
     assert_true(json_equal(json_at(design, "throughput_gbps"), json_at(run, "throughput_gbps")));
     /* Six hosts share two uplinks, and 18 of a host's 23 peers are on other leaves. */

@@ -24,9 +24,7 @@ static inline json_t *run_with_status(int status, const char *arguments, int thr
 
 static inline char *read_links(void)
 {
-    char *text = NULL;
-    assert_true(g_file_get_contents(scratch_path("links.csv"), &text, NULL, NULL));
-    return text;
+    return file_contents(scratch_path("links.csv"), NULL);
 }
 
 /* All that a run writes, but for `engine`. */

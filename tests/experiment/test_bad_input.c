@@ -77,10 +77,9 @@ static void a_job_too_large_for_memory(void **state)
 
 static void a_truncated_dump(void **state)
 {
-    g_autofree char *dump = NULL;
     size_t length = 0;
-    assert_true(g_file_get_contents(WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover",
-                                    &dump, &length, NULL));
+    g_autofree char *dump =
+        file_contents(WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover", &length);
     for (size_t tenths = 1; tenths < 10; tenths++) {
         g_autofree char *start = g_strndup(dump, length * tenths / 10);
         assert_run_refused(scratch_file("cut.txt", start), "", "again");

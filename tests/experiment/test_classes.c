@@ -76,7 +76,7 @@ static void scenarios_nest_classes_and_the_echo_repeats(void **state G_GNUC_UNUS
                         "  Small:\n    traffic: {size: 64B}\n  big:\n    traffic.load: 0.1\n");
     g_autoptr(json_t) first = run_json("run %s classes.SMALL.traffic.pattern=permutation", path);
     assert_int_equal(json_array_size(json_at(first, "classes")), 2);
-    assert_string_equal(json_string_value(json_at(first, "classes.0.name")), "Small");
+    assert_string_equal(text_at(first, "classes.0.name"), "Small");
     g_autofree char *text = json_dumps(first, 0);
     g_autoptr(json_t) second = run_json("run %s", scratch_file("echo.json", text));
     json_object_del(first, "engine");

@@ -4,7 +4,7 @@ static void fabrics_keep_their_order_and_saturate_by_their_bisection(void **stat
 {
     g_autoptr(json_t) comparison = run_json("compare torus:8 mesh:8 run.seeds=2 run.budget=300000");
     assert_int_equal(json_array_size(json_at(comparison, "runs")), 2);
-    assert_string_equal(json_string_value(json_at(comparison, "runs.1.scenario.fabric")), "mesh:8");
+    assert_string_equal(text_at(comparison, "runs.1.scenario.fabric"), "mesh:8");
     assert_int_equal(number_at(comparison, "runs.1.seeds"), 2);
     assert_int_equal(number_at(comparison, "runs.1.scenario.run.seeds"), 2);
     assert_int_equal(number_at(comparison, "structures.0.bisection_links"), 2);

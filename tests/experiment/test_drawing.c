@@ -12,7 +12,7 @@ enum {
 static GArray *column_at(json_t *result, const char *path)
 {
     GArray *numbers = g_array_new(false, false, sizeof(double));
-    for (const char *at = json_string_value(json_at(result, path)); *at;) {
+    for (const char *at = text_at(result, path); *at;) {
         char *end;
         double number = g_ascii_strtod(at, &end);
         assert_true(end > at);
@@ -78,11 +78,10 @@ static void every_cable_is_in_one_bundle_of_a_small_drawing(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) result =
             run_json("run %s " BRIEF " --links %s", cases[i].fabric, scratch_path("links.csv"));
-        assert_string_equal(json_string_value(json_at(result, "drawing.layout")), cases[i].layout);
+        assert_string_equal(text_at(result, "drawing.layout"), cases[i].layout);
         assert_int_equal(json_is_string(json_at(result, "drawing.gathered")), cases[i].is_gathered);
         assert_near(total_at(result, "drawing.marks.switches").sum, cases[i].switches, 0);
-        g_autofree char *links = NULL;
-        assert_true(g_file_get_contents(scratch_path("links.csv"), &links, NULL, NULL));
+        g_autofree char *links = file_contents(scratch_path("links.csv"), NULL);
         double rows = -1, cables = total_at(result, "drawing.bundles.cables").sum;
         for (const char *at = links; *at; at++)
             rows += *at == '\n';
@@ -107,7 +106,7 @@ static void a_hot_link_survives_among_idle_ones(void **state)
     assert_true(total_at(result, "drawing.measures.busy_percent.mean").most < hottest * 0.6);
     g_autofree char *names =
         json_dumps(json_at(result, "drawing.measures.busy_percent.worst_links"), 0);
-    assert_non_null(strstr(names, json_string_value(json_at(result, "bottlenecks.0.ports.0"))));
+    assert_non_null(strstr(names, text_at(result, "bottlenecks.0.ports.0")));
 }
 
 /* On a line of n switches, i(n - i) paths cross the link after the i-th. */
@@ -139,7 +138,7 @@ static void the_cycle_is_marked_in_its_direction(void **state)
                 "switch%.0f[",
                 item_at(result, way % 2 ? "drawing.bundles.to" : "drawing.bundles.from", bundle));
             json_t *channel = json_array_get(json_at(result, commands[i][1]), step);
-            assert_true(g_str_has_prefix(json_string_value(json_at(channel, "from")), leaves));
+            assert_true(g_str_has_prefix(text_at(channel, "from"), leaves));
         }
     }
 }
@@ -148,7 +147,7 @@ static void failed_parts_stay_in_the_grid(void **state)
 {
     (void)state;
     g_autoptr(json_t) links = run_json("run torus:4x4 faults.links=3 " BRIEF);
-    assert_string_equal(json_string_value(json_at(links, "drawing.layout")), "torus");
+    assert_string_equal(text_at(links, "drawing.layout"), "torus");
     assert_near(total_at(links, "drawing.bundles.failed").sum, 3, 0);
     g_autoptr(json_t) dead = run_json("run torus:4x4 faults.switches=switch1-2 " BRIEF);
     assert_near(item_at(dead, "drawing.marks.failed", 1 + 2 * 4), 1, 0);
@@ -166,7 +165,7 @@ static void pods_of_a_file_stay_together(void **state)
         run_shell("sed -i -E 's/\\bleaf1\\b/leaf9/g' %s && \"$0\" check %s --json",
                   scratch_path("tree.ibnetdiscover"), scratch_path("tree.ibnetdiscover"));
     g_autoptr(json_t) result = json_loads(checked.out, 0, NULL);
-    assert_string_equal(json_string_value(json_at(result, "drawing.layout")), "tiers");
+    assert_string_equal(text_at(result, "drawing.layout"), "tiers");
     static const char *const leaves[] = { "leaf0", "leaf9", "leaf2", "leaf3" };
     json_t *names = json_at(result, "drawing.marks.names");
     for (size_t i = 0; i < G_N_ELEMENTS(leaves); i++)

@@ -52,7 +52,7 @@ static void a_written_fabric_keeps_its_degraded_links(void **state G_GNUC_UNUSED
     static const char *const formats[] = { "cables", "ibnetdiscover" };
     const char *fabric = "fattree:k=2,n=2 link.rate=4xEDR faults.degraded=leaf0[3]:25%";
     g_autoptr(json_t) topo = run_json("topo %s", fabric);
-    assert_string_equal(json_string_value(json_at(topo, "link_rates.1.rate")), "1xEDR");
+    assert_string_equal(text_at(topo, "link_rates.1.rate"), "1xEDR");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_auto(Finished) written = run_program("topo %s --to %s", fabric, formats[i]);
         g_autoptr(json_t) read = run_json("topo %s", scratch_file("slow", written.out));
@@ -105,8 +105,8 @@ static void assert_ranked_as_tried(const char *fabric, json_t *ranking, const ch
     double last_harm = INFINITY;
     for (size_t i = 0; i < json_array_size(worst); i++) {
         json_t *part = json_array_get(worst, i);
-        g_autofree char *arguments = g_strdup_printf("check %s '%s=%s'", fabric, key,
-                                                     json_string_value(json_at(part, "name")));
+        g_autofree char *arguments =
+            g_strdup_printf("check %s '%s=%s'", fabric, key, text_at(part, "name"));
         g_autoptr(json_t) tried = json_of_any_status(arguments);
         double cut_off = (double)json_array_size(json_at(tried, "cut_off_hosts"));
         double loss = 1 - number_at(tried, "impact.after.throughput_gbps") /
@@ -163,7 +163,7 @@ static void a_line_is_worst_cut_in_the_middle(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) check = run_json("check --rank-failures mesh:7");
     json_t *at = json_at(check, "ranked_failures.switches.worst.0");
-    assert_string_equal(json_string_value(json_at(at, "name")), "switch3");
+    assert_string_equal(text_at(at, "name"), "switch3");
     assert_near(number_at(at, "hosts_cut_off"), 4, 0);
     assert_near(number_at(at, "pairs_crossing"), 7 * 6 - 2 * 3 * 2, 0);
     assert_near(number_at(check, "ranked_failures.links.worst.0.pairs_crossing"), 2 * 3 * 4, 0);
@@ -191,7 +191,7 @@ static void a_sweep_shows_the_decline(void **state G_GNUC_UNUSED)
     g_autoptr(json_t) held = run_json("sweep torus:4 traffic.load=0.1 run.duration=20us "
                                       "--vary faults.links=0,1");
     assert_true(json_is_null(json_at(held, "curves.0.saturation_load")));
-    assert_string_equal(json_string_value(json_at(held, "summary.0.routing")), "updn");
+    assert_string_equal(text_at(held, "summary.0.routing"), "updn");
 }
 
 /* Four nodes. Each plane is two switches with one cable between them. */
@@ -217,7 +217,7 @@ static void planes_run_side_by_side(void **state G_GNUC_UNUSED)
     assert_delivered(run, 8 * 200, 8 * 200 * 1024);
     assert_near(number_at(run, "bound.load"), 3.0 / 4, 1e-9);
     assert_within_share(number_at(run, "hops_mean"), 2.0 / 3, 0.06);
-    assert_string_equal(json_string_value(json_at(run, "warnings.0.code")), "planes");
+    assert_string_equal(text_at(run, "warnings.0.code"), "planes");
     static const struct {
         const char *settings;
         double senders;

@@ -62,9 +62,8 @@ static void draws_grow_by_adding_and_spare_hosts(void **state G_GNUC_UNUSED)
     g_autofree char *text = json_dumps(more, 0);
     assert_null(strstr(text, "host"));
     /* A name that the damaged fabric gives means the same in the intact one. */
-    g_autoptr(json_t) named =
-        run_json("topo dragonfly:p=2,a=4,h=2 'faults.links=%s'",
-                 json_string_value(json_at(sweep, "runs.1.bottlenecks.0.ports.0")));
+    g_autoptr(json_t) named = run_json("topo dragonfly:p=2,a=4,h=2 'faults.links=%s'",
+                                       text_at(sweep, "runs.1.bottlenecks.0.ports.0"));
     assert_true(json_equal(json_at(named, "failures.0.ports"),
                            json_at(sweep, "runs.1.bottlenecks.0.ports")) ||
                 json_equal(json_at(named, "failures.0.ports.0"),

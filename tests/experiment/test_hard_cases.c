@@ -4,7 +4,7 @@
 
 static char *switch_in(json_t *channel, const char *end)
 {
-    const char *port = json_string_value(json_at(channel, end));
+    const char *port = text_at(channel, end);
     return g_strndup(port, strcspn(port, "["));
 }
 
@@ -21,8 +21,7 @@ static double assert_ring_deadlocks(const char *arguments, size_t switch_count)
         g_autofree char *next = switch_in(json_array_get(cycle, (i + 1) % switch_count), "from");
         assert_string_equal(to, next);
         assert_true(g_hash_table_add(passed, switch_in(channel, "from")));
-        assert_contains(json_string_value(json_at(result, "deadlock.message")),
-                        json_string_value(json_at(channel, "from")));
+        assert_contains(text_at(result, "deadlock.message"), text_at(channel, "from"));
     }
     assert_true(number_at(result, "packets.in_flight") >= (double)switch_count);
     assert_true(json_is_null(json_at(result, "completion_ns")));

@@ -25,11 +25,6 @@
 
 static const double wire_ns = 4.0 * 1024 * 1024 * 8 / 100;
 
-static const char *text_at(json_t *document, const char *path)
-{
-    return json_string_value(json_at(document, path));
-}
-
 static void assert_warns(json_t *result, const char *code)
 {
     g_autofree char *warnings = json_dumps(json_at(result, "warnings"), 0);

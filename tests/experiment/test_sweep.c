@@ -109,7 +109,7 @@ static void fabrics_keys_and_seeds_are_crossed(void **state)
     assert_int_equal(json_array_size(json_at(sweep, "summary")), 12);
     assert_int_equal(json_array_size(json_at(sweep, "runs")), 24);
     json_t *row = json_at(sweep, "summary.9");
-    assert_string_equal(json_string_value(json_at(row, "fabric")), "mesh:3");
+    assert_string_equal(text_at(row, "fabric"), "mesh:3");
     assert_string_equal(json_string_value(json_object_get(row, "link.delay")), "20ns");
     assert_int_equal(json_integer_value(json_object_get(row, "switch.lanes")), 2);
 

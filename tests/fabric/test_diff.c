@@ -28,16 +28,11 @@ enum {
 };
 #define FULL_RATE 100e9
 
-static uint32_t below(GRand *random, uint32_t limit)
-{
-    return (uint32_t)g_rand_int_range(random, 0, (gint32)limit);
-}
-
 /* With no `random`, leaves the numbers in order. */
 static void number(uint32_t *numbers, uint32_t first, uint32_t end, GRand *random)
 {
     for (uint32_t i = first; i < end; i++) {
-        uint32_t j = random ? first + below(random, i - first + 1) : i;
+        uint32_t j = random ? first + draw_below(random, i - first + 1) : i;
         numbers[i] = j == i ? i : numbers[j];
         numbers[j] = i;
     }
@@ -100,7 +95,7 @@ static void plug(WeftFabric *fabric, uint32_t port, uint32_t peer)
 static uint32_t draw_cable(const WeftFabric *fabric, bool *touched, GRand *random)
 {
     for (;;) {
-        uint32_t port = below(random, weft_host_port(fabric, 0));
+        uint32_t port = draw_below(random, weft_host_port(fabric, 0));
         uint32_t near = fabric->ports[port].device, far = weft_neighbour(fabric, port);
         if (weft_is_switch(fabric, far) && !touched[near] && !touched[far]) {
             touched[near] = touched[far] = true;
@@ -154,7 +149,7 @@ static size_t count_of(json_t *differences, const char *code, const char *port)
         bool has_port = !port;
         for (size_t j = 0; port && j < json_array_size(ports); j++)
             has_port |= g_str_equal(json_string_value(json_array_get(ports, j)), port);
-        count += has_port && g_str_equal(json_string_value(json_at(difference, "code")), code);
+        count += has_port && g_str_equal(text_at(difference, "code"), code);
     }
     return count;
 }
@@ -168,10 +163,10 @@ static void check_changes_come_back(const WeftFabric *fabric, const char *name, 
         plan->inventory->devices[device].guid = device + 1;
     g_autoptr(WeftFabric) dump = copy_of(fabric, keeps, random);
     g_autofree bool *touched = g_new0(bool, fabric->switch_count);
-    uint32_t count = below(random, MIN(fabric->switch_count / 12, 4) + 2), ports[5];
+    uint32_t count = draw_below(random, MIN(fabric->switch_count / 12, 4) + 2), ports[5];
     Change changes[5];
     for (uint32_t i = 0; i < count; i++) {
-        changes[i] = below(random, CHANGE_COUNT);
+        changes[i] = draw_below(random, CHANGE_COUNT);
         ports[i] = make_change(dump, changes[i], touched, random);
     }
     g_autoptr(json_t) differences = differences_of(plan, dump);

@@ -32,7 +32,7 @@ static void assert_sound(WeftFabric *generated)
     g_autoptr(json_t) warnings = inspect(fabric);
     if (json_array_size(warnings) > 0)
         fail_msg("%u switches, %u hosts: %s", fabric->switch_count, fabric->host_count,
-                 json_string_value(json_at(warnings, "0.message")));
+                 text_at(warnings, "0.message"));
 }
 
 /* Groups without a host would pass for the upper levels of a tree. */
@@ -92,8 +92,8 @@ static void plug(WeftFabric *fabric, uint32_t port, uint32_t peer)
 static void assert_only_warning(const WeftFabric *fabric, const char *code, const char *words)
 {
     g_autoptr(json_t) warnings = inspect(fabric);
-    assert_contains(json_string_value(json_at(warnings, "0.message")), words);
-    assert_string_equal(json_string_value(json_at(warnings, "0.code")), code);
+    assert_contains(text_at(warnings, "0.message"), words);
+    assert_string_equal(text_at(warnings, "0.code"), code);
     assert_int_equal(json_array_size(warnings), 1);
 }
 
@@ -160,7 +160,7 @@ static void a_leaf_without_hosts_is_still_a_leaf(void **state)
     g_autoptr(json_t) document = run_json(
         "check %s", scratch_file("idle.edges", "hosts=0\nhosts=2 a,b\na s\na t\na u\nb s\nb t\n"
                                                "b u\nc s\nc t\n"));
-    assert_contains(json_string_value(json_at(document, "warnings.0.message")),
+    assert_contains(text_at(document, "warnings.0.message"),
                     "c has 2 uplinks where its peers have 3");
 }
 
@@ -169,10 +169,10 @@ static void slow_and_narrow_links_are_told_apart(void **state)
     g_autoptr(json_t) document = run_json(
         "check %s", scratch_file("rates.edges", "hosts=0\nhosts=2 a,b,c\na s 4xHDR\na t 1xHDR\n"
                                                 "b s 4xEDR\nb t 4xHDR\nc s 4xHDR\nc t 4xHDR\n"));
-    assert_string_equal(json_string_value(json_at(document, "warnings.0.code")), "narrow-link");
-    assert_string_equal(json_string_value(json_at(document, "warnings.1.code")), "slow-link");
-    assert_contains(json_string_value(json_at(document, "warnings.1.ports.0")), "b[");
-    assert_contains(json_string_value(json_at(document, "bottlenecks.0.from")), "a[");
+    assert_string_equal(text_at(document, "warnings.0.code"), "narrow-link");
+    assert_string_equal(text_at(document, "warnings.1.code"), "slow-link");
+    assert_contains(text_at(document, "warnings.1.ports.0"), "b[");
+    assert_contains(text_at(document, "bottlenecks.0.from"), "a[");
     assert_int_equal(json_array_size(json_at(document, "warnings")), 2);
 }
 
@@ -181,7 +181,7 @@ static size_t count_ports(json_t *document, const char *code)
     size_t ports = 0;
     json_t *warnings = json_at(document, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (g_str_equal(json_string_value(json_at(json_array_get(warnings, i), "code")), code))
+        if (g_str_equal(text_at(json_array_get(warnings, i), "code"), code))
             ports += json_array_size(json_at(json_array_get(warnings, i), "ports"));
     return ports;
 }

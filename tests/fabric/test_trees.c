@@ -5,6 +5,7 @@
 #include "fabric/tree_layout.h"
 #include "fabrics.h"
 #include "random_plan.h"
+#include "support/generate.h"
 #include "support/refusal.h"
 
 enum {
@@ -12,15 +13,6 @@ enum {
 };
 
 #define SUPERPOD "fattree:ports=64,nodes=31,rails=8,management=4"
-
-static WeftFabric *generate(const char *spec)
-{
-    g_autoptr(GError) error = NULL;
-    WeftFabric *fabric = weft_fabric_generate(spec, &error);
-    if (!fabric)
-        fail_msg("%s", error->message);
-    return fabric;
-}
 
 static void assert_text(char *actual, const char *expected)
 {

@@ -46,9 +46,8 @@ static void mutate(GString *input, GRand *random)
 
 static void fuzz_seed(const FuzzTarget *target, const char *path)
 {
-    g_autofree char *seed = NULL;
     size_t length;
-    assert_true(g_file_get_contents(path, &seed, &length, NULL));
+    g_autofree char *seed = file_contents(path, &length);
     if (!fuzz_once(target, (const uint8_t *)seed, length))
         fail_msg("%s is refused, so its mutants would test little", path);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

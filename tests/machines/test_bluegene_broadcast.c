@@ -12,7 +12,7 @@ static const double payload_gbps = 3.2 * 240 / 270;
 
 static const char *algorithm_of(json_t *result)
 {
-    return json_string_value(json_at(result, "collective.algorithm"));
+    return text_at(result, "collective.algorithm");
 }
 
 typedef struct {
@@ -21,19 +21,14 @@ typedef struct {
     uint32_t hosts[5 * 5 * 5];
 } Job;
 
-static uint32_t below(GRand *random, uint32_t limit)
-{
-    return (uint32_t)g_rand_int_range(random, 0, (int32_t)limit);
-}
-
 static void draw_job(Job *job, GRand *random)
 {
-    WeftGrid grid = { .dimensions = 3, .hosts_per_switch = 1, .wraps = below(random, 4) > 0 };
+    WeftGrid grid = { .dimensions = 3, .hosts_per_switch = 1, .wraps = draw_below(random, 4) > 0 };
     uint32_t low[3], sides[3], count = 1;
     for (uint32_t d = 0; d < 3; d++) {
-        grid.sides[d] = 2 + below(random, 4);
-        sides[d] = below(random, 2) ? grid.sides[d] : 1 + below(random, grid.sides[d]);
-        low[d] = below(random, grid.sides[d] - sides[d] + 1);
+        grid.sides[d] = 2 + draw_below(random, 4);
+        sides[d] = draw_below(random, 2) ? grid.sides[d] : 1 + draw_below(random, grid.sides[d]);
+        low[d] = draw_below(random, grid.sides[d] - sides[d] + 1);
         count *= sides[d];
     }
     for (uint32_t i = 0; i < count; i++)
@@ -42,9 +37,9 @@ static void draw_job(Job *job, GRand *random)
                                          grid.sides[1] * (low[2] + i / sides[0] / sides[1]));
     job->fabric = (WeftFabric){ .grid = grid };
     job->collective = (WeftCollective){ .rank_count = count,
-                                        .root = below(random, count),
+                                        .root = draw_below(random, count),
                                         .hosts = job->hosts,
-                                        .bytes = 1 + below(random, 240),
+                                        .bytes = 1 + draw_below(random, 240),
                                         .mtu_bytes = 10,
                                         .fabric = &job->fabric };
 }

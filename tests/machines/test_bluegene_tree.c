@@ -1,24 +1,18 @@
-#include "experiment/runs.h"
 #include "workload/in_switch/float_sum.h"
-#include "workload/in_switch/values.h"
+#include "workload/reductions.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
 #define RUN "run model=bluegene "
-#define FIRST "bluegene.tree.collectives.0."
+#define FIRST_GROUP "bluegene.tree.collectives.0"
+#define FIRST FIRST_GROUP "."
 
-static const char *const operations[] = { "sum", "min", "max", "and", "or", "xor" };
 static const char *const types[] = { "int32", "int64", "float64" };
 
 /* 256 B and a header of 10 B at 350 MB/s. */
 static const double packet_ns = 266 / 0.35;
-
-static const char *text_at(json_t *result, const char *path)
-{
-    return json_string_value(json_at(result, path));
-}
 
 static json_t *run_sound(const char *format, ...) G_GNUC_PRINTF(1, 2);
 static json_t *run_sound(const char *format, ...)
@@ -28,41 +22,8 @@ static json_t *run_sound(const char *format, ...)
     g_autofree char *arguments = g_strdup_vprintf(format, list);
     va_end(list);
     json_t *result = run_json(RUN "%s", arguments);
-    assert_conserved(result);
-    assert_near(number_at(result, "packets.in_flight"), 0, 0);
-    assert_true(number_at(result, "completion_ns") > 0);
-    json_t *collectives = json_at(result, "bluegene.tree.collectives");
-    for (size_t i = 0; i < json_array_size(collectives); i++)
-        assert_true(json_is_true(json_at(json_array_get(collectives, i), "ranks_agree")));
+    assert_groups_finished(result, json_at(result, "bluegene.tree.collectives"));
     return result;
-}
-
-static WeftValue combine_directly(const WeftReduction *reduction, WeftValue a, WeftValue b)
-{
-    uint64_t x = (uint64_t)a.integer, y = (uint64_t)b.integer;
-    bool is_less = reduction->type == WEFT_VALUE_FLOAT64 ? a.real < b.real : a.integer < b.integer;
-    const uint64_t results[] = { x + y, is_less ? x : y, is_less ? y : x, x & y, x | y, x ^ y };
-    uint64_t bits = results[reduction->operation];
-    return (WeftValue){ .integer =
-                            reduction->type == WEFT_VALUE_INT32 ? (int32_t)bits : (int64_t)bits };
-}
-
-/* The hosts from `first` on contribute. */
-static void assert_digest(json_t *result, const WeftReduction *reduction, uint32_t first,
-                          uint32_t count, uint32_t rounds, uint32_t elements)
-{
-    uint64_t digest = 0;
-    for (uint32_t round = 0; round < rounds; round++) {
-        for (uint32_t i = 0; i < elements; i++) {
-            WeftValue value = weft_contribution(reduction, first, round, i);
-            for (uint32_t host = first + 1; host < first + count; host++)
-                value = combine_directly(reduction, value,
-                                         weft_contribution(reduction, host, round, i));
-            digest += weft_value_hash(value, round, i);
-        }
-    }
-    g_autofree char *expected = g_strdup_printf("%016" PRIx64, digest);
-    assert_string_equal(text_at(result, FIRST "digest"), expected);
 }
 
 static void reductions_equal_the_direct_result(void **state)
@@ -81,7 +42,8 @@ static void reductions_equal_the_direct_result(void **state)
             "'traffic.hosts=host[%u-%u]' collective.type=%s collective.operation=%s run.seed=%u",
             i % 2 ? "mesh" : "torus", x, elements * weft_value_bytes(reduction.type), first,
             first + count - 1, types[reduction.type], operations[reduction.operation], i);
-        assert_digest(result, &reduction, first, count, 2, elements);
+        assert_digest(json_at(result, FIRST_GROUP), &reduction,
+                      (Vectors){ first, count, 2, elements, 0 });
         assert_near(number_at(result, "messages.delivered"), 2 * count, 0);
         assert_near(number_at(result, "packets.combined"),
                     number_at(result, "packets.created") / count * (count - 1), 1e-9);
@@ -164,7 +126,8 @@ static void any_root_can_broadcast(void **state)
                                              "traffic.source=%u",
                                              root);
         assert_delivered(result, 3 * 29, 3 * 29 * 1001);
-        assert_digest(result, &(WeftReduction){ WEFT_VALUE_BYTE, .seed = 3 }, root, 1, 3, 1001);
+        assert_digest(json_at(result, FIRST_GROUP), &(WeftReduction){ WEFT_VALUE_BYTE, .seed = 3 },
+                      (Vectors){ root, 1, 3, 1001, 0 });
     }
 }
 
@@ -177,7 +140,7 @@ static void a_barrier_carries_a_bit(void **state)
                       "collective.operation=%s bluegene.network=%s",
                       operations[reduction.operation], i / 2 ? "tree" : "auto");
         assert_string_equal(text_at(result, FIRST "network"), i / 2 ? "tree" : "barrier");
-        assert_digest(result, &reduction, 0, 27, 20, 1);
+        assert_digest(json_at(result, FIRST_GROUP), &reduction, (Vectors){ 0, 27, 20, 1, 0 });
     }
 }
 

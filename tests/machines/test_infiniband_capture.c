@@ -215,13 +215,6 @@ static void congestion_marks_and_their_echoes_show(void **state)
     assert_has_line(lines, "0 128 40");
 }
 
-static char *contents(const char *path, size_t *length)
-{
-    char *bytes;
-    assert_true(g_file_get_contents(path, &bytes, length, NULL));
-    return bytes;
-}
-
 static void the_file_is_the_same_for_any_threads_and_changes_no_result(void **state)
 {
     const char *path = scratch_file("threads.pcap", "old");
@@ -231,9 +224,9 @@ static void the_file_is_the_same_for_any_threads_and_changes_no_result(void **st
     g_autoptr(json_t) plain = run_json("run model=infiniband %s", scenario);
     g_autoptr(json_t) one = run_json(RUN "%s %s --threads 1", path, scenario);
     size_t length, other_length;
-    g_autofree char *bytes = contents(path, &length);
+    g_autofree char *bytes = file_contents(path, &length);
     g_autoptr(json_t) three = run_json(RUN "%s %s --threads 3", path, scenario);
-    g_autofree char *other = contents(path, &other_length);
+    g_autofree char *other = file_contents(path, &other_length);
     assert_int_equal(length, other_length);
     assert_memory_equal(bytes, other, length);
     assert_true(json_equal(json_at(one, "infiniband"), json_at(three, "infiniband")));
@@ -268,7 +261,7 @@ static void bad_requests_are_refused_and_leave_the_old_file(void **state)
                         has_file ? NULL : " infiniband.capture.file=", path, NULL);
         assert_refused(arguments, cases[i][1]);
     }
-    g_autofree char *kept = contents(path, NULL);
+    g_autofree char *kept = file_contents(path, NULL);
     assert_string_equal(kept, "old");
 }
 

@@ -229,7 +229,7 @@ static void each_fault_raises_its_counter(void **state G_GNUC_UNUSED)
         assert_near(found, 500, 4 * sqrt(2000 * 0.25 * 0.75));
         assert_near(number_at(result, "infiniband.ports_with_errors_count"), 1, 0);
         json_t *port = json_at(result, "infiniband.ports_with_errors.0");
-        assert_string_equal(json_string_value(json_at(port, "port")), "b[1]");
+        assert_string_equal(text_at(port, "port"), "b[1]");
         assert_near(number_at(port, faults[i][2]), found, 0);
     }
     assert_refused("run switch:4 " IB "infiniband.errors.crc=0.6 infiniband.errors.mtu=0.6",

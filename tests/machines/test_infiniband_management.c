@@ -7,7 +7,7 @@
 
 static void assert_text_at(json_t *result, const char *path, const char *expected)
 {
-    assert_string_equal(json_string_value(json_at(result, path)), expected);
+    assert_string_equal(text_at(result, path), expected);
 }
 
 /* Two hosts on one switch, one request at a time. A datagram is 292 B with its delimiters. */

@@ -10,11 +10,6 @@ static json_t *run_with_options(const char *options, const char *arguments)
                     arguments);
 }
 
-static const char *text_at(json_t *document, const char *path)
-{
-    return json_string_value(json_at(document, path));
-}
-
 static void options_become_defaults(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) result = run_with_options(

@@ -173,7 +173,7 @@ static void discovery_reaches_the_configured_state(void **state G_GNUC_UNUSED)
                                     "routing.algorithm=minhop infiniband.sm.outstanding=1" };
     for (size_t i = 0; i < 60; i++) {
         g_autoptr(WeftFabric) fabric = random_subnet(random, i % 4 ? random_graph : random_tree);
-        check_discovery(fabric, draw(random, 0, fabric->host_count - 1), choices[i % 3]);
+        check_discovery(fabric, draw_between(random, 0, fabric->host_count - 1), choices[i % 3]);
     }
 }
 

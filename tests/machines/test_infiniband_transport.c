@@ -164,8 +164,7 @@ static void a_failed_queue_pair_is_reported(void **state)
     assert_near(count_at(result, "timeouts"), 8, 0);
     assert_near(count_at(result, "failed_queue_pairs.retries_exceeded"), 1, 0);
     assert_near(number_at(result, "packets.abandoned"), 1, 0);
-    assert_string_equal(json_string_value(json_at(result, "warnings.1.code")),
-                        "queue-pairs-failed");
+    assert_string_equal(text_at(result, "warnings.1.code"), "queue-pairs-failed");
     assert_near(number_at(result, "duration_ns"), 8 * 4096.0 * (1 << 14), 1);
 }
 

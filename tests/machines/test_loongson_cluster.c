@@ -171,8 +171,8 @@ static void a_files_own_links_stand_against_the_preset(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autoptr(json_t) result =
             run_json("%s %s model=loongson traffic.messages=1", commands[i], path);
-        assert_string_equal(json_string_value(json_at(result, "scenario.link.rate")), "auto");
-        assert_string_equal(json_string_value(json_at(result, "scenario.link.delay")), "auto");
+        assert_string_equal(text_at(result, "scenario.link.rate"), "auto");
+        assert_string_equal(text_at(result, "scenario.link.delay"), "auto");
     }
 }
 

@@ -86,7 +86,7 @@ static void a_message_needs_all_its_packets(void **state)
     g_autoptr(json_t) result = run_json(THREE_SWITCHES "traffic.messages=20000 packet.mtu=25B "
                                                        "link.error_rate=2e-4");
     assert_near(number_at(result, "messages.delivered") / 20000, pow(1 - 2e-4, 4000), 0.012);
-    assert_string_equal(json_string_value(json_at(result, "warnings.0.code")), "messages-lost");
+    assert_string_equal(text_at(result, "warnings.0.code"), "messages-lost");
     assert_true(json_is_null(json_at(result, "completion_ns")));
 }
 
@@ -123,7 +123,7 @@ static void a_setting_that_does_nothing_is_named(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) result = run_json(THREE_SWITCHES "traffic.messages=1 %s", cases[i][0]);
-        assert_contains(json_string_value(json_at(result, "warnings.0.message")), cases[i][1]);
+        assert_contains(text_at(result, "warnings.0.message"), cases[i][1]);
     }
 }
 

@@ -8,13 +8,6 @@
 
 #define SHORT "run.warmup=10us run.duration=30us"
 
-static char *contents(const char *path)
-{
-    char *text = NULL;
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    return text;
-}
-
 static double timeline_bytes(json_t *part, size_t first_step)
 {
     json_t *rates = json_at(part, "timeline.throughput_gbps");
@@ -66,8 +59,8 @@ static void stored_result_gives_the_same_page(void **state)
                                           "-o %s && \"$0\" report %s -o %s",
                                           json, direct, json, stored);
     assert_int_equal(finished.status, 0);
-    g_autofree char *first = contents(direct);
-    g_autofree char *second = contents(stored);
+    g_autofree char *first = file_contents(direct, NULL);
+    g_autofree char *second = file_contents(stored, NULL);
     assert_true(g_str_equal(first, second));
     assert_contains(first, "UW Interactive Data Lab");
 }
@@ -95,7 +88,7 @@ static void curves_are_shown_at_a_load_that_all_carry(void **state)
                                        "--vary traffic.load=0.1,0.3,0.7 run.seeds=2 " SHORT);
     g_autoptr(json_t) excerpt = weft_page_excerpt(sweep);
     assert_int_equal(json_array_size(json_at(excerpt, "runs")), 2);
-    assert_string_equal(json_string_value(json_at(excerpt, "runs.1.scenario.fabric")), "mesh:4x4");
+    assert_string_equal(text_at(excerpt, "runs.1.scenario.fabric"), "mesh:4x4");
     assert_near(number_at(excerpt, "runs.0.offered_load"), 0.3, 0);
     assert_near(number_at(excerpt, "runs.1.offered_load"), 0.3, 0);
 }

@@ -4,18 +4,8 @@
 #include "fabric/builder.h"
 #include "fabric/distance.h"
 #include "fabric/inventory.h"
-#include "fabric/open.h"
 #include "routing/routing.h"
-#include "support/support.h"
-
-static inline WeftFabric *generate(const char *spec)
-{
-    g_autoptr(GError) error = NULL;
-    WeftFabric *fabric = weft_fabric_generate(spec, &error);
-    if (!fabric)
-        fail_msg("%s", error->message);
-    return fabric;
-}
+#include "support/generate.h"
 
 static inline WeftRouting *try_route(const WeftFabric *fabric, const char *algorithm,
                                      const char *roots, GError **error)
@@ -76,17 +66,12 @@ static inline uint32_t busiest(const WeftFabric *fabric, const uint32_t *paths)
     return most;
 }
 
-static inline uint32_t draw(GRand *random, uint32_t least, uint32_t most)
-{
-    return (uint32_t)g_rand_int_range(random, (gint32)least, (gint32)most + 1);
-}
-
 /* The numbers below a count. */
 static inline uint32_t *shuffled(GRand *random, uint32_t count)
 {
     uint32_t *numbers = g_new0(uint32_t, count);
     for (uint32_t number = 0; number < count; number++) {
-        uint32_t place = draw(random, 0, number);
+        uint32_t place = draw_between(random, 0, number);
         numbers[number] = numbers[place];
         numbers[place] = number;
     }
@@ -96,48 +81,52 @@ static inline uint32_t *shuffled(GRand *random, uint32_t count)
 static inline WeftFabric *random_grid(GRand *random)
 {
     g_autoptr(GString) spec = g_string_new(g_rand_boolean(random) ? "torus:" : "mesh:");
-    uint32_t dimensions = draw(random, 1, 3);
+    uint32_t dimensions = draw_between(random, 1, 3);
     for (uint32_t d = 0; d < dimensions; d++)
-        g_string_append_printf(spec, "%s%u", d ? "x" : "", draw(random, 1, 14 - 3 * dimensions));
-    g_string_append_printf(spec, ",hosts=%u", draw(random, 1, 2));
+        g_string_append_printf(spec, "%s%u", d ? "x" : "",
+                               draw_between(random, 1, 14 - 3 * dimensions));
+    g_string_append_printf(spec, ",hosts=%u", draw_between(random, 1, 2));
     return generate(spec->str);
 }
 
 /* Part-filled, and often with parallel cables. */
 static inline WeftFabric *random_tree(GRand *random)
 {
-    uint32_t ports = draw(random, 4, 13);
+    uint32_t ports = draw_between(random, 4, 13);
     g_autofree char *spec =
-        g_strdup_printf("fattree:ports=%u,hosts=%u", ports, draw(random, 1, 80));
+        g_strdup_printf("fattree:ports=%u,hosts=%u", ports, draw_between(random, 1, 80));
     return generate(spec);
 }
 
 static inline WeftFabric *random_hyperx(GRand *random)
 {
-    uint32_t first = draw(random, 1, 5), second = draw(random, 1, 4), third = draw(random, 1, 3);
-    g_autofree char *spec =
-        g_strdup_printf("hyperx:%ux%ux%u,hosts=%u", first, second, third, draw(random, 1, 2));
+    uint32_t first = draw_between(random, 1, 5), second = draw_between(random, 1, 4),
+             third = draw_between(random, 1, 3);
+    g_autofree char *spec = g_strdup_printf("hyperx:%ux%ux%u,hosts=%u", first, second, third,
+                                            draw_between(random, 1, 2));
     return generate(spec);
 }
 
 /* With or without spines; of any number of groups, some of them part-filled or empty. */
 static inline WeftFabric *random_dragonfly(GRand *random)
 {
-    uint32_t p = draw(random, 1, 2), leaves = draw(random, 1, 4), h = draw(random, 1, 3);
-    uint32_t spines = g_rand_boolean(random) ? draw(random, 1, 3) : 0;
-    uint32_t groups = draw(random, 1, (spines ? spines : leaves) * h + 1);
+    uint32_t p = draw_between(random, 1, 2), leaves = draw_between(random, 1, 4),
+             h = draw_between(random, 1, 3);
+    uint32_t spines = g_rand_boolean(random) ? draw_between(random, 1, 3) : 0;
+    uint32_t groups = draw_between(random, 1, (spines ? spines : leaves) * h + 1);
     g_autofree char *kind =
         spines ? g_strdup_printf("dragonfly+:spines=%u,leaves", spines) : g_strdup("dragonfly:a");
-    g_autofree char *spec = g_strdup_printf("%s=%u,p=%u,h=%u,groups=%u,hosts=%u", kind, leaves, p,
-                                            h, groups, draw(random, 1, p * leaves * groups));
+    g_autofree char *spec =
+        g_strdup_printf("%s=%u,p=%u,h=%u,groups=%u,hosts=%u", kind, leaves, p, h, groups,
+                        draw_between(random, 1, p * leaves * groups));
     return generate(spec);
 }
 
 /* Ports paired by chance: loopbacks, parallel cables, several planes, switches without hosts. */
 static inline WeftFabric *random_graph(GRand *random)
 {
-    uint32_t switches = draw(random, 1, 30), radix = draw(random, 3, 6);
-    uint32_t port_count = switches * radix, hosts = draw(random, 1, port_count / 3);
+    uint32_t switches = draw_between(random, 1, 30), radix = draw_between(random, 3, 6);
+    uint32_t port_count = switches * radix, hosts = draw_between(random, 1, port_count / 3);
     WeftBuilder builder;
     assert_true(
         weft_builder_start(&builder, (WeftFabricSize){ switches, hosts, port_count, radix }, NULL));
@@ -146,7 +135,7 @@ static inline WeftFabric *random_graph(GRand *random)
     g_autofree uint32_t *ports = shuffled(random, port_count);
     for (uint32_t host = 0; host < hosts; host++)
         weft_add_cable(&builder, ports[host], weft_host_port(builder.fabric, host), 0);
-    for (uint32_t i = hosts + draw(random, 0, port_count / 5); i + 1 < port_count; i += 2)
+    for (uint32_t i = hosts + draw_between(random, 0, port_count / 5); i + 1 < port_count; i += 2)
         weft_add_cable(&builder, ports[i], ports[i + 1], 0);
     WeftFabric *fabric = weft_builder_finish(&builder);
     weft_inventory_start(fabric);

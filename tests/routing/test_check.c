@@ -134,12 +134,11 @@ static void an_unsafe_ring_is_named_and_does_deadlock(void **state)
     json_t *cycle = json_at(document, "cycle");
     assert_int_equal(json_array_size(cycle), 5);
     for (size_t i = 0; i < 5; i++)
-        assert_memory_equal(json_string_value(json_at(json_array_get(cycle, i), "to")),
-                            json_string_value(json_at(json_array_get(cycle, (i + 1) % 5), "from")),
-                            strlen("switch0"));
+        assert_memory_equal(text_at(json_array_get(cycle, i), "to"),
+                            text_at(json_array_get(cycle, (i + 1) % 5), "from"), strlen("switch0"));
 
     /* A shift by 2 fills the ring in the direction of one cycle, and a shift by 3 in the other. */
-    bool goes_up = g_str_has_suffix(json_string_value(json_at(cycle, "0.from")), "[1]");
+    bool goes_up = g_str_has_suffix(text_at(cycle, "0.from"), "[1]");
     g_auto(Finished) run =
         run_program("run torus:5 routing.algorithm=minhop traffic.load=1 switch.buffer=1KiB "
                     "traffic.pattern=shift traffic.shift=%d --json",
@@ -149,8 +148,8 @@ static void an_unsafe_ring_is_named_and_does_deadlock(void **state)
     json_t *stuck = json_at(result, "deadlock.cycle");
     assert_int_equal(json_array_size(stuck), 5);
     for (size_t i = 0; i < 5; i++)
-        assert_contains(json_string_value(json_at(document, "faults.0.message")),
-                        json_string_value(json_at(json_array_get(stuck, i), "from")));
+        assert_contains(text_at(document, "faults.0.message"),
+                        text_at(json_array_get(stuck, i), "from"));
     assert_true(json_equal(json_at(result, "warnings.0"), json_at(document, "faults.0")));
     assert_true(g_str_has_prefix(run.err, "weft: warning: the routes can deadlock"));
 }
@@ -198,12 +197,13 @@ static void each_dependency_has_a_pair_that_causes_it(void **state)
 static const char *random_edge_list(GRand *random)
 {
     g_autoptr(GString) text = g_string_new("hosts=2\n");
-    uint32_t switches = draw(random, 5, 10);
+    uint32_t switches = draw_between(random, 5, 10);
     for (uint32_t at = 1; at < switches; at++)
-        g_string_append_printf(text, "s%u s%u\n", at, draw(random, at - MIN(at, 2), at - 1));
-    for (uint32_t extra = draw(random, 1, 3); extra > 0; extra--)
-        g_string_append_printf(text, "s%u s%u\n", draw(random, 3, switches - 1),
-                               draw(random, 0, 2));
+        g_string_append_printf(text, "s%u s%u\n", at,
+                               draw_between(random, at - MIN(at, 2), at - 1));
+    for (uint32_t extra = draw_between(random, 1, 3); extra > 0; extra--)
+        g_string_append_printf(text, "s%u s%u\n", draw_between(random, 3, switches - 1),
+                               draw_between(random, 0, 2));
     return scratch_file("random.edges", text->str);
 }
 
@@ -321,7 +321,7 @@ static void planes_and_machines_are_checked(void **state)
 static void past_the_limit_it_says_that_it_skipped(void **state)
 {
     g_autoptr(json_t) document = run_json("check torus:40x40x40");
-    assert_string_equal(json_string_value(json_at(document, "warnings.0.code")), "check-skipped");
+    assert_string_equal(text_at(document, "warnings.0.code"), "check-skipped");
     assert_true(json_is_true(json_at(document, "deadlock_free")));
     assert_true(json_is_null(json_at(document, "longest_path_links")));
 }

@@ -201,7 +201,7 @@ static void test_given_roots_are_refused_only_if_a_pair_has_no_path(void **state
     for (int i = 0; i < 20 * SEEDS; i++) {
         g_autoptr(WeftFabric) fabric = random_graph(random);
         g_autoptr(GString) text = g_string_new(NULL);
-        uint32_t first = draw(random, 0, fabric->switch_count - 1);
+        uint32_t first = draw_between(random, 0, fabric->switch_count - 1);
         uint32_t roots[] = { first, (first + 1) % fabric->switch_count };
         uint32_t count = MIN(2, fabric->switch_count);
         for (uint32_t r = 0; r < count; r++) {

@@ -292,8 +292,8 @@ static void test_engines_on_damaged_trees(void **state)
         g_autoptr(WeftFabric) whole = random_tree(random);
         assert_true(assert_engines_sound(whole));
         g_autofree bool *is_dead = g_new0(bool, whole->port_count);
-        for (uint32_t cuts = draw(random, 1, 8); cuts > 0; cuts--)
-            is_dead[draw(random, 0, whole->port_count - 1)] = true;
+        for (uint32_t cuts = draw_between(random, 1, 8); cuts > 0; cuts--)
+            is_dead[draw_between(random, 0, whole->port_count - 1)] = true;
         g_autoptr(WeftRemnant) remnant = weft_remnant_new(whole, is_dead);
         if (!assert_engines_sound(remnant))
             assert_false(leaves_share_tops(remnant));

@@ -79,6 +79,14 @@ double number_at(json_t *document, const char *dotted_path)
     return json_number_value(value);
 }
 
+const char *text_at(json_t *document, const char *dotted_path)
+{
+    json_t *value = json_at(document, dotted_path);
+    if (!json_is_string(value))
+        fail_msg("%s is not text", dotted_path);
+    return json_string_value(value);
+}
+
 void assert_refused(const char *arguments, const char *cause)
 {
     g_auto(Finished) finished = run_program("%s", arguments);

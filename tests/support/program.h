@@ -24,6 +24,7 @@ json_t *run_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Asserts that a path such as "runs.0.saturated" exists. The reference is borrowed. */
 json_t *json_at(json_t *document, const char *dotted_path);
 double number_at(json_t *document, const char *dotted_path);
+const char *text_at(json_t *document, const char *dotted_path);
 
 /* Status 2, nothing on standard output, and one line on standard error that contains `cause`. */
 void assert_refused(const char *arguments, const char *cause);

@@ -70,3 +70,11 @@ const char *scratch_file(const char *name, const char *text)
     assert_true(g_file_set_contents(path, text, -1, NULL));
     return path;
 }
+
+char *file_contents(const char *path, size_t *length)
+{
+    char *bytes = NULL;
+    if (!g_file_get_contents(path, &bytes, length, NULL))
+        fail_msg("cannot read %s", path);
+    return bytes;
+}

@@ -29,6 +29,20 @@ const char *scratch_path(const char *name);
 /* Writes text to scratch_path(name) and returns that path. */
 const char *scratch_file(const char *name, const char *text);
 
+/* Asserts that it can be read. `length` may be NULL. The caller frees the bytes. */
+char *file_contents(const char *path, size_t *length);
+
+/* Both ends are included. */
+static inline uint32_t draw_between(GRand *random, uint32_t least, uint32_t most)
+{
+    return (uint32_t)g_rand_int_range(random, (gint32)least, (gint32)most + 1);
+}
+
+static inline uint32_t draw_below(GRand *random, uint32_t limit)
+{
+    return draw_between(random, 0, limit - 1);
+}
+
 /* Long statistical tests give the same figures in every build. Under the sanitisers they run five
  * times slower, so there they take only one case in so many. */
 static inline size_t cases_a_step(size_t when_sanitised)

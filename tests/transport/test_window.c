@@ -73,7 +73,7 @@ static void retries_run_out(void **state)
     g_autoptr(json_t) dead = run_json("%s link.error_rate=1 traffic.messages=20", run);
     assert_near(number_at(dead, "packets.created"), 3 * 20, 0);
     assert_near(number_at(dead, "packets.abandoned"), 20, 0);
-    assert_string_equal(json_string_value(json_at(dead, "warnings.0.code")), "messages-lost");
+    assert_string_equal(text_at(dead, "warnings.0.code"), "messages-lost");
     /* Three windows of three sendings each. The last holds four packets. */
     assert_near(number_at(dead, "duration_ns"), 8 * 10000 + 2000 + 4 * 10, 0);
 

@@ -45,8 +45,8 @@ static const char *finding(json_t *document, const char *list, const char *code)
 {
     for (size_t i = 0; i < json_array_size(json_at(document, list)); i++) {
         json_t *item = json_array_get(json_at(document, list), i);
-        if (g_str_equal(json_string_value(json_at(item, "code")), code))
-            return json_string_value(json_at(item, "message"));
+        if (g_str_equal(text_at(item, "code"), code))
+            return text_at(item, "message");
     }
     return "";
 }
@@ -133,8 +133,7 @@ static void the_ring_deadlocks_on_the_named_cycle_unless_it_has_levels(void **st
         size_t shared = 0;
         for (size_t i = 0; i < 5; i++)
             shared += strstr(seen, text_of("\"from\": \"%s\"",
-                                           json_string_value(json_at(
-                                               check, text_of("cycle.%zu.from", i))))) != NULL;
+                                           text_at(check, text_of("cycle.%zu.from", i)))) != NULL;
         is_named |= shared == 5;
         g_autoptr(json_t) safe =
             run_json("run %s model=%s %s", with_levels(shift == 4 ? "ring5-lash" : "ring5-dfsssp"),
@@ -245,7 +244,7 @@ static void our_tables_read_back_and_outlive_faults(void **state)
     g_autoptr(json_t) read = run_json("route %s --path 1 14", given);
     assert_int_equal(json_array_size(json_at(own, "path")), 4);
     assert_true(json_equal(json_at(own, "path"), json_at(read, "path")));
-    assert_string_equal(json_string_value(json_at(read, "routing.tables")), file);
+    assert_string_equal(text_at(read, "routing.tables"), file);
 
     /* The cable carries 4 x 3 paths each way. */
     g_autoptr(json_t) kept = answer("check", text_of("%s 'faults.links=leaf0[5]'", given));

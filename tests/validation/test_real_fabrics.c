@@ -15,7 +15,7 @@ static void assert_counts(const char *path, GHashTable *row)
 static void assert_simulates(const char *path)
 {
     g_autoptr(json_t) result = run_json("run %s traffic.load=0.1 run.budget=1e6 --threads 1", path);
-    assert_string_equal(json_string_value(json_at(result, "scenario.model")), "infiniband");
+    assert_string_equal(text_at(result, "scenario.model"), "infiniband");
     assert_true(json_is_true(json_at(result, "routing.deadlock_free")));
     assert_true(json_is_false(json_at(result, "saturated")));
     assert_within_share(number_at(result, "accepted_load"), 0.1, 0.05);
@@ -50,7 +50,7 @@ static void one_narrow_link_saturates_a_fabric_and_is_named(void **state)
     assert_true(json_is_true(json_at(result, "saturated")));
     assert_near(number_at(result, "bound.load"), 0.25, 1e-6);
     assert_near(number_at(result, "bottlenecks.0.utilization"), 1, 0.01);
-    assert_contains(json_string_value(json_at(result, "bottlenecks.0.ports.0")), "[12]");
+    assert_contains(text_at(result, "bottlenecks.0.ports.0"), "[12]");
 }
 
 int main(void)

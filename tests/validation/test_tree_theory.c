@@ -110,7 +110,7 @@ static double mean_share(const WeftRouting *routing, bool is_one_way, GRand *ran
     g_autofree uint32_t *order = g_new0(uint32_t, hosts);
     g_autofree uint32_t *flows = g_new0(uint32_t, routing->fabric->port_count);
     for (uint32_t host = 0; host < hosts; host++) {
-        uint32_t place = draw(random, 0, host);
+        uint32_t place = draw_between(random, 0, host);
         order[host] = order[place];
         order[place] = host;
     }

@@ -382,7 +382,7 @@ static void rounds_and_bandwidths_follow_nccl_tests(void **state)
         run_json("run switch:4 " IDLE "traffic.pattern=allreduce traffic.size=100000 "
                  "traffic.messages=300");
     double round_ns = 6 * (LATENCY_NS + 25000 * BYTE_NS);
-    assert_string_equal(json_string_value(json_at(result, "collective.algorithm")), "ring");
+    assert_string_equal(text_at(result, "collective.algorithm"), "ring");
     assert_near(number_at(result, "completion_ns"), 300 * round_ns, 1e-3);
     assert_near(number_at(result, "collective.algorithm_bandwidth_gbps"), 8e5 / round_ns, 1e-9);
     assert_near(number_at(result, "collective.bus_bandwidth_gbps"), 1.5 * 8e5 / round_ns, 1e-9);

@@ -1,5 +1,5 @@
 #include "machines/link_bytes.h"
-#include "workload/in_switch/values.h"
+#include "workload/reductions.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,57 +19,15 @@ static json_t *run_sound(const char *format, ...)
     g_autofree char *arguments = g_strdup_vprintf(format, list);
     va_end(list);
     json_t *result = run_with_status(0, arguments, 1);
-    assert_near(number_at(result, "packets.in_flight"), 0, 0);
     assert_near(number_at(result, "packets.dropped"), 0, 0);
-    assert_true(number_at(result, "completion_ns") > 0);
-    json_t *groups = json_object_get(result, "in_switch");
-    for (size_t i = 0; i < json_array_size(groups); i++)
-        assert_true(json_is_true(json_at(json_array_get(groups, i), "ranks_agree")));
+    assert_groups_finished(result, json_object_get(result, "in_switch"));
     return result;
-}
-
-static const char *text_at(json_t *result, const char *path)
-{
-    return json_string_value(json_at(result, path));
-}
-
-static int64_t combine_directly(const WeftReduction *reduction, uint32_t first, uint32_t count,
-                                uint32_t round, uint32_t element)
-{
-    int64_t a = weft_contribution(reduction, first, round, element).integer;
-    for (uint32_t host = first + 1; host < first + count; host++) {
-        int64_t b = weft_contribution(reduction, host, round, element).integer;
-        const int64_t results[] = {
-            (int64_t)((uint64_t)a + (uint64_t)b), MIN(a, b), MAX(a, b), a & b, a | b, a ^ b
-        };
-        a = results[reduction->operation];
-    }
-    return reduction->type == WEFT_VALUE_INT32 ? (int32_t)a : a;
-}
-
-/* Of three rounds, in packets of 256 B. The hosts from `first` on contribute. */
-static void assert_digest(json_t *result, const WeftReduction *reduction, uint32_t first,
-                          uint32_t count, uint32_t bytes)
-{
-    uint64_t digest = 0;
-    uint32_t width = weft_value_bytes(reduction->type);
-    for (uint32_t round = 0; round < 3; round++) {
-        for (uint32_t i = 0; i < bytes / width; i++) {
-            if (i * width % 256 >= 8)
-                continue;
-            WeftValue value = { .integer = combine_directly(reduction, first, count, round, i) };
-            digest += weft_value_hash(value, round, i);
-        }
-    }
-    g_autofree char *expected = g_strdup_printf("%016" PRIx64, digest);
-    assert_string_equal(text_at(result, "in_switch.0.digest"), expected);
 }
 
 static void results_equal_the_direct_ones(void **state)
 {
     static const char *const fabrics[] = { "fattree:k=3,n=3", "torus:5x5", "mesh:9x3" };
     static const char *const patterns[] = { "allreduce", "reduce", "broadcast", "barrier" };
-    static const char *const operations[] = { "sum", "min", "max", "and", "or", "xor" };
     g_autoptr(GRand) random = g_rand_new_with_seed(8);
     for (uint32_t i = 0; i < 24; i++) {
         uint32_t kind = i / 6, first = (uint32_t)g_rand_int_range(random, 0, 12);
@@ -89,7 +47,9 @@ static void results_equal_the_direct_ones(void **state)
             fabrics[i % 3], models[i / 3 % 2], patterns[kind], bytes, first, first + count - 1,
             source, reduction.type == WEFT_VALUE_INT64 ? "int64" : "int32",
             operations[reduction.operation], 1 + i % 5, i);
-        assert_digest(result, &reduction, kind == 2 ? root : first, kind == 2 ? 1 : count, bytes);
+        assert_digest(json_at(result, "in_switch.0"), &reduction,
+                      (Vectors){ kind == 2 ? root : first, kind == 2 ? 1 : count, 3,
+                                 bytes / weft_value_bytes(reduction.type), 8 });
         double messages = 3 * (kind == 1 ? 1 : kind == 2 ? count - 1 : count);
         assert_delivered(result, messages, messages * bytes);
     }

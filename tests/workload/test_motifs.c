@@ -64,7 +64,7 @@ static void assert_on_rails(const char *fabric, const char *pattern, const char 
     g_autofree char *arguments = g_strdup_printf(
         "run %s " NODES "traffic.pattern=%s traffic.size=30000 model=%s", fabric, pattern, model);
     g_autoptr(json_t) result = run_with_status(0, arguments, 2);
-    assert_string_equal(json_string_value(json_at(result, "collective.algorithm")), "rails");
+    assert_string_equal(text_at(result, "collective.algorithm"), "rails");
     assert_near(number_at(result, "hops_mean"), 0, 0);
 }
 
@@ -118,7 +118,7 @@ static void rails_need_whole_nodes(void **state)
 {
     g_autoptr(json_t) result =
         run_json("run " RAILS NODES "traffic.pattern=alltoall traffic.hosts=1-12");
-    assert_string_equal(json_string_value(json_at(result, "collective.algorithm")), "direct");
+    assert_string_equal(text_at(result, "collective.algorithm"), "direct");
     assert_refused("run " RAILS "traffic.pattern=alltoall traffic.hosts=1-12 "
                    "collective.algorithm=rails",
                    "on the same rails");

@@ -288,8 +288,7 @@ static void a_synchronous_send_counts_as_approximated(void **state)
     g_autoptr(json_t) result =
         run_json("run switch:8 traffic.file=%s", write_archive("ssend", send_synchronously));
     assert_near(number_at(result, "messages.point_to_point.bytes"), 100, 0);
-    assert_contains(json_string_value(json_at(result, "application.not_replayed.0.what")),
-                    "synchronous");
+    assert_contains(text_at(result, "application.not_replayed.0.what"), "synchronous");
     assert_near(number_at(result, "application.not_replayed.0.count"), 1, 0);
 }
 

@@ -129,7 +129,7 @@ static void what_is_left_undone_is_named(void **state G_GNUC_UNUSED)
     g_autoptr(json_t) result = json_loads(run.out, 0, NULL);
     assert_true(json_is_null(json_at(result, "completion_ns")));
     assert_contains(run.err, "receive from 0 with tag 5 (in, line 6)");
-    assert_contains(json_string_value(json_at(result, "application.unreceived.message")),
+    assert_contains(text_at(result, "application.unreceived.message"),
                     "rank 0's send to 1 with tag 4 (out, line 3)");
 
     path = scratch_file("cycle", PAIR("a: calc 1\nb: calc 1\na requires b\nb irequires a\n", ""));

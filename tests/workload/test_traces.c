@@ -184,8 +184,7 @@ static void check_sample(char **row)
 static void published_traces_give_their_totals(void **state)
 {
     const char *path = sample("expected.csv");
-    g_autofree char *table = NULL;
-    assert_true(g_file_get_contents(path, &table, NULL, NULL));
+    g_autofree char *table = file_contents(path, NULL);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(table), "\n", -1);
     assert_true(g_strv_length(lines) > 20);
     for (size_t i = 1; lines[i]; i++) {
