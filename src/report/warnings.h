@@ -3,5 +3,5 @@
 
 #include <jansson.h>
 
-/* A new list. A warning that a study gives for several fabrics stands once, and names them all. */
+/* A new list. A warning that is given for several fabrics stands once, and names the first few. */
 json_t *weft_merged_warnings(json_t *document);

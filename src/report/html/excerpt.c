@@ -1,6 +1,7 @@
 #include "report/html/excerpt.h"
 
 #include "report/json.h"
+#include "report/warnings.h"
 
 enum {
     MOST_CURVES_IN_DETAIL = 8,
@@ -155,6 +156,7 @@ json_t *weft_page_excerpt(json_t *document)
         json_object_set_new(whole, "runs", choose_runs(document));
         split_curves(whole);
     }
+    json_object_set_new(whole, "warnings", weft_merged_warnings(document));
     json_t *omitted = json_object();
     json_t *excerpt = cut("", whole, omitted);
     json_object_set_new(excerpt, "omitted", omitted);
