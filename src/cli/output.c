@@ -7,6 +7,7 @@
 #include "experiment/summary.h"
 #include "report/csv.h"
 #include "report/fields.h"
+#include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/warnings.h"
 
@@ -154,6 +155,8 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
     if (format->is_page && !weft_page_kind(document))
         return weft_refuse(error, "%s: this command has no page; use .json, .csv or .txt",
                            arguments->output);
+    if (format->is_page)
+        weft_draw_chosen_design(document);
     g_autoptr(GString) text = g_string_new(NULL);
     format->write(text, report, document);
     if (!arguments->output && g_str_equal(format->extension, ".txt") && takes_colour(STDOUT_FILENO))

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "experiment/shard.h"
 #include "experiment/sweep.h"
+#include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/stored.h"
 
@@ -48,6 +49,8 @@ static bool execute(const Arguments *arguments, GError **error)
         return merge(arguments, documents, error);
     if (!arguments->output || !weft_report_format_for(arguments->output, NULL)->is_page)
         return weft_refuse(error, "name the page to write, as in -o report.html");
+    for (size_t i = 0; i < json_array_size(documents); i++)
+        weft_draw_chosen_design(json_array_get(documents, i));
     g_autoptr(GString) page = g_string_new(NULL);
     weft_write_page(page, documents);
     return write_output(arguments->output, page, error);

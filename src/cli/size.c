@@ -47,6 +47,7 @@ const Command size_command = {
     .examples = "  weft size --hosts 1000 --ports 40\n"
                 "  weft size --hosts 108 --ports 48 --oversubscription 3:1 --simulate\n"
                 "  weft size --nodes 127 --rails 8 --ports 64 --catalogue examples/catalogue.csv\n"
+                "  weft size --hosts 200 --ports 40 -o designs.html\n"
                 "  weft size --ports 36 --levels 3\n",
     .takes_settings = true,
     .options = OPTIONS_OF_RESULTS | OPTION_THREADS,

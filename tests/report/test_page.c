@@ -1,4 +1,5 @@
 /* What goes into a page. tests/scripts/open-report checks what a browser makes of it. */
+#include "report/html/design.h"
 #include "report/html/excerpt.h"
 #include "report/html/page.h"
 #include "stats/timeline.h"
@@ -108,6 +109,45 @@ static void page_of_a_huge_sweep_is_small(void **state)
     assert_non_null(strstr(page->str, "\"omitted\":{\""));
 }
 
+static void design_is_drawn_as_check_draws_it(void **state)
+{
+    g_autoptr(json_t) size = run_json("size --hosts 200 --ports 40 --design 2");
+    weft_draw_chosen_design(size);
+    g_autoptr(json_t) check =
+        run_json("check %s", json_string_value(json_at(size, "designs.1.fabric")));
+    assert_true(
+        json_equal(json_at(size, "designs.1.drawing.marks"), json_at(check, "drawing.marks")));
+    assert_true(
+        json_equal(json_at(size, "designs.1.drawing.bundles"), json_at(check, "drawing.bundles")));
+    assert_null(json_object_get(json_at(size, "designs.0"), "drawing"));
+}
+
+static void huge_design_is_gathered_or_left_out(void **state)
+{
+    g_auto(Finished) finished =
+        run_program("size --hosts 65536 --ports 64 -o %s", scratch_path("huge.html"));
+    g_autofree char *page = contents(scratch_path("huge.html"));
+    assert_non_null(strstr(page, "\"gathered\":\""));
+    g_autoptr(json_t) vast = run_json("size --ports 64 --levels 5");
+    weft_draw_chosen_design(vast);
+    assert_null(json_object_get(json_at(vast, "designs.0"), "drawing"));
+}
+
+static void warning_of_many_fabrics_stands_once(void **state)
+{
+    const char *cases[][2] = {
+        { "compare mesh:2 mesh:3 mesh:4 mesh:5 mesh:6 mesh:7 mesh:8 mesh:9",
+          "mesh:6, mesh:7 and 2 more: no message arrived" },
+        { "size --hosts 16 --ports 16 --topology torus --simulate", ", torus:" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) result = run_json("%s run.warmup=0ns run.duration=1ns", cases[i][0]);
+        g_autoptr(json_t) excerpt = weft_page_excerpt(result);
+        assert_int_equal(json_array_size(json_at(excerpt, "warnings")), 1);
+        assert_contains(json_string_value(json_at(excerpt, "warnings.0.message")), cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +159,9 @@ int main(void)
         cmocka_unit_test(other_files_are_refused),
         cmocka_unit_test(curves_are_shown_at_a_load_that_all_carry),
         cmocka_unit_test(page_of_a_huge_sweep_is_small),
+        cmocka_unit_test(design_is_drawn_as_check_draws_it),
+        cmocka_unit_test(huge_design_is_gathered_or_left_out),
+        cmocka_unit_test(warning_of_many_fabrics_stands_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

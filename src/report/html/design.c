@@ -1,0 +1,27 @@
+#include "report/html/design.h"
+
+#include "experiment/drawing.h"
+#include "experiment/registry.h"
+#include "fabric/open.h"
+
+enum {
+    MOST_DRAWN_CABLES = 5000000, /* a tree of a million hosts */
+};
+
+static json_t *draw(const char *spec)
+{
+    g_autoptr(WeftFabric) fabric = weft_fabric_generate(spec, NULL);
+    g_autoptr(WeftSettings) defaults = weft_registry_settings_with(NULL);
+    g_autoptr(WeftDamage) intact = fabric ? weft_damage_new(fabric, fabric, defaults, NULL) : NULL;
+    return intact ? weft_drawing_to_json(intact, 0, &(WeftLinkMeasures){ 0 }, NULL) : json_null();
+}
+
+void weft_draw_chosen_design(json_t *document)
+{
+    size_t chosen = (size_t)MAX(json_integer_value(json_object_get(document, "chosen")), 1);
+    json_t *design = json_array_get(json_object_get(document, "designs"), chosen - 1);
+    const char *spec = json_string_value(json_object_get(design, "fabric"));
+    if (spec && !json_object_get(design, "drawing") &&
+        json_number_value(json_object_get(design, "cables")) <= MOST_DRAWN_CABLES)
+        json_object_set_new(design, "drawing", draw(spec));
+}
