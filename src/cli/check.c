@@ -45,6 +45,7 @@ const Command check_command = {
     .synopsis = "FABRIC [key=value ...]",
     .purpose = "Find deadlocks, unreachable hosts, crowded links and odd cabling",
     .examples = "  weft check torus:8x8\n"
+                "  weft check fattree:k=4,n=2 --rank-failures 3 -o check.html\n"
                 "  weft check fattree:k=4,n=3 routing.algorithm=adaptive --json\n",
     .fewest_operands = 1,
     .most_operands = 1,

@@ -10,7 +10,7 @@ const LINK_MEASURES = {
     paths: { choice: "paths", legend: "Paths on a link between switches", unit: " paths" },
 };
 const LINK_COLOURS = ["#c9d1da", "#f3d27a", "#f29a3f", "#d7402b", "#6d0b3c"];
-const DRAWING_INK = "#30363d", CYCLE_COLOUR = "#0072b2";
+const DRAWING_INK = "#30363d", CYCLE_COLOUR = "#0072b2", DESIGN_COLOUR = "#7f9db9";
 const FAILURE_CROSS = "M-1,-1L1,1M-1,1L1,-1";
 
 /**
@@ -51,7 +51,7 @@ function readWays(drawing, bundles, colouring) {
         const lines = [bundle.kind === BUNDLE_KINDS.within
             ? `within ${ends[0]}` : (way % 2 ? ends.reverse() : ends).join(" → ")];
         if (bundle.cables > 1 || bundle.failed)
-            lines.push(`cables: ${bundle.cables}, failed: ${bundle.failed}`);
+            lines.push(`cables: ${bundle.cables}${bundle.failed ? `, failed: ${bundle.failed}` : ""}`);
         const isCounted = colouring.measure !== "paths" || bundle.kind !== BUNDLE_KINDS.toHosts;
         for (const { key, worst, mean } of isCounted ? measures : [])
             lines.push((bundle.cables > 1 ? [`worst ${worst[way]}`, `mean ${mean[way]}`]
@@ -173,8 +173,11 @@ function drawingSpec(drawing, colouring) {
     const values = [...rows.links.filter(row => row.isCounted), ...rows.switches]
         .flatMap(row => row.value ?? []);
     const highest = Math.max(0, ...values), least = Math.min(...values);
-    /* Paths have no natural full scale: what matters is how unevenly they are spread. */
-    const domain = [colouring.measure === "paths" && least < highest ? least : 0, highest || 1];
+    /* Paths have no natural full scale: what matters is how unevenly they are spread. An even
+     * spread lies in the middle, so that it does not look like a fabric of hot links. */
+    const domain = colouring.measure !== "paths" ? [0, highest || 1]
+        : least < highest ? [least, highest] : [0, 2 * highest || 1];
+    const colours = colouring.measure ? LINK_COLOURS : [DESIGN_COLOUR, DESIGN_COLOUR];
     const font = "Helvetica, Arial, 'Liberation Sans', sans-serif";
     const scale = { type: "linear", domain, zero: false, nice: true, clamp: true };
     const legend = {
@@ -190,11 +193,19 @@ function drawingSpec(drawing, colouring) {
         background: "#fff",
         config: { legend: { layout: { bottom: { anchor: "middle" } } }, text: { font } },
         data: Object.entries(rows).map(([name, values]) => ({ name, values })),
-        scales: [{ ...scale, name: "colour", range: LINK_COLOURS, interpolate: "rgb" },
+        scales: [{ ...scale, name: "colour", range: colours, interpolate: "rgb" },
                  { ...scale, name: "heat", range: [0, 1] }],
         legends: highest > 0 ? [legend] : [],
         marks: drawingLayers(sheet, rows.links.length),
     };
+}
+
+/** @param {Bundle[]} bundles */
+function cablesSentence(bundles) {
+    const counts = bundles.filter(({ kind }) => kind === BUNDLE_KINDS.between).map(({ cables }) => cables);
+    const least = Math.min(...counts), most = Math.max(1, ...counts);
+    return most > 1 && `A line between circles is ${least < most ? `${showPlain(least)} to ` : ""}` +
+                       `${showPlain(most)} cables.`;
 }
 
 /** @param {Json} drawing */
@@ -203,6 +214,7 @@ function drawingCaption(drawing) {
     const total = counts.reduce((sum, count) => sum + count);
     const { sides, outerCount } = drawingSheet(drawing);
     const hasPlanes = drawing.layout !== "hypercube" && sides.length > 2;
+    const hasMeasures = Object.keys(drawing.measures).length > 0;
     const isMeasured = Object.values(drawing.measures).some(({ worst }) => /[1-9]/.test(worst));
     return [
         typeof drawing.offered_load === "number" &&
@@ -212,10 +224,10 @@ function drawingCaption(drawing) {
               `${Math.max(...counts)} (${drawing.gathered}), and a square their hosts.`
             : "A circle is a switch, and a square its hosts.",
         outerCount < counts.length && "The small circles are the routers inside a node.",
-        isMeasured ? "Each half of a line shows the traffic that leaves the end it touches."
-                   : "Links are grey, since nothing was counted on them.",
-        bundles.some(bundle => bundle.cables > 1) && "A line may stand for several cables.",
-        bundles.some(bundle => bundle.kind === BUNDLE_KINDS.within) &&
+        isMeasured && "Each half of a line shows the traffic that leaves the end it touches.",
+        hasMeasures && !isMeasured && "Links are grey, since nothing was counted on them.",
+        cablesSentence(bundles),
+        hasMeasures && bundles.some(bundle => bundle.kind === BUNDLE_KINDS.within) &&
             `A circle's fill shows the links within it${drawing.has_machine_parts
                 ? ", with those that the machine adds to the fabric" : ""}.`,
         drawing.measures.paths && "Paths are not counted on host links.",

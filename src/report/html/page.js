@@ -37,6 +37,10 @@ function resultArticle(script) {
     }
 }
 
+/* A folded list cannot be opened on paper. */
+addEventListener("beforeprint", () =>
+    document.querySelectorAll("main details").forEach(list => list.setAttribute("open", "")));
+
 document.addEventListener("DOMContentLoaded", () => {
     const scripts = [...document.scripts].filter(script => script.dataset.kind);
     document.querySelector("main")?.append(...scripts.map(resultArticle));

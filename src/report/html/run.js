@@ -181,7 +181,7 @@ function runLayout(run) {
         ? run.classes.map((/** @type {Json} */ one) => ({ name: one.name, run: one }))
         : [{ name: trafficName(run), run }];
     return {
-        title: `${run.scenario.fabric} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
+        title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
         finding: runFinding(run),
         parts: [
             section("Latency and throughput", [
@@ -192,6 +192,7 @@ function runLayout(run) {
             workloadSection(run),
             section("Fabric", [fabricFigure(run), cycleTable(run.deadlock?.cycle),
                                busiestLinksTable(run)]),
+            faultsSection(run),
         ],
     };
 }

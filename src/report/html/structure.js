@@ -16,7 +16,7 @@ const structureFields = [
  */
 function topoLayout(topo) {
     return {
-        title: topo.scenario.fabric,
+        title: shortName(topo.scenario.fabric),
         finding: `The fabric joins ${showCount(topo.hosts, "host")} with ` +
                  `${showCount(topo.switches, "switch")} and ` +
                  `${showCount(topo.host_links + topo.switch_links, "link")}.`,
@@ -37,7 +37,12 @@ function checkFinding(check) {
             ? ` There is no route for ${showCount(check.unreachable_pairs, "pair")} of hosts.` : "";
     const { algorithm, assumed, tables } = check.routing;
     const doubt = assumed ? " These routes are assumed: give routing.tables to check the cluster's own." : "";
-    return `The routes ${tables ? `in ${tables}` : `of ${algorithm}`} ${deadlock}.${faults}${reach}${doubt}`;
+    const routes = `The routes ${tables ? `in ${shortName(tables)}` : `of ${algorithm}`} ${deadlock}.` +
+                   faults + reach + doubt;
+    const cables = worstCablesFinding(check.ranked_failures);
+    /* What is wrong already comes before what could go wrong. */
+    const isFaulty = check.deadlock_free === false || check.unreachable_pairs > 0 || cutOff > 0;
+    return (isFaulty ? [routes, cables] : [cables, routes]).filter(Boolean).join(" ");
 }
 
 /**
@@ -48,11 +53,13 @@ function checkLayout(check) {
     const lengths = (check.path_lengths || []).map((/** @type {Json} */ { links, pairs }) =>
         ({ name: showCount(links, "link"), value: pairs }));
     return {
-        title: `Routes of ${check.scenario.fabric}`,
+        title: `Routes of ${shortName(check.scenario.fabric)}`,
         finding: checkFinding(check),
         parts: [
+            rankingSection(check.ranked_failures),
             section("Fabric", [fabricFigure(check), cycleTable(check.cycle), busiestLinksTable(check),
                                titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]),
+            faultsSection(check),
             section("Routes", [sideBySide([
                 barPlot("Lengths of routes", "Each pair's longest route, with both host links.",
                         { title: "Pairs of hosts", show: showPlain }, lengths),
@@ -122,7 +129,7 @@ function sizeLayout(size) {
                 rowTable([["Design", "name"], ["Fabric", "fabric"]], designs),
             ]),
             section(`Design ${chosen.name}`, [
-                fabricFigure(chosen),
+                fabricFigure(chosen) || note("This design is too large to draw."),
                 titled("Parts", rowTable([
                     ["Part", "kind"], ["Name", "name"], ["Ports", "ports"], ["Length, m", "length_m"],
                     ["Quantity", "quantity"], ["Price", "price", showMoney], ["Cost", "cost", showMoney],

@@ -209,11 +209,32 @@ function studyTables(study, curves) {
     ];
 }
 
+/* Several specs longer than this would swamp a title, and be cut short beside their bars. */
+const longestSpecShown = 30;
+
+/**
+ * Renames the study's fabrics. Returns the specs that now go by a number.
+ * @param {Json} study
+ */
+function shortenFabricNames(study) {
+    /** @type {string[]} */
+    const fabrics = [...new Set(study.curves.map((/** @type {Json} */ curve) => curve.fabric))].map(String);
+    const key = fabrics.filter(fabric => fabrics.length > 1 && isSpec(fabric) && fabric.length > longestSpecShown)
+        .map((spec, i) => ({ spec, name: `${spec.split(":")[0]}\u00a0#${i + 1}` }));
+    const names = new Map(fabrics.map(fabric => [fabric, shortName(fabric, fabrics)]));
+    for (const { spec, name } of key)
+        names.set(spec, name);
+    for (const one of [...study.curves, ...study.drawings, ...study.structures || []])
+        one.fabric = names.get(one.fabric) ?? one.fabric;
+    return key;
+}
+
 /**
  * @param {Json} study
  * @returns {Layout}
  */
 function studyLayout(study) {
+    const numbered = shortenFabricNames(study);
     const curves = curvesOf(study), { plots, finding } = studyResults(study, curves);
     const hasLoads = curves.some(curve => curve.rows.length > 1);
     /** @type {NamedRun[]} */
@@ -232,6 +253,7 @@ function studyLayout(study) {
         finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
                   deadlockFinding(curves), finding, doubtFinding(curves)].filter(Boolean).join(" "),
         parts: [
+            rowTable([["Fabric", "name"], ["Spec", "spec"]], numbered),
             section("Latency and throughput", [
                 sideBySide([...plots, distributionPlot(detailed, remark), timelinePlot(detailed, null)])]),
             section("Fabrics", [

@@ -104,6 +104,9 @@ function settingsSection(result) {
     const rows = flatSettings(result.scenario || {})
         .filter(([key, text]) => text !== "" && !key.split(".").some(part => unused.includes(part)))
         .map(([key, text]) => [key, result.varied?.[key] ? "varied" : text]);
-    return section("Settings", [element("dl", { class: "settings" }, rows.map(([key, text]) =>
-        element("div", {}, [element("dt", {}, [key]), element("dd", {}, [text])])))]);
+    return section("Settings", [element("details", {}, [
+        element("summary", { class: "note" }, [`All ${showCount(rows.length, "setting")}`]),
+        element("dl", { class: "settings" }, rows.map(([key, text]) =>
+            element("div", {}, [element("dt", {}, [key]), element("dd", {}, [text])]))),
+    ])]);
 }

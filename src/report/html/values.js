@@ -84,6 +84,28 @@ function showNames(names) {
     return [shown.slice(0, -1).join(", "), ...shown.slice(-1)].filter(Boolean).join(" and ");
 }
 
+/** @param {string} fabric */
+function isSpec(fabric) {
+    return /^\w+:/.test(fabric);
+}
+
+/**
+ * A file's name, with only as many folders as set it apart from the others. A spec stays whole.
+ * @param {string} fabric
+ * @param {string[]} others
+ */
+function shortName(fabric, others = []) {
+    if (isSpec(fabric))
+        return fabric;
+    let name = "";
+    for (const part of fabric.split("/").reverse()) {
+        name = name ? `${part}/${name}` : part;
+        if (!others.some(other => other !== fabric && `/${other}`.endsWith(`/${name}`)))
+            break;
+    }
+    return name;
+}
+
 /**
  * Spells out what neither a reader nor XML can take.
  * @param {string} text

@@ -1,0 +1,93 @@
+/* The faults in a result, and the failures that would hurt most. */
+"use strict";
+
+/* A smaller loss of throughput rounds to none. */
+const leastLoss = 0.0005;
+
+/** @param {Json} part A switch or a link. */
+function partName(part) {
+    return part.ports.length ? part.ports.join("\u00a0–\u00a0") : part.name;
+}
+
+/**
+ * What losing a part would do, to follow "would". Empty if it does no harm.
+ * @param {Json} part
+ */
+function harmOf({ hosts_cut_off: hosts, throughput_loss: loss, estimated, refusal }) {
+    return showNames([
+        hosts > 0 ? `cut off ${showCount(hosts, "host")}` : "",
+        loss >= leastLoss ? `cost ${estimated ? "about " : ""}${showShare(loss)} of the throughput` : "",
+        refusal ? "leave a fabric that the algorithm cannot route" : "",
+    ].filter(Boolean));
+}
+
+/**
+ * Names the worst cable, and the next if it is as bad.
+ * @param {Json} ranked
+ */
+function worstCablesFinding(ranked) {
+    if (!ranked)
+        return "";
+    /** @type {{worst: Json[], candidates: number, rerouted: number}} */
+    const { worst, candidates, rerouted } = ranked.links;
+    if (worst.length === 0)
+        return "There is no cable between switches to lose.";
+    const harm = harmOf(worst[0]);
+    if (!harm) {
+        return "Losing any one cable between switches would cut off no host, and " +
+               (rerouted < candidates ? `none of the ${showPlain(rerouted)} tried would cost throughput.`
+                                      : "cost no throughput.");
+    }
+    const tied = worst.filter(part => harmOf(part) === harm), named = tied.slice(0, 2).map(partName);
+    const mayBeMore = tied.length > named.length || (tied.length === worst.length && candidates > tied.length);
+    if (named.length === 1)
+        return `${mayBeMore ? "No cable is worse to lose than" : "The worst cable to lose is"} ${named[0]}: that would ${harm}.`;
+    return `${mayBeMore ? "Among the" : "The"} worst cables to lose are ${showNames(named)}: losing either would ${harm}.`;
+}
+
+/**
+ * @param {Json} ranking
+ * @param {string} kind
+ * @param {string} kinds
+ */
+function rankingTable({ worst, candidates, rerouted }, kind, kinds) {
+    const table = rowTable([
+        [kind, "name"], ["Hosts cut off", "hosts_cut_off"], ["Throughput lost", "throughput_loss", showLoss],
+        ["Pairs of hosts crossing", "pairs_crossing"], ["Remark", "remark"],
+    ], worst.map((/** @type {Json} */ part) => ({ ...part, name: partName(part),
+        remark: part.estimated ? "estimated" : part.refusal && "cannot be rerouted" })));
+    const tried = `New routes were tried for ${showPlain(rerouted)} of ${showPlain(candidates)}` +
+                  `${rerouted < candidates ? ", the worst by an estimate" : ""}.` +
+                  (worst[0]?.refusal ? ` Why the first cannot be rerouted: ${worst[0].refusal}` : "");
+    return titled(`The worst ${kinds} to lose`, table && element("div", {}, [note(tried), table]));
+}
+
+/** @type {Show} */
+const showLoss = loss => showShare(Math.abs(loss) < leastLoss ? 0 : loss);
+
+/** @param {Json} ranked */
+function rankingSection(ranked) {
+    return !ranked ? null : section("Failures that would hurt most", [
+        note("Each part fails alone. The throughput is the bound on uniform traffic, now " +
+             `${showRate(ranked.throughput_gbps)}; a loss is negative if the hosts that remain can carry more.`),
+        rankingTable(ranked.links, "Cable", "cables"),
+        rankingTable(ranked.switches, "Switch", "switches"),
+    ]);
+}
+
+/** @param {Json} result A run or a check. */
+function faultsSection({ failures = [], degraded = [], impact }) {
+    /** @type {(parts: Json[], state: string) => Json[]} */
+    const rows = (parts, state) => parts.map(part =>
+        ({ ...part, name: partName(part), state: `${state} ${part.kind}`, time_ns: part.time_ns || null }));
+    return section("Faults", [sideBySide([
+        rowTable([
+            ["Fault", "state"], ["Part", "name"], ["Slowed to", "share", showShare],
+            ["New rate", "rate_gbps", showRate], ["After", "time_ns", showTime],
+        ], [...rows(failures, "failed"), ...rows(degraded, "degraded")]),
+        columnTable([
+            ["Hosts connected", "hosts"], ["Most paths on a link", "max_paths_per_link"],
+            ["Bound on uniform load", "bound_load", showShare], ["Bound on throughput", "throughput_gbps", showRate],
+        ], impact ? [impact.before, impact.after] : [], ["Before", "After"]),
+    ])]);
+}
