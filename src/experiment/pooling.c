@@ -43,6 +43,8 @@ static void add_totals(WeftPooled *pooled, const WeftOutcome *outcome)
 {
     if (outcome->deadlock && !pooled->deadlocked)
         pooled->deadlocked = outcome;
+    for (uint32_t i = 0; i < WEFT_MAX_CLASSES; i++)
+        pooled->has_stuck_ranks |= outcome->stuck[i] != NULL;
     weft_network_counts_add(&pooled->all_network, &outcome->network, 1);
     weft_transport_counts_add(&pooled->all_transport, &outcome->transport, 1);
     pooled->in_flight += outcome->packets_in_flight;

@@ -9,6 +9,7 @@ typedef struct {
     bool is_saturated;
     bool ends;                     /* it is a job, or all the traffic of a run that has one */
     const WeftOutcome *deadlocked; /* the first, or NULL */
+    bool has_stuck_ranks;          /* in any class */
 
     /* Sums over the measured windows. */
     double warmup_ps, length_ps;

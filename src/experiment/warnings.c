@@ -1,11 +1,11 @@
 #include "experiment/warnings.h"
 
+#include "experiment/losses.h"
 #include "experiment/route_source.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
 #include "workload/in_switch/algorithm.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void warn_if_changed(json_t *warnings, const WeftSettings *settings, const char *key,
@@ -226,18 +226,9 @@ json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
     warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
     warn_of_collectives_on_hosts(warnings, testbed);
-    const WeftTransportCounts *counts = &pooled->jobs;
-    if (pooled->deadlocked)
+    if (pooled->deadlocked || weft_warn_of_losses(testbed, pooled, warnings))
         return warnings;
-    if (weft_testbed_is_finite(testbed) && counts->messages < counts->begun_messages)
-        weft_add_finding(warnings, "messages-lost",
-                         "%" PRIu64 " of %" PRIu64
-                         " messages were lost, so the workload did not complete%s",
-                         counts->begun_messages - counts->messages, counts->begun_messages,
-                         testbed->machine->behaviour
-                             ? ""
-                             : "; transport.window and transport.retries govern resending");
-    else if (pooled->transport.messages == 0 && !has_application(testbed))
+    if (pooled->transport.messages == 0 && !has_application(testbed))
         weft_add_finding(warnings, "nothing-delivered",
                          "no message arrived whole in the time measured");
     return warnings;

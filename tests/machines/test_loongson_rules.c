@@ -159,6 +159,32 @@ static void packets_go_x_then_y_and_through_their_groups_bridge(void **state)
                 "node1-adapter node1-router12 node1-router13 node1-router9 node1-cpu9");
 }
 
+/* The study's error rate spoils a quarter of the 4 KiB packets on each link. */
+static void a_halo_that_loses_packets_for_good_says_what_helps(void **state)
+{
+    const char *run = "run mesh:2 model=loongson traffic.pattern=halo link.error_rate=1e-5 --json";
+    g_auto(Finished) lossy = run_program("%s transport.retries=20", run);
+    assert_int_equal(lossy.status, 1);
+    g_autoptr(json_t) result = json_loads(lossy.out, 0, NULL);
+    assert_string_equal(text_at(result, "warnings.0.code"), "messages-lost");
+    assert_contains(text_at(result, "warnings.0.message"),
+                    "were corrupt: lower link.error_rate or packet.mtu");
+    g_auto(Finished) cured = run_program("%s packet.mtu=1KiB", run);
+    assert_int_equal(cured.status, 0);
+}
+
+/* The last piece of a message may arrive when an earlier one never does. */
+static void a_lost_piece_of_a_message_is_reported(void **state)
+{
+    const char *trace = scratch_file(
+        "long.goal",
+        "num_ranks 2\nrank 0 {\nsend 60000b to 1\n}\nrank 1 {\nrecv 60000b from 0\n}\n");
+    g_auto(Finished) finished = run_program(
+        "run mesh:2" QUIET "traffic.size=1KiB link.error_rate=2e-6 traffic.file=%s", trace);
+    assert_int_equal(finished.status, 1);
+    assert_contains(finished.err, "parts of messages were lost");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +199,8 @@ int main(void)
         cmocka_unit_test(spines_drop_corrupt_packets_and_are_idle_again),
         cmocka_unit_test(an_old_packet_dies_at_the_next_processor),
         cmocka_unit_test(packets_go_x_then_y_and_through_their_groups_bridge),
+        cmocka_unit_test(a_halo_that_loses_packets_for_good_says_what_helps),
+        cmocka_unit_test(a_lost_piece_of_a_message_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
