@@ -191,6 +191,8 @@ static void other_sets_and_faults_fall_to_the_hosts_and_say_so(void **state)
         { "traffic.hosts=0-4", "a line, plane or box" },
         { "traffic.hosts=0,1,3", "a line, plane or box" },
         { "traffic.hosts=3,4", "a line, plane or box" },
+        { "job.placement=listed traffic.hosts=0,2,1,3", "in the order of the nodes" },
+        { "job.ranks_per_host=2 traffic.hosts=0,3", "one rank on each node" },
         { "faults.switches=switch1-1", "with none of them failed" },
         { "faults.links=switch1-1[1]", "the fault at switch1-1[1]" },
     };

@@ -290,6 +290,17 @@ static void the_tree_changes_neither_the_faults_drawn_nor_the_check(void **state
     assert_near(number_at(check, "max_paths_per_link"), 32, 0);
 }
 
+static void ranks_that_share_nodes_take_the_torus(void **state)
+{
+    static const char *const patterns[] = { "allreduce", "broadcast", "barrier" };
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_autoptr(json_t) result =
+            run_json(RUN "torus:4x4 traffic.pattern=%s job.ranks_per_host=2", patterns[i]);
+        assert_string_not_equal(text_at(result, "collective.algorithm"), "in-switch");
+        assert_true(number_at(result, "completion_ns") > 0);
+    }
+}
+
 static void what_the_tree_cannot_do_is_refused(void **state)
 {
     static const char *const cases[][2] = {
@@ -305,6 +316,8 @@ static void what_the_tree_cannot_do_is_refused(void **state)
         { "traffic.pattern=barrier collective.operation=sum", "combines one bit" },
         { "traffic.pattern=alltoall bluegene.network=tree", "no other collective" },
         { "collective.algorithm=in-switch bluegene.network=torus", "it needs the tree" },
+        { "job.ranks_per_host=2 bluegene.network=tree", "one rank from each node" },
+        { "job.ranks_per_host=2 collective.algorithm=in-switch", "one rank from each node" },
         { "switch.queueing=fifo", "choose voq" },
         { "link.error_rate=1e-6 link.retry=false", "link.retry=true" },
         { "bluegene.tree_chunk=100B", "must divide" },
@@ -339,6 +352,7 @@ int main(void)
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(faults_off_its_route_leave_the_tree_alone),
         cmocka_unit_test(the_tree_changes_neither_the_faults_drawn_nor_the_check),
+        cmocka_unit_test(ranks_that_share_nodes_take_the_torus),
         cmocka_unit_test(what_the_tree_cannot_do_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -178,6 +178,15 @@ static bool deposit_step(const WeftCollective *collective, uint32_t rank, uint64
     return true;
 }
 
+/* Steps find a rank's node from its number. */
+static bool are_hosts_rising(const WeftCollective *collective)
+{
+    for (uint32_t rank = 1; rank < collective->rank_count; rank++)
+        if (collective->hosts[rank] <= collective->hosts[rank - 1])
+            return false;
+    return true;
+}
+
 /* The hosts are distinct, so they fill the box if they are inside it and as many as its nodes. */
 static bool is_box(const WeftCollective *collective)
 {
@@ -217,6 +226,9 @@ static uint32_t find_fault(const WeftCollective *collective)
 
 static bool deposit_fits(const WeftCollective *collective, GError **error)
 {
+    if (!are_hosts_rising(collective))
+        return weft_refuse(error, "it needs one rank on each node, in the order of the nodes; "
+                                  "leave out job.ranks_per_host and job.placement");
     if (!is_box(collective))
         return weft_refuse(error, "it needs traffic.hosts to be a line, plane or box of compute "
                                   "nodes, such as switch[0-3]-[2-5]-0, with none of them failed");

@@ -13,6 +13,12 @@ static WeftCollectiveKind kind_of(const WeftSettings *settings)
     return weft_chosen_pattern(settings)->collective;
 }
 
+/* A node gives the tree one contribution, and takes one result. */
+static bool shares_nodes(const WeftSettings *settings)
+{
+    return weft_settings_count(settings, "job.ranks_per_host") > 1;
+}
+
 WeftBgUse weft_bg_use(const WeftSettings *settings)
 {
     WeftCollectiveKind kind = kind_of(settings);
@@ -20,7 +26,7 @@ WeftBgUse weft_bg_use(const WeftSettings *settings)
     if (kind == WEFT_NO_COLLECTIVE)
         return asks_for_tree ? WEFT_BG_TRANSFER : WEFT_BG_ON_TORUS;
     bool is_on_offer = kind == WEFT_ALLREDUCE || kind == WEFT_BROADCAST || kind == WEFT_BARRIER;
-    if (!is_on_offer || has(settings, "bluegene.network", "torus") ||
+    if (!is_on_offer || shares_nodes(settings) || has(settings, "bluegene.network", "torus") ||
         !(weft_settings_is_auto(settings, "collective.algorithm") ||
           has(settings, "collective.algorithm", WEFT_IN_SWITCH)))
         return WEFT_BG_ON_TORUS;
@@ -29,6 +35,12 @@ WeftBgUse weft_bg_use(const WeftSettings *settings)
 
 bool weft_bg_check_use(const WeftSettings *settings, GError **error)
 {
+    if (kind_of(settings) && shares_nodes(settings) &&
+        (has(settings, "bluegene.network", "tree") ||
+         has(settings, "collective.algorithm", WEFT_IN_SWITCH)))
+        return weft_refuse(
+            error, "job.ranks_per_host: a collective on the tree takes one rank from each node; "
+                   "set it to 1, or leave bluegene.network and collective.algorithm at auto");
     if (weft_bg_use(settings) == WEFT_BG_ON_TORUS)
         return !has(settings, "bluegene.network", "tree") ||
                weft_refuse(error, "bluegene.network: the tree runs allreduce, broadcast and "
