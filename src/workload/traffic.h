@@ -1,4 +1,5 @@
-/* The settings of synthetic traffic, applied to one fabric. */
+/* One class of traffic, be it synthetic, a collective, a motif or a trace: its settings applied to
+ * one fabric. */
 #pragma once
 
 #include "workload/collective.h"
