@@ -1,6 +1,6 @@
 /* What weft writes, given to the tools that it is written for. .ci/run installs them all. */
 #include "fabric/same_fabric.h"
-#include "machines/infiniband/counters.h"
+#include "machines/infiniband/perfquery.h"
 #include "support/program.h"
 
 #include <netinet/in.h>

@@ -52,10 +52,6 @@ WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftShard *shar
 WeftIbCounters weft_ib_final_counters(const WeftIbRun *run, const WeftNetwork *network,
                                       uint32_t port, WeftTime now_ps);
 
-/* Appends what `perfquery LID NUMBER` prints, or `perfquery -x LID NUMBER`. */
-void weft_ib_print_counters(GString *out, const WeftIbCounters *counters, uint32_t lid,
-                            uint32_t port_number, bool is_extended);
-
 /* Adds `counters`, their totals, and `ports_with_errors`. */
 void weft_ib_report_counters(const WeftIbRun *run, const WeftNetwork *network, WeftTime now_ps,
                              json_t *result);

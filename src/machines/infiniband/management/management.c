@@ -6,6 +6,7 @@
 #include "machines/infiniband/management/manager.h"
 #include "machines/infiniband/management/queries.h"
 #include "machines/infiniband/management/switches.h"
+#include "machines/infiniband/perfquery.h"
 
 void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts)
 {

@@ -3,6 +3,7 @@
 #include "fabric/names.h"
 #include "machines/infiniband/management/agents.h"
 #include "machines/infiniband/management/requests.h"
+#include "machines/infiniband/perfquery.h"
 
 typedef struct {
     uint32_t device, port; /* WEFT_NONE for the chassis */
@@ -77,24 +78,6 @@ void weft_ib_queries_receive(WeftIbQueries *queries, const WeftIbMad *response, 
         return;
     queries->queries[request.subject].answered_ps = now_ps;
     queries->queries[request.subject].answer = *response;
-}
-
-json_t *weft_ib_port_counters_to_json(const WeftIbPlan *plan, uint32_t port,
-                                      const WeftIbCounters *counters, bool is_extended)
-{
-    json_t *values = json_object();
-    WeftIbCounter end = is_extended ? WEFT_IB_COUNTER_COUNT : WEFT_IB_PORT_XMIT_WAIT + 1;
-    for (WeftIbCounter counter = 0; counter < end; counter++)
-        json_object_set_new(values, weft_ib_counter_name(counter),
-                            json_integer((json_int_t)MIN(
-                                counters->values[counter],
-                                is_extended ? INT64_MAX : weft_ib_counter_limit(counter))));
-    g_autoptr(GString) text = g_string_new(NULL);
-    weft_ib_print_counters(text, counters,
-                           weft_ib_device_lid(plan, plan->fabric->ports[port].device),
-                           weft_port_number(plan->fabric, port), is_extended);
-    g_autofree char *name = weft_port_name(plan->fabric, port);
-    return json_pack("{s:s, s:o, s:s}", "port", name, "counters", values, "text", text->str);
 }
 
 static json_t *port_to_json(const WeftIbPlan *plan, const Query *query)

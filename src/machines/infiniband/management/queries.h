@@ -15,7 +15,3 @@ void weft_ib_queries_receive(WeftIbQueries *queries, const WeftIbMad *response, 
 
 /* An entry for each port, and then for each chassis. */
 json_t *weft_ib_queries_to_json(const WeftIbQueries *queries);
-
-/* A port's name, its counters, and the text that perfquery prints for them. */
-json_t *weft_ib_port_counters_to_json(const WeftIbPlan *plan, uint32_t port,
-                                      const WeftIbCounters *counters, bool is_extended);
