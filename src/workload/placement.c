@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "fabric/names.h"
 #include "workload/patterns.h"
+#include "workload/traces/trace.h"
 
 enum {
     PLANNING_BYTES_A_RANK = 128,
@@ -85,7 +86,7 @@ static const Policy *policy_of(const WeftSettings *settings)
 
 bool weft_asks_for_placement(const WeftSettings *settings)
 {
-    return *weft_settings_text(settings, "traffic.file") || weft_chosen_pattern(settings)->motif ||
+    return weft_has_trace(settings) || weft_chosen_pattern(settings)->motif ||
            !weft_settings_is_auto(settings, "job.ranks") ||
            !weft_settings_is_auto(settings, "job.placement") ||
            weft_settings_count(settings, "job.ranks_per_host") > 1;

@@ -21,7 +21,7 @@ typedef struct {
 
 extern const WeftSetting weft_job_settings[];
 
-/* Whether job.ranks, job.ranks_per_host, job.placement or a trace is given. */
+/* Whether job.ranks, job.ranks_per_host, job.placement, a trace or a motif is given. */
 bool weft_asks_for_placement(const WeftSettings *settings);
 /* Whether the job takes the hosts that it lists, even those that others have. */
 bool weft_placement_is_listed(const WeftSettings *settings);

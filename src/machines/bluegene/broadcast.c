@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "fabric/names.h"
 #include "machines/bluegene/state.h"
+#include "workload/algorithms/algorithms.h"
 
 typedef enum {
     UP,
@@ -150,7 +151,7 @@ static bool deposit_step(const WeftCollective *collective, uint32_t rank, uint64
     Box box = box_of(collective, rank);
     if (box.axis_count == 0)
         return false;
-    uint64_t packets = (collective->bytes - 1) / collective->mtu_bytes + 1;
+    uint64_t packets = weft_piece_count(collective);
     uint32_t colours = count_colours(&box, packets);
     /* A receive, two sends for each axis, and one to a hole. */
     uint32_t slots = 2 * box.axis_count + 2, slot = (uint32_t)(index % slots);

@@ -64,8 +64,8 @@ static int64_t reflect_negative(int64_t bits)
     return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-WeftWord weft_value_to_word(const WeftReduction *reduction, WeftPass pass, WeftValue value,
-                            int exponent)
+static WeftWord value_to_word(const WeftReduction *reduction, WeftPass pass, WeftValue value,
+                              int exponent)
 {
     if (pass == WEFT_PASS_EXPONENTS)
         return weft_float_exponent(value.real);
@@ -94,7 +94,7 @@ void weft_fill_operands(const WeftReduction *reduction, WeftPiece piece, WeftOpe
     for (uint32_t i = 0; i < operands->word_count; i++) {
         WeftValue value = weft_contribution(reduction, piece.host, round, piece.first_element + i);
         int exponent = piece.exponents ? piece.exponents[i] : 0;
-        weft_set_operand(operands, i, weft_value_to_word(reduction, pass, value, exponent));
+        weft_set_operand(operands, i, value_to_word(reduction, pass, value, exponent));
     }
 }
 

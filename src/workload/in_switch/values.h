@@ -56,8 +56,6 @@ static inline WeftPass weft_pass_of(const WeftReduction *reduction, uint64_t mes
 uint32_t weft_word_bytes(const WeftReduction *reduction, WeftPass pass);
 
 /* `exponent` is what the pass before gave, and matters only to mantissas. */
-WeftWord weft_value_to_word(const WeftReduction *reduction, WeftPass pass, WeftValue value,
-                            int exponent);
 WeftValue weft_word_to_value(const WeftReduction *reduction, WeftPass pass, WeftWord word,
                              int exponent);
 

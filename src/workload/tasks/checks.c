@@ -1,6 +1,7 @@
 #include "workload/tasks/checks.h"
 
 #include "base/error.h"
+#include "transport/state.h"
 
 static bool refuse_task(const WeftTaskGraph *graph, const WeftTask *task, const char *fault,
                         GError **error)
@@ -61,21 +62,15 @@ typedef struct {
     GArray *calls;
 } Matching;
 
-static void *key_of(uint32_t communicator, uint32_t number)
-{
-    /* GLib's hash of a pointer sees only the low half. */
-    return GSIZE_TO_POINTER((uint64_t)communicator << 32 | (number ^ communicator * 0x9e3779b9u));
-}
-
 /* Lists a communicator's members when it is first used. */
 static Member *member_of(const WeftTaskGraph *graph, GHashTable *members, const WeftTask *task)
 {
     const WeftCommunicator *communicator = &graph->communicators[task->communicator];
-    if (!g_hash_table_contains(members, key_of(task->communicator, communicator->ranks[0])))
+    if (!g_hash_table_contains(members, weft_pair_key(task->communicator, communicator->ranks[0])))
         for (uint32_t i = 0; i < communicator->size; i++)
-            g_hash_table_insert(members, key_of(task->communicator, communicator->ranks[i]),
+            g_hash_table_insert(members, weft_pair_key(task->communicator, communicator->ranks[i]),
                                 g_memdup2(&(Member){ .position = i }, sizeof(Member)));
-    return g_hash_table_lookup(members, key_of(task->communicator, task->rank));
+    return g_hash_table_lookup(members, weft_pair_key(task->communicator, task->rank));
 }
 
 static bool match_collective(WeftTaskGraph *graph, Matching *matching, uint32_t index,
@@ -85,7 +80,7 @@ static bool match_collective(WeftTaskGraph *graph, Matching *matching, uint32_t 
     Member *member = member_of(graph, matching->members, task);
     if (!member)
         return refuse_task(graph, task, "is on a communicator that the rank is not in", error);
-    void *key = key_of(task->communicator, member->call_count++);
+    void *key = weft_pair_key(task->communicator, member->call_count++);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(matching->call_numbers, key));
     if (number == 0) {
         WeftCall first = { task->collective, task->communicator, task->peer, task->bytes };

@@ -1,5 +1,6 @@
 #include "machines/infiniband/wire/codec.h"
 
+#include "machines/infiniband/management/mad.h"
 #include "machines/infiniband/wire/crc.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
     GRH_NEXT_IS_BTH = 0x1b,
 
     MAD_VERSION = 1,
-    MAD_CLASS_DIRECTED = 0x81,
     MAD_METHOD_RESPONSE = 0x80,
     MAD_STATUS_RETURNING = 0x8000,
     MAD_DATA_AT = 64,
@@ -236,7 +236,7 @@ bool weft_ib_decode(const uint8_t *bytes, size_t length, WeftIbFrame *frame, GEr
 
 void weft_ib_encode_mad(const WeftIbMad *mad, uint8_t payload[static WEFT_IB_MAD_BYTES])
 {
-    bool is_directed = mad->management_class == MAD_CLASS_DIRECTED;
+    bool is_directed = mad->management_class == WEFT_IB_CLASS_DIRECTED;
     bool is_returning = is_directed && mad->method & MAD_METHOD_RESPONSE;
     memset(payload, 0, WEFT_IB_MAD_BYTES);
     Cursor *cursor = &(Cursor){ .out = payload };
