@@ -29,6 +29,12 @@ static inline double weft_class_load(const WeftTrafficClass *class, double load)
     return class->follows_load ? load : class->traffic.load;
 }
 
+/* Of each message. */
+static inline double weft_class_receivers(const WeftTrafficClass *class)
+{
+    return weft_demand_receivers(&class->traffic.demand);
+}
+
 /* The steps of making a testbed, in order. The last needs its network. */
 void weft_classes_init(WeftTestbed *testbed);
 bool weft_classes_pair_up(WeftTestbed *testbed, GError **error);

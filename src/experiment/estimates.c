@@ -29,8 +29,8 @@ static Rates offered_rates(const WeftTestbed *testbed, double load)
         rates.bytes += bytes;
         rates.messages += bytes / class->traffic.sizes.mean_bytes;
         rates.packets += packets;
-        rates.traversals += packets * (1 + acks_a_packet(testbed, i)) *
-                            (links + weft_demand_receivers(&class->traffic.demand));
+        rates.traversals +=
+            packets * (1 + acks_a_packet(testbed, i)) * (links + weft_class_receivers(class));
     }
     return rates;
 }

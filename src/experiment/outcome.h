@@ -1,7 +1,7 @@
 /* The inside of an outcome, for the files that write it up. */
 #pragma once
 
-#include "experiment/simulation.h"
+#include "experiment/window.h"
 
 /* What a seed's testbed says of one class of traffic, or of all. */
 typedef struct {

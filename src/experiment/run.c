@@ -5,6 +5,7 @@
 #include "experiment/outcome.h"
 #include "experiment/run_length.h"
 #include "experiment/slowdown.h"
+#include "experiment/watch.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "experiment/run_length.h"
 
 #include "experiment/estimates.h"
+#include "experiment/watch.h"
 
 #include <math.h>
 

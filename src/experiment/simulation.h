@@ -1,9 +1,8 @@
-/* A testbed in motion: workload, transport and network put together, and watched over windows. */
+/* A testbed in motion: workload, transport and network put together. */
 #pragma once
 
 #include "experiment/testbed.h"
 #include "network/waits.h"
-#include "stats/batches.h"
 #include "stats/timeline.h"
 #include "workload/generator.h"
 #include "workload/tasks/execution.h"
@@ -43,31 +42,6 @@ typedef struct {
     double setup_s, wall_s;
 } WeftSimulation;
 
-/* What happened to one class of traffic, or to all, during a window. */
-typedef struct {
-    WeftTransportCounts transport;
-    WeftTally latencies, responses;
-    WeftEstimate latency_ps;
-    bool backlog_grows; /* of all hosts together, or of the one farthest behind */
-    bool network_fills;
-    double backlog_bytes_per_ps;
-    double accepted_bytes; /* received, but of multicast the mean over its receivers */
-} WeftTrafficWindow;
-
-/* What happened during one stretch of simulated time. */
-typedef struct {
-    WeftTime start_ps, length_ps;
-    WeftNetworkCounts network;
-    WeftLinkCounts *links;          /* for each port */
-    WeftTransportCounts jobs;       /* of all together */
-    WeftTime background_stopped_ps; /* 0 unless the jobs stalled beside it */
-    WeftTrafficWindow all;
-    WeftTrafficWindow classes[];
-} WeftWindow;
-
-/* A finite workload's last delivery, or its last loss if that is later and a message is missing. */
-WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts);
-
 WeftSimulation *weft_simulation_new(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options);
 void weft_simulation_free(WeftSimulation *simulation);
@@ -77,17 +51,3 @@ static inline bool weft_simulation_has_stopped(const WeftSimulation *simulation)
 {
     return simulation->deadlock || simulation->error;
 }
-
-bool weft_simulation_is_overspent(const WeftSimulation *simulation);
-
-/* Runs on for length_ps, or until the simulation stops. */
-WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps);
-
-/* The same, but measures nothing, and so spares the looks at every host and port. */
-void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps);
-
-/* Runs to the end of the last job. */
-WeftWindow *weft_simulation_finish(WeftSimulation *simulation);
-
-void weft_window_free(WeftWindow *window);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftWindow, weft_window_free)

@@ -2,6 +2,7 @@
 
 #include "experiment/footprint.h"
 #include "experiment/job_results.h"
+#include "experiment/watch.h"
 
 #include <math.h>
 #include <omp.h>

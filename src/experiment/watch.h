@@ -1,0 +1,15 @@
+/* Runs a simulation through a window: for a given time in batches, or to the end of its jobs. */
+#pragma once
+
+#include "experiment/window.h"
+
+bool weft_simulation_is_overspent(const WeftSimulation *simulation);
+
+/* Runs on for length_ps, or until the simulation stops. */
+WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps);
+
+/* The same, but measures nothing, and so spares the looks at every host and port. */
+void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps);
+
+/* Runs to the end of the last job. */
+WeftWindow *weft_simulation_finish(WeftSimulation *simulation);

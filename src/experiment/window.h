@@ -1,0 +1,37 @@
+/* What a simulation measures over a stretch of simulated time. */
+#pragma once
+
+#include "experiment/simulation.h"
+#include "stats/batches.h"
+
+/* What happened to one class of traffic, or to all, during a window. */
+typedef struct {
+    WeftTransportCounts transport;
+    WeftTally latencies, responses;
+    WeftEstimate latency_ps;
+    bool backlog_grows; /* of all hosts together, or of the one farthest behind */
+    bool network_fills;
+    double backlog_bytes_per_ps;
+    double accepted_bytes; /* received, but of multicast the mean over its receivers */
+} WeftTrafficWindow;
+
+/* What happened during one stretch of simulated time. */
+typedef struct {
+    WeftTime start_ps, length_ps;
+    WeftNetworkCounts network;
+    WeftLinkCounts *links;          /* for each port */
+    WeftTransportCounts jobs;       /* of all together */
+    WeftTime background_stopped_ps; /* 0 unless the jobs stalled beside it */
+    WeftTrafficWindow all;
+    WeftTrafficWindow classes[];
+} WeftWindow;
+
+/* A finite workload's last delivery, or its last loss if that is later and a message is missing. */
+WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts);
+
+/* Both at the simulation's present time. The second returns its window. */
+WeftWindow *weft_window_begin(WeftSimulation *simulation);
+WeftWindow *weft_window_end(WeftSimulation *simulation, WeftWindow *window);
+
+void weft_window_free(WeftWindow *window);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftWindow, weft_window_free)
