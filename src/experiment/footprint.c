@@ -5,6 +5,7 @@
 #include "network/waits.h"
 
 #include <math.h>
+#include <sys/resource.h>
 
 enum {
     /* Senders, generators and what they have in flight. */
@@ -77,4 +78,11 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
            (double)for_port * fabric->port_count +
            weft_testbed_hosts_bytes(testbed, fabric->host_count) +
            weft_testbed_ranks_bytes(testbed) + connections_bytes(testbed);
+}
+
+int64_t weft_peak_rss_bytes(void)
+{
+    struct rusage usage = { 0 };
+    getrusage(RUSAGE_SELF, &usage);
+    return (int64_t)usage.ru_maxrss * 1024;
 }

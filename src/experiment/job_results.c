@@ -8,6 +8,7 @@
 
 enum {
     LINKS_A_JOB = 5,
+    PORTS_AT_ONCE = 1 << 12,
 };
 
 double weft_job_time_ps(const WeftSimulation *simulation, const WeftWindow *window, uint32_t job)
@@ -65,7 +66,10 @@ static json_t *wait_to_json(const WeftSimulation *simulation, uint32_t job, Wait
                             double all_ps)
 {
     const WeftFabric *fabric = simulation->testbed->fabric;
-    const WeftLinkUse *uses = weft_network_link_uses(simulation->network, wait.port);
+    size_t bytes = simulation->testbed->class_count * sizeof(WeftLinkUse);
+    g_autofree WeftLinkUse *uses =
+        g_memdup2(weft_network_link_uses(simulation->network, wait.port), bytes);
+    weft_world_sum(simulation->world, uses, bytes);
     g_autofree char *from = weft_port_name(fabric, wait.port);
     g_autofree char *to = weft_port_name(fabric, fabric->ports[wait.port].peer);
     g_autoptr(GString) words = g_string_new(NULL);
@@ -79,15 +83,29 @@ static json_t *wait_to_json(const WeftSimulation *simulation, uint32_t job, Wait
                      "shared_with", others);
 }
 
+/* Returns their sum. It is taken in the ports' order, so that its rounding does not depend on the
+ * ranks, and a few at a time, so that no rank holds them all. */
+static double rank_waits(const WeftSimulation *simulation, uint32_t job, Wait longest[LINKS_A_JOB])
+{
+    uint32_t port_count = weft_host_port(simulation->testbed->fabric, 0);
+    double all_ps = 0, waits_ps[PORTS_AT_ONCE];
+    for (uint32_t first = 0; first < port_count; first += PORTS_AT_ONCE) {
+        uint32_t count = MIN(port_count - first, PORTS_AT_ONCE);
+        for (uint32_t i = 0; i < count; i++)
+            waits_ps[i] = weft_network_link_uses(simulation->network, first + i)[job].wait_ps;
+        weft_world_sum(simulation->world, waits_ps, count * sizeof *waits_ps);
+        for (uint32_t i = 0; i < count; i++) {
+            all_ps += waits_ps[i];
+            rank_wait(longest, (Wait){ first + i, waits_ps[i] });
+        }
+    }
+    return all_ps;
+}
+
 static json_t *bottlenecks_to_json(const WeftSimulation *simulation, uint32_t job)
 {
     Wait longest[LINKS_A_JOB] = { { 0 } };
-    double all_ps = 0;
-    for (uint32_t port = 0; port < weft_host_port(simulation->testbed->fabric, 0); port++) {
-        Wait wait = { port, weft_network_link_uses(simulation->network, port)[job].wait_ps };
-        all_ps += wait.wait_ps;
-        rank_wait(longest, wait);
-    }
+    double all_ps = rank_waits(simulation, job, longest);
     json_t *list = json_array();
     for (size_t i = 0; i < LINKS_A_JOB && longest[i].wait_ps > 0; i++)
         json_array_append_new(list, wait_to_json(simulation, job, longest[i], all_ps));
@@ -134,7 +152,6 @@ static json_t *describe_job(const WeftSimulation *simulation, uint32_t job)
 
 void weft_note_jobs(WeftOutcome *outcome, const WeftSimulation *simulation)
 {
-    weft_network_share_waits(simulation->network);
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
         if (weft_class_is_job(&simulation->testbed->classes[i]))
             outcome->jobs[i] = (WeftJobOutcome){ weft_job_time_ps(simulation, outcome->window, i),

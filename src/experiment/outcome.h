@@ -39,4 +39,5 @@ struct WeftOutcome {
     const WeftWorld *world;
     uint32_t threads;
     double setup_s, wall_s;
+    int64_t peak_rss_bytes; /* of the largest rank, so far */
 };

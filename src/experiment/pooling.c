@@ -51,6 +51,7 @@ static void add_totals(WeftPooled *pooled, const WeftOutcome *outcome)
     pooled->events += outcome->events;
     pooled->setup_s += outcome->setup_s;
     pooled->wall_s += outcome->wall_s;
+    pooled->peak_rss_bytes = MAX(pooled->peak_rss_bytes, outcome->peak_rss_bytes);
 }
 
 static bool differs_by_seed(const WeftTestbed *testbed)

@@ -26,6 +26,8 @@ typedef struct {
     uint64_t in_flight, events;
     double setup_s, wall_s;
 
+    int64_t peak_rss_bytes; /* the highest */
+
     WeftOffered offered; /* the first seed's, but with the mean bound */
 } WeftPooled;
 

@@ -4,6 +4,7 @@
 #include "experiment/application_results.h"
 #include "experiment/collective_results.h"
 #include "experiment/fault_cost.h"
+#include "experiment/footprint.h"
 #include "experiment/job_results.h"
 #include "experiment/link_results.h"
 #include "experiment/pooling.h"
@@ -12,7 +13,6 @@
 #include "experiment/warnings.h"
 
 #include <math.h>
-#include <sys/resource.h>
 
 static json_t *nanoseconds(double time_ps)
 {
@@ -221,15 +221,13 @@ static void add_classes(json_t *document, WeftOutcome *const *outcomes, size_t c
 
 static json_t *engine_to_json(const WeftOutcome *first, const WeftPooled *pooled)
 {
-    struct rusage usage = { 0 };
-    getrusage(RUSAGE_SELF, &usage);
-    int64_t peak_kib = weft_world_maximum(first->world, usage.ru_maxrss);
+    int64_t own_bytes = weft_peak_rss_bytes();
     return json_pack("{s:o, s:o, s:o, s:i, s:f, s:f, s:o}", "packet_hops",
                      weft_json_count(pooled->all_network.switch_traversals), "events",
                      weft_json_count(pooled->events), "threads", weft_json_count(first->threads),
                      "ranks", (int)weft_world_size(first->world), "setup_s", pooled->setup_s,
                      "wall_s", pooled->wall_s, "peak_rss_bytes",
-                     weft_json_count((uint64_t)peak_kib * 1024));
+                     weft_json_count((uint64_t)MAX(own_bytes, pooled->peak_rss_bytes)));
 }
 
 static void warn_if_not_ready(const WeftOutcome *outcome, json_t *warnings)

@@ -1,5 +1,6 @@
 #include "experiment/application_results.h"
 #include "experiment/deadlock_risk.h"
+#include "experiment/footprint.h"
 #include "experiment/job_results.h"
 #include "experiment/link_results.h"
 #include "experiment/outcome.h"
@@ -63,7 +64,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
     g_autoptr(WeftWindow) window = weft_testbed_is_finite(testbed)
                                        ? weft_simulation_finish(simulation)
                                        : warm_up_and_measure(simulation);
-    json_t *machine = NULL;
+    g_autoptr(json_t) machine = NULL;
     if (simulation->machine_run && !simulation->error && !options->is_probe)
         machine = testbed->machine->behaviour->finish(simulation->machine_run, simulation->network,
                                                       simulation->now_ps, &simulation->error);
@@ -82,7 +83,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .packets_in_flight = weft_network_packets_in_flight(simulation->network),
         .deadlock = g_steal_pointer(&simulation->deadlock),
         .end_ps = simulation->now_ps,
-        .machine = machine,
+        .machine = g_steal_pointer(&machine),
         .groups =
             simulation->aggregation ? weft_aggregation_to_json(simulation->aggregation) : NULL,
         .events = weft_engine_events_handled(weft_network_engine(simulation->network)),
@@ -102,9 +103,12 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
                               const WeftRunOptions *options, GError **error)
 {
     g_autoptr(WeftOutcome) outcome = run_all_classes(testbed, load, options, error);
-    return outcome && weft_time_jobs_alone(outcome, options->threads, error)
-               ? g_steal_pointer(&outcome)
-               : NULL;
+    if (!outcome || !weft_time_jobs_alone(outcome, options->threads, error))
+        return NULL;
+    /* Only now, so that they take the room that the simulations have left. */
+    weft_window_gather_links(outcome->window, options->world, testbed->fabric->port_count);
+    outcome->peak_rss_bytes = weft_world_maximum(options->world, weft_peak_rss_bytes());
+    return g_steal_pointer(&outcome);
 }
 
 void weft_outcome_free(WeftOutcome *outcome)
@@ -188,6 +192,8 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         if (!first)
             first = g_steal_pointer(&testbed);
     }
+    if (weft_world_rank(options->world) > 0)
+        return json_object();
     WeftOutcome *const *all = (WeftOutcome *const *)outcomes->pdata;
     json_t *document = weft_outcomes_to_json(all, outcomes->len);
     json_object_set_new(document, "drawing", weft_draw_outcomes(all, outcomes->len));

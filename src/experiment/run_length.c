@@ -89,9 +89,9 @@ static double first_window_ps(const Plan *plan)
     return fmax(wanted_ps, fmax(4 * crossing_ps, 2 * plan->message_gap_ps));
 }
 
-static bool is_too_short_for_a_full_link(const Plan *plan, const WeftWindow *window)
+/* Among this rank's links. */
+static bool is_too_short_for_a_full_link(const WeftTestbed *testbed, const WeftWindow *window)
 {
-    const WeftTestbed *testbed = plan->testbed;
     double enough_bytes = messages_to_judge_a_full_link * weft_testbed_message_bytes(testbed);
     for (uint32_t port = 0; port < testbed->fabric->port_count; port++) {
         WeftLinkCounts link = window->links[port];
@@ -103,12 +103,13 @@ static bool is_too_short_for_a_full_link(const Plan *plan, const WeftWindow *win
     return false;
 }
 
-static bool is_steady(const Plan *plan, const WeftWindow *window)
+static bool is_steady(const WeftSimulation *simulation, const WeftWindow *window)
 {
     return !window->all.backlog_grows && !window->all.network_fills &&
            !isnan(window->all.latency_ps.ci95) &&
            window->all.latency_ps.correlation < independent_batches &&
-           !is_too_short_for_a_full_link(plan, window);
+           !weft_world_maximum(simulation->world,
+                               is_too_short_for_a_full_link(simulation->testbed, window));
 }
 
 /* What the most demanding of the classes that have a steady latency needs. */
@@ -145,7 +146,7 @@ static double watch_until_settled(WeftSimulation *simulation, const Plan *plan, 
         if (weft_simulation_has_stopped(simulation) || weft_simulation_is_overspent(simulation))
             return 0;
         double left_ps = fmax(plan->budget_ps - (double)simulation->now_ps, (double)length_ps);
-        bool is_settled = is_steady(plan, window);
+        bool is_settled = is_steady(simulation, window);
         if (is_settled && !simulation->is_probe)
             return fmin(fmax(precise_duration_ps(plan, window),
                              wanted_messages_a_sender * plan->message_gap_ps),

@@ -2,41 +2,58 @@
 
 #include <math.h>
 
-/* What each host has made and not yet sent. The caller frees it. */
-static double *list_backlog_bytes(const WeftSimulation *simulation, uint32_t traffic_class)
+enum {
+    FRACTION_BITS = 24,
+};
+
+/* What hosts have made and not yet sent. */
+typedef struct {
+    WeftWideSum total; /* bytes in fixed point, so that no rounding depends on the ranks */
+    double worst_host_bytes;
+} Backlogs;
+
+static void merge_backlogs(void *into, const void *other)
+{
+    Backlogs *sum = into;
+    const Backlogs *more = other;
+    sum->total += more->total;
+    sum->worst_host_bytes = fmax(sum->worst_host_bytes, more->worst_host_bytes);
+}
+
+static Backlogs add_up_backlogs(const WeftSimulation *simulation, uint32_t traffic_class)
 {
     const WeftTestbed *testbed = simulation->testbed;
-    const WeftFabric *fabric = testbed->fabric;
     double load = weft_class_load(&testbed->classes[traffic_class], simulation->load);
-    double *bytes = g_new0(double, fabric->host_count);
-    for (uint32_t host = 0; host < fabric->host_count; host++) {
-        if (!weft_network_holds(simulation->network, fabric->switch_count + host))
+    Backlogs sum = { 0 };
+    for (uint32_t host = 0; host < testbed->fabric->host_count; host++) {
+        if (!weft_network_holds_host(simulation->network, host))
             continue;
         WeftBacklog backlog =
             weft_transport_backlog(simulation->transport, host, traffic_class, simulation->now_ps);
+        if (backlog.unsent_bytes == 0)
+            continue;
         /* The messages after the oldest are not drawn yet, so they count at their mean rate. */
         double bits_per_s = testbed->network.full_load_bits_per_s[host];
-        bytes[host] = (double)backlog.unsent_bytes +
-                      (double)backlog.age_ps / weft_sending_ps(1, load * bits_per_s);
+        double bytes = (double)backlog.unsent_bytes +
+                       (double)backlog.age_ps / weft_sending_ps(1, load * bits_per_s);
+        merge_backlogs(&sum, &(Backlogs){ (WeftWideSum)(bytes * (1 << FRACTION_BITS)), bytes });
     }
-    weft_world_sum(simulation->world, bytes, fabric->host_count * sizeof *bytes);
-    return bytes;
+    weft_world_merge(simulation->world, &sum, sizeof sum, merge_backlogs);
+    return sum;
 }
 
 static WeftSample sample_class(const WeftSimulation *simulation, uint32_t traffic_class)
 {
     WeftTransportCounts counts = weft_transport_counts_of(simulation->transport, traffic_class);
-    WeftSample sample = { .counts = counts };
-    sample.total_bytes = sample.network_bytes =
+    double network_bytes =
         (double)(int64_t)(counts.sent_bytes - counts.received_bytes - counts.forsaken_bytes) /
         weft_class_receivers(&simulation->testbed->classes[traffic_class]);
-    /* Added in the hosts' order, so that the rounding does not depend on the ranks. */
-    g_autofree double *bytes = list_backlog_bytes(simulation, traffic_class);
-    for (uint32_t host = 0; host < simulation->testbed->fabric->host_count; host++) {
-        sample.total_bytes += bytes[host];
-        sample.worst_host_bytes = fmax(sample.worst_host_bytes, bytes[host]);
-    }
-    return sample;
+    Backlogs backlogs = add_up_backlogs(simulation, traffic_class);
+    return (WeftSample){ .counts = counts,
+                         .total_bytes =
+                             network_bytes + (double)backlogs.total / (1 << FRACTION_BITS),
+                         .worst_host_bytes = backlogs.worst_host_bytes,
+                         .network_bytes = network_bytes };
 }
 
 void weft_samples_take(const WeftSimulation *simulation, WeftSample *samples, size_t count,

@@ -4,11 +4,21 @@
 
 #include <math.h>
 
+enum {
+    PORTS_AT_ONCE = 1 << 12,
+};
+
 WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts)
 {
     return counts->messages == counts->begun_messages
                ? counts->last_delivery_ps
                : MAX(counts->last_delivery_ps, counts->last_loss_ps);
+}
+
+static bool holds_port(const WeftSimulation *simulation, uint32_t port)
+{
+    return !simulation->world ||
+           weft_network_holds(simulation->network, simulation->testbed->fabric->ports[port].device);
 }
 
 /* A window begins as a copy of the running totals, and ends as their growth since. */
@@ -24,9 +34,11 @@ WeftWindow *weft_window_begin(WeftSimulation *simulation)
         window->classes[i].transport = weft_transport_counts_of(simulation->transport, i);
         window->classes[i].latency_ps.ci95 = NAN;
     }
-    window->links = g_new(WeftLinkCounts, fabric->port_count);
+    window->links = weft_array_new(fabric->port_count, sizeof *window->links);
     for (uint32_t port = 0; port < fabric->port_count; port++)
-        window->links[port] = weft_network_link_counts(simulation->network, port, window->start_ps);
+        if (holds_port(simulation, port))
+            window->links[port] =
+                weft_network_link_counts(simulation->network, port, window->start_ps);
     return window;
 }
 
@@ -61,19 +73,32 @@ WeftWindow *weft_window_end(WeftSimulation *simulation, WeftWindow *window)
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
         close_class(simulation, window, i);
     for (uint32_t port = 0; port < simulation->testbed->fabric->port_count; port++) {
+        if (!holds_port(simulation, port))
+            continue;
         WeftLinkCounts now =
             weft_network_link_counts(simulation->network, port, simulation->now_ps);
         window->links[port].bytes = now.bytes - window->links[port].bytes;
         window->links[port].stall_ps = now.stall_ps - window->links[port].stall_ps;
         window->links[port].slowed_ps = now.slowed_ps - window->links[port].slowed_ps;
     }
-    weft_world_sum(simulation->world, window->links,
-                   simulation->testbed->fabric->port_count * sizeof *window->links);
     return window;
+}
+
+void weft_window_gather_links(WeftWindow *window, const WeftWorld *world, uint32_t port_count)
+{
+    if (!world)
+        return;
+    for (uint32_t first = 0; first < port_count; first += PORTS_AT_ONCE) {
+        size_t bytes = MIN(port_count - first, PORTS_AT_ONCE) * sizeof *window->links;
+        g_autofree void *copy = world->rank > 0 ? g_memdup2(window->links + first, bytes) : NULL;
+        weft_world_sum(world, copy ? copy : window->links + first, bytes);
+    }
+    if (world->rank > 0)
+        g_clear_pointer(&window->links, g_aligned_free);
 }
 
 void weft_window_free(WeftWindow *window)
 {
-    g_free(window->links);
+    g_aligned_free(window->links);
     g_free(window);
 }

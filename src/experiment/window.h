@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     WeftTime start_ps, length_ps;
     WeftNetworkCounts network;
-    WeftLinkCounts *links;          /* for each port */
+    WeftLinkCounts *links;          /* for each port; zero where another rank holds it */
     WeftTransportCounts jobs;       /* of all together */
     WeftTime background_stopped_ps; /* 0 unless the jobs stalled beside it */
     WeftTrafficWindow all;
@@ -32,6 +32,9 @@ WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts);
 /* Both at the simulation's present time. The second returns its window. */
 WeftWindow *weft_window_begin(WeftSimulation *simulation);
 WeftWindow *weft_window_end(WeftSimulation *simulation, WeftWindow *window);
+
+/* Collective. The first rank gets the counts of all links, and the others are left with none. */
+void weft_window_gather_links(WeftWindow *window, const WeftWorld *world, uint32_t port_count);
 
 void weft_window_free(WeftWindow *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftWindow, weft_window_free)
