@@ -1,7 +1,8 @@
 /* Values for a result. */
 #pragma once
 
-#include <glib.h>
+#include "base/units.h"
+
 #include <jansson.h>
 #include <math.h>
 #include <stdint.h>
@@ -22,4 +23,9 @@ static inline json_t *weft_json_text(const char *text)
 static inline json_t *weft_json_measure(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+static inline json_t *weft_json_ns(double time_ps)
+{
+    return weft_json_measure(time_ps / WEFT_PS_PER_NS);
 }

@@ -112,9 +112,9 @@ bool weft_value_parse(const WeftSetting *setting, const char *text, WeftValue *v
     g_assert_not_reached();
 }
 
-static WeftLabel format_bound(WeftSettingType type, double bound)
+WeftLabel weft_format_quantity(WeftSettingType type, double number)
 {
-    uint64_t whole = bound < 0x1p64 ? (uint64_t)bound : UINT64_MAX;
+    uint64_t whole = number < 0x1p64 ? (uint64_t)number : UINT64_MAX;
     switch (type) {
     case WEFT_SETTING_COUNT:
         return format_count(whole);
@@ -123,9 +123,9 @@ static WeftLabel format_bound(WeftSettingType type, double bound)
     case WEFT_SETTING_SIZE:
         return weft_format_size(whole);
     case WEFT_SETTING_RATE:
-        return weft_format_rate(bound);
+        return weft_format_rate(number);
     default:
-        return weft_format_real(bound);
+        return weft_format_real(number);
     }
 }
 
@@ -135,6 +135,6 @@ bool weft_value_check_range(const WeftSetting *setting, const WeftValue *value, 
     if (!is_number || (value->real >= setting->minimum && value->real <= setting->maximum))
         return true;
     return weft_refuse(error, "%s is out of range; it must be from %s to %s", value->text,
-                       format_bound(setting->type, setting->minimum).text,
-                       format_bound(setting->type, setting->maximum).text);
+                       weft_format_quantity(setting->type, setting->minimum).text,
+                       weft_format_quantity(setting->type, setting->maximum).text);
 }

@@ -13,3 +13,6 @@ typedef struct {
 bool weft_value_parse(const WeftSetting *setting, const char *text, WeftValue *value,
                       GError **error);
 bool weft_value_check_range(const WeftSetting *setting, const WeftValue *value, GError **error);
+
+/* A number in the unit of a setting's range, as a user would type it. */
+WeftLabel weft_format_quantity(WeftSettingType type, double number);

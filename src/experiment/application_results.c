@@ -24,20 +24,15 @@ void weft_note_executions(WeftOutcome *outcome, const WeftSimulation *simulation
     }
 }
 
-static json_t *nanoseconds(double time_ps)
-{
-    return weft_json_measure(time_ps / WEFT_PS_PER_NS);
-}
-
 static json_t *flow_times_to_json(const WeftTally *tally)
 {
     if (tally->count == 0)
         return json_pack("{s:n, s:n, s:n, s:n, s:n}", "mean", "p50", "p90", "p99", "max");
-    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "mean", nanoseconds(weft_tally_mean_ps(tally)),
-                     "p50", nanoseconds(weft_tally_quantile_ps(tally, 0.5)), "p90",
-                     nanoseconds(weft_tally_quantile_ps(tally, 0.9)), "p99",
-                     nanoseconds(weft_tally_quantile_ps(tally, 0.99)), "max",
-                     nanoseconds((double)tally->most_ps));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "mean", weft_json_ns(weft_tally_mean_ps(tally)),
+                     "p50", weft_json_ns(weft_tally_quantile_ps(tally, 0.5)), "p90",
+                     weft_json_ns(weft_tally_quantile_ps(tally, 0.9)), "p99",
+                     weft_json_ns(weft_tally_quantile_ps(tally, 0.99)), "max",
+                     weft_json_ns((double)tally->most_ps));
 }
 
 static void add_share(WeftRankTimes *sum, WeftRankTimes times, double share)
@@ -58,11 +53,11 @@ static void add_rank_times(json_t *application, WeftOutcome *const *outcomes, si
         add_share(&slowest, totals->slowest, share);
     }
     json_object_set_new(application, "computing_ns",
-                        json_pack("{s:o, s:o}", "mean", nanoseconds(mean.computing_ps), "slowest",
-                                  nanoseconds(slowest.computing_ps)));
+                        json_pack("{s:o, s:o}", "mean", weft_json_ns(mean.computing_ps), "slowest",
+                                  weft_json_ns(slowest.computing_ps)));
     json_object_set_new(application, "waiting_ns",
-                        json_pack("{s:o, s:o}", "mean", nanoseconds(mean.waiting_ps), "slowest",
-                                  nanoseconds(slowest.waiting_ps)));
+                        json_pack("{s:o, s:o}", "mean", weft_json_ns(mean.waiting_ps), "slowest",
+                                  weft_json_ns(slowest.waiting_ps)));
     json_object_set_new(
         application, "slowest_rank",
         isnan(mean.waiting_ps)

@@ -1,9 +1,9 @@
 #include "experiment/axis.h"
 
 #include "config/classes.h"
+#include "config/value.h"
 #include "fabric/host_list.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -27,19 +27,9 @@ static bool parse_quantity(WeftSettingType type, const char *text, double *value
 
 static char *format_quantity(WeftSettingType type, double value)
 {
-    switch (type) {
-    case WEFT_SETTING_REAL:
-        /* Rounded, so that 0.1 + 2 * 0.1 is the 0.3 that was meant. */
-        return g_strdup_printf("%.14g", value);
-    case WEFT_SETTING_RATE:
-        return g_strdup(weft_format_rate(value).text);
-    case WEFT_SETTING_TIME:
-        return g_strdup(weft_format_time((WeftTime)value).text);
-    case WEFT_SETTING_SIZE:
-        return g_strdup(weft_format_size((uint64_t)value).text);
-    default:
-        return g_strdup_printf("%" PRIu64, (uint64_t)value);
-    }
+    /* Rounded, so that 0.1 + 2 * 0.1 is the 0.3 that was meant. */
+    return type == WEFT_SETTING_REAL ? g_strdup_printf("%.14g", value)
+                                     : g_strdup(weft_format_quantity(type, value).text);
 }
 
 static bool all_parse_as(WeftSettingType type, char **parts)

@@ -1,5 +1,6 @@
 #include "experiment/check.h"
 
+#include "base/findings.h"
 #include "base/json_values.h"
 #include "experiment/congestion.h"
 #include "experiment/deadlock_risk.h"
@@ -8,8 +9,6 @@
 #include "experiment/link_results.h"
 #include "experiment/registry.h"
 #include "experiment/route_source.h"
-#include "experiment/warnings.h"
-#include "fabric/distance.h"
 #include "fabric/inspection/inspection.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
@@ -20,13 +19,7 @@
 /* A host whose own switch is dead is reported as cut off, and counts in no pair. */
 static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    uint32_t plane_count;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
-    g_autofree uint32_t *hosts_in = g_new0(uint32_t, fabric->switch_count);
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        check->unreachable_pairs -=
-            2 * (uint64_t)(host - hosts_in[planes[weft_host_switch(fabric, host)]]++);
+    check->unreachable_pairs -= weft_pairs_across_planes(testbed->fabric);
     WeftReach reach = testbed->damage->start;
     check->unreachable_pairs += reach.unreachable_pairs;
     if (reach.unreachable_pairs > 0) {

@@ -19,11 +19,17 @@ static void name_class(WeftTrafficClass *class, const WeftSettings *settings, ui
     class->follows_load = !has_load && weft_settings_is_auto(class->settings, "traffic.interval");
 }
 
-void weft_classes_init(WeftTestbed *testbed)
+uint32_t weft_count_classes(const WeftSettings *settings)
 {
     uint32_t count = 1;
-    while (weft_settings_class_name(testbed->settings, count))
+    while (weft_settings_class_name(settings, count))
         count++;
+    return count;
+}
+
+void weft_classes_init(WeftTestbed *testbed)
+{
+    uint32_t count = weft_count_classes(testbed->settings);
     testbed->class_count = testbed->transport.class_count = count;
     testbed->classes = g_new0(WeftTrafficClass, count);
     testbed->classes[0] = (WeftTrafficClass){ .settings = testbed->settings, .follows_load = true };

@@ -35,6 +35,9 @@ static inline double weft_class_receivers(const WeftTrafficClass *class)
     return weft_demand_receivers(&class->traffic.demand);
 }
 
+/* At least one. */
+uint32_t weft_count_classes(const WeftSettings *settings);
+
 /* The steps of making a testbed, in order. The last needs its network. */
 void weft_classes_init(WeftTestbed *testbed);
 bool weft_classes_pair_up(WeftTestbed *testbed, GError **error);

@@ -1,6 +1,6 @@
 #include "experiment/damage.h"
 
-#include "experiment/warnings.h"
+#include "base/findings.h"
 #include "fabric/distance.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"

@@ -3,6 +3,7 @@
 #include "base/findings.h"
 #include "base/memory.h"
 #include "experiment/registry.h"
+#include "experiment/summary.h"
 #include "fabric/diff/differences.h"
 #include "fabric/metrics.h"
 
@@ -16,12 +17,9 @@ static json_t *describe_side(const WeftSubject *subject)
 static void add_warnings_of(json_t *warnings, const WeftSubject *subject)
 {
     g_autoptr(json_t) own = weft_fabric_warnings(subject->fabric);
-    for (size_t i = 0; i < json_array_size(own); i++) {
-        json_t *warning = json_array_get(own, i);
-        const char *message = json_string_value(json_object_get(warning, "message"));
-        json_object_set_new(warning, "message", json_sprintf("%s: %s", subject->name, message));
-    }
-    json_array_extend(warnings, own);
+    for (size_t i = 0; i < json_array_size(own); i++)
+        json_array_append_new(warnings,
+                              weft_finding_located(json_array_get(own, i), subject->name));
 }
 
 static void describe_match(json_t *document, const WeftMatch *match, bool is_same)

@@ -5,6 +5,7 @@
 #include "network/waits.h"
 
 #include <math.h>
+#include <omp.h>
 #include <sys/resource.h>
 
 enum {
@@ -78,6 +79,18 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
            (double)for_port * fabric->port_count +
            weft_testbed_hosts_bytes(testbed, fabric->host_count) +
            weft_testbed_ranks_bytes(testbed) + connections_bytes(testbed);
+}
+
+unsigned weft_usable_threads(unsigned asked)
+{
+    return asked ? asked : weft_threads_that_fit((unsigned)omp_get_max_threads());
+}
+
+/* The other half of memory is for testbeds and results. */
+unsigned weft_runs_side_by_side(unsigned asked_threads, unsigned run_count, double run_bytes)
+{
+    double fitting = weft_memory_limit_bytes() / 2 / run_bytes;
+    return (unsigned)fmax(fmin(fitting, fmin(weft_usable_threads(asked_threads), run_count)), 1);
 }
 
 int64_t weft_peak_rss_bytes(void)

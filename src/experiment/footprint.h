@@ -9,5 +9,11 @@ double weft_testbed_hosts_bytes(const WeftTestbed *testbed, double host_count);
 double weft_testbed_ranks_bytes(const WeftTestbed *testbed);
 double weft_testbed_run_bytes(const WeftTestbed *testbed);
 
+/* `asked`, or for 0 as many as the machine can run. */
+unsigned weft_usable_threads(unsigned asked);
+
+/* How many of run_count runs, at least one, go side by side on those threads. */
+unsigned weft_runs_side_by_side(unsigned asked_threads, unsigned run_count, double run_bytes);
+
 /* The most that this process has used so far. */
 int64_t weft_peak_rss_bytes(void);

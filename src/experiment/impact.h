@@ -13,6 +13,9 @@ typedef struct {
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
                                     const bool *is_cut_off);
 
+/* The ordered pairs of hosts that no cables join. */
+uint64_t weft_pairs_across_planes(const WeftFabric *fabric);
+
 /* If routing.algorithm is auto, sets it to what auto means once a link has failed, so that results
  * with and without faults can be compared. */
 void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *settings);

@@ -1,6 +1,7 @@
 #include "experiment/keys.h"
 
 #include "config/classes.h"
+#include "config/value.h"
 #include "experiment/registry.h"
 
 #include <string.h>
@@ -29,20 +30,11 @@ const char *weft_setting_type_name(WeftSettingType type)
 /* As a user would type it; null for a setting that is not a number. */
 static json_t *limit_to_json(const WeftSetting *setting, double limit)
 {
-    switch (setting->type) {
-    case WEFT_SETTING_COUNT:
-        return json_sprintf("%.0f", limit);
-    case WEFT_SETTING_REAL:
-        return json_sprintf("%g", limit);
-    case WEFT_SETTING_TIME:
-        return json_string(weft_format_time((WeftTime)limit).text);
-    case WEFT_SETTING_SIZE:
-        return json_string(weft_format_size((uint64_t)limit).text);
-    case WEFT_SETTING_RATE:
-        return json_string(weft_format_rate(limit).text);
-    default:
+    if (setting->type > WEFT_SETTING_RATE)
         return json_null();
-    }
+    return setting->type == WEFT_SETTING_REAL
+               ? json_sprintf("%g", limit)
+               : json_string(weft_format_quantity(setting->type, limit).text);
 }
 
 static json_t *describe(const WeftSetting *setting)

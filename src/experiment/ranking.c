@@ -1,12 +1,11 @@
 #include "experiment/ranking.h"
 
 #include "base/json_values.h"
-#include "base/memory.h"
+#include "experiment/footprint.h"
 #include "experiment/impact.h"
 #include "experiment/screening.h"
 
 #include <math.h>
-#include <omp.h>
 
 /* Routing costs about the hosts times the ports, and screening the switches times the ports. Work
  * is counted, not timed, so that the answer is the same on any computer. */
@@ -121,9 +120,7 @@ json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned 
         weft_refuse(error, "no two hosts can reach each other, so there are no failures to rank");
         return NULL;
     }
-    Ranking ranking = { testbed, check.paths, bits_per_s, count,
-                        threads ? threads
-                                : weft_threads_that_fit((unsigned)omp_get_max_threads()) };
+    Ranking ranking = { testbed, check.paths, bits_per_s, count, weft_usable_threads(threads) };
     return json_pack("{sf so so}", "throughput_gbps", bits_per_s / 1e9, "switches",
                      rank(&ranking, false), "links", rank(&ranking, true));
 }

@@ -14,11 +14,6 @@
 
 #include <math.h>
 
-static json_t *nanoseconds(double time_ps)
-{
-    return weft_json_measure(time_ps / WEFT_PS_PER_NS);
-}
-
 static json_t *new_document(const WeftOutcome *first, size_t count)
 {
     g_autoptr(WeftSettings) settings = weft_settings_copy(first->testbed->settings);
@@ -42,8 +37,8 @@ static void add_setup(json_t *document, const WeftTestbed *testbed, const WeftPo
     weft_testbed_describe(testbed, document);
     json_object_set_new(document, "senders", weft_json_count(testbed->sender_count));
     json_object_set_new(document, "seeds", weft_json_count(count));
-    json_object_set_new(document, "warmup_ns", nanoseconds(pooled->warmup_ps / (double)count));
-    json_object_set_new(document, "duration_ns", nanoseconds(pooled->length_ps / (double)count));
+    json_object_set_new(document, "warmup_ns", weft_json_ns(pooled->warmup_ps / (double)count));
+    json_object_set_new(document, "duration_ns", weft_json_ns(pooled->length_ps / (double)count));
 }
 
 static void add_throughput(json_t *document, const WeftPooled *pooled)
@@ -68,17 +63,17 @@ static json_t *distribution_to_json(const WeftTally *tally, const WeftPooled *po
 {
     if (tally->count == 0 || pooled->is_saturated || pooled->deadlocked)
         return json_pack("{s:n, s:n, s:n, s:n}", "mean", "p50", "p99", "max");
-    return json_pack("{s:o, s:o, s:o, s:o}", "mean", nanoseconds(weft_tally_mean_ps(tally)), "p50",
-                     nanoseconds(weft_tally_quantile_ps(tally, 0.5)), "p99",
-                     nanoseconds(weft_tally_quantile_ps(tally, 0.99)), "max",
-                     nanoseconds((double)tally->most_ps));
+    return json_pack("{s:o, s:o, s:o, s:o}", "mean", weft_json_ns(weft_tally_mean_ps(tally)), "p50",
+                     weft_json_ns(weft_tally_quantile_ps(tally, 0.5)), "p99",
+                     weft_json_ns(weft_tally_quantile_ps(tally, 0.99)), "max",
+                     weft_json_ns((double)tally->most_ps));
 }
 
 static json_t *percentiles_to_json(const WeftTally *tally)
 {
     json_t *list = json_array();
     for (int percent = 0; percent <= 100; percent++)
-        json_array_append_new(list, nanoseconds(weft_tally_quantile_ps(tally, percent / 100.0)));
+        json_array_append_new(list, weft_json_ns(weft_tally_quantile_ps(tally, percent / 100.0)));
     return list;
 }
 
@@ -87,12 +82,12 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
     const WeftTally *tally = &pooled->latencies;
     json_t *latency = distribution_to_json(tally, pooled);
     bool is_known = !json_is_null(json_object_get(latency, "mean"));
-    json_object_set_new(latency, "ci95", is_known ? nanoseconds(pooled->ci95_ps) : json_null());
+    json_object_set_new(latency, "ci95", is_known ? weft_json_ns(pooled->ci95_ps) : json_null());
     json_object_set_new(document, "latency_ns", latency);
     json_object_set_new(document, "latency_percentiles_ns",
                         is_known ? percentiles_to_json(tally) : json_null());
     json_object_set_new(document, "jitter_ns",
-                        is_known ? nanoseconds(weft_tally_deviation_ps(tally)) : json_null());
+                        is_known ? weft_json_ns(weft_tally_deviation_ps(tally)) : json_null());
     double precision = weft_settings_real(testbed->settings, "run.precision");
     bool is_precise = is_known && pooled->ci95_ps <= precision * weft_tally_mean_ps(tally);
     json_object_set_new(document, "converged",
@@ -108,7 +103,7 @@ static void add_path_measures(json_t *document, const WeftTestbed *testbed,
         testbed->network.classes[0].is_timed
             ? (double)counts->timed_visit_ps / (double)counts->timed_visits
             : (double)counts->queue_delay_ps / (double)counts->switch_traversals;
-    json_object_set_new(document, "queue_delay_ns", nanoseconds(queue_delay_ps));
+    json_object_set_new(document, "queue_delay_ns", weft_json_ns(queue_delay_ps));
     json_object_set_new(
         document, "hops_mean",
         weft_json_measure((double)counts->delivered_hops / (double)counts->delivered));
@@ -189,7 +184,7 @@ static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_
     json_t *stuck = find_stuck_ranks(outcomes, count, traffic_class);
     bool has_finished = pooled->ends && !pooled->deadlocked && !stuck &&
                         pooled->jobs.messages == pooled->jobs.begun_messages;
-    json_t *time = has_finished ? nanoseconds(pooled->completion_ps / (double)count) : json_null();
+    json_t *time = has_finished ? weft_json_ns(pooled->completion_ps / (double)count) : json_null();
     json_object_set_new(document, "completion_ns", time);
     uint32_t only = testbed->class_count == 1 ? 0 : traffic_class;
     json_object_set_new(document, "collective",

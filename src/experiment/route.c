@@ -53,7 +53,7 @@ static void warn_of_risks(const WeftRouting *routing, json_t *warnings)
     } else if (!routing->is_deadlock_free) {
         g_auto(WeftRouteCheck) check = weft_check_routes(routing, NULL);
         if (check.cycle)
-            weft_add_finding(warnings, "can-deadlock",
+            weft_add_finding(warnings, WEFT_CAN_DEADLOCK,
                              "these tables can deadlock; weft check names the cycle");
     }
 }

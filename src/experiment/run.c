@@ -167,10 +167,7 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
     WeftSeries seeds = { options->progress, 0, weft_settings_count(settings, "run.seeds") };
     WeftRunOptions own = *options;
     own.progress = (WeftProgress){ weft_report_series, &seeds };
-    size_t class_count = 1;
-    while (weft_settings_class_name(settings, class_count))
-        class_count++;
-    double kept_bytes = (double)((class_count + 1) * sizeof(WeftTrafficWindow) +
+    double kept_bytes = (double)((weft_count_classes(settings) + 1) * sizeof(WeftTrafficWindow) +
                                  fabric->port_count * sizeof(WeftLinkCounts));
     bool fits = weft_memory_check((double)seeds.count * kept_bytes, "pooling run.seeds", error);
     if (!weft_world_all(options->world, fits, error))

@@ -1,5 +1,6 @@
 #include "experiment/size.h"
 
+#include "base/findings.h"
 #include "base/json_values.h"
 #include "design/closed_form.h"
 #include "design/direct.h"
@@ -8,7 +9,6 @@
 #include "experiment/size_rows.h"
 #include "experiment/size_simulation.h"
 #include "experiment/summary.h"
-#include "experiment/warnings.h"
 
 enum {
     UNICAST_ADDRESSES = 49151,

@@ -5,7 +5,6 @@
 #include "experiment/watch.h"
 
 #include <math.h>
-#include <omp.h>
 
 typedef struct {
     uint32_t job;
@@ -30,9 +29,7 @@ static unsigned count_workers(const WeftOutcome *outcome, uint32_t threads, unsi
 {
     if (outcome->world || trial_count < outcome->threads)
         return 1;
-    double fitting = weft_memory_limit_bytes() / 2 / weft_testbed_run_bytes(outcome->testbed);
-    unsigned most = threads ? threads : weft_threads_that_fit((unsigned)omp_get_max_threads());
-    return (unsigned)CLAMP(fitting, 1, MIN(most, trial_count));
+    return weft_runs_side_by_side(threads, trial_count, weft_testbed_run_bytes(outcome->testbed));
 }
 
 bool weft_time_jobs_alone(WeftOutcome *outcome, uint32_t threads, GError **error)

@@ -2,14 +2,13 @@
 
 #include "base/memory.h"
 #include "experiment/fingerprint.h"
+#include "experiment/footprint.h"
 #include "experiment/notebook.h"
 #include "experiment/registry.h"
 #include "experiment/summary.h"
 
-#include <omp.h>
-
-/* Shares of memory, for the testbeds of open curves and for the runs under way. */
-static const double testbed_share = 0.25, run_share = 0.5;
+/* Of memory, for the testbeds of open curves. */
+static const double testbed_share = 0.25;
 
 typedef struct {
     WeftCurve **curves;
@@ -81,11 +80,7 @@ static unsigned count_workers(const Study *study, const GArray *jobs)
     double largest_bytes = 1;
     for (unsigned i = 0; i < jobs->len; i++)
         largest_bytes = MAX(largest_bytes, g_array_index(jobs, Job, i).curve->run_bytes);
-    double fitting = run_share * study->memory_bytes / largest_bytes;
-    unsigned threads = study->options->threads;
-    if (threads == 0)
-        threads = weft_threads_that_fit((unsigned)omp_get_max_threads());
-    return (unsigned)CLAMP(fitting, 1, MIN(threads, jobs->len));
+    return weft_runs_side_by_side(study->options->threads, jobs->len, largest_bytes);
 }
 
 static void keep_if_finished(const Study *study, const Job *job, WeftOutcome **seeds)

@@ -357,6 +357,14 @@ bool weft_testbed_is_finite(const WeftTestbed *testbed)
     return false;
 }
 
+bool weft_testbed_has_application(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (testbed->classes[i].traffic.graph)
+            return true;
+    return false;
+}
+
 double weft_testbed_offered_load(const WeftTestbed *testbed, double load)
 {
     double sum = 0;

@@ -45,6 +45,9 @@ WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage
 /* Adds `fabric` and `routing`. */
 void weft_testbed_describe(const WeftTestbed *testbed, json_t *document);
 
+/* A trace or a motif. */
+bool weft_testbed_has_application(const WeftTestbed *testbed);
+
 /* Of all classes together, as a share of the senders' link rates. */
 double weft_testbed_offered_load(const WeftTestbed *testbed, double load);
 

@@ -1,6 +1,7 @@
 #include "transport/window.h"
 
 #include "base/random.h"
+#include "transport/messages.h"
 #include "transport/receipts.h"
 #include "transport/segments.h"
 
@@ -187,7 +188,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     weft_packet_extra(packet)->envelope = slot->envelope;
 }
 
-static void receive_ack(const WeftTransport *transport, WeftTransportShard *shard, WeftTime now_ps,
+static void receive_ack(WeftTransport *transport, uint32_t partition, WeftTime now_ps,
                         const WeftPacket *packet)
 {
     uint64_t sequence = weft_packet_extra(packet)->sequence;
@@ -195,8 +196,8 @@ static void receive_ack(const WeftTransport *transport, WeftTransportShard *shar
         &slots_of(transport->windows, packet->destination)[sequence % transport->windows->size];
     if (!slot->is_open || slot->sequence != sequence)
         return;
-    weft_tally_add(&shard->classes[weft_segment_class(packet)].responses,
-                   now_ps - slot->first_sent_ps);
+    weft_transport_respond(transport, partition, weft_segment_class(packet),
+                           now_ps - slot->first_sent_ps);
     close_slot(transport->windows, packet->destination, slot);
 }
 
@@ -218,10 +219,10 @@ static void queue_ack(Window *window, WeftPool *acks, WeftTime now_ps, const Wef
 
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
-    const WeftTransport *transport = context;
+    WeftTransport *transport = context;
     WeftTransportShard *shard = &transport->shards[partition];
     if (weft_packet_extra(packet)->is_ack) {
-        receive_ack(transport, shard, now_ps, packet);
+        receive_ack(transport, partition, now_ps, packet);
         return true;
     }
     Window *window = &transport->windows->hosts[packet->destination];
