@@ -115,6 +115,14 @@ void weft_damage_free(WeftDamage *damage)
     g_free(damage);
 }
 
+bool weft_has_drawn_fault(const GArray *faults)
+{
+    for (guint i = 0; i < faults->len; i++)
+        if (g_array_index(faults, WeftFault, i).is_drawn)
+            return true;
+    return false;
+}
+
 /* For each host, the plane that it is left in; a number past the switches' if it is alone for want
  * of a link; or WEFT_NONE if its switch is dead. */
 static uint32_t *find_pieces(const WeftDamage *damage, WeftTime time_ps)

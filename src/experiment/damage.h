@@ -52,6 +52,9 @@ static inline bool weft_has_later_faults(const WeftDamage *damage)
     return damage->stages->len > 1;
 }
 
+/* Whether the seed chose any of these WeftFault. */
+bool weft_has_drawn_fault(const GArray *faults);
+
 /* Its `kind`, `name` and `ports`. */
 json_t *weft_failed_part_to_json(const WeftFabric *fabric, const WeftFault *fault);
 

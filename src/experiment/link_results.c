@@ -26,17 +26,22 @@ static json_t *take_string(char *text)
 static LinkResult pool_link(WeftOutcome *const *outcomes, size_t count, uint32_t port)
 {
     LinkResult link = { .port = port };
-    double length_ps = 0;
+    double length_ps = 0, bits_per_s = outcomes[0]->testbed->network.bits_per_s[port];
+    double other_rates_ps = 0; /* what seeds took beyond their time at the first one's rate */
     for (size_t i = 0; i < count; i++) {
-        link.counts.bytes += outcomes[i]->window->links[port].bytes;
-        link.counts.stall_ps += outcomes[i]->window->links[port].stall_ps;
+        WeftLinkCounts own = outcomes[i]->window->links[port];
+        link.counts.bytes += own.bytes;
+        link.counts.stall_ps += own.stall_ps;
+        link.counts.slowed_ps += own.slowed_ps;
         length_ps += (double)outcomes[i]->window->length_ps;
-        link.counts.slowed_ps += outcomes[i]->window->links[port].slowed_ps;
+        if (outcomes[i]->bits_per_s)
+            other_rates_ps += weft_link_busy_ps(own, outcomes[i]->bits_per_s[port]) -
+                              weft_link_busy_ps(own, bits_per_s);
     }
     if (length_ps > 0) {
-        double bits_per_s = outcomes[0]->testbed->network.bits_per_s[port];
+        double busy_ps = weft_link_busy_ps(link.counts, bits_per_s) + other_rates_ps;
         /* A packet counts when it starts, so the last one may reach beyond the window. */
-        link.utilization = fmin(weft_link_busy_ps(link.counts, bits_per_s) / length_ps, 1);
+        link.utilization = fmin(busy_ps / length_ps, 1);
         link.stalled = (double)link.counts.stall_ps / length_ps;
     }
     return link;

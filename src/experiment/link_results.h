@@ -16,5 +16,6 @@ json_t *weft_link_ends_to_json(const WeftFabric *fabric, uint32_t port);
 json_t *weft_cycle_to_json(const WeftFabric *fabric, const GArray *cycle);
 char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle);
 
-/* The value of `deadlock`, for an outcome that has one. */
+/* The value of `deadlock`, for an outcome that has one. `fabric` is the intact one, since each seed
+ * may have drawn other faults. */
 json_t *weft_deadlock_to_json(const WeftFabric *fabric, const WeftOutcome *outcome);

@@ -15,7 +15,8 @@ typedef struct {
 } WeftJobOutcome;
 
 struct WeftOutcome {
-    const WeftTestbed *testbed;
+    const WeftTestbed *testbed; /* that of a seed after the first may be gone */
+    double *bits_per_s;         /* a copy of its links' rates, if the seed may have changed them */
     double load;
     bool lists_links;
     WeftWindow *window;

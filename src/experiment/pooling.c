@@ -61,10 +61,8 @@ static bool differs_by_seed(const WeftTestbed *testbed)
             g_str_equal(weft_settings_text(testbed->classes[i].settings, "job.placement"),
                         "random"))
             return true;
-    for (guint i = 0; i < testbed->damage->faults->len; i++)
-        if (g_array_index(testbed->damage->faults, WeftFault, i).is_drawn)
-            return true;
-    return false;
+    return weft_has_drawn_fault(testbed->damage->faults) ||
+           weft_has_drawn_fault(testbed->damage->degraded);
 }
 
 /* Seeds that sample one steady state each bring an interval. Where the seed changes the traffic

@@ -259,7 +259,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
         json_object_set(document, "in_switch", outcomes[0]->groups);
     json_object_set_new(document, "deadlock",
                         pooled->deadlocked
-                            ? weft_deadlock_to_json(testbed->fabric, pooled->deadlocked)
+                            ? weft_deadlock_to_json(testbed->damage->whole, pooled->deadlocked)
                             : json_null());
     json_t *warnings = weft_run_warnings(testbed, pooled);
     weft_warn_of_stopped_background(outcomes, count, warnings);

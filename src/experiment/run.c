@@ -93,6 +93,9 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .wall_s = simulation->wall_s,
     };
     memcpy(outcome->delivered_bytes, simulation->delivered_bytes, sizeof outcome->delivered_bytes);
+    if (weft_world_rank(options->world) == 0 && weft_has_drawn_fault(testbed->damage->degraded))
+        outcome->bits_per_s =
+            g_memdup2(testbed->network.bits_per_s, testbed->fabric->port_count * sizeof(double));
     note_offers(outcome);
     weft_note_executions(outcome, simulation);
     weft_note_jobs(outcome, simulation);
@@ -117,6 +120,7 @@ void weft_outcome_free(WeftOutcome *outcome)
         return;
     weft_window_free(outcome->window);
     g_clear_pointer(&outcome->deadlock, g_array_unref);
+    g_free(outcome->bits_per_s);
     json_decref(outcome->machine);
     json_decref(outcome->groups);
     for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {

@@ -5,6 +5,9 @@
 
 #define STREAM                                                                                     \
     "run mesh:3 traffic.pattern=stream traffic.size=1250B link.rate=100Gb/s link.delay=10ns "
+#define FRAGILE                                                                                    \
+    "run torus:4x4 routing.algorithm=minhop faults.links=8 traffic.load=1 "                        \
+    "traffic.messages=60 traffic.size=4KiB switch.buffer=4KiB "
 
 static json_t *json_of_any_status(const char *arguments)
 {
@@ -45,6 +48,32 @@ static void slowing_does_not_depend_on_threads(void **state G_GNUC_UNUSED)
                             cases[i]);
         assert_same_output(0, arguments, arguments, 2);
     }
+}
+
+static void each_seed_has_its_own_slow_links(void **state G_GNUC_UNUSED)
+{
+    const char *run = "run torus:4x4 faults.degraded=3:10% traffic.load=0.02 run.warmup=5us "
+                      "run.duration=100us";
+    g_autoptr(json_t) first = run_json("%s", run), second = run_json("%s run.seed=2", run);
+    g_autoptr(json_t) both = run_json("%s run.seeds=2", run);
+    assert_false(json_equal(json_at(first, "degraded"), json_at(second, "degraded")));
+    assert_near(2 * number_at(both, "link_utilization.mean"),
+                number_at(first, "link_utilization.mean") +
+                    number_at(second, "link_utilization.mean"),
+                1e-9);
+    /* Student's t for two runs, which hold nearly the same number of messages. */
+    double gap_ns =
+        fabs(number_at(first, "latency_ns.mean") - number_at(second, "latency_ns.mean"));
+    assert_near(number_at(both, "latency_ns.ci95"), 12.706 * gap_ns / 2, 0.1 * gap_ns);
+}
+
+/* The second seed's cycle crosses links that the first has lost. */
+static void a_later_seed_names_its_own_deadlock(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) alone = json_of_any_status(FRAGILE "run.seed=7");
+    g_autoptr(json_t) pooled = json_of_any_status(FRAGILE "run.seed=6 run.seeds=2");
+    assert_true(json_is_object(json_at(alone, "deadlock")));
+    assert_true(json_equal(json_at(pooled, "deadlock"), json_at(alone, "deadlock")));
 }
 
 static void a_written_fabric_keeps_its_degraded_links(void **state G_GNUC_UNUSED)
@@ -256,6 +285,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_runs_at_its_slowest_link),
         cmocka_unit_test(slowing_does_not_depend_on_threads),
+        cmocka_unit_test(each_seed_has_its_own_slow_links),
+        cmocka_unit_test(a_later_seed_names_its_own_deadlock),
         cmocka_unit_test(a_written_fabric_keeps_its_degraded_links),
         cmocka_unit_test(bad_requests_are_refused),
         cmocka_unit_test(check_compares_before_and_after),

@@ -19,6 +19,13 @@ static const Scenario scenarios[] = {
     { 2, 1, 0, "latency_ns",
       TREE
       "'faults.links=leaf0[5]@5us' faults.reroute_delay=5us run.warmup=2us run.duration=20us" },
+    /* More ports than are gathered at once. */
+    { 3, 1, 0, "jobs.0.bottlenecks.4",
+      "torus:9x9x9 traffic.messages=3 traffic.load=1 run.seeds=2" },
+    /* Only one rank sees the full link and the backlog that decide how long to run. */
+    { 2, 1, 0, "bottlenecks.0",
+      "mesh:4 traffic.pattern=stream traffic.source=3 traffic.destination=2 traffic.load=1 "
+      "run.budget=20000" },
     { 2, 1, 0, "jobs.0", TREE "traffic.pattern=ping-pong traffic.messages=4" },
     { 3, 1, 1, "deadlock",
       "torus:8 routing.algorithm=minhop traffic.pattern=shift traffic.shift=3 traffic.messages=100 "
