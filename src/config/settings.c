@@ -17,6 +17,7 @@ typedef struct {
 struct WeftSettings {
     GArray *entries; /* the declared ones, then those of classes */
     size_t declared_count;
+    GHashTable *places; /* of the declared ones, from 1, by key in lower case; copies share it */
     const char *class_names[WEFT_MAX_CLASSES + 1];
     WeftMemo *memo;
 };
@@ -33,7 +34,11 @@ static Entry *entry_at(const WeftSettings *settings, size_t index)
 
 static Entry *lookup(const WeftSettings *settings, const char *key)
 {
-    for (size_t i = 0; i < settings->entries->len; i++)
+    g_autofree char *lower = g_ascii_strdown(key, -1);
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(settings->places, lower));
+    if (place)
+        return entry_at(settings, place - 1);
+    for (size_t i = settings->declared_count; i < settings->entries->len; i++)
         if (g_ascii_strcasecmp(entry_at(settings, i)->key, key) == 0)
             return entry_at(settings, i);
     return NULL;
@@ -58,10 +63,11 @@ static WeftValue trusted_value(const WeftSetting *setting, const char *text)
     return value;
 }
 
-static WeftSettings *new_settings(WeftMemo *memo)
+static WeftSettings *new_settings(WeftMemo *memo, GHashTable *places)
 {
     WeftSettings *settings = g_new0(WeftSettings, 1);
     settings->memo = memo;
+    settings->places = places;
     settings->entries = g_array_new(false, false, sizeof(Entry));
     g_array_set_clear_func(settings->entries, clear_entry);
     return settings;
@@ -69,7 +75,8 @@ static WeftSettings *new_settings(WeftMemo *memo)
 
 WeftSettings *weft_settings_new(void)
 {
-    return new_settings(weft_memo_new());
+    return new_settings(weft_memo_new(),
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
 }
 
 WeftMemo *weft_settings_memo(const WeftSettings *settings)
@@ -86,6 +93,8 @@ void weft_settings_declare(WeftSettings *settings, const WeftSetting *table)
                         .key = table->name,
                         .value = trusted_value(table, table->initial) };
         g_array_insert_val(settings->entries, (unsigned)settings->declared_count++, entry);
+        g_hash_table_insert(settings->places, g_ascii_strdown(table->name, -1),
+                            GSIZE_TO_POINTER(settings->declared_count));
     }
 }
 
@@ -96,7 +105,8 @@ void weft_settings_widen(WeftSettings *settings, const WeftSetting *wider)
 
 WeftSettings *weft_settings_copy(const WeftSettings *settings)
 {
-    WeftSettings *copy = new_settings(weft_memo_share(settings->memo));
+    WeftSettings *copy =
+        new_settings(weft_memo_share(settings->memo), g_hash_table_ref(settings->places));
     copy->declared_count = settings->declared_count;
     memcpy(copy->class_names, settings->class_names, sizeof copy->class_names);
     for (size_t i = 0; i < settings->entries->len; i++) {
@@ -112,6 +122,7 @@ void weft_settings_free(WeftSettings *settings)
     if (!settings)
         return;
     g_array_unref(settings->entries);
+    g_hash_table_unref(settings->places);
     weft_memo_release(settings->memo);
     g_free(settings);
 }

@@ -48,7 +48,8 @@ const char *weft_setting_choice_at(const WeftSetting *setting, size_t index);
 typedef struct WeftSettings WeftSettings;
 
 WeftSettings *weft_settings_new(void);
-/* Adds a table's settings at their initial values. The table must outlive `settings`. */
+/* Adds a table's settings at their initial values, before any copy is made. The table must outlive
+ * `settings`. */
 void weft_settings_declare(WeftSettings *settings, const WeftSetting *table);
 /* Puts a declaration in the place of that of the same name, from which it differs only in its added
  * choices. It must outlive `settings`. */
