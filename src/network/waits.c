@@ -14,15 +14,6 @@ void weft_network_count_waits(WeftNetwork *network, uint32_t class_count, WeftCl
     }
 }
 
-void weft_network_share_waits(const WeftNetwork *network)
-{
-    const WeftShard *shard = network->shards;
-    if (shard->link_uses)
-        weft_world_sum(network->world, shard->link_uses,
-                       sizeof(WeftLinkUse) * weft_host_port(shard->fabric, 0) *
-                           shard->traffic_class_count);
-}
-
 const WeftLinkUse *weft_network_link_uses(const WeftNetwork *network, uint32_t port)
 {
     return &network->shards->link_uses[(size_t)port * network->shards->traffic_class_count];

@@ -14,9 +14,6 @@ typedef uint32_t WeftClassifier(const WeftPacket *packet);
 /* Before the run begins. Only then is anything counted. */
 void weft_network_count_waits(WeftNetwork *network, uint32_t class_count, WeftClassifier *classify);
 
-/* Collective, and once, after the run: every rank learns of all ports. */
-void weft_network_share_waits(const WeftNetwork *network);
-
 /* One for each class. */
 const WeftLinkUse *weft_network_link_uses(const WeftNetwork *network, uint32_t port);
 
