@@ -37,7 +37,6 @@ struct WeftEngine {
     uint32_t count;      /* of this rank's partitions */
     size_t outbox_count; /* of each */
     WeftPartition *partitions;
-    uint32_t *latest;
     Exchange exchanges[2];
     WeftCourier courier;
     WeftTime world_earliest_ps;
@@ -59,7 +58,6 @@ WeftEngine *weft_engine_new(const WeftEngineSetup *setup)
     WeftTime longest_ps = MIN(setup->lookahead_ps, LONGEST_SLOT_PS);
     engine->slot_ps = power_of_two_up_to(CLAMP(setup->event_gap_ps, 1, longest_ps));
     WeftTime slots = CLAMP(setup->horizon_ps / engine->slot_ps * 2, FEWEST_SLOTS, MOST_SLOTS);
-    engine->latest = weft_array_new(setup->node_count, sizeof *engine->latest);
     engine->partitions = weft_array_new(count, sizeof *engine->partitions);
     for (uint32_t i = 0; i < count; i++) {
         WeftPartition *partition = &engine->partitions[i];
@@ -68,7 +66,7 @@ WeftEngine *weft_engine_new(const WeftEngineSetup *setup)
         partition->index = partition->first_index + i;
         partition->owners = setup->partition_count > 1 ? setup->owners : NULL;
         weft_event_queue_init(&partition->queue, engine->slot_ps,
-                              (uint32_t)power_of_two_up_to(slots), engine->latest);
+                              (uint32_t)power_of_two_up_to(slots), setup->node_count);
         weft_pool_init(&partition->cargo, setup->cargo_bytes);
     }
     for (size_t turn = 0; turn < 2; turn++) {
@@ -93,7 +91,6 @@ void weft_engine_free(WeftEngine *engine)
         weft_pool_clear(&engine->partitions[i].cargo);
     }
     g_aligned_free(engine->partitions);
-    g_aligned_free(engine->latest);
     weft_courier_clear(&engine->courier);
     weft_barrier_clear(&engine->barrier);
     g_aligned_free(engine);

@@ -40,7 +40,7 @@ typedef struct {
     const uint16_t *owners; /* must outlive the engine; unused with one partition */
     WeftTime lookahead_ps;
     size_t cargo_bytes;
-    /* Handles the due events of the partition's queue, moving its cursor past each one first. */
+    /* Handles the batch of the partition's queue, and then all that is left in its lineup. */
     void (*handle)(void *context, WeftPartition *partition);
     void *context;
     /* These two affect only the speed: the usual time between events at a busy node, and how far
@@ -78,7 +78,7 @@ static inline bool weft_partition_owns(const WeftPartition *partition, uint32_t 
 static inline void weft_partition_send(WeftPartition *partition, WeftTime time_ps, WeftEvent event)
 {
     if (weft_partition_owns(partition, event.node))
-        weft_event_queue_post(&partition->queue, time_ps, event);
+        weft_event_queue_post_later(&partition->queue, time_ps, event);
     else
         weft_partition_mail(partition, time_ps, event, false);
 }
@@ -89,7 +89,7 @@ static inline void weft_partition_send_cargo(WeftPartition *partition, WeftTime 
                                              WeftEvent event)
 {
     if (weft_partition_owns(partition, event.node))
-        weft_event_queue_post(&partition->queue, time_ps, event);
+        weft_event_queue_post_later(&partition->queue, time_ps, event);
     else
         weft_partition_mail(partition, time_ps, event, true);
 }

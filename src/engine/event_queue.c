@@ -1,25 +1,23 @@
 #include "engine/event_queue.h"
 
-#include "base/memory.h"
-
-#include <stdlib.h>
-
-#define NO_PLACE UINT32_MAX
+#include <string.h>
 
 enum {
-    /* Sorting by insertion is quadratic when very many events of one node share a slot. */
-    MOST_SWAPS_AN_EVENT = 16,
-    FEWEST_EVENTS_TO_GROUP = 1 << 15,
-    GROUP_BITS = 10,
+    CROWDED_SLOT_EVENTS = 1 << 14,
+    BATCH_EVENTS = 1 << 12, /* about so many, of a crowded slot */
+    MOST_BATCHES = 1 << 10,
+    FEW_EVENTS = 3, /* that share a cache line with a chunk's link */
+    FAMILY_BITS = (1 << WEFT_FAMILY_COUNT) - 1,
 };
 
 void weft_event_queue_init(WeftEventQueue *queue, WeftTime slot_ps, uint32_t slot_count,
-                           uint32_t *latest)
+                           uint32_t node_count)
 {
     *queue = (WeftEventQueue){
-        .latest = latest,
-        .slots = g_new0(WeftSlot, slot_count),
-        .occupied = g_new0(uint64_t, slot_count / 64),
+        .node_count = node_count,
+        .slot_bounds = g_new(uint32_t, WEFT_FAMILY_COUNT * MOST_BATCHES + 1),
+        .chains = g_new0(WeftChain, (size_t)slot_count * WEFT_FAMILY_COUNT),
+        .occupied = g_new0(uint64_t, slot_count * WEFT_FAMILY_COUNT / 64),
         .slot_shift = (unsigned)__builtin_ctzll((uint64_t)slot_ps),
         .slot_mask = slot_count - 1,
         .far = g_array_new(false, false, sizeof(WeftTimedEvent)),
@@ -29,27 +27,33 @@ void weft_event_queue_init(WeftEventQueue *queue, WeftTime slot_ps, uint32_t slo
 
 void weft_event_queue_clear(WeftEventQueue *queue)
 {
+    weft_lineup_clear(&queue->lineup);
     g_free(queue->due);
-    g_free(queue->spare);
-    g_free(queue->earlier);
-    g_free(queue->slots);
+    g_free(queue->slot_bounds);
+    g_free(queue->chains);
     g_free(queue->occupied);
     g_array_unref(queue->far);
     weft_pool_clear(&queue->chunks);
 }
 
-void weft_event_queue_extend(WeftEventQueue *queue, uint64_t place)
+static uint32_t last_chunk(const WeftChain *chain)
 {
-    WeftSlot *slot = &queue->slots[place];
+    return (chain->end - 1) / WEFT_CHUNK_PLACES;
+}
+
+void weft_event_queue_extend(WeftEventQueue *queue, uint64_t place, WeftEvent event)
+{
+    WeftChain *chain = &queue->chains[place];
     uint32_t chunk = weft_pool_take(&queue->chunks);
-    if (slot->first == WEFT_NO_ITEM) {
-        slot->first = chunk;
+    if (chain->first == WEFT_NO_ITEM) {
+        chain->first = chunk;
         queue->occupied[place / 64] |= UINT64_C(1) << place % 64;
     } else {
-        ((WeftChunk *)weft_pool_at(&queue->chunks, slot->last))->next = chunk;
+        ((WeftChunk *)weft_pool_at(&queue->chunks, last_chunk(chain)))->next = chunk;
+        __builtin_prefetch(weft_pool_at(&queue->chunks, queue->chunks.first_free), 1);
     }
-    slot->last = chunk;
-    slot->room = WEFT_CHUNK_EVENTS;
+    ((WeftChunk *)weft_pool_at(&queue->chunks, chunk))->events[0] = event;
+    chain->end = chunk * WEFT_CHUNK_PLACES + 2;
 }
 
 void weft_event_queue_post_far(WeftEventQueue *queue, WeftTime time_ps, WeftEvent event)
@@ -83,117 +87,53 @@ static WeftEvent take_earliest_far(WeftEventQueue *queue)
     return earliest;
 }
 
-static inline bool precedes(const WeftEvent *a, const WeftEvent *b)
+static uint32_t events_in(const WeftChain *chain, uint32_t chunk)
 {
-    return a->key < b->key || (a->key == b->key && a->data < b->data);
+    return chunk == last_chunk(chain) ? (chain->end - 1) % WEFT_CHUNK_PLACES
+                                      : WEFT_CHUNK_PLACES - 1;
 }
 
-static int compare_events(const void *a, const void *b)
-{
-    return precedes(b, a) - precedes(a, b);
-}
-
-static void reserve_due(WeftEventQueue *queue, uint32_t more)
-{
-    if (queue->due_count + more <= queue->due_capacity)
-        return;
-    queue->due_capacity = 2 * (queue->due_count + more);
-    queue->due = g_renew(WeftEvent, queue->due, queue->due_capacity);
-    queue->earlier = g_renew(uint32_t, queue->earlier, queue->due_capacity);
-}
-
-/* Puts an event at `place`, or if its node has later ones waiting, moves those up to make room. */
-static inline void settle(WeftEventQueue *queue, uint32_t place, WeftEvent event)
-{
-    WeftEvent *due = queue->due;
-    uint32_t before = queue->latest[event.node] - queue->serial;
-    queue->latest[event.node] = queue->serial + place;
-    queue->earlier[place] = NO_PLACE;
-    /* Serials wrap around, so a stale one can seem to be of this slot. */
-    if (before < place && due[before].node == event.node) {
-        queue->earlier[place] = before;
-        while (before != NO_PLACE && before >= queue->cursor && precedes(&event, &due[before])) {
-            due[place] = due[before];
-            place = before;
-            before = queue->earlier[place];
-            queue->swaps++;
-        }
-    }
-    due[place] = event;
-}
-
-void weft_event_queue_post_due(WeftEventQueue *queue, WeftEvent event)
-{
-    reserve_due(queue, 1);
-    settle(queue, queue->due_count++, event);
-}
-
-/* A crowded slot means a huge model, whose state is far larger than the caches and the TLB. A
- * counting sort on the subjects' high bits turns random visits to it into one sweep. */
-static void group_by_subject(WeftEventQueue *queue)
-{
-    WeftEvent *due = queue->due, *grouped = g_renew(WeftEvent, queue->spare, queue->due_capacity);
-    uint32_t count = queue->due_count, bits = (1u << GROUP_BITS) - 1;
-    for (uint32_t i = 0; i < count; i++)
-        bits |= weft_event_subject(due[i]);
-    unsigned shift = g_bit_storage(bits) - GROUP_BITS;
-    uint32_t starts[(1 << GROUP_BITS) + 1] = { 0 };
-    for (uint32_t i = 0; i < count; i++)
-        starts[(weft_event_subject(due[i]) >> shift) + 1]++;
-    for (size_t group = 1; group < G_N_ELEMENTS(starts); group++)
-        starts[group] += starts[group - 1];
-    for (uint32_t i = 0; i < count; i++)
-        grouped[starts[weft_event_subject(due[i]) >> shift]++] = due[i];
-    queue->spare = due;
-    queue->due = grouped;
-}
-
-static void sort_due(WeftEventQueue *queue)
-{
-    uint32_t count = queue->due_count, place = 0;
-    size_t most_swaps = queue->swaps + (size_t)MOST_SWAPS_AN_EVENT * count;
-    for (; place < count && queue->swaps <= most_swaps; place++)
-        settle(queue, place, queue->due[place]);
-    if (place == count)
-        return;
-    qsort(queue->due, count, sizeof *queue->due, compare_events);
-    queue->serial += count;
-    for (place = 0; place < count; place++)
-        settle(queue, place, queue->due[place]);
-}
-
-static uint32_t events_in(const WeftSlot *slot, uint32_t chunk)
-{
-    return WEFT_CHUNK_EVENTS - (chunk == slot->last ? slot->room : 0);
-}
-
-static uint32_t chunk_after(const WeftEventQueue *queue, const WeftSlot *slot, uint32_t chunk)
+static uint32_t chunk_after(const WeftEventQueue *queue, const WeftChain *chain, uint32_t chunk)
 {
     const WeftChunk *items = weft_pool_at(&queue->chunks, chunk);
-    return chunk == slot->last ? WEFT_NO_ITEM : items->next;
+    return chunk == last_chunk(chain) ? WEFT_NO_ITEM : items->next;
 }
 
-static void empty_slot_into_due(WeftEventQueue *queue, uint64_t place)
+static void reserve_due(WeftEventQueue *queue, uint32_t count)
 {
-    WeftSlot *slot = &queue->slots[place];
-    for (uint32_t chunk = slot->first, next; chunk != WEFT_NO_ITEM; chunk = next) {
+    if (count + WEFT_READ_AHEAD <= queue->due_capacity)
+        return;
+    uint32_t capacity = 2 * (count + WEFT_READ_AHEAD);
+    queue->due = g_renew(WeftEvent, queue->due, capacity);
+    queue->due_capacity = capacity;
+}
+
+/* Returns the new count of `due`. */
+static uint32_t empty_chain_into_due(WeftEventQueue *queue, WeftChain *chain, uint32_t due_count)
+{
+    for (uint32_t chunk = chain->first, next; chunk != WEFT_NO_ITEM; chunk = next) {
         const WeftChunk *items = weft_pool_at(&queue->chunks, chunk);
-        uint32_t count = events_in(slot, chunk);
-        next = chunk_after(queue, slot, chunk);
-        reserve_due(queue, count);
-        memcpy(queue->due + queue->due_count, items->events, count * sizeof(WeftEvent));
-        queue->due_count += count;
+        uint32_t count = events_in(chain, chunk);
+        next = chunk_after(queue, chain, chunk);
+        reserve_due(queue, due_count + count);
+        /* GCC would turn the second, as a memcpy, into a string instruction that is slow to start.
+         */
+        if (count <= FEW_EVENTS)
+            memcpy(queue->due + due_count, items->events, FEW_EVENTS * sizeof(WeftEvent));
+        else
+            memmove(queue->due + due_count, items->events, count * sizeof(WeftEvent));
+        due_count += count;
         weft_pool_give_back(&queue->chunks, chunk);
     }
-    *slot = (WeftSlot){ 0 };
-    queue->occupied[place / 64] &= ~(UINT64_C(1) << place % 64);
+    *chain = (WeftChain){ 0 };
+    return due_count;
 }
 
-/* A run may stop in the middle of a slot. */
-static void put_back_later_events(WeftEventQueue *queue)
+/* A run may stop in the middle of a slot. Returns the end of those that are kept. */
+static uint32_t put_back_later_events(WeftEventQueue *queue, uint32_t start, uint32_t end)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < queue->due_count; i++) {
+    uint32_t kept = start;
+    for (uint32_t i = start; i < end; i++) {
         WeftEvent event = queue->due[i];
         WeftTime time_ps = weft_event_time_ps(queue, event);
         if (time_ps < queue->due_end_ps)
@@ -201,17 +141,66 @@ static void put_back_later_events(WeftEventQueue *queue)
         else
             weft_event_queue_post(queue, time_ps, event);
     }
-    queue->due_count = kept;
+    return kept;
+}
+
+static void empty_slot_into_due(WeftEventQueue *queue, bool is_cut_short)
+{
+    while (earliest_far_ps(queue) < queue->due_end_ps)
+        weft_event_queue_append(queue, queue->first_slot, take_earliest_far(queue));
+    uint64_t first = (queue->first_slot & queue->slot_mask) * WEFT_FAMILY_COUNT;
+    uint64_t families = queue->occupied[first / 64] >> first % 64 & FAMILY_BITS;
+    queue->occupied[first / 64] ^= families << first % 64;
+    uint32_t *bounds = queue->slot_bounds, count = 0;
+    memset(bounds, 0, (WEFT_FAMILY_COUNT + 1) * sizeof *bounds);
+    for (; families; families &= families - 1) {
+        unsigned family = (unsigned)__builtin_ctzll(families);
+        uint32_t start = count;
+        count = empty_chain_into_due(queue, &queue->chains[first + family], start);
+        if (is_cut_short)
+            count = put_back_later_events(queue, start, count);
+        bounds[family + 1] = count;
+    }
+    for (size_t family = 1; family < WEFT_FAMILY_COUNT; family++)
+        bounds[family + 1] = MAX(bounds[family + 1], bounds[family]);
+    queue->handled += count;
+}
+
+static size_t part_of(WeftEvent event, unsigned node_shift)
+{
+    return (size_t)(event.node >> node_shift) * WEFT_FAMILY_COUNT +
+           weft_event_kind(event) / WEFT_FAMILY_KINDS;
+}
+
+/* A crowded slot means a huge model, whose state is far larger than the caches and the TLB. A
+ * counting sort on the nodes' high bits gives batches that each fit, and that sweep it once. They
+ * are put after the unsorted events. */
+static void divide_by_node(WeftEventQueue *queue, uint32_t count)
+{
+    unsigned shift = g_bit_storage(queue->node_count / MIN(count / BATCH_EVENTS, MOST_BATCHES));
+    queue->batches_left = (queue->node_count - 1) >> shift;
+    size_t part_count = (size_t)(queue->batches_left + 1) * WEFT_FAMILY_COUNT;
+    uint32_t *bounds = memset(queue->slot_bounds, 0, (part_count + 1) * sizeof *bounds);
+    reserve_due(queue, 2 * count);
+    WeftEvent *due = queue->due;
+    for (uint32_t i = 0; i < count; i++)
+        bounds[part_of(due[i], shift)]++;
+    bounds[0] += count;
+    for (size_t part = 0; part < part_count; part++)
+        bounds[part + 1] += bounds[part];
+    for (uint32_t i = 0; i < count; i++)
+        due[--bounds[part_of(due[i], shift)]] = due[i];
 }
 
 static WeftTime earliest_slot_ps(const WeftEventQueue *queue)
 {
-    for (uint64_t number = queue->first_slot; number <= queue->first_slot + queue->slot_mask;) {
-        uint64_t place = number & queue->slot_mask;
-        uint64_t bits = queue->occupied[place / 64] >> place % 64;
+    uint64_t mask = (queue->slot_mask + 1) * WEFT_FAMILY_COUNT - 1;
+    uint64_t first = queue->first_slot * WEFT_FAMILY_COUNT;
+    for (uint64_t chain = first; chain <= first + mask; chain += 64 - chain % 64) {
+        uint64_t bits = queue->occupied[(chain & mask) / 64] >> chain % 64;
         if (bits)
-            return (WeftTime)((number + (unsigned)__builtin_ctzll(bits)) << queue->slot_shift);
-        number += 64 - place % 64;
+            return (WeftTime)((chain + (unsigned)__builtin_ctzll(bits)) / WEFT_FAMILY_COUNT
+                              << queue->slot_shift);
     }
     return WEFT_NEVER;
 }
@@ -222,29 +211,31 @@ WeftTime weft_event_queue_earliest_ps(const WeftEventQueue *queue)
     return MAX(MIN(near_ps, far_ps), queue->due_end_ps);
 }
 
-bool weft_event_queue_advance(WeftEventQueue *queue, WeftTime until_ps)
+static bool take_slot(WeftEventQueue *queue, WeftTime until_ps)
 {
-    queue->handled += queue->due_count;
-    queue->serial += queue->due_count;
-    queue->cursor = queue->due_count = 0;
     WeftTime start_ps = weft_event_queue_earliest_ps(queue);
     if (start_ps >= until_ps)
         return false;
-
     queue->first_slot = (uint64_t)start_ps >> queue->slot_shift;
     WeftTime slot_end_ps = (WeftTime)((queue->first_slot + 1) << queue->slot_shift);
     queue->due_end_ps = MIN(slot_end_ps, until_ps);
     queue->epoch_ps = start_ps >> 32 << 32;
-    empty_slot_into_due(queue, queue->first_slot & queue->slot_mask);
-    if (until_ps < slot_end_ps)
-        put_back_later_events(queue);
-    while (earliest_far_ps(queue) < queue->due_end_ps) {
-        reserve_due(queue, 1);
-        queue->due[queue->due_count++] = take_earliest_far(queue);
+    empty_slot_into_due(queue, until_ps < slot_end_ps);
+    queue->bounds = queue->slot_bounds;
+    if (weft_batch_count(queue) >= CROWDED_SLOT_EVENTS)
+        divide_by_node(queue, weft_batch_count(queue));
+    return true;
+}
+
+bool weft_event_queue_advance(WeftEventQueue *queue, WeftTime until_ps)
+{
+    if (queue->batches_left > 0) {
+        queue->batches_left--;
+        queue->bounds += WEFT_FAMILY_COUNT;
+    } else if (!take_slot(queue, until_ps)) {
+        return false;
     }
-    if (queue->due_count >= FEWEST_EVENTS_TO_GROUP)
-        group_by_subject(queue);
-    sort_due(queue);
+    weft_lineup_begin(&queue->lineup, weft_batch_count(queue));
     return true;
 }
 
@@ -253,10 +244,12 @@ uint64_t weft_event_queue_count(const WeftEventQueue *queue, unsigned kind)
     uint64_t count = 0;
     for (guint i = 0; i < queue->far->len; i++)
         count += weft_event_kind(g_array_index(queue->far, WeftTimedEvent, i).event) == kind;
-    for (const WeftSlot *slot = queue->slots; slot <= queue->slots + queue->slot_mask; slot++) {
-        for (uint32_t chunk = slot->first; chunk; chunk = chunk_after(queue, slot, chunk)) {
+    for (uint64_t slot = 0; slot <= queue->slot_mask; slot++) {
+        const WeftChain *chain =
+            &queue->chains[slot * WEFT_FAMILY_COUNT + kind / WEFT_FAMILY_KINDS];
+        for (uint32_t chunk = chain->first; chunk; chunk = chunk_after(queue, chain, chunk)) {
             const WeftChunk *items = weft_pool_at(&queue->chunks, chunk);
-            for (uint32_t i = 0; i < events_in(slot, chunk); i++)
+            for (uint32_t i = 0; i < events_in(chain, chunk); i++)
                 count += weft_event_kind(items->events[i]) == kind;
         }
     }

@@ -132,6 +132,22 @@ static inline WeftTime weft_link_send(WeftShard *shard, uint32_t port, WeftOutpu
     return weft_link_send_after(shard, port, output, index, charge_bytes, 0);
 }
 
+/* The data of a WEFT_EVENT_CREDIT. */
+static inline uint32_t weft_credit_lane(uint32_t credit)
+{
+    return credit & ((1u << WEFT_LANE_BITS) - 1);
+}
+
+static inline void weft_link_add_credit(WeftOutput *output, uint32_t credit)
+{
+    output->lanes[weft_credit_lane(credit)].credit_bytes += credit >> WEFT_LANE_BITS;
+}
+
+static inline bool weft_link_awaits_credit(const WeftOutput *output)
+{
+    return output->flags & WEFT_PORT_STALLED || output->awaited_lanes;
+}
+
 static inline void weft_link_return_credit(WeftShard *shard, uint32_t in_port, uint32_t lane,
                                            uint32_t charge_bytes, WeftTime tail_leaves_ps)
 {

@@ -2,7 +2,7 @@
 #include "network/dispatch.h"
 #include "network/link_down.h"
 #include "network/partitioning.h"
-#include "network/state.h"
+#include "network/sieve.h"
 
 #include <math.h>
 
@@ -123,6 +123,8 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
     const WeftFabric *fabric = shard->fabric;
     double packet_ps = weft_sending_ps(hint.packet_bytes, parameters->fastest_bits_per_s);
     double radix = (double)(fabric->port_count - fabric->host_count) / fabric->switch_count;
+    /* Few of a slot's events should share a strand: see network/sieve.h. */
+    double slots_a_packet = weft_ports_are_independent(shard) ? 8 : 2 * radix;
     WeftEngineSetup setup = {
         .node_count = weft_device_count(fabric),
         .partition_count = network->shard_count * weft_world_size(network->world),
@@ -135,7 +137,7 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
         .cargo_bytes = (size_t)1 << shard->packet_shift,
         .handle = weft_network_dispatch,
         .context = network,
-        .event_gap_ps = (WeftTime)(packet_ps / radix / 2),
+        .event_gap_ps = (WeftTime)(packet_ps / slots_a_packet),
         .horizon_ps = parameters->longest_delay_ps + parameters->classes[0].delay_ps +
                       parameters->host_delay_ps + 4 * ((WeftTime)packet_ps + hint.message_gap_ps),
     };
@@ -203,8 +205,10 @@ void weft_network_free(WeftNetwork *network)
     g_free(shard->held_bytes);
     g_free(shard->held_operands);
     g_free(shard->lane_clocks);
-    for (uint32_t i = 0; i < network->shard_count; i++)
+    for (uint32_t i = 0; i < network->shard_count; i++) {
         g_aligned_free(network->shards[i].hops);
+        weft_sieve_clear(&network->shards[i].sieve);
+    }
     g_aligned_free(network->shards);
     weft_engine_free(network->engine);
     g_free(network->owners);

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "network/bubble.h"
+#include "routing/grid_steps.h"
 
 /* Credit that no waiting packet has a claim on. */
 static inline int64_t weft_lane_room_bytes(const WeftOutput *output, uint32_t lane)
@@ -16,11 +17,11 @@ static inline uint32_t weft_awaited_bit(const WeftShard *shard, uint32_t port, u
     return 1u << (port * shard->parameters.routing->lane_count + shard->routing_lane[lane]) % 32;
 }
 
-static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const WeftPacket *packet)
+static inline WeftRouteQuery weft_route_query_at(const WeftShard *shard, const WeftPacket *packet,
+                                                 uint32_t at, bool is_from_host)
 {
-    bool is_from_host = weft_output(shard, packet->in_port)->flags & WEFT_PORT_TO_HOST;
     return (WeftRouteQuery){
-        .at = shard->device,
+        .at = at,
         .source = packet->source,
         .destination = packet->destination,
         .destination_switch = packet->destination_switch,
@@ -30,11 +31,22 @@ static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const Weft
     };
 }
 
+static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const WeftPacket *packet)
+{
+    return weft_route_query_at(shard, packet, shard->device,
+                               weft_output(shard, packet->in_port)->flags & WEFT_PORT_TO_HOST);
+}
+
+static inline uint32_t weft_random_place(const WeftPacket *packet, uint32_t at, size_t count)
+{
+    return weft_random_below(weft_random_vary(packet->salt, at), (uint32_t)count);
+}
+
 /* Among shard->hops. */
 static inline WeftHop weft_random_hop(const WeftShard *shard, const WeftPacket *packet, uint32_t at,
                                       size_t hop_count)
 {
-    return shard->hops[weft_random_below(weft_random_vary(packet->salt, at), (uint32_t)hop_count)];
+    return shard->hops[weft_random_place(packet, at, hop_count)];
 }
 
 /* Among shard->hops. As weft_select. */
@@ -68,32 +80,42 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftShard *shard, WeftPac
     return shard->fabric->first_port[shard->device] + hop.port;
 }
 
+static inline uint32_t weft_select_host(const WeftShard *shard, WeftPacket *packet)
+{
+    packet->out_lane = 0;
+    return shard->sockets[packet->destination].port;
+}
+
 /* Sets the packet's out_lane and returns its output. If it must have room and no candidate has any,
  * marks the lanes that it waits for and returns WEFT_NONE. */
 static inline uint32_t weft_select(WeftShard *shard, WeftPacket *packet)
 {
-    if (shard->device == packet->destination_switch) {
-        packet->out_lane = 0;
-        return shard->sockets[packet->destination].port;
-    }
+    if (shard->device == packet->destination_switch)
+        return weft_select_host(shard, packet);
     WeftRouteQuery query = weft_route_query(shard, packet);
     return weft_select_hop(shard, packet, &query);
 }
 
-/* An oblivious route depends on nothing that other events change, so it can be found early. */
-static inline bool weft_routes_ahead(const WeftShard *shard)
-{
-    const WeftRouting *routing = shard->parameters.routing;
-    return shard->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
-           !routing->bubble_lanes;
-}
-
-/* Leaves the output in the packet's `next`, and starts to bring that output into the cache. */
-static inline void weft_route_ahead(WeftShard *shard, WeftEvent arrival)
+/* For a packet from a link, under oblivious routing, where the route depends on nothing that other
+ * events change and so can be found early. As weft_select, and also leaves the output in the
+ * packet's `next`. Give `steps` only if it is weft_dor_grid_steps, and there are no lanes to spare.
+ */
+static inline G_ALWAYS_INLINE uint32_t weft_route_ahead(WeftShard *shard, WeftEvent arrival,
+                                                        const WeftGridSteps *steps)
 {
     WeftPacket *packet = weft_packet(shard, arrival.data);
-    shard->device = arrival.node;
+    uint32_t at = arrival.node;
     packet->in_port = weft_event_subject(arrival);
-    packet->next = weft_select(shard, packet);
-    __builtin_prefetch(weft_output(shard, packet->next));
+    if (at == packet->destination_switch)
+        return packet->next = weft_select_host(shard, packet);
+    WeftRouteQuery query = weft_route_query_at(shard, packet, at, packet->hops == 0);
+    if (!steps) {
+        shard->device = at;
+        return packet->next = weft_select_hop(shard, packet, &query);
+    }
+    WeftHop hops[2];
+    size_t count = weft_grid_ordered_hops(steps, &query, 0, false, hops);
+    WeftHop hop = G_UNLIKELY(count == 2) && weft_random_place(packet, at, 2) ? hops[1] : hops[0];
+    packet->out_lane = hop.lane;
+    return packet->next = at * steps->radix + hop.port;
 }

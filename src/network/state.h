@@ -4,7 +4,8 @@
 #include "network/waits.h"
 
 /* At one instant a node sees these in this order, so that an output that falls free chooses among
- * all that has reached it by then. An event's subject is a port of its node. */
+ * all that has reached it by then. An event's subject is a port of its node. The last four, and
+ * only they, are a family of hosts' events: see network/sieve.c. */
 typedef enum {
     WEFT_EVENT_LINK_DOWN,
     WEFT_EVENT_REROUTED,
@@ -110,6 +111,13 @@ typedef struct {
     uint32_t device, port;
 } WeftSocket;
 
+/* Room for network/sieve.h. */
+typedef struct {
+    uint8_t *marks;
+    uint32_t *outputs;
+    size_t capacity; /* in events */
+} WeftSieve;
+
 /* One partition's view of the network. The arrays are the whole network's, but a partition touches
  * only the items of its own devices. Each shard has its own copy of what never changes, to save the
  * hot path a load. */
@@ -123,7 +131,8 @@ struct WeftShard {
     bool has_extras;       /* packets have a WeftPacketExtra, and go through network/admission.h */
     bool notes_departures; /* through network/admission.h */
     bool waits_for_tails;  /* cut-through between links of different rates */
-    WeftHop *hops;         /* room for one packet's candidates */
+    WeftSieve sieve;
+    WeftHop *hops; /* room for one packet's candidates */
 
     WeftLinkUse *link_uses; /* for each class at each port of a switch, if waits are counted */
     char *outputs;

@@ -1,76 +1,55 @@
 #include "network/switch.h"
 
-#include "network/admission.h"
+#include "network/departure.h"
 #include "network/deposit.h"
 #include "network/detour.h"
 #include "network/input_queue.h"
 #include "network/link_down.h"
-#include "network/link_retry.h"
 #include "network/no_route.h"
 #include "network/output_queue.h"
 #include "network/queue_lifetime.h"
 #include "network/selection.h"
 #include "network/undecided.h"
 
-/* From here on, `path` is shard->path where that is known at compile time, and else the full one.
- * So each path gets a copy of the code, with what it does not need left out. */
-static inline G_ALWAYS_INLINE uint32_t out_charge(const WeftShard *shard, const WeftOutput *output,
-                                                  const WeftPacket *packet, WeftSwitchPath path)
-{
-    return path == WEFT_PATH_PLAIN ? packet->bytes : weft_out_charge_bytes(shard, output, packet);
-}
-
+/* For a packet that is counted in its lane's queued_bytes. As to `path`, see departure.h. */
 static inline G_ALWAYS_INLINE void depart(WeftShard *shard, uint32_t port, WeftOutput *output,
                                           uint32_t index, WeftSwitchPath path)
 {
-    WeftPacket *packet = weft_packet(shard, index);
-    uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
-    uint32_t in_bytes =
-        path == WEFT_PATH_PLAIN ? packet->bytes : weft_in_charge_bytes(shard, packet);
-    uint32_t out_bytes = out_charge(shard, output, packet, path);
-    shard->counts.switch_traversals++;
+    const WeftPacket *packet = weft_packet(shard, index);
     shard->counts.queue_delay_ps += (uint64_t)(shard->now_ps - packet->arrived_ps);
     if (G_UNLIKELY(shard->link_uses))
         weft_count_wait(shard, port, packet);
-    output->lanes[packet->out_lane].queued_bytes -= out_bytes;
-    bool owes_credit = path != WEFT_PATH_FULL || !shard->notes_departures ||
-                       weft_note_departure(shard, port, packet);
-    if (path != WEFT_PATH_PLAIN)
-        weft_count_sent(shard, port);
-    packet->hops++;
-    WeftTime tail_leaves_ps =
-        path == WEFT_PATH_PLAIN
-            ? weft_link_transmit(shard, port, output, index, out_bytes, packet->bytes, 0)
-        : path == WEFT_PATH_FULL && G_UNLIKELY(shard->parameters.links_resend)
-            ? weft_link_send_until_sound(shard, port, output, index, out_bytes)
-            : weft_link_send(shard, port, output, index, out_bytes);
-    if (owes_credit)
-        weft_link_return_credit(shard, in_port, in_lane, in_bytes, tail_leaves_ps);
-    if (path == WEFT_PATH_FULL && shard->inputs)
-        weft_input_release(shard, in_port, in_lane, tail_leaves_ps);
+    output->lanes[packet->out_lane].queued_bytes -= weft_out_charge(shard, output, packet, path);
+    weft_depart(shard, port, output, index, path);
+}
+
+static void serve_free_link(WeftShard *shard, uint32_t port, WeftOutput *output)
+{
+    WeftGrant grant = weft_arbitrate(shard, port, output);
+    if (!grant.queue) {
+        if (grant.lacks_credit)
+            weft_link_stall(shard, port, output);
+        return;
+    }
+    uint32_t index = weft_output_dequeue(shard, output, grant);
+    if (shard->path == WEFT_PATH_PLAIN)
+        depart(shard, port, output, index, WEFT_PATH_PLAIN);
+    else if (shard->path == WEFT_PATH_LIGHT && !shard->lane_clocks)
+        depart(shard, port, output, index, WEFT_PATH_LIGHT);
+    else
+        depart(shard, port, output, index, WEFT_PATH_FULL);
+    if (output->first_queue && !(output->flags & WEFT_PORT_WAKE_POSTED))
+        weft_wake_when_free(shard, port, output);
 }
 
 /* Sends the next waiting packet if one can go, and otherwise sees to it that it is tried again. */
-static void serve(WeftShard *shard, uint32_t port, WeftOutput *output)
+static inline G_ALWAYS_INLINE void serve(WeftShard *shard, uint32_t port, WeftOutput *output)
 {
     if (output->flags & WEFT_PORT_WAKE_POSTED || !output->first_queue)
         return;
-    if (output->busy_until_ps <= shard->now_ps) {
-        WeftGrant grant = weft_arbitrate(shard, port, output);
-        if (!grant.queue) {
-            if (grant.lacks_credit)
-                weft_link_stall(shard, port, output);
-            return;
-        }
-        uint32_t index = weft_output_dequeue(shard, output, grant);
-        if (shard->path == WEFT_PATH_PLAIN)
-            depart(shard, port, output, index, WEFT_PATH_PLAIN);
-        else if (shard->path == WEFT_PATH_LIGHT && !shard->lane_clocks)
-            depart(shard, port, output, index, WEFT_PATH_LIGHT);
-        else
-            depart(shard, port, output, index, WEFT_PATH_FULL);
-    }
-    if (output->first_queue && !(output->flags & WEFT_PORT_WAKE_POSTED))
+    if (output->busy_until_ps <= shard->now_ps)
+        serve_free_link(shard, port, output);
+    else
         weft_wake_when_free(shard, port, output);
 }
 
@@ -110,8 +89,7 @@ static inline G_ALWAYS_INLINE void request(WeftShard *shard, uint32_t port, uint
         discard(shard, port, index, WEFT_DROP_LANE_STALLED);
         return;
     }
-    if (!output->first_queue && output->busy_until_ps <= shard->now_ps &&
-        output->lanes[packet->out_lane].credit_bytes >= packet->bytes &&
+    if (weft_can_leave_at_once(shard, output, packet) &&
         (path != WEFT_PATH_FULL || !shard->inputs)) {
         depart(shard, port, output, index, path);
         return;
@@ -148,7 +126,7 @@ static inline G_ALWAYS_INLINE void commit(WeftShard *shard, uint32_t port, uint3
 {
     const WeftPacket *packet = weft_packet(shard, index);
     WeftOutput *output = weft_output(shard, port);
-    output->lanes[packet->out_lane].queued_bytes += out_charge(shard, output, packet, path);
+    output->lanes[packet->out_lane].queued_bytes += weft_out_charge(shard, output, packet, path);
     if (!shard->waits_for_tails || !hold_for_tail(shard, port, index))
         request(shard, port, index, path);
 }
@@ -187,14 +165,14 @@ static inline uint32_t select_fully(WeftShard *shard, uint32_t index)
     return weft_select_with_detour(shard, weft_packet(shard, index));
 }
 
-static inline G_ALWAYS_INLINE void forward(WeftShard *shard, uint32_t index, WeftSwitchPath path)
+static inline G_ALWAYS_INLINE void forward(WeftShard *shard, uint32_t index, bool is_routed,
+                                           WeftSwitchPath path)
 {
     WeftPacket *packet = weft_packet(shard, index);
     uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
     uint32_t port = path == WEFT_PATH_FULL ? select_fully(shard, index)
-                    : path == WEFT_PATH_LIGHT && weft_routes_ahead(shard)
-                        ? packet->next
-                        : weft_select(shard, packet);
+                    : is_routed            ? packet->next
+                                           : weft_select(shard, packet);
     if (path == WEFT_PATH_LIGHT && port < WEFT_TAKEN &&
         weft_output(shard, port)->flags & WEFT_PORT_HAS_DROPPED)
         weft_switch_send(shard, index, (WeftChannel){ port, packet->out_lane });
@@ -208,7 +186,7 @@ static inline G_ALWAYS_INLINE void forward(WeftShard *shard, uint32_t index, Wef
 
 void weft_switch_forward(WeftShard *shard, uint32_t index)
 {
-    forward(shard, index, WEFT_PATH_FULL);
+    forward(shard, index, false, WEFT_PATH_FULL);
 }
 
 void weft_switch_serve(WeftShard *shard, uint32_t port)
@@ -222,7 +200,7 @@ void weft_switch_reconsider(WeftShard *shard)
     shard->undecided[shard->device] = (WeftUndecided){ 0 };
     for (uint32_t next; index; index = next) {
         next = weft_packet(shard, index)->next;
-        forward(shard, index, WEFT_PATH_FULL);
+        forward(shard, index, false, WEFT_PATH_FULL);
     }
     if (shard->parameters.takes_free_links)
         weft_end_forsaken_stalls(shard);
@@ -252,16 +230,16 @@ static void go_on(WeftShard *shard, uint32_t index)
     if (shard->inputs)
         weft_input_enqueue(shard, index);
     else
-        forward(shard, index, WEFT_PATH_FULL);
+        forward(shard, index, false, WEFT_PATH_FULL);
 }
 
 /* Not inlined, so that the plain path keeps its registers. */
-G_NO_INLINE static void forward_lightly(WeftShard *shard, uint32_t index)
+G_NO_INLINE static void forward_lightly(WeftShard *shard, uint32_t index, bool is_routed)
 {
     const WeftPacket *packet = weft_packet(shard, index);
     weft_count_received(shard, packet->in_port, packet);
     weft_link_acknowledge(shard, packet->in_port);
-    forward(shard, index, WEFT_PATH_LIGHT);
+    forward(shard, index, is_routed, WEFT_PATH_LIGHT);
 }
 
 void weft_switch_arrival(WeftShard *shard, uint32_t in_port, uint32_t index)
@@ -270,9 +248,9 @@ void weft_switch_arrival(WeftShard *shard, uint32_t in_port, uint32_t index)
     packet->in_port = in_port;
     packet->arrived_ps = shard->now_ps;
     if (shard->path == WEFT_PATH_PLAIN) {
-        forward(shard, index, WEFT_PATH_PLAIN);
+        forward(shard, index, false, WEFT_PATH_PLAIN);
     } else if (shard->path == WEFT_PATH_LIGHT) {
-        forward_lightly(shard, index);
+        forward_lightly(shard, index, false);
     } else {
         weft_link_acknowledge(shard, in_port);
         if (!shard->has_extras || weft_admit(shard, index))
@@ -287,7 +265,7 @@ void weft_switch_routed_arrival(WeftShard *shard, uint32_t index)
     if (shard->path == WEFT_PATH_PLAIN)
         commit(shard, packet->next, index, WEFT_PATH_PLAIN);
     else
-        forward_lightly(shard, index);
+        forward_lightly(shard, index, true);
 }
 
 void weft_switch_served(WeftShard *shard, uint32_t station, uint32_t server)

@@ -1,10 +1,8 @@
 #include "network/warming.h"
 
-#include "network/selection.h"
-
 typedef struct {
     uint32_t count;
-    const WeftEvent *events[WEFT_BATCH_EVENTS];
+    const WeftEvent *events[WEFT_WARMED_EVENTS];
 } EventList;
 
 /* Without a branch, since the kinds come in no order that could be predicted. */
@@ -33,13 +31,13 @@ static inline const WeftPacket *first_queue(const WeftShard *shard, uint32_t por
     return weft_packet(shard, weft_output(shard, port)->first_queue);
 }
 
-static void route_arrivals(WeftShard *shard, const EventList *arrivals)
+static inline G_ALWAYS_INLINE void warm_arrivals(const WeftShard *shard, const EventList *arrivals)
 {
-    uint32_t ports[WEFT_BATCH_EVENTS];
+    uint32_t ports[WEFT_WARMED_EVENTS];
     for (uint32_t i = 0; i < arrivals->count; i++) {
         WeftEvent arrival = *arrivals->events[i];
-        weft_route_ahead(shard, arrival);
         ports[i] = weft_packet(shard, arrival.data)->next;
+        __builtin_prefetch(weft_output(shard, ports[i]));
         warm_counts(shard, weft_event_subject(arrival));
         warm_departure(shard, ports[i]);
     }
@@ -49,7 +47,7 @@ static void route_arrivals(WeftShard *shard, const EventList *arrivals)
 
 static void warm_hosts(const WeftShard *shard, const EventList *at_hosts)
 {
-    WeftHostCall calls[WEFT_BATCH_EVENTS];
+    WeftHostCall calls[WEFT_WARMED_EVENTS];
     for (uint32_t i = 0; i < at_hosts->count; i++) {
         WeftEvent event = *at_hosts->events[i];
         bool has_packet = weft_event_kind(event) == WEFT_EVENT_DELIVERY;
@@ -61,7 +59,7 @@ static void warm_hosts(const WeftShard *shard, const EventList *at_hosts)
         shard->endpoints.foresee_batch(shard->endpoints.context, calls, at_hosts->count);
 }
 
-void weft_warm_batch(WeftShard *shard, const WeftEvent *events, uint32_t count)
+void weft_warm_events(const WeftShard *shard, const WeftEvent *events, uint32_t count)
 {
     const uint32_t sending_kinds = 1u << WEFT_EVENT_CREDIT | 1u << WEFT_EVENT_OUTPUT_FREE |
                                    1u << WEFT_EVENT_DELIVERY | 1u << WEFT_EVENT_HOST_READY;
@@ -82,13 +80,13 @@ void weft_warm_batch(WeftShard *shard, const WeftEvent *events, uint32_t count)
         add_if(&at_hosts, event, may_send & is_at_host);
         add_if(&servings, event, may_send > is_at_host);
     }
-    const WeftPacket *queues[WEFT_BATCH_EVENTS];
+    const WeftPacket *queues[WEFT_WARMED_EVENTS];
     for (uint32_t i = 0; i < servings.count; i++) {
         queues[i] = first_queue(shard, weft_event_subject(*servings.events[i]));
         __builtin_prefetch(queues[i]);
         warm_departure(shard, weft_event_subject(*servings.events[i]));
     }
-    route_arrivals(shard, &arrivals);
+    warm_arrivals(shard, &arrivals);
     for (uint32_t i = 0; i < servings.count; i++) {
         queues[i] = weft_packet(shard, queues[i]->next);
         __builtin_prefetch(queues[i]);

@@ -5,8 +5,8 @@
 #include "network/state.h"
 
 enum {
-    WEFT_BATCH_EVENTS = 64,
+    WEFT_WARMED_EVENTS = 32,
 };
 
-/* It also routes the packets that arrive, so it needs weft_routes_ahead. */
-void weft_warm_batch(WeftShard *shard, const WeftEvent *events, uint32_t count);
+/* The packets that arrive must have been through weft_route_ahead. */
+void weft_warm_events(const WeftShard *shard, const WeftEvent *events, uint32_t count);

@@ -8,6 +8,11 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
     return weft_grid_ordered_hops(routing->state, query, 0, false, hops);
 }
 
+const WeftGridSteps *weft_dor_grid_steps(const WeftRouting *routing)
+{
+    return routing->candidates == candidates ? routing->state : NULL;
+}
+
 bool weft_dor_prepare(WeftRouting *routing, const WeftSettings *settings,
                       GError **error G_GNUC_UNUSED)
 {

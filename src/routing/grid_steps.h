@@ -25,6 +25,9 @@ void weft_grid_steps_attach(WeftRouting *routing);
 /* After that: dimension order keeps to this one lane, under the bubble rule. */
 void weft_grid_steps_use_bubble(WeftRouting *routing, uint32_t lane);
 
+/* NULL unless the routing is dimension order on a mesh or torus. */
+const WeftGridSteps *weft_dor_grid_steps(const WeftRouting *routing);
+
 /* The first dimension in which two switches differ, given the XOR of their coordinates. */
 static inline const WeftGridAxis *weft_grid_first_axis(const WeftGridSteps *steps,
                                                        uint32_t difference)

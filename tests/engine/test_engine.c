@@ -120,8 +120,10 @@ static void send_event(WeftPartition *partition, Happening next)
 static void handle(void *toy, WeftPartition *partition)
 {
     WeftEventQueue *queue = &partition->queue;
-    while (queue->cursor < queue->due_count) {
-        WeftEvent due = queue->due[queue->cursor++];
+    weft_event_queue_line_up(queue);
+    weft_lineup_sort(&queue->lineup);
+    while (queue->lineup.cursor < queue->lineup.count) {
+        WeftEvent due = weft_lineup_next(&queue->lineup);
         Happening event = { weft_event_time_ps(queue, due), weft_event_kind(due),
                             weft_event_subject(due), due.data, due.node };
         if (event.kind == WITH_CARGO) {

@@ -1,0 +1,17 @@
+/* Finds the events of a batch that no other can affect. Most are such, and they need no order.
+ *
+ * Under oblivious routing a switch's ports have nothing to do with one another. An event's strand
+ * (engine/lineup.h) is then the port that it acts on, which for an arrival is the output that it
+ * will take. Otherwise its strand is its node. */
+#pragma once
+
+#include "network/state.h"
+
+bool weft_ports_are_independent(const WeftShard *shard);
+
+/* Each handles some of the batch, and lines up the rest. The first also routes every arrival, and
+ * needs weft_ports_are_independent. */
+void weft_sift_by_port(WeftShard *shard);
+void weft_sift_by_node(WeftShard *shard);
+
+void weft_sieve_clear(WeftSieve *sieve);
