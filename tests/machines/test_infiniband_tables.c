@@ -1,6 +1,6 @@
 /* Forwarding tables, and those that the manager loads after discovering the fabric. */
 #include "experiment/registry.h"
-#include "experiment/simulation.h"
+#include "experiment/watch.h"
 #include "fabric/fabrics.h"
 #include "machines/infiniband/management/state.h"
 #include "routing/routes.h"
