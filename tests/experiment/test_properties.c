@@ -150,6 +150,42 @@ static void threads_change_nothing_under_loss(void **state)
     }
 }
 
+static char *unechoed_output(const char *start, const char *end)
+{
+    g_autofree char *arguments = g_strconcat(start, end, NULL);
+    g_autoptr(json_t) result = run_with_status(0, arguments, 1);
+    json_object_del(result, "engine");
+    json_object_del(result, "scenario");
+    g_autofree char *document = json_dumps(result, 0), *links = read_links();
+    return g_strconcat(document, links, NULL);
+}
+
+/* A lifetime that no packet reaches puts switches on their full path, where each sees all its
+ * events in order. Without one, only each port does. Long links make the batches large. */
+static void ports_may_be_served_in_any_order(void **state)
+{
+    for (guint32 seed = 0; seed < 16; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        GString *line = g_string_new("run ");
+        g_string_append(line, PICK(random, "torus:6x4x4", "mesh:8x8,hosts=2", "fattree:k=4,n=3",
+                                   "fattree:k=5,n=3 routing.algorithm=random"));
+        g_string_append(line, " link.delay=20ns switch.buffer=1KiB packet.mtu=256B");
+        add_setting(line, "traffic.load", PICK(random, "0.2", "1"));
+        add_setting(line, "traffic.size", PICK(random, "256B", "uniform:1B-700B"));
+        add_setting(line, "traffic.arrivals", PICK(random, "poisson", "constant"));
+        add_setting(line, "switch.arbiter", PICK(random, "round-robin", "oldest"));
+        add_setting(line, "switch.lanes", PICK(random, "auto", "auto", "4"));
+        add_setting(line, "transport.window", PICK(random, "0", "0", "4"));
+        add_setting(line, "faults.degraded", PICK(random, "0", "10:25%"));
+        g_string_append(line, " run.warmup=0ns run.duration=2us packet.lifetime=");
+        g_autofree char *start = g_string_free(line, false);
+        g_autofree char *by_port = unechoed_output(start, "auto");
+        g_autofree char *by_switch = unechoed_output(start, "1s");
+        if (!g_str_equal(by_port, by_switch))
+            fail_msg("weft %sauto differs from the same with 1s", start);
+    }
+}
+
 static void threads_may_outnumber_switches(void **state)
 {
     assert_same_output(0, "run switch:2 run.budget=5000", "run switch:2 run.budget=5000", 8);
@@ -252,6 +288,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(ports_may_be_served_in_any_order),
         cmocka_unit_test(threads_may_outnumber_switches),
         cmocka_unit_test(safe_routings_do_not_deadlock_at_full_load),
         cmocka_unit_test(finite_workloads_complete),
