@@ -301,6 +301,17 @@ static void ranks_that_share_nodes_take_the_torus(void **state)
     }
 }
 
+static void a_lone_rank_shares_no_node(void **state)
+{
+    static const char *const patterns[] = { "allreduce", "broadcast", "barrier" };
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_autoptr(json_t) result = run_json(RUN "torus:4x4 traffic.pattern=%s job.ranks=1 "
+                                                "job.ranks_per_host=2 bluegene.network=tree",
+                                            patterns[i]);
+        assert_near(number_at(result, "completion_ns"), 0, 0);
+    }
+}
+
 static void what_the_tree_cannot_do_is_refused(void **state)
 {
     static const char *const cases[][2] = {
@@ -317,6 +328,7 @@ static void what_the_tree_cannot_do_is_refused(void **state)
         { "traffic.pattern=alltoall bluegene.network=tree", "no other collective" },
         { "collective.algorithm=in-switch bluegene.network=torus", "it needs the tree" },
         { "job.ranks_per_host=2 bluegene.network=tree", "one rank from each node" },
+        { "job.ranks=2 job.ranks_per_host=2 bluegene.network=tree", "one rank from each node" },
         { "job.ranks_per_host=2 collective.algorithm=in-switch", "one rank from each node" },
         { "switch.queueing=fifo", "choose voq" },
         { "link.error_rate=1e-6 link.retry=false", "link.retry=true" },
@@ -353,6 +365,7 @@ int main(void)
         cmocka_unit_test(faults_off_its_route_leave_the_tree_alone),
         cmocka_unit_test(the_tree_changes_neither_the_faults_drawn_nor_the_check),
         cmocka_unit_test(ranks_that_share_nodes_take_the_torus),
+        cmocka_unit_test(a_lone_rank_shares_no_node),
         cmocka_unit_test(what_the_tree_cannot_do_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

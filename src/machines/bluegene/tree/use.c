@@ -16,7 +16,9 @@ static WeftCollectiveKind kind_of(const WeftSettings *settings)
 /* A node gives the tree one contribution, and takes one result. */
 static bool shares_nodes(const WeftSettings *settings)
 {
-    return weft_settings_count(settings, "job.ranks_per_host") > 1;
+    return weft_settings_count(settings, "job.ranks_per_host") > 1 &&
+           (weft_settings_is_auto(settings, "job.ranks") ||
+            weft_settings_count(settings, "job.ranks") > 1);
 }
 
 WeftBgUse weft_bg_use(const WeftSettings *settings)
