@@ -1,5 +1,6 @@
 #include "experiment/curve.h"
 
+#include "experiment/filling.h"
 #include "experiment/footprint.h"
 #include "experiment/link_results.h"
 #include "experiment/saturation.h"
@@ -215,9 +216,9 @@ json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcome
         json_object_set(drawing, "offered_load", json_object_get(pooled, "offered_load"));
     }
     if (curve->is_searching)
-        return json_pack("{so* s{sO sO?}}", "drawing", drawing, "run", "saturated",
+        return json_pack("{so* s{sO sO? s[O*]}}", "drawing", drawing, "run", "saturated",
                          weft_json_at(pooled, "saturated"), "deadlock",
-                         weft_document_deadlock(pooled));
+                         weft_document_deadlock(pooled), "warnings", weft_early_warning(pooled));
     json_t *seeds = json_array();
     for (unsigned seed = 0; seed < curve->seed_count && curve->seed_count > 1; seed++)
         json_array_append_new(seeds, weft_outcomes_to_json(outcomes + seed, 1));
@@ -229,6 +230,7 @@ static void record_load(WeftCurve *curve, double load, json_t *point)
     json_t *pooled = json_object_get(point, "run"), *seeds = json_object_get(point, "seeds");
     WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) };
     g_array_append_val(curve->verdicts, verdict);
+    curve->has_early_run |= weft_early_warning(pooled) != NULL;
     if (json_object_get(point, "drawing") && deserves_drawing(curve, pooled, load)) {
         json_decref(curve->drawing);
         curve->drawing = json_incref(json_object_get(point, "drawing"));
@@ -341,6 +343,15 @@ json_t *weft_curve_to_json(const WeftCurve *curve)
                      curve->varied, "saturation_load", saturation_to_json(curve), "bound_load",
                      bound, "deadlock", curve->deadlock, "points",
                      (json_int_t)json_array_size(curve->points), "drawing", curve->drawing);
+}
+
+json_t *weft_curve_warnings(const WeftCurve *curve)
+{
+    json_t *warnings = json_array();
+    if (curve->has_early_run && seeks_saturation(curve))
+        weft_warn_of_high_saturation(weft_saturation_load(curve->verdicts), curve->ceiling,
+                                     warnings);
+    return warnings;
 }
 
 json_t *weft_curve_summary(const WeftCurve *curve)

@@ -4,6 +4,7 @@
 #include "experiment/application_results.h"
 #include "experiment/collective_results.h"
 #include "experiment/fault_cost.h"
+#include "experiment/filling.h"
 #include "experiment/footprint.h"
 #include "experiment/job_results.h"
 #include "experiment/link_results.h"
@@ -231,7 +232,7 @@ static void warn_if_not_ready(const WeftOutcome *outcome, json_t *warnings)
         json_number_value(json_object_get(outcome->machine, "ready_ns")) * WEFT_PS_PER_NS;
     double start_ps = (double)outcome->window->start_ps;
     if (start_ps < ready_ps && !weft_testbed_is_finite(outcome->testbed))
-        weft_add_finding(warnings, "measured-too-early",
+        weft_add_finding(warnings, WEFT_MEASURED_TOO_EARLY,
                          "measuring began at %s and the network came up at %s, so the results "
                          "include the wait and "
                          "its backlog; set a longer run.warmup",
@@ -262,6 +263,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
                             ? weft_deadlock_to_json(testbed->damage->whole, pooled->deadlocked)
                             : json_null());
     json_t *warnings = weft_run_warnings(testbed, pooled);
+    weft_warn_of_filling(outcomes, count, warnings);
     weft_warn_of_stopped_background(outcomes, count, warnings);
     weft_warn_of_applications(outcomes[0], warnings);
     if (outcomes[0]->machine) {

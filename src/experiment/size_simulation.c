@@ -1,5 +1,6 @@
 #include "experiment/size_simulation.h"
 
+#include "experiment/filling.h"
 #include "experiment/subject.h"
 #include "experiment/summary.h"
 #include "machines/machine.h"
@@ -31,6 +32,12 @@ static void copy_measures(json_t *row, json_t *run)
         json_object_set(row, measures[i], weft_json_at(run, measures[i]));
 }
 
+static void pass_on(json_t *document, json_t *warning, const WeftSubject *subject)
+{
+    json_array_append_new(json_object_get(document, "warnings"),
+                          weft_finding_located(warning, subject->name));
+}
+
 static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubject *subject,
                             GError **error)
 {
@@ -43,8 +50,7 @@ static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubje
         json_object_set(row, "drawing", json_object_get(run, "drawing"));
     json_t *warnings = json_object_get(run, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        json_array_append_new(json_object_get(document, "warnings"),
-                              weft_finding_located(json_array_get(warnings, i), subject->name));
+        pass_on(document, json_array_get(warnings, i), subject);
     /* A finite workload has no load to raise. */
     if (!json_is_number(weft_json_at(run, "offered_load")) ||
         json_is_number(weft_json_at(run, "completion_ns"))) {
@@ -59,6 +65,8 @@ static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubje
                             json_pack("{sO sO}", "accepted_load",
                                       weft_json_at(full, "accepted_load"), "throughput_gbps",
                                       weft_json_at(full, "throughput_gbps")));
+    if (weft_early_warning(full) && !weft_early_warning(run))
+        pass_on(document, weft_early_warning(full), subject);
     return full != NULL;
 }
 

@@ -202,21 +202,27 @@ static bool run_curves(Study *study, GError **error)
     return true;
 }
 
+static void gather_unseen(json_t *gathered, json_t *warnings, const char *place, json_t *codes_seen)
+{
+    g_autoptr(json_t) codes = json_object();
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *warning = json_array_get(warnings, i);
+        const char *code = json_string_value(json_object_get(warning, "code"));
+        if (!json_object_get(codes_seen, code))
+            json_array_append_new(gathered, weft_finding_located(warning, place));
+        json_object_set_new(codes, code, json_true());
+    }
+    json_object_update(codes_seen, codes);
+}
+
 /* Most warnings recur at every point, so each code is taken from the first point that has it. */
 static void gather_warnings(json_t *gathered, const WeftCurve *curve, json_t *codes_seen)
 {
-    for (size_t point = 0; point < json_array_size(curve->points); point++) {
-        json_t *warnings = json_object_get(json_array_get(curve->points, point), "warnings");
-        g_autoptr(json_t) codes = json_object();
-        for (size_t i = 0; i < json_array_size(warnings); i++) {
-            json_t *warning = json_array_get(warnings, i);
-            const char *code = json_string_value(json_object_get(warning, "code"));
-            if (!json_object_get(codes_seen, code))
-                json_array_append_new(gathered, weft_finding_located(warning, curve->description));
-            json_object_set_new(codes, code, json_true());
-        }
-        json_object_update(codes_seen, codes);
-    }
+    g_autoptr(json_t) own = weft_curve_warnings(curve);
+    gather_unseen(gathered, own, curve->description, codes_seen);
+    for (size_t i = 0; i < json_array_size(curve->points); i++)
+        gather_unseen(gathered, json_object_get(json_array_get(curve->points, i), "warnings"),
+                      curve->description, codes_seen);
 }
 
 static json_t *curve_entry(const WeftCurve *curve)
