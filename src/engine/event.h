@@ -9,7 +9,7 @@ enum {
     WEFT_FAMILY_COUNT = 4,
 };
 
-/* A node sees its events in order of time, kind, subject and data. */
+/* Events that affect one another are handled in order of time, kind, subject and data. */
 typedef struct {
     uint64_t key; /* the time's low 32 bits, 4 bits of kind, and the subject */
     uint32_t node;

@@ -103,8 +103,10 @@ static void reserve_due(WeftEventQueue *queue, uint32_t count)
 {
     if (count + WEFT_READ_AHEAD <= queue->due_capacity)
         return;
-    uint32_t capacity = 2 * (count + WEFT_READ_AHEAD);
+    uint32_t capacity = count + count / 4 + WEFT_READ_AHEAD;
     queue->due = g_renew(WeftEvent, queue->due, capacity);
+    memset(queue->due + queue->due_capacity, 0,
+           (capacity - queue->due_capacity) * sizeof(WeftEvent));
     queue->due_capacity = capacity;
 }
 

@@ -40,7 +40,7 @@ typedef struct {
     uint64_t *occupied; /* a bit for each chain */
     GArray *far;        /* a binary heap of WeftTimedEvent */
 
-    WeftEvent *due; /* WEFT_READ_AHEAD past any event lies another, or junk to prefetch by */
+    WeftEvent *due; /* WEFT_READ_AHEAD past any event lies another, perhaps stale, to prefetch by */
     uint32_t due_capacity;
     /* Where each family of the batch starts in `due`, in no order, and then where the last ends. */
     const uint32_t *bounds;

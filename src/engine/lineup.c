@@ -88,10 +88,15 @@ void weft_lineup_sort_clashes(WeftLineup *lineup)
         sort_all(lineup);
 }
 
-void weft_lineup_insert(WeftLineup *lineup, WeftEvent event)
+void weft_lineup_append(WeftLineup *lineup, const WeftEvent *event, uint32_t strand)
 {
     if (lineup->count == lineup->capacity)
         weft_lineup_grow(lineup, lineup->count);
-    weft_lineup_add(lineup, event, lineup->strand);
+    weft_lineup_add(lineup, *event, strand);
+}
+
+void weft_lineup_insert(WeftLineup *lineup, WeftEvent event)
+{
+    weft_lineup_append(lineup, &event, lineup->strand);
     settle(lineup, lineup->count - 1);
 }

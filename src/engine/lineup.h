@@ -44,6 +44,9 @@ static inline void weft_lineup_sort(WeftLineup *lineup)
         weft_lineup_sort_clashes(lineup);
 }
 
+/* As weft_lineup_add, once an event may have been inserted. */
+void weft_lineup_append(WeftLineup *lineup, const WeftEvent *event, uint32_t strand);
+
 /* An event that the one being handled has caused, on its own strand. */
 void weft_lineup_insert(WeftLineup *lineup, WeftEvent event);
 
@@ -53,7 +56,8 @@ static inline bool weft_lineup_has_strand_at(const WeftLineup *lineup, uint32_t 
     return (place < end) & (lineup->strands[place] == hash);
 }
 
-/* In a loop, add to a local copy of the lineup, which can stay in registers. */
+/* One of the events that room was made for. In a loop, add to a local copy of the lineup, which can
+ * stay in registers. */
 static inline void weft_lineup_add(WeftLineup *lineup, WeftEvent event, uint32_t strand)
 {
     uint32_t hash = strand & lineup->hash_mask;

@@ -11,7 +11,7 @@ enum {
     MARKS_AN_EVENT = 16,
     PREFETCH_DISTANCE = 8,
 
-    /* Each is named for its commonest kinds. */
+    /* The families of events, each named for its commonest kinds. */
     CREDITS = WEFT_EVENT_CREDIT / WEFT_FAMILY_KINDS,
     ARRIVALS = WEFT_EVENT_ARRIVAL / WEFT_FAMILY_KINDS,
     FREE_OUTPUTS = WEFT_EVENT_OUTPUT_FREE / WEFT_FAMILY_KINDS,
@@ -21,7 +21,11 @@ enum {
     SHARED = 3,
 };
 
-/* For each strand, hashed: 0 if it has no event, LONE, or more. */
+G_STATIC_ASSERT(CREDITS == 0 && ARRIVALS == 1 && FREE_OUTPUTS == 2 && AT_HOSTS == 3);
+G_STATIC_ASSERT(WEFT_EVENT_DELIVERY % WEFT_FAMILY_KINDS == 0);
+
+/* For each strand, hashed, a bit for each of its events: unlike a count, that cannot wrap around.
+ */
 typedef struct {
     uint8_t *of;
     uint32_t mask;
@@ -38,13 +42,14 @@ bool weft_ports_are_independent(const WeftShard *shard)
     const WeftRouting *routing = shard->parameters.routing;
     /* A framed link acknowledges through the output of the port at which a packet comes in. */
     return shard->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
-           !routing->bubble_lanes && shard->parameters.framing.trailer_bytes == 0;
+           !routing->bubble_lanes && !shard->policy.wake &&
+           shard->parameters.framing.trailer_bytes == 0;
 }
 
 void weft_sieve_clear(WeftSieve *sieve)
 {
     g_free(sieve->marks);
-    g_free(sieve->outputs);
+    g_free(sieve->ports);
 }
 
 static Marks clear_marks(WeftShard *shard)
@@ -55,7 +60,7 @@ static Marks clear_marks(WeftShard *shard)
         weft_sieve_clear(sieve);
         sieve->capacity = 2 * count;
         sieve->marks = g_malloc(sieve->capacity * 2 * MARKS_AN_EVENT);
-        sieve->outputs = g_new0(uint32_t, sieve->capacity + PREFETCH_DISTANCE);
+        sieve->ports = g_new0(uint32_t, sieve->capacity + PREFETCH_DISTANCE);
     }
     size_t size =
         (size_t)1 << g_bit_storage(MIN(count * MARKS_AN_EVENT, shard->fabric->port_count - 1));
@@ -79,13 +84,13 @@ static inline Family family_at(const WeftShard *shard, unsigned family)
     return (Family){ queue->due + bounds[0], bounds[1] - bounds[0] };
 }
 
-/* Not inlined, so that the loops keep their registers. */
-G_NO_INLINE static void line_up(WeftShard *shard, const WeftEvent *event, uint32_t strand)
+static inline bool is_unawaited_credit(const WeftOutput *output, WeftEvent event)
 {
-    weft_lineup_add(&shard->partition->queue.lineup, *event, strand);
+    return weft_event_kind(event) == WEFT_EVENT_CREDIT && !weft_link_awaits_credit(output);
 }
 
-/* Credit that nothing waits for is only added up. */
+/* Credit is only added up, if nothing else happens on its strand. By port, an awaited credit can be
+ * marked as it is met, since all the credits of its strand are then awaited. */
 static inline G_ALWAYS_INLINE void sift_credits(WeftShard *shard, Marks marks, bool is_by_port)
 {
     Family family = family_at(shard, CREDITS);
@@ -94,10 +99,7 @@ static inline G_ALWAYS_INLINE void sift_credits(WeftShard *shard, Marks marks, b
     for (const WeftEvent *event = family.events; event < family.events + family.count; event++) {
         uint32_t port = weft_event_subject(*event), strand = is_by_port ? port : event->node;
         WeftOutput *output = (WeftOutput *)(void *)(outputs + port * output_bytes);
-        if (!is_by_port)
-            __builtin_prefetch(outputs + weft_event_subject(event[WEFT_READ_AHEAD]) * output_bytes);
-        if (G_LIKELY(weft_event_kind(*event) == WEFT_EVENT_CREDIT && !*mark_of(marks, strand) &&
-                     !weft_link_awaits_credit(output))) {
+        if (G_LIKELY(!*mark_of(marks, strand) && is_unawaited_credit(output, *event))) {
             weft_link_add_credit(output, event->data);
         } else {
             *mark_of(marks, strand) = SHARED;
@@ -109,6 +111,12 @@ static inline G_ALWAYS_INLINE void sift_credits(WeftShard *shard, Marks marks, b
 void weft_sift_by_node(WeftShard *shard)
 {
     Marks marks = clear_marks(shard);
+    Family credits = family_at(shard, CREDITS);
+    for (const WeftEvent *event = credits.events; event < credits.events + credits.count; event++) {
+        __builtin_prefetch(weft_output(shard, weft_event_subject(event[WEFT_READ_AHEAD])));
+        if (!is_unawaited_credit(weft_output(shard, weft_event_subject(*event)), *event))
+            *mark_of(marks, event->node) = SHARED;
+    }
     WeftLineup lineup = shard->partition->queue.lineup;
     for (unsigned i = ARRIVALS; i < WEFT_FAMILY_COUNT; i++) {
         Family family = family_at(shard, i);
@@ -126,17 +134,17 @@ void weft_sift_by_node(WeftShard *shard)
 static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGridSteps *steps)
 {
     Family family = family_at(shard, ARRIVALS), credits = family_at(shard, CREDITS);
-    uint32_t *outputs = shard->sieve.outputs;
+    uint32_t *ports = shard->sieve.ports;
     for (size_t i = 0; i < family.count; i++) {
         WeftEvent event = family.events[i];
         __builtin_prefetch(weft_packet(shard, family.events[i + WEFT_READ_AHEAD].data));
         __builtin_prefetch(weft_output(shard, weft_event_subject(credits.events[i])), 0, 2);
         if (G_LIKELY(weft_event_kind(event) == WEFT_EVENT_ARRIVAL))
-            outputs[i] = weft_route_ahead(shard, event, steps);
+            ports[i] = weft_route_ahead(shard, event, steps);
         else if (weft_event_kind(event) == WEFT_EVENT_CAUGHT_UP)
-            outputs[i] = weft_packet(shard, event.data)->next;
+            ports[i] = weft_packet(shard, event.data)->next;
         else
-            outputs[i] = weft_event_subject(event);
+            ports[i] = weft_event_subject(event);
     }
 }
 
@@ -155,7 +163,7 @@ static inline G_ALWAYS_INLINE uint32_t port_of(const WeftShard *shard, const Wef
                                                size_t place, unsigned family)
 {
     if (family == ARRIVALS)
-        return shard->sieve.outputs[place];
+        return shard->sieve.ports[place];
     if (family == AT_HOSTS)
         return weft_host_port(shard->fabric, event->node - shard->fabric->switch_count);
     return weft_event_subject(*event);
@@ -186,7 +194,7 @@ static inline G_ALWAYS_INLINE void begin(WeftShard *shard, const WeftEvent *even
 G_NO_INLINE static void sift_arrivals(WeftShard *shard, Marks marks)
 {
     Family family = family_at(shard, ARRIVALS);
-    const uint32_t *ports = shard->sieve.outputs;
+    const uint32_t *ports = shard->sieve.ports;
     bool is_bare = shard->path == WEFT_PATH_PLAIN && !shard->waits_for_tails && !shard->link_uses;
     for (const WeftEvent *event = family.events; event < family.events + family.count;
          event++, ports++) {
@@ -196,7 +204,7 @@ G_NO_INLINE static void sift_arrivals(WeftShard *shard, Marks marks)
         uint32_t port = *ports;
         if (G_UNLIKELY(*mark_of(marks, port) != LONE ||
                        weft_event_kind(*event) != WEFT_EVENT_ARRIVAL)) {
-            line_up(shard, event, port);
+            weft_lineup_append(&shard->partition->queue.lineup, event, port);
             continue;
         }
         shard->now_ps = weft_event_time_ps(&shard->partition->queue, *event);
@@ -217,7 +225,7 @@ static inline G_ALWAYS_INLINE void sift_others(WeftShard *shard, Marks marks, un
         weft_prefetch_event(shard, event[PREFETCH_DISTANCE]);
         uint32_t port = port_of(shard, event, 0, which);
         if (G_UNLIKELY(*mark_of(marks, port) != LONE)) {
-            line_up(shard, event, port);
+            weft_lineup_append(&shard->partition->queue.lineup, event, port);
             continue;
         }
         begin(shard, event, port);

@@ -114,7 +114,7 @@ typedef struct {
 /* Room for network/sieve.h. */
 typedef struct {
     uint8_t *marks;
-    uint32_t *outputs;
+    uint32_t *ports; /* that the arrivals will take */
     size_t capacity; /* in events */
 } WeftSieve;
 
@@ -268,7 +268,8 @@ static inline void weft_packet_list_append(const WeftShard *shard, WeftPacketLis
     list->last = packet;
 }
 
-/* An event for the device being handled. */
+/* An event for the device being handled. A switch's must concern the port being handled, where
+ * weft_ports_are_independent. */
 static inline void weft_post_own(WeftShard *shard, WeftTime time_ps, WeftEventKind kind,
                                  uint32_t port, uint32_t data)
 {

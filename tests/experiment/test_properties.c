@@ -186,6 +186,19 @@ static void ports_may_be_served_in_any_order(void **state)
     }
 }
 
+/* In these, a freed input or a change of routes reads the credit of a switch's other ports. The
+ * count is that of handling every event of a switch in order. */
+static void credit_is_not_seen_early(void **state)
+{
+    assert_threads_agree(0, "run torus:8x8x4 switch.queueing=fifo switch.buffer=8KiB "
+                            "traffic.size=4100B traffic.load=0.9 run.warmup=0s run.duration=100us");
+    g_autoptr(json_t) result = run_json(
+        "run fattree:k=8,n=3 routing.algorithm=adaptive switch.buffer=2KiB packet.mtu=1KiB "
+        "traffic.load=1 faults.links=60@10us faults.reroute_delay=2us run.warmup=0s "
+        "run.duration=14us");
+    assert_near(number_at(result, "packets.delivered"), 39981, 0);
+}
+
 static void threads_may_outnumber_switches(void **state)
 {
     assert_same_output(0, "run switch:2 run.budget=5000", "run switch:2 run.budget=5000", 8);
@@ -289,6 +302,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(ports_may_be_served_in_any_order),
+        cmocka_unit_test(credit_is_not_seen_early),
         cmocka_unit_test(threads_may_outnumber_switches),
         cmocka_unit_test(safe_routings_do_not_deadlock_at_full_load),
         cmocka_unit_test(finite_workloads_complete),
