@@ -24,8 +24,7 @@ enum {
 G_STATIC_ASSERT(CREDITS == 0 && ARRIVALS == 1 && FREE_OUTPUTS == 2 && AT_HOSTS == 3);
 G_STATIC_ASSERT(WEFT_EVENT_DELIVERY % WEFT_FAMILY_KINDS == 0);
 
-/* For each strand, hashed, a bit for each of its events: unlike a count, that cannot wrap around.
- */
+/* For each strand, hashed, a bit for each of its events. Unlike a count, it cannot wrap around. */
 typedef struct {
     uint8_t *of;
     uint32_t mask;
