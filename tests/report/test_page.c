@@ -126,6 +126,7 @@ static void huge_design_is_gathered_or_left_out(void **state)
 {
     g_auto(Finished) finished =
         run_program("size --hosts 65536 --ports 64 -o %s", scratch_path("huge.html"));
+    assert_int_equal(finished.status, 0);
     g_autofree char *page = file_contents(scratch_path("huge.html"), NULL);
     assert_non_null(strstr(page, "\"gathered\":\""));
     g_autoptr(json_t) vast = run_json("size --ports 64 --levels 5");
