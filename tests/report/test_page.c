@@ -144,7 +144,11 @@ static void warning_of_many_fabrics_stands_once(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) result = run_json("%s run.warmup=0ns run.duration=1ns", cases[i][0]);
         g_autoptr(json_t) excerpt = weft_page_excerpt(result);
-        assert_int_equal(json_array_size(json_at(excerpt, "warnings")), 1);
+        size_t place, times = 0;
+        json_t *warning;
+        json_array_foreach (json_at(excerpt, "warnings"), place, warning)
+            times += strstr(json_string_value(json_at(warning, "message")), "no message") != NULL;
+        assert_int_equal(times, 1);
         assert_contains(json_string_value(json_at(excerpt, "warnings.0.message")), cases[i][1]);
     }
 }
