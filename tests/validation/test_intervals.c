@@ -3,21 +3,18 @@
 
 #include <math.h>
 
-enum {
-    SEEDS = 100,
-};
-
-/* A true 95% interval covers from 89 to 99 of 100 seeds in 99 trials of 100. */
+/* In at least 99 trials of 100, a true 95% interval covers from 89 to 99 of 100 seeds, and 7 or
+ * more of 10. */
 static void assert_coverage(const char *scenario, double true_mean_ns)
 {
-    int covered = 0;
-    for (int seed = 1; seed <= SEEDS; seed++) {
-        g_autoptr(json_t) result = run_json("run %s run.seed=%d", scenario, seed);
+    size_t seeds = 100 / cases_a_step(10), covered = 0;
+    for (size_t seed = 1; seed <= seeds; seed++) {
+        g_autoptr(json_t) result = run_json("run %s run.seed=%zu", scenario, seed);
         covered += fabs(number_at(result, "latency_ns.mean") - true_mean_ns) <=
                    number_at(result, "latency_ns.ci95");
     }
-    print_message("%s: %d of %d\n", scenario, covered, SEEDS);
-    assert_in_range(covered, 89, 99);
+    print_message("%s: %zu of %zu\n", scenario, covered, seeds);
+    assert_in_range(covered, seeds == 100 ? 89 : 7, 99);
 }
 
 static void intervals_cover_the_mean_of_m_d_1(void **state)

@@ -6,6 +6,11 @@ typedef struct {
     double delay_ms, queue_delay_us, reception_ratio;
 } Figures;
 
+typedef struct {
+    const char *fabric;
+    double delay_ms, slowest_ratio, fastest_ratio;
+} Published;
+
 /* Each processor makes 80 packets for each seed. */
 static Figures simulate(const char *fabric, unsigned packets_per_s, unsigned seeds)
 {
@@ -22,21 +27,22 @@ static Figures simulate(const char *fabric, unsigned packets_per_s, unsigned see
 }
 
 /* The fit uses most of each tolerance, so these runs are long. */
-static void assert_fitted(const char *fabric, double delay_ms, double slowest_ratio,
-                          double fastest_ratio)
+static void assert_fitted(Published study)
 {
-    Figures slowest = simulate(fabric, 1, 10), fastest = simulate(fabric, 8, 2);
-    assert_within_share(slowest.delay_ms, delay_ms, 0.03);
+    Figures slowest = simulate(study.fabric, 1, 10), fastest = simulate(study.fabric, 8, 2);
+    assert_within_share(slowest.delay_ms, study.delay_ms, 0.03);
     assert_within_share(slowest.queue_delay_us, 104, 0.05);
     assert_within_share(fastest.queue_delay_us, 104, 0.05);
-    assert_near(slowest.reception_ratio, slowest_ratio, 0.03);
-    assert_near(fastest.reception_ratio, fastest_ratio, 0.03);
+    assert_near(slowest.reception_ratio, study.slowest_ratio, 0.03);
+    assert_near(fastest.reception_ratio, study.fastest_ratio, 0.03);
 }
 
 static void mesh_and_torus_meet_their_targets(void **state)
 {
-    assert_fitted("mesh:4x4", 4.331, 0.655, 0.616);
-    assert_fitted("torus:4x4", 3.675, 0.634, 0.619);
+    static const Published fitted[] = { { "torus:4x4", 3.675, 0.634, 0.619 },
+                                        { "mesh:4x4", 4.331, 0.655, 0.616 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(fitted); i += cases_a_step(2))
+        assert_fitted(fitted[i]);
 }
 
 /* The target was 10%, and the prediction is 10.8% low. This keeps the miss from growing; do not
