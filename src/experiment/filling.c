@@ -3,6 +3,8 @@
 #include "base/findings.h"
 #include "experiment/pooling.h"
 
+#include <math.h>
+
 #define CURE "raise run.budget, or set a longer run.warmup and run.duration"
 
 /* A slight overload takes very long to show, and does the figures little harm. */
@@ -24,7 +26,7 @@ static bool buffers_gained(const WeftPooled *pooled)
     return (double)pooled->transport.sent_bytes > 1.01 * (double)pooled->transport.received_bytes;
 }
 
-static bool warn_of_class(const WeftPooled *pooled, const char *name, json_t *warnings)
+static bool warn_of_hidden_overload(const WeftPooled *pooled, const char *name, json_t *warnings)
 {
     double bound = pooled->offered.bound.load;
     double load = pooled->is_saturated ? pooled->accepted_bytes / pooled->sendable_bytes
@@ -40,6 +42,26 @@ static bool warn_of_class(const WeftPooled *pooled, const char *name, json_t *wa
     return true;
 }
 
+/* A network that starts empty gains packets until the first have crossed it, at any load. One
+ * that drops packets holds no host back, however overloaded. */
+static bool warn_of_false_overload(const WeftPooled *pooled, double seed_count, const char *name,
+                                   json_t *warnings)
+{
+    const WeftBound *bound = &pooled->offered.bound;
+    double longest_ps =
+        pooled->latencies.count > 0 ? (double)pooled->latencies.most_ps : (double)INFINITY;
+    if (!pooled->is_saturated || pooled->hosts_fall_behind || pooled->deadlocked ||
+        pooled->all_transport.lost_packets > 0 ||
+        (bound->is_known && pooled->offered.load > bound->load) ||
+        pooled->warmup_ps / seed_count >= longest_ps)
+        return false;
+    weft_add_finding(warnings, WEFT_MEASURED_TOO_EARLY,
+                     "%s%sthe network may be filling, not saturated: its hosts kept up, and the "
+                     "warm-up was shorter than the longest latency; set a longer run.warmup",
+                     name ? name : "", name ? ": " : "");
+    return true;
+}
+
 void weft_warn_of_filling(WeftOutcome *const *outcomes, size_t count, json_t *warnings)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
@@ -47,8 +69,9 @@ void weft_warn_of_filling(WeftOutcome *const *outcomes, size_t count, json_t *wa
         return;
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         g_autofree WeftPooled *pooled = weft_pool_outcomes(outcomes, count, i);
-        if (bound_applies(testbed, pooled) &&
-            warn_of_class(pooled, testbed->classes[i].name, warnings))
+        const char *name = testbed->classes[i].name;
+        if ((bound_applies(testbed, pooled) && warn_of_hidden_overload(pooled, name, warnings)) ||
+            warn_of_false_overload(pooled, (double)count, name, warnings))
             return;
     }
 }

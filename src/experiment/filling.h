@@ -1,5 +1,4 @@
-/* Warnings for figures above the analytic bound: buffers that are still filling hide an overload.
- */
+/* Warnings for a network that is still filling, which can hide an overload or pass for one. */
 #pragma once
 
 #include "experiment/run.h"

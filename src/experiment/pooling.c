@@ -29,6 +29,7 @@ static void add_window(WeftPooled *pooled, const WeftOutcome *outcome, uint32_t 
     }
     weft_tally_merge(&pooled->latencies, &part->latencies);
     pooled->is_saturated |= part->backlog_grows;
+    pooled->hosts_fall_behind |= part->hosts_fall_behind;
     pooled->warmup_ps += (double)window->start_ps;
     pooled->length_ps += length_ps;
     pooled->accepted_bytes += part->accepted_bytes;

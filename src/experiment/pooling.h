@@ -7,6 +7,7 @@ typedef struct {
     WeftTally latencies, responses;
     double ci95_ps; /* NAN if there is no interval */
     bool is_saturated;
+    bool hosts_fall_behind;
     bool ends;                     /* it is a job, or all the traffic of a run that has one */
     const WeftOutcome *deadlocked; /* the first, or NULL */
     bool has_stuck_ranks;          /* in any class */

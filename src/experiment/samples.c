@@ -66,15 +66,18 @@ void weft_samples_take(const WeftSimulation *simulation, WeftSample *samples, si
 static void judge_backlog(const WeftSample *samples, size_t count, double noise_bytes,
                           WeftTime length_ps, WeftTrafficWindow *own)
 {
-    g_autofree double *total = g_new(double, 3 * count);
+    g_autofree double *total = g_new(double, 4 * count);
     double *worst_host = total + count, *in_network = total + 2 * count;
+    double *in_hosts = total + 3 * count;
     for (size_t i = 0; i < count; i++) {
         total[i] = samples[i].total_bytes;
         worst_host[i] = samples[i].worst_host_bytes;
         in_network[i] = samples[i].network_bytes;
+        in_hosts[i] = total[i] - in_network[i];
     }
-    own->backlog_grows = weft_keeps_growing(total, count, noise_bytes) ||
-                         weft_keeps_growing(worst_host, count, noise_bytes);
+    bool worst_grows = weft_keeps_growing(worst_host, count, noise_bytes);
+    own->backlog_grows = worst_grows || weft_keeps_growing(total, count, noise_bytes);
+    own->hosts_fall_behind = worst_grows || weft_keeps_growing(in_hosts, count, noise_bytes);
     own->network_fills = weft_keeps_growing(in_network, count, noise_bytes);
     own->backlog_bytes_per_ps =
         (samples[count - 1].total_bytes - samples[0].total_bytes) / (double)length_ps;
@@ -99,6 +102,7 @@ void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, s
                       window->length_ps, own);
         window->all.backlog_grows |= own->backlog_grows;
         window->all.network_fills |= own->network_fills;
+        window->all.hosts_fall_behind |= own->hosts_fall_behind;
         window->all.backlog_bytes_per_ps += own->backlog_bytes_per_ps;
     }
     window->all.latency_ps = weft_batch_means(all, count);

@@ -215,11 +215,14 @@ static void gather_unseen(json_t *gathered, json_t *warnings, const char *place,
     json_object_update(codes_seen, codes);
 }
 
-/* Most warnings recur at every point, so each code is taken from the first point that has it. */
+/* Most warnings recur at every point, so each code is taken from the first point that has it.
+ * Those of the curve itself say nothing of the others, so each curve keeps them. */
 static void gather_warnings(json_t *gathered, const WeftCurve *curve, json_t *codes_seen)
 {
     g_autoptr(json_t) own = weft_curve_warnings(curve);
-    gather_unseen(gathered, own, curve->description, codes_seen);
+    g_autoptr(json_t) own_codes = json_object();
+    gather_unseen(gathered, own, curve->description, own_codes);
+    json_object_update(codes_seen, own_codes);
     for (size_t i = 0; i < json_array_size(curve->points); i++)
         gather_unseen(gathered, json_object_get(json_array_get(curve->points, i), "warnings"),
                       curve->description, codes_seen);

@@ -11,6 +11,7 @@ typedef struct {
     WeftEstimate latency_ps;
     bool backlog_grows; /* of all hosts together, or of the one farthest behind */
     bool network_fills;
+    bool hosts_fall_behind; /* the backlog grows without the part that is in the network */
     double backlog_bytes_per_ps;
     double accepted_bytes; /* received, but of multicast the mean over its receivers */
 } WeftTrafficWindow;

@@ -1,5 +1,7 @@
 #include "support/program.h"
 
+#include <string.h>
+
 static void fabrics_keep_their_order_and_saturate_by_their_bisection(void **state)
 {
     g_autoptr(json_t) comparison = run_json("compare torus:8 mesh:8 run.seeds=2 run.budget=300000");
@@ -46,6 +48,34 @@ static void figures_above_the_bound_are_warned_of(void **state)
     }
 }
 
+static void each_curve_above_its_bound_is_named(void **state)
+{
+    g_auto(Finished) finished =
+        run_program("sweep torus:4x4 --vary faults.links=2,4 run.budget=50000");
+    assert_contains(finished.err, "faults.links=2: the saturation load");
+    assert_contains(finished.err, "faults.links=4: the saturation load");
+}
+
+static void a_network_that_is_only_filling_is_told_from_a_saturated_one(void **state)
+{
+    static const struct {
+        const char *arguments;
+        bool is_filling;
+    } cases[] = {
+        { "torus:8x8 traffic.load=0.1 link.delay=5us run.warmup=0 run.duration=20us", true },
+        { "torus:8x8 traffic.load=0.1 link.delay=5us run.warmup=0 run.duration=4us", true },
+        { "mesh:8 traffic.load=0.9 run.warmup=0 run.duration=50us", false },
+        { "fattree:k=8,n=1 switch.queueing=fifo traffic.load=0.9 run.warmup=0 run.duration=50us",
+          false },
+        { "mesh:4x4 model=loongson traffic.load=0.002 run.budget=100000", false },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Finished) finished = run_program("run %s", cases[i].arguments);
+        assert_contains(finished.out, "Saturated");
+        assert_int_equal(strstr(finished.err, "may be filling") != NULL, cases[i].is_filling);
+    }
+}
+
 static void what_may_pass_the_bound_is_not_warned_of(void **state)
 {
     /* Flows that miss the busiest link carry on, and a switch that drops holds nobody back. */
@@ -66,6 +96,8 @@ int main(void)
         cmocka_unit_test(fabrics_keep_their_order_and_saturate_by_their_bisection),
         cmocka_unit_test(the_text_shows_fabrics_side_by_side),
         cmocka_unit_test(figures_above_the_bound_are_warned_of),
+        cmocka_unit_test(each_curve_above_its_bound_is_named),
+        cmocka_unit_test(a_network_that_is_only_filling_is_told_from_a_saturated_one),
         cmocka_unit_test(what_may_pass_the_bound_is_not_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
