@@ -13,6 +13,8 @@ enum {
     /* Few, because those after the first saturated one are run for nothing. */
     RISING_LOADS_AT_ONCE = 4,
     USUAL_PROBES = 6,
+    /* As many as a plot shows. A picture for each of thousands would swamp the result. */
+    CURVES_DRAWN_IF_DEADLOCKED = 8,
 };
 
 static WeftCurve *new_curve(const char *fabric_name, const char *description, WeftLoadPlan plan)
@@ -203,8 +205,10 @@ static double drawing_merit(json_t *run, double load)
 
 static bool deserves_drawing(const WeftCurve *curve, json_t *run, double load)
 {
-    return curve->starts_subject && (!curve->is_searching || weft_document_deadlock(run)) &&
-           (!curve->drawing || drawing_merit(run, load) > curve->drawing_merit);
+    bool is_wanted = weft_document_deadlock(run)
+                         ? curve->starts_subject || curve->number < CURVES_DRAWN_IF_DEADLOCKED
+                         : curve->starts_subject && !curve->is_searching;
+    return is_wanted && (!curve->drawing || drawing_merit(run, load) > curve->drawing_merit);
 }
 
 json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes)

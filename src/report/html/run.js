@@ -24,6 +24,24 @@ const setupFields = [
     ["Seeds", "seeds"],
 ];
 
+/**
+ * Work that runs to an end as fast as it can has no load to speak of.
+ * @param {Json} result A run, a class, a design, or a row of a summary.
+ */
+function isUnpaced(result) {
+    return isKnown(result.completion_ns) && result.offered_load === 1 && !("traffic.load" in result);
+}
+
+/**
+ * @param {Json} result
+ * @returns {Json} A copy without the figures that mean nothing for it.
+ */
+function withoutMoot(result) {
+    if (isUnpaced(result))
+        return { ...result, offered_load: null, accepted_load: null, bound: null, saturated: null };
+    return result.deadlock ? { ...result, saturated: null } : result;
+}
+
 /** @param {Json} run */
 function trafficName(run) {
     const name = run.application?.name || run.scenario?.traffic?.pattern;
@@ -146,7 +164,7 @@ function workloadSection(run) {
             ["Median flow", "application.flow_completion_ns.p50", showTime],
             ["p99 flow", "application.flow_completion_ns.p99", showTime],
         ], parts.filter((/** @type {Json} */ part) => part.application))),
-        titled("Classes", columnTable([["Pattern", "pattern"], ...measureFields], run.classes || [],
+        titled("Classes", columnTable([["Pattern", "pattern"], ...measureFields], run.classes?.map(withoutMoot) || [],
                                       run.classes?.map((/** @type {Json} */ one) => one.name))),
     ]);
 }
@@ -163,9 +181,12 @@ function busiestLinksTable(result) {
     return titled("Busiest links", rowTable(linkFields, result.bottlenecks));
 }
 
-/** @param {Json[] | undefined} cycle */
-function cycleTable(cycle) {
-    return titled("The cycle of channels", rowTable([
+/**
+ * @param {Json[] | undefined} cycle
+ * @param {string} whose
+ */
+function cycleTable(cycle, whose = "") {
+    return titled(`The cycle of channels${whose}`, rowTable([
         ["From", "from"], ["To", "to"], ["Lane", "lane"], ["Held by packets from", "source"],
         ["to", "destination"],
     ], cycle));
@@ -186,7 +207,7 @@ function runLayout(run) {
         parts: [
             section("Latency and throughput", [
                 sideBySide([distributionPlot(parts, ""), timelinePlot(parts, run.warmup_ns)]),
-                sideBySide([titled("Measures", columnTable(measureFields, [run])),
+                sideBySide([titled("Measures", columnTable(measureFields, [withoutMoot(run)])),
                             titled("The run", columnTable(setupFields, [run]))]),
             ]),
             workloadSection(run),

@@ -118,7 +118,8 @@ function loadPlots(curves) {
             y: { title: "Mean latency", units: timeUnits, show: showTime, isLog: true },
             series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
             rules: [...bounds("x"), ...curves.map((curve, series) =>
-                /** @type {PlotRule} */ ({ axis: "x", series, value: curve.saturation_load }))],
+                /** @type {PlotRule} */ ({ axis: "x", series,
+                                           value: curve.saturation_load === 1 ? null : curve.saturation_load }))],
         }),
         linePlot({
             title: "Throughput against load", x,
@@ -140,7 +141,7 @@ function keyPlot(curves, key, x, measure) {
     return linePlot({
         title: `${measure.title} against ${key}`, x, y: { ...measure, isLog: measure.units === timeUnits },
         caption: measure.interval ? "Bars are 95% intervals. A saturated run has no latency." : "",
-        series: seriesOf(curves, key, measure, x.names ? String : undefined),
+        series: seriesOf(curves, key, measure, x.names ? String : Number),
     });
 }
 
@@ -175,7 +176,7 @@ function studyResults(study, curves) {
     /** @type {Json[]} */
     const values = study.varied[key];
     const joined = joinAlong(study, curves, key);
-    const names = typeof values[0] === "number" ? undefined : values.map(String);
+    const names = values.every(value => Number.isFinite(Number(value))) ? undefined : values.map(String);
     const x = { title: key, show: String, names, isLog: true };
     return { plots: measures.map(measure => keyPlot(joined, key, x, measure)),
              finding: trendFinding(joined, key, measures) };
@@ -191,7 +192,7 @@ function studyTables(study, curves) {
     /** @type {Field[]} */
     const measured = measuresOf(rows).filter(({ column }) => !hasLoads || column !== "saturation_load")
         .map(({ title, column, show }) => [title, column, show]);
-    const state = rows.map(row => ({ ...row, state: row.deadlocked ? "deadlocked"
+    const state = rows.map(row => ({ ...withoutMoot(row), state: row.deadlocked ? "deadlocked"
         : row.saturated ? "saturated" : row.converged ? null : "not converged" }));
     return [
         section("Structure", [study.structures ? columnTable(structureFields, study.structures,
@@ -206,6 +207,19 @@ function studyTables(study, curves) {
                 ["Accepted", "accepted_load", showShare], ...measured, ["State", "state"],
             ], state)),
         ]),
+    ];
+}
+
+/**
+ * @param {Json} study
+ * @param {Curve[]} curves
+ */
+function fabricFigures(study, curves) {
+    const hasNoLoad = study.summary.every(isUnpaced), stuck = curves.find(curve => curve.deadlock);
+    return [
+        ...study.drawings.map((/** @type {Json} */ curve) => fabricFigure(
+            hasNoLoad ? { ...curve, drawing: { ...curve.drawing, offered_load: null } } : curve)),
+        stuck ? cycleTable(stuck.deadlock.cycle, ` of ${stuck.name}, at ${showShare(stuck.deadlock.load)} load`) : null,
     ];
 }
 
@@ -257,8 +271,7 @@ function studyLayout(study) {
             section("Latency and throughput", [
                 sideBySide([...plots, distributionPlot(detailed, remark), timelinePlot(detailed, null)])]),
             section("Fabrics", [
-                ...study.drawings.map(fabricFigure),
-                cycleTable(curves.find(curve => curve.deadlock)?.deadlock.cycle),
+                ...fabricFigures(study, curves),
                 titled("The busiest link of each", rowTable([["Run", "name"], ...linkFields],
                     runs.flatMap(({ name, run }) => run.bottlenecks.slice(0, 1)
                         .map((/** @type {Json} */ link) => ({ ...link, name }))))),

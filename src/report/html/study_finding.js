@@ -12,6 +12,13 @@ function showMargin(ratio) {
     return ratio >= 2 ? `${showFactor(ratio)} the` : `${percent}% ${ratio > 1 ? "above" : "below"} the`;
 }
 
+/** @param {{name: string, value: number}[]} ranked By saturation load, which is 1 without saturation. */
+function fullLoadSentence(ranked) {
+    const names = ranked.filter(({ value }) => value === 1).map(({ name }) => name), next = ranked[names.length];
+    return `${showNames(names)} ${names.length > 1 ? "carry" : "carries"} full load` +
+           `${next ? `, while ${next.name} saturates at ${showShare(next.value)}` : ""}.`;
+}
+
 /**
  * Empty if fewer than two of the rows have the measure.
  * @param {{name: string, row: Json}[]} entries
@@ -23,6 +30,8 @@ function rankingSentence(entries, { title, column, interval = "", show, isBetter
         .sort((a, b) => isBetterHigh ? b.value - a.value : a.value - b.value);
     if (ranked.length < 2)
         return "";
+    if (column === "saturation_load" && ranked[0].value === 1)
+        return fullLoadSentence(ranked);
     const [best] = ranked, what = title[0].toLowerCase() + title.slice(1);
     const tied = ranked.filter(({ value, ci95 }) =>
         Math.abs(value - best.value) <= Math.max(ci95 + best.ci95, tieShare * best.value));
