@@ -26,7 +26,7 @@ static const struct {
       OPTION_JSON, 0 },
     { "--csv", "", "print the summary as CSV", offsetof(Arguments, csv), G_OPTION_ARG_NONE,
       OPTION_CSV, 0 },
-    { "--output", "FILE", "write the result to a .json, .csv or .txt file instead",
+    { "--output", "FILE", "write the result to a .html, .json, .csv or .txt file",
       offsetof(Arguments, output), G_OPTION_ARG_FILENAME, OPTION_OUTPUT, 'o' },
     { "--to", "FORMAT", "write the fabric: cables, ibnetdiscover, ibsim, slurm, dot or graphml",
       offsetof(Arguments, to), G_OPTION_ARG_FILENAME, OPTION_TO, 0 },

@@ -17,7 +17,7 @@ const Command compare_command = {
     .name = "compare",
     .synopsis = "FABRIC FABRIC ... [key=value ...]",
     .purpose = "Set networks side by side, in structure and under the same traffic",
-    .examples = "  weft compare mesh:4x4 torus:4x4 fattree:k=4,n=2\n"
+    .examples = "  weft compare mesh:4x4 torus:4x4 fattree:k=4,n=2 -o report.html\n"
                 "  weft compare mesh:4x4 torus:4x4 traffic.pattern=transpose traffic.load=0.2\n",
     .fewest_operands = 2,
     .most_operands = G_MAXUINT,

@@ -48,7 +48,9 @@ static bool execute(const Arguments *arguments, GError **error)
     if (has_shard(documents))
         return merge(arguments, documents, error);
     if (!arguments->output || !weft_report_format_for(arguments->output, NULL)->is_page)
-        return weft_refuse(error, "name the page to write, as in -o report.html");
+        return weft_refuse(
+            error,
+            "name the page to write, as in -o report.html; only shards merge into other formats");
     for (size_t i = 0; i < json_array_size(documents); i++)
         weft_draw_chosen_design(json_array_get(documents, i));
     g_autoptr(GString) page = g_string_new(NULL);

@@ -45,7 +45,7 @@ const Command sweep_command = {
     .name = "sweep",
     .synopsis = "FABRIC ... [--vary KEY=VALUES ...] [key=value ...]",
     .purpose = "Vary settings, or raise the load until the network saturates",
-    .examples = "  weft sweep mesh:4x4 torus:4x4\n"
+    .examples = "  weft sweep mesh:4x4 torus:4x4 -o curves.html\n"
                 "  weft sweep torus:4x4 --vary link.delay=10ns:50ns:10ns traffic.load=0.3\n"
                 "  weft sweep mesh:4x4 --vary switch.queueing=voq,fifo "
                 "--vary traffic.load=0.2:1:0.2 --csv\n"
