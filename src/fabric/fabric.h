@@ -104,6 +104,7 @@ typedef struct WeftFabric {
     WeftGrid grid;
     WeftTree tree;
     WeftDragonfly dragonfly;
+    const struct WeftFabric *intact; /* of a remnant that has lost a cable; otherwise NULL */
     WeftInventory *inventory;
     GPtrArray *warnings; /* of WeftWarning: what a reader found odd but could read */
 } WeftFabric;

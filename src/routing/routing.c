@@ -126,7 +126,7 @@ static void refuse_misfit(const Algorithm *algorithm, const WeftFabric *fabric, 
 }
 
 static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const WeftFabric *fabric,
-                            const WeftSettings *settings, GError **error)
+                            const WeftSettings *settings, uint32_t most_lanes, GError **error)
 {
     g_autoptr(WeftRouting) routing = g_new(WeftRouting, 1);
     *routing = (WeftRouting){
@@ -134,6 +134,7 @@ static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const 
         .fabric = fabric,
         .selection = WEFT_SELECT_RANDOM,
         .lane_count = 1,
+        .most_lanes = most_lanes,
     };
     return algorithm->prepare(routing, settings, error) ? g_steal_pointer(&routing) : NULL;
 }
@@ -141,9 +142,15 @@ static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const 
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error)
 {
+    return weft_routing_new_within(fabric, settings, WEFT_MAX_LANES, error);
+}
+
+WeftRouting *weft_routing_new_within(const WeftFabric *fabric, const WeftSettings *settings,
+                                     uint32_t most_lanes, GError **error)
+{
     static const Algorithm given = { .name = "tables", .prepare = weft_given_prepare };
     if (weft_asks_for_tables(settings))
-        return prepare(&given, given.name, fabric, settings, error);
+        return prepare(&given, given.name, fabric, settings, most_lanes, error);
     if (*weft_settings_text(settings, "routing.service_levels") ||
         *weft_settings_text(settings, "routing.sl2vl")) {
         weft_refuse(error, "routing.service_levels and routing.sl2vl need routing.tables");
@@ -152,13 +159,13 @@ WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *sett
     static const Algorithm outside = { .prepare = weft_added_routing_prepare };
     const WeftAddedRouting *added = weft_settings_added_choice(settings, "routing.algorithm");
     if (added)
-        return prepare(&outside, added->name, fabric, settings, error);
+        return prepare(&outside, added->name, fabric, settings, most_lanes, error);
     const Algorithm *algorithm =
         weft_settings_is_auto(settings, "routing.algorithm")
             ? first_to_fit(fabric)
             : &algorithms[weft_settings_choice(settings, "routing.algorithm")];
     if (fits(algorithm, fabric))
-        return prepare(algorithm, algorithm->name, fabric, settings, error);
+        return prepare(algorithm, algorithm->name, fabric, settings, most_lanes, error);
     refuse_misfit(algorithm, fabric, error);
     return NULL;
 }
@@ -166,7 +173,8 @@ WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *sett
 WeftRouting *weft_base_routing_new(const WeftRouting *outer, const WeftSettings *settings,
                                    GError **error)
 {
-    return prepare(first_to_fit(outer->fabric), outer->name, outer->fabric, settings, error);
+    return prepare(first_to_fit(outer->fabric), outer->name, outer->fabric, settings,
+                   outer->most_lanes / 2, error);
 }
 
 void weft_routing_free(WeftRouting *routing)

@@ -97,6 +97,8 @@ struct WeftRouting {
     uint32_t waypoint_count;
     bool detours_are_optional; /* the first switch decides; count_paths counts the direct ways */
     uint32_t lane_count;       /* needed */
+    uint32_t most_lanes;       /* on offer, which a routing that can do with fewer keeps to */
+    uint32_t mending_lanes;    /* the last so many serve only packets that go around faults */
     uint32_t other_entry_lane; /* if not 0, packets that enter on it have routes of their own */
     uint32_t other_lids;       /* of each host, past its first, that have routes of their own */
     /* A bit for each lane on which a hop that does not go straight on must leave a bubble. */
@@ -125,5 +127,8 @@ bool weft_asks_for_tables(const WeftSettings *settings);
  * fabric, which must outlive it. */
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
                               GError **error);
+/* The same, where links have only so many lanes for it. It may still need more. */
+WeftRouting *weft_routing_new_within(const WeftFabric *fabric, const WeftSettings *settings,
+                                     uint32_t most_lanes, GError **error);
 void weft_routing_free(WeftRouting *routing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftRouting, weft_routing_free)
