@@ -1,7 +1,6 @@
 #include "experiment/check.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "experiment/impact.h"
 #include "experiment/ranking.h"
 
 static json_t *check_and_rank(WeftSubject *subject, const char *count_text,
@@ -12,7 +11,6 @@ static json_t *check_and_rank(WeftSubject *subject, const char *count_text,
         weft_refuse(error, "--rank-failures takes a whole number from 1, not '%s'", count_text);
         return NULL;
     }
-    weft_choose_algorithm_for_faults(subject->fabric, subject->settings);
     g_autoptr(json_t) ranked =
         weft_rank_failures(subject, (uint32_t)count, arguments->threads, error);
     json_t *document = ranked ? weft_check(subject, arguments->links != NULL, error) : NULL;

@@ -92,18 +92,6 @@ static WeftSettings *without_faults(const WeftSettings *settings)
     return intact;
 }
 
-void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *settings)
-{
-    if (fabric->shape == WEFT_SHAPE_IRREGULAR ||
-        !weft_settings_is_auto(settings, "routing.algorithm"))
-        return;
-    g_autoptr(WeftSettings) trial = without_faults(settings);
-    weft_settings_set(trial, "faults.links", "1", NULL);
-    g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(fabric, trial, NULL);
-    if (testbed)
-        weft_testbed_pin_algorithm(testbed, settings);
-}
-
 static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
     WeftUniformBound bound =
@@ -123,7 +111,6 @@ json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *ch
     if (weft_count_faults(damage->faults, 0) + weft_count_faults(damage->degraded, 0) == 0)
         return json_null();
     g_autoptr(WeftSettings) intact_settings = without_faults(settings);
-    weft_testbed_pin_algorithm(testbed, intact_settings);
     g_autoptr(WeftTestbed) intact = weft_testbed_new_idle(testbed->outer, intact_settings, NULL);
     json_t *before = json_null();
     if (intact) {

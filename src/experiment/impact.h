@@ -16,10 +16,6 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
 /* The ordered pairs of hosts that no cables join. */
 uint64_t weft_pairs_across_planes(const WeftFabric *fabric);
 
-/* If routing.algorithm is auto, sets it to what auto means once a link has failed, so that results
- * with and without faults can be compared. */
-void weft_choose_algorithm_for_faults(const WeftFabric *fabric, WeftSettings *settings);
-
 /* `impact`: the testbed beside the same without its faults at the start; null if it has none. */
 json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check,
                             const WeftSettings *settings);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "config/classes.h"
 #include "experiment/axis.h"
-#include "experiment/impact.h"
 #include "experiment/shard.h"
 #include "experiment/study.h"
 #include "experiment/summary.h"
@@ -79,14 +78,10 @@ static bool apply_combination(const Grid *grid, unsigned combination, WeftCurve 
     return true;
 }
 
-static bool varies_failures(json_t *varied)
-{
-    return json_object_get(varied, "faults.links") || json_object_get(varied, "faults.switches");
-}
-
 static bool varies_faults(json_t *varied)
 {
-    return varies_failures(varied) || json_object_get(varied, "faults.degraded");
+    return json_object_get(varied, "faults.links") || json_object_get(varied, "faults.switches") ||
+           json_object_get(varied, "faults.degraded");
 }
 
 static bool has_timed_faults(const WeftSettings *settings)
@@ -96,12 +91,10 @@ static bool has_timed_faults(const WeftSettings *settings)
            strchr(weft_settings_text(settings, "faults.degraded"), '@');
 }
 
-/* A light load hides the decline, and a change of algorithm would pass for part of it. */
-static void fit_to_faults(const Grid *grid, WeftCurve *curve)
+/* A light load hides the decline. */
+static void fit_to_faults(WeftCurve *curve)
 {
     const WeftSettings *settings = curve->settings;
-    if (varies_failures(grid->values) && !json_object_get(grid->values, "routing.algorithm"))
-        weft_choose_algorithm_for_faults(curve->subject->fabric, curve->settings);
     if (curve->plan == WEFT_LOADS_HELD && weft_settings_is_auto(settings, "traffic.load") &&
         weft_settings_is_auto(settings, "traffic.interval") &&
         !weft_settings_class_name(settings, 0) && !has_timed_faults(settings))
@@ -143,7 +136,7 @@ static bool add_curves(GPtrArray *curves, const Grid *grid, const GPtrArray *sub
             if (!apply_combination(grid, combination, curve, error))
                 return false;
             if (varies_faults(grid->values))
-                fit_to_faults(grid, curve);
+                fit_to_faults(curve);
             runs += points_a_curve * (double)weft_settings_count(curve->settings, "run.seeds");
         }
     }

@@ -109,7 +109,7 @@ static WeftRouting *route_with_tables(const WeftTestbed *testbed, const WeftStag
     weft_settings_set(settings, "routing.tables", "", NULL);
     weft_settings_set(settings, "routing.service_levels", "", NULL);
     weft_settings_set(settings, "routing.sl2vl", "", NULL);
-    return weft_routing_new(whole, settings, error);
+    return weft_routing_new_within(whole, settings, weft_lanes_on_offer(settings), error);
 }
 
 /* Without a stage, for the intact fabric. */
@@ -120,20 +120,21 @@ static WeftRouting *route(const WeftTestbed *testbed, const WeftStage *stage, GE
         stage && testbed->machine->hosts_a_node ? stage->outer : testbed->outer;
     WeftRouting *routing =
         weft_asks_for_tables(testbed->settings) ? route_with_tables(testbed, stage, whole, error)
-        : testbed->machine->route ? testbed->machine->route(whole, outer, testbed->settings, error)
-                                  : weft_routing_new(whole, testbed->settings, error);
+        : testbed->machine->route
+            ? testbed->machine->route(whole, outer, testbed->settings, error)
+            : weft_routing_new_within(whole, testbed->settings,
+                                      weft_lanes_on_offer(testbed->settings), error);
     if (routing && !routing->bubble_lanes && weft_asks_for_bubble(testbed->settings)) {
         weft_refuse(error,
                     "routing.bubble: on needs dor or adaptive routing on a generated torus or "
                     "mesh, with model=generic or bluegene; leave it out");
         weft_routing_free(g_steal_pointer(&routing));
     }
-    if (!routing && whole->shape != testbed->damage->whole->shape)
-        g_prefix_error(error, "the faults leave a fabric with no regular shape: ");
     return routing;
 }
 
-void weft_testbed_pin_algorithm(const WeftTestbed *testbed, WeftSettings *settings)
+/* Resolves routing.algorithm to the testbed's, unless that has given tables. */
+static void pin_algorithm(const WeftTestbed *testbed, WeftSettings *settings)
 {
     if (!testbed->routing->given)
         weft_settings_resolve(settings, "routing.algorithm", testbed->routing->name);
@@ -143,7 +144,9 @@ WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage
 {
     /* A machine's routing may resolve settings. */
     g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);
-    weft_testbed_pin_algorithm(testbed, settings);
+    pin_algorithm(testbed, settings);
+    /* More damage may need more lanes than the testbed settled on. */
+    weft_settings_set(settings, "switch.lanes", "auto", NULL);
     WeftTestbed own = *testbed;
     own.settings = settings;
     own.damage = damage;
@@ -206,7 +209,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
     testbed->transport.nodes = testbed->network.nodes;
     /* After a later fault, auto may come to mean another algorithm. */
     if (!weft_has_later_faults(testbed->damage))
-        weft_testbed_pin_algorithm(testbed, settings);
+        pin_algorithm(testbed, settings);
     /* The links of cut-off hosts are still in the fabric, and a machine may try to use them. */
     if (weft_has_later_faults(testbed->damage) || machine->behaviour)
         testbed->network.down_ps = testbed->damage->down_ps;

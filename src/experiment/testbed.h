@@ -35,9 +35,6 @@ struct WeftTestbed {
 WeftTestbed *weft_testbed_new_idle(const WeftFabric *fabric, const WeftSettings *settings,
                                    GError **error);
 
-/* Resolves routing.algorithm to the testbed's, unless that has given tables. */
-void weft_testbed_pin_algorithm(const WeftTestbed *testbed, WeftSettings *settings);
-
 /* The testbed's algorithm on what other damage leaves at the start. Threads may call it side by
  * side. */
 WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage, GError **error);

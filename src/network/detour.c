@@ -68,8 +68,10 @@ static uint32_t choose_waypoint(const WeftShard *shard, const WeftPacket *packet
     /* No switch has this number, so the draw is independent of those among hops. */
     uint32_t luck = weft_random_vary(packet->salt, WEFT_NONE);
     uint32_t drawn = weft_random_below(luck, routing->waypoint_count);
-    bool is_taken = !routing->detours_are_optional ||
-                    is_worth_a_detour(shard, packet, &routing->waypoints[drawn]);
+    const WeftWaypoint *waypoint = &routing->waypoints[drawn];
+    if (!weft_can_detour(routing, shard->device))
+        return 0;
+    bool is_taken = !routing->detours_are_optional || is_worth_a_detour(shard, packet, waypoint);
     return is_taken ? drawn + 1 : 0;
 }
 

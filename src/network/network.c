@@ -16,13 +16,14 @@ enum {
     FEWEST_HOSTS_TO_FORESEE = 1 << 14,
 };
 
-static size_t output_bytes(uint32_t lane_count)
+static size_t output_bytes(uint32_t lane_count, uint32_t seldom_used_lanes)
 {
     /* One lane takes the room of two, so that a port does not straddle cache lines. */
     size_t bytes = sizeof(WeftOutput) + MAX(lane_count, 2) * sizeof(WeftLane);
-    /* Likewise a port that nearly fills its last line: its first two lanes then share the first. */
+    /* Likewise a port that nearly fills its last line, or seldom needs it: its first two lanes then
+     * share the first. */
     size_t spare_bytes = -bytes % WEFT_CACHE_LINE_BYTES;
-    return spare_bytes <= 2 * sizeof(WeftLane) ? bytes + spare_bytes : bytes;
+    return spare_bytes <= 2 * sizeof(WeftLane) || seldom_used_lanes ? bytes + spare_bytes : bytes;
 }
 
 static uint64_t byte_time(double bits_per_s)
@@ -97,7 +98,7 @@ static WeftShard first_shard(const WeftNetwork *network, const WeftNetworkParame
     if (parameters->routing->fabric->host_count < FEWEST_HOSTS_TO_FORESEE)
         endpoints.foresee = NULL;
     WeftShard shard = {
-        .output_bytes = output_bytes(parameters->lane_count),
+        .output_bytes = output_bytes(parameters->lane_count, parameters->routing->mending_lanes),
         .fabric = parameters->routing->fabric,
         .parameters = *parameters,
         .endpoints = endpoints,
@@ -219,7 +220,7 @@ void weft_network_free(WeftNetwork *network)
 
 double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count, bool has_fifos)
 {
-    size_t for_port = output_bytes(lane_count) + sizeof(WeftTime);
+    size_t for_port = output_bytes(lane_count, 0) + sizeof(WeftTime);
     if (has_fifos)
         for_port += sizeof(WeftInput) + lane_count * sizeof(WeftInputLane);
     size_t for_device = sizeof(WeftSocket) + sizeof(WeftUndecided) + 4 * sizeof(WeftEvent);

@@ -219,6 +219,13 @@ static bool read_links(WeftNetworkParameters *parameters, WeftSettings *settings
     return true;
 }
 
+uint32_t weft_lanes_on_offer(const WeftSettings *settings)
+{
+    return weft_settings_is_auto(settings, "switch.lanes")
+               ? WEFT_MAX_LANES
+               : (uint32_t)weft_settings_count(settings, "switch.lanes");
+}
+
 bool weft_switches_drop_when_full(const WeftSettings *settings)
 {
     return g_str_equal(weft_settings_text(settings, "switch.overflow"), "drop");

@@ -142,6 +142,9 @@ bool weft_network_settle_lanes(const WeftNetworkParameters *parameters, WeftSett
                                GError **error);
 void weft_network_parameters_clear(WeftNetworkParameters *parameters);
 
+/* Those that a routing may use: switch.lanes, or all that a link can have. */
+uint32_t weft_lanes_on_offer(const WeftSettings *settings);
+
 bool weft_switches_drop_when_full(const WeftSettings *settings);
 
 bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port);

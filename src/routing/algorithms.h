@@ -21,6 +21,11 @@ WeftPrepareRouting weft_valiant_prepare;
 WeftPrepareRouting weft_ugal_prepare;
 WeftPrepareRouting weft_given_prepare;
 
+/* What a WeftPrepareRouting starts from. */
+WeftRouting *weft_blank_routing(const char *name, const WeftFabric *fabric, uint32_t most_lanes);
+
+bool weft_is_dmodk(const WeftRouting *routing);
+
 /* What "auto" would give, for another routing to build on. Refusals name that other. */
 WeftRouting *weft_base_routing_new(const WeftRouting *outer, const WeftSettings *settings,
                                    GError **error);

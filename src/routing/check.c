@@ -22,6 +22,7 @@ typedef struct {
     uint32_t *planes, *hosts_on; /* by switch */
     uint32_t *host_on;           /* two of each switch's hosts, or one twice */
     Arrival *arrivals;           /* by channel, if the routing has waypoints */
+    uint32_t detouring_hosts;    /* in the waypoints' plane */
     double detoured_paths;
     bool misses_a_waypoint;
     WeftLoss *losses; /* two for each switch */
@@ -97,13 +98,14 @@ static void walk_to_waypoint(Survey *survey, WeftWaypoint waypoint)
     weft_walk_begin(&survey->walk, waypoint, true);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         uint32_t senders = survey->hosts_on[at];
-        if (senders == 0 || senders == fabric->host_count)
+        if (senders == 0 || senders == survey->detouring_hosts || !weft_can_detour(routing, at))
             continue;
         WeftChannelUse *use = explore_from_hosts(survey, at);
         survey->misses_a_waypoint |= use->links_to_go == WEFT_LOST;
         links = MAX(links, use->links_to_go - 1);
         if (!routing->detours_are_optional)
-            use->paths = (double)senders * (fabric->host_count - senders) / routing->waypoint_count;
+            use->paths =
+                (double)senders * (survey->detouring_hosts - senders) / routing->waypoint_count;
         survey->detoured_paths += use->paths;
     }
     weft_walk_spread_paths(&survey->walk);
@@ -149,14 +151,16 @@ static void walk_to(Survey *survey, uint32_t destination, WeftRouteCheck *check)
         return;
     uint32_t receivers = routing->is_by_destination_switch ? survey->hosts_on[last] : 1;
     weft_walk_begin(&survey->walk, (WeftWaypoint){ destination, last, 1 }, false);
-    if (routing->waypoint_count > 0)
-        detour_links = walk_from_waypoints(survey, fabric->host_count - survey->hosts_on[last]);
+    bool has_detours = weft_can_detour(routing, last);
+    if (has_detours)
+        detour_links =
+            walk_from_waypoints(survey, survey->detouring_hosts - survey->hosts_on[last]);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         uint32_t pairs = (survey->hosts_on[at] - (at == last)) * receivers;
         if (pairs == 0 || survey->planes[at] != survey->planes[last])
             continue;
         uint32_t links = at == last ? 0 : detour_links;
-        if (at == last || routing->waypoint_count == 0 || routing->detours_are_optional) {
+        if (at == last || !has_detours || routing->detours_are_optional) {
             uint32_t direct_links = send_from(survey, sender_on(survey, at), pairs);
             links = MAX(links, direct_links);
         }
@@ -329,6 +333,8 @@ WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_b
     Survey survey = {
         weft_walk_new(routing, never_blocks), planes, hosts_on, host_on, arrivals, .losses = losses
     };
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        survey.detouring_hosts += weft_can_detour(routing, at) ? hosts_on[at] : 0;
     check.is_complete = walk_to_all(&survey, &check);
     if (check.is_complete)
         sum_up(&survey, &check);

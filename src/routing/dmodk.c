@@ -14,6 +14,11 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
     return 1;
 }
 
+bool weft_is_dmodk(const WeftRouting *routing)
+{
+    return routing->candidates == candidates;
+}
+
 static double in_turn(uint64_t end, uint64_t link, uint64_t links)
 {
     uint64_t hosts = (end + links - 1 - link) / links;

@@ -1,4 +1,5 @@
 #include "routing/added.h"
+#include "routing/mending/mending.h"
 #include "routing/service_levels.h"
 
 enum {
@@ -13,6 +14,8 @@ typedef struct {
     WeftPrepareRouting *prepare;
     unsigned shapes;
     const char *needs; /* the shapes in words, unless any will do */
+    /* After faults, a generated fabric keeps the routes of its shape, mended. */
+    bool is_mended;
 } Algorithm;
 
 static const char a_grid[] = "a generated mesh, torus, hypercube or HyperX, such as torus:4x4";
@@ -21,16 +24,32 @@ static const char a_dragonfly[] = "a generated dragonfly, such as dragonfly:p=2,
 
 /* "auto" takes the first that fits, so those for each shape begin with a deadlock-free one. */
 static const Algorithm algorithms[] = {
-    { .name = "dor", .prepare = weft_dor_prepare, .shapes = GRIDS, .needs = a_grid },
-    { .name = "dmodk", .prepare = weft_dmodk_prepare, .shapes = TREES, .needs = a_tree },
-    { .name = "random", .prepare = weft_random_prepare, .shapes = TREES, .needs = a_tree },
+    { .name = "dor",
+      .prepare = weft_dor_prepare,
+      .shapes = GRIDS,
+      .needs = a_grid,
+      .is_mended = true },
+    { .name = "dmodk",
+      .prepare = weft_dmodk_prepare,
+      .shapes = TREES,
+      .needs = a_tree,
+      .is_mended = true },
+    { .name = "random",
+      .prepare = weft_random_prepare,
+      .shapes = TREES,
+      .needs = a_tree,
+      .is_mended = true },
     { .name = "minimal",
       .prepare = weft_minimal_prepare,
       .shapes = DRAGONFLIES,
-      .needs = a_dragonfly },
+      .needs = a_dragonfly,
+      .is_mended = true },
     { .name = "updn", .prepare = weft_updn_prepare, .shapes = ANY_SHAPE },
     { .name = "minhop", .prepare = weft_minhop_prepare, .shapes = ANY_SHAPE },
-    { .name = "adaptive", .prepare = weft_adaptive_prepare, .shapes = ANY_SHAPE },
+    { .name = "adaptive",
+      .prepare = weft_adaptive_prepare,
+      .shapes = ANY_SHAPE,
+      .is_mended = true },
     { .name = "valiant", .prepare = weft_valiant_prepare, .shapes = ANY_SHAPE },
     { .name = "ugal", .prepare = weft_ugal_prepare, .shapes = ANY_SHAPE },
     { .name = "ar_updn", .prepare = weft_ar_updn_prepare, .shapes = ANY_SHAPE },
@@ -102,17 +121,14 @@ bool weft_asks_for_bubble(const WeftSettings *settings)
     return g_str_equal(weft_settings_text(settings, "routing.bubble"), "on");
 }
 
-static bool fits(const Algorithm *algorithm, const WeftFabric *fabric)
+static bool must_mend(const Algorithm *algorithm, const WeftFabric *fabric)
 {
-    return algorithm->shapes >> fabric->shape & 1;
+    return algorithm->is_mended && fabric->intact && fabric->intact->shape != WEFT_SHAPE_IRREGULAR;
 }
 
-static const Algorithm *first_to_fit(const WeftFabric *fabric)
+static bool fits(const Algorithm *algorithm, const WeftFabric *fabric)
 {
-    size_t index = 0;
-    while (!fits(&algorithms[index], fabric))
-        index++;
-    return &algorithms[index];
+    return algorithm->shapes >> (must_mend(algorithm, fabric) ? fabric->intact : fabric)->shape & 1;
 }
 
 static void refuse_misfit(const Algorithm *algorithm, const WeftFabric *fabric, GError **error)
@@ -125,10 +141,9 @@ static void refuse_misfit(const Algorithm *algorithm, const WeftFabric *fabric, 
                 algorithm->name, algorithm->needs, others->str);
 }
 
-static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const WeftFabric *fabric,
-                            const WeftSettings *settings, uint32_t most_lanes, GError **error)
+WeftRouting *weft_blank_routing(const char *name, const WeftFabric *fabric, uint32_t most_lanes)
 {
-    g_autoptr(WeftRouting) routing = g_new(WeftRouting, 1);
+    WeftRouting *routing = g_new(WeftRouting, 1);
     *routing = (WeftRouting){
         .name = name,
         .fabric = fabric,
@@ -136,7 +151,38 @@ static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const 
         .lane_count = 1,
         .most_lanes = most_lanes,
     };
-    return algorithm->prepare(routing, settings, error) ? g_steal_pointer(&routing) : NULL;
+    return routing;
+}
+
+static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const WeftFabric *fabric,
+                            const WeftSettings *settings, uint32_t most_lanes, GError **error)
+{
+    bool is_mended = must_mend(algorithm, fabric);
+    g_autoptr(WeftRouting) usual =
+        weft_blank_routing(name, is_mended ? fabric->intact : fabric, most_lanes);
+    if (!algorithm->prepare(usual, settings, error))
+        return NULL;
+    if (!is_mended)
+        return g_steal_pointer(&usual);
+    WeftRouting *mended = weft_blank_routing(name, fabric, most_lanes);
+    weft_mend(mended, g_steal_pointer(&usual));
+    return mended;
+}
+
+/* Mended routes give way only where the links have no lane to spare for them. A name of NULL stands
+ * for the algorithm's own. */
+static WeftRouting *prepare_auto(const char *name, const WeftFabric *fabric,
+                                 const WeftSettings *settings, uint32_t most_lanes, GError **error)
+{
+    for (const Algorithm *algorithm = algorithms;; algorithm++) {
+        if (!fits(algorithm, fabric))
+            continue;
+        WeftRouting *routing =
+            prepare(algorithm, name ? name : algorithm->name, fabric, settings, most_lanes, error);
+        if (!routing || routing->mending_lanes == 0 || routing->lane_count <= most_lanes)
+            return routing;
+        weft_routing_free(routing);
+    }
 }
 
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
@@ -160,10 +206,9 @@ WeftRouting *weft_routing_new_within(const WeftFabric *fabric, const WeftSetting
     const WeftAddedRouting *added = weft_settings_added_choice(settings, "routing.algorithm");
     if (added)
         return prepare(&outside, added->name, fabric, settings, most_lanes, error);
-    const Algorithm *algorithm =
-        weft_settings_is_auto(settings, "routing.algorithm")
-            ? first_to_fit(fabric)
-            : &algorithms[weft_settings_choice(settings, "routing.algorithm")];
+    if (weft_settings_is_auto(settings, "routing.algorithm"))
+        return prepare_auto(NULL, fabric, settings, most_lanes, error);
+    const Algorithm *algorithm = &algorithms[weft_settings_choice(settings, "routing.algorithm")];
     if (fits(algorithm, fabric))
         return prepare(algorithm, algorithm->name, fabric, settings, most_lanes, error);
     refuse_misfit(algorithm, fabric, error);
@@ -173,8 +218,7 @@ WeftRouting *weft_routing_new_within(const WeftFabric *fabric, const WeftSetting
 WeftRouting *weft_base_routing_new(const WeftRouting *outer, const WeftSettings *settings,
                                    GError **error)
 {
-    return prepare(first_to_fit(outer->fabric), outer->name, outer->fabric, settings,
-                   outer->most_lanes / 2, error);
+    return prepare_auto(outer->name, outer->fabric, settings, outer->most_lanes / 2, error);
 }
 
 void weft_routing_free(WeftRouting *routing)

@@ -34,7 +34,7 @@ typedef struct {
     uint32_t source;      /* a host, which matters only to service levels */
     uint32_t destination; /* a host that can be reached from here */
     uint32_t destination_switch;
-    uint32_t in_port;   /* of this switch, numbered through the fabric */
+    uint32_t in_port;   /* of this switch, through the fabric; WEFT_NONE counts as a host's */
     uint8_t in_lane;    /* from a host: 0, or the routing's other_entry_lane */
     uint8_t entry_lane; /* the in_lane that it had at its first switch */
     /* The destination stands for a waypoint. The packet's own has no say until that is reached. */
@@ -95,6 +95,7 @@ struct WeftRouting {
      */
     WeftWaypoint *waypoints;
     uint32_t waypoint_count;
+    const uint32_t *waypoint_planes; /* of each switch, if the waypoints' is one of several */
     bool detours_are_optional; /* the first switch decides; count_paths counts the direct ways */
     uint32_t lane_count;       /* needed */
     uint32_t most_lanes;       /* on offer, which a routing that can do with fewer keeps to */
@@ -115,6 +116,14 @@ struct WeftRouting {
     void *state;
     GDestroyNotify free_state;
 };
+
+/* Faults may have cut a switch off from the waypoints. Its packets then go straight. */
+static inline bool weft_can_detour(const WeftRouting *routing, uint32_t at)
+{
+    const uint32_t *planes = routing->waypoint_planes;
+    return routing->waypoint_count > 0 &&
+           (!planes || planes[at] == planes[routing->waypoints->first_switch]);
+}
 
 extern const WeftSetting weft_routing_settings[];
 

@@ -84,7 +84,7 @@ static bool is_stranded(const WeftRouting *routing, const WeftRouteQuery *query)
     if (previous == WEFT_NONE || weft_bg_is_clear(ways, query->at, query->destination_switch))
         return false;
     return query->in_lane > DETOUR_LANE ||
-           weft_bg_detour_would_climb_again(ways, previous, query->at, query->destination_switch);
+           weft_would_climb_again(ways->tree, previous, query->at, query->destination_switch);
 }
 
 static size_t damaged_candidates(const WeftRouting *routing, const WeftRouteQuery *query,
@@ -119,9 +119,9 @@ WeftRouting *weft_bg_route(const WeftFabric *whole, const WeftFabric *outer, Wef
     *routing = (WeftRouting){
         .name = is_adaptive ? "adaptive" : "dor",
         .fabric = whole,
-        .candidates = ways->survivors ? damaged_candidates : intact_candidates,
-        .count_paths = ways->survivors ? NULL : grid.count_paths,
-        .is_stranded = ways->survivors ? is_stranded : NULL,
+        .candidates = ways->tree ? damaged_candidates : intact_candidates,
+        .count_paths = ways->tree ? NULL : grid.count_paths,
+        .is_stranded = ways->tree ? is_stranded : NULL,
         .selection = is_adaptive ? WEFT_SELECT_LEAST_LOADED : WEFT_SELECT_RANDOM,
         .lane_count = WEFT_BG_TORUS_LANES,
         .other_entry_lane = WEFT_BG_PRIORITY_LANE,

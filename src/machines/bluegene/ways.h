@@ -2,6 +2,7 @@
 #pragma once
 
 #include "routing/grid_steps.h"
+#include "routing/mending/spanning_tree.h"
 
 enum {
     WEFT_BG_MOST_DIRECTIONS = 6,
@@ -13,7 +14,8 @@ typedef struct {
     uint32_t directions; /* the first local ports of a node */
     uint32_t low_bits;   /* of each of the packed coordinates */
     uint32_t strides[WEFT_BG_MOST_DIRECTIONS / 2];
-    struct WeftBgSurvivor *survivors; /* for each node; NULL if no link has failed */
+    WeftSpanningTree *tree; /* NULL if no link has failed */
+    uint32_t *sound_links;  /* see routing/mending/grid.h */
 } WeftBgWays;
 
 /* Takes over the steps of the intact grid. `whole` lacks the failed links. */
@@ -49,13 +51,9 @@ static inline uint32_t weft_bg_next_node(const WeftBgWays *ways, uint32_t node, 
     return weft_neighbour(ways->whole, ways->whole->first_port[node] + port);
 }
 
-/* The rest needs survivors. Whether the x, y, z path between two nodes has all its links. */
+/* The rest needs the tree. Whether the x, y, z path between two nodes has all its links. */
 bool weft_bg_is_clear(const WeftBgWays *ways, uint32_t node, uint32_t destination);
 
 /* From a node that is not clear: the next hop of a path that goes up a spanning tree's order, then
  * down it, and ends at the first node that is clear. Such paths close no cycle. */
 uint32_t weft_bg_detour_port(const WeftBgWays *ways, uint32_t node, uint32_t destination);
-
-/* Whether a packet that is not clear came down to a node from which its detour must go up. */
-bool weft_bg_detour_would_climb_again(const WeftBgWays *ways, uint32_t previous, uint32_t node,
-                                      uint32_t destination);

@@ -60,8 +60,10 @@ static size_t cross_outer_fabric(const Routes *routes, const WeftRouteQuery *que
     size_t count = routes->outer->candidates(routes->outer, &own, hops), kept = 0;
     if (routes->has_outer_lanes)
         return count;
+    /* A lane for mending also tells how far round a fault the packet has come, so it stays. */
     for (; kept < count && (kept == 0 || !hops[kept].is_escape); kept++)
-        hops[kept].lane = 0;
+        if (hops[kept].lane < routes->outer->lane_count - routes->outer->mending_lanes)
+            hops[kept].lane = 0;
     return kept;
 }
 
@@ -95,9 +97,11 @@ WeftRouting *weft_cluster_route(const WeftFabric *whole, const WeftFabric *outer
                                 WeftSettings *settings, GError **error)
 {
     /* With credit for one packet at each spine, the least loaded spine is any idle one. */
-    if (outer->shape == WEFT_SHAPE_TREE && weft_settings_flag(settings, "loongson.idle_spines"))
+    if ((outer->intact ? outer->intact : outer)->shape == WEFT_SHAPE_TREE &&
+        weft_settings_flag(settings, "loongson.idle_spines"))
         weft_settings_resolve(settings, "routing.algorithm", "adaptive");
-    WeftRouting *between_nodes = weft_routing_new(outer, settings, error);
+    WeftRouting *between_nodes =
+        weft_routing_new_within(outer, settings, weft_lanes_on_offer(settings), error);
     if (!between_nodes)
         return NULL;
     if (between_nodes->waypoint_count > 0 || between_nodes->service_levels) {
@@ -124,8 +128,9 @@ WeftRouting *weft_cluster_route(const WeftFabric *whole, const WeftFabric *outer
         .fabric = whole,
         .candidates = candidates,
         .selection = between_nodes->selection,
-        .lane_count =
-            MAX(routes->has_outer_lanes ? between_nodes->lane_count : 1, routes->inbound_lane + 1u),
+        .lane_count = MAX(
+            routes->has_outer_lanes || between_nodes->mending_lanes ? between_nodes->lane_count : 1,
+            routes->inbound_lane + 1u),
         .is_deadlock_free = between_nodes->is_deadlock_free || !routes->has_outer_lanes,
         .state = routes,
         .free_state = free_routes,
