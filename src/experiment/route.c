@@ -24,7 +24,8 @@ static json_t *start_document(const WeftTestbed *testbed)
 }
 
 /* Tables are those of one subnet's own switches, whatever a machine would build around them. */
-static WeftTestbed *prepare_for_tables(const WeftSubject *subject, GError **error)
+static WeftTestbed *prepare_for_tables(const WeftSubject *subject, const char *if_auto,
+                                       GError **error)
 {
     g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
     const WeftMachine *machine = weft_machine_choose(settings);
@@ -34,6 +35,8 @@ static WeftTestbed *prepare_for_tables(const WeftSubject *subject, GError **erro
         return NULL;
     }
     weft_settings_set(settings, "model", "generic", NULL);
+    if (if_auto)
+        weft_settings_resolve(settings, "routing.algorithm", if_auto);
     g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(subject->fabric, settings, error);
     if (!testbed || !testbed->routing->given)
         return g_steal_pointer(&testbed);
@@ -58,10 +61,10 @@ static void warn_of_risks(const WeftRouting *routing, json_t *warnings)
     }
 }
 
-WeftRoutedFabric *weft_route_fabric(const WeftSubject *subject, GError **error)
+static WeftRoutedFabric *route_with(const WeftSubject *subject, const char *if_auto, GError **error)
 {
     g_autoptr(WeftRoutedFabric) routed = g_new0(WeftRoutedFabric, 1);
-    routed->testbed = prepare_for_tables(subject, error);
+    routed->testbed = prepare_for_tables(subject, if_auto, error);
     if (!routed->testbed)
         return NULL;
     uint32_t lmc = (uint32_t)weft_settings_count(subject->settings, "infiniband.lmc");
@@ -71,6 +74,17 @@ WeftRoutedFabric *weft_route_fabric(const WeftSubject *subject, GError **error)
     routed->document = start_document(routed->testbed);
     warn_of_risks(routed->testbed->routing, json_object_get(routed->document, "warnings"));
     return g_steal_pointer(&routed);
+}
+
+/* Under auto, a generated fabric has its own routing if tables can hold that, and any other updn.
+ */
+WeftRoutedFabric *weft_route_fabric(const WeftSubject *subject, GError **error)
+{
+    WeftRoutedFabric *own = subject->fabric->shape != WEFT_SHAPE_IRREGULAR &&
+                                    weft_settings_is_auto(subject->settings, "routing.algorithm")
+                                ? route_with(subject, NULL, NULL)
+                                : NULL;
+    return own ? own : route_with(subject, "updn", error);
 }
 
 void weft_routed_fabric_free(WeftRoutedFabric *routed)

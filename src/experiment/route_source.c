@@ -19,6 +19,11 @@ void weft_describe_route_source(const WeftTestbed *testbed, json_t *routing)
 {
     const WeftGivenTables *given = testbed->routing->given;
     json_object_set_new(routing, "assumed", json_boolean(testbed->outer->inventory && !given));
+    const WeftMachine *machine = testbed->machine;
+    const char *reason = machine->explain_routing
+                             ? machine->explain_routing(testbed->routing, testbed->settings)
+                             : NULL;
+    json_object_set_new(routing, "reason", reason ? json_string(reason) : json_null());
     json_object_set_new(routing, "tables", given ? json_string(given->file) : json_null());
 }
 
@@ -52,4 +57,15 @@ void weft_warn_of_tables(const WeftTestbed *testbed, json_t *warnings)
             testbed->routing->other_lids ? ", but the verdict on deadlock covers all" : "");
     if (weft_asks_for_tables(testbed->settings))
         warn_of_faults(testbed, warnings);
+}
+
+GArray *weft_list_later_routes(const WeftDamage *damage)
+{
+    GArray *list = g_array_new(false, false, sizeof(WeftLaterRoutes));
+    const WeftStage *stage;
+    for (size_t i = 1; (stage = weft_damage_stage(damage, i)); i++) {
+        WeftLaterRoutes routes = { stage->time_ps, stage->routing };
+        g_array_append_val(list, routes);
+    }
+    return list;
 }

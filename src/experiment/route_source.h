@@ -7,8 +7,11 @@
  * not if the user has named a routing.algorithm to take over. */
 bool weft_keeps_tables(const WeftTestbed *testbed, const WeftStage *stage);
 
-/* Adds `assumed` and `tables` to a document's `routing`. */
+/* Adds `assumed`, `reason` and `tables` to a document's `routing`. */
 void weft_describe_route_source(const WeftTestbed *testbed, json_t *routing);
 
 /* What is wrong with the tables, and what becomes of them. */
 void weft_warn_of_tables(const WeftTestbed *testbed, json_t *warnings);
+
+/* Of WeftLaterRoutes, for a machine's plan. */
+GArray *weft_list_later_routes(const WeftDamage *damage);

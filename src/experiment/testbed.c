@@ -217,6 +217,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
         machine->classify(&testbed->network, testbed->outer, settings);
     if (!machine->behaviour)
         return settle_lanes(testbed, error);
+    g_autoptr(GArray) later_routes = weft_list_later_routes(testbed->damage);
     WeftMachineSetup setup = { testbed->fabric,
                                settings,
                                testbed->class_settings,
@@ -225,9 +226,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
                                testbed->routing,
                                testbed->damage->whole,
                                testbed->damage->start.is_cut_off,
-                               { 0 },
-                               { 0 },
-                               { 0 } };
+                               .later_routes = later_routes };
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         testbed->class_settings[i] = testbed->classes[i].settings;
         setup.demands[i] = &testbed->classes[i].traffic.demand;

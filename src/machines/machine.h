@@ -4,6 +4,12 @@
 #include "routing/channel_load.h"
 #include "workload/in_switch/aggregation.h"
 
+/* The routes for what the faults up to some time in the run leave. */
+typedef struct {
+    WeftTime time_ps;
+    const WeftRouting *routing;
+} WeftLaterRoutes;
+
 /* What a machine's plan is made from. It may adjust the parameters and resolve the settings. */
 typedef struct {
     const WeftFabric *fabric;
@@ -18,6 +24,7 @@ typedef struct {
     const WeftCollective *collectives[WEFT_MAX_CLASSES];
     bool runs_tasks[WEFT_MAX_CLASSES];           /* a collective, trace or motif */
     const WeftDemand *demands[WEFT_MAX_CLASSES]; /* without members if nothing will be run */
+    GArray *later_routes;                        /* of WeftLaterRoutes, in order */
 } WeftMachineSetup;
 
 /* What a machine puts into one run, in place of the usual parts. */
@@ -40,6 +47,11 @@ typedef struct {
     GDestroyNotify free_run;
     /* Optional, before the run: sets up the hosts that this rank holds. */
     void (*occupy)(void *run, const WeftNetwork *network);
+    /* Optional. */
+    WeftFlowDraws (*flow_draws)(const void *plan, uint32_t traffic_class);
+    /* If the plan set reroutes_itself: the time up to which the machine has dealt with faults, so
+     * that their routes may now apply. WEFT_NEVER if it needs no such help. It is collective. */
+    WeftTime (*mended_until_ps)(const void *run);
 } WeftMachineBehaviour;
 
 /* Every part but the name is optional. */
@@ -59,6 +71,8 @@ typedef struct {
     uint32_t hosts_a_node; /* what `expand` makes of each outer host */
     WeftRouting *(*route)(const WeftFabric *whole, const WeftFabric *outer, WeftSettings *settings,
                           GError **error);
+    /* Why auto means this routing, in words that can follow its name; or NULL. */
+    const char *(*explain_routing)(const WeftRouting *routing, const WeftSettings *settings);
     /* Adds classes of switch, and assigns them. */
     void (*classify)(WeftNetworkParameters *parameters, const WeftFabric *outer,
                      const WeftSettings *settings);

@@ -65,9 +65,7 @@ static uint32_t choose_waypoint(const WeftShard *shard, const WeftPacket *packet
     const WeftRouting *routing = shard->parameters.routing;
     if (shard->device == packet->destination_switch)
         return 0;
-    /* No switch has this number, so the draw is independent of those among hops. */
-    uint32_t luck = weft_random_vary(packet->salt, WEFT_NONE);
-    uint32_t drawn = weft_random_below(luck, routing->waypoint_count);
+    uint32_t drawn = weft_drawn_waypoint(routing, packet->salt);
     const WeftWaypoint *waypoint = &routing->waypoints[drawn];
     if (!weft_can_detour(routing, shard->device))
         return 0;

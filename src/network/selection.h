@@ -1,8 +1,8 @@
 /* Routes a packet and selects one of its candidates. */
 #pragma once
 
-#include "base/random.h"
 #include "network/bubble.h"
+#include "routing/draws.h"
 #include "routing/grid_steps.h"
 
 /* Credit that no waiting packet has a claim on. */
@@ -39,7 +39,7 @@ static inline WeftRouteQuery weft_route_query(const WeftShard *shard, const Weft
 
 static inline uint32_t weft_random_place(const WeftPacket *packet, uint32_t at, size_t count)
 {
-    return weft_random_below(weft_random_vary(packet->salt, at), (uint32_t)count);
+    return weft_drawn_place(packet->salt, at, count);
 }
 
 /* Among shard->hops. */

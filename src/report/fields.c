@@ -123,13 +123,15 @@ const char *weft_traffic_path(json_t *run)
 char *weft_describe_setup(json_t *document)
 {
     const char *file = json_string_value(weft_json_at(document, "routing.tables"));
+    const char *reason = json_string_value(weft_json_at(document, "routing.reason"));
     const char *assumed =
         json_is_true(weft_json_at(document, "routing.assumed")) ? " (assumed)" : "";
     return g_strdup_printf(
-        "%s: hosts %s, switches %s, routing %s%s%s, lanes %s",
+        "%s: hosts %s, switches %s, routing %s%s%s%s%s, lanes %s",
         weft_text_at(document, "scenario.fabric"),
         weft_show_number(weft_json_at(document, "fabric.hosts"), WEFT_SHOW_PLAIN).text,
         weft_show_number(weft_json_at(document, "fabric.switches"), WEFT_SHOW_PLAIN).text,
         weft_text_at(document, "routing.algorithm"), file ? " from " : assumed, file ? file : "",
+        reason ? " " : "", reason ? reason : "",
         weft_show_number(weft_json_at(document, "routing.lanes"), WEFT_SHOW_PLAIN).text);
 }

@@ -159,7 +159,7 @@ static void write_class_points(GString *out, json_t *document)
     weft_columns_write(table, out);
 }
 
-/* For a fabric from a file: which routing was assumed, or whose tables were used. */
+/* Which routing was assumed and why, or whose tables were used. */
 static void write_route_sources(GString *out, json_t *document)
 {
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -167,6 +167,7 @@ static void write_route_sources(GString *out, json_t *document)
     for (size_t i = 0; i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i);
         if (!json_is_true(weft_json_at(run, "routing.assumed")) &&
+            !json_is_string(weft_json_at(run, "routing.reason")) &&
             !json_is_string(weft_json_at(run, "routing.tables")))
             continue;
         char *setup = weft_describe_setup(run);

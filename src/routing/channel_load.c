@@ -1,7 +1,9 @@
 #include "routing/channel_load.h"
 
 #include "fabric/distance.h"
+#include "routing/flow_paths.h"
 #include "routing/multicast_tree.h"
+#include "routing/tree_cuts.h"
 
 enum {
     /* About half a second's work. Following one path for each partner is not counted. */
@@ -168,18 +170,12 @@ static uint32_t switch_of(const Flows *flows, uint32_t member)
     return weft_host_switch(flows->routing->fabric, flows->demand->members[member]);
 }
 
-static bool has_partner(const WeftDemand *demand, uint32_t member)
-{
-    uint32_t partner = demand->partner_share > 0 ? demand->partners[member] : WEFT_NONE;
-    return partner != WEFT_NONE && (partner != member || demand->include_self);
-}
-
 static bool load_tree(Flows *flows)
 {
     const WeftDemand *demand = flows->demand;
     g_autofree double *sent = g_new0(double, flows->routing->fabric->host_count);
     for (uint32_t member = 0; member < demand->member_count; member++)
-        if (has_partner(demand, member))
+        if (weft_demand_has_partner(demand, member))
             sent[demand->members[member]] = flows->capacity[port_of(flows, member)];
     g_autoptr(WeftMulticastTree) tree =
         weft_multicast_tree_new(flows->routing, demand->members, demand->member_count);
@@ -193,7 +189,7 @@ static bool load_partners(Flows *flows)
     if (demand->is_multicast)
         return load_tree(flows);
     for (uint32_t member = 0; member < demand->member_count; member++) {
-        if (!has_partner(demand, member))
+        if (!weft_demand_has_partner(demand, member))
             continue;
         uint32_t partner = demand->partners[member];
         Flow flow = { .in_port = switch_port_of(flows, member),
@@ -216,10 +212,8 @@ static bool load_partners(Flows *flows)
 /* What a member sends to each of those that it spreads its traffic over. */
 static double spread_bits_per_s(const Flows *flows, uint32_t member)
 {
-    const WeftDemand *demand = flows->demand;
-    double share = has_partner(demand, member) ? 1 - demand->partner_share : 1;
-    return share * flows->capacity[port_of(flows, member)] /
-           (demand->member_count - !demand->include_self);
+    return weft_demand_spread_share(flows->demand, member) *
+           flows->capacity[port_of(flows, member)];
 }
 
 static void spread_over_host_links(Flows *flows)
@@ -326,11 +320,13 @@ static bool load_spread(Flows *flows)
     return true;
 }
 
-/* Rounding must not decide among links that are equally busy: the first is named. */
-static void tighten(WeftBound *bound, double capacity, double carried, uint32_t port)
+static void tighten_by_cuts(WeftBound *bound, const Flows *flows)
 {
-    if (carried > 0 && (!bound->is_known || capacity / carried < bound->load * (1 - 1e-9)))
-        *bound = (WeftBound){ .is_known = true, .load = MIN(capacity / carried, 1), .port = port };
+    if (flows->demand->is_multicast)
+        return;
+    WeftBound cut = weft_narrowest_tree_cut(flows->routing->fabric, flows->demand, flows->capacity);
+    if (cut.is_known)
+        weft_bound_tighten(bound, cut.load, 1, cut.port);
 }
 
 static WeftBound find_bottleneck(const Flows *flows)
@@ -345,7 +341,7 @@ static WeftBound find_bottleneck(const Flows *flows)
     for (uint32_t port = fabric->first_port[fabric->switch_count]; port < fabric->port_count;
          port++) {
         sent += flows->carried[port];
-        tighten(&bound, flows->capacity[port], flows->carried[port], port);
+        weft_bound_tighten(&bound, flows->capacity[port], flows->carried[port], port);
     }
     for (uint32_t port = 0; port < fabric->first_port[fabric->switch_count]; port++) {
         uint32_t at = fabric->ports[port].device;
@@ -355,12 +351,23 @@ static WeftBound find_bottleneck(const Flows *flows)
             between_switches += flows->carried[port];
             pooled_capacity += flows->capacity[port];
         }
-        tighten(&bound, flows->capacity[port], flows->carried[port] - flows->avoidable[port], port);
+        weft_bound_tighten(&bound, flows->capacity[port],
+                           flows->carried[port] - flows->avoidable[port], port);
     }
-    if (is_adaptive(flows->routing))
-        tighten(&bound, pooled_capacity, between_switches, WEFT_NONE);
+    if (is_adaptive(flows->routing)) {
+        weft_bound_tighten(&bound, pooled_capacity, between_switches, WEFT_NONE);
+        tighten_by_cuts(&bound, flows);
+    }
     bound.hops_mean = sent > 0 ? between_switches / sent : 0;
     return bound;
+}
+
+static bool load_links(Flows *flows)
+{
+    if (is_adaptive(flows->routing) || !weft_flows_have_own_paths(flows->routing, flows->demand))
+        return load_spread(flows) && load_partners(flows);
+    weft_load_flow_paths(flows->routing, flows->demand, flows->capacity, flows->carried);
+    return true;
 }
 
 static WeftBound bound_in_one_plane(const WeftRouting *routing, const WeftDemand *demand,
@@ -385,8 +392,7 @@ static WeftBound bound_in_one_plane(const WeftRouting *routing, const WeftDemand
         .places = places,
         .arrivals = arrivals,
     };
-    if (!wave || !next_wave || demand->member_count == 0 || !load_spread(&flows) ||
-        !load_partners(&flows))
+    if (!wave || !next_wave || demand->member_count == 0 || !load_links(&flows))
         return (WeftBound){ .port = WEFT_NONE };
     return find_bottleneck(&flows);
 }
@@ -397,7 +403,7 @@ static double sent_bits_per_s(const WeftFabric *fabric, const WeftDemand *demand
 {
     double sum = 0;
     for (uint32_t i = 0; i < demand->member_count; i++)
-        if (demand->partner_share < 1 || has_partner(demand, i))
+        if (demand->partner_share < 1 || weft_demand_has_partner(demand, i))
             sum += bits_per_s[weft_host_port(fabric, demand->members[i])];
     return sum;
 }

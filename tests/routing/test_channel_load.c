@@ -40,7 +40,7 @@ static WeftBound bound_of_all(const WeftRouting *routing, Pattern pattern, bool 
         partners[host] = pattern == UNIFORM ? WEFT_NONE : partner_of(&fabric->grid, pattern, host);
     }
     WeftDemand demand = { fabric->host_count, members, partners, pattern != UNIFORM,
-                          include_self,       NULL,    false };
+                          .include_self = include_self };
     return weft_throughput_bound(routing, &demand, rates);
 }
 
@@ -143,7 +143,7 @@ static void test_a_hot_spot_fills_its_own_link(void **state)
     g_autoptr(WeftRouting) routing = route(fabric, "auto");
     g_autofree double *rates = even_rates(fabric);
     uint32_t members[] = { 0, 5, 6, 10, 15 }, partners[] = { 0, 0, 0, 0, 0 };
-    WeftDemand demand = { 5, members, partners, 0.5, false, NULL, false };
+    WeftDemand demand = { 5, members, partners, .partner_share = 0.5 };
     WeftBound bound = weft_throughput_bound(routing, &demand, rates);
     assert_near(bound.load, 1 / (4 * (0.5 + 0.5 / 4)), 1e-9);
     assert_int_equal(bound.port, fabric->ports[weft_host_port(fabric, 0)].peer);

@@ -64,7 +64,11 @@ static void free_run(void *context)
 }
 
 static const WeftMachineBehaviour behaviour = {
-    make_plan, free_plan, start, finish, free_run, NULL
+    .plan = make_plan,
+    .free_plan = free_plan,
+    .start = start,
+    .finish = finish,
+    .free_run = free_run,
 };
 
 static const WeftAlgorithm *const algorithms[] = { &weft_bg_tree_allreduce, &weft_bg_tree_broadcast,

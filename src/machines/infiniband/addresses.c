@@ -6,8 +6,7 @@ void weft_ib_address(const WeftIbPlan *plan, uint32_t source, uint32_t destinati
                      WeftIbHeader *header)
 {
     header->slid = weft_ib_host_lid(plan, source);
-    header->dlid =
-        (uint16_t)(weft_ib_host_lid(plan, destination) + (flow & ((1u << plan->lmc) - 1)));
+    header->dlid = weft_ib_drawn_lid(plan, destination, flow);
     if (plan->subnets)
         weft_ib_address_router(plan, source, destination, header);
 }

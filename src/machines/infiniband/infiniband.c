@@ -3,6 +3,7 @@
 #include "machines/infiniband/adapter/profile.h"
 #include "machines/infiniband/adapters.h"
 #include "machines/infiniband/aggregation.h"
+#include "machines/infiniband/draws.h"
 #include "machines/infiniband/forwarding.h"
 #include "machines/infiniband/host_costs.h"
 #include "machines/infiniband/link.h"
@@ -12,6 +13,7 @@
 #include "machines/infiniband/presets.h"
 #include "machines/infiniband/router_devices.h"
 #include "machines/infiniband/routers.h"
+#include "machines/infiniband/routes.h"
 #include "machines/infiniband/settings.h"
 #include "machines/infiniband/subnets.h"
 #include "machines/infiniband/wire/capture.h"
@@ -150,8 +152,15 @@ static void free_run(void *context)
     g_free(run);
 }
 
-static const WeftMachineBehaviour behaviour = { make_plan, free_plan, start,
-                                                finish,    free_run,  occupy };
+static const WeftMachineBehaviour behaviour = {
+    .plan = make_plan,
+    .free_plan = free_plan,
+    .start = start,
+    .finish = finish,
+    .free_run = free_run,
+    .occupy = occupy,
+    .flow_draws = weft_ib_flow_draws,
+};
 
 const WeftMachine weft_infiniband = {
     .name = "infiniband",
@@ -162,6 +171,7 @@ const WeftMachine weft_infiniband = {
     .expand = weft_ib_add_routers,
     .needs_expanding = weft_ib_has_router_records,
     .route = weft_ib_route,
+    .explain_routing = weft_ib_explain_routing,
     .behaviour = &behaviour,
     .algorithms = weft_aggregation_algorithms,
     .has_multicast = true,

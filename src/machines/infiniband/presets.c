@@ -1,5 +1,9 @@
 #include "machines/infiniband/presets.h"
 
+enum {
+    FIRST_HDR_PRESET = 4,
+};
+
 const char *weft_ib_preset_at(size_t index)
 {
     static const char *const names[] = {
@@ -35,4 +39,9 @@ void weft_ib_apply_preset(WeftSettings *settings)
     size_t choice = weft_settings_choice(settings, "infiniband.preset");
     for (size_t i = 0; i < G_N_ELEMENTS(presets) && choice > 0; i++)
         weft_settings_suggest(settings, presets[i].key, presets[i].values[choice - 1]);
+}
+
+bool weft_ib_preset_is_hdr_or_newer(const WeftSettings *settings)
+{
+    return weft_settings_choice(settings, "infiniband.preset") >= FIRST_HDR_PRESET;
 }

@@ -7,3 +7,5 @@
 const char *weft_ib_preset_at(size_t index);
 
 void weft_ib_apply_preset(WeftSettings *settings);
+
+bool weft_ib_preset_is_hdr_or_newer(const WeftSettings *settings);

@@ -9,6 +9,7 @@
 #include "fabric/inventory.h"
 #include "fabric/names.h"
 #include "machines/infiniband/router_devices.h"
+#include "machines/infiniband/routes.h"
 
 enum {
     MOST_SUBNETS = 256,
@@ -220,7 +221,10 @@ static void free_subnets(void *state)
 static bool route_subnets(WeftRouting *routing, const WeftSettings *settings, GError **error)
 {
     WeftIbSubnets *subnets = routing->state;
-    const WeftRouting *local = subnets->local = weft_routing_new(subnets->cut, settings, error);
+    find_exits(subnets, routing->fabric);
+    uint32_t most_lanes = MAX(weft_ib_lanes_on_offer(settings) / (subnets->most_routers + 1), 1);
+    const WeftRouting *local = subnets->local =
+        weft_ib_route_between_routers(subnets->cut, settings, most_lanes, error);
     if (!local) {
         g_prefix_error(error, "routers make each subnet an irregular fabric of its own; ");
         return false;
@@ -228,7 +232,6 @@ static bool route_subnets(WeftRouting *routing, const WeftSettings *settings, GE
     if (local->waypoint_count > 0 || local->service_levels)
         return weft_refuse(error, "routing.algorithm: %s cannot cross routers; choose auto",
                            local->name);
-    find_exits(subnets, routing->fabric);
     routing->name = local->name;
     routing->regions = subnets->region_of;
     routing->selection = local->selection;
@@ -255,7 +258,7 @@ WeftRouting *weft_ib_route(const WeftFabric *whole, const WeftFabric *outer, Wef
     };
     list_gateways(subnets, whole, is_router);
     if (subnets->gateway_count == 0)
-        return weft_routing_new(whole, settings, error);
+        return weft_ib_route_subnet(whole, settings, error);
     return cut_at_routers(subnets, whole, is_router, error) &&
                    number_regions(subnets, is_router, error) &&
                    route_subnets(routing, settings, error)

@@ -22,7 +22,7 @@ typedef struct WeftIbSubnets {
     uint32_t most_routers; /* on a route between hosts */
 } WeftIbSubnets;
 
-/* A WeftMachine's `route`. Without routers it is weft_routing_new. */
+/* A WeftMachine's `route`. Without routers it is weft_ib_route_subnet. */
 WeftRouting *weft_ib_route(const WeftFabric *whole, const WeftFabric *outer, WeftSettings *settings,
                            GError **error);
 

@@ -104,6 +104,10 @@ static uint32_t port_to_host(const Filler *filler, uint32_t at, uint32_t host)
                              .destination = host,
                              .destination_switch = filler->shortest->order[0],
                              .in_port = fabric->first_port[at] };
+    /* A tree's own routing, once mended, likewise leaves out some switches above the leaves. */
+    if (filler->own && filler->routing->is_stranded &&
+        filler->routing->is_stranded(filler->routing, &query))
+        return filler->shortest->from[at].begin->port;
     return filler->routing->candidates(filler->routing, &query, filler->hops) == 1
                ? fabric->first_port[at] + filler->hops[0].port
                : WEFT_NONE;

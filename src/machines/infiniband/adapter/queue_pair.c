@@ -69,8 +69,7 @@ WeftIbQp *weft_ib_open_qp(WeftIbAdapter *adapter, uint32_t number, const WeftIbP
         .number = number,
         .peer = peer,
         .peer_number = peer_number,
-        /* One salt, and so one path through any routing that ignores the load. */
-        .salt = weft_random_vary(weft_random_vary((uint32_t)plan->adapters->seed, host), number),
+        .salt = weft_ib_qp_salt(plan, host, number),
         .pkey = weft_ib_pkey_of(plan, host, profile->traffic_class),
         .vl = (uint8_t)weft_ib_vl_of(plan, weft_host_port(plan->fabric, host),
                                      profile->attributes.sl),

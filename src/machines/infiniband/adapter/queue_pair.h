@@ -2,6 +2,7 @@
  * is kept as a queue pair too. PSNs have 32 bits here, and 24 on the wire. */
 #pragma once
 
+#include "base/random.h"
 #include "machines/infiniband/adapter/profile.h"
 #include "transport/messages.h"
 
@@ -205,6 +206,12 @@ static inline uint32_t weft_ib_number_for(const WeftIbPlan *plan, uint32_t traff
                                           uint32_t peer)
 {
     return WEFT_IB_FIRST_QP + traffic_class * plan->fabric->host_count + peer;
+}
+
+/* One salt, and so one path through any routing that ignores the load. */
+static inline uint32_t weft_ib_qp_salt(const WeftIbPlan *plan, uint32_t host, uint32_t number)
+{
+    return weft_random_vary(weft_random_vary((uint32_t)plan->adapters->seed, host), number);
 }
 
 static inline G_ALWAYS_INLINE void weft_ib_prefetch_slot(const WeftIbAdapter *adapter,

@@ -37,12 +37,25 @@ static bool choose_ports(bool *spoils, const WeftFabric *fabric, const char *tex
     return true;
 }
 
+static double chance_of(const WeftSettings *settings, WeftIbDefect defect)
+{
+    g_autofree char *key = g_strconcat("infiniband.errors.", weft_ib_checks[defect].name, NULL);
+    return weft_settings_real(settings, key);
+}
+
+bool weft_ib_injects_defects(const WeftSettings *settings)
+{
+    for (WeftIbDefect defect = WEFT_IB_BAD_DISPARITY; defect < WEFT_IB_DEFECT_COUNT; defect++)
+        if (chance_of(settings, defect) > 0)
+            return true;
+    return false;
+}
+
 bool weft_ib_plan_injection(WeftIbInjection *injection, const WeftIbPlan *plan, GError **error)
 {
     double sum = 0;
     for (WeftIbDefect defect = WEFT_IB_BAD_DISPARITY; defect < WEFT_IB_DEFECT_COUNT; defect++) {
-        g_autofree char *key = g_strconcat("infiniband.errors.", weft_ib_checks[defect].name, NULL);
-        sum += weft_settings_real(plan->settings, key);
+        sum += chance_of(plan->settings, defect);
         injection->chance_up_to[defect] = sum;
     }
     if (sum > 1 + 1e-9)

@@ -31,6 +31,8 @@ typedef struct {
     double chance_up_to[WEFT_IB_DEFECT_COUNT]; /* of this defect or an earlier one */
 } WeftIbInjection;
 
+bool weft_ib_injects_defects(const WeftSettings *settings);
+
 bool weft_ib_plan_injection(WeftIbInjection *injection, const WeftIbPlan *plan, GError **error);
 
 WeftIbDefect weft_ib_draw_defect(const WeftIbInjection *injection, uint32_t port,

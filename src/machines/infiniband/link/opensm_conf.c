@@ -263,3 +263,13 @@ bool weft_ib_apply_opensm_conf(const WeftMachineSetup *setup, json_t *warnings, 
     return read_each(&reader, options, read_switch, error) &&
            read_each(&reader, options, read_dependent, error);
 }
+
+WeftSettings *weft_ib_with_opensm_conf(const WeftSettings *settings)
+{
+    WeftSettings *copy = weft_settings_copy(settings);
+    WeftTransportParameters transport = { .class_count = 1 };
+    WeftMachineSetup setup = { .settings = copy, .class_settings = &copy, .transport = &transport };
+    g_autoptr(json_t) warnings = json_array();
+    weft_ib_apply_opensm_conf(&setup, warnings, NULL);
+    return copy;
+}

@@ -5,3 +5,6 @@
 
 /* Makes the options of the file at infiniband.opensm_conf the defaults of their keys. */
 bool weft_ib_apply_opensm_conf(const WeftMachineSetup *setup, json_t *warnings, GError **error);
+
+/* A copy with as much of the file as can be read. The function above says what is wrong with it. */
+WeftSettings *weft_ib_with_opensm_conf(const WeftSettings *settings);

@@ -105,9 +105,20 @@ static WeftIbQos read_qos(const WeftSettings *settings, WeftIbPortType type)
     return qos;
 }
 
-/* Raises the plan's count of VLs to carry a service level. */
-static bool provide_for(WeftIbPlan *plan, const WeftIbQos *qos, WeftIbPortType type, uint32_t sl,
-                        GError **error)
+uint32_t weft_ib_count_data_vls(const WeftSettings *settings, uint32_t used_sls)
+{
+    uint32_t count = 1;
+    for (WeftIbPortType type = 0; type < WEFT_IB_PORT_TYPE_COUNT; type++) {
+        WeftIbQos qos = read_qos(settings, type);
+        for (uint32_t sl = 0; sl < WEFT_IB_SERVICE_LEVELS; sl++)
+            if (used_sls >> sl & 1 && qos.vl_of[sl] != WEFT_IB_MANAGEMENT_VL)
+                count = MAX(count, qos.vl_of[sl] + 1u);
+    }
+    return count;
+}
+
+static bool check_carries(const WeftIbPlan *plan, const WeftIbQos *qos, WeftIbPortType type,
+                          uint32_t sl, GError **error)
 {
     uint32_t vl = qos->vl_of[sl];
     if (vl == WEFT_IB_MANAGEMENT_VL)
@@ -122,7 +133,6 @@ static bool provide_for(WeftIbPlan *plan, const WeftIbQos *qos, WeftIbPortType t
                            "or %s",
                            sl, vl, key_for(plan->settings, type, "vlarb_low"),
                            key_for(plan->settings, type, "vlarb_high"));
-    plan->data_vls = MAX(plan->data_vls, vl + 1);
     return true;
 }
 
@@ -155,14 +165,14 @@ bool weft_ib_plan_qos(WeftIbPlan *plan, const WeftMachineSetup *setup,
     uint32_t used_sls = 0;
     for (uint32_t i = 0; i < setup->transport->class_count; i++)
         used_sls |= 1u << weft_settings_count(setup->class_settings[i], "infiniband.sl");
-    plan->data_vls = 1;
+    plan->data_vls = weft_ib_count_data_vls(setup->settings, used_sls);
     for (WeftIbPortType type = 0; type < WEFT_IB_PORT_TYPE_COUNT; type++) {
         qos[type] = read_qos(setup->settings, type);
         for (uint32_t sl = 0; sl < WEFT_IB_SERVICE_LEVELS; sl++) {
             /* No lane is kept for the others, but management may use SL 0. */
             if (!(used_sls >> sl & 1))
                 qos[type].vl_of[sl] = 0;
-            else if (!provide_for(plan, &qos[type], type, sl, error))
+            else if (!check_carries(plan, &qos[type], type, sl, error))
                 return false;
         }
     }

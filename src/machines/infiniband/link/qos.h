@@ -19,6 +19,9 @@ typedef struct {
 bool weft_ib_check_sl2vl(const char *text, GError **error);
 bool weft_ib_check_vlarb(const char *text, GError **error);
 
+/* Up to the highest that some service levels, given as bits, map to. */
+uint32_t weft_ib_count_data_vls(const WeftSettings *settings, uint32_t used_sls);
+
 /* Fills in the tables, the plan's VLs, and the network's lanes. */
 bool weft_ib_plan_qos(WeftIbPlan *plan, const WeftMachineSetup *setup,
                       WeftIbQos qos[WEFT_IB_PORT_TYPE_COUNT], GError **error);

@@ -1,0 +1,33 @@
+#include "machines/infiniband/draws.h"
+
+#include "machines/infiniband/adapter/queue_pair.h"
+#include "machines/infiniband/addresses.h"
+#include "machines/infiniband/tables.h"
+
+static uint32_t salt_of(const WeftFlowDraws *draws, uint32_t source, uint32_t destination)
+{
+    const WeftIbPlan *plan = draws->context;
+    return weft_ib_qp_salt(plan, source,
+                           weft_ib_number_for(plan, draws->traffic_class, destination));
+}
+
+static uint32_t port_by_lid(const void *context, uint32_t at, uint32_t destination, uint32_t salt)
+{
+    const WeftIbPlan *plan = context;
+    uint8_t number = weft_ib_table(plan->tables, at)[weft_ib_drawn_lid(plan, destination, salt)];
+    return plan->fabric->first_port[at] + number - 1;
+}
+
+WeftFlowDraws weft_ib_flow_draws(const void *context, uint32_t traffic_class)
+{
+    const WeftIbPlan *plan = context;
+    WeftFlowDraws draws = { .count = 1,
+                            .salt = salt_of,
+                            .port = plan->lmc > 0 ? port_by_lid : NULL,
+                            .context = plan,
+                            .traffic_class = traffic_class };
+    /* Each datagram draws anew, so they share all of a host's LIDs, or all of a routing's ways. */
+    if (weft_ib_is_datagram(plan->adapters->profiles[traffic_class].attributes.type))
+        draws.count = plan->lmc > 0 ? 1u << plan->lmc : 0;
+    return draws;
+}
