@@ -7,6 +7,8 @@
 enum {
     /* Some hundredths of a second of work. */
     TRAVERSALS_BETWEEN_REPORTS = 1 << 18,
+    /* How often a machine that is recovering from a fault is asked whether it has finished. */
+    RECOVERY_WATCH_PS = 1000 * 1000,
 };
 
 /* Pauses the engine wherever a link slows down. */
@@ -26,22 +28,58 @@ static void run_through_slowdowns(WeftSimulation *simulation, WeftTime until_ps)
     weft_engine_run(engine, until_ps);
 }
 
-/* Pauses the engine wherever new routes are due. */
-static void run_through_reroutes(WeftSimulation *simulation, WeftTime until_ps)
+/* NULL if the last is in force. */
+static const WeftStage *next_stage(const WeftSimulation *simulation)
 {
-    const WeftTestbed *testbed = simulation->testbed;
-    WeftTime delay_ps = weft_has_later_faults(testbed->damage)
-                            ? weft_settings_time_ps(testbed->settings, "faults.reroute_delay")
-                            : 0;
-    const WeftStage *stage;
-    while (!testbed->network.reroutes_itself &&
-           (stage = weft_damage_stage(testbed->damage, simulation->reroutes + 1)) &&
-           stage->time_ps + delay_ps < until_ps) {
+    return weft_damage_stage(simulation->testbed->damage, simulation->reroutes + 1);
+}
+
+static void take_next_routes(WeftSimulation *simulation, WeftTime now_ps)
+{
+    const WeftStage *stage = next_stage(simulation);
+    weft_network_reroute(simulation->network, stage->routing, stage->planes, now_ps);
+    simulation->reroutes++;
+}
+
+/* Pauses the engine a fixed delay after each fault. */
+static void run_through_delays(WeftSimulation *simulation, WeftTime until_ps)
+{
+    WeftTime delay_ps =
+        weft_settings_time_ps(simulation->testbed->settings, "faults.reroute_delay");
+    for (const WeftStage *stage;
+         (stage = next_stage(simulation)) && stage->time_ps + delay_ps < until_ps;) {
         run_through_slowdowns(simulation, stage->time_ps + delay_ps);
-        weft_network_reroute(simulation->network, stage->routing, stage->planes,
-                             stage->time_ps + delay_ps);
-        simulation->reroutes++;
+        take_next_routes(simulation, stage->time_ps + delay_ps);
     }
+}
+
+/* Pauses it at fixed times after a fault, until the machine has dealt with that. */
+static void run_through_recoveries(WeftSimulation *simulation, WeftTime now_ps, WeftTime until_ps)
+{
+    const WeftMachineBehaviour *behaviour = simulation->testbed->machine->behaviour;
+    for (const WeftStage *stage; (stage = next_stage(simulation));) {
+        now_ps = MAX(now_ps, stage->time_ps) + RECOVERY_WATCH_PS - 1;
+        now_ps -= now_ps % RECOVERY_WATCH_PS;
+        if (now_ps >= until_ps)
+            return;
+        run_through_slowdowns(simulation, now_ps);
+        WeftTime mended_ps = behaviour->mended_until_ps(simulation->machine_run);
+        if (mended_ps == WEFT_NEVER)
+            return;
+        while ((stage = next_stage(simulation)) && stage->time_ps <= mended_ps)
+            take_next_routes(simulation, now_ps);
+        WeftTime earliest_ps = weft_engine_earliest_ps(weft_network_engine(simulation->network));
+        now_ps = CLAMP(earliest_ps, now_ps, until_ps) + 1;
+    }
+}
+
+/* Pauses the engine wherever new routes are due. */
+static void run_through_reroutes(WeftSimulation *simulation, WeftTime from_ps, WeftTime until_ps)
+{
+    if (simulation->testbed->network.reroutes_itself)
+        run_through_recoveries(simulation, from_ps, until_ps);
+    else if (next_stage(simulation))
+        run_through_delays(simulation, until_ps);
     run_through_slowdowns(simulation, until_ps);
 }
 
@@ -91,14 +129,14 @@ static void end_stride(WeftSimulation *simulation, WeftTime now_ps, WeftTime ste
 static void run_engine(WeftSimulation *simulation, WeftTime from_ps, WeftTime until_ps)
 {
     if (simulation->is_probe || from_ps >= until_ps) {
-        run_through_reroutes(simulation, until_ps);
+        run_through_reroutes(simulation, from_ps, until_ps);
         return;
     }
     WeftTime step_ps = weft_timeline_step_ps(until_ps);
     while (from_ps < until_ps) {
         WeftTime stride_ps = MIN(simulation->stride_ps, step_ps);
         WeftTime pause_ps = MIN((from_ps / stride_ps + 1) * stride_ps, until_ps);
-        run_through_reroutes(simulation, pause_ps);
+        run_through_reroutes(simulation, from_ps, pause_ps);
         for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
             weft_timeline_record(&simulation->delivered_bytes[i], step_ps, from_ps,
                                  weft_transport_counts_of(simulation->transport, i).received_bytes);

@@ -72,6 +72,9 @@ bool weft_new_routes_serve(const WeftShard *shard, const WeftPacket *packet)
 bool weft_follow_new_routes(WeftShard *shard, uint32_t index)
 {
     const WeftPacket *packet = weft_packet(shard, index);
+    /* Management, on lanes without credit, finds its own way. */
+    if (shard->parameters.creditless_lanes >> packet->in_lane & 1)
+        return true;
     if (weft_packet_extra(packet)->sent_ps < shard->rerouted_ps)
         weft_packet_extra(packet)->waypoint = 0;
     if (weft_new_routes_serve(shard, packet))

@@ -73,7 +73,7 @@ static void reliable_traffic_completes_after_a_link_fails(void **state G_GNUC_UN
     assert_true(number_at(result, "packets.dropped_by_cause.link_down") > 0);
     assert_near(number_at(result, AT "recoveries.0.start_ns"), 100000, 0);
     assert_near(number_at(result, "infiniband.counters.LinkDownedCounter"), 2, 0);
-    assert_text_at(result, AT "recoveries.0.algorithm", "updn");
+    assert_text_at(result, AT "recoveries.0.algorithm", "dmodk");
     assert_true(number_at(result, AT "recoveries.0.duration_ns") >
                 number_at(result, AT "recoveries.0.discovered_after_ns"));
 }
@@ -181,26 +181,94 @@ static void what_no_table_can_hold_is_refused_only_where_one_is_needed(void **st
         { "mesh:3x3 routing.algorithm=valiant", "takes detours" },
         { "torus:4x4", "changes lanes" },
     };
-    const char *const needs[] = { "infiniband.lmc=1", "infiniband.sm.discover=true",
-                                  "infiniband.query.ports=1", "faults.links=1@1us" };
+    const char *const needs[] = { "infiniband.lmc=1", "infiniband.query.ports=1" };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         json_decref(run_json("run %s model=infiniband traffic.messages=2", cases[i][0]));
-        g_autofree char *run = g_strdup_printf("run %s model=infiniband %s", cases[i][0], needs[i]);
+        json_decref(run_json(
+            "run %s model=infiniband traffic.messages=2 infiniband.sm.discover=true", cases[i][0]));
+        g_autofree char *run =
+            g_strdup_printf("run %s model=infiniband %s", cases[i][0], needs[i % 2]);
         assert_refused(run, cases[i][1]);
     }
     json_decref(run_json("run torus:4x4 model=infiniband traffic.messages=2 faults.links=1@1us "
                          "infiniband.sm.reroute=false"));
-    const char *const unmanaged[] = { "torus:4x4 routing.algorithm=ar_updn",
-                                      "torus:8x2 routing.algorithm=dfsssp",
-                                      "torus:4x4 routing.algorithm=dfsssp" };
-    for (size_t i = 0; i < G_N_ELEMENTS(unmanaged); i++) {
-        g_autoptr(json_t) result =
-            run_json("run %s model=infiniband traffic.messages=20 faults.links=3@1us "
-                     "faults.reroute_delay=1us infiniband.timeout=2",
-                     unmanaged[i]);
-        assert_near(number_at(result, "messages.delivered"), 16 * 20, 0);
-        g_autofree char *warnings = json_dumps(json_at(result, "warnings"), 0);
-        assert_contains(warnings, "manager-not-simulated");
+}
+
+/* Packets for the dead link are lost for as long as the manager takes, and none after that. */
+static void any_routing_waits_for_the_manager(void **state G_GNUC_UNUSED)
+{
+    const char *const cases[][2] = {
+        { "torus:4x4", "dor" },
+        { "mesh:3x3", "dor" },
+        { "hyperx:3x3", "dor" },
+        { "dragonfly:p=1,a=2,h=2", "minimal" },
+        { "dragonfly+:p=2,leaves=2,spines=2,h=1", "minimal" },
+        { "dragonfly:p=1,a=2,h=2 routing.algorithm=valiant", "valiant" },
+        { "torus:8x2 routing.algorithm=dfsssp", "dfsssp" },
+        { "fattree:k=2,n=3", "dmodk" },
+        { "fattree:k=2,n=3 routing.algorithm=ftree", "ftree" },
+        { "fattree:k=4,n=2 routing.algorithm=ar_updn", "ar_updn" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        double lost[2], ends_ns[2];
+        for (int slow = 0; slow < 2; slow++) {
+            g_autoptr(json_t) result =
+                run_json("run %s model=infiniband infiniband.service=ud traffic.load=0.02 "
+                         "faults.links=1@5us run.warmup=0s run.duration=2ms "
+                         "infiniband.sm.routing_time=%dus",
+                         cases[i][0], slow * 700);
+            assert_text_at(result, AT "recoveries.0.algorithm", cases[i][1]);
+            lost[slow] = number_at(result, "fault_cost.packets_lost");
+            ends_ns[slow] = number_at(result, "fault_cost.rerouted_after_ns");
+        }
+        assert_near(ends_ns[1] - ends_ns[0], 700e3, 5e3);
+        double lasted = lost[1] / lost[0] / (ends_ns[1] / ends_ns[0]);
+        if (!(lasted > 0.6 && lasted < 1.6))
+            fail_msg("%s lost %.0f packets in %.0f ns, and %.0f in %.0f", cases[i][0], lost[0],
+                     ends_ns[0], lost[1], ends_ns[1]);
+    }
+}
+
+static void and_reliable_traffic_then_completes_on_any_threads(void **state G_GNUC_UNUSED)
+{
+    const char *run = "run torus:4x4 model=infiniband traffic.messages=200 traffic.load=0.01 "
+                      "infiniband.timeout=6 faults.links=1@20us,1@900us";
+    g_autoptr(json_t) result = run_with_status(0, run, 1);
+    assert_near(number_at(result, "messages.delivered"), 16 * 200, 0);
+    assert_int_equal(json_array_size(json_at(result, AT "recoveries")), 2);
+    assert_same_output(0, run, run, 3);
+}
+
+static void each_plane_has_its_manager(void **state G_GNUC_UNUSED)
+{
+    const char *rings = scratch_file("rings.edges", "a b\nb c\nc a\nd e\ne f\nf g\ng h\nh d\n");
+    g_autofree char *run =
+        g_strdup_printf("run %s model=infiniband traffic.messages=100 traffic.load=0.01 "
+                        "classes.x.traffic.hosts=0-2 classes.y.traffic.hosts=3-7 "
+                        "infiniband.timeout=6 faults.links=a[2]@10us,e[2]@20us",
+                        rings);
+    g_autoptr(json_t) result = run_with_status(0, run, 1);
+    assert_near(number_at(result, "messages.delivered"), 8 * 100, 0);
+    assert_near(number_at(result, AT "recoveries.0.switches"), 3, 0);
+    assert_near(number_at(result, AT "recoveries.1.switches"), 5, 0);
+    assert_near(number_at(result, AT "recoveries.1.start_ns"), 20e3, 0);
+    assert_same_output(0, run, run, 3);
+}
+
+static void a_fault_beyond_the_manager_s_limits_is_mended_without_one(void **state G_GNUC_UNUSED)
+{
+    const char *const cases[][2] = {
+        { "torus:4x4 switch.queueing=fifo", "voq" },
+        { "torus:100", "52 links" },
+        { "fattree:k=4,n=2 infiniband.routers=spine[0-3]", "routers" },
+        { "fattree:k=4,n=2 traffic.pattern=allreduce collective.algorithm=in-switch",
+          "reductions" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Finished) finished = run_program(
+            "run %s model=infiniband traffic.messages=3 faults.links=1@1us", cases[i][0]);
+        assert_contains(finished.err, "no subnet manager is simulated");
+        assert_contains(finished.err, cases[i][1]);
     }
 }
 
@@ -237,6 +305,10 @@ int main(void)
         cmocka_unit_test(agents_answer_queries_that_cross_the_fabric),
         cmocka_unit_test(a_dead_switch_gives_no_answer),
         cmocka_unit_test(what_no_table_can_hold_is_refused_only_where_one_is_needed),
+        cmocka_unit_test(any_routing_waits_for_the_manager),
+        cmocka_unit_test(and_reliable_traffic_then_completes_on_any_threads),
+        cmocka_unit_test(each_plane_has_its_manager),
+        cmocka_unit_test(a_fault_beyond_the_manager_s_limits_is_mended_without_one),
         cmocka_unit_test(bad_input_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -160,6 +160,7 @@ static const WeftMachineBehaviour behaviour = {
     .free_run = free_run,
     .occupy = occupy,
     .flow_draws = weft_ib_flow_draws,
+    .mended_until_ps = weft_ib_mended_until_ps,
 };
 
 const WeftMachine weft_infiniband = {

@@ -100,6 +100,10 @@ static uint32_t port_to_host(const Filler *filler, uint32_t at, uint32_t host)
     const WeftFabric *fabric = filler->routing->fabric;
     if (is_stranded(filler, at))
         return ways_from(filler, at)->begin->port;
+    if (!filler->routing->candidates) {
+        const WeftWayList *ways = ways_from(filler, at);
+        return ways->begin[host % (ways->end - ways->begin)].port;
+    }
     WeftRouteQuery query = { .at = at,
                              .destination = host,
                              .destination_switch = filler->shortest->order[0],
@@ -228,4 +232,11 @@ WeftIbTables *weft_ib_tables_compute(const WeftIbPlan *plan, const WeftRouting *
         return g_steal_pointer(&tables);
     refuse_routing(routing, "draws among several", error);
     return NULL;
+}
+
+WeftIbTables *weft_ib_tables_of_shortest_paths(const WeftIbPlan *plan, const WeftFabric *fabric,
+                                               GError **error)
+{
+    WeftRouting without_candidates = { .name = "", .fabric = fabric, .lane_count = 1 };
+    return weft_ib_tables_compute(plan, &without_candidates, NULL, error);
 }

@@ -43,6 +43,10 @@ WeftIbTables *weft_ib_tables_new(const WeftIbPlan *plan, const WeftIbTables *tab
 WeftIbTables *weft_ib_tables_compute(const WeftIbPlan *plan, const WeftRouting *routing,
                                      const uint32_t *devices, GError **error);
 
+/* For a fabric with the plan's numbers. The LIDs take a switch's shortest ways in turn. */
+WeftIbTables *weft_ib_tables_of_shortest_paths(const WeftIbPlan *plan, const WeftFabric *fabric,
+                                               GError **error);
+
 /* A switch's output for a LID, numbered through the fabric, or WEFT_NONE. */
 static inline uint32_t weft_ib_look_up(const WeftIbTables *tables, const WeftShard *shard,
                                        uint16_t dlid)

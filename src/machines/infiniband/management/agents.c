@@ -33,7 +33,7 @@ void weft_ib_agents_init(WeftIbManagement *management)
     for (uint32_t device = 0; is_configured && device < weft_device_count(fabric); device++)
         management->agents[device] = (WeftIbAgent){
             .lid = weft_ib_device_lid(plan, device),
-            .manager_lid = weft_ib_host_lid(plan, management->plan->host),
+            .manager_lid = weft_ib_host_lid(plan, weft_ib_manager_host(management->plan, device)),
             .top_lid = (uint16_t)weft_ib_top_lid(plan),
             .lmc = weft_is_switch(fabric, device) ? 0 : (uint8_t)plan->lmc,
             .has_been_active = true,

@@ -10,6 +10,15 @@ static WeftIbAgent *agent_of(const WeftIbManagement *management, uint32_t host)
     return &management->agents[management->run->plan->fabric->switch_count + host];
 }
 
+/* NULL if none runs there. */
+static WeftIbManager *manager_on(const WeftIbManagement *management, uint32_t host)
+{
+    uint32_t seat = management->plan->seat_of[management->run->plan->fabric->switch_count + host];
+    return seat != WEFT_NONE && weft_ib_seat_host(management->plan, seat) == host
+               ? management->managers[seat]
+               : NULL;
+}
+
 static void open_letter(WeftIbManagement *management, uint32_t host, const WeftIbLetter *letter,
                         WeftTime now_ps)
 {
@@ -18,7 +27,7 @@ static void open_letter(WeftIbManagement *management, uint32_t host, const WeftI
         weft_ib_agents_receive(management, weft_host_port(management->run->plan->fabric, host),
                                header, now_ps);
     else if (header->is_vl15)
-        weft_ib_manager_receive(management->manager, letter, now_ps);
+        weft_ib_manager_receive(manager_on(management, host), letter, now_ps);
     else
         weft_ib_queries_receive(management->queries, &header->mad, now_ps);
 }
@@ -37,12 +46,13 @@ static WeftIbLetter *take_local_letter(GQueue *outbox, WeftTime now_ps)
 static WeftTime run_programs(WeftIbManagement *management, uint32_t host, WeftTime now_ps)
 {
     WeftIbAgent *agent = agent_of(management, host);
+    WeftIbManager *manager = manager_on(management, host);
     for (;;) {
-        WeftTime due_ps = weft_ib_manager_advance(management->manager, now_ps);
+        WeftTime due_ps = manager ? weft_ib_manager_advance(manager, now_ps) : WEFT_NEVER;
         g_autofree WeftIbLetter *letter = take_local_letter(&agent->outboxes[true], now_ps);
         if (letter)
             open_letter(management, host, letter, now_ps);
-        else if (agent->has_been_active)
+        else if (agent->has_been_active && host == management->plan->host)
             return MIN(due_ps, weft_ib_queries_advance(management->queries, now_ps));
         else
             return due_ps;
@@ -79,7 +89,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
 {
     WeftIbManagement *management = context;
     WeftIbAgent *agent = agent_of(management, host);
-    WeftOffer own = { .ready_ps = host == management->plan->host
+    WeftOffer own = { .ready_ps = host == management->plan->host || manager_on(management, host)
                                       ? run_programs(management, host, now_ps)
                                       : WEFT_NEVER };
     agent->offered = NULL;

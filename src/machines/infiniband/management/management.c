@@ -11,7 +11,7 @@
 void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts)
 {
     const WeftIbPlan *plan = run->plan;
-    run->tables = plan->tables;
+    run->tables = plan->management->has_stand_in_tables ? NULL : plan->tables;
     if (!plan->management->sends_datagrams)
         return;
     WeftIbManagement *management = run->management = g_new(WeftIbManagement, 1);
@@ -24,9 +24,13 @@ void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts)
         .port_states = g_new(uint8_t, plan->fabric->port_count),
     };
     weft_ib_agents_init(management);
-    management->manager = weft_ib_manager_new(management);
+    management->managers = g_new(WeftIbManager *, management->plan->seats->len);
+    for (uint32_t seat = 0; seat < management->plan->seats->len; seat++)
+        management->managers[seat] =
+            weft_ib_manager_new(management, weft_ib_seat_host(management->plan, seat));
     management->queries = weft_ib_queries_new(management);
-    run->tables = management->tables;
+    if (run->tables)
+        run->tables = management->tables;
     parts->endpoints = weft_ib_managed_endpoints(management);
     parts->policy.inspect_at_host = weft_ib_inspect_at_managed_host;
     parts->policy.wake = weft_ib_wake_agents;
@@ -41,18 +45,34 @@ void weft_ib_management_free(WeftIbManagement *management)
         for (size_t i = 0; i < G_N_ELEMENTS(management->agents->outboxes); i++)
             g_queue_clear_full(&management->agents[device].outboxes[i], g_free);
     weft_ib_queries_free(management->queries);
-    weft_ib_manager_free(management->manager);
+    for (uint32_t seat = 0; seat < management->plan->seats->len; seat++)
+        weft_ib_manager_free(management->managers[seat]);
+    g_free(management->managers);
     g_free(management->port_states);
     g_free(management->agents);
     g_free(management->tables);
     g_free(management);
 }
 
-void weft_ib_return_path(const WeftIbPlan *plan, const WeftIbMad *mad, uint8_t *port_numbers)
+WeftTime weft_ib_mended_until_ps(const void *context)
 {
+    const WeftIbRun *run = context;
+    const WeftIbManagementPlan *plan = run->plan->management;
+    if (!plan->has_stand_in_tables)
+        return WEFT_NEVER;
+    WeftTime until_ps = 0;
+    for (uint32_t seat = 0; seat < plan->seats->len; seat++)
+        until_ps = MAX(until_ps, weft_ib_manager_mended_until_ps(run->management->managers[seat]));
+    return weft_world_maximum(run->world, until_ps);
+}
+
+void weft_ib_return_path(const WeftIbPlan *plan, uint32_t device, const WeftIbMad *mad,
+                         uint8_t *port_numbers)
+{
+    uint32_t manager = weft_ib_manager_host(plan->management, device);
     uint32_t end = mad->method == WEFT_IB_GET_RESPONSE ? mad->hop_count + 1u : mad->hop_pointer;
     for (uint32_t hop = 1; hop < end; hop++) {
-        uint32_t port = weft_ib_return_port(plan->fabric, plan->management->host, mad, hop);
+        uint32_t port = weft_ib_return_port(plan->fabric, manager, mad, hop);
         port_numbers[hop] = (uint8_t)(weft_local_port(plan->fabric, port) + 1);
     }
 }
@@ -71,29 +91,28 @@ static json_t *final_counters(const WeftIbRun *run, const WeftNetwork *network, 
     return list;
 }
 
-static void warn_if_helpless(const WeftIbManagement *management, json_t *warnings)
+static void warn_if_helpless(const WeftIbManagement *management, uint32_t seat, json_t *warnings)
 {
     const WeftIbPlan *plan = management->run->plan;
-    uint32_t port = weft_host_port(plan->fabric, management->plan->host);
+    uint32_t port = weft_host_port(plan->fabric, weft_ib_seat_host(management->plan, seat));
     if (management->port_states[port] == WEFT_IB_PORT_DOWN)
         weft_add_finding(warnings, "manager-cut-off",
                          "the subnet manager lost its link at %s, and could do nothing after that; "
                          "choose another infiniband.sm.host",
                          weft_show_time((double)plan->network->down_ps[port]).text);
-    else if (weft_ib_manager_has_given_up(management->manager))
+    else if (weft_ib_manager_has_given_up(management->managers[seat]))
         weft_add_finding(
             warnings, "manager-gave-up",
             "the subnet manager gave up, since its requests went unanswered, so routes may still "
             "lead to a fault; raise infiniband.sm.timeout or infiniband.sm.retries");
 }
 
-static void report_manager(const WeftIbManagement *management, WeftTime now_ps, json_t *result,
-                           GError **error)
+static void report_manager(const WeftIbManagement *management, uint32_t seat, WeftTime now_ps,
+                           json_t *result, GError **error)
 {
     json_t *own = json_object_get(result, "management");
-    json_object_set_new(own, "queries", weft_ib_queries_to_json(management->queries));
-    warn_if_helpless(management, json_object_get(result, "warnings"));
-    if (weft_ib_manager_report(management->manager, own, now_ps, error))
+    warn_if_helpless(management, seat, json_object_get(result, "warnings"));
+    if (weft_ib_manager_report(management->managers[seat], own, now_ps, error))
         json_object_set(result, "ready_ns",
                         json_object_get(json_object_get(own, "bring_up"), "duration_ns"));
 }
@@ -101,6 +120,8 @@ static void report_manager(const WeftIbManagement *management, WeftTime now_ps, 
 /* From the one rank that `has_it` to the others. */
 static void share_result(const WeftWorld *world, bool has_it, json_t *result)
 {
+    if (!world)
+        return;
     g_autoptr(GArray) text = g_array_new(false, false, 1);
     if (has_it) {
         g_array_set_size(text, (guint)json_dumpb(result, NULL, 0, JSON_COMPACT));
@@ -118,19 +139,24 @@ bool weft_ib_management_report(const WeftIbRun *run, const WeftNetwork *network,
                             (int)weft_ib_top_lid(run->plan), "bring_up", "recoveries", "queries",
                             "perfquery", final_counters(run, network, now_ps));
     json_object_set_new(result, "management", own);
-    if (run->plan->management->cannot_reroute)
+    if (run->plan->management->obstacle)
         weft_add_finding(json_object_get(result, "warnings"), "manager-not-simulated",
-                         "weft's subnet manager cannot set up %s routing, so after a fault all "
-                         "routes change at once, faults.reroute_delay later",
-                         run->plan->network->routing->name);
+                         "no subnet manager is simulated, since %s; after a fault all routes "
+                         "change at once, faults.reroute_delay later",
+                         run->plan->management->obstacle);
     if (!management)
         return true;
-    bool holds_manager = weft_network_holds_host(network, management->plan->host);
-    if (holds_manager)
-        report_manager(management, now_ps, result, error);
-    if (!weft_world_agree(run->world, error))
-        return false;
-    if (run->world)
-        share_result(run->world, holds_manager, result);
+    bool holds_queries = weft_network_holds_host(network, management->plan->host);
+    if (holds_queries)
+        json_object_set_new(own, "queries", weft_ib_queries_to_json(management->queries));
+    share_result(run->world, holds_queries, result);
+    for (uint32_t seat = 0; seat < management->plan->seats->len; seat++) {
+        bool holds_it = weft_network_holds_host(network, weft_ib_seat_host(management->plan, seat));
+        if (holds_it)
+            report_manager(management, seat, now_ps, result, error);
+        if (!weft_world_agree(run->world, error))
+            return false;
+        share_result(run->world, holds_it, result);
+    }
     return true;
 }

@@ -19,12 +19,17 @@ void weft_ib_management_plan_free(WeftIbPlan *plan);
 void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts);
 void weft_ib_management_free(struct WeftIbManagement *management);
 
+/* A WeftMachineBehaviour's `mended_until_ps`. */
+WeftTime weft_ib_mended_until_ps(const void *context);
+
 enum {
     WEFT_IB_MAD_RETURN_PATH_AT = 192,
 };
 
-/* Fills in, from index 1, the return path that a directed datagram has recorded so far. */
-void weft_ib_return_path(const WeftIbPlan *plan, const WeftIbMad *mad, uint8_t *port_numbers);
+/* Fills in, from index 1, the return path that a directed datagram has recorded so far. The
+ * device is any of its subnet. */
+void weft_ib_return_path(const WeftIbPlan *plan, uint32_t device, const WeftIbMad *mad,
+                         uint8_t *port_numbers);
 
 /* Adds `management`. */
 bool weft_ib_management_report(const WeftIbRun *run, const WeftNetwork *network, WeftTime now_ps,

@@ -39,7 +39,7 @@ struct WeftIbManager {
     WeftIbSurvey survey;
     Phase phase;
     uint32_t failed_sweeps;
-    WeftTime routed_ps;
+    WeftTime routed_ps, mended_until_ps;
     WeftIbTables *wanted, *loaded;
     uint32_t *last_traps; /* a transaction, by LID */
     GArray *episodes;
@@ -146,22 +146,25 @@ static void fail_sweep(WeftIbManager *manager)
 
 static void start_episode(WeftIbManager *manager, WeftTime cause_ps, WeftTime now_ps)
 {
+    const WeftIbPlan *plan = manager->plan;
+    if (!manager->loaded)
+        manager->loaded =
+            weft_ib_tables_new(plan, plan->management->discovers ? NULL : plan->tables);
     Episode fresh = { cause_ps, now_ps, WEFT_NEVER, WEFT_NEVER, .algorithm = NULL };
     g_array_append_val(manager->episodes, fresh);
     manager->requests.counts = (WeftIbRequestCounts){ 0 };
 }
 
-WeftIbManager *weft_ib_manager_new(WeftIbManagement *management)
+WeftIbManager *weft_ib_manager_new(WeftIbManagement *management, uint32_t host)
 {
     const WeftIbPlan *plan = management->run->plan;
     WeftIbManager *manager = g_new(WeftIbManager, 1);
     *manager = (WeftIbManager){
         .management = management,
         .plan = plan,
-        .requests = weft_ib_requests_new(management, compose, manager),
+        .requests = weft_ib_requests_new(management, host, compose, manager),
         .survey = weft_ib_survey_new(),
         .phase = IDLE,
-        .loaded = weft_ib_tables_new(plan, management->tables),
         .last_traps = g_new0(uint32_t, weft_ib_top_lid(plan) + 1),
         .episodes = g_array_new(false, false, sizeof(Episode)),
     };
@@ -248,7 +251,7 @@ static void receive_trap(WeftIbManager *manager, const WeftIbLetter *letter, Wef
     WeftIbLetter repress = { now_ps,
                              .header = weft_ib_mad_header(&trap->mad, trap->dlid, trap->slid) };
     repress.header.mad.method = WEFT_IB_TRAP_REPRESS;
-    weft_ib_post(manager->management, weft_ib_manager_device(manager->management), repress);
+    weft_ib_post(manager->management, manager->requests.device, repress);
     if (manager->last_traps[trap->slid] >= trap->mad.transaction || manager->error)
         return;
     manager->last_traps[trap->slid] = trap->mad.transaction;
@@ -282,8 +285,8 @@ static void compute_routes(WeftIbManager *manager, WeftTime now_ps)
         present->switches += ((WeftIbNode *)nodes->pdata[i])->is_switch;
     present->hosts = nodes->len - present->switches;
     g_free(manager->wanted);
-    manager->wanted =
-        weft_ib_survey_route(&manager->survey, manager->plan, &present->algorithm, &manager->error);
+    manager->wanted = weft_ib_survey_route(&manager->survey, manager->plan, now_ps,
+                                           &present->algorithm, &manager->error);
     manager->routed_ps = now_ps + manager->management->plan->routing_ps;
     if (!manager->wanted)
         stop(manager);
@@ -345,6 +348,7 @@ static void start_next_phase(WeftIbManager *manager, WeftTime now_ps)
         break;
     default:
         episode(manager)->ended_ps = now_ps;
+        manager->mended_until_ps = episode(manager)->discovered_ps;
         stop(manager);
     }
 }
@@ -362,6 +366,11 @@ WeftTime weft_ib_manager_advance(WeftIbManager *manager, WeftTime now_ps)
         start_next_phase(manager, now_ps);
     }
     return WEFT_NEVER;
+}
+
+WeftTime weft_ib_manager_mended_until_ps(const WeftIbManager *manager)
+{
+    return manager->mended_until_ps;
 }
 
 bool weft_ib_manager_has_given_up(const WeftIbManager *manager)

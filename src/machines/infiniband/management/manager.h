@@ -5,7 +5,7 @@
 
 typedef struct WeftIbManager WeftIbManager;
 
-WeftIbManager *weft_ib_manager_new(WeftIbManagement *management);
+WeftIbManager *weft_ib_manager_new(WeftIbManagement *management, uint32_t host);
 void weft_ib_manager_free(WeftIbManager *manager);
 
 /* Does what is due, and returns when to call again: WEFT_NEVER if it is idle. */
@@ -13,6 +13,9 @@ WeftTime weft_ib_manager_advance(WeftIbManager *manager, WeftTime now_ps);
 
 /* A response or a trap. */
 void weft_ib_manager_receive(WeftIbManager *manager, const WeftIbLetter *letter, WeftTime now_ps);
+
+/* When the latest sweep that got through had seen the whole subnet; 0 before the first. */
+WeftTime weft_ib_manager_mended_until_ps(const WeftIbManager *manager);
 
 /* Whether its latest sweeps all failed, and it has stopped trying. */
 bool weft_ib_manager_has_given_up(const WeftIbManager *manager);

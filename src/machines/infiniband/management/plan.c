@@ -1,9 +1,9 @@
 /* From the settings to LIDs, tables and a WeftIbManagementPlan. */
-#include "fabric/distance.h"
 #include "fabric/names.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/management/management.h"
-#include "machines/infiniband/management/state.h"
+#include "machines/infiniband/management/seats.h"
+#include "machines/infiniband/management/survey.h"
 #include "routing/given/tables.h"
 
 enum {
@@ -91,17 +91,10 @@ bool weft_ib_find_manager(const WeftFabric *fabric, const WeftSettings *settings
 static bool read_settings(const WeftIbPlan *plan, WeftIbManagementPlan *own, GError **error)
 {
     const WeftSettings *settings = plan->settings;
-    const WeftRouting *routing = plan->network->routing;
-    bool is_asked = has_later_faults(plan) && !plan->lids &&
-                    weft_settings_flag(settings, "infiniband.sm.reroute");
-    /* A real manager sets up adaptive routing and service levels too, but ours only tables.
-     * dfsssp may need its levels only after the fault. */
-    bool needs_more = routing->selection == WEFT_SELECT_LEAST_LOADED ||
-                      (g_str_equal(routing->name, "dfsssp") && routing->lane_count > 1);
     *own = (WeftIbManagementPlan){
         .discovers = weft_settings_flag(settings, "infiniband.sm.discover"),
-        .reroutes = is_asked && !needs_more,
-        .cannot_reroute = is_asked && needs_more,
+        .reroutes = has_later_faults(plan) && !plan->lids &&
+                    weft_settings_flag(settings, "infiniband.sm.reroute"),
         .most_outstanding = (uint32_t)weft_settings_count(settings, "infiniband.sm.outstanding"),
         .retries = (uint32_t)weft_settings_count(settings, "infiniband.sm.retries"),
         .timeout_ps = weft_settings_time_ps(settings, "infiniband.sm.timeout"),
@@ -119,63 +112,57 @@ static bool read_settings(const WeftIbPlan *plan, WeftIbManagementPlan *own, GEr
            read_list(plan, "infiniband.query.chassis", find_device, &own->queried_devices, error);
 }
 
-/* The setting that calls for datagrams, as a message begins; NULL if none does. */
+/* The setting that calls for datagrams whatever happens, as a message begins; NULL if none does. */
 static const char *datagram_user(const WeftIbManagementPlan *own)
 {
     if (own->discovers)
         return "infiniband.sm.discover";
     if (own->queried_ports->len > 0)
         return "infiniband.query.ports";
-    if (own->queried_devices->len > 0)
-        return "infiniband.query.chassis";
-    return own->reroutes
-               ? "infiniband.sm.reroute (set it to false for routes that change by themselves)"
-               : NULL;
+    return own->queried_devices->len > 0 ? "infiniband.query.chassis" : NULL;
 }
 
-static bool plan_tables(WeftIbPlan *plan, bool are_needed, GError **error)
+static bool has_queries(const WeftIbManagementPlan *own)
 {
+    return own->queried_ports->len + own->queried_devices->len > 0;
+}
+
+/* Those of the start, provided that tables can hold the manager's later routes too. */
+static WeftIbTables *compute_own_tables(const WeftIbPlan *plan, GError **error)
+{
+    const WeftIbManagementPlan *own = plan->management;
+    g_autofree WeftIbTables *first =
+        weft_ib_tables_compute(plan, plan->network->routing, NULL, error);
+    for (guint i = 0; first && own->reroutes && i < own->later_routes->len; i++) {
+        const WeftRouting *routing = g_array_index(own->later_routes, WeftLaterRoutes, i).routing;
+        if (weft_ib_routes_any_survey(plan, routing))
+            continue;
+        g_autofree WeftIbTables *later = weft_ib_tables_compute(plan, routing, NULL, error);
+        if (!later)
+            return NULL;
+    }
+    return g_steal_pointer(&first);
+}
+
+static bool plan_tables(WeftIbPlan *plan, GError **error)
+{
+    WeftIbManagementPlan *own = plan->management;
+    bool carry_data = plan->lmc > 0 || has_queries(own),
+         are_needed = carry_data || own->sends_datagrams;
     if (plan->subnets)
         return !are_needed ||
                weft_refuse(error, "weft has forwarding tables and a manager for one subnet only, "
                                   "and routers join several here");
-    if (has_later_faults(plan) && !plan->management->reroutes && !keeps_given_tables(plan))
+    if (has_later_faults(plan) && !own->reroutes && !keeps_given_tables(plan))
         return !are_needed || weft_refuse(error, "only the manager can change forwarding tables "
                                                  "after a fault; set infiniband.sm.reroute=true");
     if (are_needed || weft_ib_tables_bytes(plan) <= MOST_UNNEEDED_TABLE_BYTES)
-        plan->tables =
-            weft_ib_tables_compute(plan, plan->network->routing, NULL, are_needed ? error : NULL);
+        plan->tables = compute_own_tables(plan, carry_data ? error : NULL);
+    if (!plan->tables && are_needed && !carry_data) {
+        plan->tables = weft_ib_tables_of_shortest_paths(plan, plan->fabric, error);
+        own->has_stand_in_tables = plan->tables != NULL;
+    }
     return plan->tables || !are_needed;
-}
-
-static bool starts_linked(const WeftIbPlan *plan, uint32_t host)
-{
-    const WeftTime *down_ps = plan->network->down_ps;
-    return !down_ps || down_ps[weft_host_port(plan->fabric, host)] > 0;
-}
-
-static bool check_reach(const WeftIbPlan *plan, uint32_t manager, GError **error)
-{
-    const WeftFabric *fabric = plan->fabric;
-    if (!starts_linked(plan, manager))
-        return weft_refuse(error, "the manager's link is down; choose another infiniband.sm.host");
-    g_autofree uint32_t *distance = g_new(uint32_t, fabric->switch_count);
-    g_autofree uint32_t *order = g_new(uint32_t, fabric->switch_count);
-    uint32_t start = weft_host_switch(fabric, manager), apart = 0;
-    uint32_t reached = weft_switch_distances(fabric, &start, 1, distance, order);
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        apart += starts_linked(plan, host) && distance[weft_host_switch(fabric, host)] == WEFT_NONE;
-    if (apart > 0)
-        return weft_refuse(error,
-                           "one manager serves one subnet, and no cables lead from "
-                           "infiniband.sm.host to %u of the hosts",
-                           apart);
-    uint32_t hops = distance[order[reached - 1]] + 2;
-    return hops <= WEFT_IB_MAX_DIRECTED_HOPS ||
-           weft_refuse(error,
-                       "the farthest ports are %u links from infiniband.sm.host, and weft's "
-                       "directed routes hold %d",
-                       hops, WEFT_IB_MAX_DIRECTED_HOPS);
 }
 
 static bool check_query_lanes(const WeftIbPlan *plan, GError **error)
@@ -193,17 +180,37 @@ static bool check_query_lanes(const WeftIbPlan *plan, GError **error)
     return true;
 }
 
-static bool check_datagrams(const WeftIbPlan *plan, GError **error)
+/* What weft's agents and managers cannot do. */
+static bool check_limits(const WeftIbPlan *plan, GError **error)
 {
     const WeftIbManagementPlan *own = plan->management;
     if (plan->network->queueing == WEFT_QUEUEING_FIFO)
         return weft_refuse(error, "a switch's agents need switch.queueing=voq");
+    return !(own->discovers || own->reroutes) || weft_ib_check_reach(plan, error);
+}
+
+static bool check_datagrams(const WeftIbPlan *plan, GError **error)
+{
+    const WeftIbManagementPlan *own = plan->management;
     if (own->timeout_ps <= own->agent_ps)
         return weft_refuse(error, "no answer could come in time; make infiniband.sm.timeout longer "
                                   "than infiniband.agent_delay");
-    if (own->queried_ports->len + own->queried_devices->len > 0 && !check_query_lanes(plan, error))
+    if (has_queries(own) && !check_query_lanes(plan, error))
         return false;
-    return !(own->discovers || own->reroutes) || check_reach(plan, own->host, error);
+    return !(own->discovers || own->reroutes) || weft_ib_check_seats(plan, error);
+}
+
+/* A fault alone is no cause to refuse a run. */
+static void plan_rerouting_if_possible(WeftIbPlan *plan)
+{
+    WeftIbManagementPlan *own = plan->management;
+    g_autoptr(GError) obstacle = NULL;
+    if (plan->network->combining_groups > 0)
+        weft_refuse(&obstacle, "reductions in switches do not work with management packets");
+    else if (check_limits(plan, &obstacle) && plan_tables(plan, &obstacle))
+        return;
+    own->obstacle = g_strdup(obstacle->message);
+    own->reroutes = own->sends_datagrams = false;
 }
 
 bool weft_ib_management_plan(WeftIbPlan *plan, const WeftMachineSetup *setup, GError **error)
@@ -211,12 +218,24 @@ bool weft_ib_management_plan(WeftIbPlan *plan, const WeftMachineSetup *setup, GE
     WeftIbManagementPlan *own = plan->management = g_new(WeftIbManagementPlan, 1);
     if (!read_settings(plan, own, error))
         return false;
+    own->later_routes = g_array_ref(setup->later_routes);
     const char *user = datagram_user(own);
-    own->sends_datagrams = user != NULL;
+    own->sends_datagrams = user || own->reroutes;
+    if (own->sends_datagrams)
+        weft_ib_seat_managers(plan, own);
+    bool is_planned = true;
+    if (own->reroutes && !user && plan->lmc == 0)
+        plan_rerouting_if_possible(plan);
+    else
+        is_planned =
+            plan_tables(plan, error) && (!own->sends_datagrams || check_limits(plan, error));
     setup->network->reroutes_itself = own->reroutes;
-    if (plan_tables(plan, user || plan->lmc > 0, error) && (!user || check_datagrams(plan, error)))
+    if (is_planned && (!own->sends_datagrams || check_datagrams(plan, error)))
         return true;
-    g_prefix_error(error, "%s: ", user ? user : "infiniband.lmc");
+    g_prefix_error(error, "%s: ",
+                   user            ? user
+                   : plan->lmc > 0 ? "infiniband.lmc"
+                                   : "infiniband.sm.reroute");
     return false;
 }
 
@@ -229,5 +248,9 @@ void weft_ib_management_plan_free(WeftIbPlan *plan)
     g_clear_pointer(&own->counted_ports, g_array_unref);
     g_clear_pointer(&own->queried_ports, g_array_unref);
     g_clear_pointer(&own->queried_devices, g_array_unref);
+    g_clear_pointer(&own->later_routes, g_array_unref);
+    g_clear_pointer(&own->seats, g_array_unref);
+    g_free(own->seat_of);
+    g_free(own->obstacle);
     g_free(own);
 }

@@ -47,7 +47,7 @@ WeftIbQueries *weft_ib_queries_new(WeftIbManagement *management)
         g_malloc0(sizeof *queries + (ports->len + devices->len) * sizeof(Query));
     queries->plan = management->run->plan;
     queries->start_ps = ports->len + devices->len > 0 ? management->plan->query_ps : 0;
-    queries->requests = weft_ib_requests_new(management, compose, queries);
+    queries->requests = weft_ib_requests_new(management, management->plan->host, compose, queries);
     for (guint i = 0; i < ports->len; i++) {
         uint32_t port = g_array_index(ports, uint32_t, i);
         add(queries, queries->plan->fabric->ports[port].device, port, WEFT_IB_PORT_COUNTERS);

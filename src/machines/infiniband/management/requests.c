@@ -6,11 +6,12 @@ typedef struct {
     WeftTime timeout_ps;
 } Outstanding;
 
-WeftIbRequests weft_ib_requests_new(WeftIbManagement *management, WeftIbCompose *compose,
-                                    void *owner)
+WeftIbRequests weft_ib_requests_new(WeftIbManagement *management, uint32_t host,
+                                    WeftIbCompose *compose, void *owner)
 {
     return (WeftIbRequests){
         .management = management,
+        .device = management->run->plan->fabric->switch_count + host,
         .compose = compose,
         .owner = owner,
         .waiting = g_array_new(false, false, sizeof(WeftIbRequest)),
@@ -53,7 +54,7 @@ static void post(WeftIbRequests *requests, Outstanding *outstanding, WeftTime no
                       .modifier = request->modifier,
                       .method = request->method };
     uint16_t dlid = requests->compose(requests->owner, request, &mad);
-    uint32_t device = weft_ib_manager_device(management);
+    uint32_t device = requests->device;
     WeftIbHeader header = weft_ib_mad_header(&mad, management->agents[device].lid, dlid);
     weft_ib_post(management, device, (WeftIbLetter){ .ready_ps = now_ps, .header = header });
     outstanding->timeout_ps = now_ps + management->plan->timeout_ps;

@@ -1,4 +1,4 @@
-/* Requests from the manager's host: a few are outstanding at a time, and each is sent again until
+/* Requests from a manager's host: a few are outstanding at a time, and each is sent again until
  * it is answered or its retries run out. */
 #pragma once
 
@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     WeftIbManagement *management;
+    uint32_t device; /* that sends them */
     WeftIbCompose *compose;
     void *owner;
     GArray *waiting; /* of WeftIbRequest, from `next` on */
@@ -30,8 +31,8 @@ typedef struct {
     WeftIbRequestCounts counts;
 } WeftIbRequests;
 
-WeftIbRequests weft_ib_requests_new(WeftIbManagement *management, WeftIbCompose *compose,
-                                    void *owner);
+WeftIbRequests weft_ib_requests_new(WeftIbManagement *management, uint32_t host,
+                                    WeftIbCompose *compose, void *owner);
 void weft_ib_requests_clear(WeftIbRequests *requests);
 
 void weft_ib_requests_add(WeftIbRequests *requests, WeftIbRequest request);

@@ -6,9 +6,15 @@
 #include "machines/infiniband/tables.h"
 
 typedef struct WeftIbManagementPlan {
-    uint32_t host; /* of the manager */
+    uint32_t host;     /* infiniband.sm.host, which sends the queries */
+    GArray *seats;     /* of uint32_t: each manager's host; NULL unless datagrams are sent */
+    uint32_t *seat_of; /* each device's manager, or WEFT_NONE */
     bool discovers, reroutes, sends_datagrams, counts_extended;
-    bool cannot_reroute; /* though asked to, so routes change by themselves */
+    char *obstacle; /* to the rerouting that was asked for, so that routes change by themselves */
+    /* The routing fits no table. Datagrams follow tables of shortest paths, which the manager loads
+     * as it would the real thing, while data follow the routing. */
+    bool has_stand_in_tables;
+    GArray *later_routes; /* of WeftLaterRoutes */
     uint32_t most_outstanding, retries, salt;
     WeftTime timeout_ps, routing_ps, agent_ps, query_ps;
     GArray *counted_ports, *queried_ports, *queried_devices; /* of uint32_t */
@@ -46,14 +52,21 @@ typedef struct WeftIbManagement {
     WeftIbAgent *agents;  /* for each device */
     uint8_t *port_states; /* of WeftIbPortState */
 
-    /* These belong to the manager's host. */
-    struct WeftIbManager *manager;
+    /* Each of these belongs to its own host. */
+    struct WeftIbManager **managers; /* by seat */
     struct WeftIbQueries *queries;
 } WeftIbManagement;
 
-static inline uint32_t weft_ib_manager_device(const WeftIbManagement *management)
+static inline uint32_t weft_ib_seat_host(const WeftIbManagementPlan *plan, uint32_t seat)
 {
-    return management->run->plan->fabric->switch_count + management->plan->host;
+    return g_array_index(plan->seats, uint32_t, seat);
+}
+
+/* The host of a device's manager. Where no host is up, infiniband.sm.host stands in. */
+static inline uint32_t weft_ib_manager_host(const WeftIbManagementPlan *plan, uint32_t device)
+{
+    return plan->seat_of[device] == WEFT_NONE ? plan->host
+                                              : weft_ib_seat_host(plan, plan->seat_of[device]);
 }
 
 static inline void weft_ib_post(WeftIbManagement *management, uint32_t device, WeftIbLetter letter)

@@ -116,42 +116,38 @@ static WeftFabric *build_graph(const WeftIbSurvey *survey, uint32_t *devices, GE
     return weft_builder_finish(&builder);
 }
 
-/* Whether every switch and cable of the design was found, though some hosts may be missing. */
-static bool is_as_designed(const WeftFabric *found, const uint32_t *devices,
-                           const WeftFabric *design)
+bool weft_ib_routes_any_survey(const WeftIbPlan *plan, const WeftRouting *routing)
 {
-    uint32_t switch_ports = design->first_port[design->switch_count];
-    if (found->switch_count != design->switch_count ||
-        found->first_port[found->switch_count] != switch_ports)
-        return false;
-    for (uint32_t port = 0; port < switch_ports; port++) {
-        uint32_t peer = found->ports[port].peer, designed = design->ports[port].peer;
-        if (peer == WEFT_NONE ? designed < switch_ports
-                              : designed != design->first_port[devices[found->ports[peer].device]] +
-                                                weft_local_port(found, peer))
-            return false;
-    }
-    return true;
+    return g_str_equal(routing->name, "minhop") ||
+           (g_str_equal(routing->name, "updn") &&
+            !*weft_settings_text(plan->settings, "routing.roots"));
+}
+
+static const WeftRouting *routing_at(const WeftIbPlan *plan, WeftTime now_ps)
+{
+    const GArray *later = plan->management->later_routes;
+    const WeftRouting *routing = plan->network->routing;
+    for (guint i = 0; i < later->len; i++)
+        if (g_array_index(later, WeftLaterRoutes, i).time_ps <= now_ps)
+            routing = g_array_index(later, WeftLaterRoutes, i).routing;
+    return routing;
 }
 
 WeftIbTables *weft_ib_survey_route(const WeftIbSurvey *survey, const WeftIbPlan *plan,
-                                   const char **algorithm, GError **error)
+                                   WeftTime now_ps, const char **algorithm, GError **error)
 {
+    const WeftRouting *designed = routing_at(plan, now_ps);
+    *algorithm = designed->name;
+    if (plan->management->has_stand_in_tables)
+        return weft_ib_tables_of_shortest_paths(plan, designed->fabric, error);
+    /* No answer tells a shape or the roots' names. The manager is configured with the design, and
+     * takes from it what has failed by now. */
+    if (!weft_ib_routes_any_survey(plan, designed))
+        return weft_ib_tables_compute(plan, designed, NULL, error);
     g_autofree uint32_t *devices = g_new0(uint32_t, survey->nodes->len);
     g_autoptr(WeftFabric) found = build_graph(survey, devices, error);
     if (!found)
         return NULL;
-    /* No answer tells a shape or the roots' names, so routes that rest on those hold only for the
-     * fabric as it was designed. */
-    const char *name = plan->network->routing->name;
-    bool is_minhop = g_str_equal(name, "minhop");
-    bool needs_design = !is_minhop && (!g_str_equal(name, "updn") ||
-                                       *weft_settings_text(plan->settings, "routing.roots"));
-    if (needs_design && is_as_designed(found, devices, plan->fabric)) {
-        *algorithm = name;
-        return weft_ib_tables_new(plan, plan->tables);
-    }
-    *algorithm = is_minhop ? name : "updn";
     g_autoptr(WeftSettings) settings = weft_settings_new();
     weft_settings_declare(settings, weft_routing_settings);
     weft_settings_suggest(settings, "routing.algorithm", *algorithm);

@@ -44,6 +44,9 @@ bool weft_ib_is_linked(const WeftIbNode *node, unsigned port);
 /* Fills in the directed route to a node, and on through one of its ports unless that is 0. */
 void weft_ib_direct(const WeftIbNode *node, uint8_t port, WeftIbMad *mad);
 
-/* Routes the graph that was found, and names the algorithm that could. */
+/* Whether a routing rests on nothing but the graph that a sweep finds. */
+bool weft_ib_routes_any_survey(const WeftIbPlan *plan, const WeftRouting *routing);
+
+/* The tables for what a sweep has found by now, and the name of their algorithm. */
 WeftIbTables *weft_ib_survey_route(const WeftIbSurvey *survey, const WeftIbPlan *plan,
-                                   const char **algorithm, GError **error);
+                                   WeftTime now_ps, const char **algorithm, GError **error);

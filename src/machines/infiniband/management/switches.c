@@ -18,7 +18,9 @@ static uint32_t directed_port(const WeftIbManagement *management, const WeftShar
                               const WeftIbMad *mad)
 {
     if (mad->method == WEFT_IB_GET_RESPONSE)
-        return weft_ib_return_port(shard->fabric, management->plan->host, mad, mad->hop_pointer);
+        return weft_ib_return_port(shard->fabric,
+                                   weft_ib_manager_host(management->plan, shard->device), mad,
+                                   mad->hop_pointer);
     return shard->fabric->first_port[shard->device] + mad->path[mad->hop_pointer] - 1;
 }
 

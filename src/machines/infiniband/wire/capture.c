@@ -198,7 +198,8 @@ static void add_packet(WeftErfFile *file, const WeftIbPlan *plan, const Sighting
     }
     if (header->is_mad) {
         weft_ib_encode_mad(&header->mad, frame.payload);
-        weft_ib_return_path(plan, &header->mad, frame.payload + WEFT_IB_MAD_RETURN_PATH_AT);
+        weft_ib_return_path(plan, plan->fabric->ports[sighting->port].device, &header->mad,
+                            frame.payload + WEFT_IB_MAD_RETURN_PATH_AT);
         frame.header.extended = (WeftIbExtendedHeaders){
             .q_key = header->destination_qp ? WEFT_IB_GENERAL_SERVICES_Q_KEY : 0,
         };
