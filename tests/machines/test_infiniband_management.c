@@ -245,7 +245,7 @@ static void each_plane_has_its_manager(void **state G_GNUC_UNUSED)
     g_autofree char *run =
         g_strdup_printf("run %s model=infiniband traffic.messages=100 traffic.load=0.01 "
                         "classes.x.traffic.hosts=0-2 classes.y.traffic.hosts=3-7 "
-                        "infiniband.timeout=6 faults.links=a[2]@10us,e[2]@20us",
+                        "infiniband.timeout=6 faults.links=a[1]@10us,e[1]@20us",
                         rings);
     g_autoptr(json_t) result = run_with_status(0, run, 1);
     assert_near(number_at(result, "messages.delivered"), 8 * 100, 0);

@@ -115,7 +115,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     }
     g_autofree WeftIbLetter *letter = g_queue_pop_head(outbox);
     *packet = (WeftPacket){ 0 };
-    weft_ib_seal(management, letter, packet);
+    weft_ib_seal(management, management->run->plan->fabric->switch_count + host, letter, packet);
     packet->source = host;
 }
 

@@ -77,11 +77,11 @@ static inline void weft_ib_post(WeftIbManagement *management, uint32_t device, W
 
 /* Makes a zeroed packet carry a datagram. The network wants a host at each end, so the manager's
  * stands in until a switch sends the packet to another. */
-static inline void weft_ib_seal(const WeftIbManagement *management, const WeftIbLetter *letter,
-                                WeftPacket *packet)
+static inline void weft_ib_seal(const WeftIbManagement *management, uint32_t device,
+                                const WeftIbLetter *letter, WeftPacket *packet)
 {
     packet->created_ps = letter->cause_ps;
-    packet->source = packet->destination = management->plan->host;
+    packet->source = packet->destination = weft_ib_manager_host(management->plan, device);
     packet->bytes = weft_ib_wire_bytes(&letter->header);
     packet->salt = weft_random_vary(management->plan->salt, letter->header.mad.transaction);
     *weft_ib_header(packet) = letter->header;

@@ -68,7 +68,7 @@ static void send_letter(const WeftIbManagement *management, WeftShard *shard,
     if (port == WEFT_NONE || !weft_ib_port_may_send(management, port, header))
         return;
     uint32_t index = weft_switch_make(shard);
-    weft_ib_seal(management, letter, weft_packet(shard, index));
+    weft_ib_seal(management, shard->device, letter, weft_packet(shard, index));
     uint32_t lane = header->is_vl15 ? plan->management_lane : weft_ib_vl_of(plan, port, header->sl);
     weft_switch_send(shard, index, (WeftChannel){ port, lane });
 }
