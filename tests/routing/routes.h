@@ -78,6 +78,31 @@ static inline uint32_t *shuffled(GRand *random, uint32_t count)
     return numbers;
 }
 
+/* The same cables and hosts' numbers, with the switches and their ports in any order. */
+static inline WeftFabric *scramble(const WeftFabric *fabric, GRand *random)
+{
+    uint32_t switches = fabric->switch_count, radix = 0;
+    for (uint32_t at = 0; at < switches; at++)
+        radix = MAX(radix, weft_radix(fabric, at));
+    WeftBuilder builder;
+    WeftFabricSize size = { switches, fabric->host_count, (double)switches * radix, radix };
+    assert_true(weft_builder_start(&builder, size, NULL));
+    g_autofree uint32_t *numbers = shuffled(random, switches);
+    g_autofree uint32_t *ports = g_new0(uint32_t, fabric->port_count);
+    for (uint32_t at = 0; at < switches; at++) {
+        weft_add_switch(&builder, radix);
+        g_autofree uint32_t *local = shuffled(random, radix);
+        for (uint32_t port = 0; port < weft_radix(fabric, at); port++)
+            ports[fabric->first_port[at] + port] = numbers[at] * radix + local[port];
+    }
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        ports[weft_host_port(fabric, host)] = weft_host_port(builder.fabric, host);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        if (fabric->ports[port].peer < port)
+            weft_add_cable(&builder, ports[port], ports[fabric->ports[port].peer], 0);
+    return weft_builder_finish(&builder);
+}
+
 static inline WeftFabric *random_grid(GRand *random)
 {
     g_autoptr(GString) spec = g_string_new(g_rand_boolean(random) ? "torus:" : "mesh:");
