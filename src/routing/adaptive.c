@@ -3,10 +3,8 @@
 #include "base/memory.h"
 #include "fabric/distance.h"
 #include "routing/algorithms.h"
-#include "routing/balance.h"
 #include "routing/grid_steps.h"
 #include "routing/hyperx.h"
-#include "routing/ranks.h"
 
 enum {
     ESCAPE_LANE = 1,
@@ -31,11 +29,28 @@ static size_t grid_candidates(const WeftRouting *routing, const WeftRouteQuery *
 }
 
 typedef struct {
-    WeftTable *escape;
+    WeftRouting *escape;  /* on the lanes from ESCAPE_LANE up */
     uint32_t *neighbours; /* by port; its own switch where it leads to no other */
     /* A row for each destination switch. Neighbours differ by at most 1, so the low byte serves. */
     uint8_t *distances;
 } Graph;
+
+/* To the escape's routing, a packet that joins it is new. */
+static WeftRouteQuery escape_query(WeftRouteQuery query)
+{
+    if (query.in_lane < ESCAPE_LANE)
+        query.in_port = WEFT_NONE;
+    else
+        query.in_lane -= ESCAPE_LANE;
+    return query;
+}
+
+static bool is_stranded(const WeftRouting *routing, const WeftRouteQuery *query)
+{
+    const WeftRouting *escape = ((const Graph *)routing->state)->escape;
+    WeftRouteQuery own = escape_query(*query);
+    return escape->is_stranded(escape, &own);
+}
 
 static size_t graph_candidates(const WeftRouting *routing, const WeftRouteQuery *query,
                                WeftHop *hops)
@@ -43,8 +58,8 @@ static size_t graph_candidates(const WeftRouting *routing, const WeftRouteQuery 
     const WeftFabric *fabric = routing->fabric;
     const Graph *graph = routing->state;
     size_t count = 0;
-    /* A packet that left the escape could come back to it going up after it had gone down. */
-    if (query->in_lane != ESCAPE_LANE) {
+    /* A packet that left the escape could come back to it on a lower lane. */
+    if (query->in_lane < ESCAPE_LANE) {
         const uint8_t *distances =
             &graph->distances[(size_t)query->destination_switch * fabric->switch_count];
         const uint32_t *neighbours = &graph->neighbours[fabric->first_port[query->at]];
@@ -55,18 +70,17 @@ static size_t graph_candidates(const WeftRouting *routing, const WeftRouteQuery 
             count += distances[neighbours[port]] == nearer;
         }
     }
-    hops[count] = (WeftHop){
-        .port = weft_table_port(graph->escape, query->at, query->destination),
-        .lane = ESCAPE_LANE,
-        .is_escape = true,
-    };
+    WeftRouteQuery own = escape_query(*query);
+    graph->escape->candidates(graph->escape, &own, &hops[count]);
+    hops[count].lane += ESCAPE_LANE;
+    hops[count].is_escape = true;
     return count + 1;
 }
 
 static void free_graph(void *state)
 {
     Graph *graph = state;
-    g_free(graph->escape);
+    weft_routing_free(graph->escape);
     g_free(graph->neighbours);
     g_free(graph->distances);
     g_free(graph);
@@ -91,24 +105,24 @@ static void map_graph(Graph *graph, const WeftFabric *fabric)
     }
 }
 
-/* A packet may escape at any switch, and only ranks from one root promise a way on from each. */
-static bool prepare_graph(WeftRouting *routing, GError **error)
+static bool prepare_graph(WeftRouting *routing, const WeftSettings *settings, GError **error)
 {
     const WeftFabric *fabric = routing->fabric;
     Graph *graph = g_new0(Graph, 1);
     routing->state = graph;
     routing->free_state = free_graph;
     routing->candidates = graph_candidates;
-    routing->lane_count = ESCAPE_LANE + 1;
+    routing->is_stranded = is_stranded;
     routing->is_deadlock_free = true;
 
-    graph->escape = weft_table_new(routing, error);
+    graph->escape = weft_blank_routing(routing->name, fabric,
+                                       MAX(routing->most_lanes, ESCAPE_LANE + 1) - ESCAPE_LANE);
     double bytes = (double)fabric->switch_count * weft_device_count(fabric);
-    if (!graph->escape || !weft_memory_check(bytes, "adaptive routing", error))
+    if (!weft_shortest_prepare(graph->escape, settings, error) ||
+        !weft_memory_check(bytes, "adaptive routing", error))
         return false;
     map_graph(graph, fabric);
-    g_autofree uint64_t *ranks = weft_ranks_from_leaf(fabric);
-    weft_balance_table(graph->escape, fabric, ranks, NULL);
+    routing->lane_count = ESCAPE_LANE + graph->escape->lane_count;
     return true;
 }
 
@@ -124,7 +138,7 @@ bool weft_adaptive_prepare(WeftRouting *routing, const WeftSettings *settings, G
         return true;
     }
     if (routing->fabric->shape != WEFT_SHAPE_GRID)
-        return prepare_graph(routing, error);
+        return prepare_graph(routing, settings, error);
     weft_grid_steps_attach(routing);
     routing->candidates = grid_candidates;
     routing->lane_count += ESCAPE_LANE;

@@ -14,6 +14,7 @@ WeftPrepareRouting weft_minhop_prepare;
 WeftPrepareRouting weft_ar_updn_prepare;
 WeftPrepareRouting weft_ftree_prepare;
 WeftPrepareRouting weft_dfsssp_prepare;
+WeftPrepareRouting weft_shortest_prepare;
 WeftPrepareRouting weft_adaptive_prepare;
 WeftPrepareRouting
     weft_minimal_prepare; /* leaves a lane for the way to waypoints, if any are set */
@@ -25,6 +26,7 @@ WeftPrepareRouting weft_given_prepare;
 WeftRouting *weft_blank_routing(const char *name, const WeftFabric *fabric, uint32_t most_lanes);
 
 bool weft_is_dmodk(const WeftRouting *routing);
+bool weft_is_shortest(const WeftRouting *routing);
 
 /* What "auto" would give, for another routing to build on. Refusals name that other. */
 WeftRouting *weft_base_routing_new(const WeftRouting *outer, const WeftSettings *settings,

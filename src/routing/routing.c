@@ -1,6 +1,8 @@
 #include "routing/added.h"
 #include "routing/mending/mending.h"
+#include "routing/renumbered.h"
 #include "routing/service_levels.h"
+#include "routing/tree_choice.h"
 
 enum {
     GRIDS = 1 << WEFT_SHAPE_GRID | 1 << WEFT_SHAPE_HYPERX,
@@ -18,11 +20,11 @@ typedef struct {
     bool is_mended;
 } Algorithm;
 
-static const char a_grid[] = "a generated mesh, torus, hypercube or HyperX, such as torus:4x4";
+static const char a_grid[] = "a mesh, torus, hypercube or HyperX, such as torus:4x4";
 static const char a_tree[] = "a generated fat tree, such as fattree:k=4,n=2";
-static const char a_dragonfly[] = "a generated dragonfly, such as dragonfly:p=2,a=4,h=2";
+static const char a_dragonfly[] = "a dragonfly, such as dragonfly:p=2,a=4,h=2";
 
-/* "auto" takes the first that fits, so those for each shape begin with a deadlock-free one. */
+/* Those for certain shapes come first, and "auto" takes the first of them that fits. */
 static const Algorithm algorithms[] = {
     { .name = "dor",
       .prepare = weft_dor_prepare,
@@ -55,6 +57,7 @@ static const Algorithm algorithms[] = {
     { .name = "ar_updn", .prepare = weft_ar_updn_prepare, .shapes = ANY_SHAPE },
     { .name = "ftree", .prepare = weft_ftree_prepare, .shapes = ANY_SHAPE },
     { .name = "dfsssp", .prepare = weft_dfsssp_prepare, .shapes = ANY_SHAPE },
+    { .name = "shortest", .prepare = weft_shortest_prepare, .shapes = ANY_SHAPE },
 };
 
 static const char *algorithm_name_at(size_t index)
@@ -169,20 +172,95 @@ static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const 
     return mended;
 }
 
+static const Algorithm *named(const char *name)
+{
+    const Algorithm *algorithm = algorithms;
+    while (!g_str_equal(algorithm->name, name))
+        algorithm++;
+    return algorithm;
+}
+
+/* NULL for a fabric that was not generated. */
+static const Algorithm *usual_for_shape(const WeftFabric *fabric)
+{
+    for (const Algorithm *algorithm = algorithms; algorithm->needs; algorithm++)
+        if (fits(algorithm, fabric))
+            return algorithm;
+    return NULL;
+}
+
+/* Routes by the arithmetic of a shape that only the cables show. NULL if they show none that the
+ * algorithm fits. An algorithm of NULL stands for the shape's usual one. */
+static WeftRouting *prepare_as_twin(const Algorithm *algorithm, const WeftFabric *fabric,
+                                    const WeftSettings *settings, uint32_t most_lanes)
+{
+    if ((fabric->intact ? fabric->intact : fabric)->shape != WEFT_SHAPE_IRREGULAR)
+        return NULL;
+    g_autoptr(WeftRenumbering) renumbering = weft_renumbering_new(fabric);
+    if (!renumbering)
+        return NULL;
+    const WeftFabric *twin = weft_renumbered_fabric(renumbering);
+    algorithm = algorithm ? algorithm : usual_for_shape(twin);
+    if (!fits(algorithm, twin))
+        return NULL;
+    WeftRouting *routing = prepare(algorithm, algorithm->name, twin, settings, most_lanes, NULL);
+    return weft_renumbered_routing(g_steal_pointer(&renumbering), routing);
+}
+
+/* Frees a routing that needs more lanes than are on offer. */
+static WeftRouting *if_lanes_suffice(WeftRouting *routing)
+{
+    if (!routing || routing->lane_count <= routing->most_lanes)
+        return routing;
+    weft_routing_free(routing);
+    return NULL;
+}
+
+static WeftRouting *prepare_auto_for_graph(const char *name, const WeftFabric *fabric,
+                                           const WeftSettings *settings, uint32_t most_lanes,
+                                           GError **error)
+{
+    const char *choice =
+        *weft_settings_text(settings, "routing.roots") ? "updn" : weft_algorithm_for_tree(fabric);
+    if (!choice) {
+        WeftRouting *routing =
+            if_lanes_suffice(prepare_as_twin(NULL, fabric, settings, most_lanes));
+        if (routing)
+            return routing;
+        choice = most_lanes > 1 ? "shortest" : "updn";
+    }
+    return prepare(named(choice), name ? name : choice, fabric, settings, most_lanes, error);
+}
+
 /* Mended routes give way only where the links have no lane to spare for them. A name of NULL stands
  * for the algorithm's own. */
 static WeftRouting *prepare_auto(const char *name, const WeftFabric *fabric,
                                  const WeftSettings *settings, uint32_t most_lanes, GError **error)
 {
-    for (const Algorithm *algorithm = algorithms;; algorithm++) {
-        if (!fits(algorithm, fabric))
-            continue;
+    const Algorithm *usual = usual_for_shape(fabric);
+    if (usual) {
         WeftRouting *routing =
-            prepare(algorithm, name ? name : algorithm->name, fabric, settings, most_lanes, error);
-        if (!routing || routing->mending_lanes == 0 || routing->lane_count <= most_lanes)
+            prepare(usual, name ? name : usual->name, fabric, settings, most_lanes, error);
+        if (!routing || routing->mending_lanes == 0 || if_lanes_suffice(routing))
             return routing;
-        weft_routing_free(routing);
     }
+    return prepare_auto_for_graph(name, fabric, settings, most_lanes, error);
+}
+
+static WeftRouting *prepare_chosen(const Algorithm *algorithm, const WeftFabric *fabric,
+                                   const WeftSettings *settings, uint32_t most_lanes,
+                                   GError **error)
+{
+    WeftRouting *routing =
+        algorithm->is_mended ? prepare_as_twin(algorithm, fabric, settings, most_lanes) : NULL;
+    if (!fits(algorithm, fabric)) {
+        if (!routing)
+            refuse_misfit(algorithm, fabric, error);
+        return routing;
+    }
+    return if_lanes_suffice(routing)
+               ? routing
+               : prepare(algorithm, algorithm->name, fabric, settings, most_lanes, error);
 }
 
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
@@ -209,10 +287,7 @@ WeftRouting *weft_routing_new_within(const WeftFabric *fabric, const WeftSetting
     if (weft_settings_is_auto(settings, "routing.algorithm"))
         return prepare_auto(NULL, fabric, settings, most_lanes, error);
     const Algorithm *algorithm = &algorithms[weft_settings_choice(settings, "routing.algorithm")];
-    if (fits(algorithm, fabric))
-        return prepare(algorithm, algorithm->name, fabric, settings, most_lanes, error);
-    refuse_misfit(algorithm, fabric, error);
-    return NULL;
+    return prepare_chosen(algorithm, fabric, settings, most_lanes, error);
 }
 
 WeftRouting *weft_base_routing_new(const WeftRouting *outer, const WeftSettings *settings,

@@ -42,9 +42,10 @@ static void free_phases(void *state)
     g_free(phases);
 }
 
+/* Those that it has whatever the faults. */
 static uint32_t usual_lanes(const WeftRouting *base)
 {
-    return base->lane_count - base->mending_lanes;
+    return weft_is_shortest(base) ? 1 : base->lane_count - base->mending_lanes;
 }
 
 /* Too many are refused later, with their number. */
@@ -57,7 +58,7 @@ static void give_lane(WeftRouting *routing, Phase *phase, uint32_t base_lane)
     phase->base_lanes[lane] = (uint8_t)(base_lane + 1);
 }
 
-/* Lanes for mending come last and by turns, so that none changes its meaning at a later fault. */
+/* Further lanes come last and by turns, so that none changes its meaning at a later fault. */
 static void join_phases(WeftRouting *routing, WeftRouting *outward, WeftRouting *home)
 {
     Phases *phases = routing->state;
@@ -70,7 +71,7 @@ static void join_phases(WeftRouting *routing, WeftRouting *outward, WeftRouting 
             give_lane(routing, both[i], lane);
     for (uint32_t lane = 0; lane < WEFT_MAX_LANES; lane++)
         for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
-            if (lane < both[i]->base->mending_lanes)
+            if (usual_lanes(both[i]->base) + lane < both[i]->base->lane_count)
                 give_lane(routing, both[i], usual_lanes(both[i]->base) + lane);
     routing->mending_lanes = outward->mending_lanes + home->mending_lanes;
     routing->candidates = candidates;

@@ -169,7 +169,8 @@ static void check_discovery(const WeftFabric *fabric, uint32_t manager, const ch
 static void discovery_reaches_the_configured_state(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    const char *const choices[] = { "infiniband.lmc=0", "infiniband.lmc=2 routing.algorithm=updn",
+    const char *const choices[] = { "routing.algorithm=updn",
+                                    "infiniband.lmc=2 routing.algorithm=updn",
                                     "routing.algorithm=minhop infiniband.sm.outstanding=1" };
     for (size_t i = 0; i < 60; i++) {
         g_autoptr(WeftFabric) fabric = random_subnet(random, i % 4 ? random_graph : random_tree);

@@ -260,7 +260,7 @@ static void test_misfits_say_what_would_fit(void **state)
 {
     const char *cases[][3] = {
         { "torus:4x4", "dmodk", "choose one of: auto, dor, updn, minhop, adaptive" },
-        { "fattree:k=2,n=2", "dor", "dor needs a generated mesh, torus" },
+        { "fattree:k=2,n=2", "dor", "dor needs a mesh, torus" },
         { "torus:256x256", "updn", "past their limit" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
