@@ -274,6 +274,27 @@ static bool spread_from_waypoints(Flows *flows, Flow own_switch, uint32_t host)
     return detour(flows, own_switch, host);
 }
 
+/* Where the hosts of one switch are also reached alike, one push serves them all. */
+static bool spread_to_switches(Flows *flows, const Flow *sources, uint32_t source_count)
+{
+    const WeftDemand *demand = flows->demand;
+    g_autofree uint32_t *receivers = g_new0(uint32_t, flows->routing->fabric->switch_count);
+    for (uint32_t member = 0; member < demand->member_count; member++)
+        receivers[switch_of(flows, member)]++;
+    g_autofree Flow *scaled = g_memdup2(sources, source_count * sizeof *sources);
+    uint64_t steps = 0;
+    for (uint32_t member = 0; member < demand->member_count && steps <= MAX_STEPS; member++) {
+        uint32_t *count = &receivers[switch_of(flows, member)];
+        if (*count == 0)
+            continue;
+        for (uint32_t i = 0; i < source_count; i++)
+            scaled[i].bits_per_s = sources[i].bits_per_s * *count;
+        steps += push_to_host(flows, scaled, source_count, demand->members[member]);
+        *count = 0;
+    }
+    return steps <= MAX_STEPS;
+}
+
 /* The hosts of one switch are routed alike, so one flow stands for them all. */
 static bool spread_by_pushing(Flows *flows)
 {
@@ -290,6 +311,8 @@ static bool spread_by_pushing(Flows *flows)
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         if (by_switch[at].bits_per_s > 0)
             sources[source_count++] = by_switch[at];
+    if (flows->routing->is_by_destination_switch)
+        return spread_to_switches(flows, sources, source_count);
     if (always_detours(flows->routing) && !spread_to_waypoints(flows, sources, source_count))
         return false;
 

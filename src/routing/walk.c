@@ -2,6 +2,23 @@
  * dependencies. Under virtual cut-through that is all of Duato's condition. */
 #include "routing/walk.h"
 
+static uint32_t *count_parallels(const WeftFabric *fabric)
+{
+    uint32_t *parallels = g_new0(uint32_t, fabric->port_count);
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        const uint32_t *first = &fabric->first_port[fabric->ports[port].device];
+        for (uint32_t other = first[0]; other < first[1]; other++)
+            parallels[port] += weft_neighbour(fabric, other) == weft_neighbour(fabric, port);
+    }
+    return parallels;
+}
+
+/* Adaptive up/down routing shuns a way that narrows further on, as where a cable is missing. */
+static bool weighs_choices(const WeftRouting *routing)
+{
+    return routing->is_by_destination_switch && routing->selection == WEFT_SELECT_LEAST_LOADED;
+}
+
 WeftWalk weft_walk_new(const WeftRouting *routing, const bool *never_blocks)
 {
     size_t channels = (size_t)routing->fabric->port_count * routing->lane_count;
@@ -10,6 +27,8 @@ WeftWalk weft_walk_new(const WeftRouting *routing, const bool *never_blocks)
                        .dependencies = weft_dependencies_new(routing),
                        .uses = g_new0(WeftChannelUse, channels),
                        .paths = g_new0(double, routing->fabric->port_count),
+                       .parallels =
+                           weighs_choices(routing) ? count_parallels(routing->fabric) : NULL,
                        .nexts = g_array_new(false, false, sizeof(uint32_t)),
                        .finished = g_array_new(false, false, sizeof(uint32_t)),
                        .stack = g_new0(WeftWalkFrame, channels) };
@@ -20,6 +39,7 @@ void weft_walk_clear(WeftWalk *walk)
     weft_dependencies_free(walk->dependencies);
     g_free(walk->uses);
     g_free(walk->paths);
+    g_free(walk->parallels);
     g_array_unref(walk->nexts);
     g_array_unref(walk->finished);
     g_free(walk->stack);
@@ -80,6 +100,7 @@ static void enter(WeftWalk *walk, uint32_t channel)
     WeftChannelUse *use = &walk->uses[channel];
     *use = (WeftChannelUse){ .visit = walk->visit,
                              .links_to_go = WEFT_LOST,
+                             .weight = 1,
                              .first_next = walk->nexts->len,
                              .lost_at = fabric->ports[held.port].device };
     if (!weft_is_switch(fabric, at))
@@ -115,6 +136,21 @@ static uint32_t next_of(const WeftWalk *walk, const WeftChannelUse *use, uint32_
     return g_array_index(walk->nexts, uint32_t, use->first_next + index);
 }
 
+static uint32_t count_ways(const WeftChannelUse *use)
+{
+    return use->preferred_count ? use->preferred_count : use->next_count;
+}
+
+static double weight_beyond(const WeftWalk *walk, const WeftChannelUse *use)
+{
+    if (!walk->parallels)
+        return count_ways(use);
+    double sum = 0;
+    for (uint32_t way = 0; way < count_ways(use); way++)
+        sum += walk->uses[next_of(walk, use, way)].weight;
+    return sum;
+}
+
 static void finish(WeftWalk *walk, uint32_t channel)
 {
     WeftChannelUse *use = &walk->uses[channel];
@@ -128,6 +164,11 @@ static void finish(WeftWalk *walk, uint32_t channel)
         use->links_to_go = worst->links_to_go == WEFT_LOST ? WEFT_LOST : worst->links_to_go + 1;
         use->lost_at = worst->lost_at;
         use->loops = worst->loops;
+    }
+    if (worst && walk->parallels) {
+        double cables = walk->parallels[channel / walk->routing->lane_count];
+        double beyond = weight_beyond(walk, use);
+        use->weight = MIN(beyond / cables, 1);
     }
     g_array_append_val(walk->finished, channel);
 }
@@ -168,9 +209,11 @@ void weft_walk_spread_paths(WeftWalk *walk)
     for (guint i = walk->finished->len; i > 0; i--) {
         uint32_t channel = g_array_index(walk->finished, uint32_t, i - 1);
         const WeftChannelUse *use = &walk->uses[channel];
-        uint32_t ways = use->preferred_count ? use->preferred_count : use->next_count;
+        double weights = weight_beyond(walk, use);
         walk->paths[channel / walk->routing->lane_count] += use->paths;
-        for (uint32_t way = 0; way < ways; way++)
-            walk->uses[next_of(walk, use, way)].paths += use->paths / ways;
+        for (uint32_t way = 0; way < count_ways(use); way++) {
+            WeftChannelUse *next = &walk->uses[next_of(walk, use, way)];
+            next->paths += use->paths * next->weight / weights;
+        }
     }
 }

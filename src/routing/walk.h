@@ -14,6 +14,7 @@ typedef struct {
     uint32_t lost_at;                                 /* the switch to blame, if it is lost */
     bool loops;
     double paths;
+    double weight; /* among the choices that lead to it; at most 1 */
 } WeftChannelUse;
 
 typedef struct {
@@ -26,9 +27,10 @@ typedef struct {
     const bool *never_blocks;
     WeftDependencies *dependencies;
     WeftChannelUse *uses;
-    double *paths;    /* by port, over all walks */
-    uint32_t visit;   /* counts the walks, each of which has one end */
-    WeftWaypoint end; /* a waypoint, or the destination */
+    double *paths;       /* by port, over all walks */
+    uint32_t *parallels; /* by port: the cables to its far switch; NULL if choices weigh alike */
+    uint32_t visit;      /* counts the walks, each of which has one end */
+    WeftWaypoint end;    /* a waypoint, or the destination */
     bool to_waypoint;
     uint32_t entry_lane, lid_offset;
     uint32_t source;  /* any host with the service level of this walk */

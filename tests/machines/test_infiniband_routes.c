@@ -108,6 +108,31 @@ static void an_adaptive_bound_knows_the_narrowest_cut(void **state G_GNUC_UNUSED
     assert_near(number_at(result, "bound.load"), 2 / (6 * 6 / 11.0), 1e-9);
 }
 
+/* Two leaves of 3 hosts have 2 cables to each of 2 spines. Without one, 9 paths share the other 3.
+ */
+static void check_lets_adaptive_routes_shun_a_narrow_way(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) net = g_string_new(NULL);
+    for (int leaf = 0; leaf < 2; leaf++) {
+        g_string_append_printf(net, "Switch 8 \"leaf%d\"\n", leaf);
+        for (int port = 1; port <= 3; port++)
+            g_string_append_printf(net, "[%d] \"host%d%d\"[1]\n", port, leaf, port);
+        for (int cable = leaf; cable < 4; cable++)
+            g_string_append_printf(net, "[%d] \"spine%d\"[%d]\n", 4 + cable, cable / 2,
+                                   1 + 2 * leaf + cable % 2);
+        for (int port = 1; port <= 3; port++)
+            g_string_append_printf(net, "\nHca 1 \"host%d%d\"\n[1] \"leaf%d\"[%d]\n\n", leaf, port,
+                                   leaf, port);
+    }
+    g_string_append(net,
+                    "Switch 4 \"spine0\"\n[1] \"leaf0\"[4]\n[2] \"leaf0\"[5]\n[4] \"leaf1\"[5]\n\n"
+                    "Switch 4 \"spine1\"\n[1] \"leaf0\"[6]\n[2] \"leaf0\"[7]\n"
+                    "[3] \"leaf1\"[6]\n[4] \"leaf1\"[7]\n");
+    g_autoptr(json_t) result =
+        run_json("check %s routing.algorithm=ar_updn", scratch_file("narrow.net", net->str));
+    assert_near(number_at(result, "max_paths_per_link"), 3, 1e-9);
+}
+
 /* Below saturation, the busiest link fills in proportion to the load. */
 static void the_bound_is_that_of_the_paths_drawn(void **state G_GNUC_UNUSED)
 {
@@ -154,6 +179,7 @@ int main(void)
         cmocka_unit_test(what_needs_fixed_tables_gets_them),
         cmocka_unit_test(reordering_causes_no_resending),
         cmocka_unit_test(an_adaptive_bound_knows_the_narrowest_cut),
+        cmocka_unit_test(check_lets_adaptive_routes_shun_a_narrow_way),
         cmocka_unit_test(the_bound_is_that_of_the_paths_drawn),
         cmocka_unit_test(ways_around_faults_keep_to_the_lanes_on_offer),
     };
