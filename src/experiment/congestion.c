@@ -4,7 +4,9 @@
 #include "experiment/link_results.h"
 #include "fabric/distance.h"
 #include "fabric/metrics.h"
+#include "fabric/names.h"
 #include "routing/effective_bisection.h"
+#include "routing/leaf_sharing.h"
 #include "stats/batches.h"
 
 enum {
@@ -161,6 +163,18 @@ static json_t *effective_bisection(const WeftTestbed *testbed)
                      "matchings", (int)shares->len);
 }
 
+static json_t *leaf_sharing(const WeftRouting *routing)
+{
+    WeftLeafSharing sharing = weft_measure_leaf_sharing(routing);
+    if (sharing.leaf_pairs == 0)
+        return json_null();
+    g_autofree char *from = weft_device_name(routing->fabric, sharing.worst_from);
+    g_autofree char *to = weft_device_name(routing->fabric, sharing.worst_to);
+    return json_pack("{s:f, s:f, s:i, s:i, s:s, s:s}", "mean", tidy(sharing.mean), "mean_if_even",
+                     tidy(sharing.mean_if_even), "max", (int)sharing.most, "max_if_even",
+                     (int)sharing.most_if_even, "from", from, "to", to);
+}
+
 void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const WeftRouteCheck *check,
                          bool lists_links)
 {
@@ -174,4 +188,6 @@ void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const Wef
     json_object_set_new(document, "bottlenecks", bottlenecks_to_json(fabric, links));
     json_object_set_new(document, "effective_bisection",
                         check->is_complete ? effective_bisection(testbed) : json_null());
+    json_object_set_new(document, "leaf_sharing",
+                        check->is_complete ? leaf_sharing(testbed->routing) : json_null());
 }

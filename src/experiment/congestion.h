@@ -4,6 +4,7 @@
 #include "experiment/testbed.h"
 #include "routing/check.h"
 
-/* Adds the fields on paths, `bottlenecks`, `effective_bisection` and, if asked, `links`. */
+/* Adds the fields on paths, `bottlenecks`, `effective_bisection`, `leaf_sharing` and, if asked,
+ * `links`. */
 void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const WeftRouteCheck *check,
                          bool lists_links);

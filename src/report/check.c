@@ -16,6 +16,10 @@ static const WeftField findings[] = {
     { "paths on a link, least", "min_paths_per_link", WEFT_SHOW_PLAIN },
     { "effective bisection", "effective_bisection.mean", WEFT_SHOW_PERCENT },
     { "  95% interval, +/-", "effective_bisection.ci95", WEFT_SHOW_PERCENT },
+    { "a leaf's hosts on one link, mean", "leaf_sharing.mean", WEFT_SHOW_PLAIN },
+    { "  if spread evenly", "leaf_sharing.mean_if_even", WEFT_SHOW_PLAIN },
+    { "a leaf's hosts on one link, most", "leaf_sharing.max", WEFT_SHOW_PLAIN },
+    { "  if spread evenly", "leaf_sharing.max_if_even", WEFT_SHOW_PLAIN },
     { 0 },
 };
 

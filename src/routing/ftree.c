@@ -1,6 +1,7 @@
-/* Fat-tree routing on a tree found in any fabric. It starts from D-mod-k (Zahavi 2010), under which
- * shifts never share a link of a full tree. Paths then move only where that evens the load, which
- * on a full tree is nowhere. */
+/* Fat-tree routing on a tree found in any fabric. A regular tree starts from D-mod-k (Zahavi 2010),
+ * under which shifts never share a link of a full one. Paths then move only where that evens the
+ * load. In any other tree, its turns fall out of step, so the paths are balanced from the start. */
+#include "fabric/switch_graph.h"
 #include "routing/algorithms.h"
 #include "routing/balance.h"
 #include "routing/fat_tree.h"
@@ -22,6 +23,7 @@ typedef struct {
     Node *nodes;      /* by switch */
     uint32_t *repeat; /* by port: the earlier cables of its switch to the same neighbour */
     uint32_t *places; /* by host, along the leaves */
+    bool is_regular;
 } Tree;
 
 static int compare_numbers(uint64_t one, uint64_t other)
@@ -41,6 +43,24 @@ static GArray *numbers_below(uint32_t count)
     for (uint32_t number = 0; number < count; number++)
         g_array_append_val(numbers, number);
     return numbers;
+}
+
+/* Whether the switches of each level have equally many hosts, and equally many cables. */
+static bool is_regular(const WeftFabric *fabric, const uint64_t *ranks)
+{
+    g_autoptr(WeftSwitchGraph) graph = weft_switch_graph_new(fabric);
+    g_autoptr(GArray) order = numbers_below(fabric->switch_count);
+    g_array_sort_with_data(order, by_key, (void *)ranks);
+    for (guint i = 1; i < order->len; i++) {
+        uint32_t one = g_array_index(order, uint32_t, i - 1),
+                 other = g_array_index(order, uint32_t, i);
+        if (weft_rank_depth(ranks[one]) == weft_rank_depth(ranks[other]) &&
+            (graph->hosts[one] != graph->hosts[other] ||
+             graph->first_link[one + 1] - graph->first_link[one] !=
+                 graph->first_link[other + 1] - graph->first_link[other]))
+            return false;
+    }
+    return true;
 }
 
 static void count_repeats(const Tree *tree)
@@ -150,6 +170,8 @@ static void deal_hosts_of(Tree *tree, WeftTable *table, WeftWays *ways, uint32_t
 /* Returns the strain, as weft_balance_table does. */
 static double fill(Tree *tree, WeftTable *table, const uint64_t *ranks)
 {
+    if (!tree->is_regular)
+        return weft_balance_table(table, tree->fabric, ranks, NULL);
     g_autoptr(WeftWays) ways = weft_ways_new(tree->fabric, ranks);
     weft_ways_sort(ways, by_position, tree);
     for (uint32_t target = 0; target < tree->fabric->switch_count; target++)
@@ -184,7 +206,7 @@ bool weft_ftree_prepare(WeftRouting *routing, const WeftSettings *settings, GErr
     g_autofree Node *nodes = g_new0(Node, fabric->switch_count);
     g_autofree uint32_t *repeat = g_new0(uint32_t, fabric->port_count);
     g_autofree uint32_t *places = g_new0(uint32_t, fabric->host_count);
-    Tree tree = { fabric, nodes, repeat, places };
+    Tree tree = { fabric, nodes, repeat, places, is_regular(fabric, table->ranks) };
     count_repeats(&tree);
     number_switches(&tree, table->ranks);
     place_hosts(&tree);

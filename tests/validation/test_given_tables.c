@@ -252,7 +252,7 @@ static void our_tables_read_back_and_outlive_faults(void **state)
     g_autoptr(json_t) rerouted =
         run_json("check %s 'faults.links=leaf0[5]' routing.algorithm=updn", given);
     assert_contains(finding(rerouted, "warnings", "tables-replaced"), "updn");
-    assert_refused("route torus:4x4", "changes lanes");
+    assert_refused("route torus:4x4 routing.algorithm=dor", "changes lanes");
 }
 
 /* The file is read in pieces, and this one has several. */
