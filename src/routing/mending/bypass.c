@@ -63,8 +63,8 @@ static float prospect(const WeftMending *mending, const WeftRouteQuery *query, u
     return 0;
 }
 
-static size_t list_moves(const WeftMending *mending, const WeftRouteQuery *query, uint32_t moves,
-                         bool leads_nearer, WeftHop *hops, float *weights)
+static size_t list_some(const WeftMending *mending, const WeftRouteQuery *query, uint32_t moves,
+                        float survival, bool leads_nearer, WeftHop *hops, float *weights)
 {
     size_t count = 0;
     for (uint32_t port = 0; port < weft_radix(mending->remnant, query->at); port++) {
@@ -73,9 +73,17 @@ static size_t list_moves(const WeftMending *mending, const WeftRouteQuery *query
             !move(mending, &end, port, &hops[count]))
             continue;
         weights[count] = prospect(mending, &end, moves - 1);
-        count += weights[count] > 0;
+        count += weights[count] > survival;
     }
     return count;
+}
+
+/* Those whose prospect is above the survival here: the nearer ones, if there are any. */
+static size_t list_moves(const WeftMending *mending, const WeftRouteQuery *query, uint32_t moves,
+                         float survival, WeftHop *hops, float *weights)
+{
+    size_t count = list_some(mending, query, moves, survival, true, hops, weights);
+    return count ? count : list_some(mending, query, moves, survival, false, hops, weights);
 }
 
 /* With no end in sight, a packet makes what progress it can on the lowest lane. */
@@ -120,14 +128,14 @@ static bool follow_tree(const WeftMending *mending, const WeftRouteQuery *query,
     return best_score > 0;
 }
 
-size_t weft_list_bypasses(const WeftMending *mending, const WeftRouteQuery *query, WeftHop *hops,
-                          float *weights)
+size_t weft_list_bypasses(const WeftMending *mending, const WeftRouteQuery *query, float survival,
+                          WeftHop *hops, float *weights)
 {
+    if (survival > 0)
+        return list_moves(mending, query, 1, survival, hops, weights);
     bool may_move = query->in_lane != mending->tree_lane;
     for (uint32_t moves = 1; may_move && moves <= MOST_MOVES_AHEAD; moves++) {
-        size_t count = list_moves(mending, query, moves, true, hops, weights);
-        if (count == 0)
-            count = list_moves(mending, query, moves, false, hops, weights);
+        size_t count = list_moves(mending, query, moves, 0, hops, weights);
         if (count > 0)
             return count;
     }

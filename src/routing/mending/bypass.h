@@ -7,6 +7,6 @@
 bool weft_bypass_goes_on(const WeftMending *mending, const WeftRouteQuery *query, WeftHop *hop);
 
 /* Lists the first hops of the best bypasses, each with the weight of traffic that it should get.
- * Returns how many: at least one, unless the destination is in another plane. */
-size_t weft_list_bypasses(const WeftMending *mending, const WeftRouteQuery *query, WeftHop *hops,
-                          float *weights);
+ * Returns how many: if the survival here is 0, at least one within a plane. */
+size_t weft_list_bypasses(const WeftMending *mending, const WeftRouteQuery *query, float survival,
+                          WeftHop *hops, float *weights);

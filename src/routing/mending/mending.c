@@ -19,9 +19,21 @@ enum {
     MEAN_REPEATS = 8,
 };
 
-static size_t usual_hops(const WeftMending *mending, const WeftRouteQuery *query, WeftHop *hops)
+static size_t keep_escapes(WeftHop *hops, size_t count)
 {
-    return mending->usual->candidates(mending->usual, query, hops);
+    size_t first = 0;
+    while (!hops[first].is_escape)
+        first++;
+    memmove(hops, &hops[first], (count - first) * sizeof *hops);
+    return count - first;
+}
+
+/* Of a routing that has escapes, those alone. */
+static inline size_t usual_hops(const WeftMending *mending, const WeftRouteQuery *query,
+                                WeftHop *hops)
+{
+    size_t count = mending->usual->candidates(mending->usual, query, hops);
+    return mending->has_escapes ? keep_escapes(hops, count) : count;
 }
 
 static float survival_after(const WeftMending *mending, WeftRouteQuery query, WeftHop hop)
@@ -34,13 +46,11 @@ static float survival_after(const WeftMending *mending, WeftRouteQuery query, We
 float weft_survival_beyond(const WeftMending *mending, const WeftRouteQuery *query)
 {
     WeftHop hops[WEFT_MAX_CANDIDATES];
-    size_t count = usual_hops(mending, query, hops), first = count - 1;
-    while (first > 0 && hops[first - 1].is_escape == hops[first].is_escape)
-        first--;
+    size_t count = usual_hops(mending, query, hops);
     float sum = 0;
-    for (size_t i = first; i < count; i++)
+    for (size_t i = 0; i < count; i++)
         sum += survival_after(mending, *query, hops[i]);
-    return sum / (float)(count - first);
+    return sum / (float)count;
 }
 
 static bool is_spared(const WeftMending *mending, const WeftRouteQuery *query)
@@ -95,18 +105,6 @@ static size_t keep_surviving(const WeftMending *mending, const WeftRouteQuery *q
     return kept;
 }
 
-static size_t keep_alive(const WeftMending *mending, const WeftRouteQuery *query, WeftHop *hops,
-                         size_t count)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        WeftRouteQuery next = *query;
-        if (!hops[i].is_escape && weft_cross_link(mending->remnant, &next, hops[i]))
-            hops[kept++] = hops[i];
-    }
-    return kept;
-}
-
 static size_t weigh(const WeftMending *mending, WeftHop *hops, const float *weights, size_t count)
 {
     return mending->usual->selection == WEFT_SELECT_RANDOM ? repeat_by_weight(hops, weights, count)
@@ -137,13 +135,14 @@ static size_t add_bypasses(const WeftMending *mending, const WeftRouteQuery *que
 {
     WeftHop bypasses[WEFT_MAX_RADIX + 1];
     float own_weights[WEFT_MAX_RADIX + 1];
-    size_t count = weft_list_bypasses(mending, query, bypasses, own_weights);
+    bool is_adaptive = mending->usual->selection == WEFT_SELECT_LEAST_LOADED;
+    size_t count = weft_list_bypasses(mending, query, survival, bypasses, own_weights);
     count = MIN(count, WEFT_MAX_CANDIDATES - kept);
     for (size_t i = 0; i < count; i++) {
         hops[kept + i] = bypasses[i];
-        hops[kept + i].is_escape = kept > 0 && mending->usual->selection != WEFT_SELECT_RANDOM;
+        hops[kept + i].is_escape = kept > 0 && is_adaptive;
     }
-    if (mending->usual->selection != WEFT_SELECT_RANDOM)
+    if (is_adaptive)
         return kept + count;
     scale(weights, kept, survival);
     scale(own_weights, count, 1 - survival);
@@ -155,11 +154,8 @@ G_NO_INLINE static size_t displace(const WeftMending *mending, const WeftRouteQu
                                    WeftHop *hops, float survival)
 {
     float weights[WEFT_MAX_CANDIDATES];
-    size_t kept = 0;
-    if (mending->has_escapes)
-        kept = keep_alive(mending, query, hops, usual_hops(mending, query, hops));
-    else if (survival > 0)
-        kept = keep_surviving(mending, query, hops, usual_hops(mending, query, hops), weights);
+    size_t count = survival > 0 ? usual_hops(mending, query, hops) : 0;
+    size_t kept = keep_surviving(mending, query, hops, count, weights);
     return add_bypasses(mending, query, hops, kept, weights, survival);
 }
 
@@ -168,13 +164,19 @@ G_NO_INLINE static size_t go_around(const WeftMending *mending, const WeftRouteQ
 {
     if (weft_bypass_goes_on(mending, query, hops))
         return 1;
-    if (mending->shape->survival(mending, query) > 0) {
-        WeftRouteQuery afresh = *query;
-        afresh.in_lane = 0;
-        return keep_to_usual(mending, &afresh, hops);
-    }
-    float weights[WEFT_MAX_CANDIDATES];
-    return add_bypasses(mending, query, hops, 0, weights, 0);
+    if (mending->shape->survival(mending, query) == 0)
+        return displace(mending, query, hops, 0);
+    WeftRouteQuery afresh = *query;
+    afresh.in_lane = 0;
+    return keep_to_usual(mending, &afresh, hops);
+}
+
+static inline size_t begin_route(const WeftMending *mending, const WeftRouteQuery *query,
+                                 WeftHop *hops)
+{
+    float survival = mending->shape->survival(mending, query);
+    return survival == 1 ? usual_hops(mending, query, hops)
+                         : displace(mending, query, hops, survival);
 }
 
 static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
@@ -182,25 +184,39 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
     const WeftMending *mending = routing->state;
     if (G_UNLIKELY(query->in_lane >= mending->tree_lane))
         return go_around(mending, query, hops);
-    if (!is_new(mending, query))
-        return keep_to_usual(mending, query, hops);
-    float survival = mending->shape->survival(mending, query);
-    return survival == 1 ? usual_hops(mending, query, hops)
-                         : displace(mending, query, hops, survival);
+    return is_new(mending, query) ? begin_route(mending, query, hops)
+                                  : keep_to_usual(mending, query, hops);
 }
 
-/* Once its escape survives, a packet goes only where it still does, so it cannot come round to a
- * second bypass. Until then it may take any shortest way. */
+static size_t live_adaptive_hops(const WeftMending *mending, const WeftRouteQuery *query,
+                                 WeftHop *hops)
+{
+    size_t count = mending->usual->candidates(mending->usual, query, hops), kept = 0;
+    for (size_t i = 0; i < count && !hops[i].is_escape; i++) {
+        WeftRouteQuery next = *query;
+        if (weft_cross_link(mending->remnant, &next, hops[i]))
+            hops[kept++] = hops[i];
+    }
+    return kept;
+}
+
+/* A packet stays on its escape, since a shortest way could lead it back to the fault. A fault also
+ * overloads some escapes, and all else would jam behind them if hosts could fill them. */
 static size_t adaptive_candidates(const WeftRouting *routing, const WeftRouteQuery *query,
                                   WeftHop *hops)
 {
     const WeftMending *mending = routing->state;
-    if (query->in_lane >= mending->tree_lane)
-        return go_around(mending, query, hops);
-    if (mending->shape->survival(mending, query) > 0)
-        return keep_to_usual(mending, query, hops);
-    return query->in_lane == 0 ? displace(mending, query, hops, 0)
-                               : usual_hops(mending, query, hops);
+    if (query->in_lane > 0)
+        return candidates(routing, query, hops);
+    size_t kept = live_adaptive_hops(mending, query, hops);
+    if (kept > 0 && is_new(mending, query))
+        return kept;
+    WeftHop escapes[WEFT_MAX_CANDIDATES];
+    size_t count = begin_route(mending, query, escapes);
+    count = MIN(count, WEFT_MAX_CANDIDATES - kept);
+    for (size_t i = 0; i < count; i++)
+        hops[kept + i] = (WeftHop){ escapes[i].port, escapes[i].lane, .is_escape = true };
+    return kept + count;
 }
 
 static void free_mending(void *state)
