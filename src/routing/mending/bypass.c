@@ -63,27 +63,42 @@ static float prospect(const WeftMending *mending, const WeftRouteQuery *query, u
     return 0;
 }
 
-static size_t list_some(const WeftMending *mending, const WeftRouteQuery *query, uint32_t moves,
-                        float survival, bool leads_nearer, WeftHop *hops, float *weights)
+/* The moves that are worth taking. */
+typedef struct {
+    uint32_t moves;    /* within which usual routes must survive */
+    float to_beat;     /* the survival where the packet is */
+    uint32_t end_lane; /* past that of the first hop */
+} Search;
+
+static float weight_of(const WeftMending *mending, const WeftRouteQuery *end, uint32_t moves)
+{
+    float weight = prospect(mending, end, moves - 1);
+    return weight == 0 && mending->shape->fan_out
+               ? (float)mending->shape->fan_out(mending, end->at, in_port_of(mending, end))
+               : weight;
+}
+
+static size_t list_some(const WeftMending *mending, const WeftRouteQuery *query, Search search,
+                        bool leads_nearer, WeftHop *hops, float *weights)
 {
     size_t count = 0;
     for (uint32_t port = 0; port < weft_radix(mending->remnant, query->at); port++) {
         WeftRouteQuery end = *query;
         if (mending->shape->leads_nearer(mending, query, port) != leads_nearer ||
-            !move(mending, &end, port, &hops[count]))
+            !move(mending, &end, port, &hops[count]) || hops[count].lane >= search.end_lane)
             continue;
-        weights[count] = prospect(mending, &end, moves - 1);
-        count += weights[count] > survival;
+        weights[count] = weight_of(mending, &end, search.moves);
+        count += weights[count] > search.to_beat;
     }
     return count;
 }
 
-/* Those whose prospect is above the survival here: the nearer ones, if there are any. */
-static size_t list_moves(const WeftMending *mending, const WeftRouteQuery *query, uint32_t moves,
-                         float survival, WeftHop *hops, float *weights)
+/* The nearer ones, if there are any. */
+static size_t list_moves(const WeftMending *mending, const WeftRouteQuery *query, Search search,
+                         WeftHop *hops, float *weights)
 {
-    size_t count = list_some(mending, query, moves, survival, true, hops, weights);
-    return count ? count : list_some(mending, query, moves, survival, false, hops, weights);
+    size_t count = list_some(mending, query, search, true, hops, weights);
+    return count ? count : list_some(mending, query, search, false, hops, weights);
 }
 
 /* With no end in sight, a packet makes what progress it can on the lowest lane. */
@@ -131,14 +146,17 @@ static bool follow_tree(const WeftMending *mending, const WeftRouteQuery *query,
 size_t weft_list_bypasses(const WeftMending *mending, const WeftRouteQuery *query, float survival,
                           WeftHop *hops, float *weights)
 {
+    Search search = { .moves = 1, .to_beat = survival, .end_lane = mending->end_lane };
     if (survival > 0)
-        return list_moves(mending, query, 1, survival, hops, weights);
+        return list_moves(mending, query, search, hops, weights);
+    size_t count = 0;
+    if (mending->shape->fan_out && query->in_lane > mending->tree_lane)
+        count = list_moves(mending, query, (Search){ 1, 0, query->in_lane + 1U }, hops, weights);
     bool may_move = query->in_lane != mending->tree_lane;
-    for (uint32_t moves = 1; may_move && moves <= MOST_MOVES_AHEAD; moves++) {
-        size_t count = list_moves(mending, query, moves, 0, hops, weights);
-        if (count > 0)
-            return count;
-    }
+    for (; may_move && count == 0 && search.moves <= MOST_MOVES_AHEAD; search.moves++)
+        count = list_moves(mending, query, search, hops, weights);
+    if (count > 0)
+        return count;
     weights[0] = 1;
     return (may_move && press_on(mending, query, hops)) || follow_tree(mending, query, hops);
 }

@@ -6,8 +6,19 @@
 
 typedef struct {
     uint32_t group;
-    bool is_damaged; /* some link of the group has failed */
+    uint32_t global_links; /* that are alive */
+    bool is_damaged;       /* some link of the group has failed */
 } Place;
+
+static uint32_t count_global_links(const WeftFabric *remnant, uint32_t at, uint32_t group_size)
+{
+    uint32_t count = 0;
+    for (uint32_t port = remnant->first_port[at]; port < remnant->first_port[at + 1]; port++) {
+        uint32_t next = weft_neighbour(remnant, port);
+        count += weft_is_switch(remnant, next) && next / group_size != at / group_size;
+    }
+    return count;
+}
 
 static void *survey(const WeftMending *mending)
 {
@@ -19,8 +30,10 @@ static void *survey(const WeftMending *mending)
         for (uint32_t port = remnant->first_port[first]; port < remnant->first_port[first + size];
              port++)
             place.is_damaged |= remnant->ports[port].peer != remnant->intact->ports[port].peer;
-        for (uint32_t at = first; at < first + size; at++)
+        for (uint32_t at = first; at < first + size; at++) {
+            place.global_links = count_global_links(remnant, at, size);
             places[at] = place;
+        }
     }
     return places;
 }
@@ -78,10 +91,20 @@ static bool keeps_lane(const WeftMending *mending, uint32_t at, uint32_t in_port
     return in_port < first_global && port >= first_global;
 }
 
+/* A spine that a global link has led to passes its packets down. */
+static uint32_t fan_out(const WeftMending *mending, uint32_t at, uint32_t in_port)
+{
+    const WeftDragonfly *dragonfly = &mending->remnant->dragonfly;
+    const Place *places = mending->survey;
+    return in_port < weft_first_global_port(dragonfly) ? places[at].global_links
+                                                       : is_spine(dragonfly, at);
+}
+
 const WeftShapeMending weft_dragonfly_mending = {
     .survey = survey,
     .survival = survival,
     .is_spared = is_spared,
     .leads_nearer = leads_nearer,
     .keeps_lane = keeps_lane,
+    .fan_out = fan_out,
 };

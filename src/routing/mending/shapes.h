@@ -20,6 +20,9 @@ typedef struct {
     /* Whether a packet that came in by one port may leave by another on the same lane. Such turns
      * must close no cycle. */
     bool (*keeps_lane)(const WeftMending *mending, uint32_t at, uint32_t in_port, uint32_t port);
+    /* Optional. At the end of a move that has met no surviving route: over how many links the
+     * bypass can fan out from there, on the same lane. */
+    uint32_t (*fan_out)(const WeftMending *mending, uint32_t at, uint32_t in_port);
     /* A bypass that leads nearer goes straight on for as long as it can. */
     bool has_lines;
 } WeftShapeMending;
