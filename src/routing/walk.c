@@ -166,7 +166,7 @@ static void finish(WeftWalk *walk, uint32_t channel)
         use->loops = worst->loops;
     }
     if (worst && walk->parallels) {
-        double cables = walk->parallels[channel / walk->routing->lane_count];
+        uint32_t cables = walk->parallels[channel / walk->routing->lane_count];
         double beyond = weight_beyond(walk, use);
         use->weight = MIN(beyond / cables, 1);
     }

@@ -42,7 +42,7 @@ static void a_dump_has_the_routing_of_its_generation(void **state G_GNUC_UNUSED)
     }
     const char *path = dump_of("torus:4x4 link.rate=4xNDR");
     g_autoptr(json_t) torus = run_json("check %s", path);
-    assert_string_not_equal(text_at(torus, "routing.algorithm"), "ar_updn");
+    assert_string_equal(text_at(torus, "routing.algorithm"), "dor");
     g_autofree char *route = g_strdup_printf("route %s", path);
     assert_routing(route, "updn", NULL);
 }
@@ -142,8 +142,7 @@ static void the_bound_is_that_of_the_paths_drawn(void **state G_GNUC_UNUSED)
         "fattree:k=4,n=2 routing.algorithm=random traffic.pattern=shift traffic.shift=4",
         "fattree:k=4,n=2 infiniband.lmc=2 traffic.pattern=shift traffic.shift=4",
         "fattree:k=4,n=2 infiniband.lmc=1 traffic.pattern=permutation infiniband.service=ud",
-        "fattree:k=4,n=2 routing.algorithm=random traffic.pattern=permutation "
-        "infiniband.service=ud",
+        "fattree:k=4,n=2 routing.algorithm=random traffic.pattern=shift infiniband.service=ud",
         "torus:8 traffic.pattern=shift traffic.shift=4",
         "torus:4x2 routing.algorithm=valiant",
     };
