@@ -166,7 +166,9 @@ static void ways_around_faults_keep_to_the_lanes_on_offer(void **state G_GNUC_UN
     assert_string_equal(text_at(five, "routing.algorithm"), "dor");
     assert_near(number_at(five, "routing.lanes"), 5 * 3 + 1, 0);
     assert_routing("check torus:4x4 model=infiniband faults.links=1 switch.lanes=4", "dor", NULL);
-    assert_routing("check torus:4x4 model=infiniband faults.links=1 switch.lanes=3", "updn", NULL);
+    assert_routing("check torus:4x4 model=infiniband faults.links=1 switch.lanes=3", "shortest",
+                   NULL);
+    assert_routing("check mesh:4x4 model=infiniband faults.links=1 switch.lanes=2", "updn", NULL);
 }
 
 int main(void)

@@ -125,16 +125,9 @@ static WeftRouting *route_with(const char *algorithm, const WeftFabric *fabric,
 WeftRouting *weft_ib_route_subnet(const WeftFabric *fabric, const WeftSettings *settings,
                                   GError **error)
 {
-    uint32_t most_lanes = weft_ib_lanes_on_offer(settings);
-    if (!weft_settings_is_auto(settings, "routing.algorithm"))
-        return weft_routing_new_within(fabric, settings, most_lanes, error);
-    WeftRouting *routing =
-        route_with(choose(fabric, settings).algorithm, fabric, settings, most_lanes, error);
-    if (!routing || !fabric->intact || routing->lane_count <= most_lanes)
-        return routing;
-    /* No lane is left for the ways around a fault. */
-    weft_routing_free(routing);
-    return route_with("updn", fabric, settings, most_lanes, error);
+    bool is_open = weft_settings_is_auto(settings, "routing.algorithm");
+    return route_with(is_open ? choose(fabric, settings).algorithm : NULL, fabric, settings,
+                      weft_ib_lanes_on_offer(settings), error);
 }
 
 WeftRouting *weft_ib_route_between_routers(const WeftFabric *fabric, const WeftSettings *settings,
