@@ -168,6 +168,9 @@ static void ways_around_faults_keep_to_the_lanes_on_offer(void **state G_GNUC_UN
     assert_routing("check torus:4x4 model=infiniband faults.links=1 switch.lanes=4", "dor", NULL);
     assert_routing("check torus:4x4 model=infiniband faults.links=1 switch.lanes=3", "shortest",
                    NULL);
+    assert_routing("run fattree:k=2,n=3 model=infiniband faults.links=4 switch.lanes=2 "
+                   "traffic.messages=1",
+                   "updn", NULL);
     assert_routing("check mesh:4x4 model=infiniband faults.links=1 switch.lanes=2", "updn", NULL);
 }
 

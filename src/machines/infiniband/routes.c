@@ -125,9 +125,16 @@ static WeftRouting *route_with(const char *algorithm, const WeftFabric *fabric,
 WeftRouting *weft_ib_route_subnet(const WeftFabric *fabric, const WeftSettings *settings,
                                   GError **error)
 {
-    bool is_open = weft_settings_is_auto(settings, "routing.algorithm");
-    return route_with(is_open ? choose(fabric, settings).algorithm : NULL, fabric, settings,
-                      weft_ib_lanes_on_offer(settings), error);
+    uint32_t most_lanes = weft_ib_lanes_on_offer(settings);
+    if (!weft_settings_is_auto(settings, "routing.algorithm"))
+        return weft_routing_new_within(fabric, settings, most_lanes, error);
+    const char *algorithm = choose(fabric, settings).algorithm;
+    WeftRouting *routing = route_with(algorithm, fabric, settings, most_lanes, error);
+    if (!routing || !algorithm || routing->lane_count <= most_lanes)
+        return routing;
+    /* A tree that faults have left without ways up and down may want a lane more than there is. */
+    weft_routing_free(routing);
+    return route_with(NULL, fabric, settings, most_lanes, error);
 }
 
 WeftRouting *weft_ib_route_between_routers(const WeftFabric *fabric, const WeftSettings *settings,
