@@ -1,4 +1,5 @@
-/* Fills forwarding tables so that the paths between hosts spread evenly over the links. */
+/* Fills forwarding tables so that the paths between hosts spread evenly over the links, and in a
+ * tree so do those between any two leaves. */
 #pragma once
 
 #include "routing/table.h"

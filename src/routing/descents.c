@@ -1,17 +1,22 @@
 #include "routing/descents.h"
 
+#include "routing/tree_levels.h"
+
 /* The counts are of the descents so far. */
 struct WeftDescents {
-    const WeftTiers *tiers;
+    const WeftFabric *fabric;
+    uint32_t *levels;
     uint32_t *over;                      /* by port */
     uint32_t *through, *through_parents; /* by switch */
 };
 
-WeftDescents *weft_descents_new(const WeftTiers *tiers)
+WeftDescents *weft_descents_new(const WeftFabric *fabric)
 {
-    const WeftFabric *fabric = tiers->fabric;
+    uint32_t *levels = weft_tree_levels(fabric);
+    if (!levels)
+        return NULL;
     WeftDescents *descents = g_new(WeftDescents, 1);
-    *descents = (WeftDescents){ tiers, g_new0(uint32_t, fabric->port_count),
+    *descents = (WeftDescents){ fabric, levels, g_new0(uint32_t, fabric->port_count),
                                 g_new0(uint32_t, fabric->switch_count),
                                 g_new0(uint32_t, fabric->switch_count) };
     return descents;
@@ -19,6 +24,7 @@ WeftDescents *weft_descents_new(const WeftTiers *tiers)
 
 void weft_descents_free(WeftDescents *descents)
 {
+    g_free(descents->levels);
     g_free(descents->over);
     g_free(descents->through);
     g_free(descents->through_parents);
@@ -39,7 +45,7 @@ static bool is_way(const WeftWays *ways, uint32_t at, uint32_t port)
  * whole tree. */
 static bool is_quieter(const WeftDescents *descents, uint32_t port, uint32_t other_port)
 {
-    const WeftFabric *fabric = descents->tiers->fabric;
+    const WeftFabric *fabric = descents->fabric;
     uint32_t one = fabric->ports[port].device, other = fabric->ports[other_port].device;
     if (descents->over[port] != descents->over[other_port])
         return descents->over[port] < descents->over[other_port];
@@ -52,7 +58,7 @@ static bool is_quieter(const WeftDescents *descents, uint32_t port, uint32_t oth
 static uint32_t quietest_link_into(const WeftDescents *descents, const WeftWays *ways, uint32_t at)
 {
     const WeftFabric *fabric = ways->fabric;
-    const uint32_t *levels = descents->tiers->levels;
+    const uint32_t *levels = descents->levels;
     uint32_t best = WEFT_NONE;
     for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
         uint32_t parent = weft_neighbour(fabric, port), down = fabric->ports[port].peer;
@@ -65,24 +71,25 @@ static uint32_t quietest_link_into(const WeftDescents *descents, const WeftWays 
 
 static void count_descent(WeftDescents *descents, uint32_t at, uint32_t port)
 {
-    const uint32_t *levels = descents->tiers->levels;
-    const GArray *neighbours = descents->tiers->neighbours->pdata[at];
+    const uint32_t *levels = descents->levels;
+    const WeftFabric *fabric = descents->fabric;
     descents->over[port]++;
     descents->through[at]++;
-    for (guint i = 0; i < neighbours->len; i++) {
-        uint32_t next = g_array_index(neighbours, WeftCount, i).value;
-        descents->through_parents[next] += levels[next] < levels[at];
+    for (uint32_t down = fabric->first_port[at]; down < fabric->first_port[at + 1]; down++) {
+        uint32_t next = weft_neighbour(fabric, down);
+        if (weft_is_switch(fabric, next) && levels[next] < levels[at])
+            descents->through_parents[next]++;
     }
 }
 
 GArray *weft_next_descent(WeftDescents *descents, const WeftWays *ways)
 {
-    GArray *ports = weft_numbers_new();
+    GArray *ports = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t at = ways->order[0];;) {
         uint32_t port = quietest_link_into(descents, ways, at);
         if (port == WEFT_NONE)
             return ports;
-        weft_numbers_add(ports, port);
+        g_array_append_val(ports, port);
         at = ways->fabric->ports[port].device;
         count_descent(descents, at, port);
     }

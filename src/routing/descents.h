@@ -2,13 +2,12 @@
  * be. Paths that join it as early as they can then meet other hosts' only on their way up. */
 #pragma once
 
-#include "fabric/inspection/tiers.h"
 #include "routing/ways.h"
 
 typedef struct WeftDescents WeftDescents;
 
-/* The tiers must outlive them. */
-WeftDescents *weft_descents_new(const WeftTiers *tiers);
+/* NULL unless the fabric is a tree. */
+WeftDescents *weft_descents_new(const WeftFabric *fabric);
 void weft_descents_free(WeftDescents *descents);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftDescents, weft_descents_free)
 

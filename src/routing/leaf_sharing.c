@@ -1,7 +1,8 @@
 #include "routing/leaf_sharing.h"
 
 #include "fabric/distance.h"
-#include "fabric/inspection/tiers.h"
+#include "fabric/switch_graph.h"
+#include "routing/tree_levels.h"
 #include "routing/ways.h"
 
 typedef struct {
@@ -25,15 +26,16 @@ static GArray *list_leaves(const WeftFabric *fabric)
 {
     GArray *leaves = g_array_new(false, false, sizeof(Leaf));
     g_array_set_clear_func(leaves, clear_leaf);
-    g_auto(WeftTiers) tiers = weft_find_tiers(fabric);
-    if (!tiers.is_tree || tiers.top_is_meshed)
+    g_autofree uint32_t *levels = weft_tree_levels(fabric);
+    if (!levels)
         return leaves;
+    g_autoptr(WeftSwitchGraph) graph = weft_switch_graph_new(fabric);
     uint32_t plane_count;
     g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
-        if (tiers.levels[at] != 0 || tiers.graph->hosts[at] == 0)
+        if (levels[at] != 0 || graph->hosts[at] == 0)
             continue;
-        Leaf leaf = { at, planes[at], tiers.graph->first_link[at + 1] - tiers.graph->first_link[at],
+        Leaf leaf = { at, planes[at], graph->first_link[at + 1] - graph->first_link[at],
                       .hosts = g_new(uint32_t, weft_radix(fabric, at)) };
         leaf.host_count = weft_hosts_on_switch(fabric, at, leaf.hosts);
         g_array_append_val(leaves, leaf);

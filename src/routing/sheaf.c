@@ -1,5 +1,6 @@
 #include "routing/sheaf.h"
 
+#include <math.h>
 #include <string.h>
 
 struct WeftSheaf {
@@ -128,6 +129,7 @@ static uint32_t least_crowded(WeftSheaf *sheaf, uint32_t from, uint32_t host,
     gather(sheaf, from, host);
     uint32_t best = port_at(sheaf, from, host);
     Company least = company_from(sheaf, best, host, NULL);
+    least.paths = -HUGE_VAL; /* no move for the load alone, so that the moves come to an end */
     for (const WeftWay *way = ways->begin; way < ways->end; way++) {
         Company company = company_from(sheaf, way->port, host, paths);
         if (company.crowding < least.crowding ||
