@@ -4,6 +4,7 @@
 #include "routes.h"
 #include "routing/balance.h"
 #include "routing/check.h"
+#include "routing/leaf_sharing.h"
 #include "support/program.h"
 #include "support/reference.h"
 
@@ -190,6 +191,94 @@ static void test_ftree_finds_the_tree_in_real_clusters(void **state)
     }
 }
 
+static WeftFabric *without_cables(const WeftFabric *whole, GRand *random, uint32_t cuts)
+{
+    g_autofree bool *is_dead = g_new0(bool, whole->port_count);
+    while (cuts-- > 0)
+        is_dead[draw_below(random, whole->first_port[whole->switch_count])] = true;
+    return weft_remnant_new(whole, is_dead);
+}
+
+/* Part-filled, tapered, with parallel cables or spare ones, and short of a few cables or hosts. */
+static void test_a_leafs_hosts_are_reached_over_different_links(void **state)
+{
+    const char *trees[] = { "fattree:k=6,n=3", "fattree:ports=16,hosts=300",
+                            "fattree:ports=24,hosts=89",
+                            "fattree:ports=16,hosts=200,oversubscription=3:1",
+                            "fattree:hosts=230,down=7x6x6,up=4x6,cables=2x1,ports=18" };
+    const char *engines[] = { "updn", "minhop", "ftree", "dfsssp" };
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(trees); i++) {
+        g_autoptr(WeftFabric) plan = generate(trees[i / 2]);
+        g_autoptr(WeftFabric) whole = scramble(plan, random);
+        g_autoptr(WeftRemnant) fabric = without_cables(whole, random, i % 2 * 4);
+        for (size_t j = 0; j < G_N_ELEMENTS(engines); j++) {
+            g_autoptr(WeftRouting) routing = route(fabric, engines[j]);
+            WeftLeafSharing sharing = weft_measure_leaf_sharing(routing);
+            assert_true(sharing.leaf_pairs > 0);
+            if (sharing.mean > 1.05 * sharing.mean_if_even)
+                fail_msg("%s on %s: %g hosts share a link, not %g", engines[j], trees[i / 2],
+                         sharing.mean, sharing.mean_if_even);
+        }
+    }
+}
+
+/* Of four leaves with four hosts and four spines, the first two reach all the hosts of a leaf
+ * through one spine. */
+static size_t by_leaf(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
+{
+    uint32_t leaf = query->destination_switch;
+    uint32_t spine = query->at < 2 ? (query->at + leaf) % 4 : query->destination % 4;
+    hops[0] = (WeftHop){ .port = (uint16_t)(query->at < 4 ? 4 + spine : leaf) };
+    return 1;
+}
+
+static void test_sharing_is_counted_for_each_pair_of_leaves(void **state)
+{
+    g_autoptr(WeftFabric) tree = generate("fattree:k=4,n=2");
+    WeftRouting routing = { .fabric = tree, .candidates = by_leaf, .lane_count = 1 };
+    WeftLeafSharing sharing = weft_measure_leaf_sharing(&routing);
+    assert_int_equal(sharing.leaf_pairs, 12);
+    assert_int_equal(sharing.most, 4);
+    assert_int_equal(sharing.most_if_even, 1);
+    assert_near(sharing.mean, (6 * 4 + 6 * 1) / 12.0, 1e-9);
+    assert_near(sharing.mean_if_even, 1, 1e-9);
+    assert_in_range(sharing.worst_from, 0, 1);
+}
+
+static void test_check_tells_the_sharing_of_fixed_routes_on_trees(void **state)
+{
+    /* Half of the pairs have the leaf with three uplinks for its four hosts. */
+    g_autoptr(json_t) cut =
+        run_json("check fattree:k=4,n=2 'faults.links=leaf0[5]' routing.algorithm=updn");
+    assert_near(number_at(cut, "leaf_sharing.mean"), 1.5, 0);
+    assert_near(number_at(cut, "leaf_sharing.mean_if_even"), 1.5, 0);
+    assert_near(number_at(cut, "leaf_sharing.max"), 2, 0);
+    assert_near(number_at(cut, "leaf_sharing.max_if_even"), 2, 0);
+    g_auto(Finished) text = run_program("check fattree:ports=8,hosts=24,oversubscription=3:1");
+    assert_contains(text.out, "a leaf's hosts on one link, most");
+    const char *others[] = { "torus:4x4,hosts=2", "switch:4",
+                             "fattree:k=4,n=2 routing.algorithm=ar_updn",
+                             "fattree:k=4,n=2 routing.algorithm=random" };
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autoptr(json_t) check = run_json("check %s", others[i]);
+        assert_true(json_is_null(json_at(check, "leaf_sharing")));
+    }
+}
+
+static void test_real_clusters_keep_a_leafs_hosts_apart(void **state)
+{
+    const char *clusters[] = { "selene-compute", "hdr-director-putty", "ndr-dgx" };
+    const char *engines[] = { "ftree", "updn", "minhop" };
+    const char *folder = shared_path_or_skip("data/fabrics/real");
+    for (size_t i = 0; i < G_N_ELEMENTS(clusters); i++) {
+        g_autoptr(json_t) check = run_json("check %s/%s.ibnetdiscover routing.algorithm=%s", folder,
+                                           clusters[i], engines[i]);
+        assert_within_share(number_at(check, "leaf_sharing.mean"),
+                            number_at(check, "leaf_sharing.mean_if_even"), 0.05);
+    }
+}
+
 static void assert_sound(const WeftRouting *routing)
 {
     const WeftFabric *fabric = routing->fabric;
@@ -301,6 +390,7 @@ static void test_a_walk_for_each_switch_finds_what_one_for_each_host_does(void *
     for (int i = 0; i < 40; i++) {
         g_autoptr(WeftFabric) fabric = i % 2 ? random_tree(random) : random_graph(random);
         g_autoptr(WeftRouting) routing = route(fabric, "ar_updn");
+        routing->selection = WEFT_SELECT_RANDOM; /* only the walk for each switch weighs ways */
         g_auto(WeftRouteCheck) quick = weft_check_routes(routing, NULL);
         routing->is_by_destination_switch = false;
         g_auto(WeftRouteCheck) slow = weft_check_routes(routing, NULL);
@@ -342,6 +432,10 @@ int main(void)
         cmocka_unit_test(test_bad_roots),
         cmocka_unit_test(test_ftree_keeps_shifts_apart_however_a_full_tree_is_plugged),
         cmocka_unit_test(test_ftree_finds_the_tree_in_real_clusters),
+        cmocka_unit_test(test_a_leafs_hosts_are_reached_over_different_links),
+        cmocka_unit_test(test_sharing_is_counted_for_each_pair_of_leaves),
+        cmocka_unit_test(test_check_tells_the_sharing_of_fixed_routes_on_trees),
+        cmocka_unit_test(test_real_clusters_keep_a_leafs_hosts_apart),
         cmocka_unit_test(test_engines_on_random_graphs),
         cmocka_unit_test(test_engines_on_damaged_trees),
         cmocka_unit_test(test_engines_say_why_they_do_not_fit),

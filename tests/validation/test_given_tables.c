@@ -249,6 +249,7 @@ static void our_tables_read_back_and_outlive_faults(void **state)
     /* The cable carries 4 x 3 paths each way. */
     g_autoptr(json_t) kept = answer("check", text_of("%s 'faults.links=leaf0[5]'", given));
     assert_near(number_at(kept, "unreachable_pairs"), 24, 0);
+    assert_near(number_at(kept, "leaf_sharing.max"), 1, 0);
     g_autoptr(json_t) rerouted =
         run_json("check %s 'faults.links=leaf0[5]' routing.algorithm=updn", given);
     assert_contains(finding(rerouted, "warnings", "tables-replaced"), "updn");
