@@ -220,7 +220,8 @@ static void a_sweep_shows_the_decline(void **state G_GNUC_UNUSED)
     g_autoptr(json_t) held = run_json("sweep torus:4 traffic.load=0.1 run.duration=20us "
                                       "--vary faults.links=0,1");
     assert_true(json_is_null(json_at(held, "curves.0.saturation_load")));
-    assert_string_equal(text_at(held, "summary.0.routing"), "updn");
+    assert_string_equal(text_at(held, "summary.0.routing"), "dor");
+    assert_string_equal(text_at(held, "summary.1.routing"), "dor");
 }
 
 /* Four nodes. Each plane is two switches with one cable between them. */

@@ -150,8 +150,7 @@ static void bad_faults_are_refused(void **state G_GNUC_UNUSED)
     assert_refused("run torus:4 faults.links=switch0[1],switch1[2]", "named twice");
     assert_refused("run torus:4 faults.links=1@soon", "faults.links");
     assert_refused("run torus:4 faults.switches=swich1", "switch1");
-    assert_refused("run torus:4 faults.links=1 routing.algorithm=dor", "no regular shape");
-    assert_refused("run torus:4 faults.links=1@1us routing.algorithm=dor", "no regular shape");
+    assert_refused("run torus:4 faults.links=1 routing.algorithm=dor switch.lanes=2", "3 lanes");
     g_autoptr(json_t) late = run_json("run torus:4 faults.links=1@1s traffic.messages=1");
     assert_warned(late, "faults-to-come");
 }

@@ -196,7 +196,7 @@ static void credit_is_not_seen_early(void **state)
         "run fattree:k=8,n=3 routing.algorithm=adaptive switch.buffer=2KiB packet.mtu=1KiB "
         "traffic.load=1 faults.links=60@10us faults.reroute_delay=2us run.warmup=0s "
         "run.duration=14us");
-    assert_near(number_at(result, "packets.delivered"), 39981, 0);
+    assert_near(number_at(result, "packets.delivered"), 37437, 0);
 }
 
 static void threads_may_outnumber_switches(void **state)

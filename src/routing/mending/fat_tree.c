@@ -3,6 +3,7 @@
 #include "routing/mending/fat_tree.h"
 
 #include "fabric/distance.h"
+#include "fabric/tree_layout.h"
 #include "routing/algorithms.h"
 #include "routing/mending/shapes.h"
 #include "routing/tree_steps.h"
@@ -84,23 +85,25 @@ static bool has_whole_route(const Tree *tree, WeftRouteQuery query)
     return true;
 }
 
-/* A destination that has lost its route, or has been led off it, takes the other ways in turn. The
- * turn differs from group to group, so that its traffic also comes down over many links. */
+/* A destination that has lost its route, or has been led off it, takes the other ways in turn. Each
+ * group counts the turns from its own hosts, so that the traffic also comes down over many links. */
 static size_t one_way(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
 {
     const Tree *tree = routing->state;
     const WeftTreeLevel *level = level_of(tree, query->at);
     uint32_t rank = weft_tree_host(tree->steps, query->destination).rank;
-    uint32_t number = query->at - level->first_switch;
-    if (number % level->width == rank % level->width &&
+    if ((query->at - level->first_switch) % level->width == rank % level->width &&
         (is_spared(tree, query) || has_whole_route(tree, *query)))
         return tree->usual->candidates(tree->usual, query, hops);
     uint32_t first, port_count = weft_tree_step(tree->steps, query, &first)->port_count;
     size_t count = list_reaching(tree, query, first, port_count, hops);
     if (count == 0)
         return MIN(any_way(routing, query, hops), 1);
-    uint64_t lap = rank / ((uint64_t)level->width * port_count);
-    uint64_t turn = rank / level->width % port_count + lap + number / level->width;
+    uint32_t hosts = tree->remnant->host_count;
+    uint32_t first_below =
+        weft_tree_hosts_before(&tree->remnant->tree, tree->steps->places[query->at].first_place);
+    uint32_t ahead = (rank + hosts - first_below) % hosts / level->width;
+    uint32_t turn = ahead / port_count + ahead % port_count;
     hops[0] = hops[turn % count];
     return 1;
 }
