@@ -68,6 +68,15 @@ static GArray *list_links(const WeftTestbed *testbed, const WeftRouteCheck *chec
     return links;
 }
 
+double weft_highest_link_load(const WeftTestbed *testbed, const WeftRouteCheck *check)
+{
+    g_autoptr(GArray) links = list_links(testbed, check);
+    double highest = 0;
+    for (guint i = 0; i < links->len; i++)
+        highest = MAX(highest, g_array_index(links, Link, i).load);
+    return highest;
+}
+
 static json_t *link_measures(const Link *link)
 {
     return json_pack("{s:f, s:o, s:f}", "rate_gbps", link->bits_per_s / 1e9, "paths",

@@ -4,6 +4,10 @@
 #include "experiment/testbed.h"
 #include "routing/check.h"
 
+/* What uniform traffic at full rate asks of the busiest link between switches, as a share of its
+ * rate. 0 unless the check is complete. */
+double weft_highest_link_load(const WeftTestbed *testbed, const WeftRouteCheck *check);
+
 /* Adds the fields on paths, `bottlenecks`, `effective_bisection`, `leaf_sharing` and, if asked,
  * `links`. */
 void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const WeftRouteCheck *check,

@@ -1,6 +1,7 @@
 #include "experiment/impact.h"
 
 #include "base/json_values.h"
+#include "experiment/congestion.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
 
@@ -78,8 +79,9 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
     WeftBound bound = weft_throughput_bound(routing, &demand, capacities);
     uniform.load = bound.is_known ? bound.load : (double)NAN;
     for (uint32_t i = 0; i < demand.member_count; i++)
-        uniform.bits_per_s += uniform.load * full_loads[members[i]];
-    uniform.bits_per_s *= routed_share(routing, &demand);
+        uniform.full_bits_per_s += full_loads[members[i]];
+    uniform.full_bits_per_s *= routed_share(routing, &demand);
+    uniform.bits_per_s = uniform.load * uniform.full_bits_per_s;
     return uniform;
 }
 
@@ -96,6 +98,13 @@ static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *c
 {
     WeftUniformBound bound =
         weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off);
+    /* The check follows larger fabrics than the bound does, and an even split is exact for routes
+     * that ignore the load. */
+    if (isnan(bound.load) && check->is_complete && !testbed->routing->detours_are_optional &&
+        testbed->routing->selection == WEFT_SELECT_RANDOM) {
+        bound.load = 1 / fmax(weft_highest_link_load(testbed, check), 1);
+        bound.bits_per_s = bound.load * bound.full_bits_per_s;
+    }
     return json_pack("{so so so so so}", "hosts", weft_json_count(bound.hosts),
                      "max_paths_per_link",
                      check->is_complete ? json_real(check->most_paths) : json_null(),

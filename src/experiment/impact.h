@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t hosts;
     double load, bits_per_s; /* the bound on each; NAN past the bound's size limit */
+    double full_bits_per_s;  /* at a load of 1 */
 } WeftUniformBound;
 
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
