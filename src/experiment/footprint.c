@@ -72,9 +72,10 @@ double weft_testbed_run_bytes(const WeftTestbed *testbed)
     if (weft_testbed_is_finite(testbed))
         for_port += testbed->class_count * sizeof(WeftLinkUse);
     lane_count = MAX(lane_count, testbed->network.lane_count);
+    uint32_t mending_lanes = testbed->routing ? testbed->routing->mending_lanes : 0;
     bool has_fifos =
         weft_settings_choice(testbed->settings, "switch.queueing") == WEFT_QUEUEING_FIFO;
-    return weft_network_fixed_bytes(fabric, (uint32_t)lane_count, has_fifos) /
+    return weft_network_fixed_bytes(fabric, (uint32_t)lane_count, mending_lanes, has_fifos) /
                testbed->process_count +
            (double)for_port * fabric->port_count +
            weft_testbed_hosts_bytes(testbed, fabric->host_count) +

@@ -16,14 +16,17 @@ enum {
     FEWEST_HOSTS_TO_FORESEE = 1 << 14,
 };
 
-static size_t output_bytes(uint32_t lane_count, uint32_t seldom_used_lanes)
+static size_t output_bytes(uint32_t lane_count, uint32_t mending_lanes)
 {
     /* One lane takes the room of two, so that a port does not straddle cache lines. */
     size_t bytes = sizeof(WeftOutput) + MAX(lane_count, 2) * sizeof(WeftLane);
-    /* Likewise a port that nearly fills its last line, or seldom needs it: its first two lanes then
-     * share the first. */
+    /* Likewise a port that nearly fills its last line: its first two lanes then share the first. */
     size_t spare_bytes = -bytes % WEFT_CACHE_LINE_BYTES;
-    return spare_bytes <= 2 * sizeof(WeftLane) || seldom_used_lanes ? bytes + spare_bytes : bytes;
+    /* Lanes for mending are seldom used, so an even number of lines would idle half of the cache.
+     */
+    if (mending_lanes > 0)
+        return (bytes + spare_bytes) | WEFT_CACHE_LINE_BYTES;
+    return spare_bytes <= 2 * sizeof(WeftLane) ? bytes + spare_bytes : bytes;
 }
 
 static uint64_t byte_time(double bits_per_s)
@@ -218,9 +221,10 @@ void weft_network_free(WeftNetwork *network)
     g_free(network);
 }
 
-double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count, bool has_fifos)
+double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count,
+                                uint32_t mending_lanes, bool has_fifos)
 {
-    size_t for_port = output_bytes(lane_count, 0) + sizeof(WeftTime);
+    size_t for_port = output_bytes(lane_count, mending_lanes) + sizeof(WeftTime);
     if (has_fifos)
         for_port += sizeof(WeftInput) + lane_count * sizeof(WeftInputLane);
     size_t for_device = sizeof(WeftSocket) + sizeof(WeftUndecided) + 4 * sizeof(WeftEvent);

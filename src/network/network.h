@@ -89,7 +89,8 @@ WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t 
 void weft_network_free(WeftNetwork *network);
 
 /* What a network needs before it holds any packet, and what its packets have needed so far. */
-double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count, bool has_fifos);
+double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count,
+                                uint32_t mending_lanes, bool has_fifos);
 double weft_network_packet_bytes(const WeftNetwork *network);
 
 /* At a pause of the engine: routes with as many lanes, made for a remnant of the fabric, hold from

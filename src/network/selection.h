@@ -98,10 +98,10 @@ static inline uint32_t weft_select(WeftShard *shard, WeftPacket *packet)
 
 /* For a packet from a link, under oblivious routing, where the route depends on nothing that other
  * events change and so can be found early. As weft_select, and also leaves the output in the
- * packet's `next`. Give `steps` only if it is weft_dor_grid_steps, and there are no lanes to spare.
- */
+ * packet's `next`. Give `steps` only if it is weft_dor_grid_steps of the usual routing, and there
+ * are no lanes to spare. */
 static inline G_ALWAYS_INLINE uint32_t weft_route_ahead(WeftShard *shard, WeftEvent arrival,
-                                                        const WeftGridSteps *steps)
+                                                        const WeftGridSteps *steps, bool is_mended)
 {
     WeftPacket *packet = weft_packet(shard, arrival.data);
     uint32_t at = arrival.node;
@@ -109,12 +109,13 @@ static inline G_ALWAYS_INLINE uint32_t weft_route_ahead(WeftShard *shard, WeftEv
     if (at == packet->destination_switch)
         return packet->next = weft_select_host(shard, packet);
     WeftRouteQuery query = weft_route_query_at(shard, packet, at, packet->hops == 0);
-    if (!steps) {
+    WeftHop hops[2];
+    size_t count = steps ? weft_grid_ordered_hops(steps, &query, 0, false, hops) : 0;
+    if (!steps || (is_mended && G_UNLIKELY((packet->hops == 0) | (count == 2) |
+                                           (query.in_lane > steps->wrap_lane)))) {
         shard->device = at;
         return packet->next = weft_select_hop(shard, packet, &query);
     }
-    WeftHop hops[2];
-    size_t count = weft_grid_ordered_hops(steps, &query, 0, false, hops);
     WeftHop hop = G_UNLIKELY(count == 2) && weft_random_place(packet, at, 2) ? hops[1] : hops[0];
     packet->out_lane = hop.lane;
     return packet->next = at * steps->radix + hop.port;

@@ -4,6 +4,7 @@
 #include "network/dispatch.h"
 #include "network/selection.h"
 #include "network/switch.h"
+#include "routing/mending/mending.h"
 
 #include <string.h>
 
@@ -130,7 +131,8 @@ void weft_sift_by_node(WeftShard *shard)
 }
 
 /* Routing takes long and touches little, so the outputs that get credit are fetched meanwhile. */
-static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGridSteps *steps)
+static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGridSteps *steps,
+                                                  bool is_mended)
 {
     Family family = family_at(shard, ARRIVALS), credits = family_at(shard, CREDITS);
     uint32_t *ports = shard->sieve.ports;
@@ -139,7 +141,7 @@ static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGr
         __builtin_prefetch(weft_packet(shard, family.events[i + WEFT_READ_AHEAD].data));
         __builtin_prefetch(weft_output(shard, weft_event_subject(credits.events[i])), 0, 2);
         if (G_LIKELY(weft_event_kind(event) == WEFT_EVENT_ARRIVAL))
-            ports[i] = weft_route_ahead(shard, event, steps);
+            ports[i] = weft_route_ahead(shard, event, steps, is_mended);
         else if (weft_event_kind(event) == WEFT_EVENT_CAUGHT_UP)
             ports[i] = weft_packet(shard, event.data)->next;
         else
@@ -151,11 +153,13 @@ static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGr
 G_NO_INLINE static void route_batch(WeftShard *shard)
 {
     const WeftRouting *routing = shard->parameters.routing;
-    const WeftGridSteps *steps = weft_dor_grid_steps(routing);
-    if (steps && shard->parameters.routed_lane_count == routing->lane_count)
-        route_arrivals(shard, steps);
+    const WeftGridSteps *steps = weft_dor_grid_steps(weft_usual_routing(routing));
+    if (!steps || shard->parameters.routed_lane_count != routing->lane_count)
+        route_arrivals(shard, NULL, false);
+    else if (routing->mending_lanes > 0)
+        route_arrivals(shard, steps, true);
     else
-        route_arrivals(shard, NULL);
+        route_arrivals(shard, steps, false);
 }
 
 static inline G_ALWAYS_INLINE uint32_t port_of(const WeftShard *shard, const WeftEvent *event,

@@ -16,6 +16,7 @@ typedef struct {
     bool *is_shadowed;
     /* and the share of the top switches above it that it can still climb to. */
     float *tops_left;
+    bool *is_quiet; /* not shadowed, and no child sends it displaced traffic to spread further */
 } Tree;
 
 static bool is_spared(const Tree *tree, const WeftRouteQuery *query)
@@ -86,8 +87,10 @@ static bool has_whole_route(const Tree *tree, WeftRouteQuery query)
 }
 
 /* A destination that has lost its route, or has been led off it, takes the other ways in turn. Each
- * group counts the turns from its own hosts, so that the traffic also comes down over many links. */
-static size_t one_way(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
+ * group counts the turns from its own hosts, so that the traffic also comes down over many links.
+ */
+G_NO_INLINE static size_t take_turns(const WeftRouting *routing, const WeftRouteQuery *query,
+                                     WeftHop *hops)
 {
     const Tree *tree = routing->state;
     const WeftTreeLevel *level = level_of(tree, query->at);
@@ -106,6 +109,14 @@ static size_t one_way(const WeftRouting *routing, const WeftRouteQuery *query, W
     uint32_t turn = ahead / port_count + ahead % port_count;
     hops[0] = hops[turn % count];
     return 1;
+}
+
+static size_t one_way(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
+{
+    const Tree *tree = routing->state;
+    return tree->is_quiet[query->at] && !tree->is_shadowed[query->destination_switch]
+               ? tree->usual->candidates(tree->usual, query, hops)
+               : take_turns(routing, query, hops);
 }
 
 static bool is_stranded(const WeftRouting *routing, const WeftRouteQuery *query)
@@ -129,6 +140,19 @@ static void survey_from_above(Tree *tree)
                 tops_left = next == WEFT_NONE ? tops_left : tree->tops_left[next];
             }
             tree->tops_left[at] += tops_left / (float)level->parents;
+        }
+    }
+}
+
+static void mark_quiet(Tree *tree)
+{
+    const WeftFabric *remnant = tree->remnant;
+    for (uint32_t at = 0; at < remnant->switch_count; at++) {
+        const WeftTreeLevel *level = level_of(tree, at);
+        tree->is_quiet[at] = !tree->is_shadowed[at];
+        for (uint32_t port = 0; level->parents > 0 && port < level->down_ports; port++) {
+            uint32_t child = weft_neighbour(remnant, remnant->first_port[at] + port);
+            tree->is_quiet[at] &= !weft_is_switch(remnant, child) || !tree->is_shadowed[child];
         }
     }
 }
@@ -165,6 +189,7 @@ static void free_tree(void *state)
     weft_routing_free(tree->usual);
     g_free(tree->is_shadowed);
     g_free(tree->tops_left);
+    g_free(tree->is_quiet);
     g_free(tree);
 }
 
@@ -176,8 +201,10 @@ bool weft_mend_fat_tree(WeftRouting *routing, WeftRouting *usual)
                     .usual = usual,
                     .steps = usual->state,
                     .is_shadowed = g_new0(bool, remnant->switch_count),
-                    .tops_left = g_new0(float, remnant->switch_count) };
+                    .tops_left = g_new0(float, remnant->switch_count),
+                    .is_quiet = g_new(bool, remnant->switch_count) };
     survey_from_above(tree);
+    mark_quiet(tree);
     routing->state = tree;
     routing->free_state = free_tree;
     routing->candidates = weft_is_dmodk(usual) ? one_way : any_way;

@@ -188,6 +188,12 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
                                   : keep_to_usual(mending, query, hops);
 }
 
+const WeftRouting *weft_usual_routing(const WeftRouting *routing)
+{
+    return routing->candidates == candidates ? ((const WeftMending *)routing->state)->usual
+                                             : routing;
+}
+
 static size_t live_adaptive_hops(const WeftMending *mending, const WeftRouteQuery *query,
                                  WeftHop *hops)
 {
