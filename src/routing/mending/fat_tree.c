@@ -131,7 +131,7 @@ static void survey_from_above(Tree *tree)
     for (uint32_t at = remnant->switch_count; at-- > 0;) {
         const WeftTreeLevel *level = level_of(tree, at);
         uint32_t first = remnant->first_port[at] + level->down_ports;
-        tree->tops_left[at] = level->parents == 0;
+        tree->tops_left[at] = level->parents ? 0.0F : 1.0F;
         for (uint32_t parent = 0; parent < level->parents; parent++) {
             float tops_left = 0;
             for (uint32_t uplink = parent; uplink < level->uplinks; uplink += level->parents) {
