@@ -157,18 +157,23 @@ WeftRouting *weft_blank_routing(const char *name, const WeftFabric *fabric, uint
     return routing;
 }
 
+static WeftRouting *prepare_unmended(const Algorithm *algorithm, const char *name, const WeftFabric *fabric,
+                            const WeftSettings *settings, uint32_t most_lanes, GError **error)
+{
+    g_autoptr(WeftRouting) routing = weft_blank_routing(name, fabric, most_lanes);
+    return algorithm->prepare(routing, settings, error) ? g_steal_pointer(&routing) : NULL;
+}
+
 static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const WeftFabric *fabric,
                             const WeftSettings *settings, uint32_t most_lanes, GError **error)
 {
-    bool is_mended = must_mend(algorithm, fabric);
-    g_autoptr(WeftRouting) usual =
-        weft_blank_routing(name, is_mended ? fabric->intact : fabric, most_lanes);
-    if (!algorithm->prepare(usual, settings, error))
+    if (!must_mend(algorithm, fabric))
+        return prepare_unmended(algorithm, name, fabric, settings, most_lanes, error);
+    WeftRouting *usual = prepare_unmended(algorithm, name, fabric->intact, settings, most_lanes, error);
+    if (!usual)
         return NULL;
-    if (!is_mended)
-        return g_steal_pointer(&usual);
     WeftRouting *mended = weft_blank_routing(name, fabric, most_lanes);
-    weft_mend(mended, g_steal_pointer(&usual));
+    weft_mend(mended, usual);
     return mended;
 }
 
@@ -258,9 +263,14 @@ static WeftRouting *prepare_chosen(const Algorithm *algorithm, const WeftFabric 
             refuse_misfit(algorithm, fabric, error);
         return routing;
     }
-    return if_lanes_suffice(routing)
-               ? routing
-               : prepare(algorithm, algorithm->name, fabric, settings, most_lanes, error);
+    if (if_lanes_suffice(routing))
+        return routing;
+    routing = prepare(algorithm, algorithm->name, fabric, settings, most_lanes, error);
+    bool suits_graphs = algorithm->shapes == ANY_SHAPE;
+    if (!routing || !suits_graphs || routing->mending_lanes == 0 || if_lanes_suffice(routing))
+        return routing;
+    /* With no lane to spare for mending, what the faults leave is a graph like any other. */
+    return prepare_unmended(algorithm, algorithm->name, fabric, settings, most_lanes, error);
 }
 
 WeftRouting *weft_routing_new(const WeftFabric *fabric, const WeftSettings *settings,
