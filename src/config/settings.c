@@ -11,7 +11,8 @@ typedef struct {
     const char *key;
     const char *class_name; /* NULL unless the value is one class's own; interned, as its key is */
     WeftValue value;
-    bool is_firm; /* given by the user or resolved, so that no suggestion changes it */
+    bool is_firm;         /* given by the user or resolved, so that no suggestion changes it */
+    bool is_as_suggested; /* firm, but a preset would have given the same */
 } Entry;
 
 struct WeftSettings {
@@ -235,6 +236,7 @@ bool weft_settings_set(WeftSettings *settings, const char *key, const char *text
     clear_entry(entry);
     entry->value = value;
     entry->is_firm = true;
+    entry->is_as_suggested = false;
     return true;
 }
 
@@ -301,8 +303,20 @@ void weft_settings_resolve(WeftSettings *settings, const char *key, const char *
 void weft_settings_suggest(WeftSettings *settings, const char *key, const char *text)
 {
     Entry *entry = declared(settings, key);
-    if (!entry->is_firm)
+    if (!entry->is_firm) {
         replace_value(entry, text);
+        return;
+    }
+    g_autofree char *suggested = trusted_value(entry->setting, text).text;
+    entry->is_as_suggested = g_str_equal(entry->value.text, suggested);
+}
+
+void weft_settings_disown(WeftSettings *settings, const char *key, const char *text)
+{
+    Entry *entry = declared(settings, key);
+    if (!entry->is_firm || entry->is_as_suggested)
+        replace_value(entry, text);
+    entry->is_firm = true;
 }
 
 const char *weft_settings_key_at(const WeftSettings *settings, size_t index, bool *is_firm)

@@ -38,6 +38,7 @@ typedef struct {
     bool (*check)(const char *text, GError **error); /* for TEXT; optional */
     const char *help;                                /* one line */
     bool is_per_class;           /* each class of traffic may have its own value */
+    bool is_output;              /* of a PATH: weft writes the file */
     const GArray *added_choices; /* optional: the WeftAddedChoice that follow `choices` */
 } WeftSetting;
 
@@ -72,6 +73,9 @@ bool weft_settings_assign(WeftSettings *settings, const char *assignment, GError
 void weft_settings_resolve(WeftSettings *settings, const char *key, const char *text);
 /* Changes a default, as a machine's preset does. A key that was set or resolved keeps its value. */
 void weft_settings_suggest(WeftSettings *settings, const char *key, const char *text);
+/* Puts a value in the place of a default or a preset's, even where a stored result spells that out,
+ * and keeps it from later suggestions. Any other value that was set stays. */
+void weft_settings_disown(WeftSettings *settings, const char *key, const char *text);
 
 /* Whether a key has its declared value, however either was spelt. */
 bool weft_settings_is_initial(const WeftSettings *settings, const char *key);

@@ -16,6 +16,10 @@ static void name_class(WeftTrafficClass *class, const WeftSettings *settings, ui
     if (has_load != has_interval)
         weft_settings_set(class->settings, has_load ? "traffic.interval" : "traffic.load", "auto",
                           NULL);
+    /* A size that all classes share is meant for traffic that carries data. */
+    if (weft_chosen_pattern(class->settings)->collective == WEFT_BARRIER &&
+        !weft_settings_class_sets(settings, index, "traffic.size"))
+        weft_settings_set(class->settings, "traffic.size", WEFT_BARRIER_SIZE, NULL);
     class->follows_load = !has_load && weft_settings_is_auto(class->settings, "traffic.interval");
 }
 
@@ -64,7 +68,7 @@ static void disown_shared_rate(const WeftTestbed *testbed, WeftTrafficClass *cla
 {
     static const char *const rate_keys[] = { "traffic.load", "traffic.interval" };
     for (size_t i = 0; i < G_N_ELEMENTS(rate_keys); i++) {
-        weft_settings_suggest(class->settings, rate_keys[i], "auto");
+        weft_settings_disown(class->settings, rate_keys[i], "auto");
         if (class->name && !weft_settings_class_sets(
                                testbed->settings, (size_t)(class - testbed->classes), rate_keys[i]))
             weft_settings_set(class->settings, rate_keys[i], "auto", NULL);
@@ -134,7 +138,7 @@ static bool disown_pattern(const WeftTestbed *testbed, WeftTrafficClass *class, 
     size_t index = (size_t)(class - testbed->classes);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *initial = weft_settings_find(class->settings, keys[i], NULL)->initial;
-        weft_settings_suggest(class->settings, keys[i], initial);
+        weft_settings_disown(class->settings, keys[i], initial);
         if (class->name && !weft_settings_class_sets(testbed->settings, index, keys[i]))
             weft_settings_set(class->settings, keys[i], initial, NULL);
         if (!weft_settings_is_initial(class->settings, keys[i]))

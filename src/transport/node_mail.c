@@ -58,8 +58,8 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const vo
     WeftMessage message;
     memcpy(&message, parcel, sizeof message);
     weft_sources_catch_up(transport, partition, now_ps, message.destination);
-    weft_transport_class_counts(transport, partition, message.traffic_class)->received_bytes +=
-        message.bytes;
+    weft_count_payload(weft_transport_class_counts(transport, partition, message.traffic_class),
+                       message.bytes, now_ps);
     return weft_transport_complete(transport, partition, now_ps, &message);
 }
 

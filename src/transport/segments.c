@@ -116,7 +116,7 @@ bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime 
 {
     WeftTransportCounts *counts = weft_segment_counts(&transport->shards[partition], packet);
     counts->valid_packets++;
-    counts->received_bytes += bytes;
+    weft_count_payload(counts, bytes, now_ps);
     if (!ends_message)
         return false;
     WeftMessage message = { .created_ps = packet->created_ps,

@@ -141,6 +141,7 @@ void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCoun
     sum->acks += times * counts->acks;
     sum->latency_sum_ps += (WeftWideSum)sign * counts->latency_sum_ps;
     sum->last_delivery_ps = MAX(sum->last_delivery_ps, counts->last_delivery_ps);
+    sum->last_payload_ps = MAX(sum->last_payload_ps, counts->last_payload_ps);
     sum->last_loss_ps = MAX(sum->last_loss_ps, counts->last_loss_ps);
 }
 

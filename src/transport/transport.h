@@ -100,8 +100,14 @@ typedef struct {
     uint64_t valid_packets, duplicate_packets, lost_packets;
     uint64_t resent_packets, abandoned_packets, acks;
     WeftWideSum latency_sum_ps;
-    WeftTime last_delivery_ps, last_loss_ps;
+    WeftTime last_delivery_ps, last_payload_ps, last_loss_ps;
 } WeftTransportCounts;
+
+static inline void weft_count_payload(WeftTransportCounts *counts, uint64_t bytes, WeftTime now_ps)
+{
+    counts->received_bytes += bytes;
+    counts->last_payload_ps = MAX(counts->last_payload_ps, now_ps);
+}
 
 /* The oldest message that a host has not finished sending. */
 typedef struct {

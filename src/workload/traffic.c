@@ -145,7 +145,7 @@ static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSett
     if (!traffic->pattern->motif)
         return true;
     /* A size that all classes share, or a preset's, is meant for other traffic. */
-    weft_settings_suggest(settings, "traffic.size", USUAL_SIZE);
+    weft_settings_disown(settings, "traffic.size", USUAL_SIZE);
     if (!weft_settings_class_name(settings, 0) &&
         !weft_settings_is_initial(settings, "traffic.size"))
         return weft_refuse(error, "traffic.size means nothing to %s; set motif.size",
@@ -181,7 +181,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
     read_timing(traffic, settings);
     traffic->collective.kind = traffic->pattern->collective;
     if (traffic->collective.kind == WEFT_BARRIER)
-        weft_settings_suggest(settings, "traffic.size", "8B");
+        weft_settings_disown(settings, "traffic.size", WEFT_BARRIER_SIZE);
     WeftPatternInput input = { fabric, settings, &traffic->demand, traffic->seed,
                                &traffic->collective.root };
     return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &traffic->sizes, error) &&

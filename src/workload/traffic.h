@@ -8,6 +8,8 @@
 #include "workload/sizes.h"
 #include "workload/tasks/graph.h"
 
+#define WEFT_BARRIER_SIZE "8B"
+
 typedef enum {
     WEFT_ARRIVALS_POISSON,
     WEFT_ARRIVALS_CONSTANT,

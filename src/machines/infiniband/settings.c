@@ -178,7 +178,7 @@ const WeftSetting weft_infiniband_settings[] = {
       .help = "a router's port-to-port delay; auto: switch.delay" },
 
     /* Capture. */
-    { "infiniband.capture.file", WEFT_SETTING_PATH, "",
+    { "infiniband.capture.file", WEFT_SETTING_PATH, "", .is_output = true,
       .help = "a .pcap file to write, with the packets that cross the captured ports" },
     { "infiniband.capture.ports", WEFT_SETTING_TEXT, "0",
       .help = "hosts, or switch ports such as leaf0[3], with commas between" },

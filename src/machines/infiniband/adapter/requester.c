@@ -236,7 +236,8 @@ static void take_fetched(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftPacket 
     WeftTransportCounts *counts = weft_ib_counts(adapter, qp->profile->traffic_class);
     bool is_read = work->request.verb == WEFT_IB_VERB_READ;
     counts->valid_packets += is_read;
-    counts->received_bytes += is_read ? header->payload_bytes : WEFT_IB_ATOMIC_BYTES;
+    weft_count_payload(counts, is_read ? header->payload_bytes : WEFT_IB_ATOMIC_BYTES,
+                       adapter->now_ps);
     uint32_t psn = qp->requester.acked_psn + 1;
     if (psn == work->end_psn) {
         WeftMessage message = { .created_ps = work->created_ps,

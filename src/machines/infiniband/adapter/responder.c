@@ -202,7 +202,8 @@ static void store(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftIbQueues *queu
 {
     const WeftIbHeader *header = weft_ib_header(packet);
     WeftIbResponder *responder = &qp->responder;
-    weft_ib_counts(adapter, header->traffic_class)->received_bytes += header->payload_bytes;
+    weft_count_payload(weft_ib_counts(adapter, header->traffic_class), header->payload_bytes,
+                       adapter->now_ps);
     responder->message_bytes += header->payload_bytes;
     if (header->wants_ack)
         acknowledge(qp, packet, responder->expected_psn, WEFT_IB_SYNDROME_ACK);
