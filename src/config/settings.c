@@ -337,6 +337,12 @@ const char *weft_settings_text(const WeftSettings *settings, const char *key)
     return declared(settings, key)->value.text;
 }
 
+bool weft_settings_is_chosen(const WeftSettings *settings, const char *key)
+{
+    const Entry *entry = declared(settings, key);
+    return entry->is_firm && !entry->is_as_suggested && !weft_settings_is_initial(settings, key);
+}
+
 bool weft_settings_is_initial(const WeftSettings *settings, const char *key)
 {
     const Entry *entry = declared(settings, key);

@@ -37,8 +37,11 @@ typedef struct {
     WeftNameAt *choices;                             /* for CHOICE; "auto" is not among them */
     bool (*check)(const char *text, GError **error); /* for TEXT; optional */
     const char *help;                                /* one line */
-    bool is_per_class;           /* each class of traffic may have its own value */
-    bool is_output;              /* of a PATH: weft writes the file */
+    bool is_per_class; /* each class of traffic may have its own value */
+    bool is_output;    /* of a PATH: weft writes the file */
+    /* Optional: what it has no effect without, in words for the user. "KEY=a, b or c" asks for one
+     * of those values; "KEY" or "KEY above 0" for any but 0, auto or none. */
+    const char *needs;
     const GArray *added_choices; /* optional: the WeftAddedChoice that follow `choices` */
 } WeftSetting;
 
@@ -79,6 +82,8 @@ void weft_settings_disown(WeftSettings *settings, const char *key, const char *t
 
 /* Whether a key has its declared value, however either was spelt. */
 bool weft_settings_is_initial(const WeftSettings *settings, const char *key);
+/* Whether it has a value that neither its declaration nor a preset gave or would have given. */
+bool weft_settings_is_chosen(const WeftSettings *settings, const char *key);
 
 /* Readers. The key must be declared, of that type, and (for all but the first two) not auto. */
 bool weft_settings_is_auto(const WeftSettings *settings, const char *key);

@@ -101,12 +101,12 @@ static inline WeftTime weft_link_transmit(WeftShard *shard, uint32_t port, WeftO
     WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, bytes);
     weft_link_occupy(shard, port, output, bytes, start_ps, tail_leaves_ps);
 
-    WeftTime due_ps = tail_leaves_ps + output->delay_ps;
+    WeftTime flight_ps = weft_link_delay_ps(output), due_ps = tail_leaves_ps + flight_ps;
     WeftEventKind kind = WEFT_EVENT_DELIVERY;
     if (!(output->flags & WEFT_PORT_TO_HOST)) {
         const WeftSwitchClass *receiver = weft_peer_class(shard, output);
         bool cuts_through = shard->parameters.forwarding == WEFT_FORWARDING_CUT_THROUGH;
-        due_ps = (cuts_through ? start_ps : tail_leaves_ps) + output->delay_ps + receiver->delay_ps;
+        due_ps = (cuts_through ? start_ps : tail_leaves_ps) + flight_ps + receiver->delay_ps;
         kind = WEFT_EVENT_ARRIVAL;
         output->lanes[packet->out_lane].credit_bytes -= charge_bytes;
         packet->in_lane = packet->out_lane;
@@ -152,7 +152,7 @@ static inline void weft_link_return_credit(WeftShard *shard, uint32_t in_port, u
                                            uint32_t charge_bytes, WeftTime tail_leaves_ps)
 {
     const WeftOutput *back = weft_output(shard, in_port);
-    WeftTime due_ps = tail_leaves_ps + back->delay_ps;
+    WeftTime due_ps = tail_leaves_ps + weft_link_delay_ps(back);
     weft_partition_send(shard->partition, due_ps,
                         weft_event(due_ps, WEFT_EVENT_CREDIT, back->peer_device, back->peer,
                                    charge_bytes << WEFT_LANE_BITS | lane));

@@ -31,7 +31,7 @@ static WeftTime timeout_ps(const WeftShard *shard, const WeftOutput *output)
 {
     if (shard->parameters.retry_timeout_ps != WEFT_NEVER)
         return shard->parameters.retry_timeout_ps;
-    return 2 * (WeftTime)output->delay_ps + weft_peer_class(shard, output)->delay_ps;
+    return 2 * weft_link_delay_ps(output) + weft_peer_class(shard, output)->delay_ps;
 }
 
 WeftTime weft_link_send_until_sound(WeftShard *shard, uint32_t port, WeftOutput *output,

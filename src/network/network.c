@@ -51,7 +51,11 @@ static void init_output(const WeftShard *shard, uint32_t port)
         return;
     output->peer_device = weft_neighbour(fabric, port);
     output->byte_time = byte_time(parameters->bits_per_s[port]);
-    output->delay_ps = parameters->delay_ps[port];
+    bool is_long = parameters->delay_ps[port] > UINT32_MAX;
+    output->packed_delay =
+        (uint32_t)(parameters->delay_ps[port] >> (is_long ? WEFT_LONG_DELAY_SHIFT : 0));
+    if (is_long)
+        output->flags |= WEFT_PORT_LONG;
 
     uint32_t device = fabric->ports[port].device;
     bool is_from_host = !weft_is_switch(fabric, device);

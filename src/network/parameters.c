@@ -12,7 +12,7 @@ static const double usual_bits_per_s = 100e9;
 static const WeftTime usual_delay_ps = 10 * WEFT_PS_PER_NS;
 
 #define FASTEST_BITS_PER_S 1e15
-#define LONGEST_LINK_PS 4e9
+#define LONGEST_LINK_PS 1e12
 
 static const char *queueing_at(size_t index)
 {
@@ -52,9 +52,9 @@ const WeftSetting weft_network_settings[] = {
       .help = "time of flight on every link; auto: a file's own, else " USUAL_LINK_DELAY },
     { "link.error_rate", WEFT_SETTING_REAL, "0", 0, 1,
       .help = "chance that a bit is corrupted on one link" },
-    { "link.retry", WEFT_SETTING_FLAG, "false",
+    { "link.retry", WEFT_SETTING_FLAG, "false", .needs = "link.error_rate above 0",
       .help = "whether each link checks its packets, and resends the corrupt ones" },
-    { "link.retry_timeout", WEFT_SETTING_TIME, "auto", 0, 1e12,
+    { "link.retry_timeout", WEFT_SETTING_TIME, "auto", 0, 1e12, .needs = "link.retry=true",
       .help = "from a corrupt packet's tail to its resend; auto: two link delays and a switch's" },
     { "switch.delay", WEFT_SETTING_TIME, "100ns", 0, 1e12,
       .help = "pipelined delay from the arrival of a packet's head" },
@@ -71,13 +71,14 @@ const WeftSetting weft_network_settings[] = {
       .help = "whether a packet may leave before its tail has arrived" },
     { "switch.overflow", WEFT_SETTING_CHOICE, "wait", .choices = overflow_at,
       .help = "senders wait for credit, or a full buffer drops what reaches it" },
-    { "switch.drops_corrupt", WEFT_SETTING_FLAG, "false",
+    { "switch.drops_corrupt", WEFT_SETTING_FLAG, "false", .needs = "link.error_rate above 0",
       .help = "whether switches drop corrupt packets, as hosts always do" },
     { "switch.service", WEFT_SETTING_TIME, "0ns", 0, 1e12,
       .help = "time that a packet holds one server, before it is routed; 0: no servers" },
     { "switch.servers", WEFT_SETTING_COUNT, "1", 1, WEFT_MAX_SERVERS,
-      .help = "servers of each service queue" },
+      .needs = "switch.service above 0", .help = "servers of each service queue" },
     { "switch.service_queue", WEFT_SETTING_CHOICE, "input", .choices = service_queue_at,
+      .needs = "switch.service above 0",
       .help = "a service queue for each input, or one for the whole switch" },
     { "packet.lifetime", WEFT_SETTING_TIME, "auto", 1, 1e18,
       .help = "time after its sending at which a packet is dropped; auto: no limit" },
@@ -88,7 +89,7 @@ const WeftSetting weft_network_settings[] = {
     { "node.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
       .help =
           "each host's rate to the others of its node, as by NVLink; auto: they use the fabric" },
-    { "node.delay", WEFT_SETTING_TIME, "auto", 1, 1e12,
+    { "node.delay", WEFT_SETTING_TIME, "auto", 1, 1e12, .needs = "node.rate",
       .help = "delay between hosts of one node; auto: two of the shortest links' and a switch's" },
     { 0 },
 };
@@ -197,7 +198,7 @@ static bool read_links(WeftNetworkParameters *parameters, WeftSettings *settings
     if (is_placed && !plan)
         return false;
     parameters->bits_per_s = g_new(double, fabric->port_count);
-    parameters->delay_ps = g_new(uint32_t, fabric->port_count);
+    parameters->delay_ps = g_new(WeftTime, fabric->port_count);
     parameters->slowest_bits_per_s = INFINITY;
     parameters->shortest_delay_ps = WEFT_NEVER;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
@@ -207,8 +208,10 @@ static bool read_links(WeftNetworkParameters *parameters, WeftSettings *settings
             if (!check_link_type(type, error))
                 return false;
         }
+        if (type.delay_ps > UINT32_MAX)
+            type.delay_ps = type.delay_ps >> WEFT_LONG_DELAY_SHIFT << WEFT_LONG_DELAY_SHIFT;
         parameters->bits_per_s[port] = type.bits_per_s;
-        parameters->delay_ps[port] = (uint32_t)type.delay_ps;
+        parameters->delay_ps[port] = type.delay_ps;
         if (fabric->ports[port].peer == WEFT_NONE)
             continue;
         parameters->slowest_bits_per_s = MIN(parameters->slowest_bits_per_s, type.bits_per_s);

@@ -23,6 +23,8 @@ enum {
     WEFT_MAX_SWITCH_CLASSES = 4,
     WEFT_MAX_SERVERS = 16,
     WEFT_BUFFER_LEVELS = 4, /* in which coarse choices see how full a buffer is */
+    /* A link's delay that passes 32 bits is kept without so many low ones. */
+    WEFT_LONG_DELAY_SHIFT = 8,
 };
 
 /* What may differ between the switches of one machine. */
@@ -68,7 +70,7 @@ static inline uint32_t weft_framed_bytes(const WeftFraming *framing, uint32_t by
 typedef struct {
     const WeftRouting *routing;
     double *bits_per_s; /* of the link that leaves each port, at the start */
-    uint32_t *delay_ps;
+    WeftTime *delay_ps;
     double slowest_bits_per_s, fastest_bits_per_s; /* among cabled ports, at any time */
     WeftTime shortest_delay_ps, longest_delay_ps;
     WeftFraming framing;

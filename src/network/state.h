@@ -37,6 +37,7 @@ typedef enum {
     WEFT_PORT_STALLED = 8,
     WEFT_PORT_HAS_DROPPED = 16, /* a packet that waited too long, so a lane may be stalled */
     WEFT_PORT_FRAMED = 32,      /* see WeftFraming */
+    WEFT_PORT_LONG = 64,        /* see weft_link_delay_ps */
     WEFT_PORT_TIMER_POSTED = 128,
 } WeftPortFlag;
 
@@ -52,12 +53,18 @@ typedef struct {
         WeftTime wake_ps; /* a host's next WEFT_EVENT_HOST_READY */
     };
     uint32_t peer, peer_device;
-    uint32_t delay_ps;
+    uint32_t packed_delay;
     uint8_t flags;
     uint8_t own_class : 4, peer_class : 4; /* a host counts as the first */
     uint16_t awaited_lanes;                /* that an undecided packet may be waiting for */
     WeftLane lanes[];
 } WeftOutput;
+
+static inline WeftTime weft_link_delay_ps(const WeftOutput *output)
+{
+    return (WeftTime)output->packed_delay
+           << (output->flags & WEFT_PORT_LONG ? WEFT_LONG_DELAY_SHIFT : 0);
+}
 
 /* Linked through WeftPacket.next. */
 typedef struct {
