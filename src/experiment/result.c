@@ -226,19 +226,6 @@ static json_t *engine_to_json(const WeftOutcome *first, const WeftPooled *pooled
                      weft_json_count((uint64_t)MAX(own_bytes, pooled->peak_rss_bytes)));
 }
 
-static void warn_if_not_ready(const WeftOutcome *outcome, json_t *warnings)
-{
-    double ready_ps =
-        json_number_value(json_object_get(outcome->machine, "ready_ns")) * WEFT_PS_PER_NS;
-    double start_ps = (double)outcome->window->start_ps;
-    if (start_ps < ready_ps && !weft_testbed_is_finite(outcome->testbed))
-        weft_add_finding(warnings, WEFT_MEASURED_TOO_EARLY,
-                         "measuring began at %s and the network came up at %s, so the results "
-                         "include the wait and "
-                         "its backlog; set a longer run.warmup",
-                         weft_show_time(start_ps).text, weft_show_time(ready_ps).text);
-}
-
 json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
@@ -269,9 +256,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     if (outcomes[0]->machine) {
         json_t *machine = json_copy(outcomes[0]->machine);
         json_array_extend(warnings, json_object_get(machine, "warnings"));
-        warn_if_not_ready(outcomes[0], warnings);
         json_object_del(machine, "warnings");
-        json_object_del(machine, "ready_ns");
         json_object_set_new(document, testbed->machine->name, machine);
     }
     json_object_set_new(document, "warnings", warnings);

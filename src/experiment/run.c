@@ -4,6 +4,7 @@
 #include "experiment/job_results.h"
 #include "experiment/link_results.h"
 #include "experiment/outcome.h"
+#include "experiment/power_on.h"
 #include "experiment/run_length.h"
 #include "experiment/slowdown.h"
 #include "experiment/watch.h"
@@ -19,6 +20,7 @@ static WeftTime find_duration_apart(WeftSimulation *simulation)
                                .is_probe = simulation->is_probe };
     g_autoptr(WeftSimulation) pilot =
         weft_simulation_new(simulation->testbed, simulation->load, &options);
+    weft_simulation_power_on(pilot);
     WeftTime duration_ps = weft_warm_up(pilot);
     simulation->error = g_steal_pointer(&pilot->error);
     /* The real run will meet the same deadlock. */
@@ -30,13 +32,14 @@ static WeftWindow *warm_up_and_measure(WeftSimulation *simulation)
     const WeftSettings *settings = simulation->testbed->settings;
     bool has_duration = !weft_settings_is_auto(settings, "run.duration");
     WeftTime duration_ps = has_duration ? weft_settings_time_ps(settings, "run.duration") : 0;
+    weft_simulation_power_on(simulation);
     if (weft_settings_is_auto(settings, "run.warmup")) {
         WeftTime needed_ps = weft_warm_up(simulation);
         duration_ps = has_duration ? duration_ps : needed_ps;
     } else {
         WeftTime warmup_ps = weft_settings_time_ps(settings, "run.warmup");
         duration_ps = has_duration ? duration_ps : find_duration_apart(simulation);
-        simulation->expected_end_ps = warmup_ps + duration_ps;
+        simulation->expected_end_ps = simulation->now_ps + warmup_ps + duration_ps;
         weft_simulation_pass(simulation, warmup_ps);
     }
     simulation->expected_end_ps = simulation->now_ps + duration_ps;

@@ -42,7 +42,7 @@ typedef struct {
     void *(*start)(const void *plan, WeftTransport *transport, uint32_t partition_count,
                    WeftMachineParts *parts);
     /* The machine's part of the result, under its name; collective. Its `warnings` join the run's.
-     * If hosts could not send from the start, its `ready_ns` says when they could. */
+     */
     json_t *(*finish)(void *run, const WeftNetwork *network, WeftTime now_ps, GError **error);
     GDestroyNotify free_run;
     /* Optional, before the run: sets up the hosts that this rank holds. */
@@ -52,6 +52,8 @@ typedef struct {
     /* If the plan set reroutes_itself: the time up to which the machine has dealt with faults, so
      * that their routes may now apply. WEFT_NEVER if it needs no such help. It is collective. */
     WeftTime (*mended_until_ps)(const void *run);
+    /* Optional: whether the network has yet to come up from power-on. It is collective. */
+    bool (*is_starting)(const void *run);
 } WeftMachineBehaviour;
 
 /* Every part but the name is optional. */

@@ -7,7 +7,7 @@
 
 static const char *timer_at(size_t index)
 {
-    static const char *const names[] = { "per-packet", "periodic", NULL };
+    static const char *const names[] = { "per-packet", "periodic", "backoff", NULL };
     return names[index];
 }
 
@@ -15,12 +15,15 @@ const WeftSetting weft_transport_settings[] = {
     { "packet.mtu", WEFT_SETTING_SIZE, "4KiB", 1, 1 << 20, .help = "largest payload of a packet" },
     { "transport.window", WEFT_SETTING_COUNT, "0", 0, 1 << 16,
       .help = "packets that a host may have unacknowledged; 0: no ACKs and no resends" },
-    { "transport.ack_size", WEFT_SETTING_SIZE, "32B", 1, 1 << 20, .help = "size of an ACK" },
-    { "transport.timeout", WEFT_SETTING_TIME, "1ms", 1, 1e15,
+    { "transport.ack_size", WEFT_SETTING_SIZE, "32B", 1, 1 << 20,
+      .needs = "transport.window above 0", .help = "size of an ACK" },
+    { "transport.timeout", WEFT_SETTING_TIME, "1ms", 1, 1e15, .needs = "transport.window above 0",
       .help = "time after which an unacknowledged packet is resent" },
     { "transport.timer", WEFT_SETTING_CHOICE, "per-packet", .choices = timer_at,
-      .help = "a timer for each packet, or one for each host that resends all it has open" },
-    { "transport.retries", WEFT_SETTING_COUNT, "1000", 0, 1e6,
+      .needs = "transport.window above 0",
+      .help = "a timer for each packet, or one for each host that resends all it has open; "
+              "backoff: that one, ever less often for a packet that keeps failing" },
+    { "transport.retries", WEFT_SETTING_COUNT, "1000", 0, 1e6, .needs = "transport.window above 0",
       .help = "resends after which a packet is given up" },
     { 0 },
 };

@@ -62,6 +62,7 @@ typedef struct {
 typedef enum {
     WEFT_TIMER_PER_PACKET,
     WEFT_TIMER_PERIODIC,
+    WEFT_TIMER_BACKOFF,
 } WeftTimer;
 
 /* What carrying one class of traffic costs; only for planning a run. */

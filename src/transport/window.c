@@ -9,6 +9,9 @@ enum {
     /* A host that cannot get its ACKs out stops answering duplicates, or they would pile up. It
      * stops answering new packets too, once it owes more than all senders can be waiting for. */
     SPARE_ACKS = 1024,
+    /* Bit errors seldom take a packet so many times, so more mean congestion. */
+    RESENDS_BEFORE_BACKOFF = 2,
+    MOST_DOUBLINGS = 6,
 };
 
 /* A packet that awaits its ACK. Those of one host form a ring in the order of their deadlines. */
@@ -86,16 +89,30 @@ static void stop_timer(const WeftWindows *windows, uint32_t host, const Slot *sl
     slots[slot->later].earlier = slot->earlier;
 }
 
+/* Drawn, or the packets that were lost together would return together. */
+static WeftTime ticks_to_skip(const Slot *slot)
+{
+    if (slot->resends <= RESENDS_BEFORE_BACKOFF)
+        return 0;
+    uint32_t doublings = MIN(slot->resends - RESENDS_BEFORE_BACKOFF, MOST_DOUBLINGS);
+    return weft_random_below(weft_random_vary(slot->packet.salt, (uint32_t)slot->sequence),
+                             2u << doublings);
+}
+
 static void start_timer(const WeftTransport *transport, uint32_t host, Slot *slot, WeftTime now_ps)
 {
     const WeftWindows *windows = transport->windows;
     WeftTime timeout_ps = transport->parameters.timeout_ps;
     slot->deadline_ps = now_ps + timeout_ps;
-    if (transport->parameters.timer == WEFT_TIMER_PERIODIC)
+    if (transport->parameters.timer != WEFT_TIMER_PER_PACKET)
         slot->deadline_ps -= (now_ps + windows->hosts[host].phase_ps) % timeout_ps;
+    if (transport->parameters.timer == WEFT_TIMER_BACKOFF)
+        slot->deadline_ps += ticks_to_skip(slot) * timeout_ps;
     Slot *slots = slots_of(windows, host);
     slot->earlier = slots[windows->size].earlier;
-    slot->later = windows->size;
+    while (slot->earlier != windows->size && slots[slot->earlier].deadline_ps > slot->deadline_ps)
+        slot->earlier = slots[slot->earlier].earlier;
+    slot->later = slots[slot->earlier].later;
     slots[slot->earlier].later = slots[slot->later].earlier = (uint32_t)(slot - slots);
 }
 

@@ -39,12 +39,14 @@ static double mean_silence_ps(const WeftGenerator *generator, const Source *sour
 }
 
 /* Hosts start out of step, as if they had long been running. A finite workload starts at once. */
-static void wait_for_first(const WeftGenerator *generator, uint32_t host, Source *source)
+static void wait_for_first(const WeftGenerator *generator, uint32_t host, WeftTime start_ps)
 {
     const WeftTraffic *traffic = generator->traffic;
+    Source *source = &generator->sources[host];
     WeftDraw draw = weft_draw(traffic->seed, host, WEFT_DRAW_MESSAGE, UINT64_MAX);
-    source->next_ps = traffic->start_ps;
-    if (traffic->message_count)
+    source->next_ps = start_ps;
+    source->fraction_ps = 0;
+    if (traffic->message_count || start_ps == WEFT_NEVER)
         return;
     if (traffic->arrivals == WEFT_ARRIVALS_POISSON)
         wait_for(source, weft_random_exponential(draw.words[0], mean_gap_ps(generator, source)));
@@ -86,8 +88,17 @@ void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
         source->plane_size = end - first;
         source->partner = demand->partners[member];
         if (weft_is_sender(demand, member))
-            wait_for_first(generator, host, source);
+            wait_for_first(generator, host, generator->traffic->start_ps);
     }
+}
+
+void weft_generator_postpone(WeftGenerator *generator, const WeftNetwork *network,
+                             WeftTime start_ps)
+{
+    const WeftDemand *demand = &generator->traffic->demand;
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        if (weft_is_sender(demand, i) && weft_network_holds_host(network, demand->members[i]))
+            wait_for_first(generator, demand->members[i], start_ps);
 }
 
 void weft_generator_free(WeftGenerator *generator)

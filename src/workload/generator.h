@@ -13,6 +13,9 @@ WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint3
  * has each host's link rate. */
 void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
                            const double *host_bits_per_s);
+/* At a pause, before any message is made: those hosts begin at this time, or never. */
+void weft_generator_postpone(WeftGenerator *generator, const WeftNetwork *network,
+                             WeftTime start_ps);
 void weft_generator_free(WeftGenerator *generator);
 
 /* At a pause of the engine: whether no host has a message to come. */

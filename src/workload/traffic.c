@@ -32,7 +32,7 @@ const WeftSetting weft_traffic_settings[] = {
       .help = "message size, or uniform:64B-4KiB, exponential:1KiB, mix:64B@9+4KiB@1" },
     { "traffic.arrivals", WEFT_SETTING_CHOICE, "auto", .choices = arrivals_at,
       .help = "when messages are made; auto: poisson, or constant if the traffic is finite" },
-    { "traffic.burst", WEFT_SETTING_REAL, "8", 1, 1e6,
+    { "traffic.burst", WEFT_SETTING_REAL, "8", 1, 1e6, .needs = "traffic.arrivals=bursty",
       .help = "mean number of back-to-back messages in a burst, for bursty arrivals" },
     { "traffic.hosts", WEFT_SETTING_TEXT, "all",
       .help = "who takes part: a Slurm host list such as node[01-16], or a class" },
@@ -48,8 +48,9 @@ const WeftSetting weft_traffic_settings[] = {
       .help = "messages from each sender, or rounds of a collective; auto: no end, but 1 round, "
               "100 in all for ping-pong, 1000 for stream" },
     { "traffic.shift", WEFT_SETTING_COUNT, "auto", 0, WEFT_MAX_HOSTS,
+      .needs = "traffic.pattern=shift",
       .help = "how many hosts on the shift pattern sends; auto: half of them" },
-    { "traffic.hotspot_share", WEFT_SETTING_REAL, "0.1", 0, 1,
+    { "traffic.hotspot_share", WEFT_SETTING_REAL, "0.1", 0, 1, .needs = "traffic.pattern=hotspot",
       .help = "share of the hotspot pattern's messages aimed at traffic.destination" },
     { "collective.algorithm", WEFT_SETTING_TEXT, "auto", .is_per_class = true,
       .help =

@@ -53,8 +53,6 @@ static void a_subnet_that_never_comes_up_says_so(void **state G_GNUC_UNUSED)
                                                  "link.delay=50us infiniband.sm.timeout=2us");
     assert_int_equal(finished.status, 1);
     assert_contains(finished.err, "the subnet never came up");
-    assert_refused(TREE "infiniband.sm.discover=true run.warmup=1us run.duration=10us",
-                   "before the subnet was up");
 }
 
 static json_t *recover(const char *faults, double recoveries)
@@ -107,15 +105,6 @@ static void a_manager_that_gives_up_is_reported(void **state G_GNUC_UNUSED)
                       "infiniband.errors.crc=1 infiniband.errors.ports=15");
     assert_true(json_is_null(json_at(result, AT "recoveries.0.duration_ns")));
     assert_text_at(result, "warnings.1.code", "manager-gave-up");
-}
-
-static void measuring_before_the_subnet_is_up_draws_a_warning(void **state G_GNUC_UNUSED)
-{
-    const char *run = TREE "infiniband.sm.discover=true run.duration=300us traffic.load=0.05";
-    g_auto(Finished) early = run_program("%s run.warmup=20us", run);
-    assert_contains(early.err, "measuring began at 20 us and the network came up at");
-    g_auto(Finished) late = run_program("%s run.warmup=1ms", run);
-    assert_string_equal(late.err, "");
 }
 
 static void a_fault_at_any_moment_of_bring_up_is_survived(void **state G_GNUC_UNUSED)
@@ -299,7 +288,6 @@ int main(void)
         cmocka_unit_test(a_lost_host_changes_no_table),
         cmocka_unit_test(a_manager_that_is_cut_off_is_reported),
         cmocka_unit_test(a_manager_that_gives_up_is_reported),
-        cmocka_unit_test(measuring_before_the_subnet_is_up_draws_a_warning),
         cmocka_unit_test(a_fault_at_any_moment_of_bring_up_is_survived),
         cmocka_unit_test(connections_spread_over_a_host_s_lids),
         cmocka_unit_test(agents_answer_queries_that_cross_the_fabric),

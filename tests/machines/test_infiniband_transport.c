@@ -211,7 +211,7 @@ static void impossible_settings_are_refused(void **state)
     assert_refused(STREAM "infiniband.service=uc infiniband.operation=read",
                    "uc service has no read");
     assert_refused(STREAM "infiniband.operation=fetch-add", "traffic.size=8B");
-    assert_refused(STREAM "traffic.size=3GiB", "2GiB at most");
+    assert_refused(STREAM "traffic.size=3GiB infiniband.service=uc", "2GiB at most");
     assert_refused(STREAM "traffic.size=4060 switch.buffer=4KiB infiniband.operation=write",
                    "cannot hold");
     assert_refused(RUN "torus:4x4 routing.algorithm=adaptive infiniband.service=uc", "reorders");

@@ -163,13 +163,14 @@ static void packets_go_x_then_y_and_through_their_groups_bridge(void **state)
 static void a_halo_that_loses_packets_for_good_says_what_helps(void **state)
 {
     const char *run = "run mesh:2 model=loongson traffic.pattern=halo link.error_rate=1e-5 --json";
-    g_auto(Finished) lossy = run_program("%s transport.retries=20", run);
+    g_auto(Finished) lossy =
+        run_program("%s transport.retries=20 packet.mtu=4KiB motif.size=64KiB", run);
     assert_int_equal(lossy.status, 1);
     g_autoptr(json_t) result = json_loads(lossy.out, 0, NULL);
     assert_string_equal(text_at(result, "warnings.0.code"), "messages-lost");
     assert_contains(text_at(result, "warnings.0.message"),
                     "were corrupt: lower link.error_rate or packet.mtu");
-    g_auto(Finished) cured = run_program("%s packet.mtu=1KiB", run);
+    g_auto(Finished) cured = run_program("%s packet.mtu=1KiB motif.size=64KiB", run);
     assert_int_equal(cured.status, 0);
 }
 

@@ -53,6 +53,12 @@ static void cable_node(WeftBuilder *builder, const WeftFabric *outer, uint32_t n
 static WeftFabric *build(const WeftFabric *outer, WeftBgWiring wiring, const WeftSettings *settings,
                          GError **error)
 {
+    if (weft_settings_flag(settings, "rack.delays")) {
+        weft_refuse(error,
+                    "rack.delays: Blue Gene/L's nodes are joined by midplanes, which a floor "
+                    "plan of switches and cables does not describe; set link.delay instead");
+        return NULL;
+    }
     WeftLinkType torus = weft_bg_torus_link(settings);
     if (torus.bits_per_s == 0 || torus.delay_ps == 0) {
         weft_refuse(error, "link.rate and link.delay cannot be auto under model=bluegene; give "

@@ -21,7 +21,7 @@ static const char *network_at(size_t index)
 const WeftSetting weft_bluegene_settings[] = {
     { "bluegene.preset", WEFT_SETTING_CHOICE, "auto", .choices = preset_at,
       .help = "defaults for these and the general settings; auto: specified" },
-    { "bluegene.through_share", WEFT_SETTING_REAL, "0.9", 0, 1,
+    { "bluegene.through_share", WEFT_SETTING_REAL, "0.9", 0, 1, .needs = "switch.arbiter=longest",
       .help = "share of a link's grants in which passing packets go before the node's own" },
     { "bluegene.priority", WEFT_SETTING_CHOICE, "normal", .choices = priority_at,
       .help = "high: packets take the priority FIFOs and lane, and are served first",
@@ -75,7 +75,6 @@ void weft_bg_apply_preset(WeftSettings *settings)
         const char *key = presets[i].key, *value = presets[i].values[preset];
         if (g_str_has_prefix(key, "bluegene."))
             weft_settings_resolve(settings, key, value);
-        else
-            weft_settings_suggest(settings, key, value);
+        weft_settings_suggest(settings, key, value);
     }
 }

@@ -32,7 +32,7 @@ static WeftIbAdapter *enter(const WeftIbRun *run, uint32_t partition, WeftTime n
 
 /* Not inlined, since most offers post nothing. */
 G_NO_INLINE static void post_message(WeftIbAdapter *adapter, const WeftIbProfile *profile,
-                                     const WeftSender *sender)
+                                     const WeftSender *sender, uint64_t bytes)
 {
     const WeftMessage *message = &sender->message;
     WeftIbQpType type = profile->attributes.type;
@@ -42,7 +42,7 @@ G_NO_INLINE static void post_message(WeftIbAdapter *adapter, const WeftIbProfile
                                 weft_ib_is_datagram(type) ? adapter->host : message->destination);
     WeftIbWork work = {
         .request = { .verb = profile->verb,
-                     .bytes = (uint32_t)message->bytes,
+                     .bytes = (uint32_t)bytes,
                      .immediate = sender->message_number,
                      .swap_or_add =
                          profile->verb == WEFT_IB_VERB_FETCH_ADD ? 1 : sender->message_number,
@@ -57,6 +57,8 @@ G_NO_INLINE static void post_message(WeftIbAdapter *adapter, const WeftIbProfile
         .salt = message->salt,
         .message_number = sender->message_number,
         .envelope = message->envelope,
+        .is_part = bytes < sender->unsent_bytes,
+        .earlier_bytes = message->bytes - sender->unsent_bytes,
     };
     adapter->classes[traffic_class].held++;
     adapter->classes[traffic_class].unsent++;
@@ -78,13 +80,13 @@ static inline WeftTime post_if_due(WeftIbAdapter *adapter, uint32_t traffic_clas
     if (queues->unsent >= MOST_UNSENT_PIECES && (envelope.more_pieces || envelope.is_endless))
         return WEFT_NEVER;
     WeftTime due_ps = sender->message.created_ps + adapter->transport->parameters.host_delay_ps +
-                      weft_ib_send_delay_ps(plan, sender->message.bytes);
+                      weft_ib_send_delay_ps(plan, profile->verb, &sender->message);
     due_ps = MAX(due_ps, adapter->next_message_ps);
     if (due_ps <= adapter->now_ps) {
-        adapter->next_message_ps =
-            adapter->now_ps + weft_ib_message_gap_ps(plan, sender->message.bytes);
-        post_message(adapter, profile, sender);
-        sender->unsent_bytes = 0;
+        uint64_t bytes = MIN(sender->unsent_bytes, WEFT_IB_LARGEST_REQUEST_BYTES);
+        adapter->next_message_ps = adapter->now_ps + weft_ib_message_gap_ps(plan, bytes);
+        post_message(adapter, profile, sender, bytes);
+        sender->unsent_bytes -= bytes;
     } else {
         weft_ib_prefetch_slot(adapter,
                               weft_ib_number_for(plan, traffic_class, sender->message.destination));

@@ -53,7 +53,7 @@ static void frame(const void *context, WeftPacket *packet, uint32_t payload_byte
 
 static WeftTime send_delay_ps(const void *plan, uint64_t bytes)
 {
-    return weft_ib_send_delay_ps(plan, bytes);
+    return weft_ib_send_delay_ps(plan, WEFT_IB_VERB_SEND, &(WeftMessage){ .bytes = bytes });
 }
 
 WeftCarrier weft_ib_carrier(const WeftIbPlan *plan)

@@ -99,6 +99,7 @@ typedef struct {
     uint8_t traffic_class; /* of the scenario */
     uint8_t defect;        /* injected, for a receiver's check to find */
     bool has_grh : 1, is_raw : 1, is_mad : 1, is_vl15 : 1, wants_ack : 1, fecn : 1, becn : 1;
+    bool is_part : 1; /* see WeftIbWork */
 } WeftIbHeader;
 
 enum {

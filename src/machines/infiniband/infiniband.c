@@ -40,6 +40,9 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     plan->fabric = setup->fabric;
     plan->settings = setup->settings;
     plan->network = network;
+    weft_ib_suggest_timeouts(setup->settings, network->longest_delay_ps);
+    for (uint32_t i = 0; i < setup->transport->class_count; i++)
+        weft_ib_suggest_timeouts(setup->class_settings[i], network->longest_delay_ps);
 
     if (!weft_ib_plan_lids(plan, error) || !weft_ib_link_plan(plan, setup, error)) {
         free_plan(plan);
@@ -161,6 +164,7 @@ static const WeftMachineBehaviour behaviour = {
     .occupy = occupy,
     .flow_draws = weft_ib_flow_draws,
     .mended_until_ps = weft_ib_mended_until_ps,
+    .is_starting = weft_ib_is_starting,
 };
 
 const WeftMachine weft_infiniband = {

@@ -1,7 +1,12 @@
 #include "machines/infiniband/presets.h"
 
+#include "machines/infiniband/adapter/profile.h"
+
+#include <inttypes.h>
+
 enum {
     FIRST_HDR_PRESET = 4,
+    LINKS_IN_A_ROUND_TRIP = 32, /* at most, in all but the widest fabrics */
 };
 
 const char *weft_ib_preset_at(size_t index)
@@ -39,6 +44,20 @@ void weft_ib_apply_preset(WeftSettings *settings)
     size_t choice = weft_settings_choice(settings, "infiniband.preset");
     for (size_t i = 0; i < G_N_ELEMENTS(presets) && choice > 0; i++)
         weft_settings_suggest(settings, presets[i].key, presets[i].values[choice - 1]);
+}
+
+void weft_ib_suggest_timeouts(WeftSettings *settings, WeftTime longest_link_ps)
+{
+    WeftTime round_trip_ps = LINKS_IN_A_ROUND_TRIP * longest_link_ps;
+    unsigned code = (unsigned)weft_settings_count(settings, "infiniband.timeout");
+    while (code > 0 && weft_ib_timeout_ps(code) < round_trip_ps)
+        code++;
+    g_autofree char *code_text = g_strdup_printf("%u", code);
+    g_autofree char *time_text = g_strdup_printf("%" PRId64 "ps", round_trip_ps);
+    if (code > weft_settings_count(settings, "infiniband.timeout"))
+        weft_settings_suggest(settings, "infiniband.timeout", code_text);
+    if (round_trip_ps > weft_settings_time_ps(settings, "infiniband.sm.timeout"))
+        weft_settings_suggest(settings, "infiniband.sm.timeout", time_text);
 }
 
 bool weft_ib_preset_is_hdr_or_newer(const WeftSettings *settings)

@@ -28,14 +28,15 @@ const WeftSetting weft_loongson_settings[] = {
     { "loongson.processor_service", WEFT_SETTING_TIME, "auto", 0, 1e12,
       .help = "time that a packet holds one of a processor's servers" },
     { "loongson.processor_servers", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_SERVERS,
-      .help = "servers of a processor's queue" },
+      .needs = "loongson.processor_service above 0", .help = "servers of a processor's queue" },
     { "loongson.processor_buffer", WEFT_SETTING_SIZE, "auto", 1, 1 << 30,
       .help = "buffer for each lane of each of a processor's inputs" },
-    { "loongson.half_speed", WEFT_SETTING_FLAG, "auto",
+    { "loongson.half_speed", WEFT_SETTING_FLAG, "auto", .needs = "switch.service above 0",
       .help = "whether an adapter serves at half speed while an output is below half credit" },
     { "loongson.idle_spines", WEFT_SETTING_FLAG, "auto",
       .help = "whether a leaf sends a spine one packet, then waits for its notice" },
     { "loongson.leaf_queue", WEFT_SETTING_COUNT, "auto", 1, 1e6,
+      .needs = "loongson.idle_spines=true",
       .help = "packets that a leaf holds while no spine is idle; it drops any more" },
     { 0 },
 };
@@ -51,7 +52,6 @@ static const struct {
     { "loongson.idle_spines", { "true", "false" } },
     { "switch.overflow", { "drop", NULL } },
     { "transport.window", { "50", "50" } },
-    { "transport.timer", { "periodic", NULL } },
     { "traffic.arrivals", { "constant", NULL } },
 
     /* Assumed, or for the hardware taken from its parts. */
@@ -68,7 +68,11 @@ static const struct {
     { "switch.service", { "104.167us", NULL } },
     { "packet.lifetime", { "100ms", NULL } },
     { "transport.ack_size", { "128B", NULL } },
+    { "transport.timer", { "backoff", NULL } },
+    { "packet.mtu", { "128B", NULL } },
     { "traffic.size", { "128B", NULL } },
+    { "motif.size", { "4KiB", NULL } },
+    { "motif.gradients", { "32KiB", NULL } },
     { "traffic.interval", { "1s", NULL } },
 
     /* For the study, fitted to its mesh and torus by bench/loongson-fit. */
@@ -88,7 +92,7 @@ void weft_loongson_apply_preset(WeftSettings *settings)
         const char *key = presets[i].key, *value = presets[i].values[preset];
         if (g_str_has_prefix(key, "loongson."))
             weft_settings_resolve(settings, key, value);
-        else if (value)
+        if (value)
             weft_settings_suggest(settings, key, value);
     }
 }

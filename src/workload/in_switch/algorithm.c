@@ -18,10 +18,12 @@ static const char *type_at(size_t index)
 
 const WeftSetting weft_in_switch_settings[] = {
     { "collective.operation", WEFT_SETTING_CHOICE, "auto", .choices = operation_at,
+      .needs = "collective.algorithm=in-switch",
       .help = "what switches do to the values; auto: sum, but and for a barrier",
       .is_per_class = true },
     { "collective.type", WEFT_SETTING_CHOICE, "int32", .choices = type_at,
-      .help = "the values of a reduction in switches", .is_per_class = true },
+      .needs = "collective.algorithm=in-switch", .help = "the values of a reduction in switches",
+      .is_per_class = true },
     { "collective.window", WEFT_SETTING_COUNT, "256", 1, 4096,
       .help = "packets that a host may have in a group's tree of switches; not for bluegene",
       .is_per_class = true },

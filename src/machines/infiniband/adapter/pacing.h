@@ -3,6 +3,8 @@
 
 #include "machines/infiniband/adapter/queue_pair.h"
 
+WeftIbThrottle weft_ib_plan_throttle(const WeftIbPlan *plan, uint32_t mtu_bytes);
+
 /* Its index into the congestion control table, now. */
 uint32_t weft_ib_ccti(const WeftIbAdapter *adapter, const WeftIbQp *qp);
 

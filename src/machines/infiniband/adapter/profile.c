@@ -1,12 +1,12 @@
 #include "machines/infiniband/adapter/profile.h"
 
+#include "machines/infiniband/adapter/pacing.h"
 #include "machines/infiniband/adapter/queue_pair.h"
 #include "machines/infiniband/link.h"
 #include "workload/traffic.h"
 
 #define TIMEOUT_UNIT_PS INT64_C(4096000)
 #define RNR_UNIT_PS INT64_C(10000000)
-#define LARGEST_MESSAGE_BYTES (UINT64_C(1) << 31)
 
 enum {
     DEFAULT_Q_KEY = 0x11111111,
@@ -86,8 +86,10 @@ bool weft_ib_check_request(const WeftIbPlan *plan, WeftIbQpType type, WeftIbVerb
                            "packet.mtu, %s; lower the size, or use rc or uc",
                            weft_ib_service_at(type), weft_format_size(bytes).text,
                            weft_format_size(plan->adapters->mtu_bytes).text);
-    if (bytes > LARGEST_MESSAGE_BYTES)
-        return weft_refuse(error, "traffic.size: an InfiniBand message holds 2GiB at most, not %s",
+    if (bytes > WEFT_IB_LARGEST_REQUEST_BYTES)
+        return weft_refuse(error,
+                           "traffic.size: a request holds 2GiB at most, not %s, and only traffic "
+                           "on rc or rd is split",
                            weft_format_size(bytes).text);
     return true;
 }
@@ -152,10 +154,15 @@ static bool check_profile(const WeftIbPlan *plan, const WeftIbProfile *profile,
         return weft_refuse(
             error,
             "infiniband.service: raw packets have no GRH, so routers cannot forward them; use ud");
-    return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &sizes, error) &&
-           weft_ib_check_attributes(plan, 0, &profile->attributes, error) &&
-           weft_ib_check_request(plan, type, profile->verb, sizes.largest_bytes, error) &&
-           weft_ib_check_request(plan, type, profile->verb, sizes.smallest_bytes, error) &&
+    if (!weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &sizes, error))
+        return false;
+    /* Only a reliable service can vouch for all the parts of a message that is split. */
+    uint64_t most_bytes = weft_ib_is_reliable(type) ? WEFT_IB_LARGEST_REQUEST_BYTES : UINT64_MAX;
+    return weft_ib_check_attributes(plan, 0, &profile->attributes, error) &&
+           weft_ib_check_request(plan, type, profile->verb, MIN(sizes.largest_bytes, most_bytes),
+                                 error) &&
+           weft_ib_check_request(plan, type, profile->verb, MIN(sizes.smallest_bytes, most_bytes),
+                                 error) &&
            check_buffer(plan, profile, sizes.largest_bytes, error);
 }
 
@@ -221,10 +228,7 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
         .mtu_bytes = transport->mtu_bytes,
         .seed = transport->seed,
         .reorders = routing->selection == WEFT_SELECT_LEAST_LOADED || routing->detours_are_optional,
-        .ccti_increase = (uint32_t)weft_settings_count(setup->settings, "infiniband.ccti_increase"),
-        .ccti_limit = (uint32_t)weft_settings_count(setup->settings, "infiniband.ccti_limit"),
-        .ccti_timer_ps = weft_settings_time_ps(setup->settings, "infiniband.ccti_timer"),
-        .cct_step = weft_settings_real(setup->settings, "infiniband.cct_step"),
+        .throttle = weft_ib_plan_throttle(plan, transport->mtu_bytes),
         .class_count = transport->class_count,
     };
     transport->overhead_bytes = UINT32_MAX;

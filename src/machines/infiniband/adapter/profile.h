@@ -3,6 +3,8 @@
 
 #include "machines/infiniband/verbs.h"
 
+#define WEFT_IB_LARGEST_REQUEST_BYTES (UINT64_C(1) << 31)
+
 enum {
     WEFT_IB_ATOMIC_BYTES = 8,
     WEFT_IB_ENDLESS_RNR_RETRIES = 7,
@@ -18,13 +20,18 @@ typedef struct {
     bool is_multicast;
 } WeftIbProfile;
 
+/* The senders' side of congestion control. */
+typedef struct {
+    uint32_t increase, limit; /* of the index into the table */
+    WeftTime timer_ps;
+    double step, growth; /* an entry's pause, in packet times: step * index + growth^index - 1 */
+} WeftIbThrottle;
+
 typedef struct WeftIbAdapterPlan {
     uint32_t mtu_bytes;
     uint64_t seed;
     bool reorders; /* the routing, even within one connection */
-    uint32_t ccti_increase, ccti_limit;
-    WeftTime ccti_timer_ps;
-    double cct_step;
+    WeftIbThrottle throttle;
     uint32_t class_count;
     WeftIbProfile profiles[];
 } WeftIbAdapterPlan;

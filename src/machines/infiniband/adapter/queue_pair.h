@@ -28,6 +28,10 @@ typedef struct WeftIbWork {
     uint32_t first_psn, end_psn;
     uint32_t salt, message_number;
     WeftEnvelope envelope;
+    /* A message too long for one request takes several. All but the last are only parts, and the
+     * last knows the bytes of those before it. */
+    bool is_part;
+    uint64_t earlier_bytes;
 } WeftIbWork;
 
 /* What a responder owes: an ACK or NAK, an atomic's result, a read's data or a CNP. */

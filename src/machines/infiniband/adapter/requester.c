@@ -47,7 +47,7 @@ static void abandon_first(WeftIbAdapter *adapter, WeftIbQp *qp, WeftIbStatus sta
     WeftIbRequester *requester = &qp->requester;
     const WeftIbWork *work = requester->first;
     WeftTransportCounts *counts = weft_ib_counts(adapter, qp->profile->traffic_class);
-    counts->lost_messages++;
+    counts->lost_messages += !work->is_part;
     counts->abandoned_packets += work->end_psn - requester->acked_psn;
     counts->forsaken_bytes += work->request.bytes - (requester->acked_psn - work->first_psn) *
                                                         adapter->plan->adapters->mtu_bytes;
@@ -101,12 +101,13 @@ void weft_ib_describe_request(const WeftIbAdapter *adapter, const WeftIbQp *qp, 
     uint32_t done_bytes = (psn - work->first_psn) * mtu_bytes;
     bool fetches = weft_ib_fetches(request->verb), is_last = fetches || psn + 1 == work->end_psn;
     packet->created_ps = work->created_ps;
-    packet->message_bytes = request->bytes;
+    packet->message_bytes = work->earlier_bytes + request->bytes;
     packet->message_number = work->message_number;
     packet->destination = request->host;
     if (weft_ib_is_datagram(type))
         packet->salt = work->salt;
     header->opcode = weft_ib_request_opcode(type, request->verb, done_bytes == 0, is_last);
+    header->is_part = work->is_part;
     header->psn = psn & WEFT_IB_PSN_MASK;
     header->destination_qp = request->qp_number;
     if (work->owner)
@@ -239,9 +240,9 @@ static void take_fetched(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftPacket 
     weft_count_payload(counts, is_read ? header->payload_bytes : WEFT_IB_ATOMIC_BYTES,
                        adapter->now_ps);
     uint32_t psn = qp->requester.acked_psn + 1;
-    if (psn == work->end_psn) {
+    if (psn == work->end_psn && !work->is_part) {
         WeftMessage message = { .created_ps = work->created_ps,
-                                .bytes = work->request.bytes,
+                                .bytes = work->earlier_bytes + work->request.bytes,
                                 .source = qp->peer,
                                 .destination = adapter->host,
                                 .traffic_class = qp->profile->traffic_class };

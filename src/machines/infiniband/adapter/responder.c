@@ -212,8 +212,10 @@ static void store(WeftIbAdapter *adapter, WeftIbQp *qp, const WeftIbQueues *queu
         return;
     if (kind.is_send || kind.has_immediate)
         end_receive(adapter, qp, queues, packet, WEFT_IB_SUCCESS);
+    if (header->is_part)
+        return;
     WeftMessage message = { .created_ps = packet->created_ps,
-                            .bytes = responder->message_bytes,
+                            .bytes = packet->message_bytes,
                             .source = packet->source,
                             .destination = adapter->host,
                             .traffic_class = header->traffic_class,

@@ -66,6 +66,14 @@ WeftTime weft_ib_mended_until_ps(const void *context)
     return weft_world_maximum(run->world, until_ps);
 }
 
+bool weft_ib_is_starting(const void *context)
+{
+    const WeftIbRun *run = context;
+    return run->plan->management->discovers &&
+           !weft_world_maximum(run->world,
+                               weft_ib_manager_has_brought_up(run->management->managers[0]));
+}
+
 void weft_ib_return_path(const WeftIbPlan *plan, uint32_t device, const WeftIbMad *mad,
                          uint8_t *port_numbers)
 {
@@ -107,14 +115,12 @@ static void warn_if_helpless(const WeftIbManagement *management, uint32_t seat, 
             "lead to a fault; raise infiniband.sm.timeout or infiniband.sm.retries");
 }
 
-static void report_manager(const WeftIbManagement *management, uint32_t seat, WeftTime now_ps,
-                           json_t *result, GError **error)
+static void report_manager(const WeftIbManagement *management, uint32_t seat, json_t *result,
+                           GError **error)
 {
     json_t *own = json_object_get(result, "management");
     warn_if_helpless(management, seat, json_object_get(result, "warnings"));
-    if (weft_ib_manager_report(management->managers[seat], own, now_ps, error))
-        json_object_set(result, "ready_ns",
-                        json_object_get(json_object_get(own, "bring_up"), "duration_ns"));
+    weft_ib_manager_report(management->managers[seat], own, error);
 }
 
 /* From the one rank that `has_it` to the others. */
@@ -153,7 +159,7 @@ bool weft_ib_management_report(const WeftIbRun *run, const WeftNetwork *network,
     for (uint32_t seat = 0; seat < management->plan->seats->len; seat++) {
         bool holds_it = weft_network_holds_host(network, weft_ib_seat_host(management->plan, seat));
         if (holds_it)
-            report_manager(management, seat, now_ps, result, error);
+            report_manager(management, seat, result, error);
         if (!weft_world_agree(run->world, error))
             return false;
         share_result(run->world, holds_it, result);

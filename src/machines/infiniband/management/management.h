@@ -22,6 +22,9 @@ void weft_ib_management_free(struct WeftIbManagement *management);
 /* A WeftMachineBehaviour's `mended_until_ps`. */
 WeftTime weft_ib_mended_until_ps(const void *context);
 
+/* Its `is_starting`. */
+bool weft_ib_is_starting(const void *context);
+
 enum {
     WEFT_IB_MAD_RETURN_PATH_AT = 192,
 };

@@ -400,15 +400,15 @@ static json_t *episode_to_json(const WeftIbManager *manager, guint index)
                      (json_int_t)counts->resent, "responses", (json_int_t)counts->answered);
 }
 
-static bool check_bring_up(const WeftIbManager *manager, WeftTime now_ps, GError **error)
+bool weft_ib_manager_has_brought_up(const WeftIbManager *manager)
 {
-    if (g_array_index(manager->episodes, Episode, 0).ended_ps != WEFT_NEVER)
+    return g_array_index(manager->episodes, Episode, 0).ended_ps != WEFT_NEVER;
+}
+
+static bool check_bring_up(const WeftIbManager *manager, GError **error)
+{
+    if (weft_ib_manager_has_brought_up(manager))
         return true;
-    if (manager->phase != IDLE)
-        return weft_refuse(error,
-                           "infiniband.sm.discover: the run ended at %s, before the subnet was up; "
-                           "set traffic.messages, or a longer run.warmup",
-                           weft_show_time((double)now_ps).text);
     g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAULT,
                 "the subnet never came up: the manager's link is down, or its requests go "
                 "unanswered; choose another infiniband.sm.host, or raise infiniband.sm.timeout or "
@@ -416,15 +416,14 @@ static bool check_bring_up(const WeftIbManager *manager, WeftTime now_ps, GError
     return false;
 }
 
-bool weft_ib_manager_report(const WeftIbManager *manager, json_t *result, WeftTime now_ps,
-                            GError **error)
+bool weft_ib_manager_report(const WeftIbManager *manager, json_t *result, GError **error)
 {
     bool discovers = manager->management->plan->discovers;
     if (manager->error) {
         g_propagate_prefixed_error(error, g_error_copy(manager->error), "the subnet manager: ");
         return false;
     }
-    if (discovers && !check_bring_up(manager, now_ps, error))
+    if (discovers && !check_bring_up(manager, error))
         return false;
     if (discovers)
         json_object_set_new(result, "bring_up", episode_to_json(manager, 0));

@@ -17,9 +17,11 @@ void weft_ib_manager_receive(WeftIbManager *manager, const WeftIbLetter *letter,
 /* When the latest sweep that got through had seen the whole subnet; 0 before the first. */
 WeftTime weft_ib_manager_mended_until_ps(const WeftIbManager *manager);
 
+/* Of a manager that discovers. */
+bool weft_ib_manager_has_brought_up(const WeftIbManager *manager);
+
 /* Whether its latest sweeps all failed, and it has stopped trying. */
 bool weft_ib_manager_has_given_up(const WeftIbManager *manager);
 
 /* Adds `bring_up` and `recoveries`. Fails if the subnet never came up. */
-bool weft_ib_manager_report(const WeftIbManager *manager, json_t *result, WeftTime now_ps,
-                            GError **error);
+bool weft_ib_manager_report(const WeftIbManager *manager, json_t *result, GError **error);
