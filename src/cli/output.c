@@ -120,8 +120,9 @@ void print_warnings(const Arguments *arguments, json_t *document)
         const char *code = weft_text_at(warning, "code");
         json_int_t count = json_integer_value(json_object_get(counts, code)) + 1;
         json_object_set_new(counts, code, json_integer(count));
-        /* That one was printed before the run. */
-        if (count <= WARNINGS_OF_A_KIND && !g_str_equal(code, WEFT_CAN_DEADLOCK))
+        /* The one was printed before the run, and the other follows as the cause of the status. */
+        if (count <= WARNINGS_OF_A_KIND && !g_str_equal(code, WEFT_CAN_DEADLOCK) &&
+            !json_equal(warning, weft_document_fault(document)))
             print_warning(weft_text_at(warning, "message"));
     }
     const char *code;

@@ -206,3 +206,22 @@ bool weft_scenario_read(WeftSettings *settings, const WeftText *text, const char
     return seek(&schema, "schema") ? read_result(&reader, &schema, error)
                                    : read_scenario(&reader, error);
 }
+
+GHashTable *weft_stored_digests(const WeftText *text)
+{
+    g_auto(WeftYamlStream) schema;
+    weft_yaml_open(&schema, text);
+    if (!seek(&schema, "schema"))
+        return NULL;
+    GHashTable *digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_auto(WeftYamlStream) yaml;
+    weft_yaml_open(&yaml, text);
+    if (!seek(&yaml, "inputs") || !expect_map(&yaml, NULL))
+        return digests;
+    while (weft_yaml_next(&yaml, NULL) && weft_yaml_scalar(&yaml)) {
+        g_autofree char *key = g_strdup(weft_yaml_scalar(&yaml));
+        if (weft_yaml_next(&yaml, NULL) && weft_yaml_scalar(&yaml))
+            g_hash_table_insert(digests, g_steal_pointer(&key), g_strdup(weft_yaml_scalar(&yaml)));
+    }
+    return digests;
+}

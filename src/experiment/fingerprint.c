@@ -2,44 +2,13 @@
 
 #include "config/memo.h"
 #include "config/scenario.h"
-#include "workload/traces/trace.h"
+#include "experiment/inputs.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 static void add_text(GChecksum *sum, const char *text)
 {
     g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
-static bool add_file(GChecksum *sum, const char *path, GError **error)
-{
-    if (g_str_equal(path, "-") ||
-        (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
-        return weft_refuse(error, "%s cannot be read twice; save it as a file",
-                           g_str_equal(path, "-") ? "standard input" : path);
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return weft_refuse(error, "cannot read %s: %s", path, g_strerror(errno));
-    /* Results name their inputs by absolute paths. */
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    add_text(sum, absolute);
-    guchar block[BUFSIZ];
-    for (size_t length; (length = fread(block, 1, sizeof block, file)) > 0;)
-        g_checksum_update(sum, block, (gssize)length);
-    bool is_whole = !ferror(file);
-    (void)fclose(file);
-    return is_whole || weft_refuse(error, "cannot read %s", path);
-}
-
-static bool add_trace(GChecksum *sum, const char *path, GError **error)
-{
-    g_autoptr(GPtrArray) files = weft_trace_files(path);
-    for (unsigned i = 0; i < files->len; i++)
-        if (!add_file(sum, files->pdata[i], error))
-            return false;
-    return true;
 }
 
 static bool add_input(GChecksum *sum, const WeftSettings *settings, const char *key,
@@ -52,8 +21,14 @@ static bool add_input(GChecksum *sum, const WeftSettings *settings, const char *
     if ((!g_str_equal(path, "-") && !weft_setting_names_file(setting, path)) ||
         !g_hash_table_add(added, (void *)path))
         return true;
-    return g_str_equal(setting->name, "traffic.file") ? add_trace(sum, path, error)
-                                                      : add_file(sum, path, error);
+    g_autofree char *digest = weft_input_digest(setting, path, error);
+    if (!digest)
+        return false;
+    /* Results name their inputs by absolute paths. */
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    add_text(sum, absolute);
+    add_text(sum, digest);
+    return true;
 }
 
 static bool add_curve(GChecksum *sum, const WeftCurve *curve, GHashTable *added, GError **error)

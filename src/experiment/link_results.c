@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     uint32_t port;
+    bool is_alive;
     WeftLinkCounts counts;
     double utilization, stalled;
 } LinkResult;
@@ -23,25 +24,35 @@ static json_t *take_string(char *text)
     return string;
 }
 
-static LinkResult pool_link(WeftOutcome *const *outcomes, size_t count, uint32_t port)
+/* In one seed's run; 0 if the link had failed before it. */
+static double rate_of(WeftOutcome *const *outcomes, size_t seed, uint32_t port)
+{
+    const WeftTestbed *testbed = outcomes[0]->testbed;
+    if (outcomes[seed]->bits_per_s)
+        return outcomes[seed]->bits_per_s[port];
+    return testbed->fabric->ports[port].peer == WEFT_NONE ? 0 : testbed->network.bits_per_s[port];
+}
+
+/* Over the seeds from `first` to before `end` in which it was alive. */
+static LinkResult pool_link(WeftOutcome *const *outcomes, size_t first, size_t end, uint32_t port)
 {
     LinkResult link = { .port = port };
-    double length_ps = 0, bits_per_s = outcomes[0]->testbed->network.bits_per_s[port];
-    double other_rates_ps = 0; /* what seeds took beyond their time at the first one's rate */
-    for (size_t i = 0; i < count; i++) {
-        WeftLinkCounts own = outcomes[i]->window->links[port];
-        link.counts.bytes += own.bytes;
-        link.counts.stall_ps += own.stall_ps;
-        link.counts.slowed_ps += own.slowed_ps;
-        length_ps += (double)outcomes[i]->window->length_ps;
-        if (outcomes[i]->bits_per_s)
-            other_rates_ps += weft_link_busy_ps(own, outcomes[i]->bits_per_s[port]) -
-                              weft_link_busy_ps(own, bits_per_s);
+    double length_ps = 0, busy_ps = 0;
+    for (size_t seed = first; seed < end; seed++) {
+        double bits_per_s = rate_of(outcomes, seed, port);
+        if (bits_per_s == 0)
+            continue;
+        const WeftWindow *window = outcomes[seed]->window;
+        link.is_alive = true;
+        link.counts.bytes += window->links[port].bytes;
+        link.counts.stall_ps += window->links[port].stall_ps;
+        length_ps += (double)window->length_ps;
+        /* A packet counts when it starts, so the last one may reach beyond the window. */
+        busy_ps +=
+            fmin(weft_link_busy_ps(window->links[port], bits_per_s), (double)window->length_ps);
     }
     if (length_ps > 0) {
-        double busy_ps = weft_link_busy_ps(link.counts, bits_per_s) + other_rates_ps;
-        /* A packet counts when it starts, so the last one may reach beyond the window. */
-        link.utilization = fmin(busy_ps / length_ps, 1);
+        link.utilization = busy_ps / length_ps;
         link.stalled = (double)link.counts.stall_ps / length_ps;
     }
     return link;
@@ -88,42 +99,82 @@ static json_t *link_to_json(const WeftFabric *fabric, LinkResult link)
 }
 
 /* A host's link that is not what its load is a share of. */
-static bool is_memory_bus(const WeftNetworkParameters *network, uint32_t port)
+static bool is_memory_bus(const WeftTestbed *testbed, uint32_t port)
 {
-    const WeftFabric *fabric = network->routing->fabric;
+    const WeftNetworkParameters *network = &testbed->network;
+    const WeftFabric *fabric = testbed->damage->whole;
     uint32_t last = MAX(port, fabric->ports[port].peer),
              first_host_port = weft_host_port(fabric, 0);
     return last >= first_host_port &&
            network->bits_per_s[last] != network->full_load_bits_per_s[last - first_host_port];
 }
 
-void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_t count)
+/* Of one seed. */
+typedef struct {
+    double mean;
+    LinkResult busiest[BOTTLENECK_COUNT];
+} LinkSummary;
+
+static LinkSummary summarise_links(WeftOutcome *const *outcomes, size_t seed)
 {
-    const WeftFabric *fabric = outcomes[0]->testbed->fabric;
-    LinkResult busiest[BOTTLENECK_COUNT] = { { 0 } };
-    json_t *links = outcomes[0]->lists_links ? json_array() : NULL;
-    double sum = 0, link_count = 0;
-    for (uint32_t port = 0; port < fabric->port_count; port++) {
-        if (fabric->ports[port].peer == WEFT_NONE)
+    const WeftTestbed *testbed = outcomes[0]->testbed;
+    LinkSummary summary = { 0 };
+    double link_count = 0;
+    for (uint32_t port = 0; port < testbed->fabric->port_count; port++) {
+        LinkResult link = pool_link(outcomes, seed, seed + 1, port);
+        if (!link.is_alive)
             continue;
-        LinkResult link = pool_link(outcomes, count, port);
-        rank_link(busiest, link);
-        if (!is_memory_bus(&outcomes[0]->testbed->network, port)) {
-            sum += link.utilization;
+        rank_link(summary.busiest, link);
+        if (!is_memory_bus(testbed, port)) {
+            summary.mean += link.utilization;
             link_count++;
         }
-        if (links)
+    }
+    summary.mean /= link_count;
+    return summary;
+}
+
+static int by_busiest(const void *first, const void *second)
+{
+    const LinkResult *a = ((const LinkSummary *)first)->busiest;
+    const LinkResult *b = ((const LinkSummary *)second)->busiest;
+    return (a->utilization > b->utilization) - (a->utilization < b->utilization);
+}
+
+static json_t *list_links(WeftOutcome *const *outcomes, size_t count)
+{
+    const WeftFabric *fabric = outcomes[0]->testbed->damage->whole;
+    json_t *links = json_array();
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        LinkResult link = pool_link(outcomes, 0, count, port);
+        if (link.is_alive)
             json_array_append_new(links, link_to_json(fabric, link));
     }
-    json_object_set_new(
-        document, "link_utilization",
-        json_pack("{s:f, s:f}", "mean", sum / link_count, "max", busiest[0].utilization));
+    return links;
+}
+
+/* Each seed has its own busiest links, which a mean for each link would hide. So those of the
+ * median seed stand for all. */
+void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_t count)
+{
+    g_autoptr(GArray) seeds = g_array_new(false, false, sizeof(LinkSummary));
+    double mean = 0;
+    for (size_t seed = 0; seed < count; seed++) {
+        LinkSummary summary = summarise_links(outcomes, seed);
+        mean += summary.mean / (double)count;
+        g_array_append_val(seeds, summary);
+    }
+    g_array_sort(seeds, by_busiest);
+    const LinkResult *busiest = g_array_index(seeds, LinkSummary, count / 2).busiest;
+    json_object_set_new(document, "link_utilization",
+                        json_pack("{s:f, s:f}", "mean", mean, "max", busiest[0].utilization));
     json_t *bottlenecks = json_array();
     for (size_t i = 0; i < BOTTLENECK_COUNT && busiest[i].utilization > 0; i++)
-        json_array_append_new(bottlenecks, bottleneck_to_json(fabric, busiest[i]));
+        json_array_append_new(bottlenecks,
+                              bottleneck_to_json(outcomes[0]->testbed->damage->whole, busiest[i]));
     json_object_set_new(document, "bottlenecks", bottlenecks);
-    if (links)
-        json_object_set_new(document, "links", links);
+    if (outcomes[0]->lists_links)
+        json_object_set_new(document, "links", list_links(outcomes, count));
 }
 
 typedef struct {
@@ -134,7 +185,7 @@ typedef struct {
 static void read_link(const void *context, uint32_t port, double *values)
 {
     const Seeds *seeds = context;
-    LinkResult link = pool_link(seeds->outcomes, seeds->count, port);
+    LinkResult link = pool_link(seeds->outcomes, 0, seeds->count, port);
     values[0] = 100 * link.utilization;
     values[1] = 100 * link.stalled;
 }

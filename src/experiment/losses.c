@@ -77,6 +77,6 @@ bool weft_warn_of_losses(const WeftTestbed *testbed, const WeftPooled *pooled, j
     append_main_cause(text, testbed, &pooled->all_network);
     if (!testbed->machine->behaviour)
         g_string_append(text, "; transport.window and transport.retries govern resending");
-    weft_add_finding(warnings, "messages-lost", "%s", text->str);
+    weft_add_finding(warnings, WEFT_MESSAGES_LOST, "%s", text->str);
     return true;
 }

@@ -16,7 +16,8 @@ typedef struct {
 
 struct WeftOutcome {
     const WeftTestbed *testbed; /* that of a seed after the first may be gone */
-    double *bits_per_s;         /* a copy of its links' rates, if the seed may have changed them */
+    double *bits_per_s;     /* its links' rates, or 0 for failed ones, if the seed drew faults */
+    WeftSettings *settings; /* as its own testbed resolved them */
     double load;
     bool lists_links;
     WeftWindow *window;

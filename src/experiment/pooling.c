@@ -85,6 +85,18 @@ static double pool_intervals_ps(WeftOutcome *const *outcomes, size_t count, uint
     return sqrt(squares) / samples;
 }
 
+static double pool_jitter_ps(WeftOutcome *const *outcomes, size_t count, uint32_t traffic_class)
+{
+    double squares = 0, samples = 0;
+    for (size_t i = 0; i < count; i++) {
+        const WeftTally *tally = &part_of(outcomes[i], traffic_class)->latencies;
+        double deviation_ps = tally->count ? weft_tally_deviation_ps(tally) : 0;
+        squares += (double)tally->count * deviation_ps * deviation_ps;
+        samples += (double)tally->count;
+    }
+    return sqrt(squares / samples);
+}
+
 WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint32_t traffic_class)
 {
     WeftPooled *pooled = g_new0(WeftPooled, 1);
@@ -99,9 +111,11 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
         add_window(pooled, outcomes[i], traffic_class,
                    pooled->ends && !is_of_all ? &testbed->classes[traffic_class].traffic : NULL);
         add_totals(pooled, outcomes[i]);
+        bound->is_known &= offer_of(outcomes[i], traffic_class)->bound.is_known;
         bound->load += offer_of(outcomes[i], traffic_class)->bound.load / (double)count;
         bound->hops_mean += offer_of(outcomes[i], traffic_class)->bound.hops_mean / (double)count;
     }
     pooled->ci95_ps = pool_intervals_ps(outcomes, count, traffic_class);
+    pooled->jitter_ps = pool_jitter_ps(outcomes, count, traffic_class);
     return pooled;
 }

@@ -5,7 +5,8 @@
 
 typedef struct {
     WeftTally latencies, responses;
-    double ci95_ps; /* NAN if there is no interval */
+    double ci95_ps;   /* NAN if there is no interval */
+    double jitter_ps; /* within the seeds, without the spread between their means */
     bool is_saturated;
     bool hosts_fall_behind;
     bool ends;                     /* it is a job, or all the traffic of a run that has one */

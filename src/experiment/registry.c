@@ -2,6 +2,7 @@
 
 #include "config/scenario.h"
 #include "design/racks.h"
+#include "experiment/inputs.h"
 #include "experiment/run_length.h"
 #include "fabric/faults.h"
 #include "machines/machine.h"
@@ -51,6 +52,6 @@ json_t *weft_document_new(const WeftSettings *settings)
 {
     g_autoptr(WeftSettings) in_force = weft_settings_copy(settings);
     weft_machine_choose(in_force);
-    return json_pack("{s:i, s:o}", "schema", WEFT_RESULT_SCHEMA, "scenario",
-                     weft_settings_to_json(in_force));
+    return json_pack("{s:i, s:o, s:o}", "schema", WEFT_RESULT_SCHEMA, "scenario",
+                     weft_settings_to_json(in_force), "inputs", weft_inputs_to_json(in_force));
 }

@@ -15,9 +15,23 @@
 
 #include <math.h>
 
-static json_t *new_document(const WeftOutcome *first, size_t count)
+/* What auto came to may depend on the seed, as the lanes do on the faults that it draws. */
+static void keep_common_values(WeftSettings *settings, const WeftSettings *other)
 {
-    g_autoptr(WeftSettings) settings = weft_settings_copy(first->testbed->settings);
+    const WeftSetting *setting;
+    for (size_t i = 0; (setting = weft_settings_declaration(settings, i)); i++)
+        if (g_str_equal(setting->initial, "auto") &&
+            !g_str_equal(weft_settings_text(settings, setting->name),
+                         weft_settings_text(other, setting->name)))
+            weft_settings_set(settings, setting->name, "auto", NULL);
+}
+
+static json_t *new_document(WeftOutcome *const *outcomes, size_t count)
+{
+    const WeftOutcome *first = outcomes[0];
+    g_autoptr(WeftSettings) settings = weft_settings_copy(first->settings);
+    for (size_t i = 1; i < count; i++)
+        keep_common_values(settings, outcomes[i]->settings);
     if (weft_testbed_follows_load(first->testbed))
         weft_settings_set(settings, "traffic.load", weft_format_real(first->load).text, NULL);
     g_autofree char *seeds = g_strdup_printf("%zu", count);
@@ -88,7 +102,7 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
     json_object_set_new(document, "latency_percentiles_ns",
                         is_known ? percentiles_to_json(tally) : json_null());
     json_object_set_new(document, "jitter_ns",
-                        is_known ? weft_json_ns(weft_tally_deviation_ps(tally)) : json_null());
+                        is_known ? weft_json_ns(pooled->jitter_ps) : json_null());
     double precision = weft_settings_real(testbed->settings, "run.precision");
     bool is_precise = is_known && pooled->ci95_ps <= precision * weft_tally_mean_ps(tally);
     json_object_set_new(document, "converged",
@@ -160,12 +174,18 @@ static json_t *packets_to_json(const WeftPooled *pooled)
                      weft_json_count(network->slow_services));
 }
 
+/* Only a workload that ends leaves none of its messages on the way. */
 static void add_messages(json_t *document, const WeftPooled *pooled)
 {
-    json_object_set_new(document, "messages",
-                        json_pack("{s:o, s:o}", "delivered",
-                                  weft_json_count(pooled->transport.messages), "bytes",
-                                  weft_json_count(pooled->transport.message_bytes)));
+    const WeftTransportCounts *jobs = &pooled->jobs;
+    bool is_settled = pooled->ends && !pooled->deadlocked;
+    json_object_set_new(
+        document, "messages",
+        json_pack("{s:o, s:o, s:o, s:o}", "delivered", weft_json_count(pooled->transport.messages),
+                  "bytes", weft_json_count(pooled->transport.message_bytes), "sent",
+                  is_settled ? weft_json_count(jobs->begun_messages) : json_null(), "lost",
+                  is_settled ? weft_json_count(jobs->begun_messages - jobs->messages)
+                             : json_null()));
 }
 
 /* Of the first seed that has any, in one class or, with WEFT_NONE, in any. */
@@ -230,7 +250,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
     g_autofree WeftPooled *pooled = weft_pool_outcomes(outcomes, count, WEFT_NONE);
-    json_t *document = new_document(outcomes[0], count);
+    json_t *document = new_document(outcomes, count);
     add_setup(document, testbed, pooled, count);
     add_throughput(document, pooled);
     add_latency(document, testbed, pooled);

@@ -60,6 +60,16 @@ static void note_offers(WeftOutcome *outcome)
     }
 }
 
+static double *copy_live_rates(const WeftTestbed *testbed)
+{
+    const WeftFabric *fabric = testbed->fabric;
+    double *bits_per_s = g_new(double, fabric->port_count);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        bits_per_s[port] =
+            fabric->ports[port].peer == WEFT_NONE ? 0 : testbed->network.bits_per_s[port];
+    return bits_per_s;
+}
+
 static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options, GError **error)
 {
@@ -78,6 +88,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
     WeftOutcome *outcome = g_new(WeftOutcome, 1);
     *outcome = (WeftOutcome){
         .testbed = testbed,
+        .settings = weft_settings_copy(testbed->settings),
         .load = load,
         .lists_links = options->lists_links,
         .window = g_steal_pointer(&window),
@@ -96,9 +107,9 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .wall_s = simulation->wall_s,
     };
     memcpy(outcome->delivered_bytes, simulation->delivered_bytes, sizeof outcome->delivered_bytes);
-    if (weft_world_rank(options->world) == 0 && weft_has_drawn_fault(testbed->damage->degraded))
-        outcome->bits_per_s =
-            g_memdup2(testbed->network.bits_per_s, testbed->fabric->port_count * sizeof(double));
+    if (weft_world_rank(options->world) == 0 && (weft_has_drawn_fault(testbed->damage->faults) ||
+                                                 weft_has_drawn_fault(testbed->damage->degraded)))
+        outcome->bits_per_s = copy_live_rates(testbed);
     note_offers(outcome);
     weft_note_executions(outcome, simulation);
     weft_note_jobs(outcome, simulation);
@@ -124,6 +135,7 @@ void weft_outcome_free(WeftOutcome *outcome)
     weft_window_free(outcome->window);
     g_clear_pointer(&outcome->deadlock, g_array_unref);
     g_free(outcome->bits_per_s);
+    weft_settings_free(outcome->settings);
     json_decref(outcome->machine);
     json_decref(outcome->groups);
     for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {

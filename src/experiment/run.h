@@ -19,6 +19,7 @@ typedef struct {
 
 void weft_report_series(void *context, double share_done);
 
+#define WEFT_MESSAGES_LOST "messages-lost"
 #define WEFT_CAN_DEADLOCK "can-deadlock"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "config/scenario.h"
 #include "experiment/degraded.h"
+#include "experiment/inputs.h"
 #include "experiment/registry.h"
 #include "fabric/builder.h"
 #include "fabric/metrics.h"
@@ -34,14 +35,9 @@ static WeftFabric *generate_fabric(const char *spec, const WeftSettings *setting
     return fabric;
 }
 
-static WeftFabric *open_scenario(WeftSettings *settings, const WeftText *scenario, const char *path,
-                                 const char *const *assignments, GError **error)
+static WeftFabric *open_named_fabric(const WeftSettings *settings, const WeftText *scenario,
+                                     GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (!weft_scenario_read(settings, scenario, folder, error) ||
-        !assign_all(settings, assignments, error))
-        return NULL;
-
     const char *source = weft_settings_text(settings, "fabric");
     if (!*source) {
         weft_refuse(error, "%s names no fabric; add a line such as 'fabric: torus:4x4'",
@@ -57,6 +53,36 @@ static WeftFabric *open_scenario(WeftSettings *settings, const WeftText *scenari
         return NULL;
     }
     return text ? read_fabric(text, settings, error) : NULL;
+}
+
+/* An argument may have replaced the file that a doubt was about. */
+static void warn_of_inputs(WeftFabric *fabric, json_t *doubts, const WeftSettings *stored,
+                           const WeftSettings *settings)
+{
+    const char *key;
+    json_t *doubt;
+    json_object_foreach (doubts, key, doubt) {
+        if (g_str_equal(weft_settings_text(stored, key), weft_settings_text(settings, key)))
+            weft_add_warning(fabric,
+                             g_intern_string(json_string_value(json_object_get(doubt, "code"))),
+                             WEFT_NONE, "%s", json_string_value(json_object_get(doubt, "message")));
+    }
+}
+
+static WeftFabric *open_scenario(WeftSettings *settings, const WeftText *scenario, const char *path,
+                                 const char *const *assignments, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!weft_scenario_read(settings, scenario, folder, error))
+        return NULL;
+    g_autoptr(json_t) doubts = weft_find_inputs(settings, scenario, folder);
+    g_autoptr(WeftSettings) stored = weft_settings_copy(settings);
+    WeftFabric *fabric = assign_all(settings, assignments, error)
+                             ? open_named_fabric(settings, scenario, error)
+                             : NULL;
+    if (fabric)
+        warn_of_inputs(fabric, doubts, stored, settings);
+    return fabric;
 }
 
 /* The settings come first, so that a misspelt key is reported before a large fabric is built. */

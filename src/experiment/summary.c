@@ -1,5 +1,7 @@
 #include "experiment/summary.h"
 
+#include "experiment/run.h"
+
 #include <string.h>
 
 typedef struct {
@@ -124,11 +126,24 @@ json_t *weft_document_stuck(json_t *document)
     return json_is_object(stuck) ? stuck : NULL;
 }
 
+json_t *weft_document_loss(json_t *document)
+{
+    json_t *warnings = json_object_get(document, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *warning = json_array_get(warnings, i);
+        if (g_strcmp0(json_string_value(json_object_get(warning, "code")), WEFT_MESSAGES_LOST) == 0)
+            return warning;
+    }
+    return NULL;
+}
+
 json_t *weft_document_fault(json_t *document)
 {
     json_t *fault = weft_document_deadlock(document);
     if (!fault)
         fault = weft_document_stuck(document);
+    if (!fault)
+        fault = weft_document_loss(document);
     return fault ? fault : json_array_get(json_object_get(document, "faults"), 0);
 }
 

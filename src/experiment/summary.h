@@ -13,6 +13,9 @@ json_t *weft_run_summary(json_t *run);
 json_t *weft_document_deadlock(json_t *document);
 /* The same for ranks that were left waiting. */
 json_t *weft_document_stuck(json_t *document);
+
+/* Likewise the warning that a finite workload lost messages. */
+json_t *weft_document_loss(json_t *document);
 /* Either of those, or else the first of its `faults`: what makes the exit status 1. */
 json_t *weft_document_fault(json_t *document);
 

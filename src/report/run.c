@@ -5,6 +5,8 @@
 #include "report/jobs.h"
 #include "report/report.h"
 
+#define LOSS_WORTH_A_LINE 0.001
+
 static const WeftField measures[] = {
     { "offered load", "offered_load", WEFT_SHOW_LOAD },
     { "accepted load", "accepted_load", WEFT_SHOW_LOAD },
@@ -116,12 +118,26 @@ static void write_success(GString *out, json_t *run)
     weft_write_worst_slowdown(out, run);
 }
 
+/* Latency counts only what arrived, so it could pass for that of a sound network. */
+static void write_drops(GString *out, json_t *run)
+{
+    bool is_endless = json_array_size(json_object_get(run, "jobs")) == 0;
+    if (is_endless && json_number_value(json_object_get(run, "loss_ratio")) >= LOSS_WORTH_A_LINE)
+        weft_write_line(out, "It drops %s of the packets.",
+                        weft_show_at(run, "loss_ratio", WEFT_SHOW_PERCENT).text);
+}
+
 static void write_finding(GString *out, json_t *run)
 {
     bool is_saturated = json_is_true(weft_json_at(run, "saturated"));
     if (weft_document_deadlock(run))
         weft_write_line(out, "Deadlocked at %s.",
                         weft_show_at(run, "deadlock.time_ns", WEFT_SHOW_NS).text);
+    else if (json_number_value(weft_json_at(run, "messages.lost")) > 0)
+        weft_write_line(out, "Never finished: %s of %s messages were lost%s.",
+                        weft_show_at(run, "messages.lost", WEFT_SHOW_PLAIN).text,
+                        weft_show_at(run, "messages.sent", WEFT_SHOW_PLAIN).text,
+                        weft_document_stuck(run) ? ", and some ranks are left waiting" : "");
     else if (weft_document_stuck(run))
         weft_write_line(out, "Never finished: some ranks are left waiting.");
     else if (is_saturated && json_array_size(json_object_get(run, "classes")) > 0)
@@ -134,6 +150,7 @@ static void write_finding(GString *out, json_t *run)
                              "latency. Try a lower traffic.load.");
     else
         write_success(out, run);
+    write_drops(out, run);
     g_string_append_c(out, '\n');
 }
 

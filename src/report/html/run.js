@@ -76,6 +76,10 @@ function runFinding(run) {
         return `The network is deadlocked after ${showTime(run.deadlock.time_ns)}: packets wait for ` +
                `each other in a cycle of channels.`;
     }
+    if (run.messages?.lost > 0) {
+        return `The workload does not finish: ${showCount(run.messages.lost, "message")} of ` +
+               `${run.messages.sent} never arrived whole.`;
+    }
     if (run.stuck)
         return `The workload cannot finish: ${run.stuck.message}`;
     if (isKnown(run.completion_ns))
