@@ -79,8 +79,10 @@ static json_t *application_to_json(WeftOutcome *const *outcomes, size_t count,
                                    uint32_t traffic_class, const WeftExecutionCounts *counts)
 {
     const WeftTaskGraph *graph = outcomes[0]->testbed->classes[traffic_class].tasks->graph;
-    json_t *application = json_pack("{s:o, s:o, s:o}", "name", weft_json_text(graph->origin),
-                                    "ranks", weft_json_count(graph->rank_count), "collectives",
+    /* Without its folder, which may have moved by the time of a rerun. */
+    g_autofree char *name = g_path_get_basename(graph->origin);
+    json_t *application = json_pack("{s:o, s:o, s:o}", "name", weft_json_text(name), "ranks",
+                                    weft_json_count(graph->rank_count), "collectives",
                                     weft_json_count(counts->collectives));
     add_rank_times(application, outcomes, count, traffic_class);
     json_object_set_new(application, "flow_completion_ns", flow_times_to_json(&counts->flow_times));

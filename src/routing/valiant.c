@@ -190,6 +190,12 @@ static WeftRouting *mend_minimal(const WeftRouting *routing, const WeftSettings 
     return mended;
 }
 
+/* Each phase needs one more than usual. With fewer, the remnant is a graph like any other. */
+static bool has_lanes_to_mend_groups(const WeftRouting *routing)
+{
+    return routing->most_lanes >= (routing->fabric->dragonfly.spines ? 4 : 5);
+}
+
 static bool by_way_of_damaged_groups(WeftRouting *routing, const WeftSettings *settings)
 {
     list_groups(routing, start_phases(routing));
@@ -205,7 +211,8 @@ bool weft_valiant_prepare(WeftRouting *routing, const WeftSettings *settings, GE
     const WeftFabric *fabric = routing->fabric;
     if (fabric->shape == WEFT_SHAPE_DRAGONFLY)
         return by_way_of_groups(routing, settings, error);
-    if (fabric->intact && fabric->intact->shape == WEFT_SHAPE_DRAGONFLY)
+    if (fabric->intact && fabric->intact->shape == WEFT_SHAPE_DRAGONFLY &&
+        has_lanes_to_mend_groups(routing))
         return by_way_of_damaged_groups(routing, settings);
     return by_way_of_hosts(routing, settings, error);
 }

@@ -1,10 +1,6 @@
 /* Any topology, model, routing, workload and faults, with all else left at its default. */
 #include "support/program.h"
 
-#define PICK(random, ...)                                                                          \
-    ((const char *[]){ __VA_ARGS__ })[draw_between(                                                \
-        random, 0, sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(char *) - 1)]
-
 typedef struct {
     GString *line;
     bool ends;
@@ -19,14 +15,13 @@ static void draw_machine(Question *question, GRand *random)
 {
     uint32_t model = draw_between(random, 0, 7);
     bool is_torus = model == 0;
-    ask(question,
-        is_torus ? PICK(random, "torus:4x2x2", "torus:3x3", "mesh:3x2x2")
-        : model == 1
-            ? PICK(random, "torus:2x2", "mesh:3x2", "fattree:k=2,n=2")
-            : PICK(random, "torus:4x4", "mesh:3x3", "hyperx:3x3,hosts=2", "fattree:k=2,n=3",
-                   "fattree:ports=6,hosts=14", "dragonfly:p=1,a=3,h=2",
-                   "dragonfly+:p=2,leaves=2,spines=2,h=2",
-                   WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover"));
+    ask(question, is_torus ? PICK(random, "torus:4x2x2", "torus:3x3", "mesh:3x2x2")
+                  : model == 1
+                      ? PICK(random, "torus:2x2", "mesh:3x2", "fattree:k=2,n=2")
+                      : PICK(random, "torus:4x4", "mesh:3x3", "hyperx:3x3,hosts=2",
+                             "fattree:k=2,n=3", "fattree:ports=6,hosts=14", "dragonfly:p=1,a=3,h=2",
+                             "dragonfly+:p=2,leaves=2,spines=2,h=2",
+                             WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover"));
     ask(question, is_torus     ? "model=bluegene"
                   : model == 1 ? "model=loongson"
                   : model < 5  ? "model=infiniband"
@@ -45,7 +40,8 @@ static void draw_workload(Question *question, GRand *random)
         ask(question, PICK(random, "", "traffic.pattern=permutation", "traffic.pattern=shift",
                            "traffic.pattern=hotspot", "traffic.pattern=incast"));
         if (!strstr(question->line->str, "loongson"))
-            ask(question, PICK(random, "", "traffic.load=0.6", "traffic.load=1 traffic.size=16KiB"));
+            ask(question,
+                PICK(random, "", "traffic.load=0.6", "traffic.load=1 traffic.size=16KiB"));
         /* Only to keep the test short. */
         ask(question, "run.budget=4000");
         return;
@@ -79,11 +75,13 @@ static bool is_known(json_t *result, const char *path)
 static void require_bounds(const Question *question, json_t *result)
 {
     REQUIRE(number_at(result, "link_utilization.max") <= 1);
-    REQUIRE(number_at(result, "link_utilization.mean") <= number_at(result, "link_utilization.max"));
+    REQUIRE(number_at(result, "link_utilization.mean") <=
+            number_at(result, "link_utilization.max"));
     if (!is_known(result, "accepted_load"))
         return;
     double accepted = number_at(result, "accepted_load");
-    REQUIRE(accepted <= 1 + 1e-9);
+    /* A load is a share of one link, and a node of Blue Gene/L has six. */
+    REQUIRE(accepted <= (strstr(question->line->str, "bluegene") ? 6 : 1) + 1e-9);
     /* All of an incast crosses the receiver's link, which is as fast as each sender's. */
     if (strstr(question->line->str, "incast") && !strstr(question->line->str, "bluegene"))
         REQUIRE(accepted * number_at(result, "senders") <= 1.01);
@@ -107,7 +105,7 @@ static void require_accounts(const Question *question, json_t *result, int statu
     REQUIRE(number_at(result, "messages.delivered") + lost == number_at(result, "messages.sent"));
     REQUIRE(is_known(result, "completion_ns") == (status == 0));
     REQUIRE(status == 1 || lost == 0);
-    /* Only a fault during the run, or Loongson's noisy links, can keep a workload from its end. */
+    /* Only a fault during the run can keep a workload from its end. */
     REQUIRE(status == 0 || strchr(question->line->str, '@'));
 }
 
@@ -144,9 +142,7 @@ static void require_same(const Question *question, json_t *result, json_t *again
 
 static void any_ordinary_question_gets_a_true_answer(void **state)
 {
-    const char *rounds = g_getenv("WEFT_TEST_ROUNDS");
-    size_t end = rounds ? g_ascii_strtoull(rounds, NULL, 10) : 80;
-    for (size_t round = 0; round < end; round += cases_a_step(5)) {
+    for (size_t round = 0; round < 80; round += cases_a_step(5)) {
         g_autoptr(GRand) random = g_rand_new_with_seed((guint32)round);
         g_autoptr(GString) line = g_string_new(NULL);
         Question question = { .line = line };

@@ -1,10 +1,6 @@
 /* What must hold for every run, tried on random scenarios. */
 #include "runs.h"
 
-#define PICK(random, ...)                                                                          \
-    ((const char *[]){ __VA_ARGS__ })[g_rand_int_range(                                            \
-        random, 0, G_N_ELEMENTS(((const char *[]){ __VA_ARGS__ })))]
-
 /* A random tree, so that it is connected, and then some more cables. */
 static const char *random_edge_list(GRand *random)
 {

@@ -71,7 +71,7 @@ static void real_dumps_read_back(void **state)
     }
 }
 
-#define PICK(random, items) (items)[g_rand_int_range(random, 0, G_N_ELEMENTS(items))]
+#define PICK_ITEM(random, items) (items)[g_rand_int_range(random, 0, G_N_ELEMENTS(items))]
 
 static void add_random_record(GString *dump, GRand *random, const char *type, int id,
                               const GString *ports)
@@ -98,9 +98,9 @@ static void add_random_record(GString *dump, GRand *random, const char *type, in
         return;
     if (g_rand_boolean(random))
         g_string_append_printf(dump, "caguid=0x%x\n", id + 1);
-    const char *first = id == 9 ? "" : PICK(random, words);
+    const char *first = id == 9 ? "" : PICK_ITEM(random, words);
     g_string_append_printf(dump, "%s 40 \"d%d\" # \"%s %s\"\n%s\n", type, id, first,
-                           PICK(random, words), ports->str);
+                           PICK_ITEM(random, words), ports->str);
 }
 
 /* Devices 0 to 3 are switches, 4 is a router and the rest are adapters. */
@@ -114,7 +114,7 @@ static char *random_dump(GRand *random)
     for (int cable = g_rand_int_range(random, 0, 18); cable >= 0; cable--) {
         int a = g_rand_int_range(random, 0, 4), b = cable ? g_rand_int_range(random, 0, 10) : 9;
         int a_port = ++used[a], b_port = ++used[b];
-        const char *rate = PICK(random, rates);
+        const char *rate = PICK_ITEM(random, rates);
         g_string_append_printf(ports[a], "[%d] \"d%d\"[%d] # %s\n", a_port, b, b_port, rate);
         g_string_append_printf(ports[b], "[%d] \"d%d\"[%d] # %s\n", b_port, a, a_port, rate);
     }

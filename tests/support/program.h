@@ -4,6 +4,11 @@
 #include "config/settings.h"
 #include "support/support.h"
 
+/* One of the texts that follow. */
+#define PICK(random, ...)                                                                          \
+    ((const char *[]){ __VA_ARGS__ })[g_rand_int_range(                                            \
+        random, 0, G_N_ELEMENTS(((const char *[]){ __VA_ARGS__ })))]
+
 typedef struct {
     int status;
     char *out, *err;
