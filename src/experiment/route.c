@@ -162,6 +162,19 @@ static void report_stop(const Trace *trace, const char *code, const char *what)
     weft_add_finding(trace->faults, code, "the path %s: %s", what, entry);
 }
 
+/* A hop that should be drawn more often is listed several times. */
+static size_t count_distinct(const WeftHop *hops, size_t count)
+{
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (hops[first].port != hops[i].port || hops[first].lane != hops[i].lane)
+            first++;
+        distinct += first == i;
+    }
+    return distinct;
+}
+
 static void follow(Trace *trace)
 {
     const WeftRouting *routing = trace->testbed->routing;
@@ -182,7 +195,7 @@ static void follow(Trace *trace)
         }
         is_visited[query->at] = true;
         cross(trace, (WeftChannel){ fabric->first_port[query->at] + hops[0].port, hops[0].lane },
-              count);
+              count_distinct(hops, count));
     }
 }
 

@@ -10,7 +10,7 @@
 static const WeftField measures[] = {
     { "offered load", "offered_load", WEFT_SHOW_LOAD },
     { "accepted load", "accepted_load", WEFT_SHOW_LOAD },
-    { "bound on the load", "bound.load", WEFT_SHOW_LOAD },
+    { "bound, all senders alike", "bound.load", WEFT_SHOW_LOAD },
     { "throughput", "throughput_gbps", WEFT_SHOW_GBPS },
     { "completion time", "completion_ns", WEFT_SHOW_NS },
     { "algorithm", "collective.algorithm", WEFT_SHOW_PLAIN },

@@ -201,7 +201,7 @@ bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError *
         return true;
     g_set_error(
         error, WEFT_ERROR, WEFT_ERROR_FAULT,
-        "the faults cut off so many hosts that under %s traffic none has another to send to",
+        "the faults cut off every sender of this %s traffic, or its partner; choose other hosts",
         traffic->pattern->name);
     return false;
 }

@@ -5,27 +5,30 @@
 
 static const struct {
     const char *result, *command;
+    const char
+        *disowned; /* a key of traffic, whose stored value was a preset's for other traffic */
 } stored[] = {
     /* By the first release. */
-    { "torus.json", "run torus.yaml" },
-    { "torus.json", "run torus.json" },
-    { "infiniband.json", "run infiniband.json" },
-    { "loongson.json", "run loongson.json" },
-    { "sweep.json", "sweep mesh:2 --vary link.delay=10ns,20ns traffic.load=0.2 run.duration=10us" },
-    { "compare.json", "compare mesh:2 switch:2 run.duration=2us" },
-    { "topo.json", "topo topo.json" },
-    { "check.json", "check check.json" },
-    { "size.json", "size --hosts 12 --ports 8" },
+    { "torus.json", "run torus.yaml", NULL },
+    { "torus.json", "run torus.json", NULL },
+    { "infiniband.json", "run infiniband.json", NULL },
+    { "loongson.json", "run loongson.json", NULL },
+    { "sweep.json", "sweep mesh:2 --vary link.delay=10ns,20ns traffic.load=0.2 run.duration=10us",
+      NULL },
+    { "compare.json", "compare mesh:2 switch:2 run.duration=2us", NULL },
+    { "topo.json", "topo topo.json", NULL },
+    { "check.json", "check check.json", NULL },
+    { "size.json", "size --hosts 12 --ports 8", NULL },
     /* Since Blue Gene/L, traces, faults, diff and route. */
-    { "bluegene.json", "run bluegene.json" },
-    { "trace.json", "run trace.json" },
-    { "faults.json", "run faults.json" },
-    { "diff.json", "diff mesh:3 torus:3" },
-    { "path.json", "route path.json --path 0 4" },
+    { "bluegene.json", "run bluegene.json", NULL },
+    { "trace.json", "run trace.json", NULL },
+    { "faults.json", "run faults.json", NULL },
+    { "diff.json", "diff mesh:3 torus:3", NULL },
+    { "path.json", "route path.json --path 0 4", NULL },
     /* By 64bb4b6: a preset's size that a motif disowns, and too few lanes for mended routes. */
-    { "bluegene-halo.json", "run bluegene-halo.json" },
-    { "damaged-adaptive.json", "run damaged-adaptive.json" },
-    { "damaged-ugal.json", "run damaged-ugal.json" },
+    { "bluegene-halo.json", "run bluegene-halo.json", "size" },
+    { "damaged-adaptive.json", "run damaged-adaptive.json", NULL },
+    { "damaged-ugal.json", "run damaged-ugal.json", NULL },
 };
 
 /* Paths are stored from this folder, and written in full. */
@@ -73,6 +76,8 @@ static void every_stored_result_opens_whole_and_runs(void **state)
         g_autoptr(json_t) now = json_loads(finished.out, 0, NULL);
         assert_true(number_at(old, "schema") == 1);
         assert_kept(old, now, stored[i].result, false);
+        if (stored[i].disowned)
+            json_object_del(json_at(old, "scenario.traffic"), stored[i].disowned);
         if (strstr(stored[i].command, ".json"))
             assert_kept(json_at(old, "scenario"), json_at(now, "scenario"), stored[i].result, true);
     }

@@ -15,9 +15,9 @@ static inline json_t *run_with_status(int status, const char *arguments, int thr
 {
     g_auto(Finished) finished = run_program("%s --threads %d --json --links %s", arguments, threads,
                                             scratch_path("links.csv"));
-    if (finished.status != status)
-        fail_msg("weft %s gave status %d: %s", arguments, finished.status, finished.err);
     json_t *result = json_loads(finished.out, 0, NULL);
+    if (finished.status != MAX(status, status_for_losses(result)))
+        fail_msg("weft %s gave status %d: %s", arguments, finished.status, finished.err);
     assert_conserved(result);
     return result;
 }

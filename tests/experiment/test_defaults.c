@@ -82,9 +82,9 @@ static void require_bounds(const Question *question, json_t *result)
     double accepted = number_at(result, "accepted_load");
     /* A load is a share of one link, and a node of Blue Gene/L has six. */
     REQUIRE(accepted <= (strstr(question->line->str, "bluegene") ? 6 : 1) + 1e-9);
-    /* All of an incast crosses the receiver's link, which is as fast as each sender's. */
+    /* All of an incast crosses the receiver's link, give or take a packet at the window's edge. */
     if (strstr(question->line->str, "incast") && !strstr(question->line->str, "bluegene"))
-        REQUIRE(accepted * number_at(result, "senders") <= 1.01);
+        REQUIRE(number_at(result, "throughput_gbps") <= 100 * 1.01);
     /* Every sender of a workload that finished has had its whole share. */
     if (is_known(result, "completion_ns") && json_is_object(json_at(result, "bound")) &&
         strstr(question->line->str, "traffic.pattern=") && !strchr(question->line->str, '@'))

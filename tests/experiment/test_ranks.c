@@ -64,7 +64,7 @@ static char *run_on(const Scenario *scenario, unsigned ranks, unsigned threads)
         run_shell("cd '%s' && %s \"$0\" run %s --threads %u --json", scratch_path(""),
                   ranks > 1 ? mpirun(ranks) : "", scenario->arguments, threads);
     g_autoptr(json_t) document = json_loads(finished.out, 0, NULL);
-    if (!document || finished.status != scenario->status)
+    if (!document || finished.status != MAX(scenario->status, status_for_losses(document)))
         fail_msg("%s on %u ranks gave status %d: %s", scenario->arguments, ranks, finished.status,
                  finished.err);
     assert_int_equal(number_at(document, "engine.ranks"), ranks);

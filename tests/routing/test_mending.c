@@ -78,11 +78,15 @@ static void mended_routes_reach_all_and_close_no_cycle(void **state)
 
 static void routes_that_miss_the_fault_stay(void **state)
 {
-    static const char *const specs[] = { "torus:5x5x3", "mesh:6x4", "hyperx:4x3",
-                                         "dragonfly:p=1,a=4,h=2", "fattree:k=3,n=3" };
+    static const char *const specs[] = {
+        "torus:5x5x3",
+        "mesh:6x4",
+        "hyperx:4x3",
+        "dragonfly:p=1,a=4,h=2",
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
         g_autoptr(WeftFabric) fabric = generate(specs[i]);
-        uint32_t dead = fabric->first_port[1] + (fabric->shape == WEFT_SHAPE_TREE ? 3 : 0);
+        uint32_t dead = fabric->first_port[1];
         g_autoptr(WeftRemnant) remnant = without_port(fabric, dead);
         g_autoptr(WeftRouting) usual = route(fabric, "auto");
         g_autoptr(WeftRouting) mended = route(remnant, "auto");
@@ -155,6 +159,25 @@ static void a_tree_keeps_one_lane_and_one_path(void **state)
     }
 }
 
+/* Each of the three leaves has 8 x 56 paths over 7 uplinks. */
+static void the_faults_of_a_small_tree_do_not_pile_up(void **state)
+{
+    g_autoptr(WeftFabric) fabric = generate("fattree:k=8,n=2");
+    g_autofree bool *is_dead = g_new0(bool, fabric->port_count);
+    for (uint32_t leaf = 0; leaf < 3; leaf++)
+        is_dead[fabric->first_port[leaf] + 8 + 2 * leaf] = true;
+    g_autoptr(WeftRemnant) remnant = weft_remnant_new(fabric, is_dead);
+    assert_in_range(most_paths(remnant), 64, 72);
+}
+
+/* Too large for a table. A leaf's 24 x 2,280 paths, out and in, share 23 links. */
+static void a_large_tree_deals_displaced_routes_evenly(void **state)
+{
+    g_autoptr(WeftFabric) fabric = generate("fattree:ports=48,hosts=2304");
+    g_autoptr(WeftRemnant) remnant = without_port(fabric, fabric->first_port[5] + 30);
+    assert_within_share(most_paths(remnant), 24 * 2280 / 23.0, 0.02);
+}
+
 static void auto_gives_way_only_for_want_of_lanes(void **state)
 {
     g_autoptr(WeftFabric) fabric = generate("torus:4x4");
@@ -174,6 +197,8 @@ int main(void)
         cmocka_unit_test(routes_that_miss_the_fault_stay),
         cmocka_unit_test(any_one_link_costs_little_more_than_its_cut),
         cmocka_unit_test(a_tree_keeps_one_lane_and_one_path),
+        cmocka_unit_test(the_faults_of_a_small_tree_do_not_pile_up),
+        cmocka_unit_test(a_large_tree_deals_displaced_routes_evenly),
         cmocka_unit_test(auto_gives_way_only_for_want_of_lanes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

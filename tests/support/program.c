@@ -44,6 +44,12 @@ Finished run_shell(const char *format, ...)
     return spawn(line);
 }
 
+int status_for_losses(json_t *document)
+{
+    return json_number_value(json_object_get(json_object_get(document, "messages"), "lost")) > 0 &&
+           !json_is_object(json_object_get(document, "stuck"));
+}
+
 json_t *run_json(const char *format, ...)
 {
     va_list values;
@@ -51,9 +57,9 @@ json_t *run_json(const char *format, ...)
     g_autofree char *arguments = g_strdup_vprintf(format, values);
     va_end(values);
     g_auto(Finished) finished = run_program("%s --json", arguments);
-    if (finished.status != 0)
-        fail_msg("weft %s gave status %d: %s", arguments, finished.status, finished.err);
     json_t *document = json_loads(finished.out, JSON_REJECT_DUPLICATES, NULL);
+    if (finished.status != status_for_losses(document))
+        fail_msg("weft %s gave status %d: %s", arguments, finished.status, finished.err);
     assert_non_null(document);
     return document;
 }

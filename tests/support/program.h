@@ -23,7 +23,10 @@ Finished run_program(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Runs a line of sh, for pipes and redirections. In it, "$0" is the program. */
 Finished run_shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Adds --json and asserts status 0. The caller owns the document. */
+/* 1 if a run lost messages of a finite workload, though no rank is left waiting; otherwise 0. */
+int status_for_losses(json_t *document);
+
+/* Adds --json and asserts that status. The caller owns the document. */
 json_t *run_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Asserts that a path such as "runs.0.saturated" exists. The reference is borrowed. */

@@ -6,6 +6,7 @@
 #include "fabric/tree_layout.h"
 #include "routing/algorithms.h"
 #include "routing/mending/shapes.h"
+#include "routing/mending/tree_table.h"
 #include "routing/tree_steps.h"
 
 typedef struct {
@@ -16,7 +17,8 @@ typedef struct {
     bool *is_shadowed;
     /* and the share of the top switches above it that it can still climb to. */
     float *tops_left;
-    bool *is_quiet; /* not shadowed, and no child sends it displaced traffic to spread further */
+    bool *is_quiet;   /* not shadowed, and no child sends it displaced traffic to spread further */
+    WeftTable *table; /* NULL unless it has taken the place of the arithmetic */
 } Tree;
 
 static bool is_spared(const Tree *tree, const WeftRouteQuery *query)
@@ -119,6 +121,13 @@ static size_t one_way(const WeftRouting *routing, const WeftRouteQuery *query, W
                : take_turns(routing, query, hops);
 }
 
+static size_t by_table(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
+{
+    const Tree *tree = routing->state;
+    hops[0] = (WeftHop){ .port = weft_table_port(tree->table, query->at, query->destination) };
+    return 1;
+}
+
 static bool is_stranded(const WeftRouting *routing, const WeftRouteQuery *query)
 {
     return !can_reach(routing->state, query);
@@ -190,6 +199,7 @@ static void free_tree(void *state)
     g_free(tree->is_shadowed);
     g_free(tree->tops_left);
     g_free(tree->is_quiet);
+    g_free(tree->table);
     g_free(tree);
 }
 
@@ -209,7 +219,11 @@ bool weft_mend_fat_tree(WeftRouting *routing, WeftRouting *usual)
     routing->free_state = free_tree;
     routing->candidates = weft_is_dmodk(usual) ? one_way : any_way;
     routing->is_stranded = is_stranded;
-    return serves_all_pairs(tree);
+    if (!serves_all_pairs(tree))
+        return false;
+    if (weft_is_dmodk(usual) && (tree->table = weft_even_out_small_tree(routing)))
+        routing->candidates = by_table;
+    return true;
 }
 
 /* The rest is for bypasses, whose usual routing is the one above. */
