@@ -69,7 +69,7 @@ typedef struct {
     WeftText *text;
     GString *bytes; /* read, and not yet in the text */
     double total_bytes;
-    bool has_content;
+    bool lacks_content;        /* and needs some */
     WeftLineReader *read_line; /* NULL to keep the whole text */
     void *data;
     size_t line_count;
@@ -81,16 +81,19 @@ static bool take_text(Reading *reading, size_t count, GError **error)
     WeftText *text = reading->text;
     g_autoptr(GString) piece = reading->bytes;
     reading->bytes = g_string_new(piece->str + count);
+    text->had_carriage_returns |= memchr(piece->str, '\r', count) != NULL;
     normalise_line_ends(g_string_truncate(piece, count));
     const char *start = piece->str;
-    if (!text->chars && g_str_has_prefix(start, byte_order_mark))
+    if (!text->chars && g_str_has_prefix(start, byte_order_mark)) {
         start += strlen(byte_order_mark);
+        text->had_byte_order_mark = true;
+    }
     g_free(text->chars);
     text->chars = g_utf8_make_valid(start, -1);
     text->length = strlen(text->chars);
     if (!reading->read_line)
         blank_prompts(text);
-    reading->has_content |= text->chars[strspn(text->chars, " \t\n")] != '\0';
+    reading->lacks_content &= text->chars[strspn(text->chars, " \t\n")] == '\0';
     if (!reading->read_line)
         return true;
     WeftLines lines = weft_lines(text);
@@ -124,10 +127,10 @@ static bool read_chunks(gzFile file, Reading *reading, GError **error)
             return false;
     }
     return check_end_of_file(file, name, error) && take_text(reading, reading->bytes->len, error) &&
-           (reading->has_content || weft_refuse(error, "%s: it is empty", name));
+           (!reading->lacks_content || weft_refuse(error, "%s: it is empty", name));
 }
 
-WeftText *weft_text_scan(const char *path, WeftLineReader *read_line, void *data, GError **error)
+static WeftText *read_file(const char *path, Reading reading, GError **error)
 {
     bool is_standard_input = g_str_equal(path, "-");
     g_autoptr(WeftText) text = g_new0(WeftText, 1);
@@ -141,11 +144,23 @@ WeftText *weft_text_scan(const char *path, WeftLineReader *read_line, void *data
         weft_refuse(error, "%s: cannot be opened: %s", text->name, g_strerror(errno));
         return NULL;
     }
-    Reading reading = { text, g_string_new(NULL), .read_line = read_line, .data = data };
+    reading.text = text;
+    reading.bytes = g_string_new(NULL);
     bool is_complete = read_chunks(file, &reading, error);
     g_string_free(reading.bytes, true);
     gzclose(file);
     return is_complete ? g_steal_pointer(&text) : NULL;
+}
+
+WeftText *weft_text_scan(const char *path, WeftLineReader *read_line, void *data, GError **error)
+{
+    return read_file(path, (Reading){ .lacks_content = true, .read_line = read_line, .data = data },
+                     error);
+}
+
+WeftText *weft_text_read_even_if_empty(const char *path, GError **error)
+{
+    return read_file(path, (Reading){ 0 }, error);
 }
 
 WeftText *weft_text_read(const char *path, GError **error)

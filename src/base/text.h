@@ -7,10 +7,13 @@ typedef struct {
     char *name;  /* for messages: the path, or "standard input" */
     char *chars; /* valid UTF-8 without a BOM; lines end in \n alone; NUL-terminated */
     size_t length;
+    bool had_byte_order_mark, had_carriage_returns; /* which other programs may not forgive */
 } WeftText;
 
 /* Reads a plain or gzipped file whole. "-" is standard input. */
 WeftText *weft_text_read(const char *path, GError **error);
+/* The same, for a format in which an empty file has a meaning. */
+WeftText *weft_text_read_even_if_empty(const char *path, GError **error);
 void weft_text_free(WeftText *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftText, weft_text_free)
 

@@ -51,39 +51,106 @@ static void idle_options_are_named(void **state G_GNUC_UNUSED)
     }
 }
 
-static void assert_file_refused(const char *key, const char *text, const char *cause)
+static void assert_warned(json_t *result, const char *part)
 {
-    g_autofree char *arguments =
-        g_strdup_printf(RUN "infiniband.%s=%s", key, scratch_file("bad.conf", text));
-    assert_refused(arguments, cause);
+    g_autofree char *warnings = json_dumps(json_at(result, "warnings"), 0);
+    assert_contains(warnings, part);
 }
 
-static void bad_files_get_their_line_and_cause(void **state G_GNUC_UNUSED)
+/* Each is a file, a key, the value that OpenSM's source gives it, and a part of the warning. */
+static void options_are_read_as_by_opensm(void **state G_GNUC_UNUSED)
 {
-    static const char *const options[][2] = {
-        { "qos yes\n", "bad.conf:1: qos must be TRUE or FALSE" },
-        { "\nqos=TRUE\n", "bad.conf:2: expected an option, a space" },
-        { "qos TRUE\nqos_sl2vl 0,16\n", "bad.conf:2: infiniband.qos_sl2vl: '16' is not a VL" },
-        { "qos TRUE\nqos_vlarb_low 1:256\n", "'256' is not a weight" },
-        { "qos TRUE\nqos_vlarb_low 1;4\n", "is not VL:WEIGHT" },
-        { "qos TRUE\nqos_sl2vl 0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n", "only 16 entries" },
-        { "vl_stall_count many\n", "bad.conf:1: 'many'" },
-        { "part_enforce\n", "bad.conf:1: infiniband.part_enforce" },
+    static const char *const cases[][4] = {
+        { "qos true\nqos_ca_sl2vl 3\n", "qos_ca_sl2vl", "\"auto\"", "'qos true' for FALSE" },
+        { "qos 1\nqos_ca_sl2vl 3\n", "qos_ca_sl2vl", "\"auto\"", "only TRUE" },
+        { "\nqos=TRUE\nqos_ca_sl2vl 3\n", "qos_ca_sl2vl", "\"auto\"", "conf:2: OpenSM passes" },
+        { "qos TRUE\nQOS_ca_sl2vl 3\n", "qos_ca_sl2vl", "\"auto\"", "passes over 'QOS_ca" },
+        { "qos TRUE\nqos_ca_sl2vl 3\nqos_ca_sl2vl (null)\n", "qos_ca_sl2vl", "\"auto\"", "[]" },
+        { "qos TRUE\nqos_sl2vl 0,17\n", "qos_sl2vl", "\"0,1\"", "for 0,1" },
+        { "qos TRUE\nqos_sl2vl 0 ,1\n", "qos_sl2vl", "\"0,0,1\"", "for 0,0,1" },
+        { "qos TRUE\nqos_vlarb_low 16:257,2;4\n", "qos_vlarb_low", "\"1:1,2:4\"", "for 1:1,2:4" },
+        { "qos TRUE\nqos_high_limit 300\n", "qos_high_limit", "0", "for its default" },
+        { "qos TRUE\nqos_ca_max_vls 1\n", "qos_ca_max_vls", "\"auto\"", "never applies it" },
+        { "vl_stall_count 3\nvl_stall_count many\n", "vl_stall_count", "3", "'many' is no" },
+        { "vl_stall_count 9\n", "vl_stall_count", "1", "for 1" },
+        { "packet_life_time 020\n", "packet_life_time", "16", "for 16" },
+        { "max_op_vls 8\n", "max_op_vls", "5", "for 5" },
+        { "part_enforce OFF\n", "part_enforce", "\"both\"", "for both" },
+        { "", "head_of_queue_lifetime", "18", "has no option" },
+        { "lmc 2\n", "lmc", "2", "[]" },
     };
-    static const char *const rules[][2] = {
-        { "A=0x1 : ALL\nB=0x2 : ALL;\n", "bad.conf:2: a new rule begins" },
-        { "# rules\nA=0x1 ALL;\n", "bad.conf:2: this rule has no ':'" },
-        { "A=0x8000 : ALL;\n", "low 15 bits are 0" },
-        { "A=0x1 : ALL=ful1;\n", "'ful1' is not a membership" },
-        { "A=0x1, ipiob : ALL;\n", "ipoib" },
-        { "A=0x1 :\n0x12g4;\n", "bad.conf:2: '0x12g4' is not a port's GUID" },
-        { "A=0x1 : hots1;\n", "hots1" },
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) result = run_with_options(cases[i][0], "");
+        g_autofree char *value = json_dumps(
+            json_object_get(json_at(result, "scenario.infiniband"), cases[i][1]), JSON_ENCODE_ANY);
+        assert_string_equal(value, cases[i][2]);
+        assert_warned(result, cases[i][3]);
+    }
+}
+
+static void the_first_engine_that_works_routes(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) first = run_with_options("routing_engine minhop,updn\n", "");
+    g_autoptr(json_t) second = run_with_options("routing_engine nue,dfsssp\n", "");
+    g_autoptr(json_t) own = run_with_options("routing_engine minhop\n", "routing.algorithm=updn");
+    assert_string_equal(text_at(first, "routing.algorithm"), "minhop");
+    assert_string_equal(text_at(second, "routing.algorithm"), "dfsssp");
+    assert_warned(second, "is dfsssp, not nue");
+    assert_string_equal(text_at(own, "routing.algorithm"), "updn");
+}
+
+#define HOST1 "0x0200000000000301"
+
+/* The pairs that can talk follow from the P_Key tables that OpenSM 3.3.23 set under ibsim. */
+static void rules_are_read_as_by_opensm(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *rules;
+        int key, pairs;
+        const char *warning;
+    } cases[] = {
+        { "A=0x10 : ALL=ful1;\n", 0x10, 0, "'ful1' for limited" },
+        { "A=0x10 : ALL=;\n", 0x10, 12, "'' for full" },
+        { "A=0x10, def=f : AL;\n", 0x10, 12, "'AL' for ALL" },
+        { "A=0x10, defmember=full : ALL=x, " HOST1 ";\n", 0x10, 6, "'x' for limited" },
+        { "A=0x10010 : ALL=both;\n", 0x10, 12, "for 0x0010" },
+        { "A : " HOST1 "=full;\nB=1 : ALL;\n", 1, 0, "no host is a full member" },
+        { "A=0x8000 : ALL=full;\n", 1, 12, "for 0x0001" },
+        { "B=0x10 : ALL=full\nC=0x11 : ALL=full;\n", 0x10, 0, "conf:2: a new rule begins" },
+        { "A=0x10\n : ALL=full;\n", 0x10, 0, "conf:1: this rule has no ':'" },
+        { "A=0x10 : self=full, ALL=full;\n", 0x10, 0, "rejects such a file" },
+        { "A=0x10 : all=full;\n", 0x7fff, 12, "write ALL" },
+        { "A=0x10, ipiob : NONE, ALL=full", 0x10, 12, "unknown flag 'ipiob'" },
+        { "Default=0x7fff : ALL=limited;\n", 0x7fff, 0, "SELF=full" },
+        { "", 0x7fff, 12, "has no rule" },
+        /* These two are read as they were meant. */
+        { "A=0x10 : ALL=full;\r\n", 0x10, 12, "CRLF line ends" },
+        { "A=0x10 : host[0-1]=full;\n", 0x10, 2, "only GUIDs" },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        assert_file_refused("opensm_conf", options[i][0], options[i][1]);
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        assert_file_refused("partitions_conf", rules[i][0], rules[i][1]);
-    assert_refused(RUN "infiniband.pkey=0x5", "infiniband.pkey");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Finished) run = run_program(
+            "run switch:4 model=infiniband infiniband.service=ud traffic.pattern=alltoall "
+            "traffic.size=64B infiniband.partitions_conf=%s infiniband.pkey=%d --json",
+            scratch_file("rules.conf", cases[i].rules), cases[i].key);
+        g_autoptr(json_t) result = json_loads(run.out, 0, NULL);
+        assert_near(number_at(result, "packets.delivered"), cases[i].pairs, 0);
+        assert_warned(result, cases[i].warning);
+    }
+}
+
+static void bad_settings_are_refused(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][2] = {
+        { RUN "infiniband.qos_sl2vl=0,16", "'16' is not a VL" },
+        { RUN "infiniband.qos_vlarb_low=1:256", "'256' is not a weight" },
+        { RUN "infiniband.qos_vlarb_low=14", "is not VL:WEIGHT" },
+        { RUN "infiniband.qos_sl2vl=0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0", "only 16 entries" },
+        { RUN "'infiniband.partitions=A=0x1 : 0x12g4;'", "'0x12g4' is not a port's GUID" },
+        { RUN "'infiniband.partitions=A=0x1 : hots1;'", "hots1" },
+        { RUN "infiniband.pkey=0x5", "infiniband.pkey" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_refused(cases[i][0], cases[i][1]);
 }
 
 /* Host 0 is a full member of Blue, by the GUID that a dump gives it. Hosts 1 and 2 are limited
@@ -166,7 +233,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_become_defaults),
         cmocka_unit_test(idle_options_are_named),
-        cmocka_unit_test(bad_files_get_their_line_and_cause),
+        cmocka_unit_test(options_are_read_as_by_opensm),
+        cmocka_unit_test(the_first_engine_that_works_routes),
+        cmocka_unit_test(rules_are_read_as_by_opensm),
+        cmocka_unit_test(bad_settings_are_refused),
         cmocka_unit_test(no_packet_crosses_a_partition),
         cmocka_unit_test(switches_may_enforce_partitions),
         cmocka_unit_test(the_default_partition_is_limited),

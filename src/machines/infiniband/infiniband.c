@@ -7,6 +7,7 @@
 #include "machines/infiniband/forwarding.h"
 #include "machines/infiniband/host_costs.h"
 #include "machines/infiniband/link.h"
+#include "machines/infiniband/link/opensm_conf.h"
 #include "machines/infiniband/management/management.h"
 #include "machines/infiniband/management/state.h"
 #include "machines/infiniband/multicast.h"
@@ -155,6 +156,12 @@ static void free_run(void *context)
     g_free(run);
 }
 
+static void apply_defaults(WeftSettings *settings)
+{
+    weft_ib_apply_preset(settings);
+    weft_ib_suggest_opensm_lmc(settings);
+}
+
 static const WeftMachineBehaviour behaviour = {
     .plan = make_plan,
     .free_plan = free_plan,
@@ -172,7 +179,7 @@ const WeftMachine weft_infiniband = {
     .native_formats =
         (const char *const[]){ "ibnetdiscover", "ibnetdiscover -p", "iblinkinfo", NULL },
     .settings = weft_infiniband_settings,
-    .apply_preset = weft_ib_apply_preset,
+    .apply_preset = apply_defaults,
     .expand = weft_ib_add_routers,
     .needs_expanding = weft_ib_has_router_records,
     .route = weft_ib_route,

@@ -128,6 +128,12 @@ WeftRouting *weft_ib_route_subnet(const WeftFabric *fabric, const WeftSettings *
     uint32_t most_lanes = weft_ib_lanes_on_offer(settings);
     if (!weft_settings_is_auto(settings, "routing.algorithm"))
         return weft_routing_new_within(fabric, settings, most_lanes, error);
+    g_auto(GStrv) engines = weft_ib_opensm_engines(settings);
+    for (char **engine = engines; *engine; engine++) {
+        WeftRouting *configured = route_with(*engine, fabric, settings, most_lanes, NULL);
+        if (configured)
+            return configured;
+    }
     const char *algorithm = choose(fabric, settings).algorithm;
     WeftRouting *routing = route_with(algorithm, fabric, settings, most_lanes, error);
     if (!routing || !algorithm || routing->lane_count <= most_lanes)

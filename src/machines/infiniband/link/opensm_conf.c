@@ -1,28 +1,18 @@
 #include "machines/infiniband/link/opensm_conf.h"
 
 #include "base/findings.h"
-#include "base/text.h"
-#include "machines/infiniband/link/numbers.h"
+#include "machines/infiniband/link/opensm_options.h"
+#include "machines/infiniband/link/qos.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct {
-    char *name, *value;
-    size_t line;
-} Option;
-
-typedef struct {
     const WeftMachineSetup *setup;
     const WeftText *text;
     json_t *warnings;
-    WeftSettings *trial; /* where a value is tried, since a suggestion must be valid */
-    bool has_qos;
-    uint64_t control_map, controlled_sls;
+    const GArray *options;
 } Reader;
-
-#define SWITCH_CC "cc_sw_cong_setting_"
-#define ADAPTER_CC "cc_ca_cong_setting_"
 
 enum {
     CCTI_TIMER_UNIT_NS = 1024,
@@ -33,10 +23,10 @@ static const struct {
     const char *option, *key;
     unsigned bit;
 } marking_options[] = {
-    { SWITCH_CC "victim_mask", "infiniband.marking.victim_mask", 0 },
-    { SWITCH_CC "threshold", "infiniband.marking.threshold", 2 },
-    { SWITCH_CC "packet_size", "infiniband.marking.packet_size", 2 },
-    { SWITCH_CC "marking_rate", "infiniband.marking.rate", 4 },
+    { WEFT_IB_SWITCH_CC "victim_mask", "infiniband.marking.victim_mask", 0 },
+    { WEFT_IB_SWITCH_CC "threshold", "infiniband.marking.threshold", 2 },
+    { WEFT_IB_SWITCH_CC "packet_size", "infiniband.marking.packet_size", 2 },
+    { WEFT_IB_SWITCH_CC "marking_rate", "infiniband.marking.rate", 4 },
 };
 
 static const char *const plain_options[] = {
@@ -51,9 +41,8 @@ static const char *const plain_options[] = {
     NULL,
 };
 
-/* These change nothing that is simulated. */
+/* These change nothing by themselves. */
 static const char *const idle_options[] = {
-    "qos_policy_file",
     "cc_key",
     "cc_max_outstanding_mads",
     "cc_sw_cong_setting_control_map",
@@ -61,189 +50,172 @@ static const char *const idle_options[] = {
     NULL,
 };
 
-static void clear_option(void *item)
+static bool is_true(const Reader *reader, const char *name)
 {
-    Option *option = item;
-    g_free(option->name);
-    g_free(option->value);
+    const WeftIbOption *option = weft_ib_find_option(reader->options, name);
+    return option && g_str_equal(option->value, "TRUE");
 }
 
-static char *unquoted(const char *start)
+static uint64_t number_in(const WeftIbOption *option)
 {
-    g_autofree char *value = g_strstrip(g_strndup(start, strcspn(start, "#")));
-    size_t length = strlen(value);
-    bool is_quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
-    return is_quoted ? g_strndup(value + 1, length - 2) : g_steal_pointer(&value);
+    return option ? g_ascii_strtoull(option->value, NULL, 10) : 0;
 }
 
-static GArray *split_options(const WeftText *text, GError **error)
+static bool has_bit(const Reader *reader, const char *map, unsigned bit)
 {
-    g_autoptr(GArray) options = g_array_new(false, false, sizeof(Option));
-    g_array_set_clear_func(options, clear_option);
-    for (WeftLines lines = weft_lines(text); weft_lines_next(&lines);) {
-        g_autofree char *line = g_strndup(lines.start, lines.length);
-        if (!*line || *line == '#')
-            continue;
-        size_t length = strspn(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-        if (length == 0 || (line[length] && !g_ascii_isspace(line[length]))) {
-            weft_refuse_line(error, text, lines.number,
-                             "expected an option, a space and its value, such as 'qos TRUE'");
-            return NULL;
-        }
-        Option option = { g_ascii_strdown(line, (gssize)length), unquoted(line + length),
-                          lines.number };
-        g_array_append_val(options, option);
-    }
-    return g_steal_pointer(&options);
+    return number_in(weft_ib_find_option(reader->options, map)) >> bit & 1;
 }
 
-/* What `opensm --create-config` writes for an option that is not set. */
-static bool is_unset(const Option *option)
-{
-    return g_ascii_strcasecmp(option->value, "(null)") == 0 ||
-           (g_str_has_suffix(option->name, "max_vls") && g_str_equal(option->value, "0")) ||
-           (g_str_has_suffix(option->name, "high_limit") && g_str_equal(option->value, "-1"));
-}
-
-static bool is_zero(const Option *option)
-{
-    return strspn(option->value, "0x: \t") == strlen(option->value);
-}
-
-static bool ignore(const Reader *reader, const Option *option, const char *reason)
+static void ignore(const Reader *reader, const WeftIbOption *option, const char *reason)
 {
     weft_add_finding(reader->warnings, "unused-option", "%s:%zu: %s has no effect, since %s",
                      reader->text->name, option->line, option->name, reason);
-    return true;
 }
 
-static bool suggest(const Reader *reader, const char *key, const char *value, GError **error)
+/* What `opensm --create-config` writes for many options that are not set. */
+static void ignore_unless_zero(const Reader *reader, const WeftIbOption *option, const char *reason)
 {
-    const WeftSetting *setting = weft_settings_find(reader->trial, key, NULL);
-    uint64_t number = 0;
-    bool is_count = setting->type == WEFT_SETTING_COUNT;
-    if (is_count && !weft_ib_parse_number(value, "value for this option",
-                                          (uint64_t)setting->maximum, &number, error))
-        return false;
-    g_autofree char *text = is_count ? g_strdup_printf("%" PRIu64, number) : g_strdup(value);
-    if (!weft_settings_set(reader->trial, key, text, error))
-        return false;
-    weft_settings_suggest(reader->setup->settings, key, text);
+    if (option->value[strspn(option->value, "0x: \t")])
+        ignore(reader, option, reason);
+}
+
+static void suggest(const Reader *reader, const char *key, const char *value)
+{
+    weft_settings_suggest(reader->setup->settings, key, value);
     for (uint32_t i = 0; i < reader->setup->transport->class_count; i++)
-        weft_settings_suggest(reader->setup->class_settings[i], key, text);
-    return true;
+        weft_settings_suggest(reader->setup->class_settings[i], key, value);
 }
 
-static bool parse_flag(const Option *option, bool *is_true, GError **error)
+static void warn_if_table_is_short(const Reader *reader, const WeftIbOption *option)
 {
-    *is_true = g_ascii_strcasecmp(option->value, "TRUE") == 0;
-    return *is_true || g_ascii_strcasecmp(option->value, "FALSE") == 0 ||
-           weft_refuse(error, "%s must be TRUE or FALSE", option->name);
+    g_auto(GStrv) vls = g_strsplit(option->value, ",", 0);
+    uint64_t highest = 0;
+    for (uint32_t i = 0; i < reader->setup->transport->class_count; i++)
+        highest =
+            MAX(highest, weft_settings_count(reader->setup->class_settings[i], "infiniband.sl"));
+    if (highest >= g_strv_length(vls))
+        weft_add_finding(reader->warnings, WEFT_IB_AS_OPENSM,
+                         "%s:%zu: %s ends before SL %" PRIu64 ", so OpenSM maps that to VL0",
+                         reader->text->name, option->line, option->name, highest);
 }
 
-/* The options that decide whether others count, wherever in the file they stand. */
-static bool read_switch(Reader *reader, const Option *option, GError **error)
+static void apply_qos(const Reader *reader, const WeftIbOption *option, const char *key)
 {
-    if (g_str_equal(option->name, "qos"))
-        return parse_flag(option, &reader->has_qos, error);
-    if (g_str_equal(option->name, SWITCH_CC "control_map"))
-        return weft_ib_parse_number(option->value, "control map", UINT32_MAX, &reader->control_map,
-                                    error);
-    if (g_str_equal(option->name, ADAPTER_CC "control_map"))
-        return weft_ib_parse_number(option->value, "control map", UINT16_MAX,
-                                    &reader->controlled_sls, error);
-    g_autofree char *key = g_strconcat("infiniband.", option->name, NULL);
-    return !g_strv_contains(plain_options, option->name) ||
-           suggest(reader, key, option->value, error);
+    if (g_str_has_suffix(option->name, "max_vls")) {
+        if (number_in(option) > 0 && number_in(option) < WEFT_IB_MANAGEMENT_VL)
+            ignore(reader, option, "OpenSM never applies it; max_op_vls limits the VLs");
+    } else if (!weft_settings_find(reader->setup->settings, key, NULL)) {
+        ignore(reader, option, "weft does not model it");
+    } else if (!is_true(reader, "qos")) {
+        ignore(reader, option, "the file does not say 'qos TRUE'");
+    } else {
+        suggest(reader, key, option->value);
+        if (g_str_has_suffix(option->name, "sl2vl"))
+            warn_if_table_is_short(reader, option);
+    }
 }
 
-static bool read_qos(const Reader *reader, const Option *option, GError **error)
+/* The file gives a value for each service level. The adapters have one for all. */
+static void apply_ccti(const Reader *reader, const WeftIbOption *option)
 {
-    g_autofree char *key = g_strconcat("infiniband.", option->name, NULL);
-    if (!weft_settings_find(reader->trial, key, NULL))
-        return ignore(reader, option, "weft does not model it");
-    return reader->has_qos ? suggest(reader, key, option->value, error)
-                           : ignore(reader, option, "the file does not say 'qos TRUE'");
-}
-
-/* The file gives a service level and its value. The adapters have one value for all. */
-static bool read_ccti(const Reader *reader, const Option *option, GError **error)
-{
-    size_t length = strcspn(option->value, " \t");
-    g_autofree char *first = g_strndup(option->value, length);
     bool is_timer = g_str_has_suffix(option->name, "timer");
-    uint64_t sl, value;
-    if (!weft_ib_parse_number(first, "service level", 15, &sl, error) ||
-        !weft_ib_parse_number(option->value + length, "value to follow the service level",
-                              is_timer ? UINT16_MAX : UINT8_MAX, &value, error))
-        return false;
-    if (!(reader->controlled_sls >> sl & 1))
-        return value == 0 ||
-               ignore(reader, option, "its bit of " ADAPTER_CC "control_map is not set");
-    if (sl != weft_settings_count(reader->setup->class_settings[0], "infiniband.sl"))
-        return ignore(reader, option, "every class takes the value of the first one's SL");
-    if (is_timer && value == 0)
-        return ignore(reader, option, "weft's timer cannot be stopped");
-    g_autofree char *text = is_timer ? g_strdup_printf("%" PRIu64 "ns", value * CCTI_TIMER_UNIT_NS)
-                                     : g_strdup_printf("%" PRIu64, value);
-    return suggest(reader, is_timer ? "infiniband.ccti_timer" : "infiniband.ccti_increase", text,
-                   error);
+    g_autofree char *time =
+        g_strdup_printf("%" PRIu64 "ns", number_in(option) * CCTI_TIMER_UNIT_NS);
+    if (!has_bit(reader, WEFT_IB_ADAPTER_CC "control_map", option->sl))
+        ignore_unless_zero(reader, option,
+                           "its bit of " WEFT_IB_ADAPTER_CC "control_map is not set");
+    else if (option->sl != weft_settings_count(reader->setup->class_settings[0], "infiniband.sl"))
+        ignore(reader, option, "every class takes the value of the first one's SL");
+    else if (!is_timer)
+        suggest(reader, "infiniband.ccti_increase", option->value);
+    else if (number_in(option) == 0)
+        ignore(reader, option, "weft's timer cannot be stopped");
+    else
+        suggest(reader, "infiniband.ccti_timer", time);
 }
 
-static bool read_congestion(const Reader *reader, const Option *option, GError **error)
+static void apply_congestion(const Reader *reader, const WeftIbOption *option)
 {
+    size_t marking = 0;
+    while (marking < G_N_ELEMENTS(marking_options) &&
+           !g_str_equal(option->name, marking_options[marking].option))
+        marking++;
     if (!weft_settings_flag(reader->setup->settings, "infiniband.congestion_control"))
-        return true;
-    if (g_str_equal(option->name, ADAPTER_CC "ccti_timer") ||
-        g_str_equal(option->name, ADAPTER_CC "ccti_increase"))
-        return read_ccti(reader, option, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(marking_options); i++) {
-        if (!g_str_equal(option->name, marking_options[i].option))
-            continue;
-        if (reader->control_map >> marking_options[i].bit & 1)
-            return suggest(reader, marking_options[i].key, option->value, error);
-        return is_zero(option) ||
-               ignore(reader, option, "its bit of " SWITCH_CC "control_map is not set");
-    }
-    return is_zero(option) || ignore(reader, option, "weft does not model it");
+        ignore_unless_zero(reader, option, "congestion control is off");
+    else if (g_str_equal(option->name, WEFT_IB_ADAPTER_CC "ccti_timer") ||
+             g_str_equal(option->name, WEFT_IB_ADAPTER_CC "ccti_increase"))
+        apply_ccti(reader, option);
+    else if (marking == G_N_ELEMENTS(marking_options))
+        ignore_unless_zero(reader, option, "weft does not model it");
+    else if (has_bit(reader, WEFT_IB_SWITCH_CC "control_map", marking_options[marking].bit))
+        suggest(reader, marking_options[marking].key, option->value);
+    else
+        ignore_unless_zero(reader, option,
+                           "its bit of " WEFT_IB_SWITCH_CC "control_map is not set");
 }
 
-static bool read_dependent(Reader *reader, const Option *option, GError **error)
+/* Every opensm.conf names these files, which need not exist. Another name shows that one does. */
+static bool names_own_file(const WeftIbOption *option, const char *usual)
 {
-    if (is_unset(option) || g_strv_contains(idle_options, option->name))
-        return true;
-    if (g_str_has_prefix(option->name, "qos_"))
-        return read_qos(reader, option, error);
-    if (g_str_has_prefix(option->name, "cc_"))
-        return read_congestion(reader, option, error);
-    bool is_off = false;
-    if (g_str_equal(option->name, "no_partition_enforcement") &&
-        !parse_flag(option, &is_off, error))
-        return false;
-    return !is_off || suggest(reader, "infiniband.part_enforce", "off", error);
+    return !g_str_has_suffix(option->value, usual);
 }
 
-static bool read_each(Reader *reader, const GArray *options,
-                      bool (*read)(Reader *, const Option *, GError **), GError **error)
+static void apply_option(const Reader *reader, const WeftIbOption *option)
 {
-    for (guint i = 0; i < options->len; i++) {
-        const Option *option = &g_array_index(options, Option, i);
-        g_autoptr(GError) cause = NULL;
-        if (!read(reader, option, &cause))
-            return weft_refuse_line(error, reader->text, option->line, "%s", cause->message);
+    const char *name = option->name;
+    g_autofree char *key = g_strconcat("infiniband.", name, NULL);
+    if (g_str_equal(name, "qos_policy_file")) {
+        if (is_true(reader, "qos") && names_own_file(option, "/qos-policy.conf"))
+            ignore(reader, option, "weft takes each class's service level from infiniband.sl");
+    } else if (g_str_equal(name, "partition_config_file")) {
+        if (names_own_file(option, "/partitions.conf") &&
+            !*weft_settings_text(reader->setup->settings, "infiniband.partitions_conf"))
+            ignore(reader, option, "infiniband.partitions_conf does not give that file");
+    } else if (g_str_has_prefix(name, "qos_")) {
+        apply_qos(reader, option, key);
+    } else if (g_str_has_prefix(name, "cc_") && !g_strv_contains(idle_options, name)) {
+        apply_congestion(reader, option);
     }
-    return true;
 }
 
-static bool concerns_links(const GArray *options)
+static void apply_options(const Reader *reader)
 {
-    for (guint i = 0; i < options->len; i++) {
-        const char *name = g_array_index(options, Option, i).name;
-        if (g_str_has_prefix(name, "qos") || g_str_has_prefix(name, "cc_") ||
-            g_strv_contains(plain_options, name))
-            return true;
+    for (const char *const *name = plain_options; *name; name++) {
+        const WeftIbOption *option = weft_ib_find_option(reader->options, *name);
+        g_autofree char *key = g_strconcat("infiniband.", *name, NULL);
+        if (option)
+            suggest(reader, key, option->value);
     }
-    return false;
+    if (is_true(reader, "no_partition_enforcement"))
+        suggest(reader, "infiniband.part_enforce", "off");
+    bool has_any = false;
+    for (guint i = 0; i < reader->options->len; i++) {
+        const WeftIbOption *option = &g_array_index(reader->options, WeftIbOption, i);
+        has_any |= option->line > 0;
+        if (option->value)
+            apply_option(reader, option);
+    }
+    if (!has_any)
+        weft_add_finding(reader->warnings, "unused-option",
+                         "%s has no option for QoS, lifetimes, congestion or routing",
+                         reader->text->name);
+}
+
+static GStrv split_engines(const WeftIbOption *option)
+{
+    return g_strsplit_set(option ? option->value : "", ", \t", 0);
+}
+
+static void warn_of_other_routing(const Reader *reader)
+{
+    const WeftIbOption *option = weft_ib_find_option(reader->options, "routing_engine");
+    g_auto(GStrv) engines = split_engines(option);
+    const WeftRouting *routing = reader->setup->network->routing;
+    if (*engines && !routing->given && !g_str_equal(*engines, routing->name))
+        weft_add_finding(reader->warnings, "unused-option",
+                         "%s:%zu: the routing is %s, not %.60s: routing.algorithm overrides that "
+                         "engine, or weft lacks it, or it cannot route this fabric",
+                         reader->text->name, option->line, routing->name, *engines);
 }
 
 bool weft_ib_apply_opensm_conf(const WeftMachineSetup *setup, json_t *warnings, GError **error)
@@ -251,17 +223,15 @@ bool weft_ib_apply_opensm_conf(const WeftMachineSetup *setup, json_t *warnings, 
     const char *path = weft_settings_text(setup->settings, "infiniband.opensm_conf");
     if (!*path)
         return true;
-    g_autoptr(WeftText) text = weft_text_read(path, error);
-    g_autoptr(GArray) options = text ? split_options(text, error) : NULL;
-    if (!options)
+    g_autoptr(WeftText) text = weft_text_read_even_if_empty(path, error);
+    if (!text)
         return false;
-    if (!concerns_links(options))
-        weft_add_finding(warnings, "unused-option",
-                         "%s has no option for QoS, lifetimes or congestion", text->name);
-    g_autoptr(WeftSettings) trial = weft_settings_copy(setup->settings);
-    Reader reader = { .setup = setup, .text = text, .warnings = warnings, .trial = trial };
-    return read_each(&reader, options, read_switch, error) &&
-           read_each(&reader, options, read_dependent, error);
+    g_autoptr(GArray) options = weft_ib_read_options(text, warnings);
+    Reader reader = { .setup = setup, .text = text, .warnings = warnings, .options = options };
+    apply_options(&reader);
+    if (setup->network)
+        warn_of_other_routing(&reader);
+    return true;
 }
 
 WeftSettings *weft_ib_with_opensm_conf(const WeftSettings *settings)
@@ -272,4 +242,36 @@ WeftSettings *weft_ib_with_opensm_conf(const WeftSettings *settings)
     g_autoptr(json_t) warnings = json_array();
     weft_ib_apply_opensm_conf(&setup, warnings, NULL);
     return copy;
+}
+
+static GArray *read_quietly(const WeftSettings *settings)
+{
+    const char *path = weft_settings_text(settings, "infiniband.opensm_conf");
+    g_autoptr(WeftText) text = *path ? weft_text_read(path, NULL) : NULL;
+    g_autoptr(json_t) warnings = json_array();
+    return text ? weft_ib_read_options(text, warnings)
+                : g_array_new(false, false, sizeof(WeftIbOption));
+}
+
+void weft_ib_suggest_opensm_lmc(WeftSettings *settings)
+{
+    g_autoptr(GArray) options = read_quietly(settings);
+    const WeftIbOption *lmc = weft_ib_find_option(options, "lmc");
+    if (lmc)
+        weft_settings_suggest(settings, "infiniband.lmc", lmc->value);
+}
+
+GStrv weft_ib_opensm_engines(const WeftSettings *settings)
+{
+    /* OpenSM's dor follows port numbers, and weft's the coordinates of a generated grid. */
+    static const char *const shared[] = { "minhop", "updn", "ftree", "dfsssp", "ar_updn", NULL };
+    g_autoptr(GArray) options = read_quietly(settings);
+    g_auto(GStrv) listed = split_engines(weft_ib_find_option(options, "routing_engine"));
+    g_autoptr(GStrvBuilder) engines = g_strv_builder_new();
+    bool is_open = weft_settings_is_auto(settings, "routing.algorithm") &&
+                   !*weft_settings_text(settings, "routing.tables");
+    for (char **engine = listed; is_open && *engine; engine++)
+        if (g_strv_contains(shared, *engine))
+            g_strv_builder_add(engines, *engine);
+    return g_strv_builder_end(engines);
 }

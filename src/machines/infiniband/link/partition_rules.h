@@ -20,10 +20,16 @@ typedef struct {
     char *name;
     uint16_t number; /* the low 15 bits of its P_Keys */
     GArray *members; /* of WeftIbMember; a later one overrides an earlier */
+    bool has_rule;   /* or needs none */
 } WeftIbPartition;
 
-/* The partitions of some texts, with the default one first. With no text, every host is a full
- * member of that. `manager` is the host that SELF stands for. */
-GPtrArray *weft_ib_read_partitions(const WeftText *const *texts, size_t text_count,
-                                   const WeftFabric *fabric, uint32_t manager, json_t *warnings,
-                                   GError **error);
+typedef struct {
+    const WeftText *file, *typed; /* either may be NULL */
+    bool is_file_rejected;        /* set by the reader */
+} WeftIbRules;
+
+/* The partitions, with the default one first. With no rules, every host is a full member of that.
+ * A faulty file is left out with a warning, as in OpenSM; a faulty typed rule is refused. `manager`
+ * is the host that SELF stands for. */
+GPtrArray *weft_ib_read_partitions(WeftIbRules *rules, const WeftFabric *fabric, uint32_t manager,
+                                   json_t *warnings, GError **error);

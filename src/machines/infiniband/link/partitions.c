@@ -1,5 +1,6 @@
 #include "machines/infiniband/link/partitions.h"
 
+#include "base/findings.h"
 #include "machines/infiniband/link/numbers.h"
 #include "machines/infiniband/link/partition_rules.h"
 #include "machines/infiniband/management/management.h"
@@ -44,20 +45,44 @@ static void give_keys(const WeftIbPartition *partition, uint16_t *keys, uint32_t
     }
 }
 
-static GPtrArray *read_rules(const WeftMachineSetup *setup, json_t *warnings, GError **error)
+static GPtrArray *read_rules(const WeftMachineSetup *setup, bool *is_file_rejected,
+                             json_t *warnings, GError **error)
 {
     const char *path = weft_settings_text(setup->settings, "infiniband.partitions_conf");
     g_autofree char *rules = g_strdup(weft_settings_text(setup->settings, "infiniband.partitions"));
-    g_autoptr(WeftText) file = *path ? weft_text_read(path, error) : NULL;
+    g_autoptr(WeftText) file = *path ? weft_text_read_even_if_empty(path, error) : NULL;
     if (*path && !file)
         return NULL;
-    WeftText typed = { (char *)"infiniband.partitions", rules, strlen(rules) };
-    const WeftText *texts[] = { file ? file : &typed, &typed };
+    WeftText typed = { .name = (char *)"infiniband.partitions",
+                       .chars = rules,
+                       .length = strlen(rules) };
+    WeftIbRules texts = { .file = file, .typed = *rules ? &typed : NULL };
     uint32_t manager;
     if (!weft_ib_find_manager(setup->intact, setup->settings, &manager, error))
         return NULL;
-    return weft_ib_read_partitions(texts, (size_t)(file != NULL) + (*rules != '\0'), setup->intact,
-                                   manager, warnings, error);
+    GPtrArray *all = weft_ib_read_partitions(&texts, setup->intact, manager, warnings, error);
+    *is_file_rejected = texts.is_file_rejected;
+    return all;
+}
+
+static void warn_if_closed(const WeftIbPartition *partition, const uint16_t *keys,
+                           uint32_t host_count, json_t *warnings)
+{
+    bool has_full_member = false;
+    for (uint32_t host = 0; host < host_count; host++)
+        has_full_member |= (keys[host] & WEFT_IB_FULL_MEMBER_BIT) != 0;
+    if (!has_full_member)
+        weft_add_finding(
+            warnings, "closed-partition",
+            "no host is a full member of the partition 0x%04x, so no two can talk in it%s",
+            partition->number,
+            partition->number == WEFT_IB_PARTITION_MASK
+                ? "; a rule for ALL covers the subnet manager too, so end it with SELF=full"
+                : "");
+    else if (!partition->has_rule)
+        weft_add_finding(warnings, "closed-partition",
+                         "no rule is for Default, so hosts can talk in it only with the subnet "
+                         "manager's; add 'Default=0x7fff : ALL=full;', or set infiniband.pkey");
 }
 
 static bool is_open_to_all(const uint16_t *keys, size_t count)
@@ -71,18 +96,25 @@ static bool is_open_to_all(const uint16_t *keys, size_t count)
 bool weft_ib_plan_partitions(WeftIbPartitions *partitions, const WeftMachineSetup *setup,
                              json_t *warnings, GError **error)
 {
-    g_autoptr(GPtrArray) all = read_rules(setup, warnings, error);
+    bool is_file_rejected = false;
+    g_autoptr(GPtrArray) all = read_rules(setup, &is_file_rejected, warnings, error);
     if (!all)
         return false;
     uint32_t host_count = setup->fabric->host_count;
     size_t class_count = setup->transport->class_count;
     g_autofree uint16_t *keys = g_new0(uint16_t, class_count * host_count);
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < class_count; i++) {
-        const WeftIbPartition *partition = find_partition(
-            all, weft_settings_text(setup->class_settings[i], "infiniband.pkey"), error);
-        if (!partition)
+        const char *name = weft_settings_text(setup->class_settings[i], "infiniband.pkey");
+        const WeftIbPartition *partition =
+            find_partition(all, name, is_file_rejected ? NULL : error);
+        if (!partition && !is_file_rejected)
             return false;
+        if (!partition)
+            continue;
         give_keys(partition, keys + i * host_count, host_count);
+        if (g_hash_table_add(used, (void *)partition))
+            warn_if_closed(partition, keys + i * host_count, host_count, warnings);
     }
     *partitions = (WeftIbPartitions){
         .keys = is_open_to_all(keys, class_count * host_count) ? NULL : g_steal_pointer(&keys),
