@@ -6,10 +6,13 @@
 enum {
     MOST_TITLE_LINES = 200,
     LONGEST_HEADER = 1 << 16,
+    SAMPLED_ROWS = 20,
+    MOST_UNREAD_NAMED = 20,
 };
 
 #define ABSENT SIZE_MAX
 #define DIGITS "0123456789"
+#define REMARKS "notes?|comments?|remarks?"
 
 struct WeftCsv {
     const WeftText *text;
@@ -19,8 +22,15 @@ struct WeftCsv {
     char decimal_mark; /* 0 if the table does not show one */
     GStringChunk *strings;
     GPtrArray *cells; /* row after row */
-    GArray *lines;    /* of size_t, for each row */
+    GArray *rows;
+    GPtrArray *headings; /* for each header, those of the columns */
+    GPtrArray *unread;   /* headings */
 };
+
+typedef struct {
+    size_t line;
+    size_t first_heading;
+} Row;
 
 /* A spreadsheet would run these, even between quotes. Looking past apostrophes lets the reader
  * take off exactly the one that the writer put on. */
@@ -113,6 +123,30 @@ static size_t find_heading(const GPtrArray *cells, size_t from, const char *head
     return ABSENT;
 }
 
+bool weft_heading_matches(const char *heading, const char *expression)
+{
+    g_autoptr(GString) bare = g_string_new(NULL);
+    for (; *heading; heading++)
+        if (g_ascii_isalnum(*heading))
+            g_string_append_c(bare, *heading);
+    g_autofree char *whole = g_strdup_printf("^(?:%s)$", expression);
+    return g_regex_match_simple(whole, bare->str, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool weft_is_total(const char *cell)
+{
+    return weft_heading_matches(cell, ".*totals?|(sub|grand)?total.*|sum|summe|gesamt");
+}
+
+static size_t find_column(const GPtrArray *cells, const WeftCsvColumn *column)
+{
+    size_t place = find_heading(cells, 0, column->heading);
+    for (size_t i = 0; place == ABSENT && column->also && i < cells->len; i++)
+        if (weft_heading_matches(cells->pdata[i], column->also))
+            place = i;
+    return place;
+}
+
 typedef struct {
     Scanner start;
     size_t found, required; /* headings */
@@ -122,7 +156,7 @@ static size_t count_required(const GPtrArray *cells, const WeftCsvColumn *column
 {
     size_t found = 0;
     for (size_t i = 0; cells && i < count; i++)
-        found += columns[i].is_required && find_heading(cells, 0, columns[i].heading) != ABSENT;
+        found += columns[i].is_required && find_column(cells, &columns[i]) != ABSENT;
     return found;
 }
 
@@ -169,12 +203,45 @@ static bool check_no_other_unit(const WeftCsv *csv, const GPtrArray *header, siz
     return true;
 }
 
+static bool is_placed(const WeftCsv *csv, const size_t *places, size_t place)
+{
+    for (size_t i = 0; i < csv->column_count; i++)
+        if (places[i] == place)
+            return true;
+    return false;
+}
+
+static bool column_holds(Scanner below, size_t place, bool (*holds)(const char *cell))
+{
+    bool has_any = false;
+    for (int row = 0; row < SAMPLED_ROWS && *below.at; row++) {
+        g_autoptr(GPtrArray) cells = scan_row(&below);
+        const char *cell = cells && place < cells->len ? cells->pdata[place] : "";
+        if (!cells || (*cell && !holds(cell)))
+            return false;
+        has_any |= *cell != '\0';
+    }
+    return has_any;
+}
+
+static void place_by_content(WeftCsv *csv, const GPtrArray *header, Scanner below, size_t *places)
+{
+    for (size_t i = 0; i < csv->column_count; i++) {
+        bool (*holds)(const char *) = csv->columns[i].holds;
+        for (size_t place = 0; holds && places[i] == ABSENT && place < header->len; place++)
+            if (!is_placed(csv, places, place) && column_holds(below, place, holds))
+                places[i] = place;
+        const char *heading = places[i] == ABSENT ? "" : header->pdata[places[i]];
+        g_ptr_array_add(csv->headings, g_string_chunk_insert_const(csv->strings, heading));
+    }
+}
+
 static bool place_columns(const WeftCsv *csv, const GPtrArray *header, size_t line, size_t *places,
                           GError **error)
 {
     for (size_t i = 0; i < csv->column_count; i++) {
         const char *heading = csv->columns[i].heading;
-        places[i] = find_heading(header, 0, heading);
+        places[i] = find_column(header, &csv->columns[i]);
         if (places[i] == ABSENT && csv->columns[i].is_required)
             return weft_refuse_line(error, csv->text, line, "the header has no column '%s'; add it",
                                     heading);
@@ -240,7 +307,14 @@ static char find_decimal_mark(const WeftCsv *csv)
 bool weft_csv_real(const WeftCsv *csv, size_t row, size_t column, double *value, GError **error)
 {
     const char *text = weft_csv_text(csv, row, column);
+    const char *unit = csv->columns[column].unit;
     g_autofree char *bare = without_spaces_and_currency(text);
+    size_t length = strlen(bare), unit_length = unit ? strlen(unit) : 0;
+    if (unit && length > unit_length &&
+        g_ascii_strcasecmp(bare + length - unit_length, unit) == 0) {
+        bare[length - unit_length] = '\0';
+        g_strchomp(bare);
+    }
     double by_point = read_number(bare, '.'), by_comma = read_number(bare, ',');
     if (isnan(by_point) && isnan(by_comma))
         return weft_csv_refuse(error, csv, row, column,
@@ -283,12 +357,47 @@ static void add_row(WeftCsv *csv, const GPtrArray *cells, const size_t *places, 
         const char *cell = places[i] < cells->len ? cells->pdata[places[i]] : "";
         g_ptr_array_add(csv->cells, g_string_chunk_insert(csv->strings, cell));
     }
-    g_array_append_val(csv->lines, line);
+    Row row = { line, csv->headings->len - csv->column_count };
+    g_array_append_val(csv->rows, row);
+}
+
+/* The places of the columns that are neither read nor remarks. */
+static GArray *find_unread(const WeftCsv *csv, const GPtrArray *header, const size_t *places)
+{
+    GArray *unread = g_array_new(false, false, sizeof(size_t));
+    for (size_t place = 0; place < header->len; place++)
+        if (!is_placed(csv, places, place) && !weft_heading_matches(header->pdata[place], REMARKS))
+            g_array_append_val(unread, place);
+    return unread;
+}
+
+/* A column counts from its first cell that is not empty, and then leaves `unread`. */
+static void note_unread(WeftCsv *csv, const GPtrArray *header, const GPtrArray *cells,
+                        GArray *unread)
+{
+    for (guint i = 0; i < unread->len && csv->unread->len <= MOST_UNREAD_NAMED;) {
+        size_t place = g_array_index(unread, size_t, i);
+        if (place >= cells->len)
+            return;
+        if (!*(const char *)cells->pdata[place]) {
+            i++;
+            continue;
+        }
+        const char *heading = header->pdata[place];
+        g_autofree char *name =
+            *heading ? g_strdup_printf("'%s'", heading) : g_strdup_printf("number %zu", place + 1);
+        char *kept = g_string_chunk_insert_const(csv->strings, name);
+        if (!g_ptr_array_find(csv->unread, kept, NULL))
+            g_ptr_array_add(csv->unread, kept);
+        g_array_remove_index(unread, i);
+    }
 }
 
 static bool read_rows(WeftCsv *csv, Header header, GError **error)
 {
     g_autofree size_t *places = g_new0(size_t, csv->column_count);
+    g_autoptr(GPtrArray) headings = NULL;
+    g_autoptr(GArray) unread = NULL;
     size_t width = 0;
     for (Scanner scanner = header.start; *scanner.at;) {
         size_t line = scanner.line;
@@ -302,6 +411,11 @@ static bool read_rows(WeftCsv *csv, Header header, GError **error)
             width = cells->len;
             if (!place_columns(csv, cells, line, places, error))
                 return false;
+            place_by_content(csv, cells, scanner, places);
+            g_clear_pointer(&headings, g_ptr_array_unref);
+            g_clear_pointer(&unread, g_array_unref);
+            headings = g_ptr_array_ref(cells);
+            unread = find_unread(csv, cells, places);
         } else if (!is_blank_from(cells, width)) {
             return weft_refuse_line(error, csv->text, line,
                                     "this row has more cells than the header's %zu; put quotes "
@@ -309,6 +423,7 @@ static bool read_rows(WeftCsv *csv, Header header, GError **error)
                                     width);
         } else if (!is_blank_from(cells, 0)) {
             add_row(csv, cells, places, line);
+            note_unread(csv, headings, cells, unread);
         }
     }
     return true;
@@ -326,7 +441,9 @@ WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_
         .separator = header.start.separator,
         .strings = g_string_chunk_new(1 << 16),
         .cells = g_ptr_array_new(),
-        .lines = g_array_new(false, false, sizeof(size_t)),
+        .rows = g_array_new(false, false, sizeof(Row)),
+        .headings = g_ptr_array_new(),
+        .unread = g_ptr_array_new(),
     };
     if (!(header.found ? read_rows(csv, header, error) : refuse_missing_header(csv, error)))
         return NULL;
@@ -340,18 +457,39 @@ void weft_csv_free(WeftCsv *csv)
         return;
     g_string_chunk_free(csv->strings);
     g_ptr_array_unref(csv->cells);
-    g_array_unref(csv->lines);
+    g_array_unref(csv->rows);
+    g_ptr_array_unref(csv->headings);
+    g_ptr_array_unref(csv->unread);
     g_free(csv);
 }
 
 size_t weft_csv_row_count(const WeftCsv *csv)
 {
-    return csv->lines->len;
+    return csv->rows->len;
 }
 
 size_t weft_csv_line(const WeftCsv *csv, size_t row)
 {
-    return g_array_index(csv->lines, size_t, row);
+    return g_array_index(csv->rows, Row, row).line;
+}
+
+char *weft_csv_describe_unread(const WeftCsv *csv)
+{
+    guint count = csv->unread->len;
+    if (count == 0)
+        return NULL;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < count; i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "",
+                               i < MOST_UNREAD_NAMED ? (const char *)csv->unread->pdata[i]
+                                                     : "and more");
+    return g_strdup_printf("the column%s %s of %s %s not read", count == 1 ? "" : "s", list->str,
+                           csv->text->name, count == 1 ? "is" : "are");
+}
+
+const char *weft_csv_heading(const WeftCsv *csv, size_t row, size_t column)
+{
+    return csv->headings->pdata[g_array_index(csv->rows, Row, row).first_heading + column];
 }
 
 const char *weft_csv_text(const WeftCsv *csv, size_t row, size_t column)

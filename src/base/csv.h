@@ -11,12 +11,17 @@ typedef struct {
     bool is_required;
     /* Such as "length". Without this column, a heading that begins so is refused, not left out. */
     const char *quantity;
+    /* Without this heading, another will do if its letters and digits match this expression. */
+    const char *also;
+    /* Failing that, so will a column whose first cells all pass this test. */
+    bool (*holds)(const char *cell);
+    const char *unit; /* that may follow a number */
 } WeftCsvColumn;
 
 typedef struct WeftCsv WeftCsv;
 
 /* Reads the rows below the header, which may be parted by commas, semicolons or tabs. Titles above
- * it, blank rows and other columns are left out. The text and the columns must outlive the table;
+ * it and blank rows are left out. The text and the columns must outlive the table;
  * below, `column` is an index into them. */
 WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_t column_count,
                        GError **error);
@@ -25,6 +30,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftCsv, weft_csv_free)
 
 size_t weft_csv_row_count(const WeftCsv *csv);
 size_t weft_csv_line(const WeftCsv *csv, size_t row);
+
+/* A warning that names the other columns that hold more than remarks, or NULL. */
+char *weft_csv_describe_unread(const WeftCsv *csv);
+
+/* As the header above this row spells it; "" if it lacks the column. */
+const char *weft_csv_heading(const WeftCsv *csv, size_t row, size_t column);
 
 /* Without surrounding blanks; "" if the cell or its column is missing. The table owns it. */
 const char *weft_csv_text(const WeftCsv *csv, size_t row, size_t column);
@@ -40,3 +51,9 @@ bool weft_csv_refuse(GError **error, const WeftCsv *csv, size_t row, size_t colu
 
 /* Appends one cell that a spreadsheet will take as text, and weft_csv_text gives back. */
 void weft_csv_write_text(GString *out, const char *text);
+
+/* Whether the letters and digits of a heading match all of an expression, in any letter case. */
+bool weft_heading_matches(const char *heading, const char *expression);
+
+/* Whether a cell labels a row of sums: "Total", "Subtotal:", "Grand total". */
+bool weft_is_total(const char *cell);

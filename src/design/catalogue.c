@@ -1,6 +1,7 @@
 #include "design/catalogue.h"
 
 #include "base/csv.h"
+#include "base/findings.h"
 
 #include <math.h>
 
@@ -15,10 +16,15 @@ enum {
 };
 
 static const WeftCsvColumn columns[] = {
-    [KIND] = { "kind", .is_required = true },   [NAME] = { "name", .is_required = true },
-    [PORTS] = { .heading = "ports" },           [LENGTH] = { "length_m", .quantity = "length" },
-    [PRICE] = { "price", .is_required = true }, [POWER] = { "power_w", .quantity = "power" },
-    [RACK_UNITS] = { .heading = "rack_units" },
+    [KIND] = { "kind", .is_required = true, .also = "type|category" },
+    [NAME] = { "name", .is_required = true, .also = "product|item|description" },
+    [PORTS] = { "ports", .also = "portcount|numberofports|radix" },
+    [LENGTH] = { "length_m", .quantity = "length",
+                 .also = "(cable)?length(in)?(m|metres|meters)|reachm", .unit = "m" },
+    [PRICE] = { "price", .is_required = true,
+                .also = "(unit|list)?(price|cost)(each|usd|eur|gbp|chf|jpy|cny)?" },
+    [POWER] = { "power_w", .quantity = "power", .also = "(power(in)?)?watts?", .unit = "W" },
+    [RACK_UNITS] = { "rack_units", .also = "r?u|heightr?u|rackunit", .unit = "U" },
 };
 
 /* Keeps every total finite. */
@@ -74,12 +80,23 @@ static bool read_product(const WeftCsv *csv, size_t row, WeftProduct *product, G
     return true;
 }
 
+/* A total, a heading within the table, or a note below it. */
+static bool is_remark(const WeftCsv *csv, size_t row)
+{
+    const char *kind = weft_csv_text(csv, row, KIND), *name = weft_csv_text(csv, row, NAME);
+    WeftPartKind known;
+    if (read_kind(csv, row, &known, NULL))
+        return false;
+    return (!*kind && !*name) || weft_is_total(*kind ? kind : name) ||
+           !*weft_csv_text(csv, row, PRICE);
+}
+
 static void clear_product(void *product)
 {
     g_free(((WeftProduct *)product)->name);
 }
 
-GArray *weft_catalogue_read(const char *path, GError **error)
+GArray *weft_catalogue_read(const char *path, json_t *warnings, GError **error)
 {
     g_autoptr(WeftText) text = weft_text_read(path, error);
     g_autoptr(WeftCsv) csv =
@@ -89,6 +106,8 @@ GArray *weft_catalogue_read(const char *path, GError **error)
     g_autoptr(GArray) catalogue = g_array_new(false, false, sizeof(WeftProduct));
     g_array_set_clear_func(catalogue, clear_product);
     for (size_t row = 0; row < weft_csv_row_count(csv); row++) {
+        if (is_remark(csv, row))
+            continue;
         WeftProduct product;
         if (!read_product(csv, row, &product, error))
             return NULL;
@@ -98,6 +117,9 @@ GArray *weft_catalogue_read(const char *path, GError **error)
         weft_refuse(error, "%s lists no products; add a row for each below the header", text->name);
         return NULL;
     }
+    g_autofree char *unread = weft_csv_describe_unread(csv);
+    if (unread)
+        weft_add_finding(warnings, "unread-columns", "%s", unread);
     return g_steal_pointer(&catalogue);
 }
 

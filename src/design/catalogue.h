@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <jansson.h>
+
 typedef enum {
     WEFT_PART_SWITCH,
     WEFT_PART_ADAPTER,
@@ -24,7 +26,7 @@ typedef struct {
 } WeftProduct;
 
 /* An array that owns its WeftProduct. */
-GArray *weft_catalogue_read(const char *path, GError **error);
+GArray *weft_catalogue_read(const char *path, json_t *warnings, GError **error);
 
 /* The cheapest product with at least these ports and this length, or NULL. An infinite length asks
  * for the longest. */

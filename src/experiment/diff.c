@@ -71,6 +71,29 @@ static void warn_of_other_ports(json_t *warnings, json_t *differences)
                          in_ports, count);
 }
 
+static bool states_rates(const WeftFabric *fabric)
+{
+    for (uint32_t i = 0; i < fabric->link_type_count; i++)
+        if (fabric->link_types[i].bits_per_s > 0)
+            return true;
+    return false;
+}
+
+static void warn_of_missing_rates(json_t *warnings, const WeftSubject *planned,
+                                  const WeftSubject *found)
+{
+    if ((states_rates(planned->fabric) || planned_rate(planned->settings) > 0) &&
+        !states_rates(found->fabric))
+        weft_add_finding(warnings, "rates-not-compared",
+                         "%s states no rates, so slow cables would not show", found->name);
+    else if (states_rates(found->fabric) && !states_rates(planned->fabric) &&
+             planned_rate(planned->settings) == 0)
+        weft_add_finding(
+            warnings, "rates-not-compared",
+            "%s states no rates, so slow cables would not show; give the planned one as link.rate",
+            planned->name);
+}
+
 bool weft_diff_check_memory(const WeftSubject *planned, const WeftSubject *found, GError **error)
 {
     const double bytes_a_port = 85; /* measured on tori, with the fabrics themselves */
@@ -91,6 +114,7 @@ json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ign
     add_warnings_of(warnings, planned);
     add_warnings_of(warnings, found);
     warn_of_other_ports(warnings, differences);
+    warn_of_missing_rates(warnings, planned, found);
     if (count)
         weft_add_finding(faults, "differs", "%s has %zu difference%s from %s", found->name, count,
                          count == 1 ? "" : "s", planned->name);

@@ -5,8 +5,11 @@
 #include "experiment/registry.h"
 #include "experiment/route_source.h"
 #include "fabric/distance.h"
+#include "fabric/formats/format.h"
+#include "fabric/inventory.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
+#include "machines/infiniband/link/opensm_conf.h"
 #include "routing/check.h"
 #include "routing/service_levels.h"
 
@@ -61,18 +64,65 @@ static void warn_of_risks(const WeftRouting *routing, json_t *warnings)
     }
 }
 
+/* Only ibnetdiscover's own format states the LMC. In the others it shows in the hosts' LIDs, which
+ * are multiples of its power of two, with no switch's between. */
+static uint32_t lmc_shown_by_lids(const WeftFabric *fabric)
+{
+    const uint32_t most_lmc = 7;
+    if (!fabric->inventory ||
+        g_strcmp0(fabric->inventory->format, weft_ibnetdiscover_format.name) == 0)
+        return 0;
+    const WeftIdentity *devices = fabric->inventory->devices;
+    uint32_t lmc = most_lmc;
+    g_autofree uint16_t *host_below = g_new0(uint16_t, UINT16_MAX + 1); /* or at each LID */
+    uint32_t addressed = 0;
+    for (uint32_t device = fabric->switch_count; device < weft_device_count(fabric); device++) {
+        uint16_t lid = devices[device].lid;
+        if (lid == 0 || lid == UINT16_MAX)
+            continue;
+        lmc = MIN(lmc, (uint32_t)__builtin_ctz(lid));
+        host_below[lid] = lid;
+        addressed++;
+    }
+    for (uint32_t lid = 1; lid <= UINT16_MAX; lid++)
+        host_below[lid] = MAX(host_below[lid], host_below[lid - 1]);
+    for (uint32_t device = 0; device < fabric->switch_count; device++) {
+        uint32_t lid = devices[device].lid, gap = lid - host_below[lid];
+        if (host_below[lid])
+            lmc = MIN(lmc, g_bit_storage(gap) - 1);
+    }
+    return addressed > 1 ? lmc : 0;
+}
+
+static uint32_t choose_lmc(const WeftSubject *subject, json_t *warnings)
+{
+    g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
+    uint32_t shown = lmc_shown_by_lids(subject->fabric);
+    g_autofree char *text = g_strdup_printf("%u", shown);
+    weft_settings_suggest(settings, "infiniband.lmc", text);
+    weft_ib_suggest_opensm_lmc(settings);
+    uint32_t lmc = (uint32_t)weft_settings_count(settings, "infiniband.lmc");
+    if (shown && lmc == shown && weft_settings_is_initial(subject->settings, "infiniband.lmc"))
+        weft_add_finding(warnings, "lmc-inferred",
+                         "the dump does not state the LMC, but its LIDs show %u, so each host has "
+                         "%u entries; if it is another, set infiniband.lmc",
+                         lmc, 1u << lmc);
+    return lmc;
+}
+
 static WeftRoutedFabric *route_with(const WeftSubject *subject, const char *if_auto, GError **error)
 {
     g_autoptr(WeftRoutedFabric) routed = g_new0(WeftRoutedFabric, 1);
     routed->testbed = prepare_for_tables(subject, if_auto, error);
     if (!routed->testbed)
         return NULL;
-    uint32_t lmc = (uint32_t)weft_settings_count(subject->settings, "infiniband.lmc");
-    routed->dump = weft_table_dump_new(routed->testbed->routing, lmc, error);
+    routed->document = start_document(routed->testbed);
+    json_t *warnings = json_object_get(routed->document, "warnings");
+    routed->dump =
+        weft_table_dump_new(routed->testbed->routing, choose_lmc(subject, warnings), error);
     if (!routed->dump)
         return NULL;
-    routed->document = start_document(routed->testbed);
-    warn_of_risks(routed->testbed->routing, json_object_get(routed->document, "warnings"));
+    warn_of_risks(routed->testbed->routing, warnings);
     return g_steal_pointer(&routed);
 }
 
@@ -80,6 +130,12 @@ static WeftRoutedFabric *route_with(const WeftSubject *subject, const char *if_a
  */
 WeftRoutedFabric *weft_route_fabric(const WeftSubject *subject, GError **error)
 {
+    g_auto(GStrv) engines = weft_ib_opensm_engines(subject->settings);
+    for (char **engine = engines; *engine; engine++) {
+        WeftRoutedFabric *configured = route_with(subject, *engine, NULL);
+        if (configured)
+            return configured;
+    }
     WeftRoutedFabric *own = subject->fabric->shape != WEFT_SHAPE_IRREGULAR &&
                                     weft_settings_is_auto(subject->settings, "routing.algorithm")
                                 ? route_with(subject, NULL, NULL)

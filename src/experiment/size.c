@@ -234,8 +234,10 @@ json_t *weft_size(const WeftRegistry *registry, json_t *options, const char *con
     if (!weft_size_request_read(&request, options, error))
         return NULL;
     g_autoptr(WeftSettings) settings = read_settings(registry, assignments, error);
-    g_autoptr(GArray) catalogue =
-        settings && request.catalogue ? weft_catalogue_read(request.catalogue, error) : NULL;
+    g_autoptr(json_t) of_catalogue = json_array();
+    g_autoptr(GArray) catalogue = settings && request.catalogue
+                                      ? weft_catalogue_read(request.catalogue, of_catalogue, error)
+                                      : NULL;
     g_autoptr(GArray) designs = weft_designs_new();
     g_autoptr(json_t) rows = json_array();
     if (!settings || (request.catalogue && !catalogue) ||
@@ -258,6 +260,7 @@ json_t *weft_size(const WeftRegistry *registry, json_t *options, const char *con
         json_pack("{so ss? sO so}", "request", echo_request(options, assignments), "ranked_by",
                   request.needs.nodes ? weft_rank_name_at(request.rank) : NULL, "designs", rows,
                   "warnings", list_warnings(rows, &request, settings)));
+    json_array_extend(json_object_get(document, "warnings"), of_catalogue);
     json_object_set_new(document, "chosen", chosen ? json_integer(chosen) : json_null());
     if (request.simulates &&
         !weft_simulate_designs(document, registry, assignments, run_options, error))

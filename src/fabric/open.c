@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "fabric/builder.h"
 #include "fabric/formats/format.h"
+#include "fabric/formats/spellings.h"
 #include "fabric/generators/generator.h"
 #include "fabric/inventory.h"
 
@@ -14,10 +15,26 @@ static const WeftFormat *const formats[] = {
 
 /* Files that users may well bring, and that must not pass for edge lists. */
 static const struct {
-    const char *what, *key, *signature;
-} companion_files[] = {
+    const char *what, *key, *signature; /* no key takes a format that weft does not read */
+} other_files[] = {
     { "forwarding tables", "routing.tables", "^\\h*Unicast lids |dump_ucast_routes: Switch" },
     { "a node-name map", "fabric.names", "^\\h*0x[0-9a-f]{1,16}\\h+\"" },
+    { "OpenSM's options", "infiniband.opensm_conf",
+      "^\\h*(?:qos|congestion_control|reassign_lids)\\h+(?:TRUE|FALSE)\\b|^\\h*(?:qos_\\w*(?:sl2vl|"
+      "vlarb_\\w+)|routing_engine|sm_priority|sweep_interval|max_op_vls)\\h" },
+    { "partitions", "infiniband.partitions_conf", "^\\h*\\w*\\h*=\\h*0x[0-9a-f]+\\h*[,:]" },
+    { "service levels", "routing.service_levels", "^\\h*0x[0-9a-f]{16}\\h+\\d+\\h+\\d+\\h*$" },
+    { "a trace", "traffic.file", "^\\h*num_ranks\\h+\\d|^Nodes \\d+\\s+Connections \\d" },
+    { "Slurm's topology.yaml", NULL, "^\\h*-\\h+topology:" },
+    { "ibdiagnet's database", NULL, "^START_(?:NODES|LINKS)\\b" },
+    { "a subnet.lst", NULL, "^\\{ (?:SW|CA)\\S* Ports:" },
+    { "OpenSM's guid2lid", NULL, "^0x[0-9a-f]{16} 0x[0-9a-f]{4} 0x[0-9a-f]{4}$" },
+    { "a Matrix Market file", NULL, "^%%MatrixMarket" },
+    { "a DIMACS graph", NULL, "^p\\h+[a-z]+\\h+\\d+\\h+\\d+\\h*$" },
+    { "a Pajek network", NULL, "^\\*(?:Vertices|Edges|Arcs)\\b" },
+    { "a Graphviz or GML graph", NULL, "^\\h*(?:strict\\h+)?(?:di)?graph\\b[^\\n{[]*\\s?[{[]" },
+    { "XML", NULL, "^\\h*<(?:\\?xml|graphml|gexf)" },
+    { "BookSim's anynet file", NULL, "^router\\h+\\d+\\h+(?:node|router)\\h+\\d" },
 };
 
 static bool has_signature(const WeftText *text, const char *signature)
@@ -36,6 +53,24 @@ static bool check_memory(const WeftText *text, GError **error)
     return weft_memory_check((double)lines.number * bytes_a_line, text->name, error);
 }
 
+static bool check_is_no_other_file(const WeftText *text, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(other_files); i++) {
+        if (!has_signature(text, other_files[i].signature))
+            continue;
+        if (!other_files[i].key)
+            return weft_refuse(error,
+                               "%s is %s, which weft does not read; give the output of "
+                               "ibnetdiscover, a topology.conf, a cable list or an edge list",
+                               text->name, other_files[i].what);
+        return weft_refuse(error,
+                           "%s holds %s and no cables; give the output of ibnetdiscover as the "
+                           "fabric, and add %s=%s",
+                           text->name, other_files[i].what, other_files[i].key, text->name);
+    }
+    return true;
+}
+
 static WeftFabric *read_fabric(const WeftText *text, WeftNameMap *names, GError **error)
 {
     if (!check_memory(text, error))
@@ -44,18 +79,13 @@ static WeftFabric *read_fabric(const WeftText *text, WeftNameMap *names, GError 
     while (index + 1 < G_N_ELEMENTS(formats) && !has_signature(text, formats[index]->signature))
         index++;
     const WeftFormat *format = formats[index];
-    for (size_t i = 0; !format->signature && i < G_N_ELEMENTS(companion_files); i++) {
-        if (has_signature(text, companion_files[i].signature)) {
-            weft_refuse(error,
-                        "%s holds %s and no cables; give the output of ibnetdiscover as the "
-                        "fabric, and add %s=%s",
-                        text->name, companion_files[i].what, companion_files[i].key, text->name);
-            return NULL;
-        }
-    }
+    if (!format->signature && !check_is_no_other_file(text, error))
+        return NULL;
     WeftFabric *fabric = format->read(text, names, error);
-    if (fabric)
-        fabric->inventory->format = format->name;
+    if (!fabric)
+        return NULL;
+    fabric->inventory->format = format->name;
+    weft_warn_of_like_names(fabric);
     return fabric;
 }
 
@@ -69,6 +99,11 @@ WeftFabric *weft_fabric_read_named(const WeftText *text, const WeftText *name_ma
     g_autoptr(WeftNameMap) names =
         check_memory(name_map, error) ? weft_name_map_read(name_map, error) : NULL;
     WeftFabric *fabric = names ? read_fabric(text, names, error) : NULL;
+    if (fabric && names->first_idle_line)
+        weft_add_warning(fabric, "name-passed-over", WEFT_NONE,
+                         "%s:%zu gives no name, or a second one; as in the InfiniBand tools, a "
+                         "GUID keeps its first",
+                         name_map->name, names->first_idle_line);
     if (fabric && !names->was_used)
         weft_add_warning(fabric, "names-unused", WEFT_NONE,
                          "%s renames nothing: none of its GUIDs is in %s", name_map->name,

@@ -275,7 +275,7 @@ static void bad_files(void **state)
           "f:2: no line defines the switch 'b'" },
         { "SwitchName=a Nodes=n1\nSwitchName=a Nodes=n2", "f:2: line 1 already defines" },
         { "SwitchName=a Switches=a", "lists itself" },
-        { "SwitchName=a", "either Nodes or Switches" },
+        { "SwitchName=a Nodes=n Switches=b", "either Nodes or Switches" },
         { "SwitchName=a Node=n1", "did you mean 'Nodes'" },
         { "SwitchName=a Nodes=n1, n2", "'n2' is no KEY=VALUE" },
         { "SwitchName=a Nodes=n[1-", "f:1: the host list" },
@@ -310,13 +310,14 @@ static char *names_under(const char *dump, const char *map)
 static void name_maps(void **state)
 {
     static const char *const cases[][3] = {
-        { PORTS, "# c\n0x100\t\"top #1\" # c\n0X0200 n1 HCA-1", "top #1|n1 HCA-1|n1|" },
+        { PORTS, "# c\n0x100\t\"top #1\" # c\n0X0200 n1 HCA-1", "top|n1 HCA-1|n1|" },
         { PORTS, "0x201 \"n2\"", "s|n2|n2|" },
         { PORTS, "0x999 \"x\"", "s|a|a|names-unused" },
         { "SwitchName=s Nodes=0xa1", "0xa1 \"n3 mlx5_0\"", "s|n3 mlx5_0|n3|" },
-        { PORTS, "0x100 \"a\"\n0x100 \"b\"", "m:2: 0x100 is already named" },
-        { PORTS, "0x100 \"cut", "m:1: a line of a node-name map" },
-        { PORTS, "0x100 \"\"", "m:1: a name has" },
+        { PORTS, "0x100 \"a\"\n0x100 \"b\"", "a|" },
+        { PORTS, "0x100 \"cut", "cut|" },
+        { PORTS, "0x100\"a\"", "m:1: a line of a node-name map" },
+        { PORTS, "0x100 \"\"", "m is no node-name map" },
         { PORTS, "leaf spine", "m is no node-name map" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -61,7 +61,6 @@ static void edge_lists(void **state)
 static void bad_files(void **state)
 {
     static const char *const cases[][2] = {
-        { "0 1 2.5", "f:1: the number 2.5 has no unit" },
         { "My graph\n0 1\n1 2", "f:1: 'My graph' looks like a title" },
         { "0 1\n1 2\nTotal 2", "f:3: 'Total 2' looks like a title" },
         { "3 2\n1 2\n2 3\n", "f:1: '3 2' looks like a title" },

@@ -227,7 +227,8 @@ static bool read_partitions(const char *path, GError **error)
 
 static bool read_catalogue(const char *path, GError **error)
 {
-    g_autoptr(GArray) catalogue = weft_catalogue_read(path, error);
+    g_autoptr(json_t) warnings = json_array();
+    g_autoptr(GArray) catalogue = weft_catalogue_read(path, warnings, error);
     return catalogue;
 }
 

@@ -1,11 +1,18 @@
-/* A table with a row for each cable. Racks, labels, lengths and media are for people, and are not
+/* A table with a row for each cable. Racks, labels and media are for people, and are not
  * read. */
 #include "fabric/formats/cable_list.h"
 
+#include "fabric/builder.h"
 #include "fabric/formats/format.h"
+#include "fabric/formats/link_cells.h"
 #include "fabric/formats/subnet.h"
 
 #include <math.h>
+
+static bool is_rate(const char *cell)
+{
+    return weft_parse_rate_cell(cell, "", &(WeftLinkType){ 0 }, NULL);
+}
 
 const WeftCsvColumn weft_cable_columns[] = {
     { .heading = "cable" },
@@ -23,12 +30,13 @@ const WeftCsvColumn weft_cable_columns[] = {
     { .heading = "to_label" },
     { "to_kind", .is_required = true },
     { .heading = "to_ports" },
-    { .heading = "length_m" },
+    { "length_m", .also = "(cable)?length(in)?(m|metres|meters)", .unit = "m" },
     { .heading = "medium" },
-    { .heading = "rate" },
-    { "delay_ns", .quantity = "delay" },
-    { .heading = "node" },
-    { .heading = "class" },
+    { "rate", .also = WEFT_RATE_HEADING, .holds = is_rate },
+    { "delay_ns", .also = WEFT_DELAY_HEADING, .quantity = "delay", .unit = "ns" },
+    { "node", .also = "nodename|hostname|machine" },
+    { "class", .also = "(host|node)class" },
+    { "width", .also = "(link|active)width|lanes" },
 };
 
 const char *weft_cable_end_kind(size_t kind)
@@ -46,11 +54,56 @@ typedef struct {
     WeftSubnet *subnet;
     const WeftCsv *csv;
     size_t row;
+    GHashTable *spellings; /* the first of each name, by its lower case; NULL if it is several's */
+    GHashTable *rates;     /* the WeftLinkType of each that has been read */
+    WeftTally respelt, odd_lengths;
 } Reader;
 
 static const char *cell(const Reader *reader, size_t column)
 {
     return weft_csv_text(reader->csv, reader->row, column);
+}
+
+static char *lower_case(const char *name)
+{
+    return g_utf8_casefold(name, -1);
+}
+
+/* Leaf1 is leaf1, unless they are of two kinds or both use one port. */
+static void gather_spellings(Reader *reader)
+{
+    g_autoptr(GHashTable) users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) kinds = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t end = 0; end < 2 * weft_csv_row_count(reader->csv); end++) {
+        size_t side = end % 2 ? WEFT_CABLE_TO : WEFT_CABLE_FROM;
+        reader->row = end / 2;
+        const char *name = cell(reader, side + WEFT_END_DEVICE),
+                   *kind = cell(reader, side + WEFT_END_KIND);
+        char *lower = lower_case(name);
+        char *port = g_strjoin("\n", lower, cell(reader, side + WEFT_END_PORT), NULL);
+        const char *user = g_hash_table_lookup(users, port);
+        g_hash_table_insert(users, port, (char *)name);
+        void *first = NULL;
+        if (!g_hash_table_lookup_extended(reader->spellings, lower, NULL, &first)) {
+            first = (char *)name;
+            g_hash_table_insert(kinds, first, (char *)kind);
+        }
+        if (first && ((user && !g_str_equal(user, name)) ||
+                      g_ascii_strcasecmp(g_hash_table_lookup(kinds, first), kind) != 0))
+            first = NULL;
+        g_hash_table_insert(reader->spellings, lower, first);
+    }
+}
+
+static const char *device_name(Reader *reader, size_t side)
+{
+    const char *name = cell(reader, side + WEFT_END_DEVICE);
+    g_autofree char *lower = lower_case(name);
+    const char *first = g_hash_table_lookup(reader->spellings, lower);
+    if (!first || g_str_equal(first, name))
+        return name;
+    weft_tally(&reader->respelt, weft_csv_line(reader->csv, reader->row));
+    return first;
 }
 
 static bool read_choice(const Reader *reader, size_t column, WeftNameAt *names, const char *what,
@@ -69,9 +122,9 @@ static bool read_port_number(const Reader *reader, size_t column, uint32_t *numb
                             "ports are numbered from 1 to %d, not %u", WEFT_MAX_RADIX, *number));
 }
 
-static WeftRecord *read_device(const Reader *reader, size_t side, GError **error)
+static WeftRecord *read_device(Reader *reader, size_t side, GError **error)
 {
-    const char *name = cell(reader, side + WEFT_END_DEVICE);
+    const char *name = device_name(reader, side);
     size_t kind = 0;
     if (!*name) {
         weft_csv_refuse(error, reader->csv, reader->row, side + WEFT_END_DEVICE,
@@ -106,7 +159,7 @@ static bool read_host(const Reader *reader, WeftIdentity *stated, GError **error
     return true;
 }
 
-static bool read_end(const Reader *reader, size_t side, WeftCableEnd *end, GError **error)
+static bool read_end(Reader *reader, size_t side, WeftCableEnd *end, GError **error)
 {
     uint32_t ports = 0;
     end->line = weft_csv_line(reader->csv, reader->row);
@@ -124,17 +177,61 @@ static bool read_end(const Reader *reader, size_t side, WeftCableEnd *end, GErro
     return end->record->kind != WEFT_RECORD_ADAPTER || read_host(reader, &end->stated, error);
 }
 
-static bool read_link_type(const Reader *reader, WeftLinkType *type, GError **error)
+static bool read_rate(const Reader *reader, WeftLinkType *type, GError **error)
 {
-    const double longest_delay_ns = 1e9;
-    const char *rate = cell(reader, WEFT_CABLE_RATE);
+    const char *speed = cell(reader, WEFT_CABLE_RATE), *width = cell(reader, WEFT_CABLE_WIDTH);
+    const char *heading = weft_csv_heading(reader->csv, reader->row, WEFT_CABLE_RATE);
+    if (!*speed)
+        return true;
+    g_autofree char *key = g_strjoin("\n", heading, speed, width, NULL);
+    const WeftLinkType *known = g_hash_table_lookup(reader->rates, key);
+    if (known) {
+        *type = *known;
+        return true;
+    }
+    g_autofree char *lanes = g_strdup_printf("%.*sx%s", (int)strcspn(width, "xX"), width, speed);
     g_autoptr(GError) cause = NULL;
-    if (*rate && !weft_parse_rate(rate, &type->bits_per_s, &cause))
+    if (!weft_parse_rate_cell(*width && g_ascii_isalpha(*speed) ? lanes : speed, heading, type,
+                              &cause))
         return weft_csv_refuse(error, reader->csv, reader->row, WEFT_CABLE_RATE, "%s",
                                cause->message);
-    weft_parse_link_speed(rate, &type->named, NULL);
-    if (!*cell(reader, WEFT_CABLE_DELAY))
+    if (*width && g_ascii_strtoull(width, NULL, 10) != type->named.width)
+        return weft_csv_refuse(error, reader->csv, reader->row, WEFT_CABLE_WIDTH,
+                               "'%.40s' does not go with the rate '%.40s'; name a lane's speed, "
+                               "such as EDR, or leave the width out",
+                               width, speed);
+    g_hash_table_insert(reader->rates, g_steal_pointer(&key), g_memdup2(type, sizeof *type));
+    return true;
+}
+
+static void derive_delay(Reader *reader, WeftLinkType *type)
+{
+    const double ps_a_metre = 5000, longest_m = 2e8;
+    double length_m = 0;
+    if (!*cell(reader, WEFT_CABLE_LENGTH))
+        return;
+    if (weft_csv_real(reader->csv, reader->row, WEFT_CABLE_LENGTH, &length_m, NULL) &&
+        length_m <= longest_m)
+        type->delay_ps = llround(length_m * ps_a_metre);
+    else
+        weft_tally(&reader->odd_lengths, weft_csv_line(reader->csv, reader->row));
+}
+
+static bool read_delay(Reader *reader, WeftLinkType *type, GError **error)
+{
+    const double longest_delay_ns = 1e9;
+    const char *delay = cell(reader, WEFT_CABLE_DELAY);
+    const char *heading = weft_csv_heading(reader->csv, reader->row, WEFT_CABLE_DELAY);
+    g_autoptr(GError) cause = NULL;
+    if (!*delay) {
+        derive_delay(reader, type);
         return true;
+    }
+    g_autofree char *lower = lower_case(heading);
+    if (!strstr(lower, "ns"))
+        return weft_parse_delay_cell(delay, heading, type, &cause) ||
+               weft_csv_refuse(error, reader->csv, reader->row, WEFT_CABLE_DELAY, "%s",
+                               cause->message);
     double delay_ns = 0;
     if (!weft_csv_real(reader->csv, reader->row, WEFT_CABLE_DELAY, &delay_ns, error))
         return false;
@@ -148,30 +245,63 @@ static bool read_link_type(const Reader *reader, WeftLinkType *type, GError **er
 /* Such as a total of the lengths. */
 static bool is_remark(const Reader *reader)
 {
+    if (*cell(reader, WEFT_CABLE_FROM + WEFT_END_KIND) ||
+        *cell(reader, WEFT_CABLE_TO + WEFT_END_KIND))
+        return false;
+    for (size_t column = 0; column < WEFT_CABLE_COLUMNS; column++)
+        if (weft_is_total(cell(reader, column)))
+            return true;
     for (size_t column = 0; column < WEFT_CABLE_COLUMNS; column++)
         if (weft_cable_columns[column].is_required && *cell(reader, column))
             return false;
     return true;
 }
 
+static bool read_row(Reader *reader, GError **error)
+{
+    WeftCableEnd from = { 0 }, to = { 0 };
+    return is_remark(reader) ||
+           (read_end(reader, WEFT_CABLE_FROM, &from, error) &&
+            read_end(reader, WEFT_CABLE_TO, &to, error) && read_rate(reader, &from.type, error) &&
+            read_delay(reader, &from.type, error) &&
+            weft_subnet_add_cable(reader->subnet, from, to, error));
+}
+
+static void add_warnings(WeftFabric *fabric, const Reader *reader)
+{
+    g_autofree char *unread = weft_csv_describe_unread(reader->csv);
+    if (unread)
+        weft_add_warning(fabric, "unread-columns", WEFT_NONE, "%s", unread);
+    if (reader->respelt.count)
+        weft_add_warning(
+            fabric, "letter-case", WEFT_NONE,
+            "names that differ only in letter case count as one device's (%zu, from line %zu)",
+            reader->respelt.count, reader->respelt.first_line);
+    if (reader->odd_lengths.count)
+        weft_add_warning(fabric, "unknown-length", WEFT_NONE,
+                         "lengths that are not in metres count as unstated (%zu, from line %zu)",
+                         reader->odd_lengths.count, reader->odd_lengths.first_line);
+}
+
 static WeftFabric *read_cable_list(const WeftText *text, G_GNUC_UNUSED WeftNameMap *names,
                                    GError **error)
 {
-    g_autoptr(WeftCsv) csv = weft_csv_read(text, weft_cable_columns, WEFT_CABLE_COLUMNS, error);
+    g_autoptr(WeftCsv) csv =
+        weft_csv_read(text, weft_cable_columns, WEFT_CABLE_READ_COLUMNS, error);
     if (!csv)
         return NULL;
     g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
-    for (Reader reader = { subnet, csv, 0 }; reader.row < weft_csv_row_count(csv); reader.row++) {
-        if (is_remark(&reader))
-            continue;
-        WeftCableEnd from = { 0 }, to = { 0 };
-        if (!read_end(&reader, WEFT_CABLE_FROM, &from, error) ||
-            !read_end(&reader, WEFT_CABLE_TO, &to, error) ||
-            !read_link_type(&reader, &from.type, error) ||
-            !weft_subnet_add_cable(subnet, from, to, error))
+    g_autoptr(GHashTable) spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) rates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Reader reader = { .subnet = subnet, .csv = csv, .spellings = spellings, .rates = rates };
+    gather_spellings(&reader);
+    for (reader.row = 0; reader.row < weft_csv_row_count(csv); reader.row++)
+        if (!read_row(&reader, error))
             return NULL;
-    }
-    return weft_subnet_join(subnet, error) ? weft_subnet_build(subnet, error) : NULL;
+    WeftFabric *fabric = weft_subnet_join(subnet, error) ? weft_subnet_build(subnet, error) : NULL;
+    if (fabric)
+        add_warnings(fabric, &reader);
+    return fabric;
 }
 
 const WeftFormat weft_cable_list_format = {

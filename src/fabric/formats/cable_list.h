@@ -26,9 +26,11 @@ typedef enum {
     WEFT_CABLE_NODE,
     WEFT_CABLE_CLASS,
     WEFT_CABLE_COLUMNS,
+    WEFT_CABLE_WIDTH = WEFT_CABLE_COLUMNS, /* read, but never written */
+    WEFT_CABLE_READ_COLUMNS,
 } WeftCableColumn;
 
-extern const WeftCsvColumn weft_cable_columns[WEFT_CABLE_COLUMNS];
+extern const WeftCsvColumn weft_cable_columns[WEFT_CABLE_READ_COLUMNS];
 
 /* What the kind columns call each WeftRecordKind; NULL past the last. */
 const char *weft_cable_end_kind(size_t kind);

@@ -125,17 +125,50 @@ static bool add_hosts(WeftBuilder *builder, const WeftEdgeList *list, GError **e
                        ((WeftVertex *)list->vertices->pdata[0])->name);
 }
 
+static void add_warnings(WeftFabric *fabric, const WeftEdgeList *list, Listing listing)
+{
+    if (list->unread->len)
+        weft_add_warning(fabric, "unread-columns", WEFT_NONE,
+                         "columns that are not read: %s; a rate or a delay needs its unit, as in "
+                         "100Gb/s or 10ns",
+                         list->unread->str);
+    if (listing == ALL_BOTH_WAYS)
+        weft_add_warning(fabric, "edges-both-ways", WEFT_NONE,
+                         "every edge is listed in both directions, so each pair of lines is one "
+                         "cable; for parallel cables, repeat a line in the same direction");
+    if (listing == SOME_BOTH_WAYS)
+        weft_add_warning(fabric, "edges-repeated-backwards", WEFT_NONE,
+                         "some edges are listed in both directions and some are not, so every "
+                         "line is a cable of its own");
+}
+
+static void clear_extra(void *extra)
+{
+    g_free(((WeftExtra *)extra)->text);
+}
+
 static WeftFabric *read_edge_list(const WeftText *text, G_GNUC_UNUSED WeftNameMap *names,
                                   GError **error)
 {
     g_autoptr(GPtrArray) vertices = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) vertices_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(WeftEdge));
-    WeftEdgeList list = {
-        .text = text, .vertices = vertices, .vertices_by_name = vertices_by_name, .edges = edges
-    };
-    if (!weft_parse_edge_list(&list, error))
+    g_autoptr(GArray) extras = g_array_new(false, false, sizeof(WeftExtra));
+    g_array_set_clear_func(extras, clear_extra);
+    g_autoptr(GString) unread = g_string_new(NULL);
+    WeftEdgeList list = { .text = text,
+                          .vertices = vertices,
+                          .vertices_by_name = vertices_by_name,
+                          .edges = edges,
+                          .unread = unread,
+                          .extras = extras };
+    if (!weft_parse_edge_list(&list, error) || !weft_check_is_edge_list(&list, error))
         return NULL;
+    const WeftExtra *extra = extras->len ? &g_array_index(extras, WeftExtra, 0) : NULL;
+    if (extra)
+        g_string_append_printf(unread, "%sthe one with '%.40s' on line %zu",
+                               unread->len ? ", " : "", extra->text,
+                               g_array_index(edges, WeftEdge, extra->edge).line);
     g_ptr_array_sort(vertices, compare_vertices);
     for (guint i = 0; i < vertices->len; i++)
         ((WeftVertex *)vertices->pdata[i])->device = i;
@@ -150,14 +183,7 @@ static WeftFabric *read_edge_list(const WeftText *text, G_GNUC_UNUSED WeftNameMa
     add_switches_and_cables(&builder, &list);
     bool has_hosts = add_hosts(&builder, &list, error);
     g_autoptr(WeftFabric) fabric = weft_builder_finish(&builder);
-    if (listing == ALL_BOTH_WAYS)
-        weft_add_warning(fabric, "edges-both-ways", WEFT_NONE,
-                         "every edge is listed in both directions, so each pair of lines is one "
-                         "cable; for parallel cables, repeat a line in the same direction");
-    if (listing == SOME_BOTH_WAYS)
-        weft_add_warning(fabric, "edges-repeated-backwards", WEFT_NONE,
-                         "some edges are listed in both directions and some are not, so every "
-                         "line is a cable of its own");
+    add_warnings(fabric, &list, listing);
     return has_hosts ? g_steal_pointer(&fabric) : NULL;
 }
 

@@ -17,13 +17,27 @@ typedef struct {
     size_t line;
 } WeftEdge;
 
+/* A field that no header explains, and that is neither rate nor delay. */
+typedef struct {
+    char *text;
+    guint edge;
+} WeftExtra;
+
 typedef struct {
     const WeftText *text;
     GPtrArray *vertices;
     GHashTable *vertices_by_name;
     GArray *edges;
     uint32_t hosts_on_each;
+    bool has_header, places_hosts; /* which no other format does */
+    GString *unread;               /* lists the columns that were left out */
+    GArray *extras;                /* of WeftExtra */
 } WeftEdgeList;
 
 /* Fills an empty list from its text. */
 bool weft_parse_edge_list(WeftEdgeList *list, GError **error);
+
+/* Much else has two words on a line. Refuses a list that is likelier to be something else. */
+bool weft_check_is_edge_list(const WeftEdgeList *list, GError **error);
+
+bool weft_is_number(const char *text);

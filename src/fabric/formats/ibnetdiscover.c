@@ -120,6 +120,7 @@ static bool read_port(Reader *reader, char **fields, GError **error)
                       .port_guid = g_ascii_strtoull(fields[2], NULL, 16) },
         .stated = reader->note,
         .far_id = g_string_chunk_insert_const(reader->subnet->strings, fields[3]),
+        .far_description = g_string_chunk_insert_const(reader->subnet->strings, far_description),
         .far_port_number = (uint32_t)g_ascii_strtoull(fields[4], NULL, 10),
         .speed = read_speed(reader, far_part),
         .line = reader->line,
@@ -250,6 +251,21 @@ static bool check_complete(const Reader *reader, GError **error)
     return true;
 }
 
+/* With --node-name-map, ibnetdiscover renames an adapter where a switch's port leads to it, but not
+ * in its own record. */
+static void take_mapped_names(const WeftSubnet *subnet)
+{
+    for (guint i = 0; i < subnet->ends->len; i++) {
+        const WeftCableEnd *end = subnet->ends->pdata[i];
+        WeftRecord *far = end->far->record;
+        if (far->kind == WEFT_RECORD_SWITCH || !*end->far_description ||
+            g_str_equal(end->far_description, far->identity.description))
+            continue;
+        far->identity.description = end->far_description;
+        far->is_renamed = true;
+    }
+}
+
 static WeftFabric *read_ibnetdiscover(const WeftText *text, WeftNameMap *names, GError **error)
 {
     g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
@@ -257,6 +273,7 @@ static WeftFabric *read_ibnetdiscover(const WeftText *text, WeftNameMap *names, 
     Reader reader = { .subnet = subnet };
     if (!read_lines(&reader, error) || !check_complete(&reader, error))
         return NULL;
+    take_mapped_names(subnet);
     return weft_subnet_build(subnet, error);
 }
 

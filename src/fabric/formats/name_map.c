@@ -6,8 +6,8 @@ enum {
     LONGEST_NAME = 255,
 };
 
-/* As in OpenSM's library, a '#' ends a name only if that has no quotes. */
-#define ENTRY "^0x([0-9a-f]{1,16})\\h+(?|\"([^\"]*)\"|([^\"#]*+))\\h*(?:#.*)?$"
+/* As in OpenSM's library, a quote or a '#' ends a name, even a '#' between quotes. */
+#define ENTRY "^(0x[0-9a-f]{1,16}|[1-9]\\d{9,18})(?:\\h+\"*([^\"#]*)|$)"
 #define LIKE_AN_ENTRY "^(?:0x|[0-9a-f]{6}|\\d+\\h+\"|\")"
 
 void weft_name_map_free(WeftNameMap *map)
@@ -18,16 +18,17 @@ void weft_name_map_free(WeftNameMap *map)
 
 static bool add_entry(WeftNameMap *map, const WeftLines *line, char **fields, GError **error)
 {
-    uint64_t guid = g_ascii_strtoull(fields[1], NULL, 16);
-    const char *name = g_strstrip(fields[2]), *known = g_hash_table_lookup(map->names, &guid);
-    if (!*name || strlen(name) > LONGEST_NAME)
-        return weft_refuse_line(error, line->text, line->number,
-                                "a name has from 1 to %d characters", LONGEST_NAME);
-    if (known && !g_str_equal(known, name))
-        return weft_refuse_line(error, line->text, line->number,
-                                "0x%s is already named \"%s\"; keep one of its lines", fields[1],
-                                known);
-    g_hash_table_insert(map->names, g_memdup2(&guid, sizeof guid), g_strdup(name));
+    uint64_t guid = g_ascii_strtoull(fields[1], NULL, 0);
+    const char *name = fields[2] ? g_strstrip(fields[2]) : "";
+    const char *known = g_hash_table_lookup(map->names, &guid);
+    if (strlen(name) > LONGEST_NAME)
+        return weft_refuse_line(error, line->text, line->number, "a name has at most %d characters",
+                                LONGEST_NAME);
+    bool is_passed_over = !*name || (known && !g_str_equal(known, name));
+    if (is_passed_over && !map->first_idle_line)
+        map->first_idle_line = line->number;
+    if (*name && !known)
+        g_hash_table_insert(map->names, g_memdup2(&guid, sizeof guid), g_strdup(name));
     return true;
 }
 

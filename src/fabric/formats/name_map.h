@@ -8,6 +8,7 @@
 typedef struct {
     GHashTable *names; /* by GUID */
     bool was_used;
+    size_t first_idle_line; /* that has no name, or a second one for its GUID; or 0 */
 } WeftNameMap;
 
 WeftNameMap *weft_name_map_read(const WeftText *text, GError **error);

@@ -13,7 +13,7 @@ enum {
     BYTES_PER_CABLE = 1200,
 };
 
-#define SETTING "\\h*(\\w+)\\h*=\\h*(?|\"([^\"]*)\"|([^\\h\"]+))(?=\\h|$)"
+#define SETTING "\\h*(\\w+)\\h*=(?|()(?=\\h+\\w+=|$)|\\h*\"([^\"]*)\"|\\h*([^\\h\"]+))(?=\\h|$)"
 #define LIKE_A_DEFINITION "(SwitchName|BlockName|Nodes|Switches)\\h*=|^Include\\h"
 
 typedef enum {
@@ -27,7 +27,7 @@ typedef enum {
 
 typedef struct {
     WeftRecord *record;
-    const char *children;
+    const char *children; /* NULL for an empty leaf */
     bool is_leaf;
 } Definition;
 
@@ -93,12 +93,16 @@ static bool define_switch(Reader *reader, const char *line, size_t number, GErro
     const char *values[KEY_COUNT] = { 0 };
     if (!read_settings(reader, line, values, error))
         return false;
+    for (Key key = NODES; key <= SWITCHES; key++)
+        if (values[key] && (!*values[key] || g_str_equal(values[key], "(null)")))
+            values[key] = NULL;
     /* scontrol lists every node below a switch, however far. */
     if (values[LEVEL] && values[SWITCHES])
         values[NODES] = NULL;
     const char *name = values[SWITCH_NAME];
-    if (!name || !*name || !values[NODES] == !values[SWITCHES])
-        return weft_refuse(error, "a line needs a SwitchName, and either Nodes or Switches");
+    if (!name || !*name || (values[NODES] && values[SWITCHES]))
+        return weft_refuse(error,
+                           "a line needs a SwitchName, and either Nodes or Switches, not both");
     g_autofree char *id = switch_id(name);
     const WeftRecord *known = g_hash_table_lookup(reader->subnet->records_by_id, id);
     if (known)
@@ -212,7 +216,7 @@ static bool add_cables(Reader *reader, bool of_leaves, GError **error)
         reader->parent = &g_array_index(reader->definitions, Definition, i);
         reader->children_seen = 0;
         g_autoptr(GError) cause = NULL;
-        if (reader->parent->is_leaf == of_leaves &&
+        if (reader->parent->children && reader->parent->is_leaf == of_leaves &&
             !weft_host_list_each(reader->parent->children, add_child, reader, &cause))
             return weft_refuse_line(error, reader->subnet->text, reader->parent->record->line, "%s",
                                     cause->message);

@@ -12,6 +12,8 @@
 
 enum {
     MOST_DIGITS_IN_RANGE = 9,
+    LONGEST_SWITCH_NAME = 64,
+    LONGEST_SUFFIX = sizeof "_16777216" - 1,
 };
 
 typedef struct {
@@ -68,7 +70,9 @@ static char *name_switch(Tree *tree, uint32_t device)
 {
     g_autofree char *plain =
         g_strcanon(weft_device_name(tree->fabric, device), NAME_CHARACTERS, '_');
-    GString *name = g_string_new(plain);
+    GString *name = g_string_truncate(g_string_new(plain), LONGEST_SWITCH_NAME);
+    if (g_hash_table_contains(tree->taken, name->str))
+        g_string_truncate(name, LONGEST_SWITCH_NAME - LONGEST_SUFFIX);
     while (g_hash_table_contains(tree->taken, name->str))
         g_string_append_printf(name, "_%u", device);
     g_hash_table_add(tree->taken, name->str);

@@ -29,13 +29,15 @@ typedef struct {
     /* The subnet fills in the rest. */
     GHashTable *ends; /* WeftCableEnd by port number */
     uint32_t device;  /* of a switch, in the graph */
+    bool is_renamed;  /* by a node-name map */
+    bool is_alone;    /* an adapter that is a node of its own, since others have its description */
 } WeftRecord;
 
 typedef struct WeftCableEnd {
     WeftRecord *record;
     WeftIdentity identity; /* the port's number and, unless it is a switch's, its addresses */
     WeftIdentity stated;   /* a name, node and class that override those derived */
-    const char *far_id;
+    const char *far_id, *far_description; /* the latter may be NULL */
     uint32_t far_port_number;
     WeftLinkSpeed speed; /* width 0 if unstated */
     WeftLinkType type;   /* if the file describes the cable as a whole */

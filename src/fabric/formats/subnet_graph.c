@@ -169,6 +169,22 @@ static void warn_of_odd_lines(WeftFabric *fabric, const WeftSubnet *subnet)
                          subnet->rates_unknown.count, subnet->rates_unknown.first_line);
 }
 
+static void warn_of_namesakes(WeftFabric *fabric, const GPtrArray *hosts)
+{
+    const WeftRecord *first = NULL;
+    uint32_t count = 0;
+    for (guint i = 0; i < hosts->len; i++) {
+        const WeftCableEnd *end = hosts->pdata[i];
+        if (end->record->is_alone && !end->stated.node && count++ == 0)
+            first = end->record;
+    }
+    if (first)
+        weft_add_warning(fabric, "same-description", WEFT_NONE,
+                         "%u hosts share descriptions such as \"%s\", so each adapter counts as a "
+                         "node of its own, named by its GUID; give their names with fabric.names",
+                         count, first->identity.description);
+}
+
 WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
 {
     g_autoptr(GPtrArray) switches = g_ptr_array_new();
@@ -203,5 +219,6 @@ WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
     builder.fabric->inventory->router_count = routers;
     builder.fabric->inventory->aggregation_node_count = aggregation_nodes;
     warn_of_odd_lines(builder.fabric, subnet);
+    warn_of_namesakes(builder.fabric, hosts);
     return weft_builder_finish(&builder);
 }

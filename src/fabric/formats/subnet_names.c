@@ -7,6 +7,10 @@
 #define FACTORY_DESCRIPTION                                                                        \
     "^(localhost\\b|\\(none\\)|MT\\d{4,5} |HCA-\\d|QLogic |Infinipath_)|Mellanox Technologies"
 
+enum {
+    MOST_ADAPTERS_IN_A_NODE = 16,
+};
+
 typedef struct {
     GStringChunk *strings;
     GHashTable *uses;  /* of each description */
@@ -42,11 +46,44 @@ static const char *unique_name(Namer *namer, const WeftRecord *record, uint32_t 
     return kept;
 }
 
+static bool names_no_machine(const Namer *namer, const WeftRecord *adapter)
+{
+    const char *description = description_or_id(adapter);
+    return description == adapter->id ||
+           g_regex_match(namer->factory_description, description, 0, NULL);
+}
+
+/* No machine has two of "mlx5_0". A bare name may be that of all its adapters, unless they are too
+ * many or share a switch. */
+static void part_namesakes(const Namer *namer, const WeftSubnet *subnet)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) parted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < subnet->ends->len; i++) {
+        const WeftCableEnd *end = subnet->ends->pdata[i];
+        const char *description = description_or_id(end->record);
+        guint uses = uses_of(namer, description);
+        if (end->record->kind != WEFT_RECORD_ADAPTER || uses < 2 || end->record->is_renamed ||
+            names_no_machine(namer, end->record))
+            continue;
+        char *place = g_strjoin("\n", description, end->far_id, NULL);
+        const WeftRecord *neighbour = g_hash_table_lookup(places, place);
+        g_hash_table_insert(places, place, end->record);
+        if (strpbrk(description, " \t") || uses > MOST_ADAPTERS_IN_A_NODE ||
+            (neighbour && neighbour != end->record))
+            g_hash_table_add(parted, (char *)description);
+    }
+    for (guint i = 0; i < subnet->records->len; i++) {
+        WeftRecord *record = subnet->records->pdata[i];
+        record->is_alone =
+            !record->is_renamed && g_hash_table_contains(parted, description_or_id(record));
+    }
+}
+
 static const char *node_name(Namer *namer, const WeftRecord *adapter)
 {
     const char *description = description_or_id(adapter);
-    if (description == adapter->id ||
-        g_regex_match(namer->factory_description, description, 0, NULL))
+    if (adapter->is_alone || names_no_machine(namer, adapter))
         return adapter->id;
     return g_string_chunk_insert_len(namer->strings, description,
                                      (gssize)strcspn(description, " \t"));
@@ -76,6 +113,7 @@ static void apply_name_map(const WeftSubnet *subnet)
                                : name_by_port(subnet->names, end, port_guids);
         if (name) {
             record->identity.description = name;
+            record->is_renamed = true;
             record->stated.name = end->stated.name = end->stated.node = NULL;
         }
     }
@@ -94,6 +132,7 @@ void weft_subnet_name(WeftSubnet *subnet)
         g_hash_table_insert(uses, (char *)description,
                             GUINT_TO_POINTER(uses_of(&namer, description) + 1));
     }
+    part_namesakes(&namer, subnet);
     for (guint i = 0; i < subnet->records->len; i++) {
         WeftRecord *record = subnet->records->pdata[i];
         if (record->kind == WEFT_RECORD_SWITCH)
