@@ -13,6 +13,7 @@ static void ask(Question *question, const char *words)
 
 static void draw_machine(Question *question, GRand *random)
 {
+    const char *dump = WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover";
     uint32_t model = draw_between(random, 0, 7);
     bool is_torus = model == 0;
     ask(question, is_torus ? PICK(random, "torus:4x2x2", "torus:3x3", "mesh:3x2x2")
@@ -20,8 +21,7 @@ static void draw_machine(Question *question, GRand *random)
                       ? PICK(random, "torus:2x2", "mesh:3x2", "fattree:k=2,n=2")
                       : PICK(random, "torus:4x4", "mesh:3x3", "hyperx:3x3,hosts=2",
                              "fattree:k=2,n=3", "fattree:ports=6,hosts=14", "dragonfly:p=1,a=3,h=2",
-                             "dragonfly+:p=2,leaves=2,spines=2,h=2",
-                             WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover"));
+                             "dragonfly+:p=2,leaves=2,spines=2,h=2", dump));
     ask(question, is_torus     ? "model=bluegene"
                   : model == 1 ? "model=loongson"
                   : model < 5  ? "model=infiniband"
