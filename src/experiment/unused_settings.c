@@ -63,6 +63,9 @@ static void warn_of_unmet_needs(json_t *warnings, const WeftTestbed *testbed)
         g_autofree char *needs = machine && machine != testbed->machine
                                      ? g_strconcat("model=", machine->name, NULL)
                                      : g_strdup(unmet_need(testbed, setting));
+        const char *const *overruled = testbed->machine->overruled_keys;
+        if (!needs && overruled && g_strv_contains(overruled, setting->name))
+            needs = g_strdup("another model");
         if (needs)
             warn_if_any_changed(warnings, testbed, setting->name, needs);
     }

@@ -61,6 +61,7 @@ typedef struct {
     const char *name;
     const char *const *native_formats; /* of the files for which it is the default, then NULL */
     const WeftSetting *settings;
+    const char *const *overruled_keys; /* general ones that its rules leave no effect, then NULL */
     /* Fills in its own settings, and suggests defaults for the general ones. */
     void (*apply_preset)(WeftSettings *settings);
     /* Builds the whole machine around the user's fabric, which is then the outer one. */

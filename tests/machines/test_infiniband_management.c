@@ -94,8 +94,23 @@ static void a_lost_host_changes_no_table(void **state G_GNUC_UNUSED)
 
 static void a_manager_that_is_cut_off_is_reported(void **state G_GNUC_UNUSED)
 {
-    g_auto(Finished) finished = run_program(TREE "traffic.messages=50 faults.switches=leaf0@20us");
+    g_auto(Finished) finished =
+        run_program(TREE "traffic.messages=50 faults.switches=leaf0@20us infiniband.sm.host=1");
     assert_contains(finished.err, "the subnet manager lost its link at 20 us");
+}
+
+static void a_manager_is_left_whatever_fails(void **state G_GNUC_UNUSED)
+{
+    static const char *const faults[] = {
+        "faults.switches=leaf0@20us", "faults.links=leaf0[1]@20us",
+        "faults.links=leaf0[5]@20us,leaf0[6]@20us,leaf0[7]@20us,leaf0[8]@20us"
+    };
+    static const int hosts_left[] = { 12, 15, 12 };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autoptr(json_t) result = run_json(TREE "run.warmup=0s run.duration=200us %s", faults[i]);
+        assert_near(number_at(result, AT "recoveries.0.hosts"), hosts_left[i], 0);
+        assert_true(number_at(result, AT "recoveries.0.duration_ns") > 0);
+    }
 }
 
 static void a_manager_that_gives_up_is_reported(void **state G_GNUC_UNUSED)
@@ -287,6 +302,7 @@ int main(void)
         cmocka_unit_test(and_after_switches_fail_in_turn),
         cmocka_unit_test(a_lost_host_changes_no_table),
         cmocka_unit_test(a_manager_that_is_cut_off_is_reported),
+        cmocka_unit_test(a_manager_is_left_whatever_fails),
         cmocka_unit_test(a_manager_that_gives_up_is_reported),
         cmocka_unit_test(a_fault_at_any_moment_of_bring_up_is_survived),
         cmocka_unit_test(connections_spread_over_a_host_s_lids),

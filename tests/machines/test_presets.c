@@ -9,19 +9,19 @@
 static void congestion_control_spares_a_victim(void **state G_GNUC_UNUSED)
 {
     static const struct {
-        unsigned senders, gbps;
-    } cases[] = { { 2, 400 }, { 16, 32 }, { 64, 200 } };
+        unsigned senders, gbps, bytes;
+    } cases[] = { { 2, 400, 32768 }, { 16, 32, 32768 }, { 64, 200, 32768 }, { 4, 100, 400 } };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i += cases_a_step(2)) {
         unsigned half = cases[i].senders / 2, gbps = cases[i].gbps;
         unsigned length_us = (4 + cases[i].senders / 4) * 100000 / gbps;
         g_autoptr(json_t) result = run_json(
             INFINIBAND "mesh:2,hosts=40 link.rate=%uGb/s infiniband.congestion_control=true "
-                       "traffic.pattern=incast traffic.size=32KiB traffic.load=0.9 "
+                       "traffic.pattern=incast traffic.size=%u traffic.load=0.9 "
                        "classes.hot.traffic.source=1-%u,41-%u classes.hot.traffic.destination=40 "
                        "classes.victim.traffic.source=0 classes.victim.traffic.destination=79 "
                        "classes.victim.traffic.load=0.3 classes.victim.traffic.arrivals=constant "
                        "run.warmup=%uus run.duration=%uus",
-            gbps, half, 40 + half, length_us, length_us / 2);
+            gbps, cases[i].bytes, half, 40 + half, length_us, length_us / 2);
         assert_true(number_at(result, "classes.0.throughput_gbps") > 0.85 * gbps);
         assert_true(number_at(result, "classes.1.throughput_gbps") > 0.8 * 0.3 * gbps);
     }
@@ -146,6 +146,7 @@ static void idle_settings_are_named_and_presets_are_not(void **state G_GNUC_UNUS
         { "model=infiniband infiniband.preset=ndr", "transport.timeout=5us" },
         { "model=infiniband", "infiniband.marking.rate=3" },
         { "model=infiniband infiniband.service=ud", "infiniband.timeout=3" },
+        { "model=infiniband link.error_rate=1e-9", "switch.drops_corrupt=true" },
         { "model=bluegene", "switch.servers=4" },
         { "model=bluegene", "link.retry_timeout=1us" },
         { "model=loongson loongson.preset=hardware", "loongson.processor_servers=2" },

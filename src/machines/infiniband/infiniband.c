@@ -180,6 +180,7 @@ const WeftMachine weft_infiniband = {
         (const char *const[]){ "ibnetdiscover", "ibnetdiscover -p", "iblinkinfo", NULL },
     .settings = weft_infiniband_settings,
     .apply_preset = apply_defaults,
+    .overruled_keys = (const char *const[]){ "switch.drops_corrupt", NULL },
     .expand = weft_ib_add_routers,
     .needs_expanding = weft_ib_has_router_records,
     .route = weft_ib_route,

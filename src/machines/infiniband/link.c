@@ -75,7 +75,7 @@ bool weft_ib_link_plan(WeftIbPlan *plan, const WeftMachineSetup *setup, GError *
     suggest_buffer(setup);
     plan_buffers(setup->network, setup->settings);
     plan_lifetimes(setup->network, setup->settings);
-    link->marking = weft_ib_plan_marking(plan);
+    link->marking = weft_ib_plan_marking(plan, setup);
     return true;
 }
 

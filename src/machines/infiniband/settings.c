@@ -162,7 +162,8 @@ const WeftSetting weft_infiniband_settings[] = {
     { "infiniband.sm.reroute", WEFT_SETTING_FLAG, "true",
       .help = "the manager reroutes after a fault; false: routes change as in the generic model" },
     { "infiniband.sm.host", WEFT_SETTING_TEXT, "0",
-      .help = "the host that runs the subnet manager and sends queries" },
+      .help = "the host that runs the subnet manager and sends queries; 0 gives way if faults cut "
+              "it off" },
     { "infiniband.sm.outstanding", WEFT_SETTING_COUNT, "4", 1, 256,
       .help = "most requests that await their answers" },
     { "infiniband.sm.timeout", WEFT_SETTING_TIME, "1ms", 1e6, 1e14,

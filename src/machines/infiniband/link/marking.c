@@ -2,11 +2,14 @@
 
 #include "base/random.h"
 #include "fabric/names.h"
+#include "workload/traffic.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     THRESHOLD_STEPS = 16,
+    USUAL_LEAST_BLOCKS = 8,
 };
 
 static bool parse_mask(const char *text, bool bits[WEFT_IB_MASK_PORTS], GError **error)
@@ -28,9 +31,36 @@ bool weft_ib_check_port_mask(const char *text, GError **error)
     return parse_mask(text, bits, error);
 }
 
-WeftIbMarking weft_ib_plan_marking(const WeftIbPlan *plan)
+/* Of the class whose packets are longest. Tasks have sizes of their own, so theirs count as full.
+ */
+static double usual_payload_bytes(const WeftMachineSetup *setup)
+{
+    double most_bytes = 0, mtu_bytes = setup->transport->mtu_bytes;
+    for (uint32_t i = 0; i < setup->transport->class_count; i++) {
+        WeftSizes sizes;
+        const char *text = weft_settings_text(setup->class_settings[i], "traffic.size");
+        bool is_known = !setup->runs_tasks[i] && weft_parse_sizes(text, &sizes, NULL);
+        most_bytes = fmax(most_bytes, is_known ? fmin(sizes.mean_bytes, mtu_bytes) : mtu_bytes);
+    }
+    return most_bytes;
+}
+
+/* Short packets are marked too, and as often for each byte as full ones. */
+static void suggest_for_short_packets(const WeftMachineSetup *setup)
+{
+    double bytes = usual_payload_bytes(setup);
+    g_autofree char *rate = g_strdup_printf("%.0f", 2 * setup->transport->mtu_bytes / bytes - 1);
+    weft_settings_suggest(setup->settings, "infiniband.marking.rate", rate);
+    if (bytes < 2 * USUAL_LEAST_BLOCKS * WEFT_IB_CREDIT_BLOCK_BYTES)
+        weft_settings_suggest(setup->settings, "infiniband.marking.packet_size", "0");
+}
+
+WeftIbMarking weft_ib_plan_marking(const WeftIbPlan *plan, const WeftMachineSetup *setup)
 {
     const WeftSettings *settings = plan->settings;
+    if (weft_settings_flag(settings, "infiniband.congestion_control") &&
+        !*weft_settings_text(settings, "infiniband.opensm_conf"))
+        suggest_for_short_packets(setup);
     uint32_t threshold = (uint32_t)weft_settings_count(settings, "infiniband.marking.threshold");
     WeftIbMarking marking = {
         .is_on = weft_settings_flag(settings, "infiniband.congestion_control") && threshold > 0,

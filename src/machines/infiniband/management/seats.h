@@ -3,8 +3,8 @@
 
 #include "machines/infiniband/management/state.h"
 
-/* Sets `seats` and `seat_of`. A plane without infiniband.sm.host takes its first host that is up.
- */
+/* Sets `seats` and `seat_of`. Unless infiniband.sm.host is moved, each plane takes the first host
+ * that its faults leave with the most others, and `host` follows. */
 void weft_ib_seat_managers(const WeftIbPlan *plan, WeftIbManagementPlan *own);
 
 /* For infiniband.sm.host: refuses a link that is down, or for discovery any second subnet. */
