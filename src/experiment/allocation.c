@@ -38,9 +38,8 @@ static void mark_hosts(const Marks *marks, const WeftTrafficClass *class, Turn t
     bool is_named =
         turn == NAMES_ITS_HOSTS &&
         g_ascii_strcasecmp(weft_settings_text(class->settings, "traffic.hosts"), "all") != 0;
-    const uint32_t *hosts = is_placed ? traffic->placement.hosts : traffic->demand.members;
-    uint32_t count = is_placed ? traffic->placement.rank_count : traffic->demand.member_count;
-    for (uint32_t i = 0; i < count; i++) {
+    const uint32_t *hosts = traffic->demand.members;
+    for (uint32_t i = 0; i < traffic->demand.member_count; i++) {
         marks->is_taken[hosts[i]] |= is_placed || is_named;
         marks->is_placed[hosts[i]] |= is_placed;
         marks->is_busy[hosts[i]] |= is_placed || weft_class_is_job(class);

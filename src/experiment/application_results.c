@@ -65,20 +65,23 @@ static void add_rank_times(json_t *application, WeftOutcome *const *outcomes, si
             : weft_json_count(outcomes[0]->applications[traffic_class]->slowest_rank));
 }
 
-static json_t *omissions_to_json(const WeftTaskGraph *graph)
+static json_t *omissions_to_json(const WeftTaskPlan *plan)
 {
+    g_autoptr(GArray) omissions = weft_task_plan_omissions(plan);
     json_t *list = json_array();
-    for (uint32_t i = 0; i < graph->omission_count; i++)
-        json_array_append_new(list, json_pack("{s:o, s:o}", "what",
-                                              weft_json_text(graph->omissions[i].what), "count",
-                                              weft_json_count(graph->omissions[i].count)));
+    for (guint i = 0; i < omissions->len; i++) {
+        WeftOmission omission = g_array_index(omissions, WeftOmission, i);
+        json_array_append_new(list, json_pack("{s:o, s:o}", "what", weft_json_text(omission.what),
+                                              "count", weft_json_count(omission.count)));
+    }
     return list;
 }
 
 static json_t *application_to_json(WeftOutcome *const *outcomes, size_t count,
                                    uint32_t traffic_class, const WeftExecutionCounts *counts)
 {
-    const WeftTaskGraph *graph = outcomes[0]->testbed->classes[traffic_class].tasks->graph;
+    const WeftTaskPlan *plan = outcomes[0]->testbed->classes[traffic_class].tasks;
+    const WeftTaskGraph *graph = plan->graph;
     /* Without its folder, which may have moved by the time of a rerun. */
     g_autofree char *name = g_path_get_basename(graph->origin);
     json_t *application = json_pack("{s:o, s:o, s:o}", "name", weft_json_text(name), "ranks",
@@ -88,7 +91,7 @@ static json_t *application_to_json(WeftOutcome *const *outcomes, size_t count,
     json_object_set_new(application, "flow_completion_ns", flow_times_to_json(&counts->flow_times));
     json_t *unreceived = outcomes[0]->unreceived[traffic_class];
     json_object_set(application, "unreceived", unreceived ? unreceived : json_null());
-    json_object_set_new(application, "not_replayed", omissions_to_json(graph));
+    json_object_set_new(application, "not_replayed", omissions_to_json(plan));
     return application;
 }
 
@@ -114,22 +117,25 @@ void weft_add_application(json_t *document, WeftOutcome *const *outcomes, size_t
                                    : json_null());
 }
 
-static void warn_of_omissions(const WeftTaskGraph *graph, json_t *warnings)
+static void warn_of_omissions(const WeftTaskPlan *plan, json_t *warnings)
 {
+    g_autoptr(GArray) omissions = weft_task_plan_omissions(plan);
     g_autoptr(GString) list = g_string_new(NULL);
-    for (uint32_t i = 0; i < graph->omission_count; i++)
-        g_string_append_printf(list, "%s%s: %" PRIu64, i ? "; " : "", graph->omissions[i].what,
-                               graph->omissions[i].count);
+    for (guint i = 0; i < omissions->len; i++) {
+        WeftOmission omission = g_array_index(omissions, WeftOmission, i);
+        g_string_append_printf(list, "%s%s: %" PRIu64, i ? "; " : "", omission.what,
+                               omission.count);
+    }
     if (list->len)
         weft_add_finding(warnings, "not-replayed", "%s holds what was not replayed as it is (%s)",
-                         graph->origin, list->str);
+                         plan->graph->origin, list->str);
 }
 
 void weft_warn_of_applications(const WeftOutcome *outcome, json_t *warnings)
 {
     for (uint32_t i = 0; i < outcome->testbed->class_count; i++) {
         if (outcome->applications[i])
-            warn_of_omissions(outcome->testbed->classes[i].tasks->graph, warnings);
+            warn_of_omissions(outcome->testbed->classes[i].tasks, warnings);
         if (outcome->unreceived[i])
             weft_add_finding(warnings, "messages-unreceived", "%s",
                              json_string_value(json_object_get(outcome->unreceived[i], "message")));

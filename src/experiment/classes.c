@@ -107,6 +107,8 @@ static bool plan_application(const WeftTestbed *testbed, WeftTrafficClass *class
     class->tasks =
         weft_task_plan_new(traffic->graph, &world, aggregates ? weft_aggregation_algorithms : NULL,
                            traffic->start_ps, error);
+    if (class->tasks)
+        class->tasks->rail_count = traffic->placement.rail_count;
     return class->tasks != NULL;
 }
 

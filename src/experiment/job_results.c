@@ -133,7 +133,7 @@ static json_t *describe_job(const WeftSimulation *simulation, uint32_t job)
     const WeftTraffic *traffic = &class->traffic;
     WeftPlacement ranks = traffic->placement;
     if (!ranks.hosts)
-        ranks = (WeftPlacement){ traffic->demand.member_count, 1, traffic->demand.members };
+        ranks = (WeftPlacement){ traffic->demand.member_count, 1, 1, traffic->demand.members };
     g_autofree bool *is_used = g_new0(bool, fabric->switch_count);
     uint32_t leaves = 0;
     for (uint32_t rank = 0; rank < ranks.rank_count; rank++) {

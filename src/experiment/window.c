@@ -10,9 +10,12 @@ enum {
 
 WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts)
 {
+    /* What follows the last message is then only signals. */
+    if (counts->messages == counts->begun_messages)
+        return counts->last_delivery_ps;
     /* Pieces of messages that will never be whole still take their time on the links. */
     WeftTime end_ps = MAX(counts->last_delivery_ps, counts->last_payload_ps);
-    return counts->messages == counts->begun_messages ? end_ps : MAX(end_ps, counts->last_loss_ps);
+    return MAX(end_ps, counts->last_loss_ps);
 }
 
 static bool holds_port(const WeftSimulation *simulation, uint32_t port)

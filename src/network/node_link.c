@@ -52,6 +52,11 @@ static WeftShard *shard_of(const WeftNetwork *network, uint32_t host)
     return weft_shard_of(network, network->shards->fabric->switch_count + host);
 }
 
+WeftTime weft_node_link_now_ps(const WeftNetwork *network, uint32_t host)
+{
+    return shard_of(network, host)->now_ps;
+}
+
 void weft_node_link_wake(WeftNetwork *network, uint32_t host, WeftTime time_ps)
 {
     WeftShard *shard = shard_of(network, host);

@@ -29,4 +29,7 @@ bool weft_node_link_send(WeftNetwork *network, const WeftConsignment *consignmen
 /* Under the same condition: has the host asked again at that time, even if its port is busy. */
 void weft_node_link_wake(WeftNetwork *network, uint32_t host, WeftTime time_ps);
 
+/* Under the same condition: the present time. */
+WeftTime weft_node_link_now_ps(const WeftNetwork *network, uint32_t host);
+
 void weft_node_link_handle(WeftShard *shard, WeftEvent event);

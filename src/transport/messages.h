@@ -48,8 +48,8 @@ static inline WeftSender *weft_transport_sender(WeftTransport *transport, uint32
                                 transport->sources[traffic_class].next, sender);
 }
 
-/* Records that a message has arrived whole. Returns whether its destination may now have a new one
- * to send. */
+/* Records that a message, or a piece of a workload's longer one, has arrived whole. Returns whether
+ * its destination may now have a new one to send. */
 static inline bool weft_transport_complete(WeftTransport *transport, uint32_t partition,
                                            WeftTime now_ps, const WeftMessage *message)
 {
@@ -59,13 +59,14 @@ static inline bool weft_transport_complete(WeftTransport *transport, uint32_t pa
         counts->message_bytes += message->bytes;
         counts->last_delivery_ps = MAX(counts->last_delivery_ps, now_ps);
     }
-    if (!message->envelope.continues) {
+    const WeftMessageSource *source = &transport->sources[message->traffic_class];
+    if (source->completes ? source->completes(source->context, message)
+                          : !message->envelope.continues) {
         counts->messages++;
         counts->latency_sum_ps += (uint64_t)(now_ps - message->created_ps);
         weft_tally_add(&transport->shards[partition].classes[message->traffic_class].latencies,
                        now_ps - message->created_ps);
     }
-    const WeftMessageSource *source = &transport->sources[message->traffic_class];
     return source->delivered && source->delivered(source->context, message, now_ps);
 }
 

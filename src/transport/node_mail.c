@@ -2,6 +2,8 @@
 
 #include "network/node_link.h"
 #include "transport/messages.h"
+#include "transport/rota.h"
+#include "transport/segments.h"
 #include "transport/waking.h"
 
 #include <string.h>
@@ -23,15 +25,49 @@ static bool send_in_node(WeftTransport *transport, uint32_t partition, WeftSende
     return true;
 }
 
+/* A link carries each piece whole, and those between two hosts in order. */
+static void send_pieces(WeftTransport *transport, uint32_t partition, WeftRota *rota)
+{
+    for (WeftTurn *turn; (turn = g_queue_peek_head(&rota->turns));) {
+        WeftSender piece = turn->sender;
+        uint32_t bytes = weft_segment_next_bytes(transport, &piece);
+        piece.message.bytes = bytes;
+        piece.message.envelope.continues = bytes < piece.unsent_bytes;
+        if (!send_in_node(transport, partition, &piece))
+            return;
+        turn->sender.unsent_bytes -= bytes;
+        weft_rota_pass(rota, turn, bytes);
+    }
+}
+
+/* If it returns false, the host will be asked again. */
+static bool send_in_turn(WeftTransport *transport, uint32_t partition, WeftRota *rota,
+                         WeftSender *sender)
+{
+    const WeftMessage *message = &sender->message;
+    if (message->created_ps > weft_node_link_now_ps(transport->network, message->source)) {
+        weft_node_link_wake(transport->network, message->source, message->created_ps);
+        return false;
+    }
+    if (!weft_rota_add(rota, sender))
+        return false;
+    send_pieces(transport, partition, rota);
+    return true;
+}
+
 WeftSender *weft_node_mail_divert(WeftTransport *transport, uint32_t partition, uint32_t host,
                                   uint32_t traffic_class, WeftSender *sender)
 {
     const WeftMessageSource *source = &transport->sources[traffic_class];
+    WeftRota *rota = weft_node_rota_of(transport, host, traffic_class);
+    if (rota)
+        send_pieces(transport, partition, rota);
     while (weft_transport_fetch(transport, partition, host, traffic_class, source->next, sender)) {
         if (source->more_receivers > 0 ||
             !weft_stays_in_node(transport->parameters.nodes, &sender->message))
             return sender;
-        if (!send_in_node(transport, partition, sender))
+        if (rota ? !send_in_turn(transport, partition, rota, sender)
+                 : !send_in_node(transport, partition, sender))
             break;
     }
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "transport/messages.h"
+#include "transport/rota.h"
 
 /* Set in a message's count of bytes once it has lost a packet. */
 #define SPOILED (UINT64_C(1) << 63)
@@ -11,9 +12,22 @@ static uint32_t payload_bytes(const WeftTransport *transport, const WeftPacket *
     return packet->bytes - transport->parameters.overhead_bytes;
 }
 
-static inline WeftOffer offer_class(WeftTransport *transport, uint32_t partition, uint32_t host,
-                                    uint32_t traffic_class)
+static G_NO_INLINE WeftOffer offer_from_rota(WeftTransport *transport, uint32_t partition,
+                                             WeftTime now_ps, uint32_t host, uint32_t traffic_class)
 {
+    WeftTime next_ps = weft_rota_admit(transport, partition, now_ps, host, traffic_class);
+    const WeftTurn *turn = g_queue_peek_head(&weft_rota_of(transport, host, traffic_class)->turns);
+    if (!turn)
+        return (WeftOffer){ .ready_ps = next_ps };
+    return (WeftOffer){ .ready_ps = now_ps,
+                        .bytes = weft_segment_next_bytes(transport, &turn->sender) };
+}
+
+static inline WeftOffer offer_class(WeftTransport *transport, uint32_t partition, WeftTime now_ps,
+                                    uint32_t host, uint32_t traffic_class)
+{
+    if (weft_rota_of(transport, host, traffic_class))
+        return offer_from_rota(transport, partition, now_ps, host, traffic_class);
     const WeftSender *sender = weft_transport_sender(transport, partition, host, traffic_class);
     if (!sender)
         return (WeftOffer){ .ready_ps = WEFT_NEVER };
@@ -31,7 +45,7 @@ static G_NO_INLINE WeftOffer offer_in_turn(WeftTransport *transport, uint32_t pa
     WeftOffer soonest = { .ready_ps = WEFT_NEVER };
     for (uint32_t i = 0; i < class_count && soonest.ready_ps > now_ps; i++) {
         uint32_t traffic_class = (first->turn + i) % class_count;
-        WeftOffer own = offer_class(transport, partition, host, traffic_class);
+        WeftOffer own = offer_class(transport, partition, now_ps, host, traffic_class);
         if (own.ready_ps < soonest.ready_ps) {
             soonest = own;
             first->offered = (uint8_t)traffic_class;
@@ -45,7 +59,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
 {
     WeftTransport *transport = context;
     return transport->parameters.class_count == 1
-               ? offer_class(transport, partition, host, 0)
+               ? offer_class(transport, partition, now_ps, host, 0)
                : offer_in_turn(transport, partition, now_ps, host);
 }
 
@@ -72,7 +86,11 @@ static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSE
     WeftTransport *transport = context;
     WeftSender *first = &transport->senders[(size_t)host * transport->parameters.class_count];
     first->turn = first->offered + 1;
-    weft_segment_cut(transport, partition, first + first->offered, packet);
+    WeftRota *rota = weft_rota_of(transport, host, first->offered);
+    WeftTurn *turn = rota ? rota->turns.head->data : NULL;
+    weft_segment_cut(transport, partition, turn ? &turn->sender : first + first->offered, packet);
+    if (turn)
+        weft_rota_pass(rota, turn, payload_bytes(transport, packet));
 }
 
 /* Lost packets count too, so that a spoiled message is forgotten in the end. */
@@ -91,7 +109,24 @@ static bool completes_message(WeftTransportShard *shard, const WeftPacket *packe
     return bytes == packet->message_bytes;
 }
 
-void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packet, uint32_t age)
+/* A message in a pair's queue: its number, and the low half of some packet's sequence number. */
+static void *sighting_of(const WeftPacket *packet)
+{
+    return GSIZE_TO_POINTER(weft_packet_extra(packet)->sequence << 32 | packet->message_number);
+}
+
+static uint32_t sighted_number(const GList *link)
+{
+    return (uint32_t)GPOINTER_TO_SIZE(link->data);
+}
+
+static int32_t packets_since(const GList *link, const WeftPacket *packet)
+{
+    return (int32_t)(weft_packet_extra(packet)->sequence - (GPOINTER_TO_SIZE(link->data) >> 32));
+}
+
+void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packet,
+                              uint32_t window_packets)
 {
     if (packet->bytes == packet->message_bytes)
         return;
@@ -102,12 +137,17 @@ void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packe
         begun = g_queue_new();
         g_hash_table_insert(shard->begun, pair, begun);
     }
-    if (!begun->tail || GPOINTER_TO_UINT(begun->tail->data) != packet->message_number)
-        g_queue_push_tail(begun, GUINT_TO_POINTER(packet->message_number));
-    while ((int32_t)(packet->message_number - GPOINTER_TO_UINT(begun->head->data)) >=
-           (int32_t)(age << WEFT_CLASS_BITS)) {
-        uint32_t number = GPOINTER_TO_UINT(g_queue_pop_head(begun));
-        g_hash_table_remove(shard->partial_bytes, weft_pair_key(packet->source, number));
+    GList *before = begun->tail;
+    while (before && (int32_t)(packet->message_number - sighted_number(before)) < 0)
+        before = before->prev;
+    if (!before || sighted_number(before) != packet->message_number)
+        g_queue_insert_after(begun, before, sighting_of(packet));
+    /* All of a message is sent before any of the next to the same host. */
+    while (begun->length > 1 &&
+           packets_since(begun->head->next, packet) >= (int32_t)window_packets) {
+        g_hash_table_remove(shard->partial_bytes,
+                            weft_pair_key(packet->source, sighted_number(begun->head)));
+        g_queue_pop_head(begun);
     }
 }
 

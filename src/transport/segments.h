@@ -41,5 +41,6 @@ bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime 
 extern const WeftEndpoints weft_segment_endpoints;
 
 /* Notes a packet's message, and forgets what has arrived of those of its class between the same
- * hosts that are older by `age` or more. */
-void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packet, uint32_t age);
+ * hosts whose packets all lie a window or more behind it. */
+void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packet,
+                              uint32_t window_packets);

@@ -28,11 +28,12 @@ typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftClassAccounts *classes;
     GHashTable *partial_bytes; /* by source and message number; packets may overtake each other */
     GHashTable *receipts;      /* by pair of hosts; see transport/receipts.h */
-    GHashTable *begun;         /* by pair of hosts, a GQueue of numbers in partial_bytes */
+    GHashTable *begun;         /* by pair of hosts, a GQueue of messages in partial_bytes */
     WeftPool acks;
 } WeftTransportShard;
 
 typedef struct WeftWindows WeftWindows;
+typedef struct WeftRota WeftRota;
 
 /* Takes the messages to groups, so that the endpoints never see them. */
 typedef struct {
@@ -46,8 +47,10 @@ struct WeftTransport {
     bool has_envelopes;      /* some source has, so packets need their WeftPacketExtra */
     WeftDiversion diversion; /* optional */
     const WeftWorld *world;
-    uint32_t shard_count;
+    uint32_t shard_count, host_count;
+    uint32_t interleaved_classes; /* a bit for each that has rotas */
     WeftSender *senders;
+    WeftRota *rotas; /* NULL, or one for each sender; with nodes, then as many for their links */
     WeftTransportShard *shards;
     WeftWindows *windows;  /* NULL without acknowledgements */
     WeftEndpoints wrapped; /* by transport/waking.h */

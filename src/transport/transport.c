@@ -1,5 +1,6 @@
 #include "transport/node_mail.h"
 #include "transport/receipts.h"
+#include "transport/rota.h"
 #include "transport/segments.h"
 #include "transport/window.h"
 
@@ -52,6 +53,12 @@ double weft_transport_host_bytes(const WeftTransportParameters *parameters)
            weft_window_bytes(parameters->window_packets);
 }
 
+static size_t rota_count(const WeftTransport *transport)
+{
+    size_t senders = (size_t)transport->host_count * transport->parameters.class_count;
+    return transport->interleaved_classes ? senders * (transport->parameters.nodes ? 2 : 1) : 0;
+}
+
 WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uint32_t host_count,
                                   uint32_t partition_count, const WeftMessageSource *sources)
 {
@@ -59,13 +66,19 @@ WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uin
     *transport = (WeftTransport){
         .parameters = *parameters,
         .shard_count = partition_count,
+        .host_count = host_count,
         .senders = weft_array_new(host_count, parameters->class_count * sizeof(WeftSender)),
         .shards = weft_array_new(partition_count, sizeof(WeftTransportShard)),
         .windows = parameters->window_packets ? weft_windows_new(parameters, host_count) : NULL,
     };
     memcpy(transport->sources, sources, parameters->class_count * sizeof *sources);
-    for (uint32_t i = 0; i < parameters->class_count; i++)
+    for (uint32_t i = 0; i < parameters->class_count; i++) {
         transport->has_envelopes |= sources[i].has_envelopes;
+        if (sources[i].interleaved_bytes > parameters->mtu_bytes)
+            transport->interleaved_classes |= 1u << i;
+    }
+    if (transport->interleaved_classes)
+        transport->rotas = weft_array_new(rota_count(transport), sizeof(WeftRota));
     for (uint32_t i = 0; i < partition_count; i++) {
         transport->shards[i].classes =
             weft_array_new(parameters->class_count, sizeof(WeftClassAccounts));
@@ -87,6 +100,9 @@ void weft_transport_free(WeftTransport *transport)
         g_aligned_free(transport->shards[i].classes);
         weft_pool_clear(&transport->shards[i].acks);
     }
+    for (size_t i = 0; i < rota_count(transport); i++)
+        weft_rota_clear(&transport->rotas[i]);
+    g_aligned_free(transport->rotas);
     g_clear_pointer(&transport->windows, weft_windows_free);
     g_aligned_free(transport->shards);
     g_aligned_free(transport->senders);
@@ -181,9 +197,12 @@ WeftBacklog weft_transport_backlog(const WeftTransport *transport, uint32_t host
 {
     const WeftSender *sender =
         &transport->senders[(size_t)host * transport->parameters.class_count + traffic_class];
+    const WeftRota *rota = weft_rota_of(transport, host, traffic_class);
+    const WeftRota *in_node = weft_node_rota_of(transport, host, traffic_class);
+    uint64_t begun_bytes = (rota ? rota->unsent_bytes : 0) + (in_node ? in_node->unsent_bytes : 0);
     if (sender->unsent_bytes == 0 || sender->message.created_ps >= now_ps)
-        return (WeftBacklog){ 0 };
-    return (WeftBacklog){ now_ps - sender->message.created_ps, sender->unsent_bytes };
+        return (WeftBacklog){ .unsent_bytes = begun_bytes };
+    return (WeftBacklog){ now_ps - sender->message.created_ps, begun_bytes + sender->unsent_bytes };
 }
 
 bool weft_no_message(void *context G_GNUC_UNUSED, uint32_t host G_GNUC_UNUSED,

@@ -48,6 +48,10 @@ typedef struct {
     void *context;
     uint32_t more_receivers; /* than one, of each message */
     bool has_envelopes;
+    /* The longest message, if a host's messages to different hosts are to take turns; else 0. */
+    uint64_t interleaved_bytes;
+    /* With envelopes: notes the arrival of a piece, and says whether its message is now whole. */
+    bool (*completes)(void *context, const WeftMessage *piece);
     /* Optional, for a source that keeps time; see transport/waking.h. The first comes before other
      * calls at that time, and does all that is due. The second says when more will be. */
     void (*catch_up)(void *context, uint32_t partition, WeftTime now_ps, uint32_t host);
@@ -110,9 +114,9 @@ static inline void weft_count_payload(WeftTransportCounts *counts, uint64_t byte
     counts->last_payload_ps = MAX(counts->last_payload_ps, now_ps);
 }
 
-/* The oldest message that a host has not finished sending. */
+/* The messages that a host has fetched and not finished sending. */
 typedef struct {
-    WeftTime age_ps;
+    WeftTime age_ps;       /* of the newest, if later ones may wait behind it; else 0 */
     uint64_t unsent_bytes; /* 0 if the host is up to date */
 } WeftBacklog;
 

@@ -140,6 +140,10 @@ bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *con
         collective->fabric
             ? weft_ranks_per_node(collective->fabric, collective->hosts, collective->rank_count)
             : 1;
+    if (collective->uneven) {
+        collective->algorithm = &weft_uneven_direct;
+        return true;
+    }
     /* What sends nothing needs no hardware, and cannot fail to fit. */
     bool is_idle = weft_collective_is_idle(collective);
     g_autoptr(GPtrArray) known =

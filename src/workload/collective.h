@@ -27,12 +27,19 @@ bool weft_collective_has_blocks(WeftCollectiveKind kind);
 
 typedef struct WeftAlgorithm WeftAlgorithm;
 
+/* Where blocks differ in size: a rank's own, as its kind defines a block. Under alltoall, its
+ * totals to and from all ranks, itself included. */
+typedef struct {
+    uint64_t given, taken;
+} WeftRankBytes;
+
 typedef struct {
     WeftCollectiveKind kind;
-    uint32_t rank_count, root; /* a lone rank takes no steps */
-    const uint32_t *hosts;     /* of each rank; several may share one */
-    uint64_t bytes;            /* see the kinds; with none, only a barrier takes steps */
-    uint32_t communicator;     /* tells the groups of one workload apart */
+    uint32_t rank_count, root;   /* a lone rank takes no steps */
+    const uint32_t *hosts;       /* of each rank; several may share one */
+    uint64_t bytes;              /* see the kinds; with none, only a barrier takes steps */
+    const WeftRankBytes *uneven; /* for each rank, or NULL; `bytes` is then a sum of them all */
+    uint32_t communicator;       /* tells the groups of one workload apart */
     uint32_t mtu_bytes;
     /* Has no dimensions unless the ranks are all the hosts of a mesh or torus, in their order. */
     WeftGrid grid;
@@ -60,8 +67,12 @@ typedef struct {
     WeftAddressing addressing;
     uint32_t peer; /* a rank, whose host becomes the message's destination */
     uint32_t more_receivers;
-    uint8_t route, phase; /* as in WeftMessage */
-    bool continues;       /* as in WeftEnvelope */
+    uint8_t route, phase;    /* as in WeftMessage */
+    bool continues;          /* as in WeftEnvelope */
+    uint32_t earlier_pieces; /* of the same message */
+    /* Tells apart the messages in pieces that a rank has under way to one peer. WEFT_NONE if the
+     * peer gets just one, whose pieces come from several ranks. */
+    uint32_t series;
     /* Where the bytes lie in the sender's buffer, and go in the receiver's. Under alltoall a buffer
      * has a block for each rank to send, then one for each to receive, then space for transit.
      * Offsets wrap round at the end of a buffer. */

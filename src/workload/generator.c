@@ -195,10 +195,13 @@ static void foresee(void *context, uint32_t host)
 
 WeftMessageSource weft_generator_source(WeftGenerator *generator)
 {
+    const WeftTraffic *traffic = generator->traffic;
+    bool has_one_partner = traffic->demand.partner_share >= 1;
     return (WeftMessageSource){ .next = next_message,
-                                .delivered = generator->traffic->pattern->is_echoed ? answer : NULL,
+                                .delivered = traffic->pattern->is_echoed ? answer : NULL,
                                 .context = generator,
                                 .foresee = foresee,
-                                .more_receivers =
-                                    weft_demand_receivers(&generator->traffic->demand) - 1 };
+                                .more_receivers = weft_demand_receivers(&traffic->demand) - 1,
+                                .interleaved_bytes =
+                                    has_one_partner ? 0 : traffic->sizes.largest_bytes };
 }

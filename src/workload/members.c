@@ -34,7 +34,7 @@ static bool has_ranks(const WeftTraffic *traffic)
     return traffic->collective.kind || traffic->graph || traffic->pattern->motif;
 }
 
-/* In the order of the ranks. */
+/* In the order of the ranks, for one rail after another. */
 static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
                            const WeftSettings *settings, GError **error)
 {
@@ -42,7 +42,8 @@ static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
     uint32_t own_ranks = traffic->graph ? traffic->graph->rank_count : 0;
     if (traffic->pattern->motif && weft_settings_is_auto(settings, "job.ranks"))
         own_ranks = weft_motif_rank_count(traffic->pattern->motif, settings);
-    if (!weft_place_ranks(placement, pool, settings, own_ranks, traffic->seed, error))
+    uint32_t nic_count = traffic->graph ? traffic->graph->last_nic + 1 : 1;
+    if (!weft_place_ranks(placement, pool, settings, own_ranks, nic_count, traffic->seed, error))
         return NULL;
     if (placement->ranks_per_host > 1 && !has_ranks(traffic)) {
         weft_refuse(error, "job.ranks_per_host: %s traffic runs between hosts, one rank on each",
@@ -50,8 +51,9 @@ static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
         return NULL;
     }
     GArray *hosts = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t rank = 0; rank < placement->rank_count; rank += placement->ranks_per_host)
-        g_array_append_val(hosts, placement->hosts[rank]);
+    for (size_t rail = 0; rail < placement->rail_count; rail++)
+        for (uint32_t rank = 0; rank < placement->rank_count; rank += placement->ranks_per_host)
+            g_array_append_val(hosts, placement->hosts[rail * placement->rank_count + rank]);
     return hosts;
 }
 

@@ -9,7 +9,6 @@
 enum {
     PLANNING_BYTES_A_RANK = 128,
     MOST_RANKS = 1 << 24,
-    MOST_RANKS_A_HOST = 4096,
 };
 
 typedef struct {
@@ -64,8 +63,8 @@ static const char *policy_name_at(size_t index)
 const WeftSetting weft_job_settings[] = {
     { "job.ranks", WEFT_SETTING_COUNT, "auto", 1, MOST_RANKS, .is_per_class = true,
       .help = "ranks of a job; auto: those of its trace or motif, or all that its hosts hold" },
-    { "job.ranks_per_host", WEFT_SETTING_COUNT, "1", 1, MOST_RANKS_A_HOST, .is_per_class = true,
-      .help = "consecutive ranks that share a host" },
+    { "job.ranks_per_host", WEFT_SETTING_COUNT, "1", 1, WEFT_MOST_RANKS_A_HOST,
+      .is_per_class = true, .help = "consecutive ranks that share a host" },
     { "job.placement", WEFT_SETTING_CHOICE, "auto", .choices = policy_name_at, .is_per_class = true,
       .help = "which of traffic.hosts a job gets; auto: packed, if it is placed at all" },
     { "job.start", WEFT_SETTING_TIME, "0s", 0, 1e18, .is_per_class = true,
@@ -152,9 +151,43 @@ static bool count_ranks(WeftPlacement *placement, const WeftSettings *settings, 
                              error);
 }
 
+/* A node's free hosts, in the order of the list. */
+typedef struct {
+    uint32_t next;        /* after this host */
+    uint32_t last, count; /* kept by the node's lowest host */
+} Sibling;
+
+/* Leaves in the list only the first host of each node that has as many as the ranks can use, and
+ * returns that number. Returns 1 and leaves the list alone if such nodes are too few. */
+static uint32_t keep_whole_nodes(GArray *hosts, const WeftFabric *fabric, uint32_t nic_count,
+                                 uint32_t needed, Sibling *siblings)
+{
+    g_autoptr(GArray) firsts = g_array_new(false, false, sizeof(uint32_t));
+    uint32_t rail_count = 1, kept = 0;
+    for (guint i = 0; i < hosts->len; i++) {
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        Sibling *node = &siblings[weft_first_host_of_node(fabric, host)];
+        if (node->count++ == 0)
+            g_array_append_val(firsts, host);
+        else
+            siblings[node->last].next = host;
+        node->last = host;
+        rail_count = MAX(rail_count, MIN(node->count, nic_count));
+    }
+    for (guint i = 0; i < firsts->len; i++) {
+        uint32_t host = g_array_index(firsts, uint32_t, i);
+        if (siblings[weft_first_host_of_node(fabric, host)].count >= rail_count)
+            g_array_index(firsts, uint32_t, kept++) = host;
+    }
+    if (kept < needed)
+        return 1;
+    g_array_append_vals(g_array_set_size(hosts, 0), firsts->data, kept);
+    return rail_count;
+}
+
 bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
-                      const WeftSettings *settings, uint32_t own_ranks, uint64_t seed,
-                      GError **error)
+                      const WeftSettings *settings, uint32_t own_ranks, uint32_t nic_count,
+                      uint64_t seed, GError **error)
 {
     *placement = (WeftPlacement){ .ranks_per_host = (uint32_t)weft_settings_count(
                                       settings, "job.ranks_per_host") };
@@ -170,10 +203,18 @@ bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
         return false;
     if (weft_placement_host_count(placement) > hosts->len)
         return refuse_too_few(placement, census, error);
+    g_autofree Sibling *siblings = g_new0(Sibling, pool->fabric->host_count);
+    placement->rail_count = nic_count == 1
+                                ? 1
+                                : keep_whole_nodes(hosts, pool->fabric, nic_count,
+                                                   weft_placement_host_count(placement), siblings);
     if (policy->arrange)
         policy->arrange(hosts, pool->fabric, seed);
-    placement->hosts = g_new(uint32_t, placement->rank_count);
+    size_t count = (size_t)placement->rank_count * placement->rail_count;
+    placement->hosts = g_new(uint32_t, count);
     for (uint32_t rank = 0; rank < placement->rank_count; rank++)
         placement->hosts[rank] = g_array_index(hosts, uint32_t, rank / placement->ranks_per_host);
+    for (size_t i = placement->rank_count; i < count; i++)
+        placement->hosts[i] = siblings[placement->hosts[i - placement->rank_count]].next;
     return true;
 }

@@ -5,6 +5,10 @@
 #include "config/settings.h"
 #include "fabric/fabric.h"
 
+enum {
+    WEFT_MOST_RANKS_A_HOST = 4096,
+};
+
 /* The hosts that jobs are placed on, one job after another. Any array may be NULL. */
 typedef struct {
     const WeftFabric *fabric;
@@ -16,7 +20,8 @@ typedef struct {
 /* Rank r is on hosts[r]. A host's ranks are consecutive, and only the last host may have fewer. */
 typedef struct {
     uint32_t rank_count, ranks_per_host;
-    uint32_t *hosts; /* the owner frees it */
+    uint32_t rail_count; /* hosts of its node that a rank has */
+    uint32_t *hosts;     /* for one rail after another; the owner frees it */
 } WeftPlacement;
 
 extern const WeftSetting weft_job_settings[];
@@ -27,10 +32,11 @@ bool weft_asks_for_placement(const WeftSettings *settings);
 bool weft_placement_is_listed(const WeftSettings *settings);
 
 /* Follows traffic.hosts and the job.* keys. `own_ranks` is the number that the workload itself has,
- * as a trace does; with 0 it is job.ranks, or else as many as the free hosts hold. */
+ * as a trace does; with 0 it is job.ranks, or else as many as the free hosts hold. If ranks have
+ * several nics and there are nodes enough, they get up to as many hosts of a node. */
 bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
-                      const WeftSettings *settings, uint32_t own_ranks, uint64_t seed,
-                      GError **error);
+                      const WeftSettings *settings, uint32_t own_ranks, uint32_t nic_count,
+                      uint64_t seed, GError **error);
 
 static inline uint32_t weft_placement_host_count(const WeftPlacement *placement)
 {

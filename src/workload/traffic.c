@@ -106,9 +106,12 @@ static void outline_graph(WeftTraffic *traffic)
         const WeftTask *task = &graph->tasks[i];
         if (task->kind == WEFT_TASK_COMPUTE || task->kind == WEFT_TASK_RECEIVE)
             continue;
-        uint32_t member = task->rank / traffic->placement.ranks_per_host;
+        uint32_t rail =
+            task->kind == WEFT_TASK_SEND ? task->nic % traffic->placement.rail_count : 0;
+        uint32_t first = rail * weft_placement_host_count(&traffic->placement);
+        uint32_t member = first + task->rank / traffic->placement.ranks_per_host;
         traffic->sender_count += partners[member] == WEFT_NONE;
-        partners[member] = task->peer / traffic->placement.ranks_per_host;
+        partners[member] = first + task->peer / traffic->placement.ranks_per_host;
         bytes += task->bytes == WEFT_ENDLESS ? endless_bytes : (double)task->bytes;
     }
     /* Loads are shares of the senders' rates, so there must be one. */

@@ -7,7 +7,7 @@
 
 enum {
     RANKS = 8,
-    FIRST_LOCATION = 100, /* rank r is location 107 - r */
+    FIRST_LOCATION = 100, /* rank r is location 107 - r, and its second thread 115 - r */
 };
 
 /* Communicators. As in real archives, the world is not the first. */
@@ -86,7 +86,8 @@ static inline void define_communicators(OTF2_GlobalDefWriter *writer)
     OTF2_GlobalDefWriter_WriteInterComm(writer, BRIDGE, 0, UPPER, LOWER, WORLD, 0);
 }
 
-static inline void define_globals(OTF2_GlobalDefWriter *writer, const uint64_t *event_counts)
+static inline void define_globals(OTF2_GlobalDefWriter *writer, const uint64_t *event_counts,
+                                  uint32_t location_count)
 {
     OTF2_GlobalDefWriter_WriteClockProperties(writer, 1000000000, 0, UINT64_MAX / 2, 0);
     OTF2_GlobalDefWriter_WriteString(writer, 0, "");
@@ -98,17 +99,20 @@ static inline void define_globals(OTF2_GlobalDefWriter *writer, const uint64_t *
             region == PARALLEL ? OTF2_REGION_ROLE_ARTIFICIAL : OTF2_REGION_ROLE_FUNCTION,
             region == SOLVE ? OTF2_PARADIGM_USER : OTF2_PARADIGM_MPI, 0, 0, 0, 0);
     OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, 0, 0, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
-    for (uint32_t i = 0; i < RANKS; i++) {
+    for (uint32_t i = 0; i < RANKS; i++)
         OTF2_GlobalDefWriter_WriteLocationGroup(writer, i, 0, OTF2_LOCATION_GROUP_TYPE_PROCESS, 0,
                                                 OTF2_UNDEFINED_LOCATION_GROUP);
+    for (uint32_t i = 0; i < location_count; i++)
         OTF2_GlobalDefWriter_WriteLocation(writer, FIRST_LOCATION + i, 0,
-                                           OTF2_LOCATION_TYPE_CPU_THREAD, event_counts[i], i);
-    }
+                                           OTF2_LOCATION_TYPE_CPU_THREAD, event_counts[i],
+                                           i % RANKS);
     define_communicators(writer);
 }
 
-/* Runs `program` for each rank. Returns the folder, which holds app.otf2, app.def and app/. */
-static inline const char *write_archive(const char *name, void (*program)(Recorder *))
+/* Runs `program` for each rank, and `worker`, if any, on a second thread. Returns the folder, which
+ * holds app.otf2, app.def and app/. */
+static inline const char *write_threads(const char *name, void (*program)(Recorder *),
+                                        void (*worker)(Recorder *))
 {
     static const OTF2_FlushCallbacks flushing = { .otf2_pre_flush = always_flush };
     OTF2_Archive *archive =
@@ -118,21 +122,31 @@ static inline const char *write_archive(const char *name, void (*program)(Record
     OTF2_Archive_SetSerialCollectiveCallbacks(archive);
     OTF2_Archive_OpenEvtFiles(archive);
     OTF2_Archive_OpenDefFiles(archive);
-    uint64_t event_counts[RANKS];
-    for (uint32_t i = 0; i < RANKS; i++) {
+    uint64_t event_counts[2 * RANKS];
+    uint32_t location_count = worker ? 2 * RANKS : RANKS;
+    for (uint32_t i = 0; i < location_count; i++) {
         Recorder recorder = { OTF2_Archive_GetEvtWriter(archive, FIRST_LOCATION + i),
-                              OTF2_Archive_GetDefWriter(archive, FIRST_LOCATION + i), RANKS - 1 - i,
-                              UINT64_C(1) << 60 };
-        RECORD(&recorder, Enter, PARALLEL);
-        program(&recorder);
-        RECORD(&recorder, Leave, PARALLEL);
+                              OTF2_Archive_GetDefWriter(archive, FIRST_LOCATION + i),
+                              RANKS - 1 - i % RANKS, UINT64_C(1) << 60 };
+        if (i < RANKS) {
+            RECORD(&recorder, Enter, PARALLEL);
+            program(&recorder);
+            RECORD(&recorder, Leave, PARALLEL);
+        } else {
+            worker(&recorder);
+        }
         OTF2_EvtWriter_GetNumberOfEvents(recorder.events, &event_counts[i]);
         OTF2_Archive_CloseEvtWriter(archive, recorder.events);
         OTF2_Archive_CloseDefWriter(archive, recorder.definitions);
     }
     OTF2_Archive_CloseEvtFiles(archive);
     OTF2_Archive_CloseDefFiles(archive);
-    define_globals(OTF2_Archive_GetGlobalDefWriter(archive), event_counts);
+    define_globals(OTF2_Archive_GetGlobalDefWriter(archive), event_counts, location_count);
     assert_int_equal(OTF2_Archive_Close(archive), OTF2_SUCCESS);
     return scratch_path(name);
+}
+
+static inline const char *write_archive(const char *name, void (*program)(Recorder *))
+{
+    return write_threads(name, program, NULL);
 }

@@ -181,7 +181,7 @@ static void sizes_of_collectives_are_recovered_from_totals(void **state)
         { WEFT_GATHER, 400 },         { WEFT_ALLREDUCE, 1024 }, { WEFT_ALLREDUCE, 12 },
         { WEFT_ALLREDUCE, 8 },        { WEFT_ALLGATHER, 28 },   { WEFT_ALLTOALL, 500 },
         { WEFT_REDUCE_SCATTER, 600 }, { WEFT_SCAN, 700 },       { WEFT_SCAN, 800 },
-        { WEFT_ALLTOALL, 350 },       { WEFT_GATHER, 260 },     { WEFT_ALLTOALL, 200 },
+        { WEFT_ALLTOALL, 22400 },     { WEFT_GATHER, 1960 },    { WEFT_ALLTOALL, 200 },
     };
     const char *folder = write_archive("sizes", call_each_collective);
     g_autoptr(WeftSettings) settings = trace_settings(folder, NULL);
@@ -194,9 +194,83 @@ static void sizes_of_collectives_are_recovered_from_totals(void **state)
     assert_int_equal(graph->calls[0].root, 2);
     assert_int_equal(omitted(graph, "suggest MPI_IN_PLACE"), 2);
     assert_int_equal(omitted(graph, "may have been in place"), 1);
-    assert_int_equal(omitted(graph, "unequal"), 3);
+    assert_int_equal(omitted(graph, "in proportion"), 2);
     assert_int_equal(omitted(graph, "intercommunicators"), RANKS);
     assert_true(replay_ns(folder, "") > 0);
+}
+
+/* Rank r's block is r x 125,000 B, which takes r x 10 us. All eight come to 3,500,000 B. */
+static void record_uneven(Recorder *recorder, OTF2_CollectiveOp operation, bool is_in_place)
+{
+    const uint64_t own = recorder->rank * UINT64_C(125000), sum = 3500000;
+    uint64_t copies = (RANKS - is_in_place) * own, all = sum - is_in_place * own;
+    uint64_t at_root = recorder->rank == 0 ? sum : 0;
+    if (operation == OTF2_COLLECTIVE_OP_ALLGATHERV)
+        record_collective(recorder, operation, WORLD, 0, copies, all);
+    else if (operation == OTF2_COLLECTIVE_OP_REDUCE_SCATTER)
+        record_collective(recorder, operation, WORLD, 0, all, copies);
+    else if (operation == OTF2_COLLECTIVE_OP_SCATTERV)
+        record_collective(recorder, operation, WORLD, 0, at_root, own);
+    else
+        record_collective(recorder, operation, WORLD, 0, own, at_root);
+}
+
+static void call_each_uneven(Recorder *recorder)
+{
+    for (int is_in_place = 0; is_in_place <= 1; is_in_place++) {
+        record_uneven(recorder, OTF2_COLLECTIVE_OP_ALLGATHERV, is_in_place);
+        record_uneven(recorder, OTF2_COLLECTIVE_OP_REDUCE_SCATTER, is_in_place);
+    }
+    record_uneven(recorder, OTF2_COLLECTIVE_OP_GATHERV, false);
+    record_uneven(recorder, OTF2_COLLECTIVE_OP_SCATTERV, false);
+}
+
+static void send_all_to_one(Recorder *recorder)
+{
+    record_uneven(recorder, OTF2_COLLECTIVE_OP_ALLTOALLV, false);
+}
+
+static void unequal_blocks_keep_their_sizes(void **state)
+{
+    g_autoptr(json_t) result =
+        run_json("run switch:8 traffic.file=%s", write_archive("uneven", call_each_uneven));
+    assert_near(number_at(result, "messages.bytes"), (4 * 7 + 2) * 3500000.0, 0);
+    assert_near(number_at(result, "messages.delivered"), (4 * 7 + 2) * 7, 0);
+    assert_int_equal(json_array_size(json_at(result, "application.not_replayed")), 0);
+    assert_within_share(replay_ns(write_archive("funnel", send_all_to_one), ""), 280000, 0.01);
+}
+
+/* Three seconds in MPI, which the replay leaves out, then 40 us of work. */
+static void start_up_and_meet(Recorder *recorder)
+{
+    for (int i = 0; i < 3; i++)
+        CALL(recorder, MpiRequestTest, 1);
+    record_computation(recorder, 40000);
+    recorder->now += 20000;
+    if (recorder->rank == 1)
+        CALL(recorder, MpiRecv, 0, WORLD, 0, 125000);
+    else
+        CALL(recorder, MpiRequestTest, 1);
+    record_collective(recorder, OTF2_COLLECTIVE_OP_BARRIER, WORLD, 0, 0, 0);
+}
+
+static void work_and_send(Recorder *recorder)
+{
+    recorder->now += 3000030000;
+    record_computation(recorder, 50000);
+    if (recorder->rank == 0)
+        CALL(recorder, MpiSend, 1, WORLD, 0, 125000);
+    record_computation(recorder, 9000000);
+}
+
+static void other_threads_begin_where_the_main_one_was(void **state)
+{
+    const char *folder = write_threads("threads", start_up_and_meet, work_and_send);
+    /* It begins at 30 us and computes for 50. Its message takes 10, and the barrier about 1. */
+    assert_near(replay_ns(folder, ""), 91000, 1000);
+    g_autoptr(WeftSettings) settings = trace_settings(folder, NULL);
+    assert_int_equal(omitted(graph_of(settings), "further threads"), 1);
+    assert_int_equal(omitted(graph_of(settings), "not MPI ranks"), RANKS - 1);
 }
 
 static void halves_then_world(Recorder *recorder)
@@ -267,7 +341,9 @@ static void a_missing_or_truncated_part_is_named(void **state)
         if (i > 0)
             assert_refused(arguments, "is damaged");
         whole[0] ^= 0x40;
-        assert_true(g_file_set_contents(path, whole, (gssize)length, NULL));
+        /* In the end it has gained a newline, as from an editor. */
+        whole[length] = '\n';
+        assert_true(g_file_set_contents(path, whole, (gssize)length + 1, NULL));
     }
     assert_true(replay_ns(folder, "") > 0);
 }
@@ -299,6 +375,8 @@ int main(void)
         cmocka_unit_test(only_measured_time_outside_mpi_is_computation),
         cmocka_unit_test(non_blocking_calls_overlap_computation_and_blocking_ones_do_not),
         cmocka_unit_test(sizes_of_collectives_are_recovered_from_totals),
+        cmocka_unit_test(unequal_blocks_keep_their_sizes),
+        cmocka_unit_test(other_threads_begin_where_the_main_one_was),
         cmocka_unit_test(collectives_match_on_each_communicator),
         cmocka_unit_test(a_synchronous_send_counts_as_approximated),
         cmocka_unit_test(a_bad_event_is_named),

@@ -288,6 +288,7 @@ static WeftLeftovers *run_shuffled(WeftTaskBuilder *builder, uint32_t seed, uint
         if (flying->len == 0)
             break;
         guint place = g_rand_int(random) % flying->len;
+        source.completes(execution, &g_array_index(flying, WeftMessage, place));
         source.delivered(execution, &g_array_index(flying, WeftMessage, place), now_ps);
         g_array_remove_index_fast(flying, place);
     }

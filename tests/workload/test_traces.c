@@ -31,7 +31,7 @@ static void goal_is_read_with_all_its_liberties(void **state)
     assert_int_equal(task_of(graph, 0, 0)->bytes, 5000000000);
     assert_int_equal(task_of(graph, 0, 0)->line, 12);
     assert_int_equal(graph->effects.edges[0].effect, WEFT_START_RELEASES);
-    assert_int_equal(omitted(graph, "nic"), 1);
+    assert_int_equal(task_of(graph, 0, 0)->nic, 1);
     assert_int_equal(omitted(graph, "without a block"), 1);
 
     g_autoptr(WeftSettings) copy = weft_settings_copy(settings);
@@ -61,6 +61,53 @@ static void a_matrix_keeps_late_starts_and_large_sizes(void **state)
 #define GOAL(body) "num_ranks 2\nrank 0 {\n" body "\n}\n"
 #define MATRIX(triggers, body) "Nodes 2\nConnections 1\nTriggers " #triggers "\n" body "\n"
 
+static void a_repeated_label_keeps_its_first_meaning(void **state)
+{
+    const char *path = scratch_file(
+        "twice", GOAL("a: calc 10\na: calc 500 cpu 1\nb: calc 700 cpu 2\nb requires a"));
+    assert_near(replay_ns(path, ""), 710, 0);
+    g_autoptr(WeftSettings) settings = trace_settings(path, NULL);
+    assert_int_equal(omitted(graph_of(settings), "repeated labels"), 1);
+}
+
+static void a_matrix_says_which_unit_it_took(void **state)
+{
+    const char *path = scratch_file("flow", MATRIX(0, "0->1 id 1 start 30 size 1"));
+    g_autoptr(WeftSettings) flow = trace_settings(path, NULL);
+    assert_int_equal(omitted(graph_of(flow), "as picoseconds"), 1);
+    g_autoptr(WeftSettings) given = trace_settings(path, "trace.time_unit=1ps");
+    assert_int_equal(graph_of(given)->omission_count, 0);
+
+    path =
+        scratch_file("messages", "Nodes 2\nConnections 2\n0->1 id 4 msg 1 start 30 size 1250000\n"
+                                 "0->1 id 4 msg start 30 size 1250000\n");
+    g_autoptr(json_t) result = run_json("run switch:2 traffic.file=%s", path);
+    assert_contains(text_at(result, "application.not_replayed.0.what"), "as microseconds");
+    assert_within_share(number_at(result, "completion_ns"), 230000, 0.01);
+    /* One after the other: 100 us and 200 us. */
+    assert_within_share(number_at(result, "application.flow_completion_ns.mean"), 150000, 0.01);
+}
+
+static void a_nic_picks_the_rail(void **state)
+{
+    const char *path = scratch_file(
+        "nics",
+        GOAL("send 2500000b to 1 nic 0\nsend 2500000b to 1 nic 1\nsend 2500000b to 1 nic 2\n"
+             "send 2500000b to 1 nic 3\n}\nrank 1 {\nrecv 1b from 0\nrecv 1b from 0\n"
+             "recv 1b from 0\nrecv 1b from 0"));
+    for (int rails = 1; rails <= 4; rails *= 2)
+        for (int is_eager = 0; is_eager <= 1; is_eager++) {
+            g_autofree char *arguments = g_strdup_printf(
+                "run fattree:ports=8,nodes=4,rails=%d mpi.eager_limit=%dGiB traffic.file=%s", rails,
+                is_eager, path);
+            g_autoptr(json_t) result = run_json("%s", arguments);
+            assert_within_share(number_at(result, "completion_ns"), 800000.0 / rails, 0.03);
+            assert_int_equal(json_array_size(json_at(result, "application.not_replayed")),
+                             rails < 4);
+            assert_threads_agree(0, arguments);
+        }
+}
+
 static void a_bad_trace_names_its_line(void **state)
 {
     static const char *const cases[][2] = {
@@ -76,7 +123,6 @@ static void a_bad_trace_names_its_line(void **state)
         { GOAL("send 8b to 1 tag 18446744073709551616"), "bad:3: expected a tag" },
         { GOAL("calc 1.5"), "bad:3: expected a time, a whole number" },
         { GOAL("calc 9999999999999999999"), "bad:3: a time of 1e+10 s is past the limit" },
-        { GOAL("a: calc 1\na: calc 2"), "bad:4: rank 0 has the label a already, on line 3" },
         { GOAL("a: calc 1\n}\nrank 1 {\nb: calc 1\nb requires a"),
           "bad:7: no operation of rank 1" },
         { GOAL("a: calc 1\nb: calc 1\na requires b\nb irequires a"), "cycle" },
@@ -232,6 +278,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(goal_is_read_with_all_its_liberties),
         cmocka_unit_test(a_matrix_keeps_late_starts_and_large_sizes),
+        cmocka_unit_test(a_repeated_label_keeps_its_first_meaning),
+        cmocka_unit_test(a_matrix_says_which_unit_it_took),
+        cmocka_unit_test(a_nic_picks_the_rail),
         cmocka_unit_test(a_bad_trace_names_its_line),
         cmocka_unit_test(a_text_cut_anywhere_is_read_or_refused),
         cmocka_unit_test(traces_run_gzipped_piped_and_as_classes),

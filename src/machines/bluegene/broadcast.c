@@ -168,6 +168,8 @@ static bool deposit_step(const WeftCollective *collective, uint32_t rank, uint64
     step->tag = (uint32_t)(packet % WEFT_TAG_COUNT);
     step->count = 1;
     step->continues = packet + 1 < packets;
+    step->earlier_pieces = (uint32_t)packet;
+    step->series = WEFT_NONE;
     step->from_offset = step->to_offset = packet * collective->mtu_bytes;
     step->bytes = MIN(collective->mtu_bytes, collective->bytes - step->from_offset);
     if (slot == 0)

@@ -1,10 +1,12 @@
 #include "machines/bluegene/injection.h"
 
 #include "transport/messages.h"
+#include "transport/rota.h"
 #include "transport/segments.h"
 
 typedef struct WeftBgInjector {
     uint8_t loaded; /* a bit for each FIFO whose message has bytes left */
+    uint8_t lent;   /* and for each that a rota has given just one packet */
     uint8_t fifo_turn, class_turn, offered;
     WeftSender fifos[WEFT_BG_FIFOS];
 } Injector;
@@ -44,33 +46,72 @@ static uint32_t choose_fifo(const Injector *injector, const WeftMessage *message
     return best;
 }
 
-/* Moves the messages that are due into FIFOs. Returns when the next one will be due. */
+static void load(Injector *injector, uint32_t fifo, const WeftSender *sender, bool is_lent)
+{
+    injector->fifos[fifo] = *sender;
+    injector->loaded |= (uint8_t)(1u << fifo);
+    injector->lent = (uint8_t)((injector->lent & ~(1u << fifo)) | (unsigned)is_lent << fifo);
+    injector->class_turn = (uint8_t)(sender->message.traffic_class + 1);
+}
+
+/* Moves a class's messages that are due into FIFOs. Returns when the next one will be due. */
+static WeftTime load_messages(const WeftBgRun *run, uint32_t partition, WeftTime now_ps,
+                              uint32_t host, uint32_t class, const WeftLane *lanes)
+{
+    Injector *injector = &run->injectors[host];
+    bool is_high = run->plan->priority_classes >> class & 1;
+    for (WeftSender *next;
+         (next = weft_transport_sender(run->transport, partition, host, class));) {
+        WeftTime due_ps = next->message.created_ps + run->transport->parameters.host_delay_ps;
+        if (due_ps > now_ps)
+            return due_ps;
+        uint32_t fifo = choose_fifo(injector, &next->message, is_high, lanes);
+        if (fifo == WEFT_NONE)
+            break;
+        load(injector, fifo, next, false);
+        next->unsent_bytes = 0;
+    }
+    return WEFT_NEVER;
+}
+
+/* The same for a class with a rota, a packet at a time, so that no message keeps a FIFO. */
+static WeftTime load_packets(const WeftBgRun *run, uint32_t partition, WeftTime now_ps,
+                             uint32_t host, uint32_t class, const WeftLane *lanes)
+{
+    Injector *injector = &run->injectors[host];
+    bool is_high = run->plan->priority_classes >> class & 1;
+    unsigned normal = (1u << WEFT_BG_NORMAL_FIFOS) - 1;
+    unsigned usable = is_high ? (1u << WEFT_BG_FIFOS) - 1 - normal : normal;
+    WeftTime next_ps = weft_rota_admit(run->transport, partition, now_ps, host, class);
+    WeftRota *rota = weft_rota_of(run->transport, host, class);
+    for (GList *link = rota->turns.head; link && usable & ~(unsigned)injector->loaded;) {
+        WeftTurn *turn = link->data;
+        link = link->next;
+        uint32_t fifo = choose_fifo(injector, &turn->sender.message, is_high, lanes);
+        if (fifo == WEFT_NONE)
+            continue;
+        load(injector, fifo, &turn->sender, true);
+        uint32_t bytes = weft_segment_next_bytes(run->transport, &turn->sender);
+        turn->sender.unsent_bytes -= bytes;
+        weft_rota_pass(rota, turn, bytes);
+    }
+    return next_ps;
+}
+
+/* Takes from the classes in turn. Returns when the next message will be due. */
 static WeftTime load_fifos(const WeftBgRun *run, uint32_t partition, WeftTime now_ps, uint32_t host,
                            const WeftLane *lanes)
 {
-    Injector *injector = &run->injectors[host];
-    const WeftTransportParameters *parameters = &run->transport->parameters;
+    uint32_t class_count = run->transport->parameters.class_count;
     WeftTime soonest_ps = WEFT_NEVER;
-    for (uint32_t i = 0, first = injector->class_turn; i < parameters->class_count; i++) {
-        uint32_t class = (first + i) % parameters->class_count;
+    for (uint32_t i = 0, first = run->injectors[host].class_turn; i < class_count; i++) {
+        uint32_t class = (first + i) % class_count;
         if (run->plan->tree_classes >> class & 1)
             continue;
-        bool is_high = run->plan->priority_classes >> class & 1;
-        for (WeftSender *next;
-             (next = weft_transport_sender(run->transport, partition, host, class));) {
-            WeftTime due_ps = next->message.created_ps + parameters->host_delay_ps;
-            if (due_ps > now_ps) {
-                soonest_ps = MIN(soonest_ps, due_ps);
-                break;
-            }
-            uint32_t fifo = choose_fifo(injector, &next->message, is_high, lanes);
-            if (fifo == WEFT_NONE)
-                break;
-            injector->fifos[fifo] = *next;
-            injector->loaded |= (uint8_t)(1u << fifo);
-            injector->class_turn = (uint8_t)(class + 1);
-            next->unsent_bytes = 0;
-        }
+        WeftTime due_ps = weft_rota_of(run->transport, host, class)
+                              ? load_packets(run, partition, now_ps, host, class, lanes)
+                              : load_messages(run, partition, now_ps, host, class, lanes);
+        soonest_ps = MIN(soonest_ps, due_ps);
     }
     return soonest_ps;
 }
@@ -114,7 +155,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSE
     if (sender->message.addressing == WEFT_ALONG_LINE)
         set_deposit_bit(packet, &sender->message, injector->offered);
     injector->fifo_turn = injector->offered + 1;
-    if (sender->unsent_bytes == 0)
+    if (sender->unsent_bytes == 0 || injector->lent >> injector->offered & 1)
         injector->loaded &= (uint8_t) ~(1u << injector->offered);
 }
 

@@ -77,7 +77,8 @@ static inline WeftTime post_if_due(WeftIbAdapter *adapter, uint32_t traffic_clas
     if (!sender || queues->unsent == MOST_UNSENT_MESSAGES || queues->held == profile->send_queue)
         return WEFT_NEVER;
     WeftEnvelope envelope = sender->message.envelope;
-    if (queues->unsent >= MOST_UNSENT_PIECES && (envelope.more_pieces || envelope.is_endless))
+    bool is_piece = envelope.continues && (envelope.more_pieces || envelope.is_endless);
+    if (queues->unsent >= MOST_UNSENT_PIECES && is_piece)
         return WEFT_NEVER;
     WeftTime due_ps = sender->message.created_ps + adapter->transport->parameters.host_delay_ps +
                       weft_ib_send_delay_ps(plan, profile->verb, &sender->message);

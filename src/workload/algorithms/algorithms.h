@@ -16,6 +16,7 @@ extern const WeftAlgorithm weft_scatter_direct, weft_scatter_binomial;
 extern const WeftAlgorithm weft_allgather_ring, weft_allgather_doubling, weft_allgather_bruck;
 extern const WeftAlgorithm weft_reduce_scatter_ring, weft_reduce_scatter_halving,
     weft_reduce_scatter_bruck;
+extern const WeftAlgorithm weft_uneven_direct; /* for every kind that has blocks */
 extern const WeftAlgorithm weft_scan_pipeline, weft_scan_doubling;
 extern const WeftAlgorithm weft_allreduce_rails, weft_allgather_rails, weft_reduce_scatter_rails,
     weft_alltoall_rails;
@@ -102,6 +103,7 @@ static inline WeftStep weft_send_piece_step(const WeftCollective *collective, ui
 {
     uint64_t offset = piece * collective->mtu_bytes, left_bytes = collective->bytes - offset;
     WeftStep step = weft_send_step(peer, tag, offset, MIN(left_bytes, collective->mtu_bytes));
+    step.earlier_pieces = (uint32_t)piece;
     step.continues = left_bytes > collective->mtu_bytes;
     return step;
 }

@@ -94,6 +94,7 @@ static void send_along_line(const Lines *lines, uint64_t batch, uint32_t turn, W
     move_block(lines->collective, step, TO_SEND, weft_rank_at(axis, target, place),
                target == rank ? RECEIVED : IN_TRANSIT, target);
     step->phase = 1;
+    step->series = (uint32_t)(batch % lines->line_count);
 }
 
 static void send_within_plane(const Lines *lines, uint64_t batch, uint32_t place, WeftStep *step)
@@ -106,6 +107,7 @@ static void send_within_plane(const Lines *lines, uint64_t batch, uint32_t place
     move_block(lines->collective, step, origin == lines->rank ? TO_SEND : IN_TRANSIT,
                weft_rank_at(lines->axis, target, place), RECEIVED, origin);
     step->phase = 2;
+    step->series = place;
 }
 
 /* In each period a rank waits for an earlier batch, and then passes its pieces on in turn with

@@ -61,6 +61,7 @@ static bool climb_and_descend(const WeftCollective *collective, uint32_t rank, u
         *step = weft_send_piece_step(&half, peer, tag, turn % pieces);
         step->to_offset = step->from_offset += start;
         step->reduces = climbs;
+        step->series = tree;
     }
     return true;
 }

@@ -17,6 +17,7 @@ WeftTaskBuilder *weft_task_builder_new(const char *origin, uint32_t rank_count)
     WeftTaskGraph *graph = g_new(WeftTaskGraph, 1);
     *graph = (WeftTaskGraph){ .rank_count = rank_count,
                               .repeats = 1,
+                              .uneven_sizes = g_ptr_array_new_with_free_func(g_free),
                               .strings = g_string_chunk_new(4096) };
     graph->origin = g_string_chunk_insert(graph->strings, origin);
     WeftTaskBuilder *builder = g_new(WeftTaskBuilder, 1);
@@ -55,6 +56,8 @@ uint32_t weft_task_builder_add(WeftTaskBuilder *builder, const WeftTask *task)
     if (task->label)
         own.label = g_string_chunk_insert(builder->graph->strings, task->label);
     builder->graph->is_endless |= task->kind == WEFT_TASK_FLOW && task->bytes == WEFT_ENDLESS;
+    if (task->kind == WEFT_TASK_SEND)
+        builder->graph->last_nic = MAX(builder->graph->last_nic, task->nic);
     return g_array_append_val(builder->tasks, own)->len - 1;
 }
 

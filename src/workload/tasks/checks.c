@@ -73,6 +73,18 @@ static Member *member_of(const WeftTaskGraph *graph, GHashTable *members, const 
     return g_hash_table_lookup(members, weft_pair_key(task->communicator, task->rank));
 }
 
+static void note_uneven(WeftTaskGraph *graph, WeftCall *call, const WeftTask *task,
+                        uint32_t position)
+{
+    if (!call->uneven) {
+        call->uneven = g_new0(WeftRankBytes, graph->communicators[call->communicator].size);
+        g_ptr_array_add(graph->uneven_sizes, call->uneven);
+    }
+    call->uneven[position] = (WeftRankBytes){ task->bytes, task->taken_bytes };
+    bool counts_given = call->kind == WEFT_GATHER || call->kind == WEFT_ALLGATHER;
+    call->bytes += counts_given ? task->bytes : task->taken_bytes;
+}
+
 static bool match_collective(WeftTaskGraph *graph, Matching *matching, uint32_t index,
                              GError **error)
 {
@@ -83,7 +95,7 @@ static bool match_collective(WeftTaskGraph *graph, Matching *matching, uint32_t 
     void *key = weft_pair_key(task->communicator, member->call_count++);
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(matching->call_numbers, key));
     if (number == 0) {
-        WeftCall first = { task->collective, task->communicator, task->peer, task->bytes };
+        WeftCall first = { task->collective, task->communicator, task->peer, 0, NULL };
         number = g_array_append_val(matching->calls, first)->len;
         g_hash_table_insert(matching->call_numbers, key, GUINT_TO_POINTER(number));
     }
@@ -92,7 +104,10 @@ static bool match_collective(WeftTaskGraph *graph, Matching *matching, uint32_t 
         return refuse_task(graph, task,
                            "differs in its kind or root from what other ranks call at that point",
                            error);
-    call->bytes = MAX(call->bytes, task->bytes);
+    if (task->is_uneven)
+        note_uneven(graph, call, task, member->position);
+    else
+        call->bytes = MAX(call->bytes, task->bytes);
     task->call = number - 1;
     if (!graph->positions)
         graph->positions = g_new0(uint32_t, graph->task_count);

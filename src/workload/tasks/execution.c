@@ -5,14 +5,14 @@ enum {
     MOST_PIECE_PACKETS = 16,
 };
 
-static WeftTaskHost *new_host(WeftExecution *execution, uint32_t first_rank)
+static WeftTaskHost *new_host(WeftExecution *execution, uint32_t number, uint32_t first_rank)
 {
     const WeftTaskPlan *plan = execution->plan;
     WeftTaskHost *host = g_new(WeftTaskHost, 1);
     *host = (WeftTaskHost){
         .execution = execution,
         .graph = plan->graph,
-        .number = plan->hosts[first_rank],
+        .number = number,
         .first_rank = first_rank,
         .now_ps = plan->start_ps,
         .matcher = { .tasks = plan->graph->tasks, .forms = plan->wildcard_forms },
@@ -53,13 +53,16 @@ void weft_execution_occupy(WeftExecution *execution, const WeftNetwork *network)
     const WeftTaskPlan *plan = execution->plan;
     execution->world = network ? weft_network_world(network) : NULL;
     for (uint32_t rank = 0; rank < plan->graph->rank_count; rank++) {
-        if (network && !weft_network_holds_host(network, plan->hosts[rank]))
+        for (uint32_t rail = 0; rail < plan->rail_count; rail++) {
+            uint32_t number = weft_rank_host(plan, rank, rail);
+            if (!execution->hosts[number] && (!network || weft_network_holds_host(network, number)))
+                execution->hosts[number] = new_host(execution, number, rank);
+        }
+        WeftTaskHost *host = execution->hosts[plan->hosts[rank]];
+        if (!host)
             continue;
-        WeftTaskHost **host = &execution->hosts[plan->hosts[rank]];
-        if (!*host)
-            *host = new_host(execution, rank);
         execution->ranks[rank].end_ps = execution->ranks[rank].round_clock_ps = plan->start_ps;
-        weft_rank_begin(*host, rank);
+        weft_rank_begin(host, rank);
     }
 }
 
@@ -130,6 +133,12 @@ static bool next_in_node(void *context, uint32_t number, WeftMessage *message)
     return host && take_from(host, &host->node_outbox, message);
 }
 
+static bool completes(void *context, const WeftMessage *piece)
+{
+    WeftTaskHost *host = ((const WeftExecution *)context)->hosts[piece->destination];
+    return host ? weft_mail_completes(host, piece) : !piece->envelope.continues;
+}
+
 static bool delivered(void *context, const WeftMessage *message, WeftTime now_ps)
 {
     WeftTaskHost *host = ((const WeftExecution *)context)->hosts[message->destination];
@@ -148,6 +157,7 @@ WeftMessageSource weft_execution_source(WeftExecution *execution)
                                 .delivered = delivered,
                                 .context = execution,
                                 .has_envelopes = true,
+                                .completes = completes,
                                 .catch_up = catch_up,
                                 .wake_ps = wake_ps,
                                 .next_in_node = next_in_node };

@@ -18,6 +18,7 @@ void weft_task_graph_free(WeftTaskGraph *graph)
     g_free(graph->waiters.first);
     g_free(graph->waiters.edges);
     g_free(graph->omissions);
+    g_ptr_array_unref(graph->uneven_sizes);
     g_string_chunk_free(graph->strings);
     g_free(graph);
 }

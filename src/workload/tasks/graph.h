@@ -25,14 +25,22 @@ typedef enum {
 /* A field that does not apply is 0. */
 typedef struct {
     WeftTaskKind kind : 8;
-    WeftCollectiveKind collective : 8;
-    uint16_t cpu; /* computations on one cpu of a rank take turns */
+    WeftCollectiveKind collective : 6;
+    bool is_uneven : 1;   /* a collective whose ranks give `bytes` and take `taken_bytes` */
+    bool is_in_order : 1; /* a flow that follows the earlier such ones to its host */
+    union {
+        uint16_t cpu; /* computations on one cpu of a rank take turns */
+        uint16_t nic; /* which of its node's hosts a send leaves by, and arrives at */
+    };
     uint32_t rank;
     /* The other end, as a rank of the whole job, whatever the communicator. For a collective, the
      * root as a position in its communicator. */
     uint32_t peer;
     uint32_t communicator;
-    uint64_t tag;
+    union {
+        uint64_t tag;
+        uint64_t taken_bytes;
+    };
     uint64_t bytes;    /* for a collective, as in WeftCollective */
     WeftTime time_ps;  /* how long a computation takes; a flow's earliest start */
     const char *label; /* may be NULL */
@@ -94,7 +102,8 @@ typedef struct {
 typedef struct {
     WeftCollectiveKind kind;
     uint32_t communicator, root;
-    uint64_t bytes; /* the most that any member gave */
+    uint64_t bytes;        /* the most that any member gave; if uneven, as in WeftCollective */
+    WeftRankBytes *uneven; /* for each member, or NULL */
 } WeftCall;
 
 /* Something that a trace held and the graph leaves out or only approximates. */
@@ -107,8 +116,9 @@ typedef struct {
     const char *origin; /* the file or motif */
     uint32_t rank_count, task_count, communicator_count, call_count, trigger_count, omission_count;
     uint32_t channel_count;
-    uint64_t repeats; /* a rank begins its tasks again when it has finished them all */
-    bool is_endless;  /* some flow is */
+    uint32_t last_nic; /* that any send names */
+    uint64_t repeats;  /* a rank begins its tasks again when it has finished them all */
+    bool is_endless;   /* some flow is */
 
     /* Those of rank r run from first_task[r] up to first_task[r + 1], in the order of their adding.
      * So a task's index here is not the builder's number for it. */
@@ -123,6 +133,7 @@ typedef struct {
     WeftTrigger *triggers;
     WeftEdges waiters; /* of each trigger */
     WeftOmission *omissions;
+    GPtrArray *uneven_sizes; /* owns those of the calls */
     GStringChunk *strings;
 } WeftTaskGraph;
 

@@ -16,17 +16,19 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel parcel)
         weft_outbox_add(&host->outbox, own);
 }
 
-static WeftPrecedence precedence_of(WeftMailKind kind)
+static WeftPrecedence precedence_of(const WeftTaskGraph *graph, WeftEnvelope envelope)
 {
-    if (kind == WEFT_MAIL_EAGER)
+    WeftMailKind kind = envelope.kind;
+    if (kind == WEFT_MAIL_EAGER ||
+        (kind == WEFT_MAIL_FLOW && graph->tasks[envelope.subject].is_in_order))
         return WEFT_GO_IN_ORDER;
     return kind == WEFT_MAIL_DATA || kind == WEFT_MAIL_FLOW ? WEFT_GO_IN_TURNS : WEFT_GO_FIRST;
 }
 
-void weft_mail_send(WeftTaskHost *host, uint32_t to_rank, uint64_t bytes, WeftEnvelope envelope)
+void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftEnvelope envelope)
 {
     const WeftExecution *execution = host->execution;
-    WeftPrecedence precedence = precedence_of(envelope.kind);
+    WeftPrecedence precedence = precedence_of(host->graph, envelope);
     /* A signal is no message of the application's, so the transport must not count it. */
     envelope.continues = precedence == WEFT_GO_FIRST;
     envelope.is_empty = envelope.continues || bytes == 0;
@@ -35,7 +37,7 @@ void weft_mail_send(WeftTaskHost *host, uint32_t to_rank, uint64_t bytes, WeftEn
     WeftMessage message = { .created_ps = host->now_ps,
                             .bytes = envelope.is_empty ? execution->control_bytes : bytes,
                             .source = host->number,
-                            .destination = execution->plan->hosts[to_rank],
+                            .destination = destination,
                             .salt = draw.words[0],
                             .envelope = envelope };
     weft_mail_post(host, (WeftParcel){ .message = message,
@@ -43,27 +45,45 @@ void weft_mail_send(WeftTaskHost *host, uint32_t to_rank, uint64_t bytes, WeftEn
                                        .precedence = precedence });
 }
 
-/* Pieces may come in any order. */
-static bool completes_message(WeftTaskHost *host, const WeftMessage *piece)
+bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope)
 {
+    uint32_t balance = GPOINTER_TO_UINT(g_hash_table_lookup(weft_table(table, NULL), key));
+    balance += envelope.continues ? 1 : -envelope.more_pieces;
+    if (balance == 0)
+        g_hash_table_remove(*table, key);
+    else
+        g_hash_table_insert(*table, key, GUINT_TO_POINTER(balance));
+    return balance == 0;
+}
+
+static void *key_of(const WeftMessage *piece)
+{
+    return weft_pair_key(piece->source, piece->envelope.serial);
+}
+
+bool weft_mail_completes(WeftTaskHost *host, const WeftMessage *piece)
+{
+    if (piece->envelope.kind == WEFT_MAIL_PIECE)
+        return weft_participation_completes(host, piece);
     if (piece->envelope.more_pieces == 0)
-        return !piece->envelope.is_endless;
-    GHashTable *table = weft_table(&host->arrived_pieces, g_free);
-    void *key = weft_pair_key(piece->source, piece->envelope.serial);
-    uint32_t *count = g_hash_table_lookup(table, key);
-    if (!count) {
-        count = g_new0(uint32_t, 1);
-        g_hash_table_insert(table, key, count);
-    }
-    return (*count)++ == piece->envelope.more_pieces && g_hash_table_remove(table, key);
+        return !piece->envelope.continues;
+    return weft_count_piece(&host->arrived_pieces, key_of(piece), piece->envelope);
+}
+
+/* An algorithm acts on each of the pieces that it cuts. */
+static bool awaits_more(const WeftTaskHost *host, const WeftMessage *piece)
+{
+    if (piece->envelope.kind == WEFT_MAIL_PIECE || piece->envelope.more_pieces == 0)
+        return piece->envelope.is_endless;
+    return g_hash_table_contains(host->arrived_pieces, key_of(piece));
 }
 
 void weft_mail_receive(WeftTaskHost *host, const WeftMessage *piece)
 {
-    if (!completes_message(host, piece))
+    if (awaits_more(host, piece))
         return;
     WeftEnvelope envelope = piece->envelope;
-    if (envelope.kind == WEFT_MAIL_COLLECTIVE)
+    if (envelope.kind == WEFT_MAIL_COLLECTIVE || envelope.kind == WEFT_MAIL_PIECE)
         weft_participation_receive(host, envelope);
     else if (envelope.kind == WEFT_MAIL_ACTIVATE)
         weft_trigger_activate(host, envelope.subject);

@@ -17,15 +17,43 @@ void weft_outbox_add(WeftOutbox *outbox, WeftParcel *parcel)
     g_queue_push_tail_link(&outbox->fresh, &parcel->link);
 }
 
+/* Whether it has to wait for an earlier parcel. One of a single piece holds no later one up. */
+static bool follows_another(WeftOutbox *outbox, WeftParcel *parcel)
+{
+    void *key = GUINT_TO_POINTER(parcel->message.destination);
+    WeftParcel *last =
+        outbox->last_in_order ? g_hash_table_lookup(outbox->last_in_order, key) : NULL;
+    if (!last && parcel->message.envelope.more_pieces == 0)
+        return false;
+    if (!outbox->last_in_order)
+        outbox->last_in_order = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(outbox->last_in_order, key, parcel);
+    if (last)
+        last->follower = parcel;
+    return last != NULL;
+}
+
+static void retire(WeftOutbox *outbox, WeftParcel *parcel)
+{
+    void *key = GUINT_TO_POINTER(parcel->message.destination);
+    if (parcel->follower)
+        g_queue_push_tail_link(&outbox->others, &parcel->follower->link);
+    else if (outbox->last_in_order && g_hash_table_lookup(outbox->last_in_order, key) == parcel)
+        g_hash_table_remove(outbox->last_in_order, key);
+    g_free(parcel);
+}
+
 static GQueue *choose_queue(WeftOutbox *outbox, WeftTime made_by_ps)
 {
     while (outbox->fresh.head) {
         WeftParcel *parcel = outbox->fresh.head->data;
         if (parcel->message.created_ps > made_by_ps && (outbox->first.head || outbox->others.head))
             break;
-        g_queue_push_tail_link(parcel->precedence == WEFT_GO_FIRST ? &outbox->first
-                                                                   : &outbox->others,
-                               g_queue_pop_head_link(&outbox->fresh));
+        g_queue_pop_head_link(&outbox->fresh);
+        if (parcel->precedence == WEFT_GO_FIRST)
+            g_queue_push_tail_link(&outbox->first, &parcel->link);
+        else if (parcel->precedence == WEFT_GO_IN_TURNS || !follows_another(outbox, parcel))
+            g_queue_push_tail_link(&outbox->others, &parcel->link);
     }
     return outbox->first.head ? &outbox->first : &outbox->others;
 }
@@ -40,7 +68,7 @@ bool weft_outbox_take(WeftOutbox *outbox, WeftTime made_by_ps, WeftMessage *piec
     if (piece->bytes <= parcel->piece_bytes) {
         *owner = parcel->owner;
         g_queue_pop_head_link(queue);
-        g_free(parcel);
+        retire(outbox, parcel);
         return true;
     }
     piece->bytes = parcel->piece_bytes;
@@ -48,7 +76,7 @@ bool weft_outbox_take(WeftOutbox *outbox, WeftTime made_by_ps, WeftMessage *piec
     if (!piece->envelope.is_endless)
         parcel->message.bytes -= piece->bytes;
     parcel->message.salt = weft_random_vary(piece->salt + 1, 0);
-    if (parcel->precedence == WEFT_GO_IN_TURNS && queue->length > 1)
+    if (queue->length > 1)
         g_queue_push_tail_link(queue, g_queue_pop_head_link(queue));
     return true;
 }
@@ -58,5 +86,6 @@ void weft_outbox_clear(WeftOutbox *outbox)
     GQueue *queues[] = { &outbox->fresh, &outbox->first, &outbox->others };
     for (size_t i = 0; i < G_N_ELEMENTS(queues); i++)
         while (queues[i]->head)
-            g_free(g_queue_pop_head_link(queues[i])->data);
+            retire(outbox, g_queue_pop_head_link(queues[i])->data);
+    g_clear_pointer(&outbox->last_in_order, g_hash_table_unref);
 }

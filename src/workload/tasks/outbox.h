@@ -6,22 +6,24 @@
 
 typedef enum {
     WEFT_GO_FIRST,
-    WEFT_GO_IN_ORDER, /* its pieces follow each other */
     WEFT_GO_IN_TURNS, /* after each piece it goes to the back */
+    WEFT_GO_IN_ORDER, /* the same, once those of this kind to the same host have gone */
 } WeftPrecedence;
 
-typedef struct {
+typedef struct WeftParcel {
     GList link;
     WeftMessage message; /* its bytes are those that are left, or WEFT_ENDLESS */
     uint64_t piece_bytes;
     WeftPrecedence precedence;
-    void *owner; /* who is to hear when it has gone; may be NULL */
+    void *owner;                 /* who is to hear when it has gone; may be NULL */
+    struct WeftParcel *follower; /* that waits for it to go */
 } WeftParcel;
 
 /* Empty when zeroed. */
 typedef struct {
     GQueue fresh; /* still within host.delay of their making */
     GQueue first, others;
+    GHashTable *last_in_order; /* by destination, where later parcels must wait; may be NULL */
     uint32_t cut_count;
 } WeftOutbox;
 

@@ -1,20 +1,28 @@
 #include "transport/state.h"
 #include "workload/in_switch/algorithm.h"
 #include "workload/participant.h"
+#include "workload/placement.h"
 #include "workload/tasks/state.h"
+
+enum {
+    SERIAL_OF_ANY_SOURCE = WEFT_SERIAL_COUNT - 1,
+};
 
 /* It exists from the first message or the task's beginning, whichever comes first. */
 struct WeftParticipation {
     WeftParticipant participant;
     WeftInbox inbox;
+    GHashTable *arrived_pieces; /* by source host, serial and instance; may be NULL */
     uint32_t task;
     bool is_receiving;
 };
 
 static void free_participation(void *pointer)
 {
-    weft_inbox_clear(&((WeftParticipation *)pointer)->inbox);
-    g_free(pointer);
+    WeftParticipation *own = pointer;
+    weft_inbox_clear(&own->inbox);
+    g_clear_pointer(&own->arrived_pieces, g_hash_table_unref);
+    g_free(own);
 }
 
 static WeftParticipation *participation_of(WeftTaskHost *host, uint32_t rank, uint32_t call)
@@ -28,6 +36,17 @@ static WeftParticipation *participation_of(WeftTaskHost *host, uint32_t rank, ui
     return own;
 }
 
+/* The ranks of a host are consecutive, so the low bits of their numbers tell them apart. */
+static void mark_as_piece(WeftEnvelope *envelope, const WeftStep *step, uint32_t rank)
+{
+    envelope->kind = WEFT_MAIL_PIECE;
+    uint32_t serial = step->series * WEFT_MOST_RANKS_A_HOST + rank % WEFT_MOST_RANKS_A_HOST;
+    envelope->serial =
+        (step->series == WEFT_NONE ? SERIAL_OF_ANY_SOURCE : serial % SERIAL_OF_ANY_SOURCE) %
+        WEFT_SERIAL_COUNT;
+    envelope->more_pieces = step->continues ? 0 : step->earlier_pieces;
+}
+
 static void send(WeftTaskHost *host, WeftParticipation *own)
 {
     const WeftTask *task = &host->graph->tasks[own->task];
@@ -36,6 +55,8 @@ static void send(WeftTaskHost *host, WeftParticipation *own)
     WeftMessage message = weft_participant_send(&own->participant);
     bool is_plain = message.addressing == WEFT_TO_HOST;
     message.envelope.kind = WEFT_MAIL_COLLECTIVE;
+    if (own->participant.step.continues || own->participant.step.earlier_pieces > 0)
+        mark_as_piece(&message.envelope, &own->participant.step, task->rank);
     message.envelope.subject = task->call;
     message.envelope.object = is_plain ? peer : WEFT_NONE;
     /* The switches' answer comes in the rank's own envelope. */
@@ -87,10 +108,23 @@ void weft_participation_begin(WeftTaskHost *host, uint32_t index)
     advance(host, own);
 }
 
-void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)
+static WeftParticipation *addressee_of(WeftTaskHost *host, WeftEnvelope envelope)
 {
     uint32_t rank = envelope.object == WEFT_NONE ? host->first_rank : envelope.object;
-    WeftParticipation *own = participation_of(host, rank, envelope.subject);
+    return participation_of(host, rank, envelope.subject);
+}
+
+bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece)
+{
+    WeftEnvelope envelope = piece->envelope;
+    uint32_t source = envelope.serial == SERIAL_OF_ANY_SOURCE ? 0 : piece->source;
+    void *key = weft_pair_key(source * WEFT_INSTANCE_COUNT + envelope.instance, envelope.serial);
+    return weft_count_piece(&addressee_of(host, envelope)->arrived_pieces, key, envelope);
+}
+
+void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)
+{
+    WeftParticipation *own = addressee_of(host, envelope);
     weft_inbox_add(&own->inbox, envelope, host->now_ps);
     host->end_ps = host->now_ps;
     if (own->is_receiving)

@@ -16,6 +16,7 @@ static WeftTaskPlan *new_plan(const WeftTaskGraph *graph, const WeftCollective *
     WeftTaskPlan *plan = g_new(WeftTaskPlan, 1);
     *plan = (WeftTaskPlan){ .graph = graph,
                             .hosts = world->hosts,
+                            .rail_count = 1,
                             .start_ps = start_ps,
                             .seed = world->seed,
                             .collectives = g_new0(const WeftCollective *, graph->call_count),
@@ -27,14 +28,14 @@ static guint hash_call(const void *key)
 {
     const WeftCall *call = key;
     return ((g_int64_hash(&call->bytes) * 31 + call->kind) * 8191 + call->communicator) * 131071 +
-           call->root;
+           call->root + g_direct_hash(call->uneven);
 }
 
 static gboolean are_alike(const void *first, const void *second)
 {
     const WeftCall *a = first, *b = second;
     return a->kind == b->kind && a->communicator == b->communicator && a->root == b->root &&
-           a->bytes == b->bytes;
+           a->bytes == b->bytes && a->uneven == b->uneven;
 }
 
 static const uint32_t *hosts_of(WeftTaskPlan *plan, uint32_t number)
@@ -61,6 +62,7 @@ static const WeftCollective *plan_call(WeftTaskPlan *plan, const WeftCollective 
     collective->root = call->root;
     collective->communicator = call->communicator;
     collective->bytes = call->bytes;
+    collective->uneven = call->uneven;
     collective->rank_count = plan->graph->communicators[call->communicator].size;
     collective->hosts = hosts_of(plan, call->communicator);
     if (collective->rank_count != world->rank_count ||
@@ -108,6 +110,18 @@ WeftTaskPlan *weft_task_plan_rounds(const WeftCollective *collective, uint64_t r
     plan->own_graph = graph;
     plan->collectives[0] = collective;
     return plan;
+}
+
+GArray *weft_task_plan_omissions(const WeftTaskPlan *plan)
+{
+    const WeftTaskGraph *graph = plan->graph;
+    GArray *omissions = g_array_new(false, false, sizeof(WeftOmission));
+    g_array_append_vals(omissions, graph->omissions, graph->omission_count);
+    WeftOmission shared = { "sends whose nic has no host of its own (they share one)", 0 };
+    for (uint32_t i = 0; graph->last_nic >= plan->rail_count && i < graph->task_count; i++)
+        shared.count +=
+            graph->tasks[i].kind == WEFT_TASK_SEND && graph->tasks[i].nic >= plan->rail_count;
+    return g_array_append_vals(omissions, &shared, shared.count > 0);
 }
 
 void weft_task_plan_free(WeftTaskPlan *plan)

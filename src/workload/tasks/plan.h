@@ -6,7 +6,8 @@
 
 typedef struct {
     const WeftTaskGraph *graph;
-    const uint32_t *hosts; /* of each rank */
+    const uint32_t *hosts; /* of each rank, for one rail after another */
+    uint32_t rail_count;   /* 1 unless its maker has placed more; tasks run on the first */
     WeftTime start_ps;
     uint64_t seed;
     uint64_t eager_bytes;
@@ -20,6 +21,11 @@ typedef struct {
     uint32_t **communicator_hosts;
 } WeftTaskPlan;
 
+static inline uint32_t weft_rank_host(const WeftTaskPlan *plan, uint32_t rank, uint32_t nic)
+{
+    return plan->hosts[(size_t)(nic ? nic % plan->rail_count : 0) * plan->graph->rank_count + rank];
+}
+
 extern const WeftSetting weft_mpi_settings[];
 
 /* `world` is a collective of all the ranks, complete but for its kind, root, bytes and algorithm.
@@ -31,5 +37,7 @@ WeftTaskPlan *weft_task_plan_new(const WeftTaskGraph *graph, const WeftCollectiv
 /* Of one collective, round after round. It must outlive the plan. */
 WeftTaskPlan *weft_task_plan_rounds(const WeftCollective *collective, uint64_t rounds,
                                     WeftTime start_ps);
+/* Of WeftOmission: the graph's, and what this fabric adds to them. */
+GArray *weft_task_plan_omissions(const WeftTaskPlan *plan);
 void weft_task_plan_free(WeftTaskPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTaskPlan, weft_task_plan_free)

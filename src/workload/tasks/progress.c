@@ -34,7 +34,8 @@ void weft_task_release(WeftTaskHost *host, uint32_t task)
 static void tell_waiter(WeftTaskHost *host, uint32_t place, WeftMailKind kind, uint32_t subject)
 {
     const WeftTaskGraph *graph = host->graph;
-    weft_mail_send(host, graph->tasks[graph->waiters.edges[place].target].rank, 0,
+    uint32_t rank = graph->tasks[graph->waiters.edges[place].target].rank;
+    weft_mail_send(host, host->execution->plan->hosts[rank], 0,
                    (WeftEnvelope){ .kind = kind & 15, .subject = subject });
 }
 

@@ -6,12 +6,33 @@ static bool is_eager(const WeftTaskHost *host, uint32_t send)
     return host->graph->tasks[send].bytes <= host->execution->plan->eager_bytes;
 }
 
+static void mail_to(WeftTaskHost *host, uint32_t destination, WeftMailKind kind, uint32_t send,
+                    uint32_t object)
+{
+    weft_mail_send(host, destination, host->graph->tasks[send].bytes,
+                   (WeftEnvelope){ .kind = kind & 15, .subject = send, .object = object });
+}
+
 static void mail(WeftTaskHost *host, WeftMailKind kind, uint32_t send, uint32_t object)
 {
     const WeftTask *task = &host->graph->tasks[send];
     bool is_answer = kind == WEFT_MAIL_CLEAR || kind == WEFT_MAIL_DONE;
-    weft_mail_send(host, is_answer ? task->rank : task->peer, task->bytes,
-                   (WeftEnvelope){ .kind = kind & 15, .subject = send, .object = object });
+    mail_to(host, host->execution->plan->hosts[is_answer ? task->rank : task->peer], kind, send,
+            object);
+}
+
+/* Hosts share no state, even in one node, so the host of another nic has to be told. */
+static void mail_data(WeftTaskHost *host, uint32_t send, uint32_t object)
+{
+    const WeftTaskPlan *plan = host->execution->plan;
+    const WeftTask *task = &host->graph->tasks[send];
+    uint32_t nic = plan->hosts[task->rank] == plan->hosts[task->peer] ? 0 : task->nic;
+    uint32_t source = weft_rank_host(plan, task->rank, nic);
+    if (source != host->number)
+        mail_to(host, source, WEFT_MAIL_RELAY, send, object);
+    else
+        mail_to(host, weft_rank_host(plan, task->peer, nic),
+                is_eager(host, send) ? WEFT_MAIL_EAGER : WEFT_MAIL_DATA, send, object);
 }
 
 static void match(WeftTaskHost *host, uint32_t send, uint32_t receive)
@@ -33,11 +54,11 @@ void weft_protocol_begin(WeftTaskHost *host, uint32_t index)
         /* An endless flow never arrives, so it counts as it begins. */
         host->counts->messages += task->bytes == WEFT_ENDLESS;
         mail(host, WEFT_MAIL_FLOW, index, 0);
+    } else if (is_eager(host, index)) {
+        mail_data(host, index, host->execution->sent[task->channel]++);
+        weft_task_finish(host, index);
     } else {
-        mail(host, is_eager(host, index) ? WEFT_MAIL_EAGER : WEFT_MAIL_REQUEST, index,
-             host->execution->sent[task->channel]++);
-        if (is_eager(host, index))
-            weft_task_finish(host, index);
+        mail(host, WEFT_MAIL_REQUEST, index, host->execution->sent[task->channel]++);
     }
 }
 
@@ -73,24 +94,36 @@ static void count_message(WeftTaskHost *host, const WeftMessage *message)
         weft_tally_add(&host->counts->flow_times, host->now_ps - message->created_ps);
 }
 
+static void take_data(WeftTaskHost *host, uint32_t send, uint32_t object)
+{
+    if (host->number != host->execution->plan->hosts[host->graph->tasks[send].peer]) {
+        mail(host, WEFT_MAIL_LANDED, send, object);
+    } else if (is_eager(host, send)) {
+        present_in_order(host, send, object);
+    } else {
+        mail(host, WEFT_MAIL_DONE, send, 0);
+        weft_task_finish(host, object);
+    }
+}
+
 void weft_protocol_receive(WeftTaskHost *host, const WeftMessage *message)
 {
     uint32_t send = message->envelope.subject, object = message->envelope.object;
     switch (message->envelope.kind) {
     case WEFT_MAIL_EAGER:
+    case WEFT_MAIL_DATA:
         count_message(host, message);
-        present_in_order(host, send, object);
+        take_data(host, send, object);
+        break;
+    case WEFT_MAIL_LANDED:
+        take_data(host, send, object);
         break;
     case WEFT_MAIL_REQUEST:
         present_in_order(host, send, object);
         break;
     case WEFT_MAIL_CLEAR:
-        mail(host, WEFT_MAIL_DATA, send, object);
-        break;
-    case WEFT_MAIL_DATA:
-        count_message(host, message);
-        mail(host, WEFT_MAIL_DONE, send, 0);
-        weft_task_finish(host, object);
+    case WEFT_MAIL_RELAY:
+        mail_data(host, send, object);
         break;
     case WEFT_MAIL_FLOW:
         count_message(host, message);

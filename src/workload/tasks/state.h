@@ -10,10 +10,13 @@
 /* An envelope's kind, with what its subject and object then are. */
 typedef enum {
     WEFT_MAIL_COLLECTIVE, /* the call; the rank, or WEFT_NONE for the first on each host */
+    WEFT_MAIL_PIECE,      /* the same, for a piece that the algorithm itself has cut */
     WEFT_MAIL_EAGER,      /* the send; its place among those between the two ranks */
     WEFT_MAIL_REQUEST,    /* the same */
     WEFT_MAIL_CLEAR,      /* the send; the receive that has matched it */
     WEFT_MAIL_DATA,       /* the same */
+    WEFT_MAIL_RELAY,      /* as for the send's data, which the host of its nic is to send */
+    WEFT_MAIL_LANDED,     /* the same: the data has reached another host of the node */
     WEFT_MAIL_FLOW,       /* the flow */
     WEFT_MAIL_DONE,       /* the send or flow */
     WEFT_MAIL_ACTIVATE,   /* the trigger */
@@ -74,6 +77,10 @@ static inline GHashTable *weft_table(GHashTable **table, GDestroyNotify free_val
     return *table;
 }
 
+/* mail.c: counts a piece under its message's key, and returns whether all have come. They may come
+ * in any order, and only the last need say how many there are. */
+bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope);
+
 /* execution.c: a copy of `ranks` that has those of all processes. Collective. */
 WeftRankState *weft_execution_all_ranks(const WeftExecution *execution);
 
@@ -89,8 +96,12 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 
 /* mail.c: messages between hosts. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel parcel);
-/* `bytes` is ignored for the kinds that carry none of the application's. */
-void weft_mail_send(WeftTaskHost *host, uint32_t to_rank, uint64_t bytes, WeftEnvelope envelope);
+/* To a host. `bytes` is ignored for the kinds that carry none of the application's. */
+void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes,
+                    WeftEnvelope envelope);
+/* Notes a piece's arrival. Returns whether one of the application's messages is now whole. */
+bool weft_mail_completes(WeftTaskHost *host, const WeftMessage *piece);
+/* Follows that, for the same piece. */
 void weft_mail_receive(WeftTaskHost *host, const WeftMessage *piece);
 /* Frees the parcel. */
 void weft_mail_receive_nearby(WeftTaskHost *host, WeftParcel *parcel);
@@ -103,6 +114,8 @@ void weft_protocol_receive(WeftTaskHost *host, const WeftMessage *message);
 typedef struct WeftParticipation WeftParticipation;
 void weft_participation_begin(WeftTaskHost *host, uint32_t index);
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope);
+/* As weft_mail_completes, for WEFT_MAIL_PIECE. */
+bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece);
 void weft_participation_sent(WeftTaskHost *host, WeftParticipation *participation);
 /* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
 uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index);

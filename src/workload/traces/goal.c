@@ -14,7 +14,7 @@ typedef struct {
     uint32_t *block_lines; /* of each rank; 0 until its block is met */
     uint32_t block_count;
     GHashTable *labels; /* of the open block, to their tasks */
-    uint64_t with_nic;
+    uint64_t repeated_labels;
 } Parser;
 
 static bool skip_block_comment(Parser *parser, GError **error)
@@ -104,8 +104,10 @@ static bool read_options(Parser *parser, WeftTask *task, GError **error)
         if (!is_read)
             return false;
     }
-    task->cpu = is_message ? 0 : (uint16_t)cpu;
-    parser->with_nic += is_message && nic != 0;
+    if (task->kind == WEFT_TASK_SEND)
+        task->nic = (uint16_t)nic;
+    else if (!is_message)
+        task->cpu = (uint16_t)cpu;
     return true;
 }
 
@@ -149,16 +151,14 @@ static bool read_action(Parser *parser, WeftTask *task, GError **error)
 static bool read_operation(Parser *parser, const char *label, GError **error)
 {
     WeftTask task = { .rank = parser->rank, .label = label, .line = parser->line };
-    void *earlier = NULL;
-    if (label && g_hash_table_lookup_extended(parser->labels, label, NULL, &earlier))
-        return weft_refuse(error, "rank %u has the label %.40s already, on line %u", parser->rank,
-                           label,
-                           weft_task_builder_at(parser->builder, GPOINTER_TO_UINT(earlier))->line);
     if (!read_action(parser, &task, error) || !read_options(parser, &task, error) ||
         !weft_trace_check_room(parser->task_count++, error))
         return false;
     uint32_t number = weft_task_builder_add(parser->builder, &task);
-    if (label)
+    /* As in txt2bin, a label keeps its first meaning. */
+    if (label && g_hash_table_contains(parser->labels, label))
+        parser->repeated_labels++;
+    else if (label)
         g_hash_table_insert(parser->labels, g_strdup(label), GUINT_TO_POINTER(number));
     return true;
 }
@@ -275,7 +275,9 @@ WeftTaskGraph *weft_read_goal(const WeftText *text, const WeftTraceOptions *opti
         g_prefix_error(error, "%s:%u: ", text->name, parser.line);
         return NULL;
     }
-    weft_task_builder_omit(builder, "choices of nic (a rank has one link)", parser.with_nic);
+    weft_task_builder_omit(builder,
+                           "repeated labels (dependencies mean the first, as in LogGOPSim)",
+                           parser.repeated_labels);
     weft_task_builder_omit(builder, "ranks without a block (taken as idle)",
                            parser.rank_count - parser.block_count);
     return weft_task_builder_finish(builder, error);

@@ -37,8 +37,8 @@ typedef struct {
     uint32_t line;
     double unit_ps;
     WeftTaskBuilder *builder;
-    uint64_t node_count, flow_count, with_priority;
-    bool is_in_body;
+    uint64_t node_count, flow_count, with_priority, with_late_start, done_when_sent;
+    bool is_in_body, has_messages;
     Count counts[OTHER_LINE];
     GHashTable *triggers; /* by number */
 } Parser;
@@ -52,11 +52,13 @@ typedef enum {
     KEY_RECEIVE_DONE,
     KEY_PRIORITY,
     KEY_ADDON,
+    KEY_MESSAGE,
     KEY_COUNT,
 } FlowKey;
 
 static const char *const flow_keys[KEY_COUNT] = {
-    "id", "start", "size", "trigger", "send_done_trigger", "recv_done_trigger", "prio", "addon",
+    "id",   "start", "size", "trigger", "send_done_trigger", "recv_done_trigger",
+    "prio", "addon", "msg",
 };
 
 typedef struct {
@@ -164,6 +166,11 @@ static bool read_header_line(Parser *parser, GError **error)
     return true;
 }
 
+static bool names_a_message(const char *at)
+{
+    return g_strstr_len(at, (gssize)strcspn(at, "#\n"), flow_keys[KEY_MESSAGE]) != NULL;
+}
+
 static bool survey_line(Parser *parser, GError **error)
 {
     LineKind kind = kind_of(parser->at);
@@ -175,6 +182,7 @@ static bool survey_line(Parser *parser, GError **error)
     if (!parser->builder)
         return weft_refuse(error, "a line such as 'Nodes 16' must come before the flows");
     parser->is_in_body = true;
+    parser->has_messages |= kind == FLOW_LINE && names_a_message(parser->at);
     Count *count = &parser->counts[kind];
     count->found++;
     if (!count->line)
@@ -215,8 +223,8 @@ static bool read_flow_word(Parser *parser, Flow *flow, GError **error)
         key++;
     if (key == KEY_COUNT)
         return weft_refuse_word(
-            parser->at, "id, start, size, trigger, send_done_trigger, recv_done_trigger or prio",
-            error);
+            parser->at,
+            "id, start, size, trigger, send_done_trigger, recv_done_trigger, prio or msg", error);
     if (flow->has[key])
         return weft_refuse(error, "%s is given twice", flow_keys[key]);
     flow->has[key] = true;
@@ -225,7 +233,9 @@ static bool read_flow_word(Parser *parser, Flow *flow, GError **error)
     if (key == KEY_SIZE)
         return weft_take_number(&parser->at, "a size in bytes", WEFT_MAX_TASK_BYTES,
                                 &flow->values[key], error);
-    return key == KEY_ADDON ||
+    bool is_bare =
+        key == KEY_ADDON || (key == KEY_MESSAGE && !g_ascii_isdigit(weft_peek(&parser->at)));
+    return is_bare ||
            weft_take_number(&parser->at, "a number", UINT64_MAX, &flow->values[key], error);
 }
 
@@ -277,6 +287,9 @@ static bool read_flow(Parser *parser, GError **error)
     if (!weft_trace_check_room(parser->flow_count++, error))
         return false;
     flow.task.bytes = flow.values[KEY_SIZE] ? flow.values[KEY_SIZE] : WEFT_ENDLESS;
+    flow.task.is_in_order = parser->has_messages && flow.task.bytes != WEFT_ENDLESS;
+    parser->done_when_sent += parser->has_messages && flow.has[KEY_SEND_DONE];
+    parser->with_late_start += flow.task.time_ps > 0;
     parser->with_priority += flow.has[KEY_PRIORITY];
     uint32_t task = weft_task_builder_add(parser->builder, &flow.task);
     return link_trigger(parser, &flow, KEY_TRIGGER, task, error) &&
@@ -300,11 +313,12 @@ WeftTaskGraph *weft_read_matrix(const WeftText *text, const WeftTraceOptions *op
 {
     g_autoptr(GHashTable) triggers =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    Parser parser = { .text = text,
-                      .unit_ps = options->unit_ps ? (double)options->unit_ps : 1,
-                      .triggers = triggers };
-    bool is_read = walk(&parser, survey_line, error) && check_counts(&parser, error) &&
-                   walk(&parser, read_flow, error);
+    Parser parser = { .text = text, .triggers = triggers };
+    bool is_read = walk(&parser, survey_line, error) && check_counts(&parser, error);
+    /* Only uet-htsim's reused connections take messages, and they start in microseconds. */
+    WeftTime usual_unit_ps = parser.has_messages ? 1000 * WEFT_PS_PER_NS : 1;
+    parser.unit_ps = (double)(options->unit_ps ? options->unit_ps : usual_unit_ps);
+    is_read = is_read && walk(&parser, read_flow, error);
     g_autoptr(WeftTaskBuilder) builder = parser.builder;
     if (!is_read) {
         g_prefix_error(error, "%s:%u: ", text->name, parser.line);
@@ -313,5 +327,14 @@ WeftTaskGraph *weft_read_matrix(const WeftText *text, const WeftTraceOptions *op
     weft_task_builder_omit(builder, "failure lines (they number htsim's own switches)",
                            parser.counts[FAILURE_LINE].found);
     weft_task_builder_omit(builder, "flow priorities", parser.with_priority);
+    weft_task_builder_omit(builder, "messages done once sent (replayed as done once acknowledged)",
+                           parser.done_when_sent);
+    weft_task_builder_omit(
+        builder,
+        parser.has_messages
+            ? "start times without a unit (taken as microseconds, as uet-htsim does with msg)"
+            : "start times without a unit (taken as picoseconds; for htsim's Swift set "
+              "trace.time_unit=1us)",
+        options->unit_ps ? 0 : parser.with_late_start);
     return weft_task_builder_finish(builder, error);
 }

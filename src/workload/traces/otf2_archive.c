@@ -29,18 +29,28 @@ static bool check(WeftOtf2Archive *archive, OTF2_ErrorCode code, const char *par
                        OTF2_Error_GetDescription(code));
 }
 
+static bool ends_in_marks(const char *tail, size_t length, size_t padding)
+{
+    while (length > 0 && (tail[length - 1] == '\n' || tail[length - 1] == '\r'))
+        length--;
+    return length >= 2 + padding && memcmp(tail + length - 2 - padding, "\2\1", 2) == 0;
+}
+
 /* libotf2 does not notice a short read, and goes on into whatever its buffer held. So the marks
- * that end every part are looked for first. The anchor has a NUL after them. */
-static bool check_whole(const char *path, long padding, GError **error)
+ * that end every part are looked for first. The anchor has a NUL after them. libotf2 stops at the
+ * marks, so the line ends that editors and version control add do no harm. */
+static bool check_whole(const char *path, size_t padding, GError **error)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
         return weft_refuse(error, "%s cannot be opened: %s; copy the whole archive", path,
                            g_strerror(errno));
-    bool is_whole = fseek(file, -2 - padding, SEEK_END) == 0 && fgetc(file) == 2;
-    is_whole = is_whole && fgetc(file) == 1;
+    char tail[16];
+    bool is_placed = fseek(file, -(long)sizeof tail, SEEK_END) == 0;
+    size_t length = is_placed ? fread(tail, 1, sizeof tail, file) : 0;
     (void)fclose(file);
-    return is_whole || weft_refuse(error, "%s is truncated; copy the whole archive again", path);
+    return ends_in_marks(tail, length, padding) ||
+           weft_refuse(error, "%s is truncated; copy the whole archive again", path);
 }
 
 static OTF2_CallbackCode on_clock(void *context, uint64_t ticks_a_second,
@@ -89,29 +99,33 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef self, OTF2_Stri
 }
 
 static OTF2_CallbackCode on_location(void *context, OTF2_LocationRef self,
-                                     G_GNUC_UNUSED OTF2_StringRef name,
-                                     G_GNUC_UNUSED OTF2_LocationType type, uint64_t event_count,
-                                     G_GNUC_UNUSED OTF2_LocationGroupRef process)
+                                     G_GNUC_UNUSED OTF2_StringRef name, OTF2_LocationType type,
+                                     uint64_t event_count, OTF2_LocationGroupRef process)
 {
     WeftOtf2Location *location = g_new(WeftOtf2Location, 1);
-    *location = (WeftOtf2Location){ self, event_count == OTF2_UNDEFINED_UINT64 ? 0 : event_count };
+    *location =
+        (WeftOtf2Location){ .id = self,
+                            .event_count = event_count == OTF2_UNDEFINED_UINT64 ? 0 : event_count,
+                            .process = process,
+                            .is_thread = type == OTF2_LOCATION_TYPE_CPU_THREAD };
     g_hash_table_replace(((WeftOtf2Archive *)context)->locations, &location->id, location);
     return OTF2_CALLBACK_SUCCESS;
 }
 
 static bool define_ranks(WeftOtf2Archive *archive, const uint64_t *members, uint32_t count)
 {
-    if (archive->ranks->len > 0)
+    if (archive->rank_count > 0)
         return weft_refuse(&archive->failure, "the MPI processes are defined twice");
     if (!weft_trace_check_ranks(count, &archive->failure))
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        const WeftOtf2Location *location = g_hash_table_lookup(archive->locations, &members[i]);
+        WeftOtf2Location *location = g_hash_table_lookup(archive->locations, &members[i]);
         if (!location)
             return weft_refuse(&archive->failure,
                                "rank %u is location %" PRIu64 ", which is undefined or another's",
                                i, members[i]);
-        g_array_append_val(archive->ranks, *location);
+        location->rank = archive->rank_count++;
+        g_array_append_val(archive->threads, *location);
         g_hash_table_remove(archive->locations, &members[i]);
     }
     return true;
@@ -134,9 +148,9 @@ static bool define_group(WeftOtf2Archive *archive, OTF2_GroupRef self, WeftOtf2G
     g_hash_table_insert(archive->groups, GUINT_TO_POINTER(self), group);
     group->ranks = g_new(uint32_t, group->size);
     for (uint32_t i = 0; i < group->size; i++) {
-        if (members[i] >= archive->ranks->len)
+        if (members[i] >= archive->rank_count)
             return weft_refuse(&archive->failure, "group %u has rank %" PRIu64 ", of %u ranks",
-                               self, members[i], archive->ranks->len);
+                               self, members[i], archive->rank_count);
         group->ranks[i] = (uint32_t)members[i];
     }
     return true;
@@ -207,39 +221,76 @@ static bool read_global_definitions(WeftOtf2Archive *archive, GError **error)
     if (!check(archive, OTF2_Reader_ReadAllGlobalDefinitions(archive->reader, reader, &count), path,
                error))
         return false;
-    if (archive->ranks->len == 0)
+    if (archive->rank_count == 0)
         return weft_refuse(error, "it has no MPI processes, and only MPI is replayed");
     return archive->ticks_a_second > 0 || weft_refuse(error, "it does not give its clock's rate");
 }
 
-static const WeftOtf2Location *location_of(const WeftOtf2Archive *archive, uint32_t rank)
+static const WeftOtf2Location *location_of(const WeftOtf2Archive *archive, uint32_t thread)
 {
-    return &g_array_index(archive->ranks, WeftOtf2Location, rank);
+    return &g_array_index(archive->threads, WeftOtf2Location, thread);
 }
 
-static char *part_path(const WeftOtf2Archive *archive, uint32_t rank, const char *suffix)
+static char *part_path(const WeftOtf2Archive *archive, OTF2_LocationRef location,
+                       const char *suffix)
 {
-    return g_strdup_printf("%s/%" PRIu64 ".%s", archive->stem, location_of(archive, rank)->id,
-                           suffix);
+    return g_strdup_printf("%s/%" PRIu64 ".%s", archive->stem, location, suffix);
+}
+
+static int compare_threads(const void *first, const void *second)
+{
+    const WeftOtf2Location *a = first, *b = second;
+    return a->rank != b->rank ? (a->rank > b->rank) - (a->rank < b->rank)
+                              : (a->id > b->id) - (a->id < b->id);
+}
+
+/* A thread that recorded nothing may have no file. */
+static bool has_events(const WeftOtf2Archive *archive, const WeftOtf2Location *location)
+{
+    g_autofree char *path = part_path(archive, location->id, "evt");
+    return location->event_count > 0 || g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static void find_other_threads(WeftOtf2Archive *archive)
+{
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL); /* by process, from 1 */
+    for (uint32_t rank = 0; rank < archive->rank_count; rank++)
+        g_hash_table_insert(ranks, GUINT_TO_POINTER(location_of(archive, rank)->process),
+                            GUINT_TO_POINTER(rank + 1));
+    g_autoptr(GArray) others = g_array_new(false, false, sizeof(WeftOtf2Location));
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, archive->locations);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        WeftOtf2Location *location = value;
+        void *found = g_hash_table_lookup(ranks, GUINT_TO_POINTER(location->process));
+        if (!found || !location->is_thread || !has_events(archive, location))
+            continue;
+        location->rank = GPOINTER_TO_UINT(found) - 1;
+        g_array_append_val(others, *location);
+        g_hash_table_iter_remove(&each);
+    }
+    g_array_sort(others, compare_threads);
+    g_array_append_vals(archive->threads, others->data, others->len);
 }
 
 /* They hold the mapping tables and clock offsets, which libotf2 then applies. A writer need not
  * make any, but if one rank has them and another does not, a file is lost. */
 static bool read_local_definitions(WeftOtf2Archive *archive, GError **error)
 {
-    for (uint32_t rank = 0; rank < archive->ranks->len && !archive->has_local_definitions; rank++) {
-        g_autofree char *path = part_path(archive, rank, "def");
+    for (uint32_t thread = 0; thread < archive->threads->len && !archive->has_local_definitions;
+         thread++) {
+        g_autofree char *path = part_path(archive, location_of(archive, thread)->id, "def");
         archive->has_local_definitions = g_file_test(path, G_FILE_TEST_EXISTS);
     }
     if (!archive->has_local_definitions)
         return true;
     OTF2_Reader_OpenDefFiles(archive->reader);
-    for (uint32_t rank = 0; rank < archive->ranks->len; rank++) {
-        g_autofree char *path = part_path(archive, rank, "def");
+    for (uint32_t thread = 0; thread < archive->threads->len; thread++) {
+        g_autofree char *path = part_path(archive, location_of(archive, thread)->id, "def");
         if (!check_whole(path, 0, error))
             return false;
         OTF2_DefReader *reader =
-            OTF2_Reader_GetDefReader(archive->reader, location_of(archive, rank)->id);
+            OTF2_Reader_GetDefReader(archive->reader, location_of(archive, thread)->id);
         uint64_t count = 0;
         OTF2_ErrorCode code =
             reader ? OTF2_Reader_ReadAllLocalDefinitions(archive->reader, reader, &count)
@@ -268,6 +319,7 @@ static bool open_reader(WeftOtf2Archive *archive, const char *anchor, GError **e
     if (!check(archive, OTF2_Reader_SetSerialCollectiveCallbacks(archive->reader), anchor, error) ||
         !read_global_definitions(archive, error))
         return false;
+    find_other_threads(archive);
     return read_local_definitions(archive, error) &&
            check(archive, OTF2_Reader_OpenEvtFiles(archive->reader), archive->stem, error);
 }
@@ -275,7 +327,7 @@ static bool open_reader(WeftOtf2Archive *archive, const char *anchor, GError **e
 WeftOtf2Archive *weft_otf2_open(const char *anchor, GError **error)
 {
     g_autoptr(WeftOtf2Archive) archive = g_new0(WeftOtf2Archive, 1);
-    archive->ranks = g_array_new(false, false, sizeof(WeftOtf2Location));
+    archive->threads = g_array_new(false, false, sizeof(WeftOtf2Location));
     archive->locations = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     archive->special_names = g_hash_table_new(NULL, NULL);
     archive->regions = g_hash_table_new(NULL, NULL);
@@ -289,7 +341,7 @@ void weft_otf2_close(WeftOtf2Archive *archive)
     if (archive->reader)
         OTF2_Reader_Close(archive->reader);
     g_free(archive->stem);
-    g_array_unref(archive->ranks);
+    g_array_unref(archive->threads);
     g_hash_table_unref(archive->locations);
     g_hash_table_unref(archive->special_names);
     g_hash_table_unref(archive->regions);
@@ -298,11 +350,11 @@ void weft_otf2_close(WeftOtf2Archive *archive)
     g_free(archive);
 }
 
-bool weft_otf2_read_events(WeftOtf2Archive *archive, uint32_t rank,
+bool weft_otf2_read_events(WeftOtf2Archive *archive, uint32_t thread,
                            const OTF2_EvtReaderCallbacks *callbacks, void *context, GError **error)
 {
-    const WeftOtf2Location *location = location_of(archive, rank);
-    g_autofree char *path = part_path(archive, rank, "evt");
+    const WeftOtf2Location *location = location_of(archive, thread);
+    g_autofree char *path = part_path(archive, location->id, "evt");
     if (!check_whole(path, 0, error))
         return false;
     OTF2_EvtReader *reader = OTF2_Reader_GetEvtReader(archive->reader, location->id);
@@ -313,16 +365,17 @@ bool weft_otf2_read_events(WeftOtf2Archive *archive, uint32_t rank,
     OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(archive->reader, reader, &count);
     OTF2_Reader_CloseEvtReader(archive->reader, reader);
     if (!check(archive, code, path, error))
-        return weft_otf2_blame(archive, rank, count, error);
+        return weft_otf2_blame(archive, thread, count, error);
     return count >= location->event_count ||
            weft_refuse(error, "%s is truncated: it has %" PRIu64 " of %" PRIu64 " events", path,
                        count, location->event_count);
 }
 
-bool weft_otf2_blame(const WeftOtf2Archive *archive, uint32_t rank, uint64_t event, GError **error)
+bool weft_otf2_blame(const WeftOtf2Archive *archive, uint32_t thread, uint64_t event,
+                     GError **error)
 {
     g_prefix_error(error, "location %" PRIu64 ", event %" PRIu64 ": ",
-                   location_of(archive, rank)->id, event);
+                   location_of(archive, thread)->id, event);
     return false;
 }
 

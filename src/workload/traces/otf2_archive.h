@@ -29,15 +29,20 @@ typedef struct {
 typedef struct {
     OTF2_LocationRef id;
     uint64_t event_count; /* 0 if the writer did not say */
+    OTF2_LocationGroupRef process;
+    bool is_thread;
+    uint32_t rank;
 } WeftOtf2Location;
 
 typedef struct {
     OTF2_Reader *reader;
     char *stem; /* the anchor's path without .otf2 */
     uint64_t ticks_a_second;
-    GArray *ranks; /* of WeftOtf2Location */
+    uint32_t rank_count;
+    /* Of WeftOtf2Location: the ranks' main threads, and then their others, rank after rank. */
+    GArray *threads;
     /* By their references. */
-    GHashTable *locations; /* but for the ranks */
+    GHashTable *locations; /* but for those threads */
     GHashTable *special_names, *regions, *groups, *comms;
     bool has_local_definitions;
     GError *failure; /* of a callback */
@@ -47,13 +52,14 @@ WeftOtf2Archive *weft_otf2_open(const char *anchor, GError **error);
 void weft_otf2_close(WeftOtf2Archive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftOtf2Archive, weft_otf2_close)
 
-/* Hands a rank's events to the callbacks, with global references and corrected times. A callback
+/* Hands a thread's events to the callbacks, with global references and corrected times. A callback
  * that interrupts sets the archive's `failure`. */
-bool weft_otf2_read_events(WeftOtf2Archive *archive, uint32_t rank,
+bool weft_otf2_read_events(WeftOtf2Archive *archive, uint32_t thread,
                            const OTF2_EvtReaderCallbacks *callbacks, void *context, GError **error);
 
 /* Puts the location and the event before an error. Returns false. */
-bool weft_otf2_blame(const WeftOtf2Archive *archive, uint32_t rank, uint64_t event, GError **error);
+bool weft_otf2_blame(const WeftOtf2Archive *archive, uint32_t thread, uint64_t event,
+                     GError **error);
 
 /* Of a world rank in a group, or WEFT_NONE. */
 uint32_t weft_otf2_position(WeftOtf2Group *group, uint32_t rank);

@@ -8,16 +8,23 @@
         G_GNUC_UNUSED OTF2_AttributeList *attributes
 
 typedef struct {
+    OTF2_TimeStamp time;
+    uint32_t thread;
+} Birth;
+
+typedef struct {
     WeftOtf2Archive *archive;
     WeftOtf2Notes *notes;
-    GArray *calls;
+    GArray *calls;          /* of this rank */
+    uint32_t earlier_calls; /* of other ranks */
+    GArray *births; /* for a main thread, those of the others still to come, the latest first */
     GHashTable *requests; /* those that are open, to their calls */
     GArray *blocking;     /* calls that the MPI function waits for before it returns */
 
-    uint32_t rank, mpi_depth;
+    uint32_t rank, thread, mpi_depth;
     uint64_t event;
     bool has_begun, is_paused, is_among_neighbours;
-    OTF2_TimeStamp counted_until;
+    OTF2_TimeStamp first_time, counted_until;
     uint64_t ticks; /* computed since the last call */
 } Reader;
 
@@ -36,24 +43,15 @@ static OTF2_CallbackCode outcome(const Reader *reader)
     return *failure(reader) ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
 }
 
-/* Only differences of times are used, so the clock's origin does not matter. */
-static Reader *advance(void *context, OTF2_TimeStamp time, uint64_t event)
-{
-    Reader *reader = context;
-    if (reader->has_begun && !reader->is_paused && reader->mpi_depth == 0 &&
-        time > reader->counted_until)
-        reader->ticks += time - reader->counted_until;
-    reader->counted_until = MAX(reader->counted_until, time);
-    reader->has_begun = true;
-    reader->event = event;
-    return reader;
-}
-
 static uint32_t append(Reader *reader, WeftOtf2Call call)
 {
     if (!*failure(reader))
-        weft_trace_check_room(reader->calls->len, failure(reader));
+        weft_trace_check_room((uint64_t)reader->earlier_calls + reader->calls->len,
+                              failure(reader));
     call.rank = reader->rank;
+    call.thread = reader->thread;
+    call.place = reader->calls->len;
+    call.time = reader->counted_until;
     call.event = reader->event;
     g_array_append_val(reader->calls, call);
     return reader->calls->len - 1;
@@ -64,6 +62,34 @@ static void end_computation(Reader *reader)
     if (reader->ticks > 0)
         append(reader, (WeftOtf2Call){ .kind = WEFT_CALL_COMPUTE, .ticks = reader->ticks });
     reader->ticks = 0;
+}
+
+/* Only differences of times are used, so the clock's origin does not matter. */
+static void count_until(Reader *reader, OTF2_TimeStamp time)
+{
+    if (!reader->has_begun)
+        reader->first_time = time;
+    else if (!reader->is_paused && reader->mpi_depth == 0 && time > reader->counted_until)
+        reader->ticks += time - reader->counted_until;
+    reader->counted_until = MAX(reader->counted_until, time);
+    reader->has_begun = true;
+}
+
+static Reader *advance(void *context, OTF2_TimeStamp time, uint64_t event)
+{
+    Reader *reader = context;
+    for (GArray *births = reader->births; births && births->len > 0;) {
+        Birth birth = g_array_index(births, Birth, births->len - 1);
+        if (birth.time > time)
+            break;
+        count_until(reader, birth.time);
+        end_computation(reader);
+        append(reader, (WeftOtf2Call){ .kind = WEFT_CALL_FORK, .forked = birth.thread });
+        g_array_set_size(births, births->len - 1);
+    }
+    count_until(reader, time);
+    reader->event = event;
+    return reader;
 }
 
 /* The call counts as dropped until it is described. */
@@ -386,32 +412,104 @@ static OTF2_EvtReaderCallbacks *new_callbacks(void)
     return set;
 }
 
-static bool read_rank(Reader reader, const OTF2_EvtReaderCallbacks *callbacks, GError **error)
+static bool read_thread(Reader *reader, const OTF2_EvtReaderCallbacks *callbacks, GError **error)
 {
     g_autoptr(GHashTable) requests =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) blocking = g_array_new(false, false, sizeof(uint32_t));
-    reader.requests = requests;
-    reader.blocking = blocking;
-    if (!weft_otf2_read_events(reader.archive, reader.rank, callbacks, &reader, error))
+    reader->requests = requests;
+    reader->blocking = blocking;
+    if (!weft_otf2_read_events(reader->archive, reader->thread, callbacks, reader, error))
         return false;
-    reader.notes->unfinished += g_hash_table_size(requests);
-    reader.notes->unleft_calls += reader.mpi_depth;
-    return_from_mpi(&reader);
-    end_computation(&reader);
-    if (!*failure(&reader))
+    reader->notes->unfinished += g_hash_table_size(requests);
+    reader->notes->unleft_calls += reader->mpi_depth;
+    return_from_mpi(reader);
+    /* Another thread may only idle after its last call, until the main one ends. */
+    if (reader->thread == reader->rank)
+        end_computation(reader);
+    if (!*failure(reader))
         return true;
-    g_propagate_error(error, g_steal_pointer(failure(&reader)));
+    g_propagate_error(error, g_steal_pointer(failure(reader)));
     return false;
+}
+
+static bool communicates(const Reader *reader, uint32_t first_call)
+{
+    for (uint32_t i = first_call; i < reader->calls->len; i++)
+        if (call_at(reader, i)->comm)
+            return true;
+    return false;
+}
+
+static int latest_first(const void *first, const void *second)
+{
+    const Birth *a = first, *b = second;
+    return (a->time < b->time) - (a->time > b->time);
+}
+
+/* At one time the main thread comes first, since it may be forking the other. */
+static int compare_calls(const void *first, const void *second)
+{
+    const WeftOtf2Call *a = first, *b = second;
+    return a->time != b->time ? (a->time > b->time) - (a->time < b->time)
+                              : (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+/* GLib's sort is stable. */
+static void append_in_order(GArray *all, GArray *own)
+{
+    g_array_sort(own, compare_calls);
+    WeftOtf2Call *calls = (WeftOtf2Call *)(void *)own->data;
+    g_autofree uint32_t *indexes = g_new(uint32_t, own->len);
+    for (uint32_t i = 0; i < own->len; i++)
+        indexes[calls[i].place] = all->len + i;
+    for (uint32_t i = 0; i < own->len; i++)
+        if (calls[i].kind == WEFT_CALL_WAIT)
+            calls[i].awaited = indexes[calls[i].awaited];
+    g_array_append_vals(all, calls, own->len);
+}
+
+/* The main thread is read last, to know when the others began. `other` is the next of those. */
+static bool read_rank(Reader fresh, uint32_t *other, const OTF2_EvtReaderCallbacks *callbacks,
+                      GArray *all, GError **error)
+{
+    const GArray *threads = fresh.archive->threads;
+    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(WeftOtf2Call));
+    g_autoptr(GArray) births = g_array_new(false, false, sizeof(Birth));
+    fresh.calls = calls;
+    fresh.earlier_calls = all->len;
+    while (*other < threads->len &&
+           g_array_index(threads, WeftOtf2Location, *other).rank == fresh.rank) {
+        Reader reader = fresh;
+        reader.thread = (*other)++;
+        uint32_t first_call = calls->len;
+        if (!read_thread(&reader, callbacks, error))
+            return false;
+        if (communicates(&reader, first_call)) {
+            g_array_append_vals(births, (&(Birth){ reader.first_time, reader.thread }), 1);
+            fresh.notes->calling_threads++;
+        } else {
+            g_array_set_size(calls, first_call);
+            fresh.notes->silent_threads++;
+        }
+    }
+    g_array_sort(births, latest_first);
+    fresh.births = births;
+    fresh.thread = fresh.rank;
+    if (!read_thread(&fresh, callbacks, error))
+        return false;
+    append_in_order(all, calls);
+    return true;
 }
 
 GArray *weft_otf2_read_calls(WeftOtf2Archive *archive, WeftOtf2Notes *notes, GError **error)
 {
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(WeftOtf2Call));
     OTF2_EvtReaderCallbacks *callbacks = new_callbacks();
-    Reader fresh = { .archive = archive, .notes = notes, .calls = calls };
-    while (fresh.rank < archive->ranks->len && read_rank(fresh, callbacks, error))
+    Reader fresh = { .archive = archive, .notes = notes };
+    uint32_t other = archive->rank_count;
+    while (fresh.rank < archive->rank_count && read_rank(fresh, &other, callbacks, calls, error))
         fresh.rank++;
     OTF2_EvtReaderCallbacks_Delete(callbacks);
-    return fresh.rank == archive->ranks->len ? g_steal_pointer(&calls) : NULL;
+    return fresh.rank == archive->rank_count ? g_steal_pointer(&calls) : NULL;
 }

@@ -12,7 +12,8 @@ const WeftSetting weft_trace_settings[] = {
     { "traffic.file", WEFT_SETTING_PATH, "",
       .help = "a trace to replay: a GOAL schedule, a connection matrix or an OTF2 archive" },
     { "trace.time_unit", WEFT_SETTING_TIME, "auto", 1, 1e12, .is_per_class = true,
-      .help = "what a time of 1 means; auto: 1ns in GOAL, 1ps in a connection matrix" },
+      .help =
+          "what a time of 1 means; auto: 1ns in GOAL, 1ps in a connection matrix (1us with msg)" },
     { "trace.compute_scale", WEFT_SETTING_REAL, "1", 0, 1e6, .is_per_class = true,
       .help = "multiplies the time of each computation in a trace; 0 leaves only communication" },
     { 0 },
