@@ -350,22 +350,21 @@ static void a_missing_or_truncated_part_is_named(void **state)
 
 static void send_synchronously(Recorder *recorder)
 {
-    if (recorder->rank == 1)
+    if (recorder->rank == 1) {
+        record_computation(recorder, 50000);
         CALL(recorder, MpiRecv, 0, WORLD, 9, 100);
+    }
     if (recorder->rank != 0)
         return;
     RECORD(recorder, Enter, SYNCHRONOUS_SEND);
     RECORD(recorder, MpiSend, 1, WORLD, 9, 100);
     RECORD(recorder, Leave, SYNCHRONOUS_SEND);
+    record_computation(recorder, 30000);
 }
 
-static void a_synchronous_send_counts_as_approximated(void **state)
+static void a_synchronous_send_waits_for_its_receive(void **state)
 {
-    g_autoptr(json_t) result =
-        run_json("run switch:8 traffic.file=%s", write_archive("ssend", send_synchronously));
-    assert_near(number_at(result, "messages.point_to_point.bytes"), 100, 0);
-    assert_contains(text_at(result, "application.not_replayed.0.what"), "synchronous");
-    assert_near(number_at(result, "application.not_replayed.0.count"), 1, 0);
+    assert_near(replay_ns(write_archive("ssend", send_synchronously), ""), 80500, 500);
 }
 
 int main(void)
@@ -378,7 +377,7 @@ int main(void)
         cmocka_unit_test(unequal_blocks_keep_their_sizes),
         cmocka_unit_test(other_threads_begin_where_the_main_one_was),
         cmocka_unit_test(collectives_match_on_each_communicator),
-        cmocka_unit_test(a_synchronous_send_counts_as_approximated),
+        cmocka_unit_test(a_synchronous_send_waits_for_its_receive),
         cmocka_unit_test(a_bad_event_is_named),
         cmocka_unit_test(a_missing_or_truncated_part_is_named),
     };

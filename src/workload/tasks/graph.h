@@ -24,10 +24,11 @@ typedef enum {
 
 /* A field that does not apply is 0. */
 typedef struct {
-    WeftTaskKind kind : 8;
+    WeftTaskKind kind : 7;
     WeftCollectiveKind collective : 6;
-    bool is_uneven : 1;   /* a collective whose ranks give `bytes` and take `taken_bytes` */
-    bool is_in_order : 1; /* a flow that follows the earlier such ones to its host */
+    bool is_uneven : 1;      /* a collective whose ranks give `bytes` and take `taken_bytes` */
+    bool is_synchronous : 1; /* a send that waits for its receive, however short it is */
+    bool is_in_order : 1;    /* a flow that follows the earlier such ones to its host */
     union {
         uint16_t cpu; /* computations on one cpu of a rank take turns */
         uint16_t nic; /* which of its node's hosts a send leaves by, and arrives at */

@@ -3,7 +3,8 @@
 
 static bool is_eager(const WeftTaskHost *host, uint32_t send)
 {
-    return host->graph->tasks[send].bytes <= host->execution->plan->eager_bytes;
+    const WeftTask *task = &host->graph->tasks[send];
+    return task->bytes <= host->execution->plan->eager_bytes && !task->is_synchronous;
 }
 
 static void mail_to(WeftTaskHost *host, uint32_t destination, WeftMailKind kind, uint32_t send,

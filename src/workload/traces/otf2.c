@@ -62,6 +62,7 @@ static bool describe(Translator *translator, const WeftOtf2Call *call, WeftTask 
         task->peer = call->message.peer;
         task->tag = call->message.tag;
         task->bytes = call->message.bytes;
+        task->is_synchronous = call->message.is_synchronous;
     }
     return find_communicator(translator, call->comm, &task->communicator, error);
 }
@@ -119,7 +120,6 @@ static void add_notes(WeftTaskBuilder *builder, const WeftOtf2Archive *archive,
         { "ranks without a .def file (references and clocks taken as global)",
           archive->has_local_definitions ? 0 : archive->rank_count },
         { "one-sided operations", notes->one_sided },
-        { "calls for synchronous sends (replayed as standard ones)", notes->synchronous },
         { "cancelled requests", notes->cancelled },
         { "requests never completed (only sends are replayed)", notes->unfinished },
         { "records of collectives on intercommunicators", notes->between_groups },

@@ -23,7 +23,7 @@ typedef struct {
 
     uint32_t rank, thread, mpi_depth;
     uint64_t event;
-    bool has_begun, is_paused, is_among_neighbours;
+    bool has_begun, is_paused, is_among_neighbours, is_synchronous;
     OTF2_TimeStamp first_time, counted_until;
     uint64_t ticks; /* computed since the last call */
 } Reader;
@@ -112,7 +112,7 @@ static void return_from_mpi(Reader *reader)
         wait_for(reader, g_array_index(reader->blocking, uint32_t, i));
     g_array_set_size(reader->blocking, 0);
     reader->mpi_depth = 0;
-    reader->is_among_neighbours = false;
+    reader->is_among_neighbours = reader->is_synchronous = false;
 }
 
 /* The wait is put off until the function returns, for MPI_Sendrecv begins two things at once. */
@@ -197,6 +197,7 @@ static uint32_t describe_message(Reader *reader, uint32_t index, Message message
     call->message.peer = group->is_self ? reader->rank : group->ranks[position];
     call->message.tag = message.tag;
     call->message.bytes = message.bytes;
+    call->message.is_synchronous = reader->is_synchronous && message.kind == WEFT_CALL_SEND;
     return index;
 }
 
@@ -254,7 +255,7 @@ static OTF2_CallbackCode on_enter(EVENT_PARAMETERS, OTF2_RegionRef region)
     WeftRegionKind kind = region_kind(reader, region);
     reader->mpi_depth += kind != WEFT_REGION_OUTSIDE_MPI;
     reader->is_among_neighbours |= kind == WEFT_REGION_NEIGHBOUR_CALL;
-    reader->notes->synchronous += kind == WEFT_REGION_SYNCHRONOUS_SEND;
+    reader->is_synchronous |= kind == WEFT_REGION_SYNCHRONOUS_SEND;
     return outcome(reader);
 }
 

@@ -28,6 +28,7 @@ typedef struct {
         struct {
             uint32_t peer; /* a world rank */
             uint32_t tag;
+            bool is_synchronous;
             uint64_t bytes;
         } message;
         struct {
@@ -49,7 +50,7 @@ typedef struct {
 /* Counts of what the replay leaves out or approximates. */
 typedef struct {
     uint64_t one_sided, cancelled, unfinished, between_groups, handles, gaps, unleft_calls;
-    uint64_t uneven, unpaired, in_place, ambiguous, synchronous, silent_threads, calling_threads;
+    uint64_t uneven, unpaired, in_place, ambiguous, silent_threads, calling_threads;
 } WeftOtf2Notes;
 
 /* Of WeftOtf2Call, rank after rank, and in the order of time over a rank's threads. */
