@@ -19,6 +19,19 @@ static void short_messages_of_a_pattern_pass_long_ones(void **state)
     }
 }
 
+/* About 100 short messages to the same host gather behind each long one. */
+static void those_that_wait_for_one_host_hold_up_no_others(void **state)
+{
+    static const char *const models[] = { "generic", "infiniband" };
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        g_autoptr(json_t) result =
+            run_json("run switch:16 model=%s traffic.size=mix:64B@19999+4MiB@1 traffic.load=0.1 "
+                     "run.warmup=0s run.duration=4ms",
+                     models[i]);
+        assert_true(number_at(result, "latency_ns.p99") < 10000);
+    }
+}
+
 static void a_short_message_of_a_trace_waits_only_for_those_to_its_own_host(void **state)
 {
     static const char *const models[] = { "switch:3", "switch:3 transport.window=64",
@@ -105,6 +118,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_messages_of_a_pattern_pass_long_ones),
+        cmocka_unit_test(those_that_wait_for_one_host_hold_up_no_others),
         cmocka_unit_test(a_short_message_of_a_trace_waits_only_for_those_to_its_own_host),
         cmocka_unit_test(interleaved_messages_survive_loss_under_a_small_window),
         cmocka_unit_test(an_overloaded_host_is_seen_to_fall_behind),

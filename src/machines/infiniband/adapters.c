@@ -16,6 +16,8 @@
 enum {
     /* Of one class at one host. Later messages stay with the workload, as its backlog. */
     MOST_UNSENT_MESSAGES = 32,
+    /* Where messages to other hosts may come after many that wait for one long message. */
+    MOST_INTERLEAVED_MESSAGES = 1024,
     /* Of long messages, so that a signal that comes after them does not wait long. */
     MOST_UNSENT_PIECES = 4,
     MOST_OVERHEAD_BYTES = 128,
@@ -74,7 +76,10 @@ static inline WeftTime post_if_due(WeftIbAdapter *adapter, uint32_t traffic_clas
     const WeftIbClassQueues *queues = &adapter->classes[traffic_class];
     WeftSender *sender =
         weft_transport_sender(adapter->transport, adapter->partition, adapter->host, traffic_class);
-    if (!sender || queues->unsent == MOST_UNSENT_MESSAGES || queues->held == profile->send_queue)
+    uint32_t most_unsent = adapter->transport->interleaved_classes >> traffic_class & 1
+                               ? MOST_INTERLEAVED_MESSAGES
+                               : MOST_UNSENT_MESSAGES;
+    if (!sender || queues->unsent == most_unsent || queues->held == profile->send_queue)
         return WEFT_NEVER;
     WeftEnvelope envelope = sender->message.envelope;
     bool is_piece = envelope.continues && (envelope.more_pieces || envelope.is_endless);
