@@ -2,6 +2,7 @@
 
 #include "engine/barrier.h"
 #include "engine/courier.h"
+#include "engine/pace.h"
 
 #include <omp.h>
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftTime earliest_ps;
+    bool ends_bout; /* in the first partition's */
 } Notice;
 
 /* What partitions write in one window and read in the next. There are two, used in turn, so that
@@ -40,6 +42,7 @@ struct WeftEngine {
     Exchange exchanges[2];
     WeftCourier courier;
     WeftTime world_earliest_ps;
+    WeftPace pace;
 };
 
 static WeftTime power_of_two_up_to(WeftTime limit)
@@ -212,19 +215,47 @@ static WeftTime meet(WeftEngine *engine, const Exchange *exchange, uint32_t thre
     return engine->world_earliest_ps;
 }
 
-/* Run by every thread of a team. OpenMP may grant fewer threads than there are partitions. */
-static void run_windows(WeftEngine *engine, WeftTime start_ps, WeftTime until_ps)
+/* Run by every thread of a team, which may be smaller than the number of partitions. Returns the
+ * start of the next window. */
+static WeftTime run_bout(WeftEngine *engine, WeftTime start_ps, WeftTime until_ps, gint64 end_us,
+                         uint32_t thread, uint32_t thread_count)
 {
-    uint32_t first = (uint32_t)omp_get_thread_num(), step = (uint32_t)omp_get_num_threads();
-    for (size_t turn = 0; start_ps < until_ps; turn ^= 1) {
+    for (size_t turn = 0, is_over = false; start_ps < until_ps && !is_over; turn ^= 1) {
         const Exchange *exchange = &engine->exchanges[turn];
         WeftTime end_ps = (start_ps + engine->setup.lookahead_ps) & ~(engine->slot_ps - 1);
-        for (uint32_t i = first; i < engine->count; i += step)
+        for (uint32_t i = thread; i < engine->count; i += thread_count)
             run_window(engine, &engine->partitions[i], MIN(end_ps, until_ps), exchange);
-        start_ps = meet(engine, exchange, first, step);
-        for (uint32_t i = first; i < engine->count; i += step)
+        if (thread == 0)
+            exchange->notices->ends_bout = g_get_monotonic_time() >= end_us;
+        start_ps = meet(engine, exchange, thread, thread_count);
+        is_over = exchange->notices->ends_bout;
+        for (uint32_t i = thread; i < engine->count; i += thread_count)
             collect_mail(engine, exchange, i);
     }
+    return start_ps;
+}
+
+static WeftTime run_bout_together(WeftEngine *engine, WeftTime start_ps, WeftTime until_ps,
+                                  gint64 end_us)
+{
+    WeftTime next_ps = start_ps;
+#pragma omp parallel num_threads(engine->count)
+    {
+        uint32_t thread = (uint32_t)omp_get_thread_num();
+        WeftTime own_ps =
+            run_bout(engine, start_ps, until_ps, end_us, thread, (uint32_t)omp_get_num_threads());
+        if (thread == 0)
+            next_ps = own_ps;
+    }
+    return next_ps;
+}
+
+static uint64_t count_own_events(const WeftEngine *engine)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < engine->count; i++)
+        count += engine->partitions[i].queue.handled;
+    return count;
 }
 
 void weft_engine_run(WeftEngine *engine, WeftTime until_ps)
@@ -233,9 +264,15 @@ void weft_engine_run(WeftEngine *engine, WeftTime until_ps)
         run_partition(engine, engine->partitions, until_ps);
         return;
     }
-    WeftTime start_ps = weft_engine_earliest_ps(engine);
-#pragma omp parallel num_threads(engine->count)
-    run_windows(engine, start_ps, until_ps);
+    for (WeftTime start_ps = weft_engine_earliest_ps(engine); start_ps < until_ps;) {
+        uint64_t earlier_events = count_own_events(engine);
+        gint64 start_us = g_get_monotonic_time();
+        gint64 end_us = start_us + weft_pace_bout_left_us(&engine->pace);
+        start_ps = engine->pace.is_alone ? run_bout(engine, start_ps, until_ps, end_us, 0, 1)
+                                         : run_bout_together(engine, start_ps, until_ps, end_us);
+        weft_pace_record(&engine->pace, count_own_events(engine) - earlier_events,
+                         g_get_monotonic_time() - start_us);
+    }
 }
 
 WeftTime weft_engine_earliest_ps(const WeftEngine *engine)
@@ -250,9 +287,7 @@ WeftTime weft_engine_earliest_ps(const WeftEngine *engine)
 
 uint64_t weft_engine_events_handled(const WeftEngine *engine)
 {
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < engine->count; i++)
-        count += engine->partitions[i].queue.handled;
+    uint64_t count = count_own_events(engine);
     weft_world_sum(engine->setup.world, &count, sizeof count);
     return count;
 }
