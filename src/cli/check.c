@@ -1,6 +1,7 @@
 #include "experiment/check.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "experiment/ranking.h"
 
 static json_t *check_and_rank(WeftSubject *subject, const char *count_text,
@@ -21,13 +22,16 @@ static json_t *check_and_rank(WeftSubject *subject, const char *count_text,
 
 static bool execute(const Arguments *arguments, GError **error)
 {
+    g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!subjects)
         return false;
+    follow_subjects(line, subjects);
     const char *ranked = json_string_value(json_object_get(arguments->own, "rank-failures"));
     g_autoptr(json_t) document =
         ranked ? check_and_rank(subjects->pdata[0], ranked, arguments, error)
                : weft_check(subjects->pdata[0], arguments->links != NULL, error);
+    stop_progress(line);
     return document && move_links_to_file(document, arguments->links, error) &&
            deliver(arguments, &weft_check_report, document, error);
 }

@@ -2,6 +2,7 @@
 #include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "report/fields.h"
 
 #include <errno.h>
@@ -71,9 +72,11 @@ static bool deliver_dump(const Arguments *arguments, const WeftRoutedFabric *rou
     return true;
 }
 
-static bool route(const Arguments *arguments, const WeftSubject *subject, GError **error)
+static bool route(const Arguments *arguments, const WeftSubject *subject, ProgressLine *line,
+                  GError **error)
 {
     g_autoptr(WeftRoutedFabric) routed = weft_route_fabric(subject, error);
+    stop_progress(line);
     const char *levels = levels_file(arguments);
     if (!routed || (levels && !weft_replace_file_by(levels, write_levels, routed->dump, error)))
         return false;
@@ -94,13 +97,16 @@ static bool execute(const Arguments *arguments, GError **error)
     Arguments opening = *arguments;
     opening.operands = fabric;
     opening.links = (char *)levels_file(arguments);
+    g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(&opening, error);
     if (!subjects)
         return false;
+    follow_subjects(line, subjects);
     if (!asks_for_path(arguments))
-        return route(arguments, subjects->pdata[0], error);
+        return route(arguments, subjects->pdata[0], line, error);
     g_autoptr(json_t) document =
         weft_trace_path(subjects->pdata[0], operands[1], operands[2], error);
+    stop_progress(line);
     return document && deliver(arguments, &weft_route_report, document, error);
 }
 

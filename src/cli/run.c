@@ -5,14 +5,15 @@
 
 static bool execute(const Arguments *arguments, GError **error)
 {
+    g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!weft_world_all(arguments->world, subjects != NULL, error))
         return false;
     const WeftSubject *subject = subjects->pdata[0];
-    ProgressLine line;
-    WeftRunOptions options = start_progress(&line, arguments);
+    follow_subjects(line, subjects);
+    WeftRunOptions options = run_options(line, arguments);
     g_autoptr(json_t) document = weft_run(subject->fabric, subject->settings, &options, error);
-    erase_progress(&line);
+    stop_progress(line);
     if (weft_world_rank(arguments->world) > 0)
         return document != NULL;
     return document && move_links_to_file(document, arguments->links, error) &&

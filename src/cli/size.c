@@ -31,12 +31,12 @@ static bool execute(const Arguments *arguments, GError **error)
     const char *catalogue = json_string_value(json_object_get(arguments->own, "catalogue"));
     if (catalogue && !check_input_survives(arguments, catalogue, error))
         return false;
-    ProgressLine line;
-    WeftRunOptions options = start_progress(&line, arguments);
+    g_autoptr(ProgressLine) line = start_progress(arguments);
+    WeftRunOptions options = run_options(line, arguments);
     g_autoptr(json_t) document =
         weft_size(arguments->registry, arguments->own, (const char **)arguments->assignments->pdata,
                   &options, error);
-    erase_progress(&line);
+    stop_progress(line);
     return document && deliver(arguments, &weft_size_report, document, error);
 }
 

@@ -47,6 +47,7 @@ static bool deliver_shard(const Arguments *arguments, json_t *document, GError *
 bool execute_study(const Arguments *arguments, Study *study, const WeftReport *report,
                    GError **error)
 {
+    g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!subjects)
         return false;
@@ -54,11 +55,11 @@ bool execute_study(const Arguments *arguments, Study *study, const WeftReport *r
     g_autoptr(WeftNotebook) notebook = weft_notebook_new(
         folder, arguments->quiet ? (WeftNotebookListener){ prepare_farewell, NULL }
                                  : (WeftNotebookListener){ announce, print_warning });
-    ProgressLine line;
-    WeftRunOptions options = start_progress(&line, arguments);
+    follow_subjects(line, subjects);
+    WeftRunOptions options = run_options(line, arguments);
     options.notebook = notebook;
     g_autoptr(json_t) document = study(arguments, subjects, &options, error);
-    erase_progress(&line);
+    stop_progress(line);
     if (!document)
         return false;
 

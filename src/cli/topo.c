@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "experiment/export.h"
 
 static bool convert(const Arguments *arguments, const WeftSubject *subject, GError **error)
@@ -16,12 +17,16 @@ static bool convert(const Arguments *arguments, const WeftSubject *subject, GErr
 
 static bool execute(const Arguments *arguments, GError **error)
 {
+    g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!subjects)
         return false;
-    if (arguments->to)
+    if (arguments->to) {
+        stop_progress(line);
         return convert(arguments, subjects->pdata[0], error);
+    }
     g_autoptr(json_t) document = weft_subject_describe(subjects->pdata[0], error);
+    stop_progress(line);
     return document && deliver(arguments, &weft_topo_report, document, error);
 }
 

@@ -21,6 +21,7 @@ struct WeftSettings {
     GHashTable *places; /* of the declared ones, from 1, by key in lower case; copies share it */
     const char *class_names[WEFT_MAX_CLASSES + 1];
     WeftMemo *memo;
+    WeftSteps steps;
 };
 
 static void clear_entry(void *entry)
@@ -109,6 +110,7 @@ WeftSettings *weft_settings_copy(const WeftSettings *settings)
     WeftSettings *copy =
         new_settings(weft_memo_share(settings->memo), g_hash_table_ref(settings->places));
     copy->declared_count = settings->declared_count;
+    copy->steps = settings->steps;
     memcpy(copy->class_names, settings->class_names, sizeof copy->class_names);
     for (size_t i = 0; i < settings->entries->len; i++) {
         Entry entry = *entry_at(settings, i);
@@ -116,6 +118,16 @@ WeftSettings *weft_settings_copy(const WeftSettings *settings)
         g_array_append_val(copy->entries, entry);
     }
     return copy;
+}
+
+void weft_settings_set_steps(WeftSettings *settings, WeftSteps steps)
+{
+    settings->steps = steps;
+}
+
+WeftSteps weft_settings_steps(const WeftSettings *settings)
+{
+    return settings->steps;
 }
 
 void weft_settings_free(WeftSettings *settings)

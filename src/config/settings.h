@@ -1,6 +1,7 @@
 /* How a setting is declared, given a value and read. */
 #pragma once
 
+#include "base/steps.h"
 #include "base/units.h"
 
 #include <jansson.h>
@@ -61,6 +62,10 @@ void weft_settings_widen(WeftSettings *settings, const WeftSetting *wider);
 WeftSettings *weft_settings_copy(const WeftSettings *settings);
 void weft_settings_free(WeftSettings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSettings, weft_settings_free)
+
+/* Who is told of the set-up that is done with these settings, or with later copies of them. */
+void weft_settings_set_steps(WeftSettings *settings, WeftSteps steps);
+WeftSteps weft_settings_steps(const WeftSettings *settings);
 
 /* The declarations in order; NULL past the last. */
 const WeftSetting *weft_settings_declaration(const WeftSettings *settings, size_t index);

@@ -259,9 +259,11 @@ static void find_bound(const WeftTestbed *testbed, WeftTrafficClass *class)
         capacities[port] = weft_link_capacity_bits_per_s(network, port, packet_bytes) *
                            (weft_link_is_framed(network, port) ? share : 1);
     /* A host's full load does not depend on what serves the far end of its link. */
-    memcpy(&capacities[first_host_port], network->full_load_bits_per_s,
-           fabric->host_count * sizeof *capacities);
+    double full_load = weft_testbed_full_load(testbed);
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        capacities[first_host_port + host] = full_load * network->full_load_bits_per_s[host];
     class->bound = weft_throughput_bound(testbed->routing, &class->traffic.demand, capacities);
+    class->bound.load *= full_load;
     if (network->framing.trailer_bytes == 0)
         class->bound.load *= packet_bytes / (packet_bytes + testbed->transport.overhead_bytes);
 }
@@ -274,7 +276,7 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
         WeftTrafficClass *class = &testbed->classes[i];
         if (!weft_traffic_set_load(&class->traffic,
                                    class->sender_bits_per_s / class->traffic.sender_count,
-                                   class->settings, error))
+                                   weft_testbed_full_load(testbed), class->settings, error))
             return blame(class, error);
         if (behaviour && behaviour->flow_draws)
             class->traffic.demand.draws = behaviour->flow_draws(testbed->machine_plan, i);

@@ -1,6 +1,5 @@
 #include "experiment/curve.h"
 
-#include "experiment/filling.h"
 #include "experiment/footprint.h"
 #include "experiment/link_results.h"
 #include "experiment/saturation.h"
@@ -84,7 +83,7 @@ static bool add_next_testbed(WeftCurve *curve, GError **error)
 bool weft_curve_open(WeftCurve *curve, GError **error)
 {
     curve->seed_count = (unsigned)weft_settings_count(curve->settings, "run.seeds");
-    curve->ceiling = 1;
+    curve->ceiling = HUGE_VAL;
     for (unsigned i = 0; i < curve->seed_count; i++) {
         if (i == curve->testbeds->len && !add_next_testbed(curve, error))
             return false;
@@ -93,6 +92,11 @@ bool weft_curve_open(WeftCurve *curve, GError **error)
     const WeftTestbed *first = curve->testbeds->pdata[0];
     curve->run_bytes = weft_testbed_run_bytes(first);
     curve->held_load = weft_testbed_load(first);
+    curve->full_load = weft_testbed_full_load(first);
+    for (unsigned i = 0; curve->listed_loads && i < curve->listed_loads->len; i++)
+        if (!weft_check_load(g_array_index(curve->listed_loads, double, i), curve->full_load,
+                             error))
+            return false;
     curve->is_finite = weft_testbed_is_finite(first);
     if (curve->is_finite && curve->plan != WEFT_LOADS_LISTED)
         curve->plan = WEFT_LOADS_HELD;
@@ -123,7 +127,8 @@ static bool has_topped_out(const WeftCurve *curve)
 
 static void choose_rising_loads(WeftCurve *curve, unsigned next)
 {
-    unsigned end = MIN(next + RISING_LOADS_AT_ONCE, weft_round_load_count(curve->ceiling));
+    unsigned end = MIN(next + RISING_LOADS_AT_ONCE,
+                       (unsigned)curve->full_load * weft_round_load_count(curve->ceiling));
     for (double load = 0; next < end && load <= curve->ceiling; next++) {
         load = weft_round_load(curve->ceiling, next);
         curve->loads[curve->load_count++] = load;
@@ -220,9 +225,9 @@ json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcome
         json_object_set(drawing, "offered_load", json_object_get(pooled, "offered_load"));
     }
     if (curve->is_searching)
-        return json_pack("{so* s{sO sO? s[O*]}}", "drawing", drawing, "run", "saturated",
+        return json_pack("{so* s{sO sO?}}", "drawing", drawing, "run", "saturated",
                          weft_json_at(pooled, "saturated"), "deadlock",
-                         weft_document_deadlock(pooled), "warnings", weft_early_warning(pooled));
+                         weft_document_deadlock(pooled));
     json_t *seeds = json_array();
     for (unsigned seed = 0; seed < curve->seed_count && curve->seed_count > 1; seed++)
         json_array_append_new(seeds, weft_outcomes_to_json(outcomes + seed, 1));
@@ -232,9 +237,10 @@ json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcome
 static void record_load(WeftCurve *curve, double load, json_t *point)
 {
     json_t *pooled = json_object_get(point, "run"), *seeds = json_object_get(point, "seeds");
-    WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) };
+    /* Buffers or losses may hide an overload, but nothing past the bound is carried. */
+    WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) ||
+                                      weft_is_past(load, curve->ceiling) };
     g_array_append_val(curve->verdicts, verdict);
-    curve->has_early_run |= weft_early_warning(pooled) != NULL;
     if (json_object_get(point, "drawing") && deserves_drawing(curve, pooled, load)) {
         json_decref(curve->drawing);
         curve->drawing = json_incref(json_object_get(point, "drawing"));
@@ -284,10 +290,10 @@ json_t *weft_curve_outline(const WeftCurve *curve)
     for (unsigned i = 0; i < curve->listed_loads->len; i++)
         json_array_append_new(loads, json_real(g_array_index(curve->listed_loads, double, i)));
     g_autofree char *description = g_utf8_make_valid(curve->description, -1);
-    return json_pack("{ss ss sb sO si so sf sf sb}", "fabric", curve->fabric_name, "description",
+    return json_pack("{ss ss sb sO si so sf sf sf sb}", "fabric", curve->fabric_name, "description",
                      description, "starts_fabric", curve->starts_subject, "settings", curve->varied,
                      "plan", (int)curve->plan, "loads", loads, "load", curve->held_load, "ceiling",
-                     curve->ceiling, "finite", curve->is_finite);
+                     curve->ceiling, "full_load", curve->full_load, "finite", curve->is_finite);
 }
 
 WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
@@ -296,13 +302,14 @@ WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
     const char *fabric_name, *description;
     int starts_subject, plan, is_finite;
     json_t *varied, *loads;
-    double held_load, ceiling;
-    if (json_unpack(outline, "{ss ss sb so si so sF sF sb}", "fabric", &fabric_name, "description",
-                    &description, "starts_fabric", &starts_subject, "settings", &varied, "plan",
-                    &plan, "loads", &loads, "load", &held_load, "ceiling", &ceiling, "finite",
-                    &is_finite) != 0 ||
+    double held_load, ceiling, full_load = 1;
+    if (json_unpack(outline, "{ss ss sb so si so sF sF s?F sb}", "fabric", &fabric_name,
+                    "description", &description, "starts_fabric", &starts_subject, "settings",
+                    &varied, "plan", &plan, "loads", &loads, "load", &held_load, "ceiling",
+                    &ceiling, "full_load", &full_load, "finite", &is_finite) != 0 ||
         plan < WEFT_LOADS_HELD || plan > WEFT_LOADS_RISING ||
-        (plan == WEFT_LOADS_RISING && (ceiling < lowest_ceiling || ceiling > 1)))
+        (plan == WEFT_LOADS_RISING && (ceiling < lowest_ceiling || ceiling > full_load)) ||
+        full_load < 1 || full_load > WEFT_MOST_LOAD)
         return NULL;
     WeftCurve *curve = new_curve(fabric_name, description, (WeftLoadPlan)plan);
     json_object_update(curve->varied, varied);
@@ -315,6 +322,7 @@ WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
     curve->starts_subject = starts_subject;
     curve->held_load = held_load;
     curve->ceiling = ceiling;
+    curve->full_load = full_load;
     curve->is_finite = is_finite;
     return curve;
 }
@@ -334,28 +342,52 @@ double weft_curve_runs_left(const WeftCurve *curve)
     return MAX(left, curve->load_count) * curve->seed_count;
 }
 
+/* Of a curve whose runs were all too short, only the bound would be left. */
+static bool has_a_verdict(const WeftCurve *curve)
+{
+    for (size_t i = 0; i < json_array_size(curve->points); i++)
+        if (!weft_is_inconclusive(json_array_get(curve->points, i)))
+            return true;
+    return false;
+}
+
+/* Packets that are dropped and resent are not lost. */
+static double lost_share(json_t *run)
+{
+    bool recovers = json_number_value(weft_json_at(run, "packets.retransmitted")) > 0 &&
+                    json_number_value(weft_json_at(run, "packets.abandoned")) == 0;
+    return recovers ? 0 : json_number_value(json_object_get(run, "loss_ratio"));
+}
+
+static json_t *loss_to_json(const WeftCurve *curve)
+{
+    double most_share = 0, lowest_load = HUGE_VAL;
+    for (size_t i = 0; i < json_array_size(curve->points); i++) {
+        json_t *run = json_array_get(curve->points, i);
+        if (lost_share(run) > 0)
+            lowest_load = MIN(lowest_load, json_number_value(json_object_get(run, "offered_load")));
+        most_share = MAX(most_share, lost_share(run));
+    }
+    return most_share > 0 ? json_pack("{sf sf}", "ratio", most_share, "from_load", lowest_load)
+                          : json_null();
+}
+
 static json_t *saturation_to_json(const WeftCurve *curve)
 {
-    double load = seeks_saturation(curve) ? weft_saturation_load(curve->verdicts) : 0;
+    double load = seeks_saturation(curve) && has_a_verdict(curve)
+                      ? weft_saturation_load(curve->verdicts, curve->ceiling)
+                      : 0;
     return load > 0 ? json_real(load) : json_null();
 }
 
 json_t *weft_curve_to_json(const WeftCurve *curve)
 {
     json_t *bound = weft_json_at(json_array_get(curve->points, 0), "bound.load");
-    return json_pack("{ss sO so sO sO? sI sO?}", "fabric", curve->fabric_name, "settings",
+    return json_pack("{ss sO so sO sf so sO? sI sO?}", "fabric", curve->fabric_name, "settings",
                      curve->varied, "saturation_load", saturation_to_json(curve), "bound_load",
-                     bound, "deadlock", curve->deadlock, "points",
-                     (json_int_t)json_array_size(curve->points), "drawing", curve->drawing);
-}
-
-json_t *weft_curve_warnings(const WeftCurve *curve)
-{
-    json_t *warnings = json_array();
-    if (curve->has_early_run && seeks_saturation(curve))
-        weft_warn_of_high_saturation(weft_saturation_load(curve->verdicts), curve->ceiling,
-                                     warnings);
-    return warnings;
+                     bound, "full_load", curve->full_load, "loss", loss_to_json(curve), "deadlock",
+                     curve->deadlock, "points", (json_int_t)json_array_size(curve->points),
+                     "drawing", curve->drawing);
 }
 
 json_t *weft_curve_summary(const WeftCurve *curve)

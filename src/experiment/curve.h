@@ -34,7 +34,7 @@ typedef struct {
     /* Known once it has been opened. */
     GPtrArray *testbeds; /* one for each seed; empty while the curve is closed */
     unsigned seed_count;
-    double ceiling, held_load, run_bytes;
+    double ceiling, full_load, held_load, run_bytes;
     bool is_finite;
 
     /* The state of the walk. */
@@ -49,7 +49,6 @@ typedef struct {
     json_t *deadlock;  /* the first, at a point or in the search; or NULL */
     json_t *drawing;   /* of the point nearest saturation so far, or NULL */
     double drawing_merit;
-    bool has_early_run; /* a point or a probe was measured too early */
 } WeftCurve;
 
 /* Starts with a copy of the subject's settings. */
@@ -83,7 +82,5 @@ double weft_curve_runs_left(const WeftCurve *curve);
 
 /* Its entry in `curves`. */
 json_t *weft_curve_to_json(const WeftCurve *curve);
-/* Those on the curve as a whole. Its points have their own. */
-json_t *weft_curve_warnings(const WeftCurve *curve);
 /* Its rows of `summary`. */
 json_t *weft_curve_summary(const WeftCurve *curve);

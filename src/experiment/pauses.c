@@ -90,15 +90,20 @@ double weft_simulation_traversals(const WeftSimulation *simulation)
     return (double)(counts.switch_traversals + counts.created - counts.delivered);
 }
 
+/* Beside background traffic the work goes with the simulated time, even while the jobs compute. */
 static double share_done(const WeftSimulation *simulation, WeftTime now_ps)
 {
+    double time_share = (double)now_ps / (double)MAX(simulation->expected_end_ps, 1);
     if (!weft_testbed_is_finite(simulation->testbed))
-        return (double)now_ps / (double)MAX(simulation->expected_end_ps, 1);
+        return time_share;
     double bytes = 0;
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
         if (weft_class_is_job(&simulation->testbed->classes[i]))
             bytes += (double)weft_transport_counts_of(simulation->transport, i).received_bytes;
-    return bytes / simulation->expected_bytes;
+    double byte_share = bytes / fmax(simulation->expected_bytes, 1);
+    if (!weft_has_background(simulation))
+        return byte_share;
+    return byte_share == 0 && time_share < 1 ? time_share : fmin(time_share, byte_share);
 }
 
 void weft_simulation_report_progress(const WeftSimulation *simulation, WeftTime now_ps)

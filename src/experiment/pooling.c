@@ -29,7 +29,7 @@ static void add_window(WeftPooled *pooled, const WeftOutcome *outcome, uint32_t 
     }
     weft_tally_merge(&pooled->latencies, &part->latencies);
     pooled->is_saturated |= part->backlog_grows;
-    pooled->hosts_fall_behind |= part->hosts_fall_behind;
+    pooled->doubt = MAX(pooled->doubt, part->doubt);
     pooled->warmup_ps += (double)window->start_ps;
     pooled->length_ps += length_ps;
     pooled->accepted_bytes += part->accepted_bytes;
@@ -104,6 +104,7 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
     WeftBound *bound = &pooled->offered.bound;
     bound->load = bound->hops_mean = 0;
     const WeftTestbed *testbed = outcomes[0]->testbed;
+    pooled->is_judged = !weft_testbed_is_finite(testbed);
     bool is_of_all = traffic_class == WEFT_NONE;
     pooled->ends = is_of_all ? weft_testbed_is_finite(testbed)
                              : weft_class_is_job(&testbed->classes[traffic_class]);
@@ -115,7 +116,8 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
         bound->load += offer_of(outcomes[i], traffic_class)->bound.load / (double)count;
         bound->hops_mean += offer_of(outcomes[i], traffic_class)->bound.hops_mean / (double)count;
     }
-    pooled->ci95_ps = pool_intervals_ps(outcomes, count, traffic_class);
     pooled->jitter_ps = pool_jitter_ps(outcomes, count, traffic_class);
+    pooled->ci95_ps =
+        pooled->doubt ? (double)NAN : pool_intervals_ps(outcomes, count, traffic_class);
     return pooled;
 }

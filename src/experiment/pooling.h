@@ -8,7 +8,8 @@ typedef struct {
     double ci95_ps;   /* NAN if there is no interval */
     double jitter_ps; /* within the seeds, without the spread between their means */
     bool is_saturated;
-    bool hosts_fall_behind;
+    bool is_judged; /* the run has no job, and so a verdict */
+    WeftDoubt doubt;
     bool ends;                     /* it is a job, or all the traffic of a run that has one */
     const WeftOutcome *deadlocked; /* the first, or NULL */
     bool has_stuck_ranks;          /* in any class */

@@ -27,6 +27,7 @@ void weft_simulation_power_on(WeftSimulation *simulation)
         weft_simulation_advance(simulation,
                                 (MAX(next_ps, simulation->now_ps) / WATCH_PS + 1) * WATCH_PS, NULL);
     }
+    simulation->origin_ps = simulation->now_ps;
     postpone_traffic(simulation, simulation->now_ps);
     for (uint32_t host = 0; host < simulation->testbed->fabric->host_count; host++)
         if (weft_network_holds_host(simulation->network, host))

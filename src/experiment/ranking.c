@@ -83,11 +83,14 @@ static json_t *rank(const Ranking *ranking, bool of_links)
     double affordable = rerouting_budget / ((double)fabric->host_count * fabric->port_count);
     guint tried =
         (guint)fmin(fmax(affordable, MIN(ranking->count, WEFT_USUAL_RANKED)), candidates->len);
-    guint rerouted = 0;
+    guint rerouted = 0, done = 0;
 #pragma omp parallel for schedule(dynamic) num_threads(ranking->threads) reduction(+ : rerouted)
     for (guint i = 0; i < tried; i++) {
         reroute(ranking, &g_array_index(candidates, WeftCandidate, i));
         rerouted += g_array_index(candidates, WeftCandidate, i).is_rerouted;
+#pragma omp critical(weft_steps)
+        weft_report_step(weft_settings_steps(ranking->testbed->settings),
+                         of_links ? "ranking links" : "ranking switches", ++done, tried);
     }
     g_array_sort(candidates, worst_first);
     json_t *worst = json_array();

@@ -4,13 +4,13 @@
 #include "experiment/application_results.h"
 #include "experiment/collective_results.h"
 #include "experiment/fault_cost.h"
-#include "experiment/filling.h"
 #include "experiment/footprint.h"
 #include "experiment/job_results.h"
 #include "experiment/link_results.h"
 #include "experiment/pooling.h"
 #include "experiment/registry.h"
 #include "experiment/timeline_results.h"
+#include "experiment/verdict.h"
 #include "experiment/warnings.h"
 
 #include <math.h>
@@ -39,7 +39,7 @@ static json_t *new_document(WeftOutcome *const *outcomes, size_t count)
     /* Each seed finds its own lengths, so several have none in common. */
     if (count == 1 && !first->deadlock && !weft_testbed_is_finite(first->testbed)) {
         weft_settings_resolve(settings, "run.warmup",
-                              weft_format_time(first->window->start_ps).text);
+                              weft_format_time(first->window->warmup_ps).text);
         weft_settings_resolve(settings, "run.duration",
                               weft_format_time(first->window->length_ps).text);
     }
@@ -63,6 +63,7 @@ static void add_throughput(json_t *document, const WeftPooled *pooled)
     json_object_set_new(document, "accepted_load",
                         weft_json_measure(pooled->accepted_bytes / pooled->sendable_bytes));
     json_object_set_new(document, "saturated", json_boolean(pooled->is_saturated));
+    json_object_set_new(document, "verdict", weft_verdict_to_json(pooled));
     json_object_set_new(document, "bound",
                         pooled->offered.bound.is_known
                             ? json_pack("{s:o, s:o}", "load",
@@ -270,7 +271,7 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
                             ? weft_deadlock_to_json(testbed->damage->whole, pooled->deadlocked)
                             : json_null());
     json_t *warnings = weft_run_warnings(testbed, pooled);
-    weft_warn_of_filling(outcomes, count, warnings);
+    weft_warn_of_doubts(outcomes, count, warnings);
     weft_warn_of_stopped_background(outcomes, count, warnings);
     weft_warn_of_applications(outcomes[0], warnings);
     if (outcomes[0]->machine) {

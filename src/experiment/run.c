@@ -4,6 +4,7 @@
 #include "experiment/job_results.h"
 #include "experiment/link_results.h"
 #include "experiment/outcome.h"
+#include "experiment/pauses.h"
 #include "experiment/power_on.h"
 #include "experiment/run_length.h"
 #include "experiment/slowdown.h"
@@ -15,9 +16,12 @@
 /* With a set warm-up, the length is found on a simulation of its own. */
 static WeftTime find_duration_apart(WeftSimulation *simulation)
 {
+    WeftSideRun side = { weft_settings_steps(simulation->testbed->settings),
+                         "finding the duration" };
     WeftRunOptions options = { .threads = simulation->threads,
                                .world = simulation->world,
-                               .is_probe = simulation->is_probe };
+                               .is_probe = simulation->is_probe,
+                               .progress = { weft_report_as_step, &side } };
     g_autoptr(WeftSimulation) pilot =
         weft_simulation_new(simulation->testbed, simulation->load, &options);
     weft_simulation_power_on(pilot);
@@ -35,15 +39,20 @@ static WeftWindow *warm_up_and_measure(WeftSimulation *simulation)
     weft_simulation_power_on(simulation);
     if (weft_settings_is_auto(settings, "run.warmup")) {
         WeftTime needed_ps = weft_warm_up(simulation);
-        duration_ps = has_duration ? duration_ps : needed_ps;
+        if (has_duration)
+            weft_approach_fault(simulation, duration_ps);
+        else
+            duration_ps = needed_ps;
     } else {
         WeftTime warmup_ps = weft_settings_time_ps(settings, "run.warmup");
         duration_ps = has_duration ? duration_ps : find_duration_apart(simulation);
         simulation->expected_end_ps = simulation->now_ps + warmup_ps + duration_ps;
         weft_simulation_pass(simulation, warmup_ps);
     }
+    if (!has_duration)
+        return weft_measure_through_faults(simulation, duration_ps);
     simulation->expected_end_ps = simulation->now_ps + duration_ps;
-    return weft_simulation_watch(simulation, duration_ps);
+    return weft_simulation_watch(simulation, duration_ps, duration_ps);
 }
 
 static void note_offers(WeftOutcome *outcome)
@@ -74,6 +83,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options, GError **error)
 {
     g_autoptr(WeftSimulation) simulation = weft_simulation_new(testbed, load, options);
+    weft_simulation_report_progress(simulation, 0);
     g_autoptr(WeftWindow) window = weft_testbed_is_finite(testbed)
                                        ? weft_simulation_finish(simulation)
                                        : warm_up_and_measure(simulation);
@@ -153,6 +163,13 @@ void weft_report_series(void *context, double share_done)
     if (series->whole.report)
         series->whole.report(series->whole.context,
                              ((double)series->done + share_done) / (double)series->count);
+}
+
+void weft_report_as_step(void *context, double share_done)
+{
+    const WeftSideRun *run = context;
+#pragma omp critical(weft_steps)
+    weft_report_step(run->steps, run->name, share_done, 1);
 }
 
 WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,

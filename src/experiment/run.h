@@ -20,6 +20,14 @@ typedef struct {
 void weft_report_series(void *context, double share_done);
 
 #define WEFT_MESSAGES_LOST "messages-lost"
+/* A simulation beside the one that is reported: the context of weft_report_as_step. */
+typedef struct {
+    WeftSteps steps;
+    const char *name;
+} WeftSideRun;
+
+void weft_report_as_step(void *context, double share_done);
+
 #define WEFT_CAN_DEADLOCK "can-deadlock"
 
 enum {
@@ -67,7 +75,9 @@ const char *weft_testbed_forewarning(const WeftTestbed *testbed);
 double weft_testbed_load(const WeftTestbed *testbed);
 /* False if every class of traffic has a rate of its own, so that the load means nothing. */
 bool weft_testbed_follows_load(const WeftTestbed *testbed);
-/* The analytic bound on the load, or 1 if that is lower or the bound is not known. */
+/* The most that a host can offer: 1, unless it drives several links. */
+double weft_testbed_full_load(const WeftTestbed *testbed);
+/* The analytic bound on the load, or the full load if that is lower or the bound is not known. */
 double weft_testbed_load_ceiling(const WeftTestbed *testbed);
 /* Whether the workload runs to an end, so that it has a completion time and cannot saturate. */
 bool weft_testbed_is_finite(const WeftTestbed *testbed);

@@ -1,10 +1,16 @@
 #include "experiment/samples.h"
 
+#include "experiment/estimates.h"
+
 #include <math.h>
 
 enum {
     FRACTION_BITS = 24,
+    FEWEST_JUDGED_BATCHES = 8,
 };
+
+/* Calibrated on the coverage of intervals, for long messages at loads up to 0.5. */
+static const double memories_to_forget = 20;
 
 /* What hosts have made and not yet sent. */
 typedef struct {
@@ -83,9 +89,21 @@ static void judge_backlog(const WeftSample *samples, size_t count, double noise_
         (samples[count - 1].total_bytes - samples[0].total_bytes) / (double)length_ps;
 }
 
+/* An overload that a fault brings shows only in the samples from this one on. 0 without a fault. */
+static size_t first_damaged_sample(const WeftTestbed *testbed, const WeftWindow *window,
+                                   size_t count)
+{
+    WeftTime after_ps = weft_fault_span(testbed, window->start_ps).last_ps - window->start_ps;
+    return after_ps < window->length_ps
+               ? (size_t)((WeftWideSum)after_ps * count / (WeftWideSum)window->length_ps) + 1
+               : 0;
+}
+
 void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, size_t count,
                         WeftWindow *window)
 {
+    size_t damaged = first_damaged_sample(testbed, window, count);
+    double longest_span = 0;
     g_autofree WeftBatch *all = g_new0(WeftBatch, count);
     g_autofree WeftBatch *batches = g_new0(WeftBatch, count);
     for (uint32_t i = 0; i < testbed->class_count; i++, samples += count + 1) {
@@ -97,13 +115,18 @@ void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, s
             all[batch].sum += batches[batch].sum;
             all[batch].count += batches[batch].count;
         }
-        own->latency_ps = weft_batch_means(batches, count);
-        judge_backlog(samples, count + 1, 4 * testbed->classes[i].traffic.sizes.mean_bytes,
-                      window->length_ps, own);
-        window->all.backlog_grows |= own->backlog_grows;
+        double memory_ps = weft_class_memory_ps(testbed, &testbed->classes[i],
+                                                weft_tally_mean_ps(&own->latencies));
+        double span = memories_to_forget * memory_ps * (double)count / (double)window->length_ps;
+        longest_span = fmax(longest_span, span);
+        own->latency_ps = weft_spanned_batch_means(batches, count, span);
+        double noise_bytes = 4 * weft_class_weighty_bytes(&testbed->classes[i]);
+        judge_backlog(samples, count + 1, noise_bytes, window->length_ps, own);
+        if (!own->backlog_grows && damaged > 0 && count - damaged >= FEWEST_JUDGED_BATCHES)
+            judge_backlog(samples + damaged, count + 1 - damaged, noise_bytes,
+                          window->length_ps / (WeftTime)count * (WeftTime)(count - damaged), own);
         window->all.network_fills |= own->network_fills;
-        window->all.hosts_fall_behind |= own->hosts_fall_behind;
         window->all.backlog_bytes_per_ps += own->backlog_bytes_per_ps;
     }
-    window->all.latency_ps = weft_batch_means(all, count);
+    window->all.latency_ps = weft_spanned_batch_means(all, count, longest_span);
 }

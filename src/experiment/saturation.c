@@ -4,17 +4,16 @@
 
 static const double tolerance = 0.01;
 static const double fewest_round_loads = 8;
-/* As shares of the ceiling. Under the first, the network carries next to nothing. */
-static const double lowest_probe = 1e-3, first_probe = 1.02;
-static const double growth = 1.25;
+/* As a share of the ceiling. Under it, the network carries next to nothing. */
+static const double lowest_probe = 1e-3;
 
-/* Steps of 0.1, 0.05, 0.025, 0.02, 0.01 and so on. */
+/* Steps of 1, 0.5, 0.25, 0.2, 0.1 and so on. */
 unsigned weft_round_load_count(double ceiling)
 {
-    static const unsigned in_a_decade[] = { 10, 20, 40, 50 };
+    static const unsigned in_a_decade[] = { 1, 2, 4, 5 };
     for (unsigned decade = 1;; decade *= 10)
         for (size_t i = 0; i < G_N_ELEMENTS(in_a_decade); i++)
-            if (decade * in_a_decade[i] * ceiling >= fewest_round_loads || decade > 1000000)
+            if ((decade * in_a_decade[i] * ceiling >= fewest_round_loads) || decade > 10000000)
                 return decade * in_a_decade[i];
 }
 
@@ -45,31 +44,30 @@ static Bracket find_bracket(const GArray *verdicts)
     return bracket;
 }
 
-static double to_four_figures(double load)
+static double to_four_figures(double load, double (*direction)(double))
 {
     double scale = pow(10, 3 - floor(log10(load)));
-    return round(load * scale) / scale;
+    return direction(load * scale * (1 + 1e-12)) / scale;
 }
 
 double weft_next_probe(const GArray *verdicts, double ceiling)
 {
     Bracket bracket = find_bracket(verdicts);
-    if (bracket.unsaturated >= 1)
+    double highest = to_four_figures(ceiling, floor);
+    if (bracket.unsaturated >= highest)
         return 0;
-    if (isinf(bracket.saturated)) {
-        double above = first_probe * ceiling;
-        if (bracket.unsaturated > ceiling)
-            above = growth * bracket.unsaturated;
-        return to_four_figures(MIN(above, 1));
-    }
+    if (weft_is_past(bracket.saturated, ceiling))
+        return highest;
     if (bracket.saturated - bracket.unsaturated <= tolerance * bracket.saturated ||
         bracket.saturated < lowest_probe * ceiling)
         return 0;
-    return to_four_figures((bracket.unsaturated + bracket.saturated) / 2);
+    return to_four_figures((bracket.unsaturated + bracket.saturated) / 2, round);
 }
 
-double weft_saturation_load(const GArray *verdicts)
+double weft_saturation_load(const GArray *verdicts, double ceiling)
 {
     Bracket bracket = find_bracket(verdicts);
-    return isinf(bracket.saturated) && bracket.unsaturated < 1 ? 0 : bracket.unsaturated;
+    return isinf(bracket.saturated) && bracket.unsaturated < to_four_figures(ceiling, floor)
+               ? 0
+               : bracket.unsaturated;
 }

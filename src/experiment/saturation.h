@@ -4,9 +4,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Round loads, evenly spaced and ending at 1; 8 to 15 of them lie at or under the ceiling. */
+/* Round loads are evenly spaced, and 8 to 15 of them lie at or under the ceiling. This many lie at
+ * or under 1. */
 unsigned weft_round_load_count(double ceiling);
 double weft_round_load(double ceiling, unsigned index);
+
+/* By more than rounding. */
+static inline bool weft_is_past(double load, double ceiling)
+{
+    return load > ceiling * (1 + 1e-9);
+}
 
 typedef struct {
     double load;
@@ -14,9 +21,9 @@ typedef struct {
 } WeftVerdict;
 
 /* The next load to try, or 0 once the search is over. `verdicts` holds a WeftVerdict for each load
- * tried. The ceiling only guides the search: nothing is assumed of a load that was not tried. */
+ * tried. It is never past the ceiling. */
 double weft_next_probe(const GArray *verdicts, double ceiling);
 
 /* The highest unsaturated load under every saturated one. It is 0 if there is none, or if nothing
- * saturated and full load was not tried. */
-double weft_saturation_load(const GArray *verdicts);
+ * saturated and the ceiling was not tried. */
+double weft_saturation_load(const GArray *verdicts, double ceiling);

@@ -196,8 +196,14 @@ GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bo
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
     GArray *candidates = list_candidates(testbed->damage, of_links);
+    guint done = 0;
 #pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
-    for (guint i = 0; i < candidates->len; i++)
+    for (guint i = 0; i < candidates->len; i++) {
         screen_one(&screen, &g_array_index(candidates, WeftCandidate, i));
+#pragma omp critical(weft_steps)
+        weft_report_step(weft_settings_steps(testbed->settings),
+                         of_links ? "screening links" : "screening switches", ++done,
+                         candidates->len);
+    }
     return candidates;
 }

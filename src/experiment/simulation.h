@@ -22,8 +22,9 @@ typedef struct {
     void *machine_run;
     WeftAggregation *aggregation; /* NULL without groups that combine in switches */
     WeftTime now_ps;
-    size_t reroutes;                                /* so far */
-    guint slowdowns;                                /* of the testbed, that have happened */
+    WeftTime origin_ps; /* when endless traffic began, and with it the warm-up */
+    size_t reroutes;    /* so far */
+    guint slowdowns;    /* of the testbed, that have happened */
     WeftTimeline delivered_bytes[WEFT_MAX_CLASSES]; /* empty in a probe */
 
     /* Once either is set, the simulation has stopped. */
@@ -35,7 +36,7 @@ typedef struct {
     double traversals_per_ps; /* in the last batch */
 
     WeftProgress progress;
-    WeftTime expected_end_ps; /* of endless traffic */
+    WeftTime expected_end_ps; /* of jobs, the earliest possible */
     double expected_bytes;    /* of jobs */
     WeftTime stride_ps;       /* between looks at the progress; some timeline's step */
     double reported_traversals;

@@ -1,8 +1,8 @@
 #include "experiment/size_simulation.h"
 
-#include "experiment/filling.h"
 #include "experiment/subject.h"
 #include "experiment/summary.h"
+#include "experiment/verdict.h"
 #include "machines/machine.h"
 
 typedef struct {

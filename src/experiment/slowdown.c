@@ -14,7 +14,9 @@ typedef struct {
 
 static void run_trial(const WeftOutcome *outcome, Trial *trial, uint32_t threads)
 {
+    WeftSideRun side = { weft_settings_steps(outcome->testbed->settings), "timing a job alone" };
     WeftRunOptions options = { .threads = threads,
+                               .progress = { weft_report_as_step, &side },
                                .world = outcome->world,
                                .silent_classes = ~(1u << trial->job) };
     g_autoptr(WeftSimulation) simulation =

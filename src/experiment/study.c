@@ -25,6 +25,8 @@ typedef struct {
     unsigned seed;
     double load;
     GError *error;
+    Study *study;
+    double share_done;
 } Job;
 
 static bool blame(const WeftCurve *curve, GError **error)
@@ -66,13 +68,18 @@ bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError *
     return true;
 }
 
-static void report_progress(void *context, double share_of_a_run)
+static void report_progress(void *context, double share_of_the_run)
 {
-    Study *study = context;
-    double share = (study->runs_done + share_of_a_run) / study->runs_expected;
-    study->share_shown = CLAMP(share, study->share_shown, 1);
-    if (study->options->progress.report)
-        study->options->progress.report(study->options->progress.context, study->share_shown);
+    Job *job = context;
+    Study *study = job->study;
+#pragma omp critical(weft_steps)
+    {
+        study->runs_done += share_of_the_run - job->share_done;
+        job->share_done = share_of_the_run;
+        study->share_shown = CLAMP(study->runs_done / study->runs_expected, study->share_shown, 1);
+        if (study->options->progress.report)
+            study->options->progress.report(study->options->progress.context, study->share_shown);
+    }
 }
 
 static unsigned count_workers(const Study *study, const GArray *jobs)
@@ -95,35 +102,34 @@ static void keep_if_finished(const Study *study, const Job *job, WeftOutcome **s
         g_clear_pointer(&seeds[seed], weft_outcome_free);
 }
 
-static void run_job(Study *study, Job *job, WeftRunOptions options, WeftOutcome **place)
+static void run_job(Study *study, Job *job, uint32_t threads, WeftOutcome **place)
 {
-    options.is_probe = job->curve->is_searching;
+    job->study = study;
+    WeftRunOptions options = { .threads = threads,
+                               .is_probe = job->curve->is_searching,
+                               .progress = { report_progress, job } };
     WeftOutcome *outcome =
         weft_testbed_run(job->curve->testbeds->pdata[job->seed], job->load, &options, &job->error);
-#pragma omp critical(weft_study_progress)
+#pragma omp critical(weft_study_points)
     {
         *place = outcome;
         keep_if_finished(study, job, place - job->seed);
-        study->runs_done++;
-        report_progress(study, 0);
     }
+    report_progress(job, 1);
 }
 
 static bool run_jobs(Study *study, GArray *jobs, WeftOutcome **outcomes, GError **error)
 {
     unsigned workers = count_workers(study, jobs);
     if (workers == 1) {
-        WeftRunOptions alone = { .threads = study->options->threads,
-                                 .progress = { report_progress, study } };
         for (unsigned i = 0; i < jobs->len; i++)
-            run_job(study, &g_array_index(jobs, Job, i), alone, &outcomes[i]);
+            run_job(study, &g_array_index(jobs, Job, i), study->options->threads, &outcomes[i]);
     } else {
-        WeftRunOptions one_thread = { .threads = 1 };
         /* High loads take longest and are listed last, so start from the end. */
 #pragma omp parallel for schedule(dynamic) num_threads(workers)
         for (unsigned i = 0; i < jobs->len; i++) {
             unsigned job = jobs->len - 1 - i;
-            run_job(study, &g_array_index(jobs, Job, job), one_thread, &outcomes[job]);
+            run_job(study, &g_array_index(jobs, Job, job), 1, &outcomes[job]);
         }
     }
     for (unsigned i = 0; i < jobs->len; i++) {
@@ -147,7 +153,7 @@ static void add_jobs(GArray *jobs, const WeftCurve *curve, json_t *points)
     for (unsigned load = 0; load < curve->load_count; load++) {
         g_autofree char *key = weft_curve_point_key(curve, curve->loads[load]);
         for (unsigned seed = 0; seed < curve->seed_count && !json_object_get(points, key); seed++) {
-            Job job = { curve, seed, curve->loads[load], NULL };
+            Job job = { .curve = curve, .seed = seed, .load = curve->loads[load] };
             g_array_append_val(jobs, job);
         }
     }
@@ -215,14 +221,9 @@ static void gather_unseen(json_t *gathered, json_t *warnings, const char *place,
     json_object_update(codes_seen, codes);
 }
 
-/* Most warnings recur at every point, so each code is taken from the first point that has it.
- * Those of the curve itself say nothing of the others, so each curve keeps them. */
+/* Most warnings recur at every point, so each code is taken from the first point that has it. */
 static void gather_warnings(json_t *gathered, const WeftCurve *curve, json_t *codes_seen)
 {
-    g_autoptr(json_t) own = weft_curve_warnings(curve);
-    g_autoptr(json_t) own_codes = json_object();
-    gather_unseen(gathered, own, curve->description, own_codes);
-    json_object_update(codes_seen, own_codes);
     for (size_t i = 0; i < json_array_size(curve->points); i++)
         gather_unseen(gathered, json_object_get(json_array_get(curve->points, i), "warnings"),
                       curve->description, codes_seen);

@@ -30,6 +30,7 @@ static const Measure measures[] = {
     { "completion_ns", "completion_ns" },
     { "seeds", "seeds" },
     { "converged", "converged" },
+    { "verdict", "verdict" },
 };
 
 static const Measure collective_measures[] = {
@@ -116,6 +117,11 @@ json_t *weft_document_deadlock(json_t *document)
         if ((deadlock = weft_document_deadlock(json_array_get(curves, i))))
             return deadlock;
     return NULL;
+}
+
+bool weft_is_inconclusive(json_t *run)
+{
+    return g_strcmp0(json_string_value(json_object_get(run, "verdict")), "inconclusive") == 0;
 }
 
 json_t *weft_document_stuck(json_t *document)

@@ -21,3 +21,6 @@ json_t *weft_document_fault(json_t *document);
 
 /* A copy of a warning or a deadlock whose message says where it arose. */
 json_t *weft_finding_located(json_t *finding, const char *place);
+
+/* Of a run, one of its classes, or a row of a summary. */
+bool weft_is_inconclusive(json_t *run);

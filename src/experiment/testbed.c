@@ -144,6 +144,7 @@ WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage
 {
     /* A machine's routing may resolve settings. */
     g_autoptr(WeftSettings) settings = weft_settings_copy(testbed->settings);
+    weft_settings_set_steps(settings, (WeftSteps){ 0 });
     pin_algorithm(testbed, settings);
     /* More damage may need more lanes than the testbed settled on. */
     weft_settings_set(settings, "switch.lanes", "auto", NULL);
@@ -342,9 +343,17 @@ double weft_testbed_load(const WeftTestbed *testbed)
     return (follower ? follower : testbed->classes)->traffic.load;
 }
 
+double weft_testbed_full_load(const WeftTestbed *testbed)
+{
+    uint32_t host = testbed->classes[0].traffic.demand.members[0];
+    double links = testbed->network.bits_per_s[weft_host_port(testbed->fabric, host)] /
+                   testbed->network.full_load_bits_per_s[host];
+    return CLAMP(round(links), 1, WEFT_MOST_LOAD);
+}
+
 double weft_testbed_load_ceiling(const WeftTestbed *testbed)
 {
-    double ceiling = 1;
+    double ceiling = weft_testbed_full_load(testbed);
     for (uint32_t i = 0; i < testbed->class_count; i++)
         if (testbed->classes[i].follows_load && testbed->classes[i].bound.is_known)
             ceiling = fmin(ceiling, testbed->classes[i].bound.load);

@@ -1,7 +1,10 @@
 #include "experiment/watch.h"
 
+#include "experiment/estimates.h"
 #include "experiment/pauses.h"
+#include "experiment/recovery.h"
 #include "experiment/samples.h"
+#include "experiment/verdict.h"
 
 #include <math.h>
 
@@ -45,20 +48,41 @@ void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps)
         weft_transport_take_times(simulation->transport, i, unwanted, unwanted);
 }
 
-WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps)
+/* Every second sample is one of a window twice as long. */
+static void thin_out(WeftSample *samples, size_t count, uint32_t class_count)
 {
-    size_t count = weft_settings_count(simulation->testbed->settings, "run.batches");
-    g_autofree WeftSample *samples =
-        g_new0(WeftSample, simulation->testbed->class_count * (count + 1));
+    for (uint32_t i = 0; i < class_count; i++, samples += count + 1)
+        for (size_t kept = 1; kept <= count / 2; kept++)
+            samples[kept] = samples[2 * kept];
+}
+
+WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps,
+                                  WeftTime longest_ps)
+{
+    const WeftTestbed *testbed = simulation->testbed;
+    size_t count = weft_settings_count(testbed->settings, "run.batches");
+    g_autofree WeftSample *samples = g_new0(WeftSample, testbed->class_count * (count + 1));
     WeftWindow *window = weft_window_begin(simulation);
+    WeftRecovery recovery = weft_recovery_begin(simulation);
     weft_samples_take(simulation, samples, count, 0);
     for (size_t i = 1; i <= count && may_go_on(simulation); i++) {
         run_batch(simulation, batch_end_ps(window->start_ps, length_ps, i, count));
         weft_samples_take(simulation, samples, count, i);
+        if (length_ps > longest_ps / 2)
+            continue;
+        weft_recovery_follow(&recovery, simulation);
+        if (i == count && simulation->now_ps < recovery.end_ps) {
+            thin_out(samples, count, testbed->class_count);
+            i = count / 2;
+            length_ps *= 2;
+            simulation->expected_end_ps = window->start_ps + length_ps;
+        }
     }
     weft_window_end(simulation, window);
-    if (may_go_on(simulation))
-        weft_samples_judge(simulation->testbed, samples, count, window);
+    if (may_go_on(simulation)) {
+        weft_samples_judge(testbed, samples, count, window);
+        weft_doubt_window(simulation, window);
+    }
     return window;
 }
 
@@ -91,8 +115,11 @@ WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++) {
         const WeftTrafficClass *class = &simulation->testbed->classes[i];
         double count = weft_class_message_count(class);
-        simulation->expected_bytes += count * class->traffic.sender_count *
-                                      class->traffic.sizes.mean_bytes * weft_class_receivers(class);
+        if (simulation->generators[i] || simulation->executions[i]) {
+            simulation->expected_bytes += weft_job_bytes(class);
+            simulation->expected_end_ps =
+                MAX(simulation->expected_end_ps, weft_job_least_end_ps(class));
+        }
         least_ps = fmax(least_ps, (double)class->traffic.start_ps +
                                       count * weft_class_message_gap_ps(class, 1));
     }

@@ -5,8 +5,10 @@
 
 bool weft_simulation_is_overspent(const WeftSimulation *simulation);
 
-/* Runs on for length_ps, or until the simulation stops. */
-WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps);
+/* Runs on for length_ps, or until the simulation stops. While the network has not recovered from a
+ * fault in the window, the length doubles, up to longest_ps. */
+WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps,
+                                  WeftTime longest_ps);
 
 /* The same, but measures nothing, and so spares the looks at every host and port. */
 void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps);

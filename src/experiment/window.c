@@ -31,6 +31,7 @@ WeftWindow *weft_window_begin(WeftSimulation *simulation)
     uint32_t class_count = simulation->testbed->class_count;
     WeftWindow *window = g_malloc0(sizeof *window + class_count * sizeof *window->classes);
     window->start_ps = simulation->now_ps;
+    window->warmup_ps = simulation->now_ps - simulation->origin_ps;
     window->network = weft_network_counts(simulation->network);
     window->all.latency_ps.ci95 = NAN;
     for (uint32_t i = 0; i < class_count; i++) {

@@ -4,12 +4,22 @@
 #include "experiment/simulation.h"
 #include "stats/batches.h"
 
+/* Why a window cannot tell whether its traffic is steady. */
+typedef enum {
+    WEFT_DOUBT_NONE,
+    WEFT_DOUBT_DRIFTING,
+    WEFT_DOUBT_BRIEF,
+    WEFT_DOUBT_FILLING,
+    WEFT_DOUBT_HIDDEN_OVERLOAD,
+} WeftDoubt;
+
 /* What happened to one class of traffic, or to all, during a window. */
 typedef struct {
     WeftTransportCounts transport;
     WeftTally latencies, responses;
     WeftEstimate latency_ps;
     bool backlog_grows; /* of all hosts together, or of the one farthest behind */
+    WeftDoubt doubt;
     bool network_fills;
     bool hosts_fall_behind; /* the backlog grows without the part that is in the network */
     double backlog_bytes_per_ps;
@@ -19,6 +29,7 @@ typedef struct {
 /* What happened during one stretch of simulated time. */
 typedef struct {
     WeftTime start_ps, length_ps;
+    WeftTime warmup_ps; /* of traffic, before the start */
     WeftNetworkCounts network;
     WeftLinkCounts *links;          /* for each port; zero where another rank holds it */
     WeftTransportCounts jobs;       /* of all together */

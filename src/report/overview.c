@@ -82,11 +82,54 @@ static void write_saturation(GString *out, json_t *curve)
 {
     json_t *load = json_object_get(curve, "saturation_load");
     g_autofree char *name = describe(curve, NULL);
-    if (json_number_value(load) >= 1)
-        weft_write_line(out, "%s does not saturate, even at full load.", name);
-    else if (json_is_number(load))
+    if (!json_is_number(load))
+        return;
+    if (json_number_value(load) < MAX(json_number_value(json_object_get(curve, "full_load")), 1))
         weft_write_line(out, "%s saturates above a load of %s.", name,
                         weft_show_number(load, WEFT_SHOW_LOAD).text);
+    else if (json_is_object(json_object_get(curve, "loss")))
+        weft_write_line(out, "%s holds no host back, even at full load.", name);
+    else
+        weft_write_line(out, "%s does not saturate, even at full load.", name);
+}
+
+static void write_losses(GString *out, json_t *curves)
+{
+    json_t *worst = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(curves); i++) {
+        json_t *curve = json_array_get(curves, i);
+        double ratio = json_number_value(weft_json_at(curve, "loss.ratio"));
+        count += ratio > 0;
+        if (ratio > json_number_value(weft_json_at(worst, "loss.ratio")))
+            worst = curve;
+    }
+    if (!worst)
+        return;
+    g_autofree char *name = describe(worst, NULL);
+    bool has_loads = point_count(worst) > 1;
+    weft_write_line(
+        out, "%s loses %s%.3g%% of its packets, %s a load of %s.", name, has_loads ? "up to " : "",
+        100 * json_number_value(weft_json_at(worst, "loss.ratio")), has_loads ? "from" : "at",
+        weft_show_at(worst, "loss.from_load", WEFT_SHOW_LOAD).text);
+    if (count > 1)
+        weft_write_line(out, "Curves that lose packets: %zu of %zu.", count,
+                        json_array_size(curves));
+}
+
+static size_t count_inconclusive(json_t *summary)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(summary); i++)
+        count += weft_is_inconclusive(json_array_get(summary, i));
+    return count;
+}
+
+static void write_doubts(GString *out, size_t count, json_t *summary)
+{
+    if (count > 0)
+        weft_write_line(out, "Too short to judge: %zu of %zu points.", count,
+                        json_array_size(summary));
 }
 
 static size_t count_true(json_t *rows, const char *column)
@@ -107,6 +150,11 @@ void weft_write_study_finding(GString *out, json_t *document)
     };
     json_t *curves = json_object_get(document, "curves");
     json_t *summary = json_object_get(document, "summary");
+    write_losses(out, curves);
+    size_t inconclusive = count_inconclusive(summary);
+    bool doubt_leads = 2 * inconclusive >= json_array_size(summary);
+    if (doubt_leads)
+        write_doubts(out, inconclusive, summary);
     size_t start = out->len, count = json_array_size(curves);
     for (size_t i = 0; i < count && count <= CURVES_NAMED; i++)
         write_saturation(out, json_array_get(curves, i));
@@ -122,6 +170,8 @@ void weft_write_study_finding(GString *out, json_t *document)
     else if (saturated > 0 && !is_of_saturation)
         weft_write_line(out, "Points that saturate, and so have no steady latency: %zu of %zu.",
                         saturated, json_array_size(summary));
+    if (!doubt_leads)
+        write_doubts(out, inconclusive, summary);
     g_string_append_c(out, '\n');
 }
 

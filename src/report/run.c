@@ -140,6 +140,10 @@ static void write_finding(GString *out, json_t *run)
                         weft_document_stuck(run) ? ", and some ranks are left waiting" : "");
     else if (weft_document_stuck(run))
         weft_write_line(out, "Never finished: some ranks are left waiting.");
+    else if (weft_is_inconclusive(run))
+        weft_write_line(
+            out, "Too short to judge: %s cannot tell whether the network is steady or saturated.",
+            weft_show_at(run, "duration_ns", WEFT_SHOW_NS).text);
     else if (is_saturated && json_array_size(json_object_get(run, "classes")) > 0)
         weft_write_line(out,
                         "Saturated: a class whose backlog keeps growing has no steady latency.");

@@ -43,6 +43,8 @@ static const char *state_of(json_t *row)
 {
     if (json_is_true(json_object_get(row, "deadlocked")))
         return "deadlock";
+    if (weft_is_inconclusive(row))
+        return "too short";
     return json_is_true(json_object_get(row, "saturated")) ? "saturated" : "";
 }
 

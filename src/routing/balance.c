@@ -69,9 +69,11 @@ static bool refuse_pair(const WeftFabric *fabric, uint32_t from, uint32_t to, GE
 static bool route_every_host(WeftBalance *balance, WeftBalanceStep *step, GError **error)
 {
     const WeftFabric *fabric = balance->fabric;
-    for (uint32_t target = 0; target < fabric->switch_count; target++) {
+    for (uint32_t target = 0, hosts_done = 0; target < fabric->switch_count; target++) {
         if (balance->hosts[target] == 0)
             continue;
+        weft_report_step(balance->table->steps, "balancing routes", hosts_done, fabric->host_count);
+        hosts_done += balance->hosts[target];
         weft_ways_find(balance->ways, target);
         for (uint32_t at = 0; at < fabric->switch_count; at++)
             if (balance->ways->distance[at] == WEFT_NONE && balance->hosts[at] > 0 &&

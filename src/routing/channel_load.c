@@ -284,6 +284,7 @@ static bool spread_to_switches(Flows *flows, const Flow *sources, uint32_t sourc
     g_autofree Flow *scaled = g_memdup2(sources, source_count * sizeof *sources);
     uint64_t steps = 0;
     for (uint32_t member = 0; member < demand->member_count && steps <= MAX_STEPS; member++) {
+        weft_report_step(flows->routing->steps, "finding the bound", member, demand->member_count);
         uint32_t *count = &receivers[switch_of(flows, member)];
         if (*count == 0)
             continue;
@@ -318,6 +319,7 @@ static bool spread_by_pushing(Flows *flows)
 
     uint64_t steps_before = flows->steps;
     for (uint32_t member = 0; member < demand->member_count; member++) {
+        weft_report_step(flows->routing->steps, "finding the bound", member, demand->member_count);
         uint32_t host = demand->members[member];
         if (!always_detours(flows->routing)) {
             uint64_t forwarded = push_to_host(flows, sources, source_count, host);

@@ -232,6 +232,7 @@ static bool walk_to_all(Survey *survey, WeftRouteCheck *check)
     uint32_t waypoints = survey->walk.routing->waypoint_count,
              walks = waypoints + fabric->host_count;
     for (uint32_t i = 0; i < walks; i++) {
+        weft_report_step(survey->walk.routing->steps, "following routes", i, walks);
         if (i < waypoints)
             walk_to_waypoint(survey, survey->walk.routing->waypoints[i]);
         else if (survey->walk.routing->service_levels)

@@ -162,6 +162,12 @@ static uint32_t match_hosts(Matching *matching, const uint32_t *planes, uint32_t
     return flow_count;
 }
 
+static double share_sampled(const Matching *matching, double count)
+{
+    return MAX(count / MOST_MATCHINGS,
+               MIN(count / FEWEST_MATCHINGS, (double)matching->steps / ENOUGH_STEPS));
+}
+
 GArray *weft_sample_bisections(const WeftRouting *routing, const WeftBisectionTrial *trial)
 {
     uint32_t plane_count = 0, port_count = routing->fabric->port_count;
@@ -172,6 +178,8 @@ GArray *weft_sample_bisections(const WeftRouting *routing, const WeftBisectionTr
     Matching matching = { routing, trial, strands, links, .flows = flows };
     GArray *shares = g_array_new(false, false, sizeof(double));
     while (shares->len < (matching.steps < ENOUGH_STEPS ? MOST_MATCHINGS : FEWEST_MATCHINGS)) {
+        weft_report_step(routing->steps, "sampling bisections",
+                         share_sampled(&matching, shares->len), 1);
         memset(flows, 0, port_count * sizeof *flows);
         g_array_set_size(strands, 0);
         g_array_set_size(links, 0);

@@ -174,8 +174,10 @@ static double fill(Tree *tree, WeftTable *table, const uint64_t *ranks)
         return weft_balance_table(table, tree->fabric, ranks, NULL);
     g_autoptr(WeftWays) ways = weft_ways_new(tree->fabric, ranks);
     weft_ways_sort(ways, by_position, tree);
-    for (uint32_t target = 0; target < tree->fabric->switch_count; target++)
+    for (uint32_t target = 0; target < tree->fabric->switch_count; target++) {
+        weft_report_step(table->steps, "finding routes", target, tree->fabric->switch_count);
         deal_hosts_of(tree, table, ways, target);
+    }
     return weft_rebalance_table(table, tree->fabric, ranks);
 }
 

@@ -157,10 +157,12 @@ WeftRouting *weft_blank_routing(const char *name, const WeftFabric *fabric, uint
     return routing;
 }
 
-static WeftRouting *prepare_unmended(const Algorithm *algorithm, const char *name, const WeftFabric *fabric,
-                            const WeftSettings *settings, uint32_t most_lanes, GError **error)
+static WeftRouting *prepare_unmended(const Algorithm *algorithm, const char *name,
+                                     const WeftFabric *fabric, const WeftSettings *settings,
+                                     uint32_t most_lanes, GError **error)
 {
     g_autoptr(WeftRouting) routing = weft_blank_routing(name, fabric, most_lanes);
+    routing->steps = weft_settings_steps(settings);
     return algorithm->prepare(routing, settings, error) ? g_steal_pointer(&routing) : NULL;
 }
 
@@ -169,10 +171,12 @@ static WeftRouting *prepare(const Algorithm *algorithm, const char *name, const 
 {
     if (!must_mend(algorithm, fabric))
         return prepare_unmended(algorithm, name, fabric, settings, most_lanes, error);
-    WeftRouting *usual = prepare_unmended(algorithm, name, fabric->intact, settings, most_lanes, error);
+    WeftRouting *usual =
+        prepare_unmended(algorithm, name, fabric->intact, settings, most_lanes, error);
     if (!usual)
         return NULL;
     WeftRouting *mended = weft_blank_routing(name, fabric, most_lanes);
+    mended->steps = usual->steps;
     weft_mend(mended, usual);
     return mended;
 }

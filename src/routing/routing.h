@@ -113,6 +113,7 @@ struct WeftRouting {
     GPtrArray *trees;
     WeftServiceLevels *service_levels;   /* optional: see service_levels.h */
     const struct WeftGivenTables *given; /* if the routes are those of routing.tables */
+    WeftSteps steps;                     /* told of its making, and of the analyses of it */
     void *state;
     GDestroyNotify free_state;
 };

@@ -28,6 +28,7 @@ WeftTable *weft_table_new(const WeftRouting *routing, GError **error)
     WeftTable *table = g_malloc0(sizeof *table + bytes);
     table->host_count = fabric->host_count;
     table->is_wide = is_wide;
+    table->steps = routing->steps;
     return table;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     size_t host_count;
     bool is_wide;
     uint64_t *ranks; /* that an attached table's paths keep to (see ranks.h), or NULL */
+    WeftSteps steps; /* told of its filling */
     uint16_t entries[];
 } WeftTable;
 

@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+enum {
+    FEWEST_LONG_BATCHES = 3,
+    MOST_LONG_BATCHES = 10,
+};
+
 static const double highest_correlation = 0.9;
 /* Standard errors by which a rise must pass that of a walk without drift. */
 static const double evident_drift = 3;
@@ -51,6 +56,22 @@ WeftEstimate weft_batch_means(const WeftBatch *batches, size_t count)
         double correlation = fmin(estimate.correlation, highest_correlation);
         estimate.ci95 *= sqrt((1 + correlation) / (1 - correlation));
     }
+    return estimate;
+}
+
+WeftEstimate weft_spanned_batch_means(const WeftBatch *batches, size_t count, double span)
+{
+    WeftEstimate estimate = weft_batch_means(batches, count);
+    if (!(span > 1) || isnan(estimate.ci95))
+        return estimate;
+    size_t long_count =
+        (size_t)fmin(fmax((double)count / span, FEWEST_LONG_BATCHES), MOST_LONG_BATCHES);
+    WeftBatch longer[MOST_LONG_BATCHES] = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        longer[i * long_count / count].sum += batches[i].sum;
+        longer[i * long_count / count].count += batches[i].count;
+    }
+    estimate.ci95 = fmax(estimate.ci95, weft_replication_means(longer, long_count).ci95);
     return estimate;
 }
 

@@ -17,6 +17,10 @@ typedef struct {
 /* Batches that follow one another in one run. */
 WeftEstimate weft_batch_means(const WeftBatch *batches, size_t count);
 
+/* The same, where `span` neighbouring batches may share one queue's history. The chance in single
+ * samples can hide that from their correlation, so the interval is also that of longer batches. */
+WeftEstimate weft_spanned_batch_means(const WeftBatch *batches, size_t count, double span);
+
 /* Whole runs with different seeds. */
 WeftEstimate weft_replication_means(const WeftBatch *runs, size_t count);
 

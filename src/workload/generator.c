@@ -35,7 +35,7 @@ static double mean_gap_ps(const WeftGenerator *generator, const Source *source)
 static double mean_silence_ps(const WeftGenerator *generator, const Source *source)
 {
     return generator->traffic->burst_messages * mean_gap_ps(generator, source) *
-           (1 - generator->load);
+           fmax(1 - generator->load, 0);
 }
 
 /* Hosts start out of step, as if they had long been running. A finite workload starts at once. */
@@ -148,6 +148,7 @@ static double draw_gap_ps(const WeftGenerator *generator, const WeftMessage *mes
     double sending_ps = (double)message->bytes * source->byte_ps;
     if (traffic->arrivals == WEFT_ARRIVALS_CONSTANT)
         return sending_ps / generator->load;
+    sending_ps /= fmax(generator->load, 1);
     if (!happens(traffic, message, source, 1, 1 / traffic->burst_messages))
         return sending_ps;
     return sending_ps + weft_random_exponential(word, mean_silence_ps(generator, source));

@@ -24,8 +24,9 @@ static bool check_sizes(const char *text, GError **error)
 const WeftSetting weft_traffic_settings[] = {
     { "traffic.pattern", WEFT_SETTING_CHOICE, "uniform", .choices = weft_pattern_name_at,
       .help = "who sends to whom" },
-    { "traffic.load", WEFT_SETTING_REAL, "auto", LOWEST_LOAD, 1,
-      .help = "offered share of each host's link rate; auto: 0.2, or 1 if the traffic is finite" },
+    { "traffic.load", WEFT_SETTING_REAL, "auto", LOWEST_LOAD, WEFT_MOST_LOAD,
+      .help = "offered share of each host's link rate, up to 1 or under bluegene 6; auto: 0.2, or "
+              "1 if the traffic is finite" },
     { "traffic.interval", WEFT_SETTING_TIME, "auto", 1, 1e15,
       .help = "mean time between a host's messages: another way to give traffic.load" },
     { "traffic.size", WEFT_SETTING_TEXT, USUAL_SIZE, .check = check_sizes,
@@ -231,31 +232,39 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
 }
 
 static bool resolve_load_by_interval(const WeftTraffic *traffic, double host_bits_per_s,
-                                     WeftSettings *settings, GError **error)
+                                     double full_load, WeftSettings *settings, GError **error)
 {
     if (!weft_settings_is_auto(settings, "traffic.load"))
         return weft_refuse(error, "traffic.load and traffic.interval both set the sending rate; "
                                   "set one of them to auto");
     double load = weft_sending_ps(traffic->sizes.mean_bytes, host_bits_per_s) /
                   (double)weft_settings_time_ps(settings, "traffic.interval");
-    if (load > 1 || load < LOWEST_LOAD)
+    if (load > full_load || load < LOWEST_LOAD)
         return weft_refuse(error,
                            "traffic.interval: a message every %s is a load of %.3g, and "
-                           "loads run from %g to 1",
-                           weft_settings_text(settings, "traffic.interval"), load, LOWEST_LOAD);
+                           "loads run from %g to %g",
+                           weft_settings_text(settings, "traffic.interval"), load, LOWEST_LOAD,
+                           full_load);
     weft_settings_resolve(settings, "traffic.load", weft_format_real(load).text);
     return weft_settings_set(settings, "traffic.interval", "auto", error);
 }
 
-bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, WeftSettings *settings,
-                           GError **error)
+bool weft_check_load(double load, double full_load, GError **error)
+{
+    return load <= full_load ||
+           weft_refuse(error, "traffic.load: these hosts can offer at most %g, not %g", full_load,
+                       load);
+}
+
+bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, double full_load,
+                           WeftSettings *settings, GError **error)
 {
     if (!weft_settings_is_auto(settings, "traffic.interval") &&
-        !resolve_load_by_interval(traffic, host_bits_per_s, settings, error))
+        !resolve_load_by_interval(traffic, host_bits_per_s, full_load, settings, error))
         return false;
     weft_settings_resolve(settings, "traffic.load", traffic->message_count ? "1" : "0.2");
     traffic->load = weft_settings_real(settings, "traffic.load");
-    return true;
+    return weft_check_load(traffic->load, full_load, error);
 }
 
 void weft_traffic_clear(WeftTraffic *traffic)

@@ -9,6 +9,8 @@
 #include "workload/tasks/graph.h"
 
 #define WEFT_BARRIER_SIZE "8B"
+/* The load counts in one link's rate, and a host of some machines drives up to this many. */
+#define WEFT_MOST_LOAD 6
 
 typedef enum {
     WEFT_ARRIVALS_POISSON,
@@ -52,8 +54,9 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
                                   const WeftAlgorithm *const *machines_own, WeftSettings *settings,
                                   GError **error);
 /* The second step, once the senders' mean link rate is known. */
-bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, WeftSettings *settings,
-                           GError **error);
+bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, double full_load,
+                           WeftSettings *settings, GError **error);
+bool weft_check_load(double load, double full_load, GError **error);
 void weft_traffic_clear(WeftTraffic *traffic);
 
 static inline bool weft_traffic_is_multicast(const WeftSettings *settings)

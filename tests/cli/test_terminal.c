@@ -60,6 +60,17 @@ static void progress_shows_the_time_left_until_ctrl_c(void **state)
     assert_contains(screen, "interrupted; run the same command to resume");
 }
 
+/* It would take most of an hour, nearly all of it while the job computes. */
+static void a_long_run_says_so_at_once(void **state)
+{
+    g_autofree char *screen = on_terminal(
+        "exec \"$0\" run fattree:k=4,n=2 classes.a.traffic.pattern=halo classes.a.job.ranks=8 "
+        "classes.a.motif.compute=100s classes.bg.traffic.load=0.1",
+        "will take about", "\003");
+    assert_true(g_regex_match_simple("this will take about [0-9.]+ (min|h)", screen, 0, 0));
+    assert_null(strstr(screen, "100%"));
+}
+
 static void assert_opens_with(const char *arguments, const char *pattern)
 {
     g_auto(Finished) run = run_program("%s", arguments);
@@ -213,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_terminal_gets_colour),
         cmocka_unit_test(progress_shows_the_time_left_until_ctrl_c),
+        cmocka_unit_test(a_long_run_says_so_at_once),
         cmocka_unit_test(the_finding_comes_first),
         cmocka_unit_test(the_finding_names_the_job_that_is_slowed_most),
         cmocka_unit_test(a_comparison_says_once_what_all_share),

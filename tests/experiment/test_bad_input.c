@@ -25,7 +25,7 @@ static void bad_fabrics(void **state)
     assert_run_refused(scratch_file("empty.txt", ""), "", "it is empty");
     assert_run_refused(scratch_file("bare.edges", "hosts=0\na b\n"), "", "has no host");
     assert_run_refused(scratch_file("slow.edges", "a b 1b/s\n"), "", "rates run from");
-    assert_run_refused(scratch_file("long.edges", "a b 1s\n"), "", "the most is");
+    assert_run_refused(scratch_file("long.edges", "a b 2s\n"), "", "the most is");
 }
 
 static void bad_settings(void **state)

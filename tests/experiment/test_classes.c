@@ -115,7 +115,7 @@ static void bad_classes_are_refused(void **state G_GNUC_UNUSED)
     assert_refused("run mesh:4 classes.a.link.rate=1Gb/s", "same for all classes");
     assert_refused("run mesh:4 classes.traffic.load=1", "classes.NAME.KEY");
     assert_refused("run mesh:4 classes.a=1", "classes.NAME.KEY");
-    assert_refused("run mesh:4 classes.a.traffic.load=2", "classes.a.traffic.load");
+    assert_refused("run mesh:4 classes.a.traffic.load=2", "class a: traffic.load");
     assert_refused("run mesh:4 classes.a.traffic.hosts=9", "class a: traffic.hosts");
     assert_refused("run mesh:4 classes.a.traffic.load=0.1 classes.b.traffic.messages=1",
                    "class a: the other classes leave it no host");

@@ -31,8 +31,6 @@ static void the_text_shows_fabrics_side_by_side(void **state)
 static void figures_above_the_bound_are_warned_of(void **state)
 {
     static const char *const cases[][2] = {
-        { "compare" SHORT_RUN " torus:2x2 model=infiniband", "the saturation load of" },
-        { "sweep --vary traffic.load=0.1,1" SHORT_RUN, "the saturation load of" },
         { "run traffic.load=0.9" SHORT_RUN, "did not saturate" },
         { "run traffic.load=1" SHORT_RUN, "was accepted" },
         { "run mesh:8 classes.slow.traffic.load=0.5 run.warmup=0s run.duration=1us", "slow: " },
@@ -48,31 +46,18 @@ static void figures_above_the_bound_are_warned_of(void **state)
     }
 }
 
-static void each_curve_above_its_bound_is_named(void **state)
+static void no_saturation_load_is_past_its_bound(void **state)
 {
-    g_auto(Finished) finished =
-        run_program("sweep torus:4x4 --vary faults.links=2,4 run.budget=50000");
-    assert_contains(finished.err, "faults.links=2: the saturation load");
-    assert_contains(finished.err, "faults.links=4: the saturation load");
-}
-
-static void a_network_that_is_only_filling_is_told_from_a_saturated_one(void **state)
-{
-    static const struct {
-        const char *arguments;
-        bool is_filling;
-    } cases[] = {
-        { "torus:8x8 traffic.load=0.1 link.delay=5us run.warmup=0 run.duration=20us", true },
-        { "torus:8x8 traffic.load=0.1 link.delay=5us run.warmup=0 run.duration=4us", true },
-        { "mesh:8 traffic.load=0.9 run.warmup=0 run.duration=50us", false },
-        { "fattree:k=8,n=1 switch.queueing=fifo traffic.load=0.9 run.warmup=0 run.duration=50us",
-          false },
-        { "mesh:4x4 model=loongson traffic.load=0.002 run.budget=100000", false },
+    static const char *const cases[] = {
+        "compare" SHORT_RUN " torus:2x2 model=infiniband",
+        "sweep --vary traffic.load=0.1,1" SHORT_RUN,
+        "sweep torus:4x4 --vary faults.links=2,4 run.budget=50000",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_auto(Finished) finished = run_program("run %s", cases[i].arguments);
-        assert_contains(finished.out, "Saturated");
-        assert_int_equal(strstr(finished.err, "may be filling") != NULL, cases[i].is_filling);
+        g_autoptr(json_t) study = run_json("%s", cases[i]);
+        double load = number_at(study, "curves.0.saturation_load"),
+               bound = number_at(study, "curves.0.bound_load");
+        assert_true(load > bound / 2 && load <= bound);
     }
 }
 
@@ -84,7 +69,7 @@ static void what_may_pass_the_bound_is_not_warned_of(void **state)
         "fattree:k=4,n=2 traffic.pattern=permutation switch.overflow=drop"
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) run = run_json("run %s traffic.load=1 run.budget=200000", cases[i]);
+        g_autoptr(json_t) run = run_json("run %s traffic.load=0.9 run.budget=200000", cases[i]);
         assert_true(number_at(run, "accepted_load") > 1.05 * number_at(run, "bound.load"));
         assert_int_equal(json_array_size(json_at(run, "warnings")), 0);
     }
@@ -96,8 +81,7 @@ int main(void)
         cmocka_unit_test(fabrics_keep_their_order_and_saturate_by_their_bisection),
         cmocka_unit_test(the_text_shows_fabrics_side_by_side),
         cmocka_unit_test(figures_above_the_bound_are_warned_of),
-        cmocka_unit_test(each_curve_above_its_bound_is_named),
-        cmocka_unit_test(a_network_that_is_only_filling_is_told_from_a_saturated_one),
+        cmocka_unit_test(no_saturation_load_is_past_its_bound),
         cmocka_unit_test(what_may_pass_the_bound_is_not_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

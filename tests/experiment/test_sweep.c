@@ -65,8 +65,8 @@ static void the_search_finds_any_threshold_in_few_probes(void **state)
             g_array_append_val(verdicts, verdict);
             assert_true(verdicts->len <= 10);
         }
-        double found = weft_saturation_load(verdicts);
-        assert_true(threshold >= 1 ? found == 1 : found <= threshold && found >= 0.99 * threshold);
+        double found = weft_saturation_load(verdicts, ceiling);
+        assert_true(found <= MIN(threshold, ceiling) && found >= 0.99 * MIN(threshold, ceiling));
     }
 }
 
@@ -99,6 +99,25 @@ static void listed_loads_bound_the_search(void **state)
 
     g_autoptr(json_t) full = run_json("sweep switch:2 traffic.arrivals=constant run.budget=100000");
     assert_true(number_at(full, "curves.0.saturation_load") == 1);
+}
+
+/* A packet crosses 3.05 of a node's six links, and takes 270 byte times for 240 of payload. */
+static void the_load_rises_until_all_of_a_hosts_links_are_full(void **state)
+{
+    g_autoptr(json_t) sweep = run_json("sweep torus:4x4x4 model=bluegene run.budget=100000");
+    double bound = 6 / (3.0 * 64 / 63) * 240 / 270;
+    assert_within_share(number_at(sweep, "curves.0.bound_load"), bound, 1e-6);
+    assert_within_share(number_at(sweep, "curves.0.saturation_load"), bound, 0.15);
+    assert_refused("run torus:4x4 traffic.load=1.5", "at most 1");
+}
+
+static void a_loss_leads_unless_it_is_made_good(void **state)
+{
+    const char *lossy = "sweep torus:3 link.error_rate=1e-5 run.budget=20000";
+    g_auto(Finished) lost = run_program("%s", lossy);
+    assert_true(g_str_has_prefix(lost.out, "torus:3 loses up to 2"));
+    g_autoptr(json_t) resent = run_json("%s link.retry=true", lossy);
+    assert_true(json_is_null(json_at(resent, "curves.0.loss")));
 }
 
 static void fabrics_keys_and_seeds_are_crossed(void **state)
@@ -155,6 +174,8 @@ int main(void)
         cmocka_unit_test(the_search_finds_any_threshold_in_few_probes),
         cmocka_unit_test(load_rises_until_it_saturates),
         cmocka_unit_test(listed_loads_bound_the_search),
+        cmocka_unit_test(the_load_rises_until_all_of_a_hosts_links_are_full),
+        cmocka_unit_test(a_loss_leads_unless_it_is_made_good),
         cmocka_unit_test(fabrics_keys_and_seeds_are_crossed),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_finite_workload_is_one_point),

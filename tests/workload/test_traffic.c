@@ -38,7 +38,7 @@ static Workload *workload_new(const char *line, GError **error)
     g_autoptr(Workload) workload = g_new0(Workload, 1);
     if (!weft_traffic_init(&workload->traffic, &(WeftHostPool){ .fabric = fabric }, settings,
                            error) ||
-        !weft_traffic_set_load(&workload->traffic, 100e9, settings, error))
+        !weft_traffic_set_load(&workload->traffic, 100e9, 1, settings, error))
         return NULL;
     double bits_per_s[MOST_HOSTS];
     for (size_t host = 0; host < MOST_HOSTS; host++)

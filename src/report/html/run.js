@@ -88,6 +88,10 @@ function runFinding(run) {
         return "The workload does not finish, because messages were lost.";
     const bound = run.bound ? ` The analytic bound on the load is ${showShare(run.bound.load)}.` : "";
     const offered = showShare(run.offered_load), latency = run.latency_ns;
+    if (run.verdict === "inconclusive") {
+        return `Too short to judge: ${showTime(run.duration_ns)} cannot tell whether the network is ` +
+               `steady or saturated at ${offered} load.${bound}`;
+    }
     if (run.saturated) {
         return `The network is saturated: hosts offer ${offered} of their link rate and it carries ` +
                `${showShare(run.accepted_load)}, or ${showRate(run.throughput_gbps)}.${bound}`;

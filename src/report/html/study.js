@@ -3,7 +3,7 @@
 
 /**
  * @typedef {{name: string, rows: Json[], fabric: string, settings: Json, deadlock: Json,
- *            saturation_load: number | null, bound_load: number | null}} Curve
+ *            saturation_load: number | null, bound_load: number | null, full_load?: number, loss?: Json}} Curve
  * @typedef {Quantity & {column: string, interval?: string, isBetterHigh?: boolean}} Measure
  */
 
@@ -56,7 +56,8 @@ function curvesOf(study) {
     let end = 0;
     return study.curves.map((/** @type {Json} */ curve) => {
         end += curve.points;
-        return { ...curve, rows: study.summary.slice(end - curve.points, end) };
+        return { ...curve, rows: study.summary.slice(end - curve.points, end)
+            .map((/** @type {Json} */ row) => ({ ...row, full_load: curve.full_load, loss: curve.loss })) };
     }).filter((/** @type {Curve} */ curve) => curve.rows.length > 0)
         .map((/** @type {Curve} */ curve) => ({ ...curve, name: curveName(study, curve) }));
 }
@@ -119,7 +120,7 @@ function loadPlots(curves) {
             series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
             rules: [...bounds("x"), ...curves.map((curve, series) =>
                 /** @type {PlotRule} */ ({ axis: "x", series,
-                                           value: curve.saturation_load === 1 ? null : curve.saturation_load }))],
+                                           value: reachesFullLoad(curve) ? null : curve.saturation_load }))],
         }),
         linePlot({
             title: "Throughput against load", x,
@@ -155,7 +156,7 @@ function measureBars(curves, measure) {
         : measure.interval ? "Lines are 95% intervals. A saturated run has no latency." : "";
     return barPlot(measure.title, caption, measure, curves.map(({ name, rows: [row], bound_load }, index) => ({
         name, value: row.deadlocked ? null : row[measure.column], ci95: row[measure.interval || ""],
-        bound: isSaturation && Number(bound_load) <= 1 ? bound_load : null,
+        bound: isSaturation && isKnown(bound_load) ? bound_load : null,
         series: curves.length <= mostSeries ? index : 0,
     })));
 }
@@ -193,7 +194,8 @@ function studyTables(study, curves) {
     const measured = measuresOf(rows).filter(({ column }) => !hasLoads || column !== "saturation_load")
         .map(({ title, column, show }) => [title, column, show]);
     const state = rows.map(row => ({ ...withoutMoot(row), state: row.deadlocked ? "deadlocked"
-        : row.saturated ? "saturated" : row.converged ? null : "not converged" }));
+        : row.saturated ? "saturated" : row.verdict === "inconclusive" ? "too short"
+        : row.converged ? null : "not converged" }));
     return [
         section("Structure", [study.structures ? columnTable(structureFields, study.structures,
             study.structures.map((/** @type {Json} */ one) => one.fabric)) : null]),
@@ -265,7 +267,7 @@ function studyLayout(study) {
         title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
         finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
-                  deadlockFinding(curves), finding, doubtFinding(curves)].filter(Boolean).join(" "),
+                  deadlockFinding(curves), lossFinding(curves), withDoubts(curves, finding)].filter(Boolean).join(" "),
         parts: [
             rowTable([["Fabric", "name"], ["Spec", "spec"]], numbered),
             section("Latency and throughput", [

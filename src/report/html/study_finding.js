@@ -12,10 +12,16 @@ function showMargin(ratio) {
     return ratio >= 2 ? `${showFactor(ratio)} the` : `${percent}% ${ratio > 1 ? "above" : "below"} the`;
 }
 
-/** @param {{name: string, value: number}[]} ranked By saturation load, which is 1 without saturation. */
+/** @param {Json} one A curve, or one of its rows. */
+function reachesFullLoad(one) {
+    return one.saturation_load >= (one.full_load ?? 1);
+}
+
+/** @param {{name: string, value: number, row: Json}[]} ranked By saturation load. */
 function fullLoadSentence(ranked) {
-    const names = ranked.filter(({ value }) => value === 1).map(({ name }) => name), next = ranked[names.length];
-    return `${showNames(names)} ${names.length > 1 ? "carry" : "carries"} full load` +
+    const full = ranked.filter(({ row }) => reachesFullLoad(row)), next = ranked.find(one => !full.includes(one));
+    const verb = full.some(({ row }) => row.loss) ? ["takes in", "take in"] : ["carries", "carry"];
+    return `${showNames(full.map(({ name }) => name))} ${verb[Number(full.length > 1)]} full load` +
            `${next ? `, while ${next.name} saturates at ${showShare(next.value)}` : ""}.`;
 }
 
@@ -26,11 +32,11 @@ function fullLoadSentence(ranked) {
  */
 function rankingSentence(entries, { title, column, interval = "", show, isBetterHigh }) {
     const ranked = entries.filter(({ row }) => isKnown(row[column]) && !row.deadlocked)
-        .map(({ name, row }) => ({ name, value: row[column], ci95: row[interval] || 0 }))
+        .map(({ name, row }) => ({ name, row, value: row[column], ci95: row[interval] || 0 }))
         .sort((a, b) => isBetterHigh ? b.value - a.value : a.value - b.value);
     if (ranked.length < 2)
         return "";
-    if (column === "saturation_load" && ranked[0].value === 1)
+    if (column === "saturation_load" && reachesFullLoad(ranked[0].row))
         return fullLoadSentence(ranked);
     const [best] = ranked, what = title[0].toLowerCase() + title.slice(1);
     const tied = ranked.filter(({ value, ci95 }) =>
@@ -94,7 +100,8 @@ function loadFinding(curves, measures) {
     const saturation = measures.find(({ column }) => column === "saturation_load");
     const latency = measures.find(({ column }) => column === "latency_mean_ns");
     if (!saturation) {
-        const isCarried = latency && curves.every(({ rows }) => rows.every(row => isKnown(row[latency.column])));
+        const isCarried = latency && curves.every(({ rows }) =>
+            rows.every(row => isKnown(row[latency.column]) && row.verdict !== "inconclusive"));
         return (isCarried ? "No load that was tried saturates the network. " : "") +
                trendFinding(curves, "traffic.load", measures);
     }
@@ -103,7 +110,7 @@ function loadFinding(curves, measures) {
     const unsaturated = curves.filter(curve => !isKnown(curve.saturation_load) && !curve.deadlock);
     const curve = curves.find(one => isKnown(one.saturation_load)) || curves[0];
     const bound = isKnown(curve.bound_load) ? `; the analytic bound is ${showShare(curve.bound_load)}` : "";
-    const lead = ranking || (curve.saturation_load === 1 ? `${curve.name} carries full load.`
+    const lead = ranking || (reachesFullLoad(curve) ? fullLoadSentence([{ name: curve.name, value: 1, row: curve }])
         : `${curve.name} saturates at ${showShare(curve.saturation_load)} load${bound}.`);
     if (unsaturated.length) {
         return `No load that was tried saturates ${showNames(unsaturated.map(({ name }) => name))}. ` +
@@ -119,11 +126,26 @@ function loadFinding(curves, measures) {
 }
 
 /** @param {Curve[]} curves */
-function doubtFinding(curves) {
-    const names = curves.filter(({ saturation_load, bound_load }) =>
-        isKnown(bound_load) && Number(saturation_load) > 1.05 * Number(bound_load)).map(({ name }) => name);
-    return names.length ? `The saturation load of ${showNames(names)} lies above the analytic bound; ` +
-                          "try a longer run." : "";
+function lossFinding(curves) {
+    const lossy = curves.filter(({ loss }) => loss).sort((a, b) => b.loss.ratio - a.loss.ratio);
+    if (lossy.length === 0)
+        return "";
+    const [{ name, loss, rows }] = lossy, others = lossy.slice(1).map(curve => curve.name);
+    return `${name} loses ${rows.length > 1 ? "up to " : ""}${showShare(loss.ratio)} of its packets, ` +
+           `${rows.length > 1 ? "from" : "at"} ${showShare(loss.from_load)} load.` +
+           (others.length ? ` Packets are also lost in ${showNames(others)}.` : "");
+}
+
+/**
+ * The doubt leads if it is of half the points or more.
+ * @param {Curve[]} curves
+ * @param {string} finding
+ */
+function withDoubts(curves, finding) {
+    const rows = curves.flatMap(curve => curve.rows);
+    const count = rows.filter(row => row.verdict === "inconclusive").length;
+    const doubt = count ? `Too short to judge: ${count} of ${rows.length} points.` : "";
+    return (2 * count >= rows.length ? `${doubt} ${finding}` : `${finding} ${doubt}`).trim();
 }
 
 /** @param {Curve[]} curves */
