@@ -41,9 +41,11 @@ static bool is_same_setting(json_t *old, json_t *now)
                                : json_is_object(old) || json_equal(old, now);
 }
 
-/* Null stands for a figure that does not apply. */
+/* Null stands for a figure that does not apply, and a default may have become auto. */
 static bool is_same_kind(json_t *old, json_t *now)
 {
+    if (g_strcmp0(json_string_value(now), "auto") == 0)
+        return true;
     return json_is_null(old) || json_is_null(now) || json_typeof(old) == json_typeof(now) ||
            (json_is_number(old) && json_is_number(now)) ||
            (json_is_boolean(old) && json_is_boolean(now));
