@@ -1,138 +1,99 @@
-/* The commands, called by a program. Their options go through the command line's own parser. */
+/* The commands, called by a program. */
 #include "api/errors.h"
+#include "api/options.h"
+#include "api/request.h"
 #include "api/result.h"
 #include "api/scenario.h"
-#include "cli/command.h"
-#include "experiment/check.h"
-#include "experiment/compare.h"
-#include "experiment/size.h"
-#include "experiment/sweep.h"
 
-typedef json_t *Compute(const Arguments *arguments, const GPtrArray *subjects,
-                        const WeftRunOptions *options, GError **error);
+typedef struct {
+    const char *name;
+    WeftAnswer *answer;
+    size_t fewest_scenarios;
+} Call;
 
 const char *weft_version(void)
 {
     return WEFT_VERSION;
 }
 
-static bool read_options(Arguments *arguments, const Command *command, const char *const *options,
-                         GError **error)
+static bool read_options(WeftWords *words, Call call, const char *const *options, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "weft", command->name, NULL);
-    if (options)
-        g_strv_builder_addv(builder, (const char **)options);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    if (!weft_check_locale(error) || !arguments_parse(arguments, argv, error))
+    bool is_size = call.answer == weft_answer_size;
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    g_ptr_array_add(known, (void *)&weft_threads_option);
+    if (call.answer == weft_answer_sweep)
+        g_ptr_array_add(known, (void *)&weft_vary_option);
+    weft_add_options(known, is_size ? weft_size_options : NULL);
+    if (!weft_read_words(words, known, options, error)) {
+        g_prefix_error(error, "%s, in the library: ", call.name);
         return false;
-
-    bool is_size = command == &size_command;
-    const char *extra = is_size ? NULL : arguments->assignments->pdata[0];
-    if (arguments->operands->len > 0)
-        extra = arguments->operands->pdata[0];
-    if (extra)
-        return weft_refuse(error, "'%s' is not an option of %s", extra, command->name);
-    if (arguments_check_options(arguments, command->options & (OPTION_THREADS | OPTION_VARY),
-                                is_size ? command->own_options : NULL, error))
-        return true;
-    g_prefix_error(error, "in the library, ");
-    return false;
+    }
+    const char *extra = is_size ? NULL : words->assignments->pdata[0];
+    if (words->operands->len > 0)
+        extra = words->operands->pdata[0];
+    return !extra || weft_refuse(error, "'%s' is not an option of %s", extra, call.name);
 }
 
-static bool check_count(const Command *command, size_t count, GError **error)
+static json_t *ask(Call call, WeftRequest request, const char *const *options, GError **error)
 {
-    return count >= command->fewest_operands ||
-           weft_refuse(error, "%s needs %u or more scenarios, not %zu", command->name,
-                       command->fewest_operands, count);
+    if (request.subjects->len < call.fewest_scenarios) {
+        weft_refuse(error, "%s needs %zu or more scenarios, not %u", call.name,
+                    call.fewest_scenarios, request.subjects->len);
+        return NULL;
+    }
+    g_auto(WeftWords) words = { 0 };
+    if (!weft_check_locale(error) || !read_options(&words, call, options, error) ||
+        !weft_read_threads(words.options, &request.options.threads, error))
+        return NULL;
+    g_autofree const char **vary = weft_option_texts(words.options, "vary");
+    request.vary = vary;
+    request.size_options = words.options;
+    request.assignments = (const char *const *)words.assignments->pdata;
+    return call.answer(&request, error);
 }
 
-typedef struct {
-    const Command *command;
-    Compute *compute;
-    const WeftRegistry *registry;
-    const WeftScenario *const *scenarios;
-    size_t count;
-} Call;
-
-static WeftResult *perform(Call call, const char *const *options, WeftError **error)
+static WeftResult *perform(Call call, const WeftRegistry *registry,
+                           const WeftScenario *const *scenarios, size_t count,
+                           const char *const *options, WeftError **error)
 {
     g_autoptr(GPtrArray) subjects = g_ptr_array_new();
-    for (size_t i = 0; i < call.count; i++)
-        g_ptr_array_add(subjects, call.scenarios[i]->subject);
-    g_auto(Arguments) arguments = { 0 };
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(subjects, scenarios[i]->subject);
     GError *cause = NULL;
-    json_t *document = NULL;
-    if (check_count(call.command, call.count, &cause) &&
-        read_options(&arguments, call.command, options, &cause)) {
-        arguments.registry = call.registry;
-        WeftRunOptions run_options = { .threads = arguments.threads };
-        document = call.compute(&arguments, subjects, &run_options, &cause);
-    }
+    json_t *document =
+        ask(call, (WeftRequest){ .subjects = subjects, .registry = registry }, options, &cause);
     weft_hand_over(cause, error);
     return weft_result_new(document);
-}
-
-static json_t *run(const Arguments *arguments G_GNUC_UNUSED, const GPtrArray *subjects,
-                   const WeftRunOptions *options, GError **error)
-{
-    const WeftSubject *subject = subjects->pdata[0];
-    return weft_run(subject->fabric, subject->settings, options, error);
 }
 
 WeftResult *weft_scenario_run(const WeftScenario *scenario, const char *const *options,
                               WeftError **error)
 {
-    return perform((Call){ &run_command, run, NULL, &scenario, 1 }, options, error);
-}
-
-static json_t *check(const Arguments *arguments G_GNUC_UNUSED, const GPtrArray *subjects,
-                     const WeftRunOptions *options G_GNUC_UNUSED, GError **error)
-{
-    return weft_check(subjects->pdata[0], false, error);
+    return perform((Call){ "run", weft_answer_run, 1 }, NULL, &scenario, 1, options, error);
 }
 
 WeftResult *weft_scenario_check(const WeftScenario *scenario, const char *const *options,
                                 WeftError **error)
 {
-    return perform((Call){ &check_command, check, NULL, &scenario, 1 }, options, error);
-}
-
-static json_t *sweep(const Arguments *arguments, const GPtrArray *subjects,
-                     const WeftRunOptions *options, GError **error)
-{
-    return weft_sweep(subjects, (const char *const *)arguments->vary, options, error);
+    return perform((Call){ "check", weft_answer_check, 1 }, NULL, &scenario, 1, options, error);
 }
 
 WeftResult *weft_scenario_sweep(WeftScenario *const *scenarios, size_t count,
                                 const char *const *options, WeftError **error)
 {
-    Call call = { &sweep_command, sweep, NULL, (const WeftScenario *const *)scenarios, count };
-    return perform(call, options, error);
-}
-
-static json_t *compare(const Arguments *arguments G_GNUC_UNUSED, const GPtrArray *subjects,
-                       const WeftRunOptions *options, GError **error)
-{
-    return weft_compare(subjects, options, error);
+    return perform((Call){ "sweep", weft_answer_sweep, 1 }, NULL,
+                   (const WeftScenario *const *)scenarios, count, options, error);
 }
 
 WeftResult *weft_scenario_compare(WeftScenario *const *scenarios, size_t count,
                                   const char *const *options, WeftError **error)
 {
-    Call call = { &compare_command, compare, NULL, (const WeftScenario *const *)scenarios, count };
-    return perform(call, options, error);
-}
-
-static json_t *size(const Arguments *arguments, const GPtrArray *subjects G_GNUC_UNUSED,
-                    const WeftRunOptions *options, GError **error)
-{
-    return weft_size(arguments->registry, arguments->own,
-                     (const char *const *)arguments->assignments->pdata, options, error);
+    return perform((Call){ "compare", weft_answer_compare, 2 }, NULL,
+                   (const WeftScenario *const *)scenarios, count, options, error);
 }
 
 WeftResult *weft_size_network(const WeftRegistry *registry, const char *const *options,
                               WeftError **error)
 {
-    return perform((Call){ &size_command, size, registry, NULL, 0 }, options, error);
+    return perform((Call){ "size", weft_answer_size, 0 }, registry, NULL, 0, options, error);
 }

@@ -1,6 +1,7 @@
 /* The command line, taken apart. */
 #pragma once
 
+#include "api/options.h"
 #include "config/settings.h"
 #include "engine/world.h"
 
@@ -12,39 +13,37 @@ typedef enum {
     OPTION_LINKS = 1 << 3,
     OPTION_VARY = 1 << 4,
     OPTION_THREADS = 1 << 5,
-    OPTION_TO = 1 << 12,
+    OPTION_TO = 1 << 6,
     OPTIONS_OF_RESULTS = OPTION_JSON | OPTION_CSV | OPTION_OUTPUT,
+    ALL_OPTIONS = (OPTION_TO << 1) - 1,
 } OptionSet;
-
-/* An option that belongs to one command. Lists of these end with a NULL name. */
-typedef struct {
-    const char *name;       /* "--hosts" */
-    const char *value_name; /* "" if it takes no value; in brackets if a count may follow */
-    const char *help;
-} OwnOption;
 
 typedef struct {
     const struct WeftRegistry *registry; /* what the program has added to weft, or NULL */
     const WeftWorld *world;              /* NULL unless under mpirun */
     char *command;                       /* NULL if none was given */
-    GPtrArray *operands;                 /* fabrics, for most commands */
-    GPtrArray *assignments;              /* "key=value"; NULL-terminated */
-    json_t *own; /* each OwnOption given, by its name without dashes: text, or true */
-    char **vary;
-    char *output, *to, *links, *threads_text;
+    WeftWords words;                     /* its operands are fabrics, for most commands */
+    const char *output, *to, *links;
     unsigned threads; /* 0 if not given */
-    gboolean json, csv, quiet, help, version;
 } Arguments;
 
 bool arguments_parse(Arguments *arguments, char **argv, GError **error);
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
+/* `name` has no dashes. */
+static inline bool has_option(const Arguments *arguments, const char *name)
+{
+    return json_object_get(arguments->words.options, name) != NULL;
+}
+
 /* Refuses any option that was given and is not among those `taken` or the optional `own`. */
-bool arguments_check_options(const Arguments *arguments, OptionSet taken, const OwnOption *own,
+bool arguments_check_options(const Arguments *arguments, OptionSet taken, const WeftOption *own,
                              GError **error);
 
 /* Lists the optional `own` options, those `taken`, and those of every command. */
-void write_options(GString *out, OptionSet taken, const OwnOption *own);
-/* The same options, each spelling with the name of its value. */
-GHashTable *list_options(OptionSet taken, const OwnOption *own);
+void write_options(GString *out, OptionSet taken, const WeftOption *own);
+/* The same, as pointers to WeftOption. */
+GPtrArray *list_options(OptionSet taken, const WeftOption *own);
+/* By either of its spellings; NULL if it is not among them. */
+const WeftOption *find_option(const GPtrArray *options, const char *word);

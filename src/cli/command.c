@@ -29,8 +29,8 @@ const Command *command_find(const char *name, GError **error)
 
 static bool check_operands(const Command *command, const Arguments *arguments, GError **error)
 {
-    const GPtrArray *operands = arguments->operands;
-    const char *extra = command->takes_settings ? NULL : arguments->assignments->pdata[0];
+    const GPtrArray *operands = arguments->words.operands;
+    const char *extra = command->takes_settings ? NULL : arguments->words.assignments->pdata[0];
     if (operands->len > command->most_operands)
         extra = operands->pdata[command->most_operands];
     if (extra)
@@ -57,8 +57,9 @@ static bool check_suits_ranks(const Command *command, const Arguments *arguments
         return weft_refuse(
             error, "only 'weft run' is split over MPI ranks; start 'weft %s' without mpirun",
             command->name);
-    bool reads_input = is_standard_input(arguments->operands->pdata[0]);
-    for (char **assignment = (char **)arguments->assignments->pdata; *assignment; assignment++)
+    bool reads_input = is_standard_input(arguments->words.operands->pdata[0]);
+    for (char **assignment = (char **)arguments->words.assignments->pdata; *assignment;
+         assignment++)
         reads_input |= is_standard_input(*assignment);
     return !reads_input ||
            weft_refuse(
@@ -93,14 +94,14 @@ GPtrArray *open_subjects(const Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) subjects =
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_subject_free);
-    for (unsigned i = 0; i < arguments->operands->len; i++) {
+    for (unsigned i = 0; i < arguments->words.operands->len; i++) {
         WeftSubject *subject =
-            weft_subject_open(arguments->registry, arguments->operands->pdata[i],
-                              (const char **)arguments->assignments->pdata, error);
+            weft_subject_open(arguments->registry, arguments->words.operands->pdata[i],
+                              (const char **)arguments->words.assignments->pdata, error);
         if (!subject)
             return NULL;
         g_ptr_array_add(subjects, subject);
-        if (!check_input_survives(arguments, arguments->operands->pdata[i], error) ||
+        if (!check_input_survives(arguments, arguments->words.operands->pdata[i], error) ||
             !check_named_files_survive(arguments, subject->settings, error))
             return NULL;
     }

@@ -12,7 +12,7 @@ typedef struct {
     bool takes_settings;
     bool spans_ranks; /* it may run under mpirun */
     OptionSet options;
-    const OwnOption *own_options; /* optional; no two commands may use one name */
+    const WeftOption *own_options; /* optional; no two commands may use one name */
     /* Optional: whether the output is no report, so that its file may have any name. */
     bool (*has_own_format)(const Arguments *arguments);
     bool (*execute)(const Arguments *arguments, GError **error);

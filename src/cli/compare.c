@@ -1,16 +1,10 @@
-#include "experiment/compare.h"
 #include "cli/command.h"
 #include "cli/study.h"
 
-static json_t *compare(const Arguments *arguments G_GNUC_UNUSED, const GPtrArray *subjects,
-                       WeftRunOptions *options, GError **error)
-{
-    return weft_compare(subjects, options, error);
-}
-
 static bool execute(const Arguments *arguments, GError **error)
 {
-    return execute_study(arguments, compare, &weft_compare_report, error);
+    return execute_study(arguments, weft_answer_compare, (WeftShare){ 0 }, &weft_compare_report,
+                         error);
 }
 
 const Command compare_command = {

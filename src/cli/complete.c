@@ -109,9 +109,10 @@ static void offer_commands(Offers *offers)
 /* Where nothing is offered, the shell offers files. */
 static void offer_for(Offers *offers, const Command *command, const char *previous)
 {
-    g_autoptr(GHashTable) options =
+    g_autoptr(GPtrArray) options =
         list_options(command ? command->options : 0, command ? command->own_options : NULL);
-    const char *value_name = g_hash_table_lookup(options, previous);
+    const WeftOption *option = find_option(options, previous);
+    const char *value_name = option ? option->value_name : NULL;
     if (g_str_equal(previous, "--vary") ||
         (command == &keys_command && offers->word[0] != '-' && !(value_name && *value_name))) {
         offer_keys(offers, command == &keys_command ? "" : "=");
@@ -120,11 +121,8 @@ static void offer_for(Offers *offers, const Command *command, const char *previo
     } else if (value_name && *value_name && *value_name != '[') {
         return;
     } else if (offers->word[0] == '-') {
-        g_autofree const char **names =
-            (const char **)g_hash_table_get_keys_as_array(options, NULL);
-        for (const char **name = names; *name; name++)
-            if (g_str_has_prefix(*name, "--"))
-                offer(offers, 0, *name, "");
+        for (unsigned i = 0; i < options->len; i++)
+            offer(offers, 0, ((const WeftOption *)options->pdata[i])->name, "");
     } else if (!command || command == &help_command) {
         offer_commands(offers);
     } else if (command->takes_settings) {

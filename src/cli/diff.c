@@ -7,13 +7,13 @@ static bool execute(const Arguments *arguments, GError **error)
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!subjects || !weft_diff_check_memory(subjects->pdata[0], subjects->pdata[1], error))
         return false;
-    bool ignores_ports = json_object_get(arguments->own, "ignore-ports") != NULL;
+    bool ignores_ports = has_option(arguments, "ignore-ports");
     g_autoptr(json_t) document = weft_diff(subjects->pdata[0], subjects->pdata[1], ignores_ports);
     return deliver(arguments, &weft_diff_report, document, error);
 }
 
-static const OwnOption own_options[] = {
-    { "--ignore-ports", "", "compare which devices are joined, but not on which ports" },
+static const WeftOption own_options[] = {
+    { "--ignore-ports", "", .help = "compare which devices are joined, but not on which ports" },
     { 0 },
 };
 

@@ -57,7 +57,8 @@ bool print_help(const char *name, GError **error)
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    return print_help(arguments->operands->len ? arguments->operands->pdata[0] : NULL, error);
+    return print_help(arguments->words.operands->len ? arguments->words.operands->pdata[0] : NULL,
+                      error);
 }
 
 const Command help_command = {

@@ -17,13 +17,14 @@ static bool dispatch(const WeftRegistry *registry, const WeftWorld *world, char 
         return false;
     arguments.registry = registry;
     arguments.world = world;
-    if ((arguments.version || arguments.help) && weft_world_rank(world) > 0)
+    if ((has_option(&arguments, "version") || has_option(&arguments, "help")) &&
+        weft_world_rank(world) > 0)
         return true;
-    if (arguments.version) {
+    if (has_option(&arguments, "version")) {
         g_autoptr(GString) version = g_string_new("weft " WEFT_VERSION "\n");
         return write_output(NULL, version, error);
     }
-    if (arguments.help)
+    if (has_option(&arguments, "help"))
         return print_help(arguments.command, error);
     if (!arguments.command)
         return weft_refuse(error, "no command given; try 'weft run torus:4x4' or 'weft help'");

@@ -32,11 +32,13 @@ static bool check_not_fabric_format(const char *path, GError **error)
 
 static const WeftReportFormat *choose_format(const Arguments *arguments, GError **error)
 {
-    if (arguments->json && arguments->csv) {
+    if (has_option(arguments, "json") && has_option(arguments, "csv")) {
         weft_refuse(error, "--json and --csv exclude each other; choose one");
         return NULL;
     }
-    const char *asked = arguments->json ? ".json" : arguments->csv ? ".csv" : NULL;
+    const char *asked = has_option(arguments, "json")  ? ".json"
+                        : has_option(arguments, "csv") ? ".csv"
+                                                       : NULL;
     if (!arguments->output)
         return weft_report_format_for(asked ? asked : ".txt", error);
     if (!check_not_fabric_format(arguments->output, error))
@@ -67,9 +69,9 @@ static bool check_links(const Arguments *arguments, GError **error)
 
 bool check_outputs(const Arguments *arguments, bool has_own_format, GError **error)
 {
-    if (arguments->to && (arguments->json || arguments->csv))
+    if (arguments->to && (has_option(arguments, "json") || has_option(arguments, "csv")))
         return weft_refuse(error, "--to sets the format; leave out --%s",
-                           arguments->json ? "json" : "csv");
+                           has_option(arguments, "json") ? "json" : "csv");
     return (arguments->to || has_own_format || choose_format(arguments, error)) &&
            (!arguments->output || weft_check_writable(arguments->output, error)) &&
            (!arguments->links || check_links(arguments, error));
@@ -113,7 +115,8 @@ void print_warning(const char *message)
 
 void print_warnings(const Arguments *arguments, json_t *document)
 {
-    g_autoptr(json_t) warnings = arguments->quiet ? NULL : weft_merged_warnings(document);
+    g_autoptr(json_t) warnings =
+        has_option(arguments, "quiet") ? NULL : weft_merged_warnings(document);
     g_autoptr(json_t) counts = json_object();
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         json_t *warning = json_array_get(warnings, i);

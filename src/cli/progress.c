@@ -143,7 +143,7 @@ ProgressLine *start_progress(const Arguments *arguments)
     g_mutex_init(&line->mutex);
     g_cond_init(&line->has_stopped);
     line->started_us = g_get_monotonic_time();
-    line->speaks = !arguments->quiet && weft_world_rank(arguments->world) == 0;
+    line->speaks = !has_option(arguments, "quiet") && weft_world_rank(arguments->world) == 0;
     if (line->speaks && is_screen(STDERR_FILENO))
         line->drawer = g_thread_try_new("progress", keep_drawing, line, NULL);
     return line;

@@ -11,8 +11,8 @@
 static json_t *read_results(const Arguments *arguments, GError **error)
 {
     g_autoptr(json_t) documents = json_array();
-    for (unsigned i = 0; i < arguments->operands->len; i++) {
-        const char *path = arguments->operands->pdata[i];
+    for (unsigned i = 0; i < arguments->words.operands->len; i++) {
+        const char *path = arguments->words.operands->pdata[i];
         json_t *document =
             check_input_survives(arguments, path, error) ? weft_read_result(path, error) : NULL;
         if (!document)
@@ -33,13 +33,13 @@ static bool has_shard(json_t *documents)
 static bool merge(const Arguments *arguments, json_t *shards, GError **error)
 {
     g_autoptr(json_t) sweep =
-        weft_sweep_merge(shards, (const char *const *)arguments->operands->pdata, error);
+        weft_sweep_merge(shards, (const char *const *)arguments->words.operands->pdata, error);
     return sweep && deliver(arguments, &weft_sweep_report, sweep, error);
 }
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    if (arguments->operands->len == 0)
+    if (arguments->words.operands->len == 0)
         return weft_refuse(error, "a result is missing; usage: weft report %s",
                            report_command.synopsis);
     g_autoptr(json_t) documents = read_results(arguments, error);

@@ -9,28 +9,28 @@
 
 static bool asks_for_path(const Arguments *arguments)
 {
-    return json_object_get(arguments->own, "path") != NULL;
+    return has_option(arguments, "path");
 }
 
 static const char *levels_file(const Arguments *arguments)
 {
-    return json_string_value(json_object_get(arguments->own, "service-levels"));
+    return weft_option_text(arguments->words.options, "service-levels");
 }
 
 static bool writes_dump(const Arguments *arguments)
 {
     const WeftReportFormat *format =
         arguments->output ? weft_report_format_for(arguments->output, NULL) : NULL;
-    return !asks_for_path(arguments) && !arguments->json &&
+    return !asks_for_path(arguments) && !has_option(arguments, "json") &&
            !(format && g_str_equal(format->extension, ".json"));
 }
 
 static bool check_arguments(const Arguments *arguments, GError **error)
 {
     const char *levels = levels_file(arguments);
-    if (arguments->operands->len != (asks_for_path(arguments) ? 3 : 1))
+    if (arguments->words.operands->len != (asks_for_path(arguments) ? 3 : 1))
         return weft_refuse(error, "usage: weft route %s", route_command.synopsis);
-    if (arguments->csv && !asks_for_path(arguments))
+    if (has_option(arguments, "csv") && !asks_for_path(arguments))
         return weft_refuse(error, "--csv needs --path; the tables come as a dump, or with --json");
     if (!levels)
         return true;
@@ -66,7 +66,7 @@ static bool deliver_dump(const Arguments *arguments, const WeftRoutedFabric *rou
             return weft_refuse(error, "cannot write to standard output: %s", g_strerror(errno));
     }
     g_autofree char *setup = weft_describe_setup(routed->document);
-    if (!arguments->quiet)
+    if (!has_option(arguments, "quiet"))
         print_diagnostic("", setup);
     print_warnings(arguments, routed->document);
     return true;
@@ -90,12 +90,12 @@ static bool execute(const Arguments *arguments, GError **error)
 {
     if (!check_arguments(arguments, error))
         return false;
-    char **operands = (char **)arguments->operands->pdata;
+    char **operands = (char **)arguments->words.operands->pdata;
     g_autoptr(GPtrArray) fabric = g_ptr_array_new();
     g_ptr_array_add(fabric, operands[0]);
     /* As a second output, the file of levels is kept from replacing an input. */
     Arguments opening = *arguments;
-    opening.operands = fabric;
+    opening.words.operands = fabric;
     opening.links = (char *)levels_file(arguments);
     g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(&opening, error);
@@ -110,9 +110,9 @@ static bool execute(const Arguments *arguments, GError **error)
     return document && deliver(arguments, &weft_route_report, document, error);
 }
 
-static const OwnOption own_options[] = {
-    { "--path", "", "show the path from host A to host B, which follow the fabric" },
-    { "--service-levels", "FILE", "also write the service level of each pair of hosts" },
+static const WeftOption own_options[] = {
+    { "--path", "", .help = "show the path from host A to host B, which follow the fabric" },
+    { "--service-levels", "FILE", .help = "also write the service level of each pair of hosts" },
     { 0 },
 };
 

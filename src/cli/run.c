@@ -1,7 +1,7 @@
+#include "api/request.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "experiment/subject.h"
 
 static bool execute(const Arguments *arguments, GError **error)
 {
@@ -9,10 +9,9 @@ static bool execute(const Arguments *arguments, GError **error)
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
     if (!weft_world_all(arguments->world, subjects != NULL, error))
         return false;
-    const WeftSubject *subject = subjects->pdata[0];
     follow_subjects(line, subjects);
-    WeftRunOptions options = run_options(line, arguments);
-    g_autoptr(json_t) document = weft_run(subject->fabric, subject->settings, &options, error);
+    WeftRequest request = { .subjects = subjects, .options = run_options(line, arguments) };
+    g_autoptr(json_t) document = weft_answer_run(&request, error);
     stop_progress(line);
     if (weft_world_rank(arguments->world) > 0)
         return document != NULL;

@@ -1,41 +1,19 @@
-#include "experiment/size.h"
+#include "api/request.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
-static const OwnOption own_options[] = {
-    { "--hosts", "N", "the hosts to join" },
-    { "--nodes", "N", "or the nodes, each with a host on every rail" },
-    { "--rails", "R", "wire the nodes by rail: each rail has leaves of its own" },
-    { "--storage", "N", "N storage hosts besides" },
-    { "--management", "N", "N management hosts besides" },
-    { "--ports", "P[,P...]", "the ports of a switch; a list goes by level, leaves first" },
-    { "--oversubscription", "3:1", "the most that a leaf's host ports may outnumber its uplinks" },
-    { "--spare-ports", "N", "keep N ports of every switch free" },
-    { "--split", "N", "put N hosts on each host port of a leaf, with splitters" },
-    { "--uneven", "", "let uplinks spread unevenly over the top switches" },
-    { "--grow-to", "N[,N...]", "design for N hosts or nodes, and list what each phase adds" },
-    { "--levels", "L", "use L levels; without hosts, the largest such tree" },
-    { "--top", "T[,T...]", "the full tree with T top switches; a list adds levels" },
-    { "--catalogue", "FILE.csv", "take prices, power and heights from a catalogue" },
-    { "--rank", "BY", "rank by switches, cost or power" },
-    { "--topology", "NAME[,NAME]", "set a torus or a dragonfly beside the trees" },
-    { "--design", "N", "show the parts and phases of design N, not of the first" },
-    { "--parts", "", "give only the parts list, as text or CSV" },
-    { "--simulate", "", "measure each design's latency and throughput" },
-    { 0 },
-};
-
 static bool execute(const Arguments *arguments, GError **error)
 {
-    const char *catalogue = json_string_value(json_object_get(arguments->own, "catalogue"));
+    const char *catalogue = weft_option_text(arguments->words.options, "catalogue");
     if (catalogue && !check_input_survives(arguments, catalogue, error))
         return false;
     g_autoptr(ProgressLine) line = start_progress(arguments);
-    WeftRunOptions options = run_options(line, arguments);
-    g_autoptr(json_t) document =
-        weft_size(arguments->registry, arguments->own, (const char **)arguments->assignments->pdata,
-                  &options, error);
+    WeftRequest request = { .options = run_options(line, arguments),
+                            .registry = arguments->registry,
+                            .size_options = arguments->words.options,
+                            .assignments = (const char **)arguments->words.assignments->pdata };
+    g_autoptr(json_t) document = weft_answer_size(&request, error);
     stop_progress(line);
     return document && deliver(arguments, &weft_size_report, document, error);
 }
@@ -51,6 +29,6 @@ const Command size_command = {
                 "  weft size --ports 36 --levels 3\n",
     .takes_settings = true,
     .options = OPTIONS_OF_RESULTS | OPTION_THREADS,
-    .own_options = own_options,
+    .own_options = weft_size_options,
     .execute = execute,
 };

@@ -44,8 +44,8 @@ static bool deliver_shard(const Arguments *arguments, json_t *document, GError *
     return write_output(arguments->output, g_string_append_c(text, '\n'), error);
 }
 
-bool execute_study(const Arguments *arguments, Study *study, const WeftReport *report,
-                   GError **error)
+bool execute_study(const Arguments *arguments, WeftAnswer *answer, WeftShare share,
+                   const WeftReport *report, GError **error)
 {
     g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
@@ -53,12 +53,14 @@ bool execute_study(const Arguments *arguments, Study *study, const WeftReport *r
         return false;
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "weft", NULL);
     g_autoptr(WeftNotebook) notebook = weft_notebook_new(
-        folder, arguments->quiet ? (WeftNotebookListener){ prepare_farewell, NULL }
-                                 : (WeftNotebookListener){ announce, print_warning });
+        folder, has_option(arguments, "quiet") ? (WeftNotebookListener){ prepare_farewell, NULL }
+                                               : (WeftNotebookListener){ announce, print_warning });
     follow_subjects(line, subjects);
-    WeftRunOptions options = run_options(line, arguments);
-    options.notebook = notebook;
-    g_autoptr(json_t) document = study(arguments, subjects, &options, error);
+    g_autofree const char **vary = weft_option_texts(arguments->words.options, "vary");
+    WeftRequest request = { subjects, run_options(line, arguments), .vary = vary };
+    request.options.notebook = notebook;
+    request.options.share = share;
+    g_autoptr(json_t) document = answer(&request, error);
     stop_progress(line);
     if (!document)
         return false;

@@ -1,10 +1,9 @@
-#include "experiment/sweep.h"
 #include "cli/command.h"
 #include "cli/study.h"
 
 static bool read_share(const Arguments *arguments, WeftShare *share, GError **error)
 {
-    const char *text = json_string_value(json_object_get(arguments->own, "shard"));
+    const char *text = weft_option_text(arguments->words.options, "shard");
     if (!text)
         return true;
     g_auto(GStrv) parts = g_strsplit(text, "/", 2);
@@ -18,26 +17,20 @@ static bool read_share(const Arguments *arguments, WeftShare *share, GError **er
     *share = (WeftShare){ (unsigned)number, (unsigned)count };
     const WeftReportFormat *format =
         weft_report_format_for(arguments->output ? arguments->output : ".json", NULL);
-    return (!arguments->csv && g_str_equal(format->extension, ".json")) ||
+    return (!has_option(arguments, "csv") && g_str_equal(format->extension, ".json")) ||
            weft_refuse(error, "a shard is written as JSON; 'weft report' merges the shards into "
                               "any format");
 }
 
-static json_t *sweep(const Arguments *arguments, const GPtrArray *subjects, WeftRunOptions *options,
-                     GError **error)
-{
-    return read_share(arguments, &options->share, error)
-               ? weft_sweep(subjects, (const char *const *)arguments->vary, options, error)
-               : NULL;
-}
-
 static bool execute(const Arguments *arguments, GError **error)
 {
-    return execute_study(arguments, sweep, &weft_sweep_report, error);
+    WeftShare share = { 0 };
+    return read_share(arguments, &share, error) &&
+           execute_study(arguments, weft_answer_sweep, share, &weft_sweep_report, error);
 }
 
-static const OwnOption own_options[] = {
-    { "--shard", "I/N", "run share I of N, as JSON that 'weft report' merges" },
+static const WeftOption own_options[] = {
+    { "--shard", "I/N", .help = "run share I of N, as JSON that 'weft report' merges" },
     { 0 },
 };
 

@@ -10,7 +10,7 @@ static bool convert(const Arguments *arguments, const WeftSubject *subject, GErr
         !write_output(arguments->output, text, error))
         return false;
     const GPtrArray *warnings = subject->fabric->warnings;
-    for (guint i = 0; i < warnings->len && !arguments->quiet; i++)
+    for (guint i = 0; i < warnings->len && !has_option(arguments, "quiet"); i++)
         print_warning(((const WeftWarning *)warnings->pdata[i])->message);
     return true;
 }

@@ -7,7 +7,6 @@ enum {
     WEFT_USUAL_RANKED = 10,
 };
 
-/* `ranked_failures`: the worst `count` switches and links. The subject's algorithm should be one
- * that can route around a failure (see weft_choose_algorithm_for_faults). 0 threads means all. */
+/* `ranked_failures`: the worst `count` switches and links. 0 threads means all. */
 json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned threads,
                            GError **error);

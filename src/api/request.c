@@ -1,0 +1,43 @@
+#include "api/request.h"
+
+#include "experiment/check.h"
+#include "experiment/compare.h"
+#include "experiment/ranking.h"
+#include "experiment/size.h"
+#include "experiment/sweep.h"
+
+json_t *weft_answer_run(const WeftRequest *request, GError **error)
+{
+    const WeftSubject *subject = request->subjects->pdata[0];
+    return weft_run(subject->fabric, subject->settings, &request->options, error);
+}
+
+json_t *weft_answer_check(const WeftRequest *request, GError **error)
+{
+    const WeftSubject *subject = request->subjects->pdata[0];
+    g_autoptr(json_t) ranked = NULL;
+    if (request->ranked_failures > 0 &&
+        !(ranked = weft_rank_failures(subject, request->ranked_failures, request->options.threads,
+                                      error)))
+        return NULL;
+    json_t *document = weft_check(subject, request->options.lists_links, error);
+    if (document && ranked)
+        json_object_set(document, "ranked_failures", ranked);
+    return document;
+}
+
+json_t *weft_answer_sweep(const WeftRequest *request, GError **error)
+{
+    return weft_sweep(request->subjects, request->vary, &request->options, error);
+}
+
+json_t *weft_answer_compare(const WeftRequest *request, GError **error)
+{
+    return weft_compare(request->subjects, &request->options, error);
+}
+
+json_t *weft_answer_size(const WeftRequest *request, GError **error)
+{
+    return weft_size(request->registry, request->size_options, request->assignments,
+                     &request->options, error);
+}

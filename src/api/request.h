@@ -1,0 +1,23 @@
+/* What a caller asks of weft, whether a program or the command line. */
+#pragma once
+
+#include "experiment/registry.h"
+#include "experiment/run.h"
+
+typedef struct {
+    const GPtrArray *subjects; /* of WeftSubject */
+    WeftRunOptions options;
+    const char *const *vary;  /* of a sweep, up to a NULL; NULL to raise the load */
+    uint32_t ranked_failures; /* that a check lists of each kind; 0 for none */
+
+    /* Of a design, which has no subject. */
+    const WeftRegistry *registry;
+    json_t *size_options;
+    const char *const *assignments;
+} WeftRequest;
+
+/* Returns the document of the command of its name. */
+typedef json_t *WeftAnswer(const WeftRequest *request, GError **error);
+
+WeftAnswer weft_answer_run, weft_answer_check, weft_answer_sweep, weft_answer_compare,
+    weft_answer_size;
