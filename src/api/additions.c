@@ -1,9 +1,9 @@
 /* What a program adds to a registry, checked as strictly as a user's input. */
 #include "api/errors.h"
 #include "config/value.h"
-#include "experiment/keys.h"
-#include "experiment/registry.h"
-#include "routing/added.h"
+#include "routing/algorithms/added.h"
+#include "scenario/keys.h"
+#include "scenario/registry.h"
 #include "workload/added_pattern.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "api/request.h"
 
-#include "experiment/check.h"
-#include "experiment/compare.h"
-#include "experiment/ranking.h"
-#include "experiment/size.h"
-#include "experiment/sweep.h"
+#include "analysis/check.h"
+#include "analysis/ranking.h"
+#include "study/compare.h"
+#include "study/size.h"
+#include "study/sweep.h"
 
 json_t *weft_answer_run(const WeftRequest *request, GError **error)
 {

@@ -1,8 +1,8 @@
 /* What a caller asks of weft, whether a program or the command line. */
 #pragma once
 
-#include "experiment/registry.h"
-#include "experiment/run.h"
+#include "run/run.h"
+#include "scenario/registry.h"
 
 typedef struct {
     const GPtrArray *subjects; /* of WeftSubject */

@@ -1,7 +1,7 @@
 #include "api/result.h"
 
-#include "experiment/summary.h"
 #include "report/json.h"
+#include "results/summary.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A subject, as the library's callers see it. */
 #pragma once
 
-#include "experiment/subject.h"
+#include "scenario/subject.h"
 
 struct WeftScenario {
     WeftSubject *subject;

@@ -1,8 +1,8 @@
+#include "analysis/ranking.h"
 #include "api/request.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "experiment/ranking.h"
 
 static bool read_ranked(const Arguments *arguments, uint32_t *ranked, GError **error)
 {

@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "config/scenario.h"
-#include "experiment/subject.h"
+#include "scenario/subject.h"
 
 #include <string.h>
 

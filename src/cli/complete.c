@@ -1,11 +1,11 @@
 #include "cli/complete.h"
 
+#include "analysis/export.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "config/classes.h"
-#include "experiment/export.h"
-#include "experiment/registry.h"
 #include "fabric/generators/generator.h"
+#include "scenario/registry.h"
 
 #include <string.h>
 

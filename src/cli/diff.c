@@ -1,4 +1,4 @@
-#include "experiment/diff.h"
+#include "analysis/diff.h"
 #include "cli/command.h"
 #include "cli/output.h"
 

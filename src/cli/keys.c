@@ -1,7 +1,7 @@
-#include "experiment/keys.h"
+#include "scenario/keys.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "experiment/registry.h"
+#include "scenario/registry.h"
 
 static bool execute(const Arguments *arguments, GError **error)
 {

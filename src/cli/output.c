@@ -1,15 +1,15 @@
 #include "cli/output.h"
 
+#include "analysis/export.h"
 #include "base/output_file.h"
 #include "cli/colour.h"
-#include "experiment/export.h"
-#include "experiment/run.h"
-#include "experiment/summary.h"
 #include "report/csv.h"
 #include "report/fields.h"
 #include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/warnings.h"
+#include "results/summary.h"
+#include "run/run.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "cli/colour.h"
 #include "cli/output.h"
-#include "experiment/subject.h"
+#include "scenario/subject.h"
 
 #include <stdio.h>
 #include <unistd.h>

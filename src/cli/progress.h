@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "experiment/run.h"
+#include "run/run.h"
 
 typedef struct ProgressLine ProgressLine;
 

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "experiment/shard.h"
-#include "experiment/sweep.h"
 #include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/stored.h"
+#include "study/shard.h"
+#include "study/sweep.h"
 
 #include <limits.h>
 

@@ -1,4 +1,4 @@
-#include "experiment/route.h"
+#include "analysis/route.h"
 #include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/output.h"

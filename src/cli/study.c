@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "experiment/notebook.h"
-#include "experiment/shard.h"
+#include "study/notebook.h"
+#include "study/shard.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
+#include "analysis/export.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "experiment/export.h"
 
 static bool convert(const Arguments *arguments, const WeftSubject *subject, GError **error)
 {

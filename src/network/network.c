@@ -1,8 +1,8 @@
-#include "network/admission.h"
-#include "network/dispatch.h"
-#include "network/link_down.h"
-#include "network/partitioning.h"
-#include "network/sieve.h"
+#include "network/events/dispatch.h"
+#include "network/events/partitioning.h"
+#include "network/events/sieve.h"
+#include "network/links/link_down.h"
+#include "network/switch/admission.h"
 
 #include <math.h>
 
@@ -131,7 +131,7 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, Weft
     const WeftFabric *fabric = shard->fabric;
     double packet_ps = weft_sending_ps(hint.packet_bytes, parameters->fastest_bits_per_s);
     double radix = (double)(fabric->port_count - fabric->host_count) / fabric->switch_count;
-    /* Few of a slot's events should share a strand: see network/sieve.h. */
+    /* Few of a slot's events should share a strand: see network/events/sieve.h. */
     double slots_a_packet = weft_ports_are_independent(shard) ? 8 : 2 * radix;
     WeftEngineSetup setup = {
         .node_count = weft_device_count(fabric),

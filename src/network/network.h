@@ -41,7 +41,7 @@ typedef struct {
     void *context;
     /* Optional: a host is about to be asked for an offer. It may only warm the cache for that. */
     void (*foresee)(void *context, uint32_t host);
-    /* Optional, and likewise, for hosts with much state: see network/warming.h. */
+    /* Optional, and likewise, for hosts with much state: see network/events/warming.h. */
     void (*foresee_batch)(void *context, const WeftHostCall *calls, size_t count);
     bool chooses_lanes;
     bool needs_extra; /* WeftPacketExtra */

@@ -59,7 +59,8 @@ typedef struct {
     /* The lanes fall into groups of as many as the routing needs. A policy may keep a packet to
      * one. */
     uint8_t lane_group;
-    uint8_t line_port : 4, line_lane : 4; /* from 1, if it has a deposit bit: network/deposit.h */
+    uint8_t line_port : 4,
+        line_lane : 4; /* from 1, if it has a deposit bit: network/switch/deposit.h */
     /* 0 if it holds input buffer by itself; WEFT_NONE if it holds none; else where the pool counts
      * the copies that share that buffer. */
     uint32_t buffer_share;

@@ -49,7 +49,7 @@ typedef struct {
     uint32_t undecided_limit; /* packets that may wait for any of several outputs; 0 for no limit */
 } WeftSwitchClass;
 
-/* How long a packet may be first in a lane of an output. See network/queue_lifetime.h. */
+/* How long a packet may be first in a lane of an output. See network/switch/queue_lifetime.h. */
 typedef struct {
     WeftTime head_ps;     /* 0 for no limit */
     uint32_t stall_drops; /* in a row, that stall the lane; 0 if none do */
@@ -75,12 +75,13 @@ typedef struct {
     WeftTime shortest_delay_ps, longest_delay_ps;
     WeftFraming framing;
 
-    /* When each port's cable fails, or WEFT_NEVER; NULL if none does. See network/link_down.h. */
+    /* When each port's cable fails, or WEFT_NEVER; NULL if none does. See
+     * network/links/link_down.h. */
     const WeftTime *down_ps;
     bool reroutes_itself; /* a machine's plan sets this if its policy finds ways around faults */
 
     double bit_error_rate;
-    bool links_resend;         /* and have errors to mend. See network/link_retry.h. */
+    bool links_resend;         /* and have errors to mend. See network/links/link_retry.h. */
     bool has_host_buses;       /* links to hosts stand for buses, which corrupt nothing */
     WeftTime retry_timeout_ps; /* WEFT_NEVER for each link's own round trip */
     WeftTime lifetime_ps;      /* of a packet; WEFT_NEVER if it has no limit */
@@ -97,12 +98,12 @@ typedef struct {
     uint8_t entry_lanes[WEFT_MAX_LANES]; /* what routing takes each lane from a host for */
     uint32_t creditless_lanes;           /* a bit for each lane whose senders never wait */
     uint32_t creditless_buffer_bytes;    /* of each such lane, which drops when full */
-    uint32_t bubble_lanes;               /* a bit for each lane under network/bubble.h */
+    uint32_t bubble_lanes;               /* a bit for each lane under network/switch/bubble.h */
     uint32_t full_packet_bytes;          /* the buffer that any packet takes on those */
-    bool has_lines;                      /* see network/deposit.h */
+    bool has_lines;                      /* see network/switch/deposit.h */
     bool counts_packets;                 /* at each port */
     bool keeps_lane_groups;              /* see WeftPacketExtra.lane_group */
-    uint32_t combining_groups;           /* see network/combining.h */
+    uint32_t combining_groups;           /* see network/combining/combining.h */
     WeftQueueing queueing;
     /* Under FIFO queueing, two lanes of an input may be read at once, and all of a host's. */
     bool inputs_feed_two;
@@ -119,7 +120,7 @@ typedef struct {
         *full_load_bits_per_s; /* of each host: its link's rate, unless a machine says otherwise */
     double host_bits_per_s;    /* INFINITY if only its link limits a host */
 
-    /* See network/node_link.h. */
+    /* See network/links/node_link.h. */
     uint32_t *nodes; /* of each host, as a number; NULL if no node has links of its own */
     double node_bits_per_s;
     WeftTime node_delay_ps;

@@ -1,11 +1,11 @@
 /* The network's state, shared by the files of this folder. A device is a node of the engine. */
 #pragma once
 
-#include "network/waits.h"
+#include "network/inspection/waits.h"
 
 /* At one instant a node sees these in this order, so that an output that falls free chooses among
  * all that has reached it by then. An event's subject is a port of its node. The last four, and
- * only they, are a family of hosts' events: see network/sieve.c. */
+ * only they, are a family of hosts' events: see network/events/sieve.c. */
 typedef enum {
     WEFT_EVENT_LINK_DOWN,
     WEFT_EVENT_REROUTED,
@@ -118,7 +118,7 @@ typedef struct {
     uint32_t device, port;
 } WeftSocket;
 
-/* Room for network/sieve.h. */
+/* Room for network/events/sieve.h. */
 typedef struct {
     uint8_t *marks;
     uint32_t *ports; /* that the arrivals will take */
@@ -133,10 +133,10 @@ struct WeftShard {
     WeftTime now_ps;
     WeftNetworkCounts counts;
     WeftSwitchPath path;
-    uint32_t device;       /* whose event is being handled */
-    uint8_t packet_shift;  /* from an index to its place in the pool */
-    bool has_extras;       /* packets have a WeftPacketExtra, and go through network/admission.h */
-    bool notes_departures; /* through network/admission.h */
+    uint32_t device;      /* whose event is being handled */
+    uint8_t packet_shift; /* from an index to its place in the pool */
+    bool has_extras; /* packets have a WeftPacketExtra, and go through network/switch/admission.h */
+    bool notes_departures; /* through network/switch/admission.h */
     bool waits_for_tails;  /* cut-through between links of different rates */
     WeftSieve sieve;
     WeftHop *hops; /* room for one packet's candidates */
@@ -154,7 +154,7 @@ struct WeftShard {
     WeftPortTraffic *traffic;   /* for each port, if the parameters ask for it */
     WeftSocket *sockets;
 
-    WeftPacketList *held_operands;    /* see network/combining.h */
+    WeftPacketList *held_operands;    /* see network/combining/combining.h */
     struct WeftNodeLinks *node_links; /* NULL without node.rate */
 
     const WeftFabric *fabric;

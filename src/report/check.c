@@ -1,7 +1,7 @@
 /* The report of `weft check`. */
-#include "experiment/summary.h"
 #include "report/failures.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 enum {
     LOSSES_SHOWN = 8,

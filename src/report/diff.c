@@ -1,7 +1,7 @@
 /* The report of `weft diff`. */
-#include "experiment/summary.h"
 #include "report/fields.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 static const WeftField match_fields[] = {
     { "devices matched by GUID", "matched.by_guid", WEFT_SHOW_PLAIN },

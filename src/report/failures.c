@@ -1,6 +1,6 @@
 #include "report/failures.h"
 
-#include "experiment/summary.h"
+#include "results/summary.h"
 
 enum {
     MOST_ROWS = 10,

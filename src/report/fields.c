@@ -1,6 +1,6 @@
 #include "report/fields.h"
 
-#include "experiment/summary.h"
+#include "results/summary.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "report/infiniband.h"
 
-#include "experiment/summary.h"
+#include "results/summary.h"
 
 static WeftLabel time_at(json_t *object, const char *key)
 {

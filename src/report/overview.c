@@ -1,8 +1,8 @@
 #include "report/overview.h"
 
-#include "experiment/summary.h"
 #include "report/chart.h"
 #include "report/fields.h"
+#include "results/summary.h"
 
 enum {
     CURVES_NAMED = 4,

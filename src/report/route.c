@@ -1,8 +1,8 @@
 /* The path of `weft route`, link by link. */
-#include "experiment/summary.h"
 #include "report/failures.h"
 #include "report/fields.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 static const WeftField link_fields[] = {
     { "from", "from", WEFT_SHOW_PLAIN },       { "to", "to", WEFT_SHOW_PLAIN },

@@ -1,9 +1,9 @@
 /* The report of `weft run`. */
-#include "experiment/summary.h"
 #include "report/failures.h"
 #include "report/infiniband.h"
 #include "report/jobs.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 #define LOSS_WORTH_A_LINE 0.001
 

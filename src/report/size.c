@@ -1,8 +1,8 @@
 /* The report of `weft size`. */
-#include "experiment/summary.h"
 #include "fabric/fabric.h"
 #include "report/fields.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 static const WeftField structure_fields[] = {
     { "merit", "merit", WEFT_SHOW_PLAIN },

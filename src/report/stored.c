@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "config/scenario.h"
-#include "experiment/shard.h"
 #include "report/html/page.h"
+#include "study/shard.h"
 
 #define HOW_TO_SAVE "save one with -o FILE.json from run, sweep, compare, size, check or topo"
 

@@ -1,8 +1,8 @@
 /* The reports of `weft sweep` and `weft compare`, which both show `summary`. */
-#include "experiment/summary.h"
 #include "report/fields.h"
 #include "report/overview.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 #include <string.h>
 

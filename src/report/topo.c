@@ -1,7 +1,7 @@
 /* The report of `weft topo`. */
-#include "experiment/summary.h"
 #include "report/failures.h"
 #include "report/report.h"
+#include "results/summary.h"
 
 const WeftField weft_structure_fields[] = {
     { "hosts", "hosts", WEFT_SHOW_PLAIN },

@@ -1,8 +1,8 @@
-#include "routing/added.h"
+#include "routing/algorithms/added.h"
+#include "routing/algorithms/renumbered.h"
+#include "routing/algorithms/tree_choice.h"
 #include "routing/mending/mending.h"
-#include "routing/renumbered.h"
 #include "routing/service_levels.h"
-#include "routing/tree_choice.h"
 
 enum {
     GRIDS = 1 << WEFT_SHAPE_GRID | 1 << WEFT_SHAPE_HYPERX,

@@ -1,6 +1,6 @@
 #include "transport/node_mail.h"
 
-#include "network/node_link.h"
+#include "network/links/node_link.h"
 #include "transport/messages.h"
 #include "transport/rota.h"
 #include "transport/segments.h"

@@ -1,6 +1,6 @@
 #include "transport/waking.h"
 
-#include "network/node_link.h"
+#include "network/links/node_link.h"
 #include "transport/node_mail.h"
 
 void weft_sources_catch_up(const WeftTransport *transport, uint32_t partition, WeftTime now_ps,

@@ -1,7 +1,7 @@
 /* Synthetic patterns: who sends to whom. */
 #pragma once
 
-#include "routing/channel_load.h"
+#include "routing/analysis/channel_load.h"
 #include "workload/motifs/motifs.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* The program under mpirun. experiment/test_ranks.c goes through the models and workloads. */
 #include "fabric/open.h"
-#include "network/min_cut.h"
+#include "network/events/min_cut.h"
 #include "support/mpirun.h"
 
 #include <string.h>

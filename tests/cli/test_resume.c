@@ -1,5 +1,5 @@
 /* Sweeps that are interrupted, or split into shards, give what an unbroken one gives. */
-#include "experiment/summary.h"
+#include "results/summary.h"
 #include "support/program.h"
 #include "workload/traces/trace.h"
 

@@ -2,9 +2,9 @@
 #include "design/direct.h"
 #include "design/parts.h"
 #include "design/tree_search.h"
-#include "experiment/registry.h"
 #include "fabric/names.h"
-#include "routing/check.h"
+#include "routing/analysis/check.h"
+#include "scenario/registry.h"
 #include "support/generate.h"
 
 static uint32_t draw_rarely(GRand *random, uint32_t usual, uint32_t most)

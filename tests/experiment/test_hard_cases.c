@@ -1,5 +1,5 @@
 /* Cases that have broken other simulators. */
-#include "network/selection.h"
+#include "network/selection/selection.h"
 #include "runs.h"
 
 static char *switch_in(json_t *channel, const char *end)

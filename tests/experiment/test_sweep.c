@@ -1,6 +1,6 @@
-#include "experiment/axis.h"
-#include "experiment/registry.h"
-#include "experiment/saturation.h"
+#include "scenario/registry.h"
+#include "study/axis.h"
+#include "study/saturation.h"
 #include "support/program.h"
 
 static void assert_values(const char *text, const char *expected)

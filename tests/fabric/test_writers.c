@@ -1,4 +1,4 @@
-#include "experiment/export.h"
+#include "analysis/export.h"
 #include "fabric/same_fabric.h"
 #include "support/program.h"
 

@@ -1,9 +1,9 @@
 /* Forwarding tables, and those that the manager loads after discovering the fabric. */
-#include "experiment/registry.h"
-#include "experiment/watch.h"
 #include "fabric/fabrics.h"
 #include "machines/infiniband/management/state.h"
 #include "routing/routes.h"
+#include "run/watch.h"
+#include "scenario/registry.h"
 
 /* The assignments have blanks between. */
 static WeftTestbed *prepare(const WeftFabric *fabric, const char *assignments)

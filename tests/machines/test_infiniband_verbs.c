@@ -1,8 +1,8 @@
 /* Queue pairs driven by a program, on a simulated network. */
-#include "experiment/registry.h"
-#include "experiment/testbed.h"
 #include "fabric/open.h"
 #include "machines/infiniband/verbs.h"
+#include "scenario/registry.h"
+#include "scenario/testbed.h"
 #include "support/support.h"
 
 enum {

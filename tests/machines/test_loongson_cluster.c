@@ -1,8 +1,8 @@
 /* The cluster as a whole: its outer fabrics, its freedom from deadlock, and its settings. */
 #include "../routing/routes.h"
-#include "experiment/subject.h"
-#include "experiment/testbed.h"
 #include "machines/loongson/cluster.h"
+#include "scenario/subject.h"
+#include "scenario/testbed.h"
 #include "support/program.h"
 
 #define HARDWARE " model=loongson loongson.preset=hardware "

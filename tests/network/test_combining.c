@@ -1,10 +1,10 @@
 /* Combining on a generic fat tree, on the same links and lane as other traffic. */
-#include "experiment/registry.h"
-#include "experiment/testbed.h"
 #include "fabric/open.h"
-#include "network/alu.h"
-#include "network/combining.h"
-#include "network/detour.h"
+#include "network/combining/alu.h"
+#include "network/combining/combining.h"
+#include "network/selection/detour.h"
+#include "scenario/registry.h"
+#include "scenario/testbed.h"
 #include "support/support.h"
 
 enum {

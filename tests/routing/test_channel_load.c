@@ -1,6 +1,6 @@
 /* The bound on throughput, against the channel loads of Dally and Towles 2004. */
 #include "routes.h"
-#include "routing/channel_load.h"
+#include "routing/analysis/channel_load.h"
 
 typedef enum {
     UNIFORM,

@@ -1,5 +1,5 @@
 /* The checker, against theory, routes made by hand, and the simulator. */
-#include "routing/check.h"
+#include "routing/analysis/check.h"
 #include "routing/routes.h"
 #include "support/program.h"
 #include "support/reference.h"

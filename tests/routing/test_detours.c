@@ -1,5 +1,5 @@
 /* Routes by way of waypoints, and those of the shapes that need them, through the checker. */
-#include "routing/check.h"
+#include "routing/analysis/check.h"
 #include "routing/routes.h"
 
 static void no_route_is_lost_or_can_deadlock(void **state)

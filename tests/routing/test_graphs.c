@@ -1,7 +1,7 @@
 /* The default routes of fabrics that were not generated. */
 #include "experiment/runs.h"
 #include "fabric/remnant.h"
-#include "routing/check.h"
+#include "routing/analysis/check.h"
 #include "routing/routes.h"
 
 static WeftRouting *route_within(const WeftFabric *fabric, const char *algorithm, uint32_t lanes)

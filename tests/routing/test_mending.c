@@ -1,6 +1,6 @@
 /* A generated fabric's own routing, mended around faults. */
 #include "fabric/remnant.h"
-#include "routing/check.h"
+#include "routing/analysis/check.h"
 #include "routing/routes.h"
 
 typedef WeftFabric *Draw(GRand *random);

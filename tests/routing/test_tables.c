@@ -2,9 +2,9 @@
 #include "fabric/names.h"
 #include "fabric/remnant.h"
 #include "routes.h"
-#include "routing/balance.h"
-#include "routing/check.h"
-#include "routing/leaf_sharing.h"
+#include "routing/analysis/check.h"
+#include "routing/analysis/leaf_sharing.h"
+#include "routing/tables/balance.h"
 #include "support/program.h"
 #include "support/reference.h"
 

@@ -1,5 +1,5 @@
-#include "experiment/registry.h"
 #include "machines/link_bytes.h"
+#include "scenario/registry.h"
 #include "workload/tasks/builder.h"
 #include "workload/tasks/leftovers.h"
 #include "workload/tasks/matcher.h"

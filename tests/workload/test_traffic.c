@@ -1,6 +1,6 @@
 /* Patterns and arrivals, judged by the messages that the generator makes. */
-#include "experiment/registry.h"
 #include "fabric/open.h"
+#include "scenario/registry.h"
 #include "support/refusal.h"
 #include "workload/generator.h"
 

@@ -1,5 +1,5 @@
 /* Fabrics written for other tools. Each writer appends to `out`, or refuses what its format cannot
- * express. experiment/export.c lists them. */
+ * express. analysis/export.c lists them. */
 #pragma once
 
 #include "fabric/fabric.h"

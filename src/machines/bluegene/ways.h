@@ -1,7 +1,7 @@
 /* The ways across the torus, and what failed links leave of them. Memory grows with the nodes. */
 #pragma once
 
-#include "routing/grid_steps.h"
+#include "routing/algorithms/grid_steps.h"
 #include "routing/mending/spanning_tree.h"
 
 enum {

@@ -5,9 +5,9 @@
 #include "machines/infiniband/management/switches.h"
 #include "machines/infiniband/multicast.h"
 #include "machines/infiniband/routers.h"
-#include "network/admission.h"
-#include "network/detour.h"
-#include "network/no_route.h"
+#include "network/selection/detour.h"
+#include "network/selection/no_route.h"
+#include "network/switch/admission.h"
 
 /* Moves the packet from its lane of the routing's to the same lane of its VL. Returns the port, or
  * WEFT_TAKEN if that drops it. */

@@ -2,7 +2,7 @@
 
 #include "machines/infiniband/link/opensm_conf.h"
 #include "machines/infiniband/link/state.h"
-#include "network/link_down.h"
+#include "network/links/link_down.h"
 
 enum {
     MOST_CREDIT_BLOCKS = 2048,

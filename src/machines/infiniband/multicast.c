@@ -5,9 +5,9 @@
 #include "machines/infiniband/forwarding.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/routers.h"
-#include "network/switch.h"
-#include "network/switch_ends.h"
-#include "routing/multicast_tree.h"
+#include "network/switch/switch.h"
+#include "network/switch/switch_ends.h"
+#include "routing/trees/multicast_tree.h"
 #include "workload/traffic.h"
 
 /* A group's LID is the first multicast one plus the number of its class. */

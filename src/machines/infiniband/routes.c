@@ -6,7 +6,7 @@
 #include "machines/infiniband/link/qos.h"
 #include "machines/infiniband/presets.h"
 #include "machines/infiniband/verbs.h"
-#include "routing/tree_levels.h"
+#include "routing/tables/tree_levels.h"
 
 #define HDR_LANE_BITS_PER_S 50e9
 

@@ -4,7 +4,7 @@
 #include "fabric/distance.h"
 #include "fabric/names.h"
 #include "routing/given/tables.h"
-#include "routing/ways.h"
+#include "routing/tables/ways.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "machines/infiniband/adapter/requester.h"
 #include "machines/infiniband/adapter/responder.h"
-#include "network/host_port.h"
+#include "network/links/host_port.h"
 
 static WeftIbAdapter *open_adapter(const WeftIbDevice *device)
 {

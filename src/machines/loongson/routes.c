@@ -6,7 +6,7 @@
 
 #include "machines/loongson/cluster.h"
 #include "network/parameters.h"
-#include "routing/added.h"
+#include "routing/algorithms/added.h"
 
 typedef struct {
     WeftCluster cluster;

@@ -1,8 +1,8 @@
 #include "report/html/design.h"
 
-#include "experiment/drawing.h"
-#include "experiment/registry.h"
 #include "fabric/open.h"
+#include "results/drawing.h"
+#include "scenario/registry.h"
 
 enum {
     MOST_DRAWN_CABLES = 5000000, /* a tree of a million hosts */

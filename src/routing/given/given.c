@@ -1,6 +1,6 @@
 /* Routing by a file of forwarding tables. */
 #include "fabric/names.h"
-#include "routing/algorithms.h"
+#include "routing/algorithms/algorithms.h"
 #include "routing/given/levels.h"
 #include "routing/service_levels.h"
 

@@ -4,10 +4,10 @@
 
 #include "fabric/distance.h"
 #include "fabric/tree_layout.h"
-#include "routing/algorithms.h"
+#include "routing/algorithms/algorithms.h"
+#include "routing/algorithms/tree_steps.h"
 #include "routing/mending/shapes.h"
 #include "routing/mending/tree_table.h"
-#include "routing/tree_steps.h"
 
 typedef struct {
     const WeftFabric *remnant;

@@ -2,7 +2,7 @@
  * line's traffic over all the lines beside it. */
 #include "routing/mending/grid.h"
 
-#include "routing/grid_steps.h"
+#include "routing/algorithms/grid_steps.h"
 #include "routing/mending/shapes.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "routing/mending/tree_table.h"
 
-#include "routing/balance.h"
-#include "routing/ranks.h"
-#include "routing/ways.h"
+#include "routing/tables/balance.h"
+#include "routing/tables/ranks.h"
+#include "routing/tables/ways.h"
 
 enum {
     MOST_PORTS_TIMES_HOSTS = 1 << 25, /* about 2,000 hosts, and a third of a second */

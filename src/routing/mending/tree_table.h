@@ -1,6 +1,6 @@
 #pragma once
 
-#include "routing/table.h"
+#include "routing/tables/table.h"
 
 /* On a small tree, one destination is a large share of a link, and those of several faults pile up.
  * This starts from a mended dmodk that serves every pair, and moves paths off the busiest links, as

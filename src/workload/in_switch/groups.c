@@ -1,7 +1,7 @@
 #include "workload/in_switch/groups.h"
 
 #include "fabric/names.h"
-#include "routing/aggregation_tree.h"
+#include "routing/trees/aggregation_tree.h"
 
 #define PREFIX "collective.algorithm: " WEFT_IN_SWITCH " "
 

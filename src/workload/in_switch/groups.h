@@ -1,7 +1,7 @@
 /* The groups of hosts that combine in the switches of an ordinary fabric, each with its tree. */
 #pragma once
 
-#include "network/combining.h"
+#include "network/combining/combining.h"
 #include "workload/in_switch/algorithm.h"
 
 enum {

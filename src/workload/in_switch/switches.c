@@ -1,7 +1,7 @@
-#include "network/admission.h"
-#include "network/link.h"
-#include "network/switch.h"
-#include "network/switch_ends.h"
+#include "network/links/link.h"
+#include "network/switch/admission.h"
+#include "network/switch/switch.h"
+#include "network/switch/switch_ends.h"
 #include "workload/in_switch/state.h"
 
 static const WeftGroup *group_of(const WeftAggregation *aggregation, const WeftPacket *packet)

@@ -4,7 +4,7 @@
 #include "machines/bluegene/state.h"
 #include "machines/bluegene/tree/use.h"
 #include "machines/bluegene/tree/wiring.h"
-#include "network/combining.h"
+#include "network/combining/combining.h"
 
 enum {
     WEFT_BG_TREE_PAYLOAD_BYTES = 256,

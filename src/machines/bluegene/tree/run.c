@@ -2,7 +2,7 @@
 
 #include "fabric/names.h"
 #include "machines/bluegene/tree/vectors.h"
-#include "network/detour.h"
+#include "network/selection/detour.h"
 #include "transport/messages.h"
 #include "transport/segments.h"
 

@@ -1,7 +1,7 @@
 /* The checks at a port's receiver, and the counter that each dropped packet raises. */
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/link/state.h"
-#include "network/admission.h"
+#include "network/switch/admission.h"
 
 static void count_if_multicast(const WeftIbRun *run, uint32_t port, const WeftPacket *packet)
 {

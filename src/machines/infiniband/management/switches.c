@@ -3,8 +3,8 @@
 #include "machines/infiniband/forwarding.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/management/agents.h"
-#include "network/switch.h"
-#include "network/switch_ends.h"
+#include "network/switch/switch.h"
+#include "network/switch/switch_ends.h"
 
 static void wake_at(WeftShard *shard, WeftTime time_ps)
 {

@@ -1,0 +1,179 @@
+#include "analysis/check.h"
+
+#include "analysis/congestion.h"
+#include "analysis/impact.h"
+#include "base/findings.h"
+#include "base/json_values.h"
+#include "fabric/inspection/inspection.h"
+#include "fabric/metrics.h"
+#include "fabric/names.h"
+#include "fabric/planes.h"
+#include "results/drawing.h"
+#include "results/link_results.h"
+#include "scenario/deadlock_risk.h"
+#include "scenario/registry.h"
+#include "scenario/route_source.h"
+
+#include <inttypes.h>
+
+/* A host whose own switch is dead is reported as cut off, and counts in no pair. */
+static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
+{
+    check->unreachable_pairs -= weft_pairs_across_planes(testbed->fabric);
+    WeftReach reach = testbed->damage->start;
+    check->unreachable_pairs += reach.unreachable_pairs;
+    if (reach.unreachable_pairs > 0) {
+        check->unreachable_source = reach.source;
+        check->unreachable_destination = reach.destination;
+    }
+}
+
+static json_t *host_to_json(const WeftFabric *fabric, uint32_t host)
+{
+    if (host == WEFT_NONE)
+        return json_null();
+    g_autofree char *name = weft_device_name(fabric, fabric->switch_count + host);
+    return json_string(name);
+}
+
+static json_t *pair_to_json(const WeftFabric *fabric, WeftHostPair pair)
+{
+    return json_pack("{s:o, s:o}", "source", host_to_json(fabric, pair.source), "destination",
+                     host_to_json(fabric, pair.destination));
+}
+
+static json_t *cycle_to_json(const WeftFabric *fabric, const WeftRouteCheck *check)
+{
+    json_t *cycle = check->cycle ? weft_cycle_to_json(fabric, check->cycle) : json_array();
+    for (size_t i = 0; i < json_array_size(cycle); i++)
+        json_object_update_new(json_array_get(cycle, i), pair_to_json(fabric, check->causes[i]));
+    return cycle;
+}
+
+static json_t *loss_to_json(const WeftRouting *routing, const WeftLoss *loss)
+{
+    g_autofree char *at = weft_device_name(routing->fabric, loss->at);
+    g_autofree char *entry =
+        routing->describe_entry
+            ? routing->describe_entry(routing, loss->at, loss->example.destination)
+            : NULL;
+    g_autoptr(json_t) pair = pair_to_json(routing->fabric, loss->example);
+    json_t *message = json_sprintf("%" PRIu64 " route%s to %u host%s %s %s, such as %s to %s%s%s",
+                                   loss->pairs, loss->pairs == 1 ? "" : "s",
+                                   loss->destination_count, loss->destination_count == 1 ? "" : "s",
+                                   loss->is_loop ? "looping through" : "lost at", at,
+                                   json_string_value(json_object_get(pair, "source")),
+                                   json_string_value(json_object_get(pair, "destination")),
+                                   entry ? ": " : "", entry ? entry : "");
+    json_t *finding = json_pack("{s:s, s:o, s:[], s:s, s:o}", "code",
+                                loss->is_loop ? "forwarding-loop" : "dead-end", "message", message,
+                                "ports", "switch", at, "pairs", weft_json_count(loss->pairs));
+    json_object_update(finding, pair);
+    return finding;
+}
+
+static json_t *losses_to_json(const WeftRouting *routing, const WeftRouteCheck *check)
+{
+    json_t *losses = json_array();
+    for (guint i = 0; i < check->losses->len; i++)
+        json_array_append_new(losses,
+                              loss_to_json(routing, &g_array_index(check->losses, WeftLoss, i)));
+    return losses;
+}
+
+static json_t *list_faults(const WeftRouting *routing, const WeftRouteCheck *check)
+{
+    const WeftFabric *fabric = routing->fabric;
+    json_t *faults = json_array();
+    if (check->cycle)
+        weft_add_cycle_finding(faults, routing, check->cycle, "");
+    if (check->unreachable_pairs) {
+        g_autofree char *from =
+            weft_device_name(fabric, fabric->switch_count + check->unreachable_source);
+        g_autofree char *to =
+            weft_device_name(fabric, fabric->switch_count + check->unreachable_destination);
+        weft_add_finding(faults, "unreachable",
+                         "%" PRIu64 " ordered pairs of hosts have no route, such as %s to %s",
+                         check->unreachable_pairs, from, to);
+    }
+    return faults;
+}
+
+static json_t *verdict(const WeftRouting *routing, const WeftRouteCheck *check)
+{
+    if (check->is_complete)
+        return json_boolean(!check->cycle);
+    return routing->is_deadlock_free ? json_true() : json_null();
+}
+
+static void add_planes(json_t *document, const WeftDamage *damage)
+{
+    uint32_t count;
+    g_free(weft_host_planes(damage->outer, &count));
+    json_object_set_new(document, "planes", json_integer(count));
+    if (damage->has_joined_planes)
+        weft_add_finding(
+            json_object_get(document, "warnings"), "planes",
+            "the fabric has %u planes that meet only at nodes; any two nodes share one, "
+            "so only pairs within a plane are checked",
+            count);
+    else if (count > 1)
+        weft_add_finding(json_object_get(document, "warnings"), "planes",
+                         "the fabric has %u planes with no cable between them", count);
+}
+
+typedef struct {
+    const WeftFabric *fabric;
+    const double *paths;
+} PathCounts;
+
+/* Paths are counted only between switches. */
+static void read_paths(const void *context, uint32_t port, double *values)
+{
+    const PathCounts *counts = context;
+    if (MAX(port, counts->fabric->ports[port].peer) < weft_host_port(counts->fabric, 0))
+        values[0] = counts->paths[port];
+}
+
+static json_t *draw_paths(const WeftTestbed *testbed, const WeftRouteCheck *check)
+{
+    PathCounts counts = { testbed->damage->whole, check->paths };
+    WeftLinkMeasures measures = { { check->is_complete ? "paths" : NULL }, read_paths, &counts };
+    return weft_drawing_to_json(testbed->damage, 0, &measures, check->cycle);
+}
+
+json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
+{
+    g_autoptr(WeftTestbed) testbed =
+        weft_testbed_new_idle(subject->fabric, subject->settings, error);
+    if (!testbed)
+        return NULL;
+    const WeftFabric *fabric = testbed->fabric;
+    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, testbed->routing);
+    if (testbed->damage->faults->len > 0 || testbed->damage->has_joined_planes)
+        recount_unreachable(testbed, &check);
+    json_t *document = weft_document_new(testbed->settings);
+    weft_testbed_describe(testbed, document);
+    json_object_set_new(document, "deadlock_free", verdict(testbed->routing, &check));
+    json_object_set_new(document, "cycle", cycle_to_json(fabric, &check));
+    json_object_set_new(document, "unreachable_pairs",
+                        json_integer((json_int_t)check.unreachable_pairs));
+    json_object_set_new(document, "lost_routes", losses_to_json(testbed->routing, &check));
+    weft_add_congestion(document, testbed, &check, lists_links);
+    json_object_set_new(document, "faults", list_faults(testbed->routing, &check));
+    json_t *warnings = weft_fabric_warnings(subject->fabric);
+    weft_warn_of_tables(testbed, warnings);
+    weft_inspect_cabling(subject->fabric, warnings);
+    if (!check.is_complete)
+        weft_add_finding(warnings, "check-skipped",
+                         "the fabric is too large to follow every route, so the verdict rests on "
+                         "the design of %s routing alone",
+                         testbed->routing->name);
+    json_object_set_new(document, "warnings", warnings);
+    weft_damage_describe(testbed->damage, 0, document);
+    add_planes(document, testbed->damage);
+    json_object_set_new(document, "impact",
+                        weft_impact_to_json(testbed, &check, subject->settings));
+    json_object_set_new(document, "drawing", draw_paths(testbed, &check));
+    return document;
+}

@@ -1,0 +1,59 @@
+#include "analysis/export.h"
+
+#include "base/memory.h"
+#include "design/cable_list.h"
+#include "fabric/formats/writers.h"
+#include "network/parameters.h"
+#include "scenario/degraded.h"
+
+enum {
+    BYTES_A_PORT = 400, /* of text, with room for its string to grow */
+};
+
+/* Each has one of the two functions. */
+static const struct {
+    const char *name;
+    bool (*write)(GString *out, const WeftFabric *fabric, GError **error);
+    bool (*write_placed)(GString *out, const WeftFabric *fabric, const WeftSettings *settings,
+                         GError **error);
+} writers[] = {
+    { "cables", .write_placed = weft_write_cable_list },
+    { "ibnetdiscover", .write = weft_write_ibnetdiscover },
+    { "ibsim", .write = weft_write_ibsim },
+    { "slurm", .write = weft_write_slurm },
+    { "dot", .write = weft_write_dot },
+    { "graphml", .write = weft_write_graphml },
+};
+
+const char *weft_export_format_at(size_t index)
+{
+    return index < G_N_ELEMENTS(writers) ? writers[index].name : NULL;
+}
+
+bool weft_export(GString *out, const WeftSubject *subject, const char *format, GError **error)
+{
+    g_autoptr(WeftDamage) damage =
+        weft_damage_new(subject->fabric, subject->fabric, subject->settings, error);
+    if (!damage)
+        return false;
+    size_t index = 0;
+    if (!weft_find_name(weft_export_format_at, "format", format, &index, error) ||
+        !weft_memory_check((double)subject->fabric->port_count * BYTES_A_PORT, "writing the fabric",
+                           error))
+        return false;
+    g_autoptr(WeftRatedFabric) fabric = weft_rated_fabric_new(damage, subject->settings, error);
+    if (!fabric)
+        return false;
+    /* Any types beyond the subject's are those of degraded links. */
+    for (uint32_t i = 0; i < fabric->link_type_count; i++) {
+        WeftLinkType *type = &fabric->link_types[i], own = *type;
+        *type = weft_override_link_type(own, subject->settings);
+        if (i >= subject->fabric->link_type_count) {
+            type->bits_per_s = own.bits_per_s;
+            type->named = own.named;
+        }
+    }
+    return writers[index].write
+               ? writers[index].write(out, fabric, error)
+               : writers[index].write_placed(out, fabric, subject->settings, error);
+}

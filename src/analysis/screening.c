@@ -1,0 +1,209 @@
+/* The estimate: each switch beside a failure spreads the paths that it sent that way, and those
+ * that came from there, over its other links to the same level. */
+#include "analysis/screening.h"
+
+#include "fabric/distance.h"
+
+#include <math.h>
+
+typedef struct {
+    const WeftTestbed *testbed;
+    const WeftFabric *fabric;
+    const double *paths, *bits_per_s;
+    uint32_t *levels;
+    uint32_t *depths;   /* of each switch, from the first of its plane */
+    double *partners;   /* by switch: the other hosts that one of its own can reach */
+    uint32_t cut_off;   /* already */
+    double most_strain; /* paths for each bit a second, on any link */
+} Screen;
+
+static bool joins_switches(const WeftFabric *fabric, uint32_t port)
+{
+    return weft_is_switch(fabric, weft_neighbour(fabric, port));
+}
+
+static uint32_t count_cut_off(const WeftDamage *damage)
+{
+    uint32_t count = 0;
+    for (uint32_t host = 0; damage->start.is_cut_off && host < damage->whole->host_count; host++)
+        count += damage->start.is_cut_off[host];
+    return count;
+}
+
+static void survey_planes(Screen *screen)
+{
+    const WeftFabric *fabric = screen->fabric;
+    uint32_t plane_count, root_count = 0;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    g_autofree uint32_t *roots = g_new0(uint32_t, plane_count);
+    g_autofree uint32_t *hosts_in = g_new0(uint32_t, plane_count);
+    g_autofree uint32_t *order = g_new0(uint32_t, fabric->switch_count);
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        hosts_in[planes[weft_host_switch(fabric, host)]]++;
+    for (uint32_t at = 0; at < fabric->switch_count; at++) {
+        screen->partners[at] = hosts_in[planes[at]] - 1.0;
+        if (planes[at] == root_count)
+            roots[root_count++] = at;
+    }
+    weft_switch_distances(fabric, roots, root_count, screen->depths, order);
+}
+
+static double find_most_strain(const Screen *screen)
+{
+    const WeftFabric *fabric = screen->fabric;
+    double most = 0;
+    for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++) {
+        if (fabric->ports[port].peer == WEFT_NONE)
+            continue;
+        double paths = joins_switches(fabric, port) ? screen->paths[port]
+                                                    : screen->partners[fabric->ports[port].device];
+        most = fmax(most, paths / screen->bits_per_s[port]);
+    }
+    return most;
+}
+
+/* Only a switch's one link towards its root can be a bridge. */
+static bool may_be_bridge(const Screen *screen, uint32_t port)
+{
+    const WeftFabric *fabric = screen->fabric;
+    uint32_t near = fabric->ports[port].device, far = weft_neighbour(fabric, port), ways = 0;
+    if (screen->depths[near] == screen->depths[far])
+        return false;
+    uint32_t at = screen->depths[near] > screen->depths[far] ? near : far;
+    for (uint32_t own = fabric->first_port[at]; own < fabric->first_port[at + 1]; own++)
+        ways += joins_switches(fabric, own) &&
+                screen->depths[weft_neighbour(fabric, own)] < screen->depths[at];
+    return ways == 1;
+}
+
+/* At the switch of `port`, which loses that link, or with `loses_switch` all that run beside it. A
+ * `moved` share of their paths still needs a way. */
+static double strain_beside(const Screen *screen, uint32_t port, bool loses_switch, double moved)
+{
+    const WeftFabric *fabric = screen->fabric;
+    uint32_t at = fabric->ports[port].device, far = weft_neighbour(fabric, port);
+    struct {
+        double out, in, bits_per_s;
+    } level = { 0 }, all = { 0 };
+    for (uint32_t own = fabric->first_port[at]; own < fabric->first_port[at + 1]; own++) {
+        if (!joins_switches(fabric, own))
+            continue;
+        uint32_t next = weft_neighbour(fabric, own);
+        bool is_lost = loses_switch ? next == far : own == port;
+        double out = screen->paths[own] * (is_lost ? moved : 1);
+        double in = screen->paths[fabric->ports[own].peer] * (is_lost ? moved : 1);
+        double bits_per_s = is_lost ? 0 : screen->bits_per_s[own];
+        all.out += out;
+        all.in += in;
+        all.bits_per_s += bits_per_s;
+        if (screen->levels[next] == screen->levels[far]) {
+            level.out += out;
+            level.in += in;
+            level.bits_per_s += bits_per_s;
+        }
+    }
+    if (level.bits_per_s == 0)
+        level = all;
+    return level.bits_per_s > 0 ? fmax(level.out, level.in) / level.bits_per_s : 0;
+}
+
+static double screen_link(const Screen *screen, WeftCandidate *candidate)
+{
+    uint32_t port = weft_fault_port(screen->fabric, &candidate->fault);
+    uint32_t peer = screen->fabric->ports[port].peer;
+    candidate->pairs_crossing = screen->paths[port] + screen->paths[peer];
+    return fmax(strain_beside(screen, port, false, 1), strain_beside(screen, peer, false, 1));
+}
+
+static double screen_switch(const Screen *screen, WeftCandidate *candidate)
+{
+    const WeftFabric *fabric = screen->fabric;
+    uint32_t at = candidate->fault.at;
+    double leaving = 0, hosts = 0, strain = 0;
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
+        if (joins_switches(fabric, port))
+            leaving += screen->paths[port];
+        else
+            hosts += fabric->ports[port].peer != WEFT_NONE;
+    }
+    candidate->pairs_crossing = leaving + hosts * screen->partners[at];
+    double passing = fmax(leaving - hosts * (screen->partners[at] + 1 - hosts), 0);
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
+        if (joins_switches(fabric, port) && leaving > 0)
+            strain = fmax(strain,
+                          strain_beside(screen, fabric->ports[port].peer, true, passing / leaving));
+    return strain;
+}
+
+static void screen_one(const Screen *screen, WeftCandidate *candidate)
+{
+    bool is_link = candidate->fault.local_port != WEFT_NONE;
+    if (!is_link || may_be_bridge(screen, weft_fault_port(screen->fabric, &candidate->fault))) {
+        g_autoptr(WeftDamage) damage = weft_damage_with(screen->testbed->damage, candidate->fault);
+        candidate->hosts_cut_off = count_cut_off(damage) - screen->cut_off;
+    }
+    double strain = is_link ? screen_link(screen, candidate) : screen_switch(screen, candidate);
+    double connected = screen->fabric->host_count - screen->cut_off;
+    candidate->pressure = strain / screen->most_strain;
+    candidate->kept_share =
+        (1 - candidate->hosts_cut_off / connected) / fmax(candidate->pressure, 1);
+}
+
+static void clear_candidate(void *candidate)
+{
+    g_free(((WeftCandidate *)candidate)->refusal);
+}
+
+static bool is_dead(const WeftDamage *damage, uint32_t at)
+{
+    for (guint i = weft_count_faults(damage->faults, 0); i-- > 0;) {
+        const WeftFault *fault = &g_array_index(damage->faults, WeftFault, i);
+        if (fault->at == at && fault->local_port == WEFT_NONE)
+            return true;
+    }
+    return false;
+}
+
+static GArray *list_candidates(const WeftDamage *damage, bool of_links)
+{
+    const WeftStage *start = weft_damage_stage(damage, 0);
+    const WeftFabric *outer = start ? start->outer : damage->outer;
+    GArray *candidates = g_array_new(false, false, sizeof(WeftCandidate));
+    g_array_set_clear_func(candidates, clear_candidate);
+    for (uint32_t at = 0; at < outer->switch_count; at++) {
+        WeftCandidate candidate = { .fault = { .at = at, .local_port = WEFT_NONE } };
+        if (!of_links && !is_dead(damage, at))
+            g_array_append_val(candidates, candidate);
+        for (uint32_t port = outer->first_port[at]; of_links && port < outer->first_port[at + 1];
+             port++) {
+            candidate.fault.local_port = weft_local_port(outer, port);
+            if (joins_switches(outer, port) && port < outer->ports[port].peer)
+                g_array_append_val(candidates, candidate);
+        }
+    }
+    return candidates;
+}
+
+GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bool of_links,
+                             unsigned threads)
+{
+    const WeftFabric *fabric = testbed->fabric;
+    g_autofree uint32_t *levels = weft_switch_levels(fabric);
+    g_autofree uint32_t *depths = g_new0(uint32_t, fabric->switch_count);
+    g_autofree double *partners = g_new0(double, fabric->switch_count);
+    Screen screen = { testbed, fabric, paths,    testbed->network.bits_per_s,
+                      levels,  depths, partners, .cut_off = count_cut_off(testbed->damage) };
+    survey_planes(&screen);
+    screen.most_strain = find_most_strain(&screen);
+    GArray *candidates = list_candidates(testbed->damage, of_links);
+    guint done = 0;
+#pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
+    for (guint i = 0; i < candidates->len; i++) {
+        screen_one(&screen, &g_array_index(candidates, WeftCandidate, i));
+#pragma omp critical(weft_steps)
+        weft_report_step(weft_settings_steps(testbed->settings),
+                         of_links ? "screening links" : "screening switches", ++done,
+                         candidates->len);
+    }
+    return candidates;
+}

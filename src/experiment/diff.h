@@ -1,9 +1,0 @@
-/* The document of `weft diff`. */
-#pragma once
-
-#include "experiment/subject.h"
-
-bool weft_diff_check_memory(const WeftSubject *planned, const WeftSubject *found, GError **error);
-
-/* With `ignores_ports`, a cable may be on any port of its switches. */
-json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports);

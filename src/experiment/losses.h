@@ -1,7 +1,0 @@
-/* Says that a workload lost messages for good, why, and what would help. */
-#pragma once
-
-#include "experiment/pooling.h"
-
-/* Returns whether it added a warning. */
-bool weft_warn_of_losses(const WeftTestbed *testbed, const WeftPooled *pooled, json_t *warnings);

@@ -1,0 +1,259 @@
+#include "network/events/sieve.h"
+
+#include "network/events/dispatch.h"
+#include "network/selection/selection.h"
+#include "network/switch/departure.h"
+#include "network/switch/switch.h"
+#include "routing/mending/mending.h"
+
+#include <string.h>
+
+enum {
+    MARKS_AN_EVENT = 16,
+    PREFETCH_DISTANCE = 8,
+
+    /* The families of events, each named for its commonest kinds. */
+    CREDITS = WEFT_EVENT_CREDIT / WEFT_FAMILY_KINDS,
+    ARRIVALS = WEFT_EVENT_ARRIVAL / WEFT_FAMILY_KINDS,
+    FREE_OUTPUTS = WEFT_EVENT_OUTPUT_FREE / WEFT_FAMILY_KINDS,
+    AT_HOSTS = WEFT_EVENT_DELIVERY / WEFT_FAMILY_KINDS,
+
+    LONE = 1,
+    SHARED = 3,
+};
+
+G_STATIC_ASSERT(CREDITS == 0 && ARRIVALS == 1 && FREE_OUTPUTS == 2 && AT_HOSTS == 3);
+G_STATIC_ASSERT(WEFT_EVENT_DELIVERY % WEFT_FAMILY_KINDS == 0);
+
+/* For each strand, hashed, a bit for each of its events. Unlike a count, it cannot wrap around. */
+typedef struct {
+    uint8_t *of;
+    uint32_t mask;
+} Marks;
+
+/* The batch's events of one family. */
+typedef struct {
+    const WeftEvent *events;
+    size_t count;
+} Family;
+
+bool weft_ports_are_independent(const WeftShard *shard)
+{
+    const WeftRouting *routing = shard->parameters.routing;
+    /* A framed link acknowledges through the output of the port at which a packet comes in. */
+    return shard->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
+           !routing->bubble_lanes && !shard->policy.wake &&
+           shard->parameters.framing.trailer_bytes == 0;
+}
+
+void weft_sieve_clear(WeftSieve *sieve)
+{
+    g_free(sieve->marks);
+    g_free(sieve->ports);
+}
+
+static Marks clear_marks(WeftShard *shard)
+{
+    WeftSieve *sieve = &shard->sieve;
+    size_t count = weft_batch_count(&shard->partition->queue);
+    if (count > sieve->capacity) {
+        weft_sieve_clear(sieve);
+        sieve->capacity = 2 * count;
+        sieve->marks = g_malloc(sieve->capacity * 2 * MARKS_AN_EVENT);
+        sieve->ports = g_new0(uint32_t, sieve->capacity + PREFETCH_DISTANCE);
+    }
+    size_t size =
+        (size_t)1 << g_bit_storage(MIN(count * MARKS_AN_EVENT, shard->fabric->port_count - 1));
+    return (Marks){ memset(sieve->marks, 0, size), (uint32_t)(size - 1) };
+}
+
+static inline uint8_t *mark_of(Marks marks, uint32_t strand)
+{
+    return &marks.of[strand & marks.mask];
+}
+
+static inline void mark(Marks marks, uint32_t strand)
+{
+    *mark_of(marks, strand) = (uint8_t)(*mark_of(marks, strand) << 1 | LONE);
+}
+
+static inline Family family_at(const WeftShard *shard, unsigned family)
+{
+    const WeftEventQueue *queue = &shard->partition->queue;
+    const uint32_t *bounds = &queue->bounds[family];
+    return (Family){ queue->due + bounds[0], bounds[1] - bounds[0] };
+}
+
+static inline bool is_unawaited_credit(const WeftOutput *output, WeftEvent event)
+{
+    return weft_event_kind(event) == WEFT_EVENT_CREDIT && !weft_link_awaits_credit(output);
+}
+
+/* Credit is only added up, if nothing else happens on its strand. By port, an awaited credit can be
+ * marked as it is met, since all the credits of its strand are then awaited. */
+static inline G_ALWAYS_INLINE void sift_credits(WeftShard *shard, Marks marks, bool is_by_port)
+{
+    Family family = family_at(shard, CREDITS);
+    char *outputs = shard->outputs;
+    size_t output_bytes = shard->output_bytes;
+    for (const WeftEvent *event = family.events; event < family.events + family.count; event++) {
+        uint32_t port = weft_event_subject(*event), strand = is_by_port ? port : event->node;
+        WeftOutput *output = (WeftOutput *)(void *)(outputs + port * output_bytes);
+        if (G_LIKELY(!*mark_of(marks, strand) && is_unawaited_credit(output, *event))) {
+            weft_link_add_credit(output, event->data);
+        } else {
+            *mark_of(marks, strand) = SHARED;
+            weft_lineup_add(&shard->partition->queue.lineup, *event, strand);
+        }
+    }
+}
+
+void weft_sift_by_node(WeftShard *shard)
+{
+    Marks marks = clear_marks(shard);
+    Family credits = family_at(shard, CREDITS);
+    for (const WeftEvent *event = credits.events; event < credits.events + credits.count; event++) {
+        __builtin_prefetch(weft_output(shard, weft_event_subject(event[WEFT_READ_AHEAD])));
+        if (!is_unawaited_credit(weft_output(shard, weft_event_subject(*event)), *event))
+            *mark_of(marks, event->node) = SHARED;
+    }
+    WeftLineup lineup = shard->partition->queue.lineup;
+    for (unsigned i = ARRIVALS; i < WEFT_FAMILY_COUNT; i++) {
+        Family family = family_at(shard, i);
+        for (const WeftEvent *event = family.events; event < family.events + family.count;
+             event++) {
+            *mark_of(marks, event->node) = SHARED;
+            weft_lineup_add(&lineup, *event, event->node);
+        }
+    }
+    shard->partition->queue.lineup = lineup;
+    sift_credits(shard, marks, false);
+}
+
+/* Routing takes long and touches little, so the outputs that get credit are fetched meanwhile. */
+static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGridSteps *steps,
+                                                  bool is_mended)
+{
+    Family family = family_at(shard, ARRIVALS), credits = family_at(shard, CREDITS);
+    uint32_t *ports = shard->sieve.ports;
+    for (size_t i = 0; i < family.count; i++) {
+        WeftEvent event = family.events[i];
+        __builtin_prefetch(weft_packet(shard, family.events[i + WEFT_READ_AHEAD].data));
+        __builtin_prefetch(weft_output(shard, weft_event_subject(credits.events[i])), 0, 2);
+        if (G_LIKELY(weft_event_kind(event) == WEFT_EVENT_ARRIVAL))
+            ports[i] = weft_route_ahead(shard, event, steps, is_mended);
+        else if (weft_event_kind(event) == WEFT_EVENT_CAUGHT_UP)
+            ports[i] = weft_packet(shard, event.data)->next;
+        else
+            ports[i] = weft_event_subject(event);
+    }
+}
+
+/* Dimension order is so short that a call would cost half as much again. */
+G_NO_INLINE static void route_batch(WeftShard *shard)
+{
+    const WeftRouting *routing = shard->parameters.routing;
+    const WeftGridSteps *steps = weft_dor_grid_steps(weft_usual_routing(routing));
+    if (!steps || shard->parameters.routed_lane_count != routing->lane_count)
+        route_arrivals(shard, NULL, false);
+    else if (routing->mending_lanes > 0)
+        route_arrivals(shard, steps, true);
+    else
+        route_arrivals(shard, steps, false);
+}
+
+static inline G_ALWAYS_INLINE uint32_t port_of(const WeftShard *shard, const WeftEvent *event,
+                                               size_t place, unsigned family)
+{
+    if (family == ARRIVALS)
+        return shard->sieve.ports[place];
+    if (family == AT_HOSTS)
+        return weft_host_port(shard->fabric, event->node - shard->fabric->switch_count);
+    return weft_event_subject(*event);
+}
+
+static inline G_ALWAYS_INLINE void mark_ports(const WeftShard *shard, Marks marks, unsigned which)
+{
+    Family family = family_at(shard, which);
+    for (size_t i = 0; i < family.count; i++)
+        mark(marks, port_of(shard, &family.events[i], i, which));
+}
+
+static inline G_ALWAYS_INLINE void line_up_ports(WeftShard *shard, unsigned which)
+{
+    Family family = family_at(shard, which);
+    WeftLineup lineup = shard->partition->queue.lineup;
+    for (size_t i = 0; i < family.count; i++)
+        weft_lineup_add(&lineup, family.events[i], port_of(shard, &family.events[i], i, which));
+    shard->partition->queue.lineup = lineup;
+}
+
+static inline G_ALWAYS_INLINE void begin(WeftShard *shard, const WeftEvent *event, uint32_t port)
+{
+    shard->partition->queue.lineup.strand = port;
+    weft_begin_event(shard, *event);
+}
+
+G_NO_INLINE static void sift_arrivals(WeftShard *shard, Marks marks)
+{
+    Family family = family_at(shard, ARRIVALS);
+    const uint32_t *ports = shard->sieve.ports;
+    bool is_bare = shard->path == WEFT_PATH_PLAIN && !shard->waits_for_tails && !shard->link_uses;
+    for (const WeftEvent *event = family.events; event < family.events + family.count;
+         event++, ports++) {
+        __builtin_prefetch(weft_output(shard, weft_event_subject(event[PREFETCH_DISTANCE])));
+        __builtin_prefetch(weft_output(shard, ports[PREFETCH_DISTANCE]));
+        __builtin_prefetch(weft_packet(shard, event[PREFETCH_DISTANCE].data));
+        uint32_t port = *ports;
+        if (G_UNLIKELY(*mark_of(marks, port) != LONE ||
+                       weft_event_kind(*event) != WEFT_EVENT_ARRIVAL)) {
+            weft_lineup_append(&shard->partition->queue.lineup, event, port);
+            continue;
+        }
+        shard->now_ps = weft_event_time_ps(&shard->partition->queue, *event);
+        WeftOutput *output = weft_output(shard, port);
+        if (is_bare && weft_can_leave_at_once(shard, output, weft_packet(shard, event->data))) {
+            weft_depart(shard, port, output, event->data, WEFT_PATH_PLAIN);
+        } else {
+            begin(shard, event, port);
+            weft_switch_routed_arrival(shard, event->data);
+        }
+    }
+}
+
+static inline G_ALWAYS_INLINE void sift_others(WeftShard *shard, Marks marks, unsigned which)
+{
+    Family family = family_at(shard, which);
+    for (const WeftEvent *event = family.events; event < family.events + family.count; event++) {
+        weft_prefetch_event(shard, event[PREFETCH_DISTANCE]);
+        uint32_t port = port_of(shard, event, 0, which);
+        if (G_UNLIKELY(*mark_of(marks, port) != LONE)) {
+            weft_lineup_append(&shard->partition->queue.lineup, event, port);
+            continue;
+        }
+        begin(shard, event, port);
+        if (which == FREE_OUTPUTS && weft_event_kind(*event) == WEFT_EVENT_OUTPUT_FREE)
+            weft_switch_output_free(shard, port);
+        else
+            weft_handle_event(shard, event);
+    }
+}
+
+void weft_sift_by_port(WeftShard *shard)
+{
+    Marks marks = clear_marks(shard);
+    route_batch(shard);
+    mark_ports(shard, marks, ARRIVALS);
+    mark_ports(shard, marks, FREE_OUTPUTS);
+    mark_ports(shard, marks, AT_HOSTS);
+    sift_credits(shard, marks, true);
+    if (shard->endpoints.foresee_batch) {
+        line_up_ports(shard, ARRIVALS);
+        line_up_ports(shard, FREE_OUTPUTS);
+        line_up_ports(shard, AT_HOSTS);
+        return;
+    }
+    sift_arrivals(shard, marks);
+    sift_others(shard, marks, FREE_OUTPUTS);
+    sift_others(shard, marks, AT_HOSTS);
+}

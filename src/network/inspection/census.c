@@ -1,0 +1,99 @@
+#include "network/inspection/census.h"
+
+#include "network/combining/combining.h"
+
+typedef struct {
+    void (*visit)(void *context, const WeftWaiter *waiter);
+    void *context;
+    WeftWaiter waiter;
+} Census;
+
+static void visit_list(Census *census, uint32_t first, uint32_t output, uint32_t leader)
+{
+    WeftWaiter *waiter = &census->waiter;
+    for (uint32_t index = first; index; index = waiter->packet->next) {
+        waiter->packet = weft_packet(waiter->shard, index);
+        waiter->leader = weft_packet(waiter->shard, leader ? leader : index);
+        waiter->output = output;
+        census->visit(census->context, waiter);
+    }
+}
+
+static void visit_output(Census *census, uint32_t port)
+{
+    WeftWaiter *waiter = &census->waiter;
+    const WeftShard *shard = waiter->shard;
+    waiter->output = port;
+    for (uint32_t queue = weft_output(shard, port)->first_queue; queue;
+         queue = weft_packet(shard, queue)->next_queue) {
+        uint32_t index = queue;
+        do {
+            index = weft_packet(shard, index)->next;
+            waiter->packet = waiter->leader = weft_packet(shard, index);
+            census->visit(census->context, waiter);
+        } while (index != queue);
+    }
+}
+
+static void visit_input(Census *census, uint32_t port)
+{
+    const WeftShard *shard = census->waiter.shard;
+    for (uint32_t lane = 0; lane < shard->parameters.lane_count; lane++) {
+        const WeftInputLane *queue = weft_input_lane(shard, port, lane);
+        visit_list(census, queue->behind_head.first, queue->head ? queue->output : WEFT_NONE,
+                   queue->head);
+    }
+}
+
+static void visit_station(Census *census, uint32_t port)
+{
+    const WeftStation *station = &census->waiter.shard->stations[port];
+    visit_list(census, station->waiting.first, WEFT_NONE, WEFT_NO_ITEM);
+    for (uint32_t server = 0; server < WEFT_MAX_SERVERS; server++)
+        visit_list(census, station->serving[server], WEFT_NONE, WEFT_NO_ITEM);
+}
+
+void weft_visit_waiters(const WeftNetwork *network,
+                        void (*visit)(void *context, const WeftWaiter *waiter), void *context)
+{
+    const WeftFabric *fabric = network->shards->fabric;
+    Census census = { .visit = visit, .context = context };
+    for (uint32_t device = 0; device < fabric->switch_count; device++) {
+        const WeftShard *shard = weft_shard_of(network, device);
+        if (!shard)
+            continue;
+        census.waiter = (WeftWaiter){ .shard = shard, .device = device, .is_undecided = true };
+        visit_list(&census, shard->undecided[device].list.first, WEFT_NONE, WEFT_NO_ITEM);
+        census.waiter.is_undecided = false;
+        for (uint32_t port = fabric->first_port[device]; port < fabric->first_port[device + 1];
+             port++) {
+            visit_output(&census, port);
+            if (shard->inputs)
+                visit_input(&census, port);
+            if (shard->stations)
+                visit_station(&census, port);
+            for (uint32_t group = 0; group < shard->parameters.combining_groups; group++)
+                visit_list(&census, weft_held_operands(shard, port, group)->first, WEFT_NONE,
+                           WEFT_NO_ITEM);
+        }
+    }
+}
+
+static void count_waiter(void *count, const WeftWaiter *waiter)
+{
+    (void)waiter;
+    ++*(uint64_t *)count;
+}
+
+uint64_t weft_network_packets_in_flight(const WeftNetwork *network)
+{
+    uint64_t count = 0;
+    weft_visit_waiters(network, count_waiter, &count);
+    weft_world_sum(network->world, &count, sizeof count);
+    static const WeftEventKind kinds[] = { WEFT_EVENT_ARRIVAL, WEFT_EVENT_CAUGHT_UP,
+                                           WEFT_EVENT_DEPOSIT, WEFT_EVENT_AGGREGATE,
+                                           WEFT_EVENT_DELIVERY };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        count += weft_engine_events_pending(network->engine, kinds[i]);
+    return count;
+}

@@ -1,0 +1,45 @@
+/* The inside of an outcome, for the files that write it up. */
+#pragma once
+
+#include "run/window.h"
+
+/* What a seed's testbed says of one class of traffic, or of all. */
+typedef struct {
+    double load, sender_bits_per_s;
+    WeftBound bound;
+} WeftOffered;
+
+typedef struct {
+    double time_ps, alone_ps; /* from its start; NAN if not known */
+    json_t *description;      /* NULL if the class is not a job */
+} WeftJobOutcome;
+
+struct WeftOutcome {
+    const WeftTestbed *testbed; /* that of a seed after the first may be gone */
+    double *bits_per_s;     /* its links' rates, or 0 for failed ones, if the seed drew faults */
+    WeftSettings *settings; /* as its own testbed resolved them */
+    double load;
+    bool lists_links;
+    WeftWindow *window;
+    WeftOffered all, classes[WEFT_MAX_CLASSES];
+
+    /* Of the whole run. */
+    WeftNetworkCounts network;
+    WeftTransportCounts transport;
+    uint64_t packets_in_flight;
+    GArray *deadlock; /* a cycle of WeftChannel, or NULL */
+    WeftTime end_ps;
+    WeftTimeline delivered_bytes[WEFT_MAX_CLASSES];
+    WeftJobOutcome jobs[WEFT_MAX_CLASSES];
+    json_t *stuck[WEFT_MAX_CLASSES];      /* each class's ranks that never finished, or NULL */
+    json_t *unreceived[WEFT_MAX_CLASSES]; /* its messages that found no receive, or NULL */
+    WeftExecutionTotals *applications[WEFT_MAX_CLASSES]; /* NULL but for a trace or motif */
+    json_t *machine;                                     /* its own part of the result, or NULL */
+    json_t *groups;                                      /* that combined in switches, or NULL */
+
+    uint64_t events;
+    const WeftWorld *world;
+    uint32_t threads;
+    double setup_s, wall_s;
+    int64_t peak_rss_bytes; /* of the largest rank, so far */
+};

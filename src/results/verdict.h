@@ -1,0 +1,19 @@
+/* Whether a window shows a steady network, a saturated one, or too little to tell. */
+#pragma once
+
+#include "results/pooling.h"
+
+#define WEFT_MEASURED_TOO_EARLY "measured-too-early"
+
+/* Sets each class's doubt, and withdraws a growth of its backlog that filling can explain. It looks
+ * only at the window, so a run with that warm-up and duration is judged alike. */
+void weft_doubt_window(const WeftSimulation *simulation, WeftWindow *window);
+
+/* The `verdict` of one class, or of all. */
+json_t *weft_verdict_to_json(const WeftPooled *pooled);
+
+/* Says why a run is inconclusive, or why its throughput is not yet that of saturation. */
+void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *warnings);
+
+/* That warning of a run's document, or NULL. Borrowed. */
+json_t *weft_early_warning(json_t *run);

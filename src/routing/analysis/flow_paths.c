@@ -1,0 +1,118 @@
+#include "routing/analysis/flow_paths.h"
+
+#include "routing/draws.h"
+
+enum {
+    /* Some tenths of a second's work. */
+    MOST_PATHS = 1 << 21,
+    /* The destinations of each member at which a choice is looked for. */
+    PROBES = 16,
+};
+
+typedef struct {
+    const WeftRouting *routing;
+    const WeftFlowDraws *draws;
+    double *carried; /* NULL to look for a choice only */
+    bool had_choice;
+} Follower;
+
+/* Moves the query over the link that the flow takes, and returns its port. */
+static uint32_t step(Follower *follower, WeftRouteQuery *query, const WeftWaypoint *waypoint,
+                     uint32_t salt)
+{
+    const WeftRouting *routing = follower->routing;
+    const WeftFabric *fabric = routing->fabric;
+    const WeftFlowDraws *draws = follower->draws;
+    uint32_t port;
+    if (draws->port) {
+        port = draws->port(draws->context, query->at, query->destination, salt);
+    } else {
+        WeftHop hops[WEFT_MAX_CANDIDATES];
+        WeftRouteQuery asked = waypoint ? weft_aim_at_waypoint(*query, waypoint) : *query;
+        size_t count = routing->candidates(routing, &asked, hops);
+        WeftHop hop = hops[weft_drawn_place(salt, query->at, count)];
+        follower->had_choice |= count > 1;
+        port = fabric->first_port[query->at] + hop.port;
+        query->in_lane = hop.lane;
+    }
+    query->at = weft_neighbour(fabric, port);
+    query->in_port = fabric->ports[port].peer;
+    return port;
+}
+
+static void follow(Follower *follower, WeftRouteQuery query, uint32_t salt, double bits_per_s)
+{
+    const WeftRouting *routing = follower->routing;
+    const WeftWaypoint *waypoint = NULL;
+    if (weft_can_detour(routing, query.at) && query.at != query.destination_switch)
+        waypoint = &routing->waypoints[weft_drawn_waypoint(routing, salt)];
+    for (;;) {
+        if (waypoint && weft_is_at_waypoint(waypoint, query.at))
+            waypoint = NULL;
+        if (!waypoint && query.at == query.destination_switch)
+            return;
+        uint32_t port = step(follower, &query, waypoint, salt);
+        if (follower->carried)
+            follower->carried[port] += bits_per_s;
+    }
+}
+
+static void add_flow(Follower *follower, uint32_t source, uint32_t destination, double bits_per_s)
+{
+    const WeftFabric *fabric = follower->routing->fabric;
+    const WeftFlowDraws *draws = follower->draws;
+    WeftRouteQuery query = { .at = weft_host_switch(fabric, source),
+                             .source = source,
+                             .destination = destination,
+                             .destination_switch = weft_host_switch(fabric, destination),
+                             .in_port = fabric->ports[weft_host_port(fabric, source)].peer };
+    for (uint32_t i = 0; i < draws->count; i++)
+        follow(follower, query, draws->salt(draws, source, destination) + i,
+               bits_per_s / draws->count);
+    if (!follower->carried)
+        return;
+    follower->carried[weft_host_port(fabric, source)] += bits_per_s;
+    follower->carried[fabric->ports[weft_host_port(fabric, destination)].peer] += bits_per_s;
+}
+
+/* A choice that these few flows never meet is too rare to matter. */
+static bool meets_a_choice(const WeftRouting *routing, const WeftDemand *demand)
+{
+    Follower follower = { .routing = routing, .draws = &demand->draws };
+    uint32_t count = demand->member_count;
+    for (uint32_t member = 0; member < count && !follower.had_choice; member++)
+        for (uint32_t probe = 0; probe < PROBES; probe++) {
+            uint32_t other = weft_random_below(weft_random_vary(member, probe), count);
+            add_flow(&follower, demand->members[member], demand->members[other], 0);
+        }
+    return follower.had_choice;
+}
+
+bool weft_flows_have_own_paths(const WeftRouting *routing, const WeftDemand *demand)
+{
+    const WeftFlowDraws *draws = &demand->draws;
+    if (draws->count == 0 || demand->is_multicast || routing->may_lack_routes)
+        return false;
+    if (demand->partner_share >= 1)
+        return true;
+    return (double)demand->member_count * demand->member_count * draws->count <= MOST_PATHS &&
+           (draws->port || routing->waypoint_count > 0 || meets_a_choice(routing, demand));
+}
+
+void weft_load_flow_paths(const WeftRouting *routing, const WeftDemand *demand,
+                          const double *bits_per_s, double *carried)
+{
+    Follower follower = { .routing = routing, .draws = &demand->draws };
+    follower.carried = carried;
+    for (uint32_t member = 0; member < demand->member_count; member++) {
+        uint32_t host = demand->members[member];
+        double rate = bits_per_s[weft_host_port(routing->fabric, host)];
+        if (weft_demand_has_partner(demand, member))
+            add_flow(&follower, host, demand->members[demand->partners[member]],
+                     demand->partner_share * rate);
+        double each = weft_demand_spread_share(demand, member) * rate;
+        for (uint32_t other = 0; each > 0 && other < demand->member_count; other++)
+            if (other != member || demand->include_self)
+                add_flow(&follower, host, demand->members[other], each);
+    }
+}

@@ -1,0 +1,65 @@
+#include "scenario/deadlock_risk.h"
+
+#include "base/findings.h"
+#include "fabric/names.h"
+#include "results/link_results.h"
+
+WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing)
+{
+    const WeftNetworkParameters *network = &testbed->network;
+    g_autofree bool *never_blocks = g_new0(bool, testbed->fabric->switch_count);
+    for (uint32_t at = 0; at < testbed->fabric->switch_count; at++)
+        never_blocks[at] = network->classes[network->class_of[at]].drops_when_full;
+    return weft_check_routes(routing, never_blocks);
+}
+
+static const char *cycle_advice(const WeftRouting *routing)
+{
+    return routing->given && !routing->service_levels
+               ? "; if these tables are from lash or dfsssp, they need routing.service_levels"
+               : "";
+}
+
+void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const GArray *cycle,
+                            const char *when)
+{
+    const WeftFabric *fabric = routing->fabric;
+    json_t *ports = json_array();
+    for (guint i = 0; i < cycle->len; i++) {
+        g_autofree char *name = weft_port_name(fabric, g_array_index(cycle, WeftChannel, i).port);
+        json_array_append_new(ports, json_string(name));
+    }
+    g_autofree char *links = weft_describe_cycle(fabric, cycle);
+    g_autofree char *message = g_strdup_printf(
+        "%sthe routes can deadlock: each of these %u links may wait for the next: %s%s", when,
+        cycle->len, links, cycle_advice(routing));
+    weft_add_finding_at(findings, WEFT_CAN_DEADLOCK, ports, message);
+}
+
+static void assess(json_t *warnings, const WeftTestbed *testbed, const WeftRouting *routing,
+                   const char *when)
+{
+    if (routing->is_deadlock_free || json_array_size(warnings) > 0)
+        return;
+    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routing);
+    if (check.cycle)
+        weft_add_cycle_finding(warnings, routing, check.cycle, when);
+    else if (!check.is_complete)
+        weft_add_finding(warnings, "check-skipped",
+                         "the fabric is too large to follow every route, and %s routing may be "
+                         "able to deadlock",
+                         routing->name);
+}
+
+json_t *weft_deadlock_risk(const WeftTestbed *testbed)
+{
+    json_t *warnings = json_array();
+    assess(warnings, testbed, testbed->routing, "");
+    const WeftStage *stage;
+    for (size_t i = 1; (stage = weft_damage_stage(testbed->damage, i)); i++) {
+        g_autofree char *when =
+            g_strdup_printf("after the fault at %s, ", weft_show_time((double)stage->time_ps).text);
+        assess(warnings, testbed, stage->routing, when);
+    }
+    return warnings;
+}

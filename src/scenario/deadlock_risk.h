@@ -1,0 +1,16 @@
+/* Whether the routes of a testbed can deadlock, known before it is run. */
+#pragma once
+
+#include "routing/analysis/check.h"
+#include "scenario/testbed.h"
+
+/* Follows one of the testbed's routings, through the testbed's kinds of switches. */
+WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing);
+
+/* Appends `can-deadlock`. `when` begins its message. */
+void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const GArray *cycle,
+                            const char *when);
+
+/* A list of at most one warning, on the routes at the start and after each later fault. Routes
+ * that are safe by construction are not followed. */
+json_t *weft_deadlock_risk(const WeftTestbed *testbed);

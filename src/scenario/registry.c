@@ -1,0 +1,57 @@
+#include "scenario/registry.h"
+
+#include "config/scenario.h"
+#include "design/racks.h"
+#include "fabric/faults.h"
+#include "machines/machine.h"
+#include "run/run_length.h"
+#include "scenario/inputs.h"
+#include "transport/transport.h"
+#include "workload/motifs/motifs.h"
+#include "workload/traces/trace.h"
+#include "workload/traffic.h"
+
+static const WeftSetting scenario_settings[] = {
+    { "fabric", WEFT_SETTING_FABRIC, "", .help = "a spec such as torus:4x4, or a fabric file" },
+    { "fabric.names", WEFT_SETTING_PATH, "",
+      .help = "a node-name map, which names the devices of a dump by GUID" },
+    { 0 },
+};
+
+WeftSettings *weft_registry_settings(void)
+{
+    static const WeftSetting *const tables[] = {
+        scenario_settings,       weft_machine_settings, weft_network_settings,
+        weft_transport_settings, weft_routing_settings, weft_traffic_settings,
+        weft_run_settings,       weft_rack_settings,    weft_fault_settings,
+        weft_in_switch_settings, weft_job_settings,     weft_trace_settings,
+        weft_mpi_settings,       weft_motif_settings,
+    };
+    WeftSettings *settings = weft_settings_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        weft_settings_declare(settings, tables[i]);
+    for (size_t i = 0; weft_machine_at(i); i++)
+        if (weft_machine_at(i)->settings)
+            weft_settings_declare(settings, weft_machine_at(i)->settings);
+    return settings;
+}
+
+WeftSettings *weft_registry_settings_with(const WeftRegistry *registry)
+{
+    WeftSettings *settings = weft_registry_settings();
+    if (!registry)
+        return settings;
+    weft_settings_widen(settings, &registry->algorithm);
+    weft_settings_widen(settings, &registry->pattern);
+    if (registry->settings->len > 0)
+        weft_settings_declare(settings, &g_array_index(registry->settings, WeftSetting, 0));
+    return settings;
+}
+
+json_t *weft_document_new(const WeftSettings *settings)
+{
+    g_autoptr(WeftSettings) in_force = weft_settings_copy(settings);
+    weft_machine_choose(in_force);
+    return json_pack("{s:i, s:o, s:o}", "schema", WEFT_RESULT_SCHEMA, "scenario",
+                     weft_settings_to_json(in_force), "inputs", weft_inputs_to_json(in_force));
+}

@@ -1,0 +1,156 @@
+#include "scenario/subject.h"
+
+#include "config/scenario.h"
+#include "fabric/builder.h"
+#include "fabric/metrics.h"
+#include "fabric/open.h"
+#include "machines/machine.h"
+#include "scenario/degraded.h"
+#include "scenario/inputs.h"
+#include "scenario/registry.h"
+
+static bool assign_all(WeftSettings *settings, const char *const *assignments, GError **error)
+{
+    for (; *assignments; assignments++)
+        if (!weft_settings_assign(settings, *assignments, error))
+            return false;
+    return true;
+}
+
+static WeftFabric *read_fabric(const WeftText *text, const WeftSettings *settings, GError **error)
+{
+    const char *path = weft_settings_text(settings, "fabric.names");
+    if (!*path)
+        return weft_fabric_read(text, error);
+    g_autoptr(WeftText) name_map = weft_text_read(path, error);
+    return name_map ? weft_fabric_read_named(text, name_map, error) : NULL;
+}
+
+static WeftFabric *generate_fabric(const char *spec, const WeftSettings *settings, GError **error)
+{
+    WeftFabric *fabric = weft_fabric_generate(spec, error);
+    if (fabric && *weft_settings_text(settings, "fabric.names"))
+        weft_add_warning(fabric, "names-unused", WEFT_NONE,
+                         "fabric.names renames nothing in %s, which has no GUIDs", spec);
+    return fabric;
+}
+
+static WeftFabric *open_named_fabric(const WeftSettings *settings, const WeftText *scenario,
+                                     GError **error)
+{
+    const char *source = weft_settings_text(settings, "fabric");
+    if (!*source) {
+        weft_refuse(error, "%s names no fabric; add a line such as 'fabric: torus:4x4'",
+                    scenario->name);
+        return NULL;
+    }
+    if (weft_is_fabric_spec(source))
+        return generate_fabric(source, settings, error);
+    g_autoptr(WeftText) text = weft_text_read(source, error);
+    if (text && weft_scenario_recognise(text)) {
+        weft_refuse(error, "%s: its fabric, %s, is a scenario too; name a spec or a fabric file",
+                    scenario->name, text->name);
+        return NULL;
+    }
+    return text ? read_fabric(text, settings, error) : NULL;
+}
+
+/* An argument may have replaced the file that a doubt was about. */
+static void warn_of_inputs(WeftFabric *fabric, json_t *doubts, const WeftSettings *stored,
+                           const WeftSettings *settings)
+{
+    const char *key;
+    json_t *doubt;
+    json_object_foreach (doubts, key, doubt) {
+        if (g_str_equal(weft_settings_text(stored, key), weft_settings_text(settings, key)))
+            weft_add_warning(fabric,
+                             g_intern_string(json_string_value(json_object_get(doubt, "code"))),
+                             WEFT_NONE, "%s", json_string_value(json_object_get(doubt, "message")));
+    }
+}
+
+static WeftFabric *open_scenario(WeftSettings *settings, const WeftText *scenario, const char *path,
+                                 const char *const *assignments, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!weft_scenario_read(settings, scenario, folder, error))
+        return NULL;
+    g_autoptr(json_t) doubts = weft_find_inputs(settings, scenario, folder);
+    g_autoptr(WeftSettings) stored = weft_settings_copy(settings);
+    WeftFabric *fabric = assign_all(settings, assignments, error)
+                             ? open_named_fabric(settings, scenario, error)
+                             : NULL;
+    if (fabric)
+        warn_of_inputs(fabric, doubts, stored, settings);
+    return fabric;
+}
+
+/* The settings come first, so that a misspelt key is reported before a large fabric is built. */
+static WeftFabric *open_source(WeftSettings *settings, const char *source,
+                               const char *const *assignments, GError **error)
+{
+    g_autoptr(WeftText) text = NULL;
+    if (!weft_is_fabric_spec(source)) {
+        text = weft_text_read(source, error);
+        if (!text)
+            return NULL;
+        if (weft_scenario_recognise(text))
+            return open_scenario(settings, text, source, assignments, error);
+    }
+    if (!assign_all(settings, assignments, error))
+        return NULL;
+    if (*weft_settings_text(settings, "fabric")) {
+        weft_refuse(error, "fabric=%s can only override a scenario, and %s is a fabric itself",
+                    weft_settings_text(settings, "fabric"), source);
+        return NULL;
+    }
+    if (!weft_settings_set(settings, "fabric", source, error))
+        return NULL;
+    return text ? read_fabric(text, settings, error) : generate_fabric(source, settings, error);
+}
+
+WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
+                               const char *const *assignments, GError **error)
+{
+    WeftSubject *subject = g_new0(WeftSubject, 1);
+    subject->name = g_utf8_make_valid(source, -1);
+    subject->settings = weft_registry_settings_with(registry);
+    subject->fabric = open_source(subject->settings, source, assignments, error);
+    if (!subject->fabric) {
+        weft_subject_free(subject);
+        return NULL;
+    }
+    weft_keep_stated_links(subject->fabric, subject->settings);
+    weft_machine_suggest(subject->fabric, subject->settings);
+    return subject;
+}
+
+void weft_subject_free(WeftSubject *subject)
+{
+    g_clear_pointer(&subject->fabric, weft_fabric_free);
+    weft_settings_free(subject->settings);
+    g_free(subject->name);
+    g_free(subject);
+}
+
+json_t *weft_subject_describe(const WeftSubject *subject, GError **error)
+{
+    g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
+    const WeftMachine *machine = weft_machine_choose(settings);
+    g_autoptr(WeftFabric) whole = NULL;
+    if (machine->expand && !machine->needs_expanding) {
+        whole = machine->expand(subject->fabric, settings, error);
+        if (!whole)
+            return NULL;
+    }
+    g_autoptr(WeftDamage) damage =
+        weft_damage_new(subject->fabric, whole ? whole : subject->fabric, settings, error);
+    g_autoptr(WeftRatedFabric) rated =
+        damage ? weft_rated_fabric_new(damage, settings, error) : NULL;
+    if (!rated)
+        return NULL;
+    json_t *document = weft_document_new(settings);
+    json_object_update_new(document, weft_fabric_metrics(rated));
+    weft_damage_describe(damage, 0, document);
+    return document;
+}

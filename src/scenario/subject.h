@@ -1,0 +1,20 @@
+/* What a FABRIC argument names: a fabric, and the settings to study it under. */
+#pragma once
+
+#include "fabric/fabric.h"
+#include "scenario/registry.h"
+
+typedef struct {
+    char *name; /* the argument as it was given; it labels the results */
+    WeftSettings *settings;
+    WeftFabric *fabric;
+} WeftSubject;
+
+/* `source` is a spec, a fabric file or a scenario. The NULL-terminated "key=value" `assignments`
+ * override the scenario. `registry` may be NULL. */
+WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
+                               const char *const *assignments, GError **error);
+void weft_subject_free(WeftSubject *subject);
+
+/* The document of `weft topo`. */
+json_t *weft_subject_describe(const WeftSubject *subject, GError **error);

@@ -1,0 +1,125 @@
+#include "scenario/unused_settings.h"
+
+#include "base/findings.h"
+#include "workload/traces/trace.h"
+
+#include <string.h>
+
+static void warn_if_changed(json_t *warnings, const WeftSettings *settings, const char *key,
+                            const char *needs)
+{
+    if (weft_settings_is_chosen(settings, key))
+        weft_add_finding(warnings, "unused-setting", "%s has no effect without %s", key, needs);
+}
+
+/* The defaults, and every class's own value. */
+static void warn_if_any_changed(json_t *warnings, const WeftTestbed *testbed, const char *key,
+                                const char *needs)
+{
+    warn_if_changed(warnings, testbed->settings, key, needs);
+    const char *own;
+    for (size_t i = 0; (own = weft_settings_class_key(testbed->settings, i)); i++)
+        if (g_str_equal(weft_settings_find(testbed->settings, own, NULL)->name, key))
+            warn_if_changed(warnings, testbed->settings, own, needs);
+}
+
+static bool meets(const WeftSettings *settings, const char *key, const char *needs)
+{
+    const char *text = weft_settings_text(settings, key), *values = strchr(needs, '=');
+    if (!values)
+        return !g_strv_contains((const char *const[]){ "", "auto", "0", "0ns", NULL }, text);
+    g_auto(GStrv) words = g_strsplit_set(values + 1, ", ", 0);
+    return g_strv_contains((const char *const *)words, text);
+}
+
+/* What the setting needs and no class has, or else what that in turn needs. NULL if it acts. */
+static const char *unmet_need(const WeftTestbed *testbed, const WeftSetting *setting)
+{
+    if (!setting->needs)
+        return NULL;
+    g_autofree char *key = g_strndup(setting->needs, strcspn(setting->needs, "= "));
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (meets(testbed->classes[i].settings, key, setting->needs))
+            return unmet_need(testbed, weft_settings_find(testbed->settings, key, NULL));
+    return setting->needs;
+}
+
+/* NULL for a general setting. */
+static const WeftMachine *machine_of(const WeftSetting *setting)
+{
+    const WeftMachine *machine;
+    for (size_t i = 0; (machine = weft_machine_at(i)); i++)
+        for (const WeftSetting *own = machine->settings; own && own->name; own++)
+            if (own == setting)
+                return machine;
+    return NULL;
+}
+
+static void warn_of_unmet_needs(json_t *warnings, const WeftTestbed *testbed)
+{
+    const WeftSetting *setting;
+    for (size_t i = 0; (setting = weft_settings_declaration(testbed->settings, i)); i++) {
+        const WeftMachine *machine = machine_of(setting);
+        g_autofree char *needs = machine && machine != testbed->machine
+                                     ? g_strconcat("model=", machine->name, NULL)
+                                     : g_strdup(unmet_need(testbed, setting));
+        const char *const *overruled = testbed->machine->overruled_keys;
+        if (!needs && overruled && g_strv_contains(overruled, setting->name))
+            needs = g_strdup("another model");
+        if (needs)
+            warn_if_any_changed(warnings, testbed, setting->name, needs);
+    }
+}
+
+static bool has_collective(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (testbed->classes[i].tasks && testbed->classes[i].tasks->graph->call_count > 0)
+            return true;
+    return false;
+}
+
+static bool has_trace(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (weft_has_trace(testbed->classes[i].settings))
+            return true;
+    return false;
+}
+
+/* Needs that no other setting's value can tell. */
+static void warn_of_absent_parts(json_t *warnings, const WeftTestbed *testbed)
+{
+    const char *groups = "collective.algorithm=in-switch under model=generic or infiniband";
+    const struct {
+        const char *key, *needs;
+        bool is_met;
+    } keys[] = {
+        { "collective.window", groups, testbed->groups != NULL },
+        { "switch.combine_delay", groups, testbed->groups != NULL },
+        { "trace.time_unit", "traffic.file=a trace", has_trace(testbed) },
+        { "trace.compute_scale", "traffic.file=a trace", has_trace(testbed) },
+        { "collective.algorithm", "traffic.pattern=allreduce or another collective",
+          has_collective(testbed) },
+        { "mpi.eager_limit", "traffic.file=FILE, or a motif",
+          weft_testbed_has_application(testbed) },
+        { "node.rate", "a node that has several hosts", testbed->network.nodes != NULL },
+        { "faults.reroute_delay", "a fault in mid-run that no subnet manager deals with",
+          weft_has_later_faults(testbed->damage) && !testbed->network.reroutes_itself },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (!keys[i].is_met)
+            warn_if_any_changed(warnings, testbed, keys[i].key, keys[i].needs);
+}
+
+void weft_warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
+{
+    const WeftSettings *settings = testbed->settings;
+    warn_of_unmet_needs(warnings, testbed);
+    warn_of_absent_parts(warnings, testbed);
+    if (weft_testbed_is_finite(testbed) && (!weft_settings_is_auto(settings, "run.warmup") ||
+                                            !weft_settings_is_auto(settings, "run.duration")))
+        weft_add_finding(warnings, "unused-run-length",
+                         "a finite workload has no warm-up and runs to its end, so run.warmup and "
+                         "run.duration were not used");
+}

@@ -1,0 +1,408 @@
+#include "study/curve.h"
+
+#include "results/link_results.h"
+#include "results/summary.h"
+#include "scenario/footprint.h"
+#include "scenario/testbed.h"
+#include "study/saturation.h"
+
+#include <math.h>
+
+enum {
+    /* Few, because those after the first saturated one are run for nothing. */
+    RISING_LOADS_AT_ONCE = 4,
+    USUAL_PROBES = 6,
+    /* As many as a plot shows. A picture for each of thousands would swamp the result. */
+    CURVES_DRAWN_IF_DEADLOCKED = 8,
+};
+
+static WeftCurve *new_curve(const char *fabric_name, const char *description, WeftLoadPlan plan)
+{
+    WeftCurve *curve = g_new(WeftCurve, 1);
+    *curve = (WeftCurve){
+        .fabric_name = g_strdup(fabric_name),
+        .description = g_strdup(description),
+        .varied = json_object(),
+        .plan = plan,
+        .testbeds = g_ptr_array_new_with_free_func((GDestroyNotify)weft_testbed_free),
+        .verdicts = g_array_new(false, false, sizeof(WeftVerdict)),
+        .points = json_array(),
+        .seed_runs = json_array(),
+    };
+    return curve;
+}
+
+WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, GArray *listed_loads)
+{
+    WeftCurve *curve = new_curve(subject->name, subject->name, plan);
+    curve->subject = subject;
+    curve->settings = weft_settings_copy(subject->settings);
+    curve->listed_loads = listed_loads ? g_array_ref(listed_loads) : NULL;
+    return curve;
+}
+
+void weft_curve_free(WeftCurve *curve)
+{
+    g_ptr_array_unref(curve->testbeds);
+    g_array_unref(curve->verdicts);
+    g_clear_pointer(&curve->listed_loads, g_array_unref);
+    g_clear_pointer(&curve->all_loads, g_array_unref);
+    g_clear_pointer(&curve->settings, weft_settings_free);
+    g_free(curve->fabric_name);
+    g_free(curve->description);
+    json_decref(curve->varied);
+    json_decref(curve->points);
+    json_decref(curve->seed_runs);
+    json_decref(curve->deadlock);
+    json_decref(curve->drawing);
+    g_free(curve);
+}
+
+bool weft_curve_vary(WeftCurve *curve, const char *key, const char *text, GError **error)
+{
+    if (!weft_settings_set(curve->settings, key, text, error))
+        return false;
+    g_autofree char *so_far = curve->description;
+    curve->description =
+        g_strdup_printf("%s%s %s=%s", so_far, json_object_size(curve->varied) ? "" : " with", key,
+                        weft_settings_text(curve->settings, key));
+    json_object_set_new(curve->varied, key, weft_settings_value_to_json(curve->settings, key));
+    return true;
+}
+
+static bool add_next_testbed(WeftCurve *curve, GError **error)
+{
+    WeftTestbed *testbed = weft_testbed_for_seed(curve->subject->fabric, curve->settings,
+                                                 curve->testbeds->len, NULL, error);
+    if (!testbed)
+        return false;
+    g_ptr_array_add(curve->testbeds, testbed);
+    return weft_machine_check_writes_nothing(curve->settings, error);
+}
+
+bool weft_curve_open(WeftCurve *curve, GError **error)
+{
+    curve->seed_count = (unsigned)weft_settings_count(curve->settings, "run.seeds");
+    curve->ceiling = HUGE_VAL;
+    for (unsigned i = 0; i < curve->seed_count; i++) {
+        if (i == curve->testbeds->len && !add_next_testbed(curve, error))
+            return false;
+        curve->ceiling = MIN(curve->ceiling, weft_testbed_load_ceiling(curve->testbeds->pdata[i]));
+    }
+    const WeftTestbed *first = curve->testbeds->pdata[0];
+    curve->run_bytes = weft_testbed_run_bytes(first);
+    curve->held_load = weft_testbed_load(first);
+    curve->full_load = weft_testbed_full_load(first);
+    for (unsigned i = 0; curve->listed_loads && i < curve->listed_loads->len; i++)
+        if (!weft_check_load(g_array_index(curve->listed_loads, double, i), curve->full_load,
+                             error))
+            return false;
+    curve->is_finite = weft_testbed_is_finite(first);
+    if (curve->is_finite && curve->plan != WEFT_LOADS_LISTED)
+        curve->plan = WEFT_LOADS_HELD;
+    if (curve->plan != WEFT_LOADS_HELD && !weft_testbed_follows_load(first))
+        return weft_refuse(error,
+                           "every class has a rate of its own, so traffic.load moves nothing; "
+                           "leave one without, or use --vary classes.NAME.traffic.load");
+    return true;
+}
+
+void weft_curve_close(WeftCurve *curve)
+{
+    g_ptr_array_set_size(curve->testbeds, 0);
+}
+
+static bool has_saturated(const WeftCurve *curve)
+{
+    for (unsigned i = 0; i < curve->verdicts->len; i++)
+        if (g_array_index(curve->verdicts, WeftVerdict, i).saturated)
+            return true;
+    return false;
+}
+
+static bool has_topped_out(const WeftCurve *curve)
+{
+    return curve->plan == WEFT_LOADS_RISING && (curve->deadlock || has_saturated(curve));
+}
+
+static void choose_rising_loads(WeftCurve *curve, unsigned next)
+{
+    unsigned end = MIN(next + RISING_LOADS_AT_ONCE,
+                       (unsigned)curve->full_load * weft_round_load_count(curve->ceiling));
+    for (double load = 0; next < end && load <= curve->ceiling; next++) {
+        load = weft_round_load(curve->ceiling, next);
+        curve->loads[curve->load_count++] = load;
+    }
+}
+
+/* The search for saturation falls to the shard that holds the lowest saturated load. To learn
+ * whether it does, a shard also runs the load just under its own lowest, if that is another's. */
+static void choose_neighbour(WeftCurve *curve)
+{
+    double lowest_saturated = HUGE_VAL, under = -HUGE_VAL;
+    for (unsigned i = 0; i < curve->verdicts->len; i++)
+        if (g_array_index(curve->verdicts, WeftVerdict, i).saturated)
+            lowest_saturated =
+                MIN(lowest_saturated, g_array_index(curve->verdicts, WeftVerdict, i).load);
+    for (unsigned i = 0; i < curve->all_loads->len; i++)
+        if (g_array_index(curve->all_loads, double, i) < lowest_saturated)
+            under = MAX(under, g_array_index(curve->all_loads, double, i));
+    if (isfinite(lowest_saturated) && isfinite(under))
+        curve->loads[curve->load_count++] = under;
+}
+
+static bool has_saturated_neighbour(const WeftCurve *curve)
+{
+    unsigned own = curve->listed_loads->len;
+    return json_array_size(curve->points) > own &&
+           g_array_index(curve->verdicts, WeftVerdict, own).saturated;
+}
+
+static void choose_points(WeftCurve *curve)
+{
+    unsigned next = (unsigned)json_array_size(curve->points);
+    if (curve->plan == WEFT_LOADS_LISTED) {
+        if (curve->all_loads && next == curve->listed_loads->len && !curve->is_searching)
+            choose_neighbour(curve);
+        while (next < curve->listed_loads->len && curve->load_count < WEFT_MOST_LOADS_AT_ONCE)
+            curve->loads[curve->load_count++] = g_array_index(curve->listed_loads, double, next++);
+    } else if (curve->plan == WEFT_LOADS_RISING) {
+        if (!has_topped_out(curve))
+            choose_rising_loads(curve, next);
+    } else if (next == 0) {
+        curve->loads[curve->load_count++] = curve->held_load;
+    }
+}
+
+static bool seeks_saturation(const WeftCurve *curve)
+{
+    return curve->plan != WEFT_LOADS_HELD && !curve->is_finite && !curve->deadlock;
+}
+
+void weft_curve_choose_loads(WeftCurve *curve)
+{
+    curve->load_count = 0;
+    choose_points(curve);
+    if (curve->load_count > 0)
+        return;
+    curve->is_searching = true;
+    if (seeks_saturation(curve) && (curve->plan != WEFT_LOADS_LISTED ||
+                                    (has_saturated(curve) && !has_saturated_neighbour(curve)))) {
+        curve->loads[0] = weft_next_probe(curve->verdicts, curve->ceiling);
+        curve->load_count = curve->loads[0] > 0;
+    }
+}
+
+char *weft_curve_point_key(const WeftCurve *curve, double load)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup_printf("%u %s %s", curve->number, curve->is_searching ? "probe" : "point",
+                           g_ascii_dtostr(digits, sizeof digits, load));
+}
+
+/* The lowest load that deadlocks is best, then the highest that is carried, then the lowest. */
+static double drawing_merit(json_t *run, double load)
+{
+    if (weft_document_deadlock(run))
+        return 1e6 - load;
+    return json_is_true(json_object_get(run, "saturated")) ? -load : load;
+}
+
+static bool deserves_drawing(const WeftCurve *curve, json_t *run, double load)
+{
+    bool is_wanted = weft_document_deadlock(run)
+                         ? curve->starts_subject || curve->number < CURVES_DRAWN_IF_DEADLOCKED
+                         : curve->starts_subject && !curve->is_searching;
+    return is_wanted && (!curve->drawing || drawing_merit(run, load) > curve->drawing_merit);
+}
+
+json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes)
+{
+    g_autoptr(json_t) pooled = weft_outcomes_to_json(outcomes, curve->seed_count);
+    json_t *drawing = NULL;
+    if (deserves_drawing(curve, pooled, outcomes[0]->load)) {
+        drawing = weft_draw_outcomes(outcomes, curve->seed_count);
+        json_object_set(drawing, "offered_load", json_object_get(pooled, "offered_load"));
+    }
+    if (curve->is_searching)
+        return json_pack("{so* s{sO sO?}}", "drawing", drawing, "run", "saturated",
+                         weft_json_at(pooled, "saturated"), "deadlock",
+                         weft_document_deadlock(pooled));
+    json_t *seeds = json_array();
+    for (unsigned seed = 0; seed < curve->seed_count && curve->seed_count > 1; seed++)
+        json_array_append_new(seeds, weft_outcomes_to_json(outcomes + seed, 1));
+    return json_pack("{sO so so*}", "run", pooled, "seeds", seeds, "drawing", drawing);
+}
+
+static void record_load(WeftCurve *curve, double load, json_t *point)
+{
+    json_t *pooled = json_object_get(point, "run"), *seeds = json_object_get(point, "seeds");
+    /* Buffers or losses may hide an overload, but nothing past the bound is carried. */
+    WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) ||
+                                      weft_is_past(load, curve->ceiling) };
+    g_array_append_val(curve->verdicts, verdict);
+    if (json_object_get(point, "drawing") && deserves_drawing(curve, pooled, load)) {
+        json_decref(curve->drawing);
+        curve->drawing = json_incref(json_object_get(point, "drawing"));
+        curve->drawing_merit = drawing_merit(pooled, load);
+    }
+    if (!curve->deadlock && weft_document_deadlock(pooled)) {
+        curve->deadlock = json_copy(weft_document_deadlock(pooled));
+        json_object_set_new(curve->deadlock, "load", json_real(load));
+    }
+    if (curve->is_searching)
+        return;
+    json_array_append(curve->points, pooled);
+    if (json_array_size(seeds) > 0)
+        json_array_extend(curve->seed_runs, seeds);
+    else
+        json_array_append(curve->seed_runs, pooled);
+}
+
+bool weft_curve_record(WeftCurve *curve, json_t *points)
+{
+    for (size_t i = 0; i < curve->load_count && (curve->is_searching || !has_topped_out(curve));
+         i++) {
+        g_autofree char *key = weft_curve_point_key(curve, curve->loads[i]);
+        json_t *point = json_object_get(points, key);
+        if (!json_is_object(json_object_get(point, "run")))
+            return false;
+        record_load(curve, curve->loads[i], point);
+    }
+    return true;
+}
+
+bool weft_curve_take_share(WeftCurve *curve, WeftShare share, unsigned *dealt)
+{
+    if (curve->plan != WEFT_LOADS_LISTED)
+        return (*dealt)++ % share.count == share.number - 1;
+    curve->all_loads = curve->listed_loads;
+    curve->listed_loads = g_array_new(false, false, sizeof(double));
+    for (unsigned i = 0; i < curve->all_loads->len; i++)
+        if ((*dealt)++ % share.count == share.number - 1)
+            g_array_append_val(curve->listed_loads, g_array_index(curve->all_loads, double, i));
+    return curve->listed_loads->len > 0;
+}
+
+json_t *weft_curve_outline(const WeftCurve *curve)
+{
+    json_t *loads = json_array();
+    for (unsigned i = 0; i < curve->listed_loads->len; i++)
+        json_array_append_new(loads, json_real(g_array_index(curve->listed_loads, double, i)));
+    g_autofree char *description = g_utf8_make_valid(curve->description, -1);
+    return json_pack("{ss ss sb sO si so sf sf sf sb}", "fabric", curve->fabric_name, "description",
+                     description, "starts_fabric", curve->starts_subject, "settings", curve->varied,
+                     "plan", (int)curve->plan, "loads", loads, "load", curve->held_load, "ceiling",
+                     curve->ceiling, "full_load", curve->full_load, "finite", curve->is_finite);
+}
+
+WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
+{
+    const double lowest_ceiling = 1e-8; /* under it, round loads are too many to count */
+    const char *fabric_name, *description;
+    int starts_subject, plan, is_finite;
+    json_t *varied, *loads;
+    double held_load, ceiling, full_load = 1;
+    if (json_unpack(outline, "{ss ss sb so si so sF sF s?F sb}", "fabric", &fabric_name,
+                    "description", &description, "starts_fabric", &starts_subject, "settings",
+                    &varied, "plan", &plan, "loads", &loads, "load", &held_load, "ceiling",
+                    &ceiling, "full_load", &full_load, "finite", &is_finite) != 0 ||
+        plan < WEFT_LOADS_HELD || plan > WEFT_LOADS_RISING ||
+        (plan == WEFT_LOADS_RISING && (ceiling < lowest_ceiling || ceiling > full_load)) ||
+        full_load < 1 || full_load > WEFT_MOST_LOAD)
+        return NULL;
+    WeftCurve *curve = new_curve(fabric_name, description, (WeftLoadPlan)plan);
+    json_object_update(curve->varied, varied);
+    curve->listed_loads = g_array_new(false, false, sizeof(double));
+    for (size_t i = 0; i < json_array_size(loads); i++) {
+        double load = json_number_value(json_array_get(loads, i));
+        g_array_append_val(curve->listed_loads, load);
+    }
+    curve->number = number;
+    curve->starts_subject = starts_subject;
+    curve->held_load = held_load;
+    curve->ceiling = ceiling;
+    curve->full_load = full_load;
+    curve->is_finite = is_finite;
+    return curve;
+}
+
+double weft_curve_runs_left(const WeftCurve *curve)
+{
+    if (curve->is_searching && curve->load_count == 0)
+        return 0;
+    double points = 1;
+    if (curve->is_searching)
+        points = (double)json_array_size(curve->points);
+    else if (curve->plan == WEFT_LOADS_LISTED)
+        points = curve->listed_loads->len;
+    else if (curve->plan == WEFT_LOADS_RISING)
+        points = curve->ceiling * weft_round_load_count(curve->ceiling);
+    double left = points + (seeks_saturation(curve) ? USUAL_PROBES : 0) - curve->verdicts->len;
+    return MAX(left, curve->load_count) * curve->seed_count;
+}
+
+/* Of a curve whose runs were all too short, only the bound would be left. */
+static bool has_a_verdict(const WeftCurve *curve)
+{
+    for (size_t i = 0; i < json_array_size(curve->points); i++)
+        if (!weft_is_inconclusive(json_array_get(curve->points, i)))
+            return true;
+    return false;
+}
+
+/* Packets that are dropped and resent are not lost. */
+static double lost_share(json_t *run)
+{
+    bool recovers = json_number_value(weft_json_at(run, "packets.retransmitted")) > 0 &&
+                    json_number_value(weft_json_at(run, "packets.abandoned")) == 0;
+    return recovers ? 0 : json_number_value(json_object_get(run, "loss_ratio"));
+}
+
+static json_t *loss_to_json(const WeftCurve *curve)
+{
+    double most_share = 0, lowest_load = HUGE_VAL;
+    for (size_t i = 0; i < json_array_size(curve->points); i++) {
+        json_t *run = json_array_get(curve->points, i);
+        if (lost_share(run) > 0)
+            lowest_load = MIN(lowest_load, json_number_value(json_object_get(run, "offered_load")));
+        most_share = MAX(most_share, lost_share(run));
+    }
+    return most_share > 0 ? json_pack("{sf sf}", "ratio", most_share, "from_load", lowest_load)
+                          : json_null();
+}
+
+static json_t *saturation_to_json(const WeftCurve *curve)
+{
+    double load = seeks_saturation(curve) && has_a_verdict(curve)
+                      ? weft_saturation_load(curve->verdicts, curve->ceiling)
+                      : 0;
+    return load > 0 ? json_real(load) : json_null();
+}
+
+json_t *weft_curve_to_json(const WeftCurve *curve)
+{
+    json_t *bound = weft_json_at(json_array_get(curve->points, 0), "bound.load");
+    return json_pack("{ss sO so sO sf so sO? sI sO?}", "fabric", curve->fabric_name, "settings",
+                     curve->varied, "saturation_load", saturation_to_json(curve), "bound_load",
+                     bound, "full_load", curve->full_load, "loss", loss_to_json(curve), "deadlock",
+                     curve->deadlock, "points", (json_int_t)json_array_size(curve->points),
+                     "drawing", curve->drawing);
+}
+
+json_t *weft_curve_summary(const WeftCurve *curve)
+{
+    json_t *rows = json_array();
+    g_autoptr(json_t) saturation = saturation_to_json(curve);
+    for (size_t i = 0; i < json_array_size(curve->points); i++) {
+        json_t *row = json_pack("{ss}", "fabric", curve->fabric_name);
+        json_object_update(row, curve->varied);
+        if (curve->plan == WEFT_LOADS_LISTED)
+            json_object_set_new(row, "traffic.load",
+                                json_real(g_array_index(curve->listed_loads, double, i)));
+        json_object_update_new(row, weft_run_summary(json_array_get(curve->points, i)));
+        json_object_set(row, "saturation_load", saturation);
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}

@@ -1,0 +1,15 @@
+/* Runs many curves side by side. The common part of sweeps and comparisons. */
+#pragma once
+
+#include "study/curve.h"
+
+/* Checks every WeftCurve, then simulates them all. The document has `schema`, `scenario` (of the
+ * first subject), `curves`, `summary`, `warnings`, and an empty `runs` for the caller to fill. */
+json_t *weft_study(GPtrArray *curves, const WeftRunOptions *options, GError **error);
+
+/* Its three steps. Checking also numbers the curves. */
+bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError **error);
+/* Returns each point under its key. With a title, the options' notebook is opened under it. */
+json_t *weft_study_run(GPtrArray *curves, const char *title, const WeftRunOptions *options,
+                       GError **error);
+void weft_study_describe(const GPtrArray *curves, json_t *document);
