@@ -2,27 +2,8 @@
 
 #include "base/findings.h"
 #include "base/json_values.h"
-#include "results/stuck.h"
 
 #include <inttypes.h>
-
-void weft_note_executions(WeftOutcome *outcome, const WeftSimulation *simulation)
-{
-    const WeftTestbed *testbed = simulation->testbed;
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftTrafficClass *class = &testbed->classes[i];
-        if (!class->tasks)
-            continue;
-        if (class->tasks->is_application)
-            outcome->applications[i] = weft_execution_totals(simulation->executions[i]);
-        if (outcome->deadlock || class->traffic.message_count == 0)
-            continue;
-        g_autoptr(WeftLeftovers) left =
-            weft_leftovers_new(simulation->executions[i], WEFT_MOST_LISTED_RANKS);
-        outcome->stuck[i] = weft_stuck_to_json(testbed->fabric, class, left);
-        outcome->unreceived[i] = weft_unreceived_to_json(class, left);
-    }
-}
 
 static json_t *flow_times_to_json(const WeftTally *tally)
 {

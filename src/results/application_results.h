@@ -8,7 +8,4 @@
 void weft_add_application(json_t *document, WeftOutcome *const *outcomes, size_t count,
                           uint32_t traffic_class);
 
-/* Notes in the outcome what each task graph did, and what it left undone. */
-void weft_note_executions(WeftOutcome *outcome, const WeftSimulation *simulation);
-
 void weft_warn_of_applications(const WeftOutcome *outcome, json_t *warnings);

@@ -2,12 +2,12 @@
 
 #include "fabric/names.h"
 #include "results/drawing.h"
+#include "scenario/deadlock_risk.h"
 
 #include <math.h>
 
 enum {
     BOTTLENECK_COUNT = 5,
-    CHANNELS_IN_A_MESSAGE = 64,
 };
 
 typedef struct {
@@ -215,19 +215,6 @@ json_t *weft_cycle_to_json(const WeftFabric *fabric, const GArray *cycle)
                       "lane", (int)channel.lane));
     }
     return channels;
-}
-
-char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(cycle->len, CHANNELS_IN_A_MESSAGE); i++) {
-        WeftChannel channel = g_array_index(cycle, WeftChannel, i);
-        g_autofree char *from = weft_port_name(fabric, channel.port);
-        g_string_append_printf(text, "%s%s lane %u", i ? " -> " : "", from, channel.lane);
-    }
-    if (cycle->len > CHANNELS_IN_A_MESSAGE)
-        g_string_append(text, " -> ...");
-    return g_string_free(text, false);
 }
 
 json_t *weft_deadlock_to_json(const WeftFabric *fabric, const WeftOutcome *outcome)

@@ -12,9 +12,8 @@ json_t *weft_draw_outcomes(WeftOutcome *const *outcomes, size_t count);
 /* The first columns of a row of `links`. */
 json_t *weft_link_ends_to_json(const WeftFabric *fabric, uint32_t port);
 
-/* A cycle of WeftChannel as a list, and in words that the caller frees. */
+/* A cycle of WeftChannel as a list. */
 json_t *weft_cycle_to_json(const WeftFabric *fabric, const GArray *cycle);
-char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle);
 
 /* The value of `deadlock`, for an outcome that has one. `fabric` is the intact one, since each seed
  * may have drawn other faults. */

@@ -1,6 +1,7 @@
 #include "results/losses.h"
 
 #include "base/findings.h"
+#include "results/summary.h"
 
 #include <inttypes.h>
 

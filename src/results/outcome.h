@@ -1,7 +1,11 @@
-/* The inside of an outcome, for the files that write it up. */
+/* What one run measured. */
 #pragma once
 
-#include "run/window.h"
+#include "backend/waits.h"
+#include "results/window.h"
+#include "scenario/testbed.h"
+#include "stats/timeline.h"
+#include "workload/tasks/execution.h"
 
 /* What a seed's testbed says of one class of traffic, or of all. */
 typedef struct {
@@ -11,10 +15,11 @@ typedef struct {
 
 typedef struct {
     double time_ps, alone_ps; /* from its start; NAN if not known */
-    json_t *description;      /* NULL if the class is not a job */
+    WeftJobWaits waits;
 } WeftJobOutcome;
 
-struct WeftOutcome {
+/* A deadlock is an outcome too. */
+typedef struct WeftOutcome {
     const WeftTestbed *testbed; /* that of a seed after the first may be gone */
     double *bits_per_s;     /* its links' rates, or 0 for failed ones, if the seed drew faults */
     WeftSettings *settings; /* as its own testbed resolved them */
@@ -42,4 +47,11 @@ struct WeftOutcome {
     uint32_t threads;
     double setup_s, wall_s;
     int64_t peak_rss_bytes; /* of the largest rank, so far */
-};
+} WeftOutcome;
+
+void weft_outcome_free(WeftOutcome *outcome);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftOutcome, weft_outcome_free)
+
+/* The result document of one outcome, or of several seeds of one scenario pooled. The first
+ * outcome's testbed must still exist. Only the first rank may call it. */
+json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count);

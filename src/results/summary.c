@@ -1,7 +1,5 @@
 #include "results/summary.h"
 
-#include "run/run.h"
-
 #include <string.h>
 
 typedef struct {

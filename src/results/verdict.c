@@ -1,9 +1,8 @@
 #include "results/verdict.h"
 
 #include "base/findings.h"
-#include "run/run_length.h"
+#include "scenario/budget.h"
 #include "scenario/estimates.h"
-#include "study/saturation.h"
 
 #include <math.h>
 
@@ -62,17 +61,16 @@ static bool drifts(const WeftTestbed *testbed, const WeftWindow *window, WeftEst
                window->start_ps + window->length_ps;
 }
 
-static WeftDoubt find_doubt(const WeftSimulation *simulation, const WeftWindow *window,
+static WeftDoubt find_doubt(const WeftTestbed *testbed, double load, const WeftWindow *window,
                             uint32_t traffic_class)
 {
-    const WeftTestbed *testbed = simulation->testbed;
     const WeftTrafficClass *class = &testbed->classes[traffic_class];
     const WeftTrafficWindow *own = &window->classes[traffic_class];
     /* Flows that never end have no latency to settle. */
     if (class->traffic.graph)
         return WEFT_DOUBT_NONE;
-    bool is_overloaded = class->bound.is_known &&
-                         weft_is_past(weft_class_load(class, simulation->load), class->bound.load);
+    bool is_overloaded =
+        class->bound.is_known && weft_is_past(weft_class_load(class, load), class->bound.load);
     if (own->backlog_grows)
         return !is_overloaded && may_be_filling(window, own, weft_class_sending_ps(class))
                    ? WEFT_DOUBT_FILLING
@@ -85,12 +83,12 @@ static WeftDoubt find_doubt(const WeftSimulation *simulation, const WeftWindow *
     return drifts(testbed, window, own->latency_ps) ? WEFT_DOUBT_DRIFTING : WEFT_DOUBT_NONE;
 }
 
-void weft_doubt_window(const WeftSimulation *simulation, WeftWindow *window)
+void weft_doubt_window(const WeftTestbed *testbed, double load, WeftWindow *window)
 {
     window->all.backlog_grows = false;
-    for (uint32_t i = 0; i < simulation->testbed->class_count; i++) {
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
         WeftTrafficWindow *own = &window->classes[i];
-        own->doubt = find_doubt(simulation, window, i);
+        own->doubt = find_doubt(testbed, load, window, i);
         own->backlog_grows &= !own->doubt;
         window->all.backlog_grows |= own->backlog_grows;
         window->all.doubt = MAX(window->all.doubt, own->doubt);

@@ -5,9 +5,15 @@
 
 #define WEFT_MEASURED_TOO_EARLY "measured-too-early"
 
+/* By more than rounding. */
+static inline bool weft_is_past(double load, double ceiling)
+{
+    return load > ceiling * (1 + 1e-9);
+}
+
 /* Sets each class's doubt, and withdraws a growth of its backlog that filling can explain. It looks
  * only at the window, so a run with that warm-up and duration is judged alike. */
-void weft_doubt_window(const WeftSimulation *simulation, WeftWindow *window);
+void weft_doubt_window(const WeftTestbed *testbed, double load, WeftWindow *window);
 
 /* The `verdict` of one class, or of all. */
 json_t *weft_verdict_to_json(const WeftPooled *pooled);

@@ -1,16 +1,15 @@
-#include "results/application_results.h"
-#include "results/job_results.h"
 #include "results/link_results.h"
 #include "results/outcome.h"
+#include "results/stuck.h"
 #include "run/pauses.h"
 #include "run/power_on.h"
 #include "run/run_length.h"
 #include "run/slowdown.h"
+#include "run/waits.h"
 #include "run/watch.h"
-#include "scenario/deadlock_risk.h"
 #include "scenario/footprint.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* With a set warm-up, the length is found on a simulation of its own. */
@@ -79,6 +78,24 @@ static double *copy_live_rates(const WeftTestbed *testbed)
     return bits_per_s;
 }
 
+static void note_executions(WeftOutcome *outcome, const WeftSimulation *simulation)
+{
+    const WeftTestbed *testbed = simulation->testbed;
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftTrafficClass *class = &testbed->classes[i];
+        if (!class->tasks)
+            continue;
+        if (class->tasks->is_application)
+            outcome->applications[i] = weft_execution_totals(simulation->executions[i]);
+        if (outcome->deadlock || class->traffic.message_count == 0)
+            continue;
+        g_autoptr(WeftLeftovers) left =
+            weft_leftovers_new(simulation->executions[i], WEFT_MOST_LISTED_RANKS);
+        outcome->stuck[i] = weft_stuck_to_json(testbed->fabric, class, left);
+        outcome->unreceived[i] = weft_unreceived_to_json(class, left);
+    }
+}
+
 static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options, GError **error)
 {
@@ -121,8 +138,11 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
                                                  weft_has_drawn_fault(testbed->damage->degraded)))
         outcome->bits_per_s = copy_live_rates(testbed);
     note_offers(outcome);
-    weft_note_executions(outcome, simulation);
-    weft_note_jobs(outcome, simulation);
+    note_executions(outcome, simulation);
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (weft_class_is_job(&testbed->classes[i]))
+            outcome->jobs[i] = (WeftJobOutcome){ weft_job_time_ps(simulation, outcome->window, i),
+                                                 NAN, weft_job_waits(simulation, i) };
     return outcome;
 }
 
@@ -138,25 +158,6 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
     return g_steal_pointer(&outcome);
 }
 
-void weft_outcome_free(WeftOutcome *outcome)
-{
-    if (!outcome)
-        return;
-    weft_window_free(outcome->window);
-    g_clear_pointer(&outcome->deadlock, g_array_unref);
-    g_free(outcome->bits_per_s);
-    weft_settings_free(outcome->settings);
-    json_decref(outcome->machine);
-    json_decref(outcome->groups);
-    for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {
-        json_decref(outcome->stuck[i]);
-        json_decref(outcome->jobs[i].description);
-        json_decref(outcome->unreceived[i]);
-        g_free(outcome->applications[i]);
-    }
-    g_free(outcome);
-}
-
 void weft_report_series(void *context, double share_done)
 {
     const WeftSeries *series = context;
@@ -170,31 +171,6 @@ void weft_report_as_step(void *context, double share_done)
     const WeftSideRun *run = context;
 #pragma omp critical(weft_steps)
     weft_report_step(run->steps, run->name, share_done, 1);
-}
-
-WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
-                                   uint64_t offset, const WeftWorld *world, GError **error)
-{
-    g_autoptr(WeftSettings) own = weft_settings_copy(settings);
-    g_autofree char *seed =
-        g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
-    WeftTestbed *testbed = weft_settings_set(own, "run.seed", seed, error)
-                               ? weft_testbed_new_split(fabric, own, weft_world_size(world), error)
-                               : NULL;
-    if (testbed && offset == 0) {
-        gint64 start_us = g_get_monotonic_time();
-        testbed->deadlock_risk = weft_deadlock_risk(testbed);
-        testbed->setup_s += weft_seconds_since(start_us);
-    }
-    return testbed;
-}
-
-const char *weft_testbed_forewarning(const WeftTestbed *testbed)
-{
-    json_t *warning = json_array_get(testbed->deadlock_risk, 0);
-    return g_strcmp0(json_string_value(json_object_get(warning, "code")), WEFT_CAN_DEADLOCK) == 0
-               ? json_string_value(json_object_get(warning, "message"))
-               : NULL;
 }
 
 json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,

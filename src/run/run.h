@@ -1,9 +1,7 @@
 /* One simulation, from settings to its result. */
 #pragma once
 
-#include "config/settings.h"
-#include "engine/world.h"
-#include "fabric/fabric.h"
+#include "results/outcome.h"
 
 /* Told the share of the work that is done, 0 to 1, by one thread at a time. */
 typedef struct {
@@ -19,7 +17,6 @@ typedef struct {
 
 void weft_report_series(void *context, double share_done);
 
-#define WEFT_MESSAGES_LOST "messages-lost"
 /* A simulation beside the one that is reported: the context of weft_report_as_step. */
 typedef struct {
     WeftSteps steps;
@@ -27,8 +24,6 @@ typedef struct {
 } WeftSideRun;
 
 void weft_report_as_step(void *context, double share_done);
-
-#define WEFT_CAN_DEADLOCK "can-deadlock"
 
 enum {
     WEFT_MOST_SHARDS = 100000,
@@ -54,45 +49,8 @@ typedef struct {
     WeftShare share;               /* of a sweep */
 } WeftRunOptions;
 
-/* All that does not depend on the load: routes, link rates, who sends to whom under one seed. It is
- * never changed, so threads may run several loads on it at once. */
-typedef struct WeftTestbed WeftTestbed;
-
-/* Makes every check of the input. Copies the settings; the fabric must outlive the testbed. */
-WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
-                              GError **error);
-/* The same for the seed that lies `offset` after run.seed. The first seed's routes are also
- * checked for deadlock. Memory is checked for one rank's part of a run. */
-WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
-                                   uint64_t offset, const WeftWorld *world, GError **error);
-void weft_testbed_free(WeftTestbed *testbed);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTestbed, weft_testbed_free)
-
-/* The message of its WEFT_CAN_DEADLOCK warning, or NULL. */
-const char *weft_testbed_forewarning(const WeftTestbed *testbed);
-
-/* traffic.load, or what "auto" means for this traffic. */
-double weft_testbed_load(const WeftTestbed *testbed);
-/* False if every class of traffic has a rate of its own, so that the load means nothing. */
-bool weft_testbed_follows_load(const WeftTestbed *testbed);
-/* The most that a host can offer: 1, unless it drives several links. */
-double weft_testbed_full_load(const WeftTestbed *testbed);
-/* The analytic bound on the load, or the full load if that is lower or the bound is not known. */
-double weft_testbed_load_ceiling(const WeftTestbed *testbed);
-/* Whether the workload runs to an end, so that it has a completion time and cannot saturate. */
-bool weft_testbed_is_finite(const WeftTestbed *testbed);
-
-/* What one run measured. A deadlock is an outcome too. */
-typedef struct WeftOutcome WeftOutcome;
-
 WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
                               const WeftRunOptions *options, GError **error);
-void weft_outcome_free(WeftOutcome *outcome);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftOutcome, weft_outcome_free)
-
-/* The result document of one outcome, or of several seeds of one scenario pooled. The first
- * outcome's testbed must still exist. Only the first rank may call it. */
-json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count);
 
 /* Runs run.seeds seeds from run.seed on, and pools them. Ranks other than the first get an empty
  * object. */

@@ -3,14 +3,6 @@
 
 #include "run/window.h"
 
-extern const WeftSetting weft_run_settings[];
-
-/* The simulated time of an endless workload, if it spends its whole budget. */
-double weft_planned_run_ps(const WeftTestbed *testbed, double load);
-
-/* A run.budget worth trying, if a run of that length was too short. */
-double weft_useful_budget(const WeftTestbed *testbed, double load, double run_ps);
-
 /* Runs a new simulation in ever longer windows until it is steady, plainly saturated, or out of
  * budget, or a fault is near. That is its warm-up. Returns how long a measurement must then last to
  * reach run.precision. The measurement is made afresh: stopping as soon as an interval looks narrow

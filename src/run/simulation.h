@@ -2,6 +2,7 @@
 #pragma once
 
 #include "network/inspection/waits.h"
+#include "run/run.h"
 #include "scenario/testbed.h"
 #include "stats/timeline.h"
 #include "workload/generator.h"

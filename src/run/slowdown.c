@@ -1,6 +1,5 @@
 #include "run/slowdown.h"
 
-#include "results/job_results.h"
 #include "run/watch.h"
 #include "scenario/footprint.h"
 

@@ -81,7 +81,7 @@ WeftWindow *weft_simulation_watch(WeftSimulation *simulation, WeftTime length_ps
     weft_window_end(simulation, window);
     if (may_go_on(simulation)) {
         weft_samples_judge(testbed, samples, count, window);
-        weft_doubt_window(simulation, window);
+        weft_doubt_window(testbed, simulation->load, window);
     }
     return window;
 }
@@ -141,4 +141,16 @@ WeftWindow *weft_simulation_finish(WeftSimulation *simulation)
         window->length_ps =
             MAX(weft_traffic_end_ps(&window->all.transport), window->background_stopped_ps);
     return window;
+}
+
+double weft_job_time_ps(const WeftSimulation *simulation, const WeftWindow *window, uint32_t job)
+{
+    const WeftTransportCounts *counts = &window->classes[job].transport;
+    const WeftExecution *execution = simulation->executions[job];
+    if (weft_simulation_has_stopped(simulation) ||
+        (execution && !weft_execution_has_finished(execution)) ||
+        counts->messages < counts->begun_messages)
+        return NAN;
+    WeftTime start_ps = simulation->testbed->classes[job].traffic.start_ps;
+    return (double)MAX(weft_traffic_end_ps(counts) - start_ps, 0);
 }

@@ -15,3 +15,6 @@ void weft_simulation_pass(WeftSimulation *simulation, WeftTime length_ps);
 
 /* Runs to the end of the last job. */
 WeftWindow *weft_simulation_finish(WeftSimulation *simulation);
+
+/* From the job's start. NAN if it did not finish. */
+double weft_job_time_ps(const WeftSimulation *simulation, const WeftWindow *window, uint32_t job);

@@ -8,16 +8,6 @@ enum {
     PORTS_AT_ONCE = 1 << 12,
 };
 
-WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts)
-{
-    /* What follows the last message is then only signals. */
-    if (counts->messages == counts->begun_messages)
-        return counts->last_delivery_ps;
-    /* Pieces of messages that will never be whole still take their time on the links. */
-    WeftTime end_ps = MAX(counts->last_delivery_ps, counts->last_payload_ps);
-    return MAX(end_ps, counts->last_loss_ps);
-}
-
 static bool holds_port(const WeftSimulation *simulation, uint32_t port)
 {
     return !simulation->world ||
@@ -99,10 +89,4 @@ void weft_window_gather_links(WeftWindow *window, const WeftWorld *world, uint32
     }
     if (world->rank > 0)
         g_clear_pointer(&window->links, g_aligned_free);
-}
-
-void weft_window_free(WeftWindow *window)
-{
-    g_aligned_free(window->links);
-    g_free(window);
 }

@@ -2,7 +2,23 @@
 
 #include "base/findings.h"
 #include "fabric/names.h"
-#include "results/link_results.h"
+
+enum {
+    CHANNELS_IN_A_MESSAGE = 64,
+};
+
+char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(cycle->len, CHANNELS_IN_A_MESSAGE); i++) {
+        WeftChannel channel = g_array_index(cycle, WeftChannel, i);
+        g_autofree char *from = weft_port_name(fabric, channel.port);
+        g_string_append_printf(text, "%s%s lane %u", i ? " -> " : "", from, channel.lane);
+    }
+    if (cycle->len > CHANNELS_IN_A_MESSAGE)
+        g_string_append(text, " -> ...");
+    return g_string_free(text, false);
+}
 
 WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing)
 {

@@ -7,6 +7,9 @@
 /* Follows one of the testbed's routings, through the testbed's kinds of switches. */
 WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing);
 
+/* A cycle of WeftChannel, in words that the caller frees. */
+char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle);
+
 /* Appends `can-deadlock`. `when` begins its message. */
 void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const GArray *cycle,
                             const char *when);

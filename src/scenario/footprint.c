@@ -1,8 +1,7 @@
 #include "scenario/footprint.h"
 
 #include "network/inspection/waits.h"
-#include "run/run_length.h"
-#include "scenario/testbed.h"
+#include "scenario/budget.h"
 
 #include <math.h>
 #include <omp.h>

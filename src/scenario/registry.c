@@ -4,7 +4,7 @@
 #include "design/racks.h"
 #include "fabric/faults.h"
 #include "machines/machine.h"
-#include "run/run_length.h"
+#include "scenario/budget.h"
 #include "scenario/inputs.h"
 #include "transport/transport.h"
 #include "workload/motifs/motifs.h"

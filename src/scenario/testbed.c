@@ -4,9 +4,11 @@
 #include "network/links/link_retry.h"
 #include "network/network.h"
 #include "network/switch/bubble.h"
+#include "scenario/deadlock_risk.h"
 #include "scenario/footprint.h"
 #include "scenario/route_source.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -279,14 +281,8 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document)
     weft_describe_route_source(testbed, json_object_get(document, "routing"));
 }
 
-WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
-                              GError **error)
-{
-    return weft_testbed_new_split(fabric, settings, 1, error);
-}
-
-WeftTestbed *weft_testbed_new_split(const WeftFabric *fabric, const WeftSettings *settings,
-                                    uint32_t process_count, GError **error)
+static WeftTestbed *new_split(const WeftFabric *fabric, const WeftSettings *settings,
+                              uint32_t process_count, GError **error)
 {
     gint64 start_us = g_get_monotonic_time();
     WeftTestbed *testbed = start_testbed(fabric, settings);
@@ -304,6 +300,37 @@ WeftTestbed *weft_testbed_new_split(const WeftFabric *fabric, const WeftSettings
     }
     testbed->setup_s = weft_seconds_since(start_us);
     return testbed;
+}
+
+WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
+                              GError **error)
+{
+    return new_split(fabric, settings, 1, error);
+}
+
+WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
+                                   uint64_t offset, const WeftWorld *world, GError **error)
+{
+    g_autoptr(WeftSettings) own = weft_settings_copy(settings);
+    g_autofree char *seed =
+        g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
+    WeftTestbed *testbed = weft_settings_set(own, "run.seed", seed, error)
+                               ? new_split(fabric, own, weft_world_size(world), error)
+                               : NULL;
+    if (testbed && offset == 0) {
+        gint64 start_us = g_get_monotonic_time();
+        testbed->deadlock_risk = weft_deadlock_risk(testbed);
+        testbed->setup_s += weft_seconds_since(start_us);
+    }
+    return testbed;
+}
+
+const char *weft_testbed_forewarning(const WeftTestbed *testbed)
+{
+    json_t *warning = json_array_get(testbed->deadlock_risk, 0);
+    return g_strcmp0(json_string_value(json_object_get(warning, "code")), WEFT_CAN_DEADLOCK) == 0
+               ? json_string_value(json_object_get(warning, "message"))
+               : NULL;
 }
 
 void weft_testbed_free(WeftTestbed *testbed)

@@ -2,6 +2,7 @@
 
 #include "results/link_results.h"
 #include "results/summary.h"
+#include "results/verdict.h"
 #include "scenario/footprint.h"
 #include "scenario/testbed.h"
 #include "study/saturation.h"

@@ -1,5 +1,7 @@
 #include "study/saturation.h"
 
+#include "results/verdict.h"
+
 #include <math.h>
 
 static const double tolerance = 0.01;

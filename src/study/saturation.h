@@ -9,12 +9,6 @@
 unsigned weft_round_load_count(double ceiling);
 double weft_round_load(double ceiling, unsigned index);
 
-/* By more than rounding. */
-static inline bool weft_is_past(double load, double ceiling)
-{
-    return load > ceiling * (1 + 1e-9);
-}
-
 typedef struct {
     double load;
     bool saturated;
