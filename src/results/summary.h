@@ -3,6 +3,8 @@
 
 #include "config/settings.h"
 
+#define WEFT_MESSAGES_LOST "messages-lost"
+
 /* The value at a path such as "latency_ns.mean", or JSON's null if there is none. Borrowed. */
 json_t *weft_json_at(json_t *document, const char *dotted_path);
 
