@@ -19,8 +19,9 @@
 /* A host whose own switch is dead is reported as cut off, and counts in no pair. */
 static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
 {
-    check->unreachable_pairs -= weft_pairs_across_planes(testbed->fabric);
-    WeftReach reach = testbed->damage->start;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    check->unreachable_pairs -= weft_pairs_across_planes(routed.fabric);
+    WeftReach reach = routed.damage->start;
     check->unreachable_pairs += reach.unreachable_pairs;
     if (reach.unreachable_pairs > 0) {
         check->unreachable_source = reach.source;
@@ -137,9 +138,10 @@ static void read_paths(const void *context, uint32_t port, double *values)
 
 static json_t *draw_paths(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
-    PathCounts counts = { testbed->damage->whole, check->paths };
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    PathCounts counts = { routed.damage->whole, check->paths };
     WeftLinkMeasures measures = { { check->is_complete ? "paths" : NULL }, read_paths, &counts };
-    return weft_drawing_to_json(testbed->damage, 0, &measures, check->cycle);
+    return weft_drawing_to_json(routed.damage, 0, &measures, check->cycle);
 }
 
 json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
@@ -148,19 +150,19 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
         weft_testbed_new_idle(subject->fabric, subject->settings, error);
     if (!testbed)
         return NULL;
-    const WeftFabric *fabric = testbed->fabric;
-    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, testbed->routing);
-    if (testbed->damage->faults->len > 0 || testbed->damage->has_joined_planes)
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routed.routing);
+    if (routed.damage->faults->len > 0 || routed.damage->has_joined_planes)
         recount_unreachable(testbed, &check);
-    json_t *document = weft_document_new(testbed->settings);
+    json_t *document = weft_document_new(weft_testbed_settings(testbed));
     weft_testbed_describe(testbed, document);
-    json_object_set_new(document, "deadlock_free", verdict(testbed->routing, &check));
-    json_object_set_new(document, "cycle", cycle_to_json(fabric, &check));
+    json_object_set_new(document, "deadlock_free", verdict(routed.routing, &check));
+    json_object_set_new(document, "cycle", cycle_to_json(routed.fabric, &check));
     json_object_set_new(document, "unreachable_pairs",
                         json_integer((json_int_t)check.unreachable_pairs));
-    json_object_set_new(document, "lost_routes", losses_to_json(testbed->routing, &check));
+    json_object_set_new(document, "lost_routes", losses_to_json(routed.routing, &check));
     weft_add_congestion(document, testbed, &check, lists_links);
-    json_object_set_new(document, "faults", list_faults(testbed->routing, &check));
+    json_object_set_new(document, "faults", list_faults(routed.routing, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
     weft_warn_of_tables(testbed, warnings);
     weft_inspect_cabling(subject->fabric, warnings);
@@ -168,10 +170,10 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
         weft_add_finding(warnings, "check-skipped",
                          "the fabric is too large to follow every route, so the verdict rests on "
                          "the design of %s routing alone",
-                         testbed->routing->name);
+                         routed.routing->name);
     json_object_set_new(document, "warnings", warnings);
-    weft_damage_describe(testbed->damage, 0, document);
-    add_planes(document, testbed->damage);
+    weft_damage_describe(routed.damage, 0, document);
+    add_planes(document, routed.damage);
     json_object_set_new(document, "impact",
                         weft_impact_to_json(testbed, &check, subject->settings));
     json_object_set_new(document, "drawing", draw_paths(testbed, &check));

@@ -38,9 +38,10 @@ static double *find_path_rates(const WeftTestbed *testbed, const uint32_t *plane
 {
     double *bits_per_s = g_new0(double, plane_count);
     g_autofree double *hosts = g_new0(double, plane_count);
-    for (uint32_t host = 0; host < testbed->fabric->host_count; host++) {
-        uint32_t plane = planes[weft_host_switch(testbed->fabric, host)];
-        bits_per_s[plane] += testbed->network.full_load_bits_per_s[host];
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    for (uint32_t host = 0; host < routed.fabric->host_count; host++) {
+        uint32_t plane = planes[weft_host_switch(routed.fabric, host)];
+        bits_per_s[plane] += routed.full_load_bits_per_s[host];
         hosts[plane]++;
     }
     for (uint32_t plane = 0; plane < plane_count; plane++)
@@ -50,7 +51,8 @@ static double *find_path_rates(const WeftTestbed *testbed, const uint32_t *plane
 
 static GArray *list_links(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
-    const WeftFabric *fabric = testbed->fabric;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const WeftFabric *fabric = routed.fabric;
     GArray *links = g_array_new(false, false, sizeof(Link));
     if (!check->is_complete)
         return links;
@@ -61,7 +63,7 @@ static GArray *list_links(const WeftTestbed *testbed, const WeftRouteCheck *chec
         uint32_t at = fabric->ports[port].device, next = weft_neighbour(fabric, port);
         if (!weft_is_switch(fabric, next) || next == at)
             continue;
-        Link link = { port, check->paths[port], testbed->network.bits_per_s[port], 0 };
+        Link link = { port, check->paths[port], routed.bits_per_s[port], 0 };
         link.load = tidy(link.paths * path_bits_per_s[planes[at]] / link.bits_per_s);
         g_array_append_val(links, link);
     }
@@ -158,10 +160,11 @@ static json_t *lengths_to_json(const WeftRouteCheck *check)
 
 static json_t *effective_bisection(const WeftTestbed *testbed)
 {
-    WeftBisectionTrial trial = { testbed->network.bits_per_s, testbed->network.full_load_bits_per_s,
-                                 testbed->damage->start.is_cut_off,
-                                 weft_settings_count(testbed->settings, "run.seed") };
-    g_autoptr(GArray) shares = weft_sample_bisections(testbed->routing, &trial);
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    WeftBisectionTrial trial = { routed.bits_per_s, routed.full_load_bits_per_s,
+                                 routed.damage->start.is_cut_off,
+                                 weft_settings_count(weft_testbed_settings(testbed), "run.seed") };
+    g_autoptr(GArray) shares = weft_sample_bisections(routed.routing, &trial);
     if (shares->len == 0)
         return json_null();
     g_autofree WeftBatch *matchings = g_new(WeftBatch, shares->len);
@@ -187,16 +190,17 @@ static json_t *leaf_sharing(const WeftRouting *routing)
 void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const WeftRouteCheck *check,
                          bool lists_links)
 {
-    const WeftFabric *fabric = testbed->fabric;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     g_autoptr(GArray) links = list_links(testbed, check);
     add_path_counts(document, check, links);
-    json_object_set_new(document, "busiest_link", weft_cable_ends(fabric, check->busiest_port));
+    json_object_set_new(document, "busiest_link",
+                        weft_cable_ends(routed.fabric, check->busiest_port));
     json_object_set_new(document, "path_lengths", lengths_to_json(check));
     if (lists_links)
-        json_object_set_new(document, "links", links_to_json(fabric, links));
-    json_object_set_new(document, "bottlenecks", bottlenecks_to_json(fabric, links));
+        json_object_set_new(document, "links", links_to_json(routed.fabric, links));
+    json_object_set_new(document, "bottlenecks", bottlenecks_to_json(routed.fabric, links));
     json_object_set_new(document, "effective_bisection",
                         check->is_complete ? effective_bisection(testbed) : json_null());
     json_object_set_new(document, "leaf_sharing",
-                        check->is_complete ? leaf_sharing(testbed->routing) : json_null());
+                        check->is_complete ? leaf_sharing(routed.routing) : json_null());
 }

@@ -10,7 +10,7 @@
 /* Returns how many hosts are not cut off, those alone in their planes included. */
 static uint32_t enlist_hosts(WeftDemand *demand, const WeftTestbed *testbed, const bool *is_cut_off)
 {
-    const WeftFabric *whole = testbed->damage->whole;
+    const WeftFabric *whole = weft_testbed_routed(testbed).damage->whole;
     uint32_t plane_count, connected = 0;
     g_autofree uint32_t *planes = weft_host_planes(whole, &plane_count);
     g_autofree uint32_t *sizes = g_new0(uint32_t, plane_count);
@@ -63,8 +63,9 @@ static double routed_share(const WeftRouting *routing, const WeftDemand *demand)
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
                                     const bool *is_cut_off)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    const double *full_loads = testbed->network.full_load_bits_per_s;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const WeftFabric *fabric = routed.fabric;
+    const double *full_loads = routed.full_load_bits_per_s;
     g_autofree uint32_t *members = g_new0(uint32_t, fabric->host_count);
     g_autofree uint32_t *partners = g_new0(uint32_t, fabric->host_count);
     g_autofree uint32_t *planes = g_new0(uint32_t, fabric->host_count);
@@ -73,7 +74,7 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
     if (demand.member_count == 0)
         return uniform;
     g_autofree double *capacities =
-        g_memdup2(testbed->network.bits_per_s, fabric->port_count * sizeof *capacities);
+        g_memdup2(routed.bits_per_s, fabric->port_count * sizeof *capacities);
     memcpy(&capacities[weft_host_port(fabric, 0)], full_loads,
            fabric->host_count * sizeof *capacities);
     WeftBound bound = weft_throughput_bound(routing, &demand, capacities);
@@ -96,19 +97,20 @@ static WeftSettings *without_faults(const WeftSettings *settings)
 
 static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     WeftUniformBound bound =
-        weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off);
+        weft_uniform_bound(testbed, routed.routing, routed.damage->start.is_cut_off);
     /* The check follows larger fabrics than the bound does, and an even split is exact for routes
      * that ignore the load. */
-    if (isnan(bound.load) && check->is_complete && !testbed->routing->detours_are_optional &&
-        testbed->routing->selection == WEFT_SELECT_RANDOM) {
+    if (isnan(bound.load) && check->is_complete && !routed.routing->detours_are_optional &&
+        routed.routing->selection == WEFT_SELECT_RANDOM) {
         bound.load = 1 / fmax(weft_highest_link_load(testbed, check), 1);
         bound.bits_per_s = bound.load * bound.full_bits_per_s;
     }
     return json_pack("{so so so so so}", "hosts", weft_json_count(bound.hosts),
                      "max_paths_per_link",
                      check->is_complete ? json_real(check->most_paths) : json_null(),
-                     "busiest_link", weft_cable_ends(testbed->fabric, check->busiest_port),
+                     "busiest_link", weft_cable_ends(routed.fabric, check->busiest_port),
                      "bound_load", weft_json_measure(bound.load), "throughput_gbps",
                      weft_json_measure(bound.bits_per_s / 1e9));
 }
@@ -116,14 +118,16 @@ static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *c
 json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check,
                             const WeftSettings *settings)
 {
-    const WeftDamage *damage = testbed->damage;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const WeftDamage *damage = routed.damage;
     if (weft_count_faults(damage->faults, 0) + weft_count_faults(damage->degraded, 0) == 0)
         return json_null();
     g_autoptr(WeftSettings) intact_settings = without_faults(settings);
-    g_autoptr(WeftTestbed) intact = weft_testbed_new_idle(testbed->outer, intact_settings, NULL);
+    g_autoptr(WeftTestbed) intact = weft_testbed_new_idle(routed.outer, intact_settings, NULL);
     json_t *before = json_null();
     if (intact) {
-        g_auto(WeftRouteCheck) intact_check = weft_check_routes(intact->routing, NULL);
+        g_auto(WeftRouteCheck) intact_check =
+            weft_check_routes(weft_testbed_routed(intact).routing, NULL);
         before = state_to_json(intact, &intact_check);
     }
     return json_pack("{so so}", "before", before, "after", state_to_json(testbed, check));

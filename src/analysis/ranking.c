@@ -22,7 +22,8 @@ typedef struct {
 static void reroute(const Ranking *ranking, WeftCandidate *candidate)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(WeftDamage) damage = weft_damage_with(ranking->testbed->damage, candidate->fault);
+    g_autoptr(WeftDamage) damage =
+        weft_damage_with(weft_testbed_routed(ranking->testbed).damage, candidate->fault);
     g_autoptr(WeftRouting) routing = weft_testbed_reroute(ranking->testbed, damage, &error);
     if (!routing) {
         candidate->refusal = g_strdup(error->message);
@@ -76,11 +77,12 @@ static json_t *candidate_to_json(const WeftFabric *fabric, const WeftCandidate *
 
 static json_t *rank(const Ranking *ranking, bool of_links)
 {
-    const WeftFabric *fabric = ranking->testbed->fabric;
+    WeftRoutedGraph routed = weft_testbed_routed(ranking->testbed);
     g_autoptr(GArray) candidates =
         weft_screen_failures(ranking->testbed, ranking->paths, of_links, ranking->threads);
     g_array_sort(candidates, worst_first);
-    double affordable = rerouting_budget / ((double)fabric->host_count * fabric->port_count);
+    double affordable =
+        rerouting_budget / ((double)routed.fabric->host_count * routed.fabric->port_count);
     guint tried =
         (guint)fmin(fmax(affordable, MIN(ranking->count, WEFT_USUAL_RANKED)), candidates->len);
     guint rerouted = 0, done = 0;
@@ -89,15 +91,15 @@ static json_t *rank(const Ranking *ranking, bool of_links)
         reroute(ranking, &g_array_index(candidates, WeftCandidate, i));
         rerouted += g_array_index(candidates, WeftCandidate, i).is_rerouted;
 #pragma omp critical(weft_steps)
-        weft_report_step(weft_settings_steps(ranking->testbed->settings),
+        weft_report_step(weft_settings_steps(weft_testbed_settings(ranking->testbed)),
                          of_links ? "ranking links" : "ranking switches", ++done, tried);
     }
     g_array_sort(candidates, worst_first);
     json_t *worst = json_array();
     for (guint i = 0; i < MIN(ranking->count, candidates->len); i++)
-        json_array_append_new(worst,
-                              candidate_to_json(ranking->testbed->damage->outer,
-                                                &g_array_index(candidates, WeftCandidate, i)));
+        json_array_append_new(
+            worst,
+            candidate_to_json(routed.damage->outer, &g_array_index(candidates, WeftCandidate, i)));
     return json_pack("{so so so}", "candidates", weft_json_count(candidates->len), "rerouted",
                      weft_json_count(rerouted), "worst", worst);
 }
@@ -109,12 +111,12 @@ json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned 
         weft_testbed_new_idle(subject->fabric, subject->settings, error);
     if (!testbed)
         return NULL;
-    const WeftFabric *fabric = testbed->fabric;
-    g_auto(WeftRouteCheck) check = weft_check_routes(testbed->routing, NULL);
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    g_auto(WeftRouteCheck) check = weft_check_routes(routed.routing, NULL);
     double bits_per_s =
-        weft_uniform_bound(testbed, testbed->routing, testbed->damage->start.is_cut_off).bits_per_s;
+        weft_uniform_bound(testbed, routed.routing, routed.damage->start.is_cut_off).bits_per_s;
     if (!check.is_complete || isnan(bits_per_s) ||
-        (double)fabric->switch_count * fabric->port_count > most_screening_work) {
+        (double)routed.fabric->switch_count * routed.fabric->port_count > most_screening_work) {
         weft_refuse(error, "the fabric is too large to rank its failures; try some with "
                            "faults.switches or faults.links");
         return NULL;

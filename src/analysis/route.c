@@ -17,12 +17,13 @@
 
 static json_t *start_document(const WeftTestbed *testbed)
 {
-    json_t *document = weft_document_new(testbed->settings);
-    json_t *warnings = weft_fabric_warnings(testbed->outer);
+    json_t *document = weft_document_new(weft_testbed_settings(testbed));
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    json_t *warnings = weft_fabric_warnings(routed.outer);
     weft_testbed_describe(testbed, document);
     weft_warn_of_tables(testbed, warnings);
     json_object_set_new(document, "warnings", warnings);
-    weft_damage_describe(testbed->damage, 0, document);
+    weft_damage_describe(routed.damage, 0, document);
     return document;
 }
 
@@ -41,7 +42,7 @@ static WeftTestbed *prepare_for_tables(const WeftSubject *subject, const char *i
     if (if_auto)
         weft_settings_resolve(settings, "routing.algorithm", if_auto);
     g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(subject->fabric, settings, error);
-    if (!testbed || !testbed->routing->given)
+    if (!testbed || !weft_testbed_routed(testbed).routing->given)
         return g_steal_pointer(&testbed);
     weft_refuse(error, "routing.tables already holds the tables; add --path A B to follow them, "
                        "or leave it out to compute new ones");
@@ -118,11 +119,11 @@ static WeftRoutedFabric *route_with(const WeftSubject *subject, const char *if_a
         return NULL;
     routed->document = start_document(routed->testbed);
     json_t *warnings = json_object_get(routed->document, "warnings");
-    routed->dump =
-        weft_table_dump_new(routed->testbed->routing, choose_lmc(subject, warnings), error);
+    routed->dump = weft_table_dump_new(weft_testbed_routed(routed->testbed).routing,
+                                       choose_lmc(subject, warnings), error);
     if (!routed->dump)
         return NULL;
-    warn_of_risks(routed->testbed->routing, warnings);
+    warn_of_risks(weft_testbed_routed(routed->testbed).routing, warnings);
     return g_steal_pointer(&routed);
 }
 
@@ -198,21 +199,21 @@ typedef struct {
 
 static void cross(Trace *trace, WeftChannel channel, size_t choices)
 {
-    const WeftFabric *fabric = trace->testbed->fabric;
-    g_autoptr(json_t) ends = weft_cable_ends(fabric, channel.port);
+    WeftRoutedGraph routed = weft_testbed_routed(trace->testbed);
+    g_autoptr(json_t) ends = weft_cable_ends(routed.fabric, channel.port);
     json_array_append_new(trace->links,
                           json_pack("{sO sO sf si si}", "from", json_array_get(ends, 0), "to",
                                     json_array_get(ends, 1), "rate_gbps",
-                                    trace->testbed->network.bits_per_s[channel.port] / 1e9, "lane",
+                                    routed.bits_per_s[channel.port] / 1e9, "lane",
                                     (int)channel.lane, "choices", (int)choices));
-    trace->query.at = weft_neighbour(fabric, channel.port);
-    trace->query.in_port = fabric->ports[channel.port].peer;
+    trace->query.at = weft_neighbour(routed.fabric, channel.port);
+    trace->query.in_port = routed.fabric->ports[channel.port].peer;
     trace->query.in_lane = (uint8_t)channel.lane;
 }
 
 static void report_stop(const Trace *trace, const char *code, const char *what)
 {
-    const WeftRouting *routing = trace->testbed->routing;
+    const WeftRouting *routing = weft_testbed_routed(trace->testbed).routing;
     g_autofree char *entry =
         routing->describe_entry(routing, trace->query.at, trace->query.destination);
     weft_add_finding(trace->faults, code, "the path %s: %s", what, entry);
@@ -233,14 +234,15 @@ static size_t count_distinct(const WeftHop *hops, size_t count)
 
 static void follow(Trace *trace)
 {
-    const WeftRouting *routing = trace->testbed->routing;
-    const WeftFabric *fabric = trace->testbed->fabric;
+    WeftRoutedGraph routed = weft_testbed_routed(trace->testbed);
+    const WeftRouting *routing = routed.routing;
     const WeftRouteQuery *query = &trace->query;
     g_autofree WeftHop *hops = g_new(WeftHop, WEFT_MAX_CANDIDATES);
-    g_autofree bool *is_visited = g_new0(bool, fabric->switch_count);
-    while (weft_is_switch(fabric, query->at)) {
+    g_autofree bool *is_visited = g_new0(bool, routed.fabric->switch_count);
+    while (weft_is_switch(routed.fabric, query->at)) {
         if (query->at == query->destination_switch && !routing->may_lack_routes) {
-            uint32_t port = fabric->ports[weft_host_port(fabric, query->destination)].peer;
+            uint32_t port =
+                routed.fabric->ports[weft_host_port(routed.fabric, query->destination)].peer;
             cross(trace, (WeftChannel){ port, 0 }, 1);
             return;
         }
@@ -250,34 +252,36 @@ static void follow(Trace *trace)
             return;
         }
         is_visited[query->at] = true;
-        cross(trace, (WeftChannel){ fabric->first_port[query->at] + hops[0].port, hops[0].lane },
+        cross(trace,
+              (WeftChannel){ routed.fabric->first_port[query->at] + hops[0].port, hops[0].lane },
               count_distinct(hops, count));
     }
 }
 
 static bool are_joined(const WeftTestbed *testbed, uint32_t source, uint32_t destination)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    const WeftTime *down_ps = testbed->damage->down_ps;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const WeftTime *down_ps = routed.damage->down_ps;
     uint32_t plane_count;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
-    return planes[weft_host_switch(fabric, source)] ==
-               planes[weft_host_switch(fabric, destination)] &&
-           (!down_ps || (down_ps[weft_host_port(fabric, source)] > 0 &&
-                         down_ps[weft_host_port(fabric, destination)] > 0));
+    g_autofree uint32_t *planes = weft_switch_planes(routed.fabric, &plane_count);
+    return planes[weft_host_switch(routed.fabric, source)] ==
+               planes[weft_host_switch(routed.fabric, destination)] &&
+           (!down_ps || (down_ps[weft_host_port(routed.fabric, source)] > 0 &&
+                         down_ps[weft_host_port(routed.fabric, destination)] > 0));
 }
 
 static void add_path(const WeftTestbed *testbed, uint32_t source, uint32_t destination,
                      json_t *document)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    const WeftServiceLevels *levels = testbed->routing->service_levels;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const WeftServiceLevels *levels = routed.routing->service_levels;
     Trace trace = { testbed, json_array(), json_array(),
                     .query = { .source = source,
                                .destination = destination,
-                               .destination_switch = weft_host_switch(fabric, destination) } };
+                               .destination_switch =
+                                   weft_host_switch(routed.fabric, destination) } };
     if (are_joined(testbed, source, destination)) {
-        cross(&trace, (WeftChannel){ weft_host_port(fabric, source), 0 }, 1);
+        cross(&trace, (WeftChannel){ weft_host_port(routed.fabric, source), 0 }, 1);
         follow(&trace);
     } else {
         weft_add_finding(trace.faults, "unreachable", "no working cables join the two hosts");
@@ -287,10 +291,10 @@ static void add_path(const WeftTestbed *testbed, uint32_t source, uint32_t desti
                                : json_null());
     json_object_set_new(document, "path", trace.links);
     json_object_set_new(document, "faults", trace.faults);
-    if (testbed->routing->waypoint_count > 0)
+    if (routed.routing->waypoint_count > 0)
         weft_add_finding(json_object_get(document, "warnings"), "detours-not-shown",
                          "%s routing takes random detours; this is the direct path",
-                         testbed->routing->name);
+                         routed.routing->name);
 }
 
 json_t *weft_trace_path(const WeftSubject *subject, const char *from, const char *to,
@@ -298,9 +302,10 @@ json_t *weft_trace_path(const WeftSubject *subject, const char *from, const char
 {
     g_autoptr(WeftTestbed) testbed =
         weft_testbed_new_idle(subject->fabric, subject->settings, error);
+    const WeftFabric *fabric = testbed ? weft_testbed_routed(testbed).fabric : NULL;
     uint32_t source, destination;
-    if (!testbed || !weft_find_host(testbed->fabric, from, &source, error) ||
-        !weft_find_host(testbed->fabric, to, &destination, error))
+    if (!fabric || !weft_find_host(fabric, from, &source, error) ||
+        !weft_find_host(fabric, to, &destination, error))
         return NULL;
     if (source == destination) {
         weft_refuse(error, "--path needs two different hosts");

@@ -139,7 +139,8 @@ static void screen_one(const Screen *screen, WeftCandidate *candidate)
 {
     bool is_link = candidate->fault.local_port != WEFT_NONE;
     if (!is_link || may_be_bridge(screen, weft_fault_port(screen->fabric, &candidate->fault))) {
-        g_autoptr(WeftDamage) damage = weft_damage_with(screen->testbed->damage, candidate->fault);
+        g_autoptr(WeftDamage) damage =
+            weft_damage_with(weft_testbed_routed(screen->testbed).damage, candidate->fault);
         candidate->hosts_cut_off = count_cut_off(damage) - screen->cut_off;
     }
     double strain = is_link ? screen_link(screen, candidate) : screen_switch(screen, candidate);
@@ -187,21 +188,21 @@ static GArray *list_candidates(const WeftDamage *damage, bool of_links)
 GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bool of_links,
                              unsigned threads)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    g_autofree uint32_t *levels = weft_switch_levels(fabric);
-    g_autofree uint32_t *depths = g_new0(uint32_t, fabric->switch_count);
-    g_autofree double *partners = g_new0(double, fabric->switch_count);
-    Screen screen = { testbed, fabric, paths,    testbed->network.bits_per_s,
-                      levels,  depths, partners, .cut_off = count_cut_off(testbed->damage) };
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    g_autofree uint32_t *levels = weft_switch_levels(routed.fabric);
+    g_autofree uint32_t *depths = g_new0(uint32_t, routed.fabric->switch_count);
+    g_autofree double *partners = g_new0(double, routed.fabric->switch_count);
+    Screen screen = { testbed, routed.fabric, paths,    routed.bits_per_s,
+                      levels,  depths,        partners, .cut_off = count_cut_off(routed.damage) };
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
-    GArray *candidates = list_candidates(testbed->damage, of_links);
+    GArray *candidates = list_candidates(routed.damage, of_links);
     guint done = 0;
 #pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
     for (guint i = 0; i < candidates->len; i++) {
         screen_one(&screen, &g_array_index(candidates, WeftCandidate, i));
 #pragma omp critical(weft_steps)
-        weft_report_step(weft_settings_steps(testbed->settings),
+        weft_report_step(weft_settings_steps(weft_testbed_settings(testbed)),
                          of_links ? "screening links" : "screening switches", ++done,
                          candidates->len);
     }

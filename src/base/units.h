@@ -8,8 +8,15 @@
 typedef int64_t WeftTime; /* picoseconds */
 
 #define WEFT_NEVER INT64_MAX
+/* Far enough below WEFT_NEVER that adding a delay cannot overflow. About 27 days. */
+#define WEFT_END_OF_TIME (INT64_C(1) << 61)
 #define WEFT_PS_PER_NS INT64_C(1000)
 #define WEFT_PS_PER_S INT64_C(1000000000000)
+
+static inline double weft_sending_ps(double bytes, double bits_per_s)
+{
+    return bytes * 8 * (double)WEFT_PS_PER_S / bits_per_s;
+}
 
 /* Each parser takes the whole text or refuses it, quoting it and showing a form that works. */
 bool weft_parse_count(const char *text, uint64_t *count, GError **error);

@@ -11,9 +11,6 @@ enum {
     WEFT_MAX_WORLD_PARTITIONS = 1 << 16,
 };
 
-/* Far enough below WEFT_NEVER that adding a delay cannot overflow. About 27 days. */
-#define WEFT_END_OF_TIME (INT64_C(1) << 61)
-
 /* Events, and their cargo by value, on the way from one partition to another. */
 typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) char *bytes;

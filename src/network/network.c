@@ -283,24 +283,6 @@ bool weft_network_holds_host(const WeftNetwork *network, uint32_t host)
     return weft_network_holds(network, network->shards->fabric->switch_count + host);
 }
 
-void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *counts, int sign)
-{
-    uint64_t times = (uint64_t)sign;
-    sum->created += times * counts->created;
-    sum->copied += times * counts->copied;
-    sum->combined += times * counts->combined;
-    sum->delivered += times * counts->delivered;
-    sum->switch_traversals += times * counts->switch_traversals;
-    sum->delivered_hops += times * counts->delivered_hops;
-    for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
-        sum->dropped[cause] += times * counts->dropped[cause];
-    sum->link_resends += times * counts->link_resends;
-    sum->timed_visits += times * counts->timed_visits;
-    sum->slow_services += times * counts->slow_services;
-    sum->queue_delay_ps += (WeftWideSum)sign * counts->queue_delay_ps;
-    sum->timed_visit_ps += (WeftWideSum)sign * counts->timed_visit_ps;
-}
-
 static void merge_counts(void *sum, const void *counts)
 {
     weft_network_counts_add(sum, counts, 1);

@@ -53,33 +53,6 @@ typedef struct {
     WeftTime message_gap_ps;
 } WeftTrafficHint;
 
-/* Since the start of the run. */
-typedef struct {
-    uint64_t created, copied, delivered;
-    uint64_t combined; /* into another packet, and so gone */
-    uint64_t switch_traversals;
-    uint64_t delivered_hops; /* links between switches that the delivered packets crossed */
-    WeftWideSum queue_delay_ps;
-    uint64_t dropped[WEFT_DROP_CAUSE_COUNT];
-    uint64_t link_resends; /* each also counts as created, and as dropped for being corrupt */
-    uint64_t timed_visits, slow_services;
-    WeftWideSum timed_visit_ps;
-} WeftNetworkCounts;
-
-/* `sign` is 1 to add, or -1 to take away. */
-void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *counts, int sign);
-
-typedef struct {
-    uint64_t bytes;     /* of the packets that have begun to cross */
-    WeftTime stall_ps;  /* idle for want of credit */
-    WeftTime slowed_ps; /* what those bytes took beyond their time at the link's first rate */
-} WeftLinkCounts;
-
-static inline double weft_link_busy_ps(WeftLinkCounts counts, double first_bits_per_s)
-{
-    return weft_sending_ps((double)counts.bytes, first_bits_per_s) + (double)counts.slowed_ps;
-}
-
 typedef struct WeftNetwork WeftNetwork;
 
 /* The parameters must outlive the network. The partitions are those of all ranks. */

@@ -155,8 +155,3 @@ bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port)
 /* The most that the link leaving a port can carry, given the servers at its far end. */
 double weft_link_capacity_bits_per_s(const WeftNetworkParameters *parameters, uint32_t port,
                                      double packet_bytes);
-
-static inline double weft_sending_ps(double bytes, double bits_per_s)
-{
-    return bytes * 8 * (double)WEFT_PS_PER_S / bits_per_s;
-}

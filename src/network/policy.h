@@ -3,23 +3,9 @@
 #pragma once
 
 #include "network/packet.h"
+#include "stats/counts.h"
 
 typedef struct WeftShard WeftShard;
-
-typedef enum {
-    WEFT_DROP_BUFFER_FULL,
-    WEFT_DROP_QUEUE_FULL, /* of undecided packets */
-    WEFT_DROP_CORRUPT,
-    WEFT_DROP_EXPIRED,
-    WEFT_DROP_LINK_DOWN,
-    WEFT_DROP_HEAD_OF_QUEUE,
-    WEFT_DROP_LANE_STALLED,
-    WEFT_DROP_MALFORMED,
-    WEFT_DROP_NO_LANE,
-    WEFT_DROP_PARTITION,
-    WEFT_DROP_NO_ROUTE,
-    WEFT_DROP_CAUSE_COUNT,
-} WeftDropCause;
 
 /* Returned in place of a port for a packet that has been dropped, copied or consumed. */
 #define WEFT_TAKEN (UINT32_MAX - 1)

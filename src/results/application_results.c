@@ -61,7 +61,7 @@ static json_t *omissions_to_json(const WeftTaskPlan *plan)
 static json_t *application_to_json(WeftOutcome *const *outcomes, size_t count,
                                    uint32_t traffic_class, const WeftExecutionCounts *counts)
 {
-    const WeftTaskPlan *plan = outcomes[0]->testbed->classes[traffic_class].tasks;
+    const WeftTaskPlan *plan = weft_testbed_mix(outcomes[0]->testbed).classes[traffic_class].tasks;
     const WeftTaskGraph *graph = plan->graph;
     /* Without its folder, which may have moved by the time of a rerun. */
     g_autofree char *name = g_path_get_basename(graph->origin);
@@ -114,9 +114,10 @@ static void warn_of_omissions(const WeftTaskPlan *plan, json_t *warnings)
 
 void weft_warn_of_applications(const WeftOutcome *outcome, json_t *warnings)
 {
-    for (uint32_t i = 0; i < outcome->testbed->class_count; i++) {
+    WeftTrafficMix mix = weft_testbed_mix(outcome->testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++) {
         if (outcome->applications[i])
-            warn_of_omissions(outcome->testbed->classes[i].tasks, warnings);
+            warn_of_omissions(mix.classes[i].tasks, warnings);
         if (outcome->unreceived[i])
             weft_add_finding(warnings, "messages-unreceived", "%s",
                              json_string_value(json_object_get(outcome->unreceived[i], "message")));

@@ -29,22 +29,24 @@ static json_t *longest_recovery(json_t *recoveries)
 
 static json_t *time_to_reroute(const WeftTestbed *testbed, WeftTime end_ps, json_t *document)
 {
-    const GArray *faults = testbed->damage->faults;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const GArray *faults = routed.damage->faults;
     guint count = weft_count_faults(faults, end_ps);
     WeftTime last_ps = count ? g_array_index(faults, WeftFault, count - 1).time_ps : 0;
     /* Given tables stay as they are, unless an algorithm takes over. */
-    if (last_ps == 0 || weft_damage_stage(testbed->damage, 1)->routing->given)
+    if (last_ps == 0 || weft_damage_stage(routed.damage, 1)->routing->given)
         return json_null();
-    if (testbed->network.reroutes_itself)
+    if (weft_testbed_machine(testbed).reroutes_itself)
         return longest_recovery(weft_json_at(document, "infiniband.management.recoveries"));
-    WeftTime delay_ps = weft_settings_time_ps(testbed->settings, "faults.reroute_delay");
+    WeftTime delay_ps =
+        weft_settings_time_ps(weft_testbed_settings(testbed), "faults.reroute_delay");
     return last_ps + delay_ps < end_ps ? json_real((double)delay_ps / WEFT_PS_PER_NS) : json_null();
 }
 
 json_t *weft_fault_cost_to_json(const WeftTestbed *testbed, const WeftPooled *pooled,
                                 WeftTime end_ps, json_t *document)
 {
-    if (weft_count_faults(testbed->damage->faults, end_ps) == 0)
+    if (weft_count_faults(weft_testbed_routed(testbed).damage->faults, end_ps) == 0)
         return json_null();
     const uint64_t *dropped = pooled->all_network.dropped;
     return json_pack("{so so so so}", "hosts_cut_off",

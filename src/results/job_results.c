@@ -9,13 +9,14 @@ static json_t *list_other_users(const WeftTestbed *testbed, const uint64_t *byte
                                 GString *words)
 {
     double all_bytes = 0;
-    for (uint32_t i = 0; i < testbed->class_count; i++)
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++)
         all_bytes += (double)bytes[i];
     json_t *others = json_array();
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
+    for (uint32_t i = 0; i < mix.class_count; i++) {
         if (i == job || bytes[i] == 0)
             continue;
-        const char *name = testbed->classes[i].name;
+        const char *name = mix.classes[i].name;
         g_string_append_printf(words, "%s%s (%.0f%% of its bytes)",
                                words->len ? ", " : "shared with ", name,
                                100 * (double)bytes[i] / all_bytes);
@@ -30,7 +31,7 @@ static json_t *list_other_users(const WeftTestbed *testbed, const uint64_t *byte
 static json_t *wait_to_json(const WeftTestbed *testbed, uint32_t job, WeftLinkWait wait,
                             double all_ps)
 {
-    const WeftFabric *fabric = testbed->fabric;
+    const WeftFabric *fabric = weft_testbed_routed(testbed).fabric;
     g_autofree char *from = weft_port_name(fabric, wait.port);
     g_autofree char *to = weft_port_name(fabric, fabric->ports[wait.port].peer);
     g_autoptr(GString) words = g_string_new(NULL);
@@ -69,8 +70,8 @@ static json_t *host_list_to_json(const uint32_t *hosts, uint32_t rank_count)
 
 static json_t *describe_job(const WeftTestbed *testbed, uint32_t job, const WeftJobWaits *waits)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    const WeftTrafficClass *class = &testbed->classes[job];
+    const WeftFabric *fabric = weft_testbed_routed(testbed).fabric;
+    const WeftTrafficClass *class = &weft_testbed_mix(testbed).classes[job];
     const WeftTraffic *traffic = &class->traffic;
     WeftPlacement ranks = traffic->placement;
     if (!ranks.hosts)
@@ -95,8 +96,9 @@ json_t *weft_jobs_to_json(WeftOutcome *const *outcomes, size_t count)
 {
     json_t *list = json_array();
     const WeftTestbed *testbed = outcomes[0]->testbed;
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        if (!weft_class_is_job(&testbed->classes[i]))
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++) {
+        if (!weft_class_is_job(&mix.classes[i]))
             continue;
         double time_ps = 0, alone_ps = 0, divisor = (double)count * WEFT_PS_PER_NS;
         for (size_t seed = 0; seed < count; seed++) {

@@ -27,10 +27,10 @@ static json_t *take_string(char *text)
 /* In one seed's run; 0 if the link had failed before it. */
 static double rate_of(WeftOutcome *const *outcomes, size_t seed, uint32_t port)
 {
-    const WeftTestbed *testbed = outcomes[0]->testbed;
     if (outcomes[seed]->bits_per_s)
         return outcomes[seed]->bits_per_s[port];
-    return testbed->fabric->ports[port].peer == WEFT_NONE ? 0 : testbed->network.bits_per_s[port];
+    WeftRoutedGraph routed = weft_testbed_routed(outcomes[0]->testbed);
+    return routed.fabric->ports[port].peer == WEFT_NONE ? 0 : routed.bits_per_s[port];
 }
 
 /* Over the seeds from `first` to before `end` in which it was alive. */
@@ -101,12 +101,12 @@ static json_t *link_to_json(const WeftFabric *fabric, LinkResult link)
 /* A host's link that is not what its load is a share of. */
 static bool is_memory_bus(const WeftTestbed *testbed, uint32_t port)
 {
-    const WeftNetworkParameters *network = &testbed->network;
-    const WeftFabric *fabric = testbed->damage->whole;
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    const WeftFabric *fabric = routed.damage->whole;
     uint32_t last = MAX(port, fabric->ports[port].peer),
              first_host_port = weft_host_port(fabric, 0);
     return last >= first_host_port &&
-           network->bits_per_s[last] != network->full_load_bits_per_s[last - first_host_port];
+           routed.bits_per_s[last] != routed.full_load_bits_per_s[last - first_host_port];
 }
 
 /* Of one seed. */
@@ -120,7 +120,7 @@ static LinkSummary summarise_links(WeftOutcome *const *outcomes, size_t seed)
     const WeftTestbed *testbed = outcomes[0]->testbed;
     LinkSummary summary = { 0 };
     double link_count = 0;
-    for (uint32_t port = 0; port < testbed->fabric->port_count; port++) {
+    for (uint32_t port = 0; port < weft_testbed_routed(testbed).fabric->port_count; port++) {
         LinkResult link = pool_link(outcomes, seed, seed + 1, port);
         if (!link.is_alive)
             continue;
@@ -143,7 +143,7 @@ static int by_busiest(const void *first, const void *second)
 
 static json_t *list_links(WeftOutcome *const *outcomes, size_t count)
 {
-    const WeftFabric *fabric = outcomes[0]->testbed->damage->whole;
+    const WeftFabric *fabric = weft_testbed_routed(outcomes[0]->testbed).damage->whole;
     json_t *links = json_array();
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         LinkResult link = pool_link(outcomes, 0, count, port);
@@ -170,8 +170,9 @@ void weft_add_link_results(json_t *document, WeftOutcome *const *outcomes, size_
                         json_pack("{s:f, s:f}", "mean", mean, "max", busiest[0].utilization));
     json_t *bottlenecks = json_array();
     for (size_t i = 0; i < BOTTLENECK_COUNT && busiest[i].utilization > 0; i++)
-        json_array_append_new(bottlenecks,
-                              bottleneck_to_json(outcomes[0]->testbed->damage->whole, busiest[i]));
+        json_array_append_new(
+            bottlenecks, bottleneck_to_json(weft_testbed_routed(outcomes[0]->testbed).damage->whole,
+                                            busiest[i]));
     json_object_set_new(document, "bottlenecks", bottlenecks);
     if (outcomes[0]->lists_links)
         json_object_set_new(document, "links", list_links(outcomes, count));
@@ -198,7 +199,7 @@ json_t *weft_draw_outcomes(WeftOutcome *const *outcomes, size_t count)
         cycle = outcomes[i]->deadlock;
     Seeds seeds = { outcomes, count };
     WeftLinkMeasures measures = { { "busy_percent", "stalled_percent" }, read_link, &seeds };
-    return weft_drawing_to_json(first->testbed->damage,
+    return weft_drawing_to_json(weft_testbed_routed(first->testbed).damage,
                                 first->window->start_ps + first->window->length_ps, &measures,
                                 cycle);
 }

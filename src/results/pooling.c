@@ -57,13 +57,14 @@ static void add_totals(WeftPooled *pooled, const WeftOutcome *outcome)
 
 static bool differs_by_seed(const WeftTestbed *testbed)
 {
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (testbed->classes[i].traffic.pattern->is_drawn ||
-            g_str_equal(weft_settings_text(testbed->classes[i].settings, "job.placement"),
-                        "random"))
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++)
+        if (mix.classes[i].traffic.pattern->is_drawn ||
+            g_str_equal(weft_settings_text(mix.classes[i].settings, "job.placement"), "random"))
             return true;
-    return weft_has_drawn_fault(testbed->damage->faults) ||
-           weft_has_drawn_fault(testbed->damage->degraded);
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    return weft_has_drawn_fault(routed.damage->faults) ||
+           weft_has_drawn_fault(routed.damage->degraded);
 }
 
 /* Seeds that sample one steady state each bring an interval. Where the seed changes the traffic
@@ -106,11 +107,12 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
     const WeftTestbed *testbed = outcomes[0]->testbed;
     pooled->is_judged = !weft_testbed_is_finite(testbed);
     bool is_of_all = traffic_class == WEFT_NONE;
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
     pooled->ends = is_of_all ? weft_testbed_is_finite(testbed)
-                             : weft_class_is_job(&testbed->classes[traffic_class]);
+                             : weft_class_is_job(&mix.classes[traffic_class]);
     for (size_t i = 0; i < count; i++) {
         add_window(pooled, outcomes[i], traffic_class,
-                   pooled->ends && !is_of_all ? &testbed->classes[traffic_class].traffic : NULL);
+                   pooled->ends && !is_of_all ? &mix.classes[traffic_class].traffic : NULL);
         add_totals(pooled, outcomes[i]);
         bound->is_known &= offer_of(outcomes[i], traffic_class)->bound.is_known;
         bound->load += offer_of(outcomes[i], traffic_class)->bound.load / (double)count;

@@ -1,7 +1,7 @@
 /* Names the ranks that never finished, and the messages that none received. */
 #pragma once
 
-#include "scenario/classes.h"
+#include "scenario/traffic_class.h"
 #include "workload/tasks/leftovers.h"
 
 enum {

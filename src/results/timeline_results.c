@@ -11,7 +11,7 @@ static json_t *timeline_to_json(const WeftTimeline *bytes, size_t count)
 
 void weft_add_timelines(json_t *document, const WeftOutcome *outcome)
 {
-    uint32_t class_count = outcome->testbed->class_count;
+    uint32_t class_count = weft_testbed_mix(outcome->testbed).class_count;
     WeftTime end_ps = outcome->window->start_ps + outcome->window->length_ps;
     /* A step that the end cuts short would look like a dip, unless the traffic did end in it. */
     bool has_drained = end_ps < outcome->end_ps;

@@ -1,70 +1,12 @@
 #include "results/warnings.h"
 
 #include "base/findings.h"
-#include "fabric/metrics.h"
-#include "fabric/planes.h"
 #include "results/losses.h"
-#include "scenario/route_source.h"
-#include "scenario/unused_settings.h"
-#include "workload/in_switch/algorithm.h"
-
-static bool has_own_algorithm(const WeftMachine *machine, WeftCollectiveKind kind)
-{
-    if (!machine->algorithms || machine->algorithms == weft_aggregation_algorithms)
-        return false;
-    for (size_t i = 0; machine->algorithms[i]; i++)
-        if (machine->algorithms[i]->kind == kind)
-            return true;
-    return false;
-}
-
-/* A machine's own network for collectives serves only the patterns. */
-static void warn_of_collectives_on_hosts(json_t *warnings, const WeftTestbed *testbed)
-{
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftTaskGraph *graph = testbed->classes[i].traffic.graph;
-        for (uint32_t call = 0; graph && call < graph->call_count; call++) {
-            if (!has_own_algorithm(testbed->machine, graph->calls[call].kind))
-                continue;
-            weft_add_finding(
-                warnings, "collectives-on-hosts",
-                "the collectives of the %s ran as messages between hosts; model=%s uses its "
-                "own hardware for them only as a traffic.pattern",
-                testbed->classes[i].traffic.pattern->name, testbed->machine->name);
-            break;
-        }
-    }
-}
-
-static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
-{
-    if (!testbed->classes[0].traffic.demand.planes)
-        return;
-    uint32_t plane_count, used = 0;
-    g_autofree uint32_t *planes = weft_host_planes(testbed->damage->whole, &plane_count);
-    g_autofree bool *is_used = g_new0(bool, plane_count);
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftDemand *demand = &testbed->classes[i].traffic.demand;
-        for (uint32_t member = 0; member < demand->member_count; member++) {
-            used += !is_used[planes[demand->members[member]]];
-            is_used[planes[demand->members[member]]] = true;
-        }
-    }
-    weft_add_finding(warnings, "planes",
-                     "the fabric has %u planes that meet only at nodes, so each host talks within "
-                     "its own; this traffic uses %u of them",
-                     plane_count, used);
-}
+#include "scenario/warnings.h"
 
 json_t *weft_run_warnings(const WeftTestbed *testbed, const WeftPooled *pooled)
 {
-    json_t *warnings = testbed->deadlock_risk ? json_copy(testbed->deadlock_risk) : json_array();
-    g_autoptr(json_t) of_fabric = weft_fabric_warnings(testbed->outer);
-    json_array_extend(warnings, of_fabric);
-    weft_warn_of_tables(testbed, warnings);
-    weft_warn_of_unused_settings(warnings, testbed);
-    warn_of_planes(warnings, testbed);
-    warn_of_collectives_on_hosts(warnings, testbed);
+    json_t *warnings = weft_testbed_warnings(testbed);
     if (pooled->deadlocked || weft_warn_of_losses(testbed, pooled, warnings))
         return warnings;
     if (pooled->transport.messages == 0 && !weft_testbed_has_application(testbed))

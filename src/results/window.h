@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stats/batches.h"
-#include "transport/transport.h"
+#include "stats/counts.h"
 
 /* Why a window cannot tell whether its traffic is steady. */
 typedef enum {

@@ -7,6 +7,7 @@
 #include "run/slowdown.h"
 #include "run/waits.h"
 #include "run/watch.h"
+#include "scenario/classes.h"
 #include "scenario/footprint.h"
 
 #include <math.h>

@@ -3,6 +3,8 @@
 
 #include "network/inspection/waits.h"
 #include "run/run.h"
+#include "scenario/estimates.h"
+#include "scenario/private.h"
 #include "scenario/testbed.h"
 #include "stats/timeline.h"
 #include "workload/generator.h"

@@ -1,5 +1,7 @@
 #include "scenario/allocation.h"
 
+#include "scenario/private.h"
+
 typedef enum {
     NAMES_ITS_HOSTS,
     PLACED_AMONG_ITS_OWN,

@@ -1,7 +1,7 @@
 /* Shares out the hosts among the classes of traffic, as a batch system would. */
 #pragma once
 
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 
 /* Makes one class's traffic on the hosts that the pool leaves it. */
 typedef bool WeftClassMaker(WeftTestbed *testbed, WeftTrafficClass *class, const WeftHostPool *pool,

@@ -1,6 +1,7 @@
 #include "scenario/budget.h"
 
 #include "scenario/estimates.h"
+#include "scenario/private.h"
 
 #include <math.h>
 

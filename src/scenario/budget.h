@@ -1,7 +1,7 @@
 /* How much simulated time a run may spend. */
 #pragma once
 
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 
 extern const WeftSetting weft_run_settings[];
 

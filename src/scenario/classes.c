@@ -1,6 +1,9 @@
+#include "scenario/classes.h"
+
 #include "scenario/allocation.h"
+#include "scenario/estimates.h"
 #include "scenario/peak.h"
-#include "scenario/testbed.h"
+#include "scenario/private.h"
 #include "workload/traces/trace.h"
 
 #include <math.h>
@@ -300,24 +303,4 @@ void weft_classes_clear(WeftTestbed *testbed)
             weft_settings_free(testbed->classes[i].settings);
     }
     g_free(testbed->classes);
-}
-
-double weft_class_packet_bytes(const WeftTestbed *testbed, const WeftTrafficClass *class)
-{
-    double message_bytes = class->traffic.sizes.mean_bytes;
-    return message_bytes / ceil(message_bytes / testbed->transport.mtu_bytes);
-}
-
-double weft_class_message_count(const WeftTrafficClass *class)
-{
-    const WeftCollective *collective = &class->traffic.collective;
-    double a_round =
-        collective->kind ? weft_collective_bus_bytes(collective) / (double)collective->bytes : 1;
-    return a_round * (double)class->traffic.message_count;
-}
-
-double weft_class_message_gap_ps(const WeftTrafficClass *class, double load)
-{
-    return weft_sending_ps(class->traffic.sizes.mean_bytes,
-                           load * class->sender_bits_per_s / class->traffic.sender_count);
 }

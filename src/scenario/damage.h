@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fabric/faults.h"
-#include "machines/machine.h"
+#include "routing/routing.h"
 
 /* The fabric after the faults up to some time. */
 typedef struct {

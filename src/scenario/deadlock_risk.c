@@ -2,6 +2,7 @@
 
 #include "base/findings.h"
 #include "fabric/names.h"
+#include "scenario/private.h"
 
 enum {
     CHANNELS_IN_A_MESSAGE = 64,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "routing/analysis/check.h"
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 
 /* Follows one of the testbed's routings, through the testbed's kinds of switches. */
 WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing);

@@ -1,5 +1,7 @@
 #include "scenario/degraded.h"
 
+#include "machines/machine.h"
+
 static void set_rate(WeftNetworkParameters *network, uint32_t port, double bits_per_s)
 {
     uint32_t first_host_port = weft_host_port(network->routing->fabric, 0);

@@ -1,6 +1,7 @@
 /* Links that work at a lower rate than their own. */
 #pragma once
 
+#include "network/parameters.h"
 #include "scenario/damage.h"
 
 typedef struct {

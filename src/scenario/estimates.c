@@ -1,5 +1,7 @@
 #include "scenario/estimates.h"
 
+#include "scenario/private.h"
+
 #include <math.h>
 
 /* Latency that wires could explain counts as queueing for at most so many messages. */
@@ -9,6 +11,26 @@ static const double longest_queue_messages = 10;
 typedef struct {
     double bytes, messages, packets, traversals;
 } Rates;
+
+double weft_class_packet_bytes(const WeftTestbed *testbed, const WeftTrafficClass *class)
+{
+    double message_bytes = class->traffic.sizes.mean_bytes;
+    return message_bytes / ceil(message_bytes / testbed->transport.mtu_bytes);
+}
+
+double weft_class_message_count(const WeftTrafficClass *class)
+{
+    const WeftCollective *collective = &class->traffic.collective;
+    double a_round =
+        collective->kind ? weft_collective_bus_bytes(collective) / (double)collective->bytes : 1;
+    return a_round * (double)class->traffic.message_count;
+}
+
+double weft_class_message_gap_ps(const WeftTrafficClass *class, double load)
+{
+    return weft_sending_ps(class->traffic.sizes.mean_bytes,
+                           load * class->sender_bits_per_s / class->traffic.sender_count);
+}
 
 static double acks_a_packet(const WeftTestbed *testbed, uint32_t traffic_class)
 {

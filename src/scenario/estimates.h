@@ -1,7 +1,7 @@
 /* Estimates, for planning a run. No result is computed from them. */
 #pragma once
 
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 
 double weft_testbed_message_gap_ps(const WeftTestbed *testbed, double load); /* at one sender */
 double weft_testbed_message_bytes(const WeftTestbed *testbed);
@@ -10,6 +10,12 @@ double weft_testbed_traversals_per_ps(const WeftTestbed *testbed, double load);
 double weft_testbed_far_latency_ps(const WeftTestbed *testbed);
 /* As weft_testbed_traversals_per_ps, less what buffers too small for their links hold back. */
 double weft_testbed_carried_traversals_per_ps(const WeftTestbed *testbed, double load);
+
+double weft_class_packet_bytes(const WeftTestbed *testbed, const WeftTrafficClass *class);
+/* Of a finite workload, at one sender: about how many times traffic.size it sends. */
+double weft_class_message_count(const WeftTrafficClass *class);
+/* At one sender. */
+double weft_class_message_gap_ps(const WeftTrafficClass *class, double load);
 
 /* The size of the message that the average byte is in. Such messages make the queues. */
 double weft_class_weighty_bytes(const WeftTrafficClass *class);

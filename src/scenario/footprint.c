@@ -2,6 +2,8 @@
 
 #include "network/inspection/waits.h"
 #include "scenario/budget.h"
+#include "scenario/estimates.h"
+#include "scenario/private.h"
 
 #include <math.h>
 #include <omp.h>

@@ -1,7 +1,7 @@
 /* About how much memory a run needs: to refuse it, or to decide how many fit side by side. */
 #pragma once
 
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 
 /* The hosts' share, which is known before the fabric is built. */
 double weft_testbed_hosts_bytes(const WeftTestbed *testbed, double host_count);

@@ -1,5 +1,7 @@
 #include "scenario/peak.h"
 
+#include "scenario/private.h"
+
 #include <math.h>
 
 /* For each byte that every rank has for every other. */

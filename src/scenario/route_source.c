@@ -2,6 +2,7 @@
 
 #include "base/findings.h"
 #include "routing/given/tables.h"
+#include "scenario/private.h"
 
 static bool names_algorithm(const WeftTestbed *testbed)
 {

@@ -1,7 +1,7 @@
 /* Where a result's routes come from: a file of tables, or an algorithm that is assumed. */
 #pragma once
 
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 
 /* Whether a stage, or without one the intact fabric, keeps to routing.tables. After a fault it does
  * not if the user has named a routing.algorithm to take over. */

@@ -4,22 +4,18 @@
 #include "network/links/link_retry.h"
 #include "network/network.h"
 #include "network/switch/bubble.h"
+#include "scenario/classes.h"
 #include "scenario/deadlock_risk.h"
 #include "scenario/footprint.h"
+#include "scenario/private.h"
 #include "scenario/route_source.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     /* A packet counts its hops in 16 bits, and no route is more than four times as long as this. */
     MOST_FAR_LINKS = 16000,
 };
-
-double weft_seconds_since(gint64 start_us)
-{
-    return (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
-}
 
 static bool check_output_keys(const WeftTestbed *testbed, GError **error)
 {
@@ -325,14 +321,6 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
     return testbed;
 }
 
-const char *weft_testbed_forewarning(const WeftTestbed *testbed)
-{
-    json_t *warning = json_array_get(testbed->deadlock_risk, 0);
-    return g_strcmp0(json_string_value(json_object_get(warning, "code")), WEFT_CAN_DEADLOCK) == 0
-               ? json_string_value(json_object_get(warning, "message"))
-               : NULL;
-}
-
 void weft_testbed_free(WeftTestbed *testbed)
 {
     if (!testbed)
@@ -349,65 +337,4 @@ void weft_testbed_free(WeftTestbed *testbed)
     weft_fabric_free(testbed->expanded);
     weft_settings_free(testbed->settings);
     g_free(testbed);
-}
-
-static const WeftTrafficClass *first_follower(const WeftTestbed *testbed)
-{
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (testbed->classes[i].follows_load)
-            return &testbed->classes[i];
-    return NULL;
-}
-
-bool weft_testbed_follows_load(const WeftTestbed *testbed)
-{
-    return first_follower(testbed) != NULL;
-}
-
-double weft_testbed_load(const WeftTestbed *testbed)
-{
-    const WeftTrafficClass *follower = first_follower(testbed);
-    return (follower ? follower : testbed->classes)->traffic.load;
-}
-
-double weft_testbed_full_load(const WeftTestbed *testbed)
-{
-    uint32_t host = testbed->classes[0].traffic.demand.members[0];
-    double links = testbed->network.bits_per_s[weft_host_port(testbed->fabric, host)] /
-                   testbed->network.full_load_bits_per_s[host];
-    return CLAMP(round(links), 1, WEFT_MOST_LOAD);
-}
-
-double weft_testbed_load_ceiling(const WeftTestbed *testbed)
-{
-    double ceiling = weft_testbed_full_load(testbed);
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (testbed->classes[i].follows_load && testbed->classes[i].bound.is_known)
-            ceiling = fmin(ceiling, testbed->classes[i].bound.load);
-    return ceiling;
-}
-
-bool weft_testbed_is_finite(const WeftTestbed *testbed)
-{
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (weft_class_is_job(&testbed->classes[i]))
-            return true;
-    return false;
-}
-
-bool weft_testbed_has_application(const WeftTestbed *testbed)
-{
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (testbed->classes[i].traffic.graph)
-            return true;
-    return false;
-}
-
-double weft_testbed_offered_load(const WeftTestbed *testbed, double load)
-{
-    double sum = 0;
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        sum += weft_class_load(&testbed->classes[i], load) *
-               (testbed->classes[i].sender_bits_per_s / testbed->sender_bits_per_s);
-    return sum;
 }

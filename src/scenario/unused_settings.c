@@ -1,6 +1,7 @@
 #include "scenario/unused_settings.h"
 
 #include "base/findings.h"
+#include "scenario/private.h"
 #include "workload/traces/trace.h"
 
 #include <string.h>

@@ -140,30 +140,6 @@ void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network, uint3
         weft_node_mail_open(transport, network, host_count);
 }
 
-void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCounts *counts,
-                               int sign)
-{
-    uint64_t times = (uint64_t)sign;
-    sum->begun_messages += times * counts->begun_messages;
-    sum->messages += times * counts->messages;
-    sum->lost_messages += times * counts->lost_messages;
-    sum->untraced_losses += times * counts->untraced_losses;
-    sum->message_bytes += times * counts->message_bytes;
-    sum->sent_bytes += times * counts->sent_bytes;
-    sum->received_bytes += times * counts->received_bytes;
-    sum->forsaken_bytes += times * counts->forsaken_bytes;
-    sum->valid_packets += times * counts->valid_packets;
-    sum->duplicate_packets += times * counts->duplicate_packets;
-    sum->lost_packets += times * counts->lost_packets;
-    sum->resent_packets += times * counts->resent_packets;
-    sum->abandoned_packets += times * counts->abandoned_packets;
-    sum->acks += times * counts->acks;
-    sum->latency_sum_ps += (WeftWideSum)sign * counts->latency_sum_ps;
-    sum->last_delivery_ps = MAX(sum->last_delivery_ps, counts->last_delivery_ps);
-    sum->last_payload_ps = MAX(sum->last_payload_ps, counts->last_payload_ps);
-    sum->last_loss_ps = MAX(sum->last_loss_ps, counts->last_loss_ps);
-}
-
 static void merge_counts(void *sum, const void *counts)
 {
     weft_transport_counts_add(sum, counts, 1);

@@ -93,21 +93,6 @@ typedef struct {
     WeftTransportCost costs[WEFT_MAX_CLASSES];
 } WeftTransportParameters;
 
-/* Since the start of the run. A message to a group counts once for each receiver. */
-typedef struct {
-    uint64_t begun_messages;
-    uint64_t messages, message_bytes; /* delivered whole */
-    uint64_t lost_messages;           /* that will never arrive whole */
-    uint64_t untraced_losses;         /* packets given up, whose messages that count leaves out */
-    /* Payload, counted once however often it is sent. */
-    uint64_t sent_bytes, received_bytes, forsaken_bytes;
-    /* What became of each data packet that was sent. */
-    uint64_t valid_packets, duplicate_packets, lost_packets;
-    uint64_t resent_packets, abandoned_packets, acks;
-    WeftWideSum latency_sum_ps;
-    WeftTime last_delivery_ps, last_payload_ps, last_loss_ps;
-} WeftTransportCounts;
-
 static inline void weft_count_payload(WeftTransportCounts *counts, uint64_t bytes, WeftTime now_ps)
 {
     counts->received_bytes += bytes;
@@ -138,9 +123,6 @@ WeftEndpoints weft_transport_endpoints(WeftTransport *transport);
 /* Before the run: sets up the hosts that this rank holds, and the links inside nodes. */
 void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network, uint32_t host_count);
 
-/* `sign` is 1 to add, or -1 to take away. */
-void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCounts *counts,
-                               int sign);
 /* Both are collective: see engine/world.h. */
 WeftTransportCounts weft_transport_counts(const WeftTransport *transport);
 WeftTransportCounts weft_transport_counts_of(const WeftTransport *transport,

@@ -3,7 +3,9 @@
 #include "machines/infiniband/management/state.h"
 #include "routing/routes.h"
 #include "run/watch.h"
+#include "scenario/private.h"
 #include "scenario/registry.h"
+#include "scenario/testbed.h"
 
 /* The assignments have blanks between. */
 static WeftTestbed *prepare(const WeftFabric *fabric, const char *assignments)

@@ -1,6 +1,7 @@
 /* Queue pairs driven by a program, on a simulated network. */
 #include "fabric/open.h"
 #include "machines/infiniband/verbs.h"
+#include "scenario/private.h"
 #include "scenario/registry.h"
 #include "scenario/testbed.h"
 #include "support/support.h"

@@ -1,6 +1,7 @@
 /* The cluster as a whole: its outer fabrics, its freedom from deadlock, and its settings. */
 #include "../routing/routes.h"
 #include "machines/loongson/cluster.h"
+#include "scenario/private.h"
 #include "scenario/subject.h"
 #include "scenario/testbed.h"
 #include "support/program.h"

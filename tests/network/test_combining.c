@@ -3,6 +3,7 @@
 #include "network/combining/alu.h"
 #include "network/combining/combining.h"
 #include "network/selection/detour.h"
+#include "scenario/private.h"
 #include "scenario/registry.h"
 #include "scenario/testbed.h"
 #include "support/support.h"

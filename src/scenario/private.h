@@ -1,0 +1,31 @@
+/* The inside of a testbed. */
+#pragma once
+
+#include "machines/machine.h"
+#include "scenario/degraded.h"
+#include "scenario/description.h"
+#include "transport/transport.h"
+
+struct WeftTestbed {
+    const WeftMachine *machine;
+    uint32_t process_count;   /* that share each run's state */
+    const WeftFabric *outer;  /* as the user gave it */
+    WeftFabric *expanded;     /* if the machine builds more around that */
+    const WeftFabric *fabric; /* the one of these that is simulated, less the faults at the start */
+    WeftDamage *damage;
+    GArray *slowdowns;      /* of WeftSlowdown */
+    WeftSettings *settings; /* with the automatic ones resolved */
+    WeftRouting *routing;
+    WeftNetworkParameters network;
+    WeftTrafficClass *classes;
+    uint32_t class_count;
+    WeftSettings *class_settings[WEFT_MAX_CLASSES]; /* as a machine takes them */
+    WeftTransportParameters transport;
+    void *machine_plan;
+    WeftGroups *groups;       /* that combine in switches; NULL if none do */
+    uint32_t sender_count;    /* hosts that send in any class */
+    double sender_bits_per_s; /* the senders' link rates together */
+    uint32_t far_links;       /* from one member's switch to the farthest switch */
+    json_t *deadlock_risk;    /* warnings; only the testbed of a first seed has the list */
+    double setup_s;
+};
