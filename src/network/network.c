@@ -34,18 +34,18 @@ static uint64_t byte_time(double bits_per_s)
     return (uint64_t)llround(weft_sending_ps(1 << WEFT_BYTE_TIME_BITS, bits_per_s));
 }
 
-static uint8_t class_at(const WeftNetworkParameters *parameters, uint32_t port)
+static uint8_t kind_at(const WeftNetworkParameters *parameters, uint32_t port)
 {
-    if (parameters->class_of_port && parameters->class_of_port[port])
-        return parameters->class_of_port[port];
-    return parameters->class_of[parameters->routing->fabric->ports[port].device];
+    if (parameters->kind_of_port && parameters->kind_of_port[port])
+        return parameters->kind_of_port[port];
+    return parameters->kind_of[parameters->routing->fabric->ports[port].device];
 }
 
-static void init_output(const WeftShard *shard, uint32_t port)
+static void init_output(const WeftZone *zone, uint32_t port)
 {
-    const WeftFabric *fabric = shard->fabric;
-    const WeftNetworkParameters *parameters = &shard->parameters;
-    WeftOutput *output = weft_output(shard, port);
+    const WeftFabric *fabric = zone->fabric;
+    const WeftNetworkParameters *parameters = &zone->parameters;
+    WeftOutput *output = weft_output(zone, port);
     output->peer = fabric->ports[port].peer;
     if (output->peer == WEFT_NONE)
         return;
@@ -61,50 +61,50 @@ static void init_output(const WeftShard *shard, uint32_t port)
     bool is_from_host = !weft_is_switch(fabric, device);
     bool is_to_host = !weft_is_switch(fabric, output->peer_device);
     if (!is_from_host)
-        output->own_class = class_at(parameters, port) & 15u;
+        output->own_kind = kind_at(parameters, port) & 15u;
     if (!is_to_host)
-        output->peer_class = class_at(parameters, output->peer) & 15u;
+        output->peer_kind = kind_at(parameters, output->peer) & 15u;
     if (is_to_host)
         output->flags |= WEFT_PORT_TO_HOST;
     if (weft_link_is_framed(parameters, port))
         output->flags |= WEFT_PORT_FRAMED;
-    if ((is_from_host || is_to_host) && shard->host_byte_time > output->byte_time)
+    if ((is_from_host || is_to_host) && zone->host_byte_time > output->byte_time)
         output->flags |= WEFT_PORT_PACED;
     for (uint32_t lane = 0; lane < parameters->lane_count; lane++)
-        output->lanes[lane].credit_bytes = weft_full_credit_bytes(shard, output, lane);
+        output->lanes[lane].credit_bytes = weft_full_credit_bytes(zone, output, lane);
 }
 
-static void init_arrays(const WeftNetwork *network, WeftShard *shard)
+static void init_arrays(const WeftNetwork *network, WeftZone *zone)
 {
-    const WeftFabric *fabric = shard->fabric;
-    shard->outputs = weft_array_new(fabric->port_count, shard->output_bytes);
-    shard->stall_ps = g_new0(WeftTime, fabric->port_count);
-    shard->undecided = g_new0(WeftUndecided, fabric->switch_count);
-    shard->sockets = weft_array_new(fabric->host_count, sizeof *shard->sockets);
-    if (shard->parameters.queueing == WEFT_QUEUEING_FIFO) {
-        shard->inputs = weft_array_new(fabric->port_count, sizeof *shard->inputs);
-        shard->input_lanes = weft_array_new(fabric->port_count, shard->parameters.lane_count *
-                                                                    sizeof *shard->input_lanes);
+    const WeftFabric *fabric = zone->fabric;
+    zone->outputs = weft_array_new(fabric->port_count, zone->output_bytes);
+    zone->stall_ps = g_new0(WeftTime, fabric->port_count);
+    zone->undecided = g_new0(WeftUndecided, fabric->switch_count);
+    zone->sockets = weft_array_new(fabric->host_count, sizeof *zone->sockets);
+    if (zone->parameters.queueing == WEFT_QUEUEING_FIFO) {
+        zone->inputs = weft_array_new(fabric->port_count, sizeof *zone->inputs);
+        zone->input_lanes = weft_array_new(fabric->port_count,
+                                           zone->parameters.lane_count * sizeof *zone->input_lanes);
     }
-    weft_admission_init(shard);
+    weft_admission_init(zone);
     for (uint32_t port = 0; port < fabric->port_count; port++)
         if (weft_network_holds(network, fabric->ports[port].device))
-            init_output(shard, port);
+            init_output(zone, port);
     for (uint32_t host = 0; host < fabric->host_count; host++) {
         uint32_t peer = fabric->ports[weft_host_port(fabric, host)].peer;
-        shard->sockets[host] =
+        zone->sockets[host] =
             (WeftSocket){ peer == WEFT_NONE ? 0 : fabric->ports[peer].device, peer };
     }
 }
 
-static WeftShard first_shard(const WeftNetwork *network, const WeftNetworkParameters *parameters,
-                             WeftEndpoints endpoints, WeftPolicy policy)
+static WeftZone first_zone(const WeftNetwork *network, const WeftNetworkParameters *parameters,
+                           WeftEndpoints endpoints, WeftPolicy policy)
 {
     /* A parcel needs the room of two cache lines. */
     endpoints.needs_extra |= parameters->nodes != NULL;
     if (parameters->routing->fabric->host_count < FEWEST_HOSTS_TO_FORESEE)
         endpoints.foresee = NULL;
-    WeftShard shard = {
+    WeftZone zone = {
         .output_bytes = output_bytes(parameters->lane_count, parameters->routing->mending_lanes),
         .fabric = parameters->routing->fabric,
         .parameters = *parameters,
@@ -115,38 +115,38 @@ static WeftShard first_shard(const WeftNetwork *network, const WeftNetworkParame
         .host_byte_time = byte_time(parameters->host_bits_per_s),
     };
     for (uint32_t lane = 0; lane < parameters->lane_count; lane++) {
-        shard.routing_lane[lane] = (uint8_t)(lane % parameters->routing->lane_count);
+        zone.routing_lane[lane] = (uint8_t)(lane % parameters->routing->lane_count);
         if (lane < parameters->routed_lane_count)
-            shard.lanes_serving[shard.routing_lane[lane]]++;
+            zone.lanes_serving[zone.routing_lane[lane]]++;
     }
-    init_arrays(network, &shard);
-    size_t extra_bytes = shard.has_extras ? sizeof(WeftPacketExtra) + policy.header_bytes : 0;
-    shard.packet_shift = (uint8_t)g_bit_storage(sizeof(WeftPacket) + extra_bytes - 1);
-    return shard;
+    init_arrays(network, &zone);
+    size_t extra_bytes = zone.has_extras ? sizeof(WeftPacketExtra) + policy.header_bytes : 0;
+    zone.packet_shift = (uint8_t)g_bit_storage(sizeof(WeftPacket) + extra_bytes - 1);
+    return zone;
 }
 
-static WeftEngine *new_engine(WeftNetwork *network, const WeftShard *shard, WeftTrafficHint hint)
+static WeftEngine *new_engine(WeftNetwork *network, const WeftZone *zone, WeftTrafficHint hint)
 {
-    const WeftNetworkParameters *parameters = &shard->parameters;
-    const WeftFabric *fabric = shard->fabric;
+    const WeftNetworkParameters *parameters = &zone->parameters;
+    const WeftFabric *fabric = zone->fabric;
     double packet_ps = weft_sending_ps(hint.packet_bytes, parameters->fastest_bits_per_s);
     double radix = (double)(fabric->port_count - fabric->host_count) / fabric->switch_count;
     /* Few of a slot's events should share a strand: see network/events/sieve.h. */
-    double slots_a_packet = weft_ports_are_independent(shard) ? 8 : 2 * radix;
+    double slots_a_packet = weft_ports_are_independent(zone) ? 8 : 2 * radix;
     WeftEngineSetup setup = {
         .node_count = weft_device_count(fabric),
-        .partition_count = network->shard_count * weft_world_size(network->world),
+        .partition_count = network->zone_count * weft_world_size(network->world),
         .world = network->world,
         .is_neighbour = network->is_neighbour,
         .owners = network->owners,
         .lookahead_ps = parameters->nodes
                             ? MIN(parameters->shortest_delay_ps, parameters->node_delay_ps)
                             : parameters->shortest_delay_ps,
-        .cargo_bytes = (size_t)1 << shard->packet_shift,
+        .cargo_bytes = (size_t)1 << zone->packet_shift,
         .handle = weft_network_dispatch,
         .context = network,
         .event_gap_ps = (WeftTime)(packet_ps / slots_a_packet),
-        .horizon_ps = parameters->longest_delay_ps + parameters->classes[0].delay_ps +
+        .horizon_ps = parameters->longest_delay_ps + parameters->kinds[0].delay_ps +
                       parameters->host_delay_ps + 4 * ((WeftTime)packet_ps + hint.message_gap_ps),
     };
     return weft_engine_new(&setup);
@@ -161,7 +161,7 @@ static bool *find_neighbours(const WeftNetwork *network, const WeftFabric *fabri
         uint32_t other = weft_neighbour(fabric, port);
         if (other != WEFT_NONE && weft_network_holds(network, fabric->ports[port].device) &&
             !weft_network_holds(network, other))
-            is_neighbour[network->owners[other] / network->shard_count] = true;
+            is_neighbour[network->owners[other] / network->zone_count] = true;
     }
     return is_neighbour;
 }
@@ -173,24 +173,24 @@ WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t 
     const WeftFabric *fabric = parameters->routing->fabric;
     WeftNetwork *network = g_new0(WeftNetwork, 1);
     network->world = world;
-    network->shard_count = partition_count / weft_world_size(world);
-    network->first_partition = weft_world_rank(world) * network->shard_count;
+    network->zone_count = partition_count / weft_world_size(world);
+    network->first_partition = weft_world_rank(world) * network->zone_count;
     network->owners = weft_partition_fabric(fabric, partition_count, world);
-    network->shards = weft_array_new(network->shard_count, sizeof *network->shards);
+    network->zones = weft_array_new(network->zone_count, sizeof *network->zones);
     network->is_neighbour = find_neighbours(network, fabric);
-    WeftShard shard = first_shard(network, parameters, endpoints, policy);
-    network->engine = new_engine(network, &shard, hint);
-    for (uint32_t i = 0; i < network->shard_count; i++) {
-        network->shards[i] = shard;
-        network->shards[i].partition =
+    WeftZone zone = first_zone(network, parameters, endpoints, policy);
+    network->engine = new_engine(network, &zone, hint);
+    for (uint32_t i = 0; i < network->zone_count; i++) {
+        network->zones[i] = zone;
+        network->zones[i].partition =
             weft_engine_partition(network->engine, network->first_partition + i);
-        network->shards[i].hops = weft_array_new(WEFT_MAX_CANDIDATES, sizeof(WeftHop));
+        network->zones[i].hops = weft_array_new(WEFT_MAX_CANDIDATES, sizeof(WeftHop));
     }
     for (uint32_t host = 0; host < fabric->host_count; host++) {
         uint32_t device = fabric->switch_count + host;
         if (weft_network_holds(network, device))
             weft_event_queue_post(
-                &weft_shard_of(network, device)->partition->queue, 0,
+                &weft_zone_of(network, device)->partition->queue, 0,
                 weft_event(0, WEFT_EVENT_HOST_READY, device, weft_host_port(fabric, host), 0));
     }
     weft_post_link_downs(network);
@@ -199,25 +199,25 @@ WeftNetwork *weft_network_new(const WeftNetworkParameters *parameters, uint32_t 
 
 void weft_network_free(WeftNetwork *network)
 {
-    const WeftShard *shard = network->shards;
-    g_aligned_free(shard->outputs);
-    g_aligned_free(shard->inputs);
-    g_aligned_free(shard->input_lanes);
-    g_aligned_free(shard->sockets);
-    g_aligned_free(shard->link_uses);
-    g_aligned_free(shard->node_links);
-    g_free(shard->stall_ps);
-    g_free(shard->undecided);
-    g_free(shard->stations);
-    g_aligned_free(shard->traffic);
-    g_free(shard->held_bytes);
-    g_free(shard->held_operands);
-    g_free(shard->lane_clocks);
-    for (uint32_t i = 0; i < network->shard_count; i++) {
-        g_aligned_free(network->shards[i].hops);
-        weft_sieve_clear(&network->shards[i].sieve);
+    const WeftZone *zone = network->zones;
+    g_aligned_free(zone->outputs);
+    g_aligned_free(zone->inputs);
+    g_aligned_free(zone->input_lanes);
+    g_aligned_free(zone->sockets);
+    g_aligned_free(zone->link_uses);
+    g_aligned_free(zone->node_links);
+    g_free(zone->stall_ps);
+    g_free(zone->undecided);
+    g_free(zone->stations);
+    g_aligned_free(zone->traffic);
+    g_free(zone->held_bytes);
+    g_free(zone->held_operands);
+    g_free(zone->lane_clocks);
+    for (uint32_t i = 0; i < network->zone_count; i++) {
+        g_aligned_free(network->zones[i].hops);
+        weft_sieve_clear(&network->zones[i].sieve);
     }
-    g_aligned_free(network->shards);
+    g_aligned_free(network->zones);
     weft_engine_free(network->engine);
     g_free(network->owners);
     g_free(network->is_neighbour);
@@ -238,9 +238,9 @@ double weft_network_fixed_bytes(const WeftFabric *fabric, uint32_t lane_count,
 double weft_network_packet_bytes(const WeftNetwork *network)
 {
     double bytes = 0;
-    for (uint32_t i = 0; i < network->shard_count; i++)
+    for (uint32_t i = 0; i < network->zone_count; i++)
         bytes +=
-            (double)network->shards[i].partition->cargo.used * (1 << network->shards->packet_shift);
+            (double)network->zones[i].partition->cargo.used * (1 << network->zones->packet_shift);
     return bytes;
 }
 
@@ -248,17 +248,17 @@ double weft_network_packet_bytes(const WeftNetwork *network)
  * its head may wait a little too long, but never outruns its tail. */
 void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_per_s)
 {
-    const WeftShard *shard = network->shards;
+    const WeftZone *zone = network->zones;
     if (!network->bytes_at_first_rate)
-        network->bytes_at_first_rate = g_new0(uint64_t, shard->fabric->port_count);
-    uint32_t ends[] = { port, shard->fabric->ports[port].peer };
+        network->bytes_at_first_rate = g_new0(uint64_t, zone->fabric->port_count);
+    uint32_t ends[] = { port, zone->fabric->ports[port].peer };
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
-        if (!weft_network_holds(network, shard->fabric->ports[ends[i]].device))
+        if (!weft_network_holds(network, zone->fabric->ports[ends[i]].device))
             continue;
-        WeftOutput *output = weft_output(shard, ends[i]);
+        WeftOutput *output = weft_output(zone, ends[i]);
         network->bytes_at_first_rate[ends[i]] = output->sent_bytes;
         output->byte_time = byte_time(bits_per_s);
-        if (output->byte_time >= shard->host_byte_time)
+        if (output->byte_time >= zone->host_byte_time)
             output->flags &= (uint8_t)~WEFT_PORT_PACED;
     }
 }
@@ -275,12 +275,12 @@ const WeftWorld *weft_network_world(const WeftNetwork *network)
 
 bool weft_network_holds(const WeftNetwork *network, uint32_t device)
 {
-    return weft_shard_of(network, device) != NULL;
+    return weft_zone_of(network, device) != NULL;
 }
 
 bool weft_network_holds_host(const WeftNetwork *network, uint32_t host)
 {
-    return weft_network_holds(network, network->shards->fabric->switch_count + host);
+    return weft_network_holds(network, network->zones->fabric->switch_count + host);
 }
 
 static void merge_counts(void *sum, const void *counts)
@@ -291,8 +291,8 @@ static void merge_counts(void *sum, const void *counts)
 WeftNetworkCounts weft_network_counts(const WeftNetwork *network)
 {
     WeftNetworkCounts sum = { 0 };
-    for (uint32_t i = 0; i < network->shard_count; i++)
-        weft_network_counts_add(&sum, &network->shards[i].counts, 1);
+    for (uint32_t i = 0; i < network->zone_count; i++)
+        weft_network_counts_add(&sum, &network->zones[i].counts, 1);
     weft_world_merge(network->world, &sum, sizeof sum, merge_counts);
     return sum;
 }
@@ -307,13 +307,13 @@ WeftNetworkCounts weft_network_counts_since(const WeftNetwork *network,
 
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps)
 {
-    const WeftShard *shard = network->shards;
-    if (network->world && !weft_network_holds(network, shard->fabric->ports[port].device))
+    const WeftZone *zone = network->zones;
+    if (network->world && !weft_network_holds(network, zone->fabric->ports[port].device))
         return (WeftLinkCounts){ 0 };
-    WeftLinkCounts counts = weft_link_counts(shard, port, now_ps);
+    WeftLinkCounts counts = weft_link_counts(zone, port, now_ps);
     if (network->bytes_at_first_rate && counts.bytes > 0) {
         WeftWideSum longer =
-            weft_output(shard, port)->byte_time - byte_time(shard->parameters.bits_per_s[port]);
+            weft_output(zone, port)->byte_time - byte_time(zone->parameters.bits_per_s[port]);
         counts.slowed_ps =
             (WeftTime)(longer * (counts.bytes - network->bytes_at_first_rate[port]) >>
                        WEFT_BYTE_TIME_BITS);

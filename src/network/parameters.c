@@ -234,9 +234,9 @@ bool weft_switches_drop_when_full(const WeftSettings *settings)
     return g_str_equal(weft_settings_text(settings, "switch.overflow"), "drop");
 }
 
-static WeftSwitchClass read_switch_class(const WeftSettings *settings)
+static WeftSwitchKind read_switch_kind(const WeftSettings *settings)
 {
-    return (WeftSwitchClass){
+    return (WeftSwitchKind){
         .delay_ps = weft_settings_time_ps(settings, "switch.delay"),
         .buffer_key = "switch.buffer",
         .buffer_bytes = (uint32_t)weft_settings_bytes(settings, "switch.buffer"),
@@ -262,7 +262,7 @@ static void read_node_links(WeftNetworkParameters *parameters, const WeftSetting
     parameters->node_bits_per_s = weft_settings_bits_per_s(settings, "node.rate");
     parameters->node_delay_ps =
         weft_settings_is_auto(settings, "node.delay")
-            ? 2 * parameters->shortest_delay_ps + parameters->classes[0].delay_ps
+            ? 2 * parameters->shortest_delay_ps + parameters->kinds[0].delay_ps
             : weft_settings_time_ps(settings, "node.delay");
 }
 
@@ -280,9 +280,9 @@ bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftR
         .lifetime_ps = weft_settings_is_auto(settings, "packet.lifetime")
                            ? WEFT_NEVER
                            : weft_settings_time_ps(settings, "packet.lifetime"),
-        .classes = { read_switch_class(settings) },
-        .class_count = 1,
-        .class_of = g_new0(uint8_t, routing->fabric->switch_count),
+        .kinds = { read_switch_kind(settings) },
+        .kind_count = 1,
+        .kind_of = g_new0(uint8_t, routing->fabric->switch_count),
         .lane_count = weft_settings_is_auto(settings, "switch.lanes")
                           ? routing->lane_count
                           : (uint32_t)weft_settings_count(settings, "switch.lanes"),
@@ -322,8 +322,8 @@ void weft_network_parameters_clear(WeftNetworkParameters *parameters)
     g_free(parameters->delay_ps);
     g_free(parameters->full_load_bits_per_s);
     g_free(parameters->nodes);
-    g_free(parameters->class_of);
-    g_free(parameters->class_of_port);
+    g_free(parameters->kind_of);
+    g_free(parameters->kind_of_port);
 }
 
 bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port)
@@ -340,9 +340,9 @@ double weft_link_capacity_bits_per_s(const WeftNetworkParameters *parameters, ui
     uint32_t receiver = weft_neighbour(fabric, port);
     if (!weft_is_switch(fabric, receiver))
         return parameters->bits_per_s[port];
-    const WeftSwitchClass *class = &parameters->classes[parameters->class_of[receiver]];
-    if (class->service_ps == 0)
+    const WeftSwitchKind *kind = &parameters->kinds[parameters->kind_of[receiver]];
+    if (kind->service_ps == 0)
         return parameters->bits_per_s[port];
-    double packets_per_s = class->server_count * (double)WEFT_PS_PER_S / (double)class->service_ps;
+    double packets_per_s = kind->server_count * (double)WEFT_PS_PER_S / (double)kind->service_ps;
     return fmin(parameters->bits_per_s[port], 8 * packet_bytes * packets_per_s);
 }

@@ -20,7 +20,7 @@ typedef enum {
 } WeftForwarding;
 
 enum {
-    WEFT_MAX_SWITCH_CLASSES = 4,
+    WEFT_MAX_SWITCH_KINDS = 4,
     WEFT_MAX_SERVERS = 16,
     WEFT_BUFFER_LEVELS = 4, /* in which coarse choices see how full a buffer is */
     /* A link's delay that passes 32 bits is kept without so many low ones. */
@@ -47,7 +47,7 @@ typedef struct {
     uint32_t slowdown;
 
     uint32_t undecided_limit; /* packets that may wait for any of several outputs; 0 for no limit */
-} WeftSwitchClass;
+} WeftSwitchKind;
 
 /* How long a packet may be first in a lane of an output. See network/switch/queue_lifetime.h. */
 typedef struct {
@@ -88,11 +88,11 @@ typedef struct {
     WeftHeadLifetime to_switch, to_host;
     WeftTime stay_ps; /* of a packet in one switch; 0 for no limit */
 
-    /* The first class follows the switch.* settings. A machine may add others. */
-    WeftSwitchClass classes[WEFT_MAX_SWITCH_CLASSES];
-    uint32_t class_count;
-    uint8_t *class_of;      /* each switch */
-    uint8_t *class_of_port; /* optional; where it is not 0, in place of the switch's */
+    /* The first kind follows the switch.* settings. A machine may add others. */
+    WeftSwitchKind kinds[WEFT_MAX_SWITCH_KINDS];
+    uint32_t kind_count;
+    uint8_t *kind_of;      /* each switch */
+    uint8_t *kind_of_port; /* optional; where it is not 0, in place of the switch's */
     uint32_t lane_count;
     uint32_t routed_lane_count; /* of those, between switches; a machine's hosts may have more */
     uint8_t entry_lanes[WEFT_MAX_LANES]; /* what routing takes each lane from a host for */

@@ -1,40 +1,40 @@
 /* Where a machine may depart from the one switch model. Every part is optional. Each is called from
- * the partition of the device concerned, which is shard->device. */
+ * the partition of the device concerned, which is zone->device. */
 #pragma once
 
 #include "network/packet.h"
 #include "stats/counts.h"
 
-typedef struct WeftShard WeftShard;
+typedef struct WeftZone WeftZone;
 
 /* Returned in place of a port for a packet that has been dropped, copied or consumed. */
 #define WEFT_TAKEN (UINT32_MAX - 1)
 
 /* Takes some packets out of a switch before they are routed, under any machine's policy. */
 typedef struct {
-    bool (*claim)(void *context, WeftShard *shard, uint32_t index);
+    bool (*claim)(void *context, WeftZone *zone, uint32_t index);
     /* A WEFT_EVENT_AGGREGATE that it posted. */
-    void (*resume)(void *context, WeftShard *shard, uint32_t index);
+    void (*resume)(void *context, WeftZone *zone, uint32_t index);
     void *context;
 } WeftAggregator;
 
 typedef struct {
     /* A packet has reached a switch, with its bit errors. False if it was dropped or consumed. */
-    bool (*inspect)(void *context, WeftShard *shard, uint32_t index);
+    bool (*inspect)(void *context, WeftZone *zone, uint32_t index);
     /* In place of weft_select_with_detour, which it may call. */
-    uint32_t (*select)(void *context, WeftShard *shard, uint32_t index);
+    uint32_t (*select)(void *context, WeftZone *zone, uint32_t index);
     /* Which lanes an output may serve next, of several that have a packet and credit for it. */
     uint32_t (*choose_lanes)(void *context, uint32_t port, uint32_t ready_lanes);
     /* A packet starts on its out_lane of a link, from a switch or a host. */
-    void (*sending)(void *context, WeftShard *shard, uint32_t port, WeftPacket *packet);
+    void (*sending)(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet);
     /* A packet has reached a host. To refuse it, count the drop and return false. */
-    bool (*inspect_at_host)(void *context, WeftShard *shard, uint32_t port, WeftPacket *packet);
+    bool (*inspect_at_host)(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet);
     /* The network itself drops a packet: at an input that is full, or at an output. */
     void (*dropping)(void *context, uint32_t port, const WeftPacket *packet, WeftDropCause cause);
     /* A WEFT_EVENT_POLICY that the device posted to itself. */
-    void (*wake)(void *context, WeftShard *shard);
+    void (*wake)(void *context, WeftZone *zone);
     /* A port's link has failed, and what waited for it is dropped. Both ends are told. */
-    void (*link_down)(void *context, WeftShard *shard, uint32_t port);
+    void (*link_down)(void *context, WeftZone *zone, uint32_t port);
     void *context;
     WeftAggregator aggregator;
     size_t header_bytes; /* that each packet carries for it, after its WeftPacketExtra */

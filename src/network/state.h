@@ -55,8 +55,8 @@ typedef struct {
     uint32_t peer, peer_device;
     uint32_t packed_delay;
     uint8_t flags;
-    uint8_t own_class : 4, peer_class : 4; /* a host counts as the first */
-    uint16_t awaited_lanes;                /* that an undecided packet may be waiting for */
+    uint8_t own_kind : 4, peer_kind : 4; /* a host counts as the first */
+    uint16_t awaited_lanes;              /* that an undecided packet may be waiting for */
     WeftLane lanes[];
 } WeftOutput;
 
@@ -126,9 +126,9 @@ typedef struct {
 } WeftSieve;
 
 /* One partition's view of the network. The arrays are the whole network's, but a partition touches
- * only the items of its own devices. Each shard has its own copy of what never changes, to save the
+ * only the items of its own devices. Each zone has its own copy of what never changes, to save the
  * hot path a load. */
-struct WeftShard {
+struct WeftZone {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftPartition *partition;
     WeftTime now_ps;
     WeftNetworkCounts counts;
@@ -175,111 +175,108 @@ struct WeftNetwork {
     WeftEngine *engine;
     const WeftWorld *world;
     uint16_t *owners;
-    bool *is_neighbour;                    /* each rank, by a cable */
-    uint32_t first_partition, shard_count; /* of this rank */
-    WeftShard *shards;
+    bool *is_neighbour;                   /* each rank, by a cable */
+    uint32_t first_partition, zone_count; /* of this rank */
+    WeftZone *zones;
     uint64_t *bytes_at_first_rate; /* of each port that has slowed; NULL until one has */
 };
 
 /* NULL if another rank holds the device. */
-static inline WeftShard *weft_shard_of(const WeftNetwork *network, uint32_t device)
+static inline WeftZone *weft_zone_of(const WeftNetwork *network, uint32_t device)
 {
     uint32_t index = network->owners[device] - network->first_partition;
-    return index < network->shard_count ? &network->shards[index] : NULL;
+    return index < network->zone_count ? &network->zones[index] : NULL;
 }
 
-static inline WeftOutput *weft_output(const WeftShard *shard, uint32_t port)
+static inline WeftOutput *weft_output(const WeftZone *zone, uint32_t port)
 {
-    return (WeftOutput *)(void *)(shard->outputs + port * shard->output_bytes);
+    return (WeftOutput *)(void *)(zone->outputs + port * zone->output_bytes);
 }
 
-static inline WeftLinkCounts weft_link_counts(const WeftShard *shard, uint32_t port,
-                                              WeftTime now_ps)
+static inline WeftLinkCounts weft_link_counts(const WeftZone *zone, uint32_t port, WeftTime now_ps)
 {
-    const WeftOutput *output = weft_output(shard, port);
+    const WeftOutput *output = weft_output(zone, port);
     WeftTime running_ps = output->flags & WEFT_PORT_STALLED ? now_ps : 0;
-    return (WeftLinkCounts){ output->sent_bytes, .stall_ps = shard->stall_ps[port] + running_ps };
+    return (WeftLinkCounts){ output->sent_bytes, .stall_ps = zone->stall_ps[port] + running_ps };
 }
 
-static inline void weft_count_sent(const WeftShard *shard, uint32_t port)
+static inline void weft_count_sent(const WeftZone *zone, uint32_t port)
 {
-    if (shard->traffic)
-        shard->traffic[port].sent_packets++;
+    if (zone->traffic)
+        zone->traffic[port].sent_packets++;
 }
 
-static inline void weft_count_received(const WeftShard *shard, uint32_t port,
+static inline void weft_count_received(const WeftZone *zone, uint32_t port,
                                        const WeftPacket *packet)
 {
-    if (!shard->traffic)
+    if (!zone->traffic)
         return;
-    shard->traffic[port].received_packets++;
-    shard->traffic[port].received_bytes += packet->bytes;
+    zone->traffic[port].received_packets++;
+    zone->traffic[port].received_bytes += packet->bytes;
 }
 
-static inline WeftInputLane *weft_input_lane(const WeftShard *shard, uint32_t port, uint32_t lane)
+static inline WeftInputLane *weft_input_lane(const WeftZone *zone, uint32_t port, uint32_t lane)
 {
-    return &shard->input_lanes[(size_t)port * shard->parameters.lane_count + lane];
+    return &zone->input_lanes[(size_t)port * zone->parameters.lane_count + lane];
 }
 
-static inline WeftPacket *weft_packet(const WeftShard *shard, uint32_t packet)
+static inline WeftPacket *weft_packet(const WeftZone *zone, uint32_t packet)
 {
-    return (WeftPacket *)(void *)(shard->partition->cargo.items +
-                                  ((size_t)packet << shard->packet_shift));
+    return (WeftPacket *)(void *)(zone->partition->cargo.items +
+                                  ((size_t)packet << zone->packet_shift));
 }
 
 /* Of the switch that a port belongs to. */
-static inline const WeftSwitchClass *weft_own_class(const WeftShard *shard,
-                                                    const WeftOutput *output)
+static inline const WeftSwitchKind *weft_own_kind(const WeftZone *zone, const WeftOutput *output)
 {
-    return &shard->parameters.classes[output->own_class];
+    return &zone->parameters.kinds[output->own_kind];
 }
 
-static inline const WeftSwitchClass *weft_peer_class(const WeftShard *shard,
-                                                     const WeftOutput *output)
+static inline const WeftSwitchKind *weft_peer_kind(const WeftZone *zone, const WeftOutput *output)
 {
-    return &shard->parameters.classes[output->peer_class];
+    return &zone->parameters.kinds[output->peer_kind];
 }
 
 /* The buffer that a packet takes. Credit comes in whole blocks too, so a packet fits if its own
  * bytes do. */
-static inline uint32_t weft_charge_bytes(const WeftSwitchClass *class, uint32_t bytes)
+static inline uint32_t weft_charge_bytes(const WeftSwitchKind *kind, uint32_t bytes)
 {
-    return (bytes + class->block_mask) & ~class->block_mask;
+    return (bytes + kind->block_mask) & ~kind->block_mask;
 }
 
 /* Which quarter of a buffer so many bytes reach into, from 0. */
-static inline uint32_t weft_buffer_level(const WeftSwitchClass *class, uint64_t bytes)
+static inline uint32_t weft_buffer_level(const WeftSwitchKind *kind, uint64_t bytes)
 {
     uint32_t level = 0;
     for (uint64_t i = 1; i < WEFT_BUFFER_LEVELS; i++)
-        level += bytes * WEFT_BUFFER_LEVELS > i * class->buffer_bytes;
+        level += bytes * WEFT_BUFFER_LEVELS > i * kind->buffer_bytes;
     return level;
 }
 
 /* A sender that must not wait for credit starts with so much more that it never has to. */
-static inline uint32_t weft_full_credit_bytes(const WeftShard *shard, const WeftOutput *output,
+static inline uint32_t weft_full_credit_bytes(const WeftZone *zone, const WeftOutput *output,
                                               uint32_t lane)
 {
-    const WeftSwitchClass *class = weft_peer_class(shard, output);
+    const WeftSwitchKind *kind = weft_peer_kind(zone, output);
     if (output->flags & WEFT_PORT_TO_HOST)
         return UINT32_MAX;
-    bool never_waits = class->drops_when_full || shard->parameters.creditless_lanes >> lane & 1;
-    return class->buffer_bytes + (never_waits ? 1u << 31 : 0);
+    bool never_waits = kind->drops_when_full || zone->parameters.creditless_lanes >> lane & 1;
+    return kind->buffer_bytes + (never_waits ? 1u << 31 : 0);
 }
 
-static inline void weft_packet_list_append(const WeftShard *shard, WeftPacketList *list,
+static inline void weft_packet_list_append(const WeftZone *zone, WeftPacketList *list,
                                            uint32_t packet)
 {
-    weft_packet(shard, packet)->next = WEFT_NO_ITEM;
-    *(list->first ? &weft_packet(shard, list->last)->next : &list->first) = packet;
+    weft_packet(zone, packet)->next = WEFT_NO_ITEM;
+    *(list->first ? &weft_packet(zone, list->last)->next : &list->first) = packet;
     list->last = packet;
 }
 
 /* An event for the device being handled. A switch's must concern the port being handled, where
  * weft_ports_are_independent. */
-static inline void weft_post_own(WeftShard *shard, WeftTime time_ps, WeftEventKind kind,
+static inline void weft_post_own(WeftZone *zone, WeftTime time_ps, WeftEventKind kind,
                                  uint32_t port, uint32_t data)
 {
-    weft_event_queue_post(&shard->partition->queue, time_ps,
-                          weft_event(time_ps, kind, shard->device, port, data));
+    weft_event_queue_post(&zone->partition->queue, time_ps,
+                          weft_event(time_ps, kind, zone->device, port, data));
 }

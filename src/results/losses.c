@@ -35,7 +35,7 @@ static bool can_be_cured(const WeftTestbed *testbed, WeftDropCause cause)
     if (cause == WEFT_DROP_CORRUPT)
         return testbed->network.bit_error_rate > 0 && !testbed->network.links_resend;
     if (cause == WEFT_DROP_BUFFER_FULL)
-        return testbed->network.classes[0].drops_when_full;
+        return testbed->network.kinds[0].drops_when_full;
     return causes[cause].cure != NULL;
 }
 

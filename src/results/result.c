@@ -116,7 +116,7 @@ static void add_path_measures(json_t *document, const WeftTestbed *testbed,
                               const WeftNetworkCounts *counts)
 {
     double queue_delay_ps =
-        testbed->network.classes[0].is_timed
+        testbed->network.kinds[0].is_timed
             ? (double)counts->timed_visit_ps / (double)counts->timed_visits
             : (double)counts->queue_delay_ps / (double)counts->switch_traversals;
     json_object_set_new(document, "queue_delay_ns", weft_json_ns(queue_delay_ps));

@@ -36,8 +36,8 @@ static double queueing_ps(const WeftSimulation *simulation)
     const WeftNetworkParameters *network = &testbed->network;
     double packet_ps =
         weft_sending_ps(weft_testbed_packet_bytes(testbed), network->slowest_bits_per_s);
-    for (uint32_t i = 0; i < network->class_count; i++)
-        packet_ps = fmax(packet_ps, (double)network->classes[i].service_ps);
+    for (uint32_t i = 0; i < network->kind_count; i++)
+        packet_ps = fmax(packet_ps, (double)network->kinds[i].service_ps);
     return packet_ps * (double)weft_network_packets_in_flight(simulation->network);
 }
 

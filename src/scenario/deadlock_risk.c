@@ -26,7 +26,7 @@ WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftR
     const WeftNetworkParameters *network = &testbed->network;
     g_autofree bool *never_blocks = g_new0(bool, testbed->fabric->switch_count);
     for (uint32_t at = 0; at < testbed->fabric->switch_count; at++)
-        never_blocks[at] = network->classes[network->class_of[at]].drops_when_full;
+        never_blocks[at] = network->kinds[network->kind_of[at]].drops_when_full;
     return weft_check_routes(routing, never_blocks);
 }
 

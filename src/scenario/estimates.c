@@ -84,8 +84,8 @@ double weft_testbed_far_latency_ps(const WeftTestbed *testbed)
 {
     const WeftNetworkParameters *network = &testbed->network;
     WeftTime switch_ps = 0;
-    for (uint32_t i = 0; i < network->class_count; i++)
-        switch_ps = MAX(switch_ps, network->classes[i].delay_ps + network->classes[i].service_ps);
+    for (uint32_t i = 0; i < network->kind_count; i++)
+        switch_ps = MAX(switch_ps, network->kinds[i].delay_ps + network->kinds[i].service_ps);
     double hop_ps = (double)(switch_ps + network->longest_delay_ps);
     double bits_per_s = fmin(network->slowest_bits_per_s, network->host_bits_per_s);
     if (network->forwarding == WEFT_FORWARDING_STORE_AND_FORWARD)
@@ -101,10 +101,10 @@ double weft_testbed_carried_traversals_per_ps(const WeftTestbed *testbed, double
 {
     const WeftNetworkParameters *network = &testbed->network;
     double credit_bytes = 0;
-    for (uint32_t i = 0; i < network->class_count; i++)
-        credit_bytes = fmax(credit_bytes, network->classes[i].drops_when_full
-                                              ? (double)INFINITY
-                                              : network->classes[i].buffer_bytes);
+    for (uint32_t i = 0; i < network->kind_count; i++)
+        credit_bytes =
+            fmax(credit_bytes, network->kinds[i].drops_when_full ? (double)INFINITY
+                                                                 : network->kinds[i].buffer_bytes);
     double most_bytes_per_ps = credit_bytes * network->lane_count * testbed->sender_count /
                                (2 * (double)network->shortest_delay_ps);
     Rates rates = offered_rates(testbed, load);

@@ -66,11 +66,11 @@ static bool check_packet_size(const WeftTestbed *testbed, GError **error)
         largest_bytes = MAX(largest_bytes, testbed->classes[i].traffic.sizes.largest_bytes);
     uint64_t data_bytes = MIN(transport->mtu_bytes, largest_bytes) + transport->overhead_bytes;
     uint64_t packet_bytes = MAX(data_bytes, transport->window_packets ? transport->ack_bytes : 0);
-    for (uint32_t i = 0; i < testbed->network.class_count; i++) {
-        const WeftSwitchClass *class = &testbed->network.classes[i];
-        if (packet_bytes > class->buffer_bytes)
+    for (uint32_t i = 0; i < testbed->network.kind_count; i++) {
+        const WeftSwitchKind *kind = &testbed->network.kinds[i];
+        if (packet_bytes > kind->buffer_bytes)
             return weft_refuse(error, "%s: %s cannot hold a packet of %s; raise it, or lower %s",
-                               class->buffer_key, weft_format_size(class->buffer_bytes).text,
+                               kind->buffer_key, weft_format_size(kind->buffer_bytes).text,
                                weft_format_size(packet_bytes).text,
                                packet_bytes == data_bytes ? "packet.mtu" : "transport.ack_size");
     }

@@ -9,10 +9,10 @@ static inline uint32_t weft_segment_class(const WeftPacket *packet)
     return packet->message_number % WEFT_MAX_CLASSES;
 }
 
-static inline WeftTransportCounts *weft_segment_counts(WeftTransportShard *shard,
+static inline WeftTransportCounts *weft_segment_counts(WeftTransportZone *zone,
                                                        const WeftPacket *packet)
 {
-    return &shard->classes[weft_segment_class(packet)].counts;
+    return &zone->classes[weft_segment_class(packet)].counts;
 }
 
 /* The payload of a message's next packet. */
@@ -42,5 +42,5 @@ extern const WeftEndpoints weft_segment_endpoints;
 
 /* Notes a packet's message, and forgets what has arrived of those of its class between the same
  * hosts whose packets all lie a window or more behind it. */
-void weft_forget_old_messages(WeftTransportShard *shard, const WeftPacket *packet,
+void weft_forget_old_messages(WeftTransportZone *zone, const WeftPacket *packet,
                               uint32_t window_packets);

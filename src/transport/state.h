@@ -30,7 +30,7 @@ typedef struct {
     GHashTable *receipts;      /* by pair of hosts; see transport/receipts.h */
     GHashTable *begun;         /* by pair of hosts, a GQueue of messages in partial_bytes */
     WeftPool acks;
-} WeftTransportShard;
+} WeftTransportZone;
 
 typedef struct WeftWindows WeftWindows;
 typedef struct WeftRota WeftRota;
@@ -47,11 +47,11 @@ struct WeftTransport {
     bool has_envelopes;      /* some source has, so packets need their WeftPacketExtra */
     WeftDiversion diversion; /* optional */
     const WeftWorld *world;
-    uint32_t shard_count, host_count;
+    uint32_t zone_count, host_count;
     uint32_t interleaved_classes; /* a bit for each that has rotas */
     WeftSender *senders;
     WeftRota *rotas; /* NULL, or one for each sender; with nodes, then as many for their links */
-    WeftTransportShard *shards;
+    WeftTransportZone *zones;
     WeftWindows *windows;  /* NULL without acknowledgements */
     WeftEndpoints wrapped; /* by transport/waking.h */
     /* For transport/node_mail.h, or else NULL. */

@@ -132,7 +132,7 @@ static void abandon_hopeless(const WeftTransport *transport, uint32_t partition,
     for (Slot *slot; (slot = most_urgent(transport->windows, host))->deadline_ps <= now_ps &&
                      slot->resends == transport->parameters.retries;) {
         WeftTransportCounts *counts =
-            weft_segment_counts(&transport->shards[partition], &slot->packet);
+            weft_segment_counts(&transport->zones[partition], &slot->packet);
         counts->abandoned_packets++;
         counts->untraced_losses++;
         counts->forsaken_bytes += slot->packet.bytes;
@@ -156,12 +156,12 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
     return is_full || resend.ready_ps <= MAX(now_ps, fresh.ready_ps) ? resend : fresh;
 }
 
-static void take_ack(const WeftTransport *transport, WeftTransportShard *shard, uint32_t host,
+static void take_ack(const WeftTransport *transport, WeftTransportZone *zone, uint32_t host,
                      WeftPacket *packet)
 {
     Window *window = &transport->windows->hosts[host];
     uint32_t index = window->first_ack;
-    const WeftPendingAck *ack = weft_pool_at(&shard->acks, index);
+    const WeftPendingAck *ack = weft_pool_at(&zone->acks, index);
     *packet = (WeftPacket){ .created_ps = ack->created_ps,
                             .message_number = ack->message_number,
                             .source = host,
@@ -172,8 +172,8 @@ static void take_ack(const WeftTransport *transport, WeftTransportShard *shard, 
     weft_packet_extra(packet)->is_ack = true;
     window->first_ack = ack->next;
     window->ack_count--;
-    weft_pool_give_back(&shard->acks, index);
-    weft_segment_counts(shard, packet)->acks++;
+    weft_pool_give_back(&zone->acks, index);
+    weft_segment_counts(zone, packet)->acks++;
 }
 
 static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
@@ -183,14 +183,14 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     const WeftWindows *windows = transport->windows;
     Window *window = &windows->hosts[host];
     if (window->ack_count > 0) {
-        take_ack(transport, &transport->shards[partition], host, packet);
+        take_ack(transport, &transport->zones[partition], host, packet);
         return;
     }
     Slot *slot = most_urgent(windows, host);
     if (slot->deadline_ps <= now_ps) {
         stop_timer(windows, host, slot);
         slot->packet.salt = weft_random_vary(slot->packet.salt, ++slot->resends);
-        weft_segment_counts(&transport->shards[partition], &slot->packet)->resent_packets++;
+        weft_segment_counts(&transport->zones[partition], &slot->packet)->resent_packets++;
     } else {
         slot = &slots_of(windows, host)[window->next_sequence % windows->size];
         *slot =
@@ -237,31 +237,31 @@ static void queue_ack(Window *window, WeftPool *acks, WeftTime now_ps, const Wef
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     WeftTransport *transport = context;
-    WeftTransportShard *shard = &transport->shards[partition];
+    WeftTransportZone *zone = &transport->zones[partition];
     if (weft_packet_extra(packet)->is_ack) {
         receive_ack(transport, partition, now_ps, packet);
         return true;
     }
     Window *window = &transport->windows->hosts[packet->destination];
     bool is_new =
-        weft_receipts_add(shard->receipts, weft_pair_key(packet->source, packet->destination),
+        weft_receipts_add(zone->receipts, weft_pair_key(packet->source, packet->destination),
                           transport->windows->size, weft_packet_extra(packet)->sequence);
     if (is_new) {
         /* A message a window or more behind is whole, or has had a packet given up. */
-        weft_forget_old_messages(shard, packet, transport->windows->size);
+        weft_forget_old_messages(zone, packet, transport->windows->size);
         weft_segment_endpoints.receive(context, partition, now_ps, packet);
     } else {
-        weft_segment_counts(shard, packet)->duplicate_packets++;
+        weft_segment_counts(zone, packet)->duplicate_packets++;
     }
     if (window->ack_count < SPARE_ACKS + (is_new ? transport->windows->slot_count : 0))
-        queue_ack(window, &shard->acks, now_ps, packet);
+        queue_ack(window, &zone->acks, now_ps, packet);
     return true;
 }
 
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     WeftTransportCounts *counts =
-        weft_segment_counts(&((WeftTransport *)context)->shards[partition], packet);
+        weft_segment_counts(&((WeftTransport *)context)->zones[partition], packet);
     counts->lost_packets += !weft_packet_extra(packet)->is_ack;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }

@@ -126,18 +126,18 @@ static void equally_loaded_uplinks_share_evenly(void **state)
     WeftRouting routing = { .lane_count = 1 };
     size_t output_bytes = sizeof(WeftOutput) + sizeof(WeftLane);
     g_autofree char *outputs = g_malloc0_n(4, output_bytes);
-    WeftShard shard = { .hops = hops,
-                        .outputs = outputs,
-                        .output_bytes = output_bytes,
-                        .fabric = &fabric,
-                        .parameters = {
-                            .routing = &routing, .lane_count = 1, .routed_lane_count = 1 } };
+    WeftZone zone = { .hops = hops,
+                      .outputs = outputs,
+                      .output_bytes = output_bytes,
+                      .fabric = &fabric,
+                      .parameters = {
+                          .routing = &routing, .lane_count = 1, .routed_lane_count = 1 } };
     for (uint32_t port = 0; port < 4; port++)
-        weft_output(&shard, port)->lanes[0] = (WeftLane){ 8 * 256, loads[port] * 256 };
+        weft_output(&zone, port)->lanes[0] = (WeftLane){ 8 * 256, loads[port] * 256 };
     for (uint32_t i = 0; i < 10000; i++) {
         WeftPacket packet = { .bytes = 256,
                               .salt = weft_draw(1, 0, WEFT_DRAW_MESSAGE, i).words[0] };
-        chosen[weft_select_least_loaded(&shard, &packet, 4)]++;
+        chosen[weft_select_least_loaded(&zone, &packet, 4)]++;
     }
     assert_int_equal(chosen[0] + chosen[2], 10000);
     assert_near(chosen[0], 5000, 200);

@@ -58,11 +58,11 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
     return false;
 }
 
-static uint32_t select_output(void *context, WeftShard *shard, uint32_t index)
+static uint32_t select_output(void *context, WeftZone *zone, uint32_t index)
 {
-    if (weft_packet(shard, index)->message_number % 2)
-        return weft_select_with_detour(shard, weft_packet(shard, index));
-    weft_switch_combine(shard, &((Hosts *)context)->group, index);
+    if (weft_packet(zone, index)->message_number % 2)
+        return weft_select_with_detour(zone, weft_packet(zone, index));
+    weft_switch_combine(zone, &((Hosts *)context)->group, index);
     return WEFT_TAKEN;
 }
 

@@ -19,7 +19,7 @@ static bool check_settings(const WeftMachineSetup *setup, GError **error)
     if (setup->transport->window_packets)
         return weft_refuse(error, "transport.window: Blue Gene/L's links guarantee delivery, so "
                                   "its hosts send no ACKs; leave it at 0");
-    if (setup->network->classes[0].buffer_bytes % WEFT_BG_CHUNK_BYTES)
+    if (setup->network->kinds[0].buffer_bytes % WEFT_BG_CHUNK_BYTES)
         return weft_refuse(error, "switch.buffer: model=bluegene needs whole tokens of %dB",
                            WEFT_BG_CHUNK_BYTES);
     if (setup->network->lane_count != setup->routing->lane_count)
@@ -42,7 +42,7 @@ bool weft_bg_plan_torus(WeftBgPlan *plan, const WeftMachineSetup *setup, GError 
         return false;
     WeftNetworkParameters *network = setup->network;
     setup->transport->overhead_bytes = HEADER_BYTES;
-    network->classes[0].block_mask = WEFT_BG_CHUNK_BYTES - 1;
+    network->kinds[0].block_mask = WEFT_BG_CHUNK_BYTES - 1;
     network->framing =
         (WeftFraming){ WEFT_BG_CHUNK_BYTES - 1, TRAILER_BYTES + IDLE_BYTES, ACK_BYTES };
     network->lane_count = WEFT_BG_FIFOS;
@@ -69,7 +69,7 @@ void weft_bg_describe_torus(const WeftBgPlan *plan, json_t *result)
     const WeftFraming *framing = &plan->network->framing;
     uint32_t payload_bytes = (uint32_t)weft_settings_bytes(plan->settings, "packet.mtu");
     double wire_bytes = weft_framed_bytes(framing, payload_bytes + HEADER_BYTES);
-    WeftTime hop_ps = link.delay_ps + plan->network->classes[0].delay_ps;
+    WeftTime hop_ps = link.delay_ps + plan->network->kinds[0].delay_ps;
     json_object_set_new(result, "torus",
                         json_pack("{s:f, s:f, s:f, s:f}", "link_gbps", link.bits_per_s / 1e9,
                                   "hop_ns", (double)hop_ps / WEFT_PS_PER_NS,

@@ -59,12 +59,12 @@ static uint64_t data_words(uint64_t wire_bytes, uint64_t packets)
     return (wire_bytes - packets * (WEFT_IB_VCRC_BYTES + WEFT_IB_DELIMITER_BYTES)) / WORD_BYTES;
 }
 
-WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftShard *shard, uint32_t port,
+WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftZone *zone, uint32_t port,
                                      WeftTime now_ps)
 {
     const WeftIbPort *own = &run->links->ports[port];
-    const WeftPortTraffic *traffic = &shard->traffic[port];
-    WeftLinkCounts link = weft_link_counts(shard, port, now_ps);
+    const WeftPortTraffic *traffic = &zone->traffic[port];
+    WeftLinkCounts link = weft_link_counts(zone, port, now_ps);
     WeftIbCounters counters = { {
         [WEFT_IB_PORT_XMIT_DATA] = data_words(link.bytes, traffic->sent_packets),
         [WEFT_IB_PORT_RCV_DATA] = data_words(traffic->received_bytes, traffic->received_packets),
@@ -77,7 +77,7 @@ WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftShard *shar
         [WEFT_IB_PORT_MULTICAST_RCV_PKTS] = own->multicast_received,
     } };
     memcpy(counters.values, run->links->errors[port].counts, sizeof run->links->errors->counts);
-    const WeftTime *down_ps = shard->parameters.down_ps;
+    const WeftTime *down_ps = zone->parameters.down_ps;
     counters.values[WEFT_IB_LINK_DOWNED_COUNTER] = down_ps && down_ps[port] <= now_ps;
     return counters;
 }
@@ -87,7 +87,7 @@ WeftIbCounters weft_ib_final_counters(const WeftIbRun *run, const WeftNetwork *n
 {
     if (!weft_network_holds(network, run->plan->fabric->ports[port].device))
         return (WeftIbCounters){ 0 };
-    return weft_ib_read_counters(run, network->shards, port, now_ps);
+    return weft_ib_read_counters(run, network->zones, port, now_ps);
 }
 
 typedef struct {

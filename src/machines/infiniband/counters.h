@@ -43,9 +43,9 @@ uint64_t weft_ib_counter_limit(WeftIbCounter counter);
 /* Adds one to an error counter of a port of the device being handled. */
 void weft_ib_count_error(const WeftIbRun *run, uint32_t port, WeftIbCounter counter);
 
-/* Since the start of the run. While it runs, only for a port of the device being handled. Any shard
+/* Since the start of the run. While it runs, only for a port of the device being handled. Any zone
  * will do. */
-WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftShard *shard, uint32_t port,
+WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftZone *zone, uint32_t port,
                                      WeftTime now_ps);
 
 /* After the run. Zero if another rank holds the port. */

@@ -60,12 +60,12 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     return plan;
 }
 
-static void sending(void *context, WeftShard *shard, uint32_t port, WeftPacket *packet)
+static void sending(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet)
 {
     const WeftIbRun *run = context;
-    weft_ib_link_sending(context, shard, port, packet);
+    weft_ib_link_sending(context, zone, port, packet);
     if (run->capture)
-        weft_ib_capture_packet(run->capture, shard, port, packet);
+        weft_ib_capture_packet(run->capture, zone, port, packet);
 }
 
 /* With one VL, one LID for each host and nothing to check, a switch does only what the generic one

@@ -20,22 +20,22 @@ static uint32_t whole_blocks(uint64_t bytes)
 /* Enough to keep the fastest link busy while credit comes back over the longest usual cable. */
 static void suggest_buffer(const WeftMachineSetup *setup)
 {
-    WeftSwitchClass *class = &setup->network->classes[0];
-    double loop_s = (double)(2 * LONGEST_USUAL_CABLE_PS + class->delay_ps) / WEFT_PS_PER_S;
+    WeftSwitchKind *kind = &setup->network->kinds[0];
+    double loop_s = (double)(2 * LONGEST_USUAL_CABLE_PS + kind->delay_ps) / WEFT_PS_PER_S;
     double needed_bytes =
         loop_s * setup->network->fastest_bits_per_s / 8 + 3.0 * setup->transport->mtu_bytes;
-    uint32_t bytes = class->buffer_bytes;
+    uint32_t bytes = kind->buffer_bytes;
     while (bytes < needed_bytes && bytes < MOST_CREDIT_BLOCKS * WEFT_IB_CREDIT_BLOCK_BYTES)
         bytes *= 2;
     weft_settings_suggest(setup->settings, "switch.buffer", weft_format_size(bytes).text);
-    class->buffer_bytes = (uint32_t)weft_settings_bytes(setup->settings, "switch.buffer");
+    kind->buffer_bytes = (uint32_t)weft_settings_bytes(setup->settings, "switch.buffer");
 }
 
 static void plan_buffers(WeftNetworkParameters *network, const WeftSettings *settings)
 {
-    WeftSwitchClass *class = &network->classes[0];
-    class->block_mask = WEFT_IB_CREDIT_BLOCK_BYTES - 1;
-    class->buffer_bytes = whole_blocks(class->buffer_bytes);
+    WeftSwitchKind *kind = &network->kinds[0];
+    kind->block_mask = WEFT_IB_CREDIT_BLOCK_BYTES - 1;
+    kind->buffer_bytes = whole_blocks(kind->buffer_bytes);
     network->creditless_buffer_bytes =
         whole_blocks(weft_settings_bytes(settings, "infiniband.vl15_buffer"));
 }
@@ -121,7 +121,7 @@ void weft_ib_links_report(const WeftIbRun *run, const WeftNetwork *network, Weft
     json_object_set_new(
         result, "link",
         json_pack("{s:i, s:i, s:I, s:o}", "data_vls", (int)plan->data_vls, "credit_blocks",
-                  (int)(plan->network->classes[0].buffer_bytes / WEFT_IB_CREDIT_BLOCK_BYTES),
+                  (int)(plan->network->kinds[0].buffer_bytes / WEFT_IB_CREDIT_BLOCK_BYTES),
                   "fecn_marked", (json_int_t)marked, "failed_checks", failed_checks_to_json(run)));
     weft_ib_report_counters(run, network, now_ps, result);
     json_object_set_new(result, "warnings", json_deep_copy(plan->link->warnings));
@@ -179,25 +179,24 @@ bool weft_ib_links_are_quiet(const WeftIbPlan *plan)
            !link->injection.spoils && !link->marking.is_on;
 }
 
-void weft_ib_link_sending(void *context, WeftShard *shard, uint32_t port, WeftPacket *packet)
+void weft_ib_link_sending(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet)
 {
     const WeftIbRun *run = context;
     const WeftIbLinkPlan *link = run->plan->link;
     WeftIbPort *own = &run->links->ports[port];
     WeftIbHeader *header = weft_ib_header(packet);
-    if (weft_link_is_down(shard, port))
+    if (weft_link_is_down(zone, port))
         return;
     own->multicast_sent += weft_ib_is_multicast(header);
     if (link->injection.spoils && link->injection.spoils[port])
-        header->defect =
-            (uint8_t)weft_ib_draw_defect(&link->injection, port, packet, shard->now_ps);
+        header->defect = (uint8_t)weft_ib_draw_defect(&link->injection, port, packet, zone->now_ps);
     if (packet->out_lane == run->plan->management_lane)
         return;
     if (run->plan->data_vls > 1)
         weft_ib_arbiter_charge(&qos_at(run->plan, port)->arbitration, &own->arbiter,
                                link->vl_of_lane[packet->out_lane], packet->bytes);
-    if (link->marking.is_on && !header->is_raw && weft_is_switch(shard->fabric, shard->device) &&
-        weft_ib_should_mark(&link->marking, shard, port, packet)) {
+    if (link->marking.is_on && !header->is_raw && weft_is_switch(zone->fabric, zone->device) &&
+        weft_ib_should_mark(&link->marking, zone, port, packet)) {
         own->marked += !header->fecn;
         header->fecn = true;
     }

@@ -98,35 +98,35 @@ void weft_ib_address_group(const WeftIbPlan *plan, WeftPacket *packet, WeftIbHea
     header->more_receivers = (uint16_t)(tree->member_count - 2);
 }
 
-static void send_branch(const WeftIbRun *run, WeftShard *shard, const WeftMulticastTree *tree,
+static void send_branch(const WeftIbRun *run, WeftZone *zone, const WeftMulticastTree *tree,
                         uint32_t index, uint32_t port)
 {
-    WeftPacket *packet = weft_packet(shard, index);
-    const WeftOutput *output = weft_output(shard, port);
+    WeftPacket *packet = weft_packet(zone, index);
+    const WeftOutput *output = weft_output(zone, port);
     weft_ib_header(packet)->more_receivers = (uint16_t)(tree->receivers[port] - 1);
     if (output->flags & WEFT_PORT_TO_HOST)
-        packet->destination = output->peer_device - shard->fabric->switch_count;
+        packet->destination = output->peer_device - zone->fabric->switch_count;
     if (run->routers)
         weft_ib_leave_router(run, port, packet);
-    if (weft_ib_leave_by(run, shard, index, port) != WEFT_TAKEN)
-        weft_switch_send(shard, index, (WeftChannel){ port, packet->out_lane });
+    if (weft_ib_leave_by(run, zone, index, port) != WEFT_TAKEN)
+        weft_switch_send(zone, index, (WeftChannel){ port, packet->out_lane });
 }
 
-uint32_t weft_ib_forward_multicast(const WeftIbRun *run, WeftShard *shard, uint32_t index)
+uint32_t weft_ib_forward_multicast(const WeftIbRun *run, WeftZone *zone, uint32_t index)
 {
-    const WeftPacket *packet = weft_packet(shard, index);
+    const WeftPacket *packet = weft_packet(zone, index);
     const WeftMulticastTree *tree =
         run->plan->groups->trees[weft_ib_header(packet)->dlid - WEFT_IB_FIRST_MULTICAST_LID];
-    const uint32_t *first_port = &shard->fabric->first_port[shard->device];
+    const uint32_t *first_port = &zone->fabric->first_port[zone->device];
     uint32_t in_port = packet->in_port, last = WEFT_NONE;
     for (uint32_t port = first_port[0]; port < first_port[1]; port++) {
         if (port == in_port || tree->receivers[port] == 0)
             continue;
         if (last != WEFT_NONE)
-            send_branch(run, shard, tree, weft_switch_copy(shard, index), last);
+            send_branch(run, zone, tree, weft_switch_copy(zone, index), last);
         last = port;
     }
-    send_branch(run, shard, tree, index, last);
+    send_branch(run, zone, tree, index, last);
     return WEFT_TAKEN;
 }
 

@@ -11,6 +11,6 @@ void weft_ib_groups_free(struct WeftIbGroups *groups);
 void weft_ib_address_group(const WeftIbPlan *plan, WeftPacket *packet, WeftIbHeader *header);
 
 /* Queues the packet on each port of its group but the one that it came by. Returns WEFT_TAKEN. */
-uint32_t weft_ib_forward_multicast(const WeftIbRun *run, WeftShard *shard, uint32_t index);
+uint32_t weft_ib_forward_multicast(const WeftIbRun *run, WeftZone *zone, uint32_t index);
 
 void weft_ib_describe_groups(const WeftIbPlan *plan, json_t *result);

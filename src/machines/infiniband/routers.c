@@ -32,14 +32,14 @@ bool weft_ib_plan_routers(WeftIbPlan *plan, const WeftMachineSetup *setup, GErro
                            "one range of %d",
                            (double)lids, WEFT_IB_LAST_UNICAST_LID);
     WeftNetworkParameters *network = setup->network;
-    uint32_t class = network->class_count++;
-    network->classes[class] = network->classes[0];
+    uint32_t kind = network->kind_count++;
+    network->kinds[kind] = network->kinds[0];
     if (!weft_settings_is_auto(setup->settings, "infiniband.router_delay"))
-        network->classes[class].delay_ps =
+        network->kinds[kind].delay_ps =
             weft_settings_time_ps(setup->settings, "infiniband.router_delay");
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         if (is_router(subnets, at))
-            network->class_of[at] = (uint8_t) class;
+            network->kind_of[at] = (uint8_t)kind;
     return true;
 }
 

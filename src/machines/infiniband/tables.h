@@ -48,13 +48,13 @@ WeftIbTables *weft_ib_tables_of_shortest_paths(const WeftIbPlan *plan, const Wef
                                                GError **error);
 
 /* A switch's output for a LID, numbered through the fabric, or WEFT_NONE. */
-static inline uint32_t weft_ib_look_up(const WeftIbTables *tables, const WeftShard *shard,
+static inline uint32_t weft_ib_look_up(const WeftIbTables *tables, const WeftZone *zone,
                                        uint16_t dlid)
 {
     uint32_t number = dlid < tables->block_count * WEFT_IB_TABLE_BLOCK_LIDS
-                          ? weft_ib_table(tables, shard->device)[dlid]
+                          ? weft_ib_table(tables, zone->device)[dlid]
                           : WEFT_IB_NO_PORT;
     return number == 0 || number == WEFT_IB_NO_PORT
                ? WEFT_NONE
-               : shard->fabric->first_port[shard->device] + number - 1;
+               : zone->fabric->first_port[zone->device] + number - 1;
 }

@@ -9,16 +9,16 @@ typedef enum {
     PROCESSOR,
     LEAF,
     SPINE,
-    CLASS_COUNT,
-} Class;
+    KIND_COUNT,
+} Kind;
 
 enum {
     LARGEST_PACKET_BYTES = 1 << 20,
 };
 
-static WeftSwitchClass processor_class(const WeftSettings *settings)
+static WeftSwitchKind processor_kind(const WeftSettings *settings)
 {
-    return (WeftSwitchClass){
+    return (WeftSwitchKind){
         .buffer_key = "loongson.processor_buffer",
         .buffer_bytes = (uint32_t)weft_settings_bytes(settings, "loongson.processor_buffer"),
         .delay_ps = weft_settings_time_ps(settings, "loongson.processor_delay"),
@@ -35,31 +35,31 @@ static bool has_spines(const WeftFabric *outer)
     return outer->shape == WEFT_SHAPE_TREE && outer->tree.level_count > 1;
 }
 
-static void define_classes(WeftSwitchClass *classes, const WeftFabric *outer,
-                           const WeftSettings *settings)
+static void define_kinds(WeftSwitchKind *kinds, const WeftFabric *outer,
+                         const WeftSettings *settings)
 {
-    classes[PROCESSOR] = processor_class(settings);
-    classes[ADAPTER].drops_expired = false;
-    classes[LEAF] = classes[ADAPTER];
-    classes[LEAF].drops_when_full = false;
-    classes[SPINE] = classes[LEAF];
-    classes[SPINE].drops_corrupt = true;
+    kinds[PROCESSOR] = processor_kind(settings);
+    kinds[ADAPTER].drops_expired = false;
+    kinds[LEAF] = kinds[ADAPTER];
+    kinds[LEAF].drops_when_full = false;
+    kinds[SPINE] = kinds[LEAF];
+    kinds[SPINE].drops_corrupt = true;
 
-    classes[ADAPTER].is_timed = true;
+    kinds[ADAPTER].is_timed = true;
     if (weft_settings_flag(settings, "loongson.half_speed")) {
-        classes[ADAPTER].slow_below_credit = 0.5;
-        classes[ADAPTER].slowdown = 2;
+        kinds[ADAPTER].slow_below_credit = 0.5;
+        kinds[ADAPTER].slowdown = 2;
     }
     if (has_spines(outer) && weft_settings_flag(settings, "loongson.idle_spines")) {
         /* Each leaf has credit for one packet at each spine. Its return is the notice. */
-        classes[SPINE].buffer_bytes = LARGEST_PACKET_BYTES;
-        classes[SPINE].block_mask = LARGEST_PACKET_BYTES - 1;
-        classes[LEAF].undecided_limit =
+        kinds[SPINE].buffer_bytes = LARGEST_PACKET_BYTES;
+        kinds[SPINE].block_mask = LARGEST_PACKET_BYTES - 1;
+        kinds[LEAF].undecided_limit =
             (uint32_t)weft_settings_count(settings, "loongson.leaf_queue");
     }
 }
 
-static Class class_of(const WeftCluster *cluster, uint32_t device)
+static Kind kind_of(const WeftCluster *cluster, uint32_t device)
 {
     const WeftFabric *outer = cluster->outer;
     if (device >= cluster->first_processor)
@@ -73,10 +73,10 @@ static void classify(WeftNetworkParameters *parameters, const WeftFabric *outer,
                      const WeftSettings *settings)
 {
     WeftCluster cluster = weft_cluster_layout(outer, settings);
-    parameters->class_count = CLASS_COUNT;
-    define_classes(parameters->classes, outer, settings);
+    parameters->kind_count = KIND_COUNT;
+    define_kinds(parameters->kinds, outer, settings);
     for (uint32_t device = 0; device < parameters->routing->fabric->switch_count; device++)
-        parameters->class_of[device] = (uint8_t)class_of(&cluster, device);
+        parameters->kind_of[device] = (uint8_t)kind_of(&cluster, device);
 }
 
 const WeftMachine weft_loongson = {

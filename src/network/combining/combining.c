@@ -6,62 +6,61 @@
 #include "network/switch/switch.h"
 #include "network/switch/switch_ends.h"
 
-uint32_t weft_find_branch(const WeftShard *shard, const WeftCombiningTree *tree,
-                          WeftBranchRole role, uint32_t port)
+uint32_t weft_find_branch(const WeftZone *zone, const WeftCombiningTree *tree, WeftBranchRole role,
+                          uint32_t port)
 {
-    const uint32_t *first_port = &shard->fabric->first_port[shard->device];
+    const uint32_t *first_port = &zone->fabric->first_port[zone->device];
     for (port = MAX(port, first_port[0]); port < first_port[1]; port++)
         if (tree->roles[port] & role)
             return port;
     return WEFT_NONE;
 }
 
-static void send_down(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index)
+static void send_down(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index)
 {
-    for (uint32_t port = weft_find_branch(shard, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
+    for (uint32_t port = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
          port != WEFT_NONE; port = next) {
-        next = weft_find_branch(shard, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
-        uint32_t copy = next == WEFT_NONE ? index : weft_switch_copy(shard, index);
-        const WeftOutput *output = weft_output(shard, port);
+        next = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
+        uint32_t copy = next == WEFT_NONE ? index : weft_switch_copy(zone, index);
+        const WeftOutput *output = weft_output(zone, port);
         bool is_last_link = output->flags & WEFT_PORT_TO_HOST;
         if (is_last_link)
-            weft_packet(shard, copy)->destination =
-                output->peer_device - shard->fabric->switch_count;
-        weft_switch_send(shard, copy,
+            weft_packet(zone, copy)->destination = output->peer_device - zone->fabric->switch_count;
+        weft_switch_send(zone, copy,
                          (WeftChannel){ port, is_last_link ? group->lane_to_host : group->lane });
     }
 }
 
-static uint64_t sequence_at(const WeftShard *shard, const WeftCombiningGroup *group, uint32_t port)
+static uint64_t sequence_at(const WeftZone *zone, const WeftCombiningGroup *group, uint32_t port)
 {
-    uint32_t first = weft_held_operands(shard, port, group->number)->first;
-    return weft_packet_extra(weft_packet(shard, first))->sequence;
+    uint32_t first = weft_held_operands(zone, port, group->number)->first;
+    return weft_packet_extra(weft_packet(zone, first))->sequence;
 }
 
 /* The input whose packet will carry the result, or WEFT_NONE while one is missing. Always the same
  * one, so that results leave in order, and the slowest, so that none outruns its operands. */
-static uint32_t find_carrier(const WeftShard *shard, const WeftCombiningGroup *group)
+static uint32_t find_carrier(const WeftZone *zone, const WeftCombiningGroup *group)
 {
     uint32_t carrier = WEFT_NONE;
     for (uint32_t port = 0;
-         (port = weft_find_branch(shard, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
+         (port = weft_find_branch(zone, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
          port++) {
-        if (!weft_held_operands(shard, port, group->number)->first ||
+        if (!weft_held_operands(zone, port, group->number)->first ||
             (carrier != WEFT_NONE &&
-             sequence_at(shard, group, port) != sequence_at(shard, group, carrier)))
+             sequence_at(zone, group, port) != sequence_at(zone, group, carrier)))
             return WEFT_NONE;
         if (carrier == WEFT_NONE ||
-            weft_output(shard, port)->byte_time > weft_output(shard, carrier)->byte_time)
+            weft_output(zone, port)->byte_time > weft_output(zone, carrier)->byte_time)
             carrier = port;
     }
     return carrier;
 }
 
-static uint32_t take_held(const WeftShard *shard, const WeftCombiningGroup *group, uint32_t port)
+static uint32_t take_held(const WeftZone *zone, const WeftCombiningGroup *group, uint32_t port)
 {
-    WeftPacketList *held = weft_held_operands(shard, port, group->number);
+    WeftPacketList *held = weft_held_operands(zone, port, group->number);
     uint32_t index = held->first;
-    held->first = weft_packet(shard, index)->next;
+    held->first = weft_packet(zone, index)->next;
     return index;
 }
 
@@ -70,56 +69,56 @@ static WeftOperands *operands_of(const WeftCombiningGroup *group, const WeftPack
     return (void *)((char *)weft_packet_header(packet) + group->operands_offset);
 }
 
-static void absorb(WeftShard *shard, const WeftCombiningGroup *group, WeftPacket *result,
+static void absorb(WeftZone *zone, const WeftCombiningGroup *group, WeftPacket *result,
                    uint32_t index)
 {
-    const WeftPacket *packet = weft_packet(shard, index);
-    const WeftOutput *back = weft_output(shard, packet->in_port);
+    const WeftPacket *packet = weft_packet(zone, index);
+    const WeftOutput *back = weft_output(zone, packet->in_port);
     weft_alu_combine(operands_of(group, result), operands_of(group, packet));
     weft_packet_extra(result)->is_corrupt |= weft_packet_extra(packet)->is_corrupt;
     result->hops = MAX(result->hops, packet->hops);
     result->created_ps = MAX(result->created_ps, packet->created_ps);
-    if (back->byte_time == weft_output(shard, result->in_port)->byte_time)
+    if (back->byte_time == weft_output(zone, result->in_port)->byte_time)
         result->arrived_ps = MAX(result->arrived_ps, packet->arrived_ps);
     WeftTime read_ps = weft_serialisation_ps(back->byte_time, packet->bytes);
-    weft_free_buffer_at(shard, packet, shard->now_ps + read_ps);
-    weft_pool_give_back(&shard->partition->cargo, index);
-    shard->counts.combined++;
+    weft_free_buffer_at(zone, packet, zone->now_ps + read_ps);
+    weft_pool_give_back(&zone->partition->cargo, index);
+    zone->counts.combined++;
 }
 
-static uint32_t combine_held(WeftShard *shard, const WeftCombiningGroup *group, uint32_t carrier)
+static uint32_t combine_held(WeftZone *zone, const WeftCombiningGroup *group, uint32_t carrier)
 {
-    uint32_t result = take_held(shard, group, carrier);
+    uint32_t result = take_held(zone, group, carrier);
     for (uint32_t port = 0;
-         (port = weft_find_branch(shard, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
+         (port = weft_find_branch(zone, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
          port++)
         if (port != carrier)
-            absorb(shard, group, weft_packet(shard, result), take_held(shard, group, port));
+            absorb(zone, group, weft_packet(zone, result), take_held(zone, group, port));
     return result;
 }
 
-uint32_t weft_switch_gather(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index)
+uint32_t weft_switch_gather(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index)
 {
-    uint32_t in_port = weft_packet(shard, index)->in_port;
-    weft_packet_list_append(shard, weft_held_operands(shard, in_port, group->number), index);
-    uint32_t carrier = find_carrier(shard, group);
-    return carrier == WEFT_NONE ? WEFT_NO_ITEM : combine_held(shard, group, carrier);
+    uint32_t in_port = weft_packet(zone, index)->in_port;
+    weft_packet_list_append(zone, weft_held_operands(zone, in_port, group->number), index);
+    uint32_t carrier = find_carrier(zone, group);
+    return carrier == WEFT_NONE ? WEFT_NO_ITEM : combine_held(zone, group, carrier);
 }
 
-bool weft_switch_combine(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index)
+bool weft_switch_combine(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index)
 {
-    uint32_t in_port = weft_packet(shard, index)->in_port;
+    uint32_t in_port = weft_packet(zone, index)->in_port;
     if (group->tree->roles[in_port] & WEFT_BRANCH_LEADS_UP) {
-        send_down(shard, group, index);
+        send_down(zone, group, index);
         return false;
     }
-    uint32_t result = weft_switch_gather(shard, group, index);
+    uint32_t result = weft_switch_gather(zone, group, index);
     if (!result)
         return false;
-    uint32_t up_port = weft_find_branch(shard, group->tree, WEFT_BRANCH_LEADS_UP, 0);
+    uint32_t up_port = weft_find_branch(zone, group->tree, WEFT_BRANCH_LEADS_UP, 0);
     if (up_port == WEFT_NONE)
-        send_down(shard, group, result);
+        send_down(zone, group, result);
     else
-        weft_switch_send(shard, result, (WeftChannel){ up_port, group->lane });
+        weft_switch_send(zone, result, (WeftChannel){ up_port, group->lane });
     return up_port == WEFT_NONE;
 }

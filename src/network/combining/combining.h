@@ -19,18 +19,18 @@ typedef struct {
 
 /* For a policy's `select`: takes a packet of the group, going up or down. A copy that leaves for a
  * host has that host as its destination. Returns whether the root turned a result round. */
-bool weft_switch_combine(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index);
+bool weft_switch_combine(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index);
 
 /* Its first half, for a packet going up. Returns the result, or WEFT_NO_ITEM until each branch's
  * first packet is there, with the same `sequence`. */
-uint32_t weft_switch_gather(WeftShard *shard, const WeftCombiningGroup *group, uint32_t index);
+uint32_t weft_switch_gather(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index);
 
 /* The next port of this switch that has a role, from `port` on; WEFT_NONE past the last. */
-uint32_t weft_find_branch(const WeftShard *shard, const WeftCombiningTree *tree,
-                          WeftBranchRole role, uint32_t port);
+uint32_t weft_find_branch(const WeftZone *zone, const WeftCombiningTree *tree, WeftBranchRole role,
+                          uint32_t port);
 
-static inline WeftPacketList *weft_held_operands(const WeftShard *shard, uint32_t port,
+static inline WeftPacketList *weft_held_operands(const WeftZone *zone, uint32_t port,
                                                  uint32_t group)
 {
-    return &shard->held_operands[(size_t)port * shard->parameters.combining_groups + group];
+    return &zone->held_operands[(size_t)port * zone->parameters.combining_groups + group];
 }

@@ -17,129 +17,129 @@ enum {
     OUTPUTS_DISTANCE = 8,
 };
 
-static inline void receive_credit(WeftShard *shard, uint32_t port, uint32_t credit)
+static inline void receive_credit(WeftZone *zone, uint32_t port, uint32_t credit)
 {
-    WeftOutput *output = weft_output(shard, port);
+    WeftOutput *output = weft_output(zone, port);
     weft_link_add_credit(output, credit);
     if (G_LIKELY(!weft_link_awaits_credit(output)))
         return;
-    if (weft_is_switch(shard->fabric, shard->device))
-        weft_switch_credit(shard, port, weft_credit_lane(credit));
+    if (weft_is_switch(zone->fabric, zone->device))
+        weft_switch_credit(zone, port, weft_credit_lane(credit));
     else
-        weft_host_send(shard, port);
+        weft_host_send(zone, port);
 }
 
-void weft_handle_event(WeftShard *shard, const WeftEvent *event)
+void weft_handle_event(WeftZone *zone, const WeftEvent *event)
 {
     uint32_t port = weft_event_subject(*event);
     WeftEventKind kind = (WeftEventKind)weft_event_kind(*event);
     if (kind == WEFT_EVENT_OUTPUT_FREE)
-        weft_switch_output_free(shard, port);
+        weft_switch_output_free(zone, port);
     else if (kind == WEFT_EVENT_DELIVERY)
-        weft_host_delivery(shard, port, event->data);
+        weft_host_delivery(zone, port, event->data);
     else if (kind == WEFT_EVENT_HOST_READY)
-        weft_host_ready(shard, port);
+        weft_host_ready(zone, port);
     else if (kind == WEFT_EVENT_CREDIT)
-        receive_credit(shard, port, event->data);
+        receive_credit(zone, port, event->data);
     else if (kind == WEFT_EVENT_INPUT_FREE)
-        weft_input_free(shard, port);
+        weft_input_free(zone, port);
     else if (kind == WEFT_EVENT_CAUGHT_UP)
-        weft_switch_caught_up(shard, event->data);
+        weft_switch_caught_up(zone, event->data);
     else if (kind == WEFT_EVENT_DEPOSIT)
-        weft_deposit_deliver(shard, event->data);
+        weft_deposit_deliver(zone, event->data);
     else if (kind == WEFT_EVENT_AGGREGATE)
-        shard->policy.aggregator.resume(shard->policy.aggregator.context, shard, event->data);
+        zone->policy.aggregator.resume(zone->policy.aggregator.context, zone, event->data);
     else if (kind == WEFT_EVENT_NODE_LINK)
-        weft_node_link_handle(shard, *event);
+        weft_node_link_handle(zone, *event);
     else if (kind == WEFT_EVENT_POLICY)
-        shard->policy.wake(shard->policy.context, shard);
+        zone->policy.wake(zone->policy.context, zone);
     else if (kind == WEFT_EVENT_QUEUE_TIMER)
-        weft_switch_queue_timer(shard, port);
+        weft_switch_queue_timer(zone, port);
     else if (kind == WEFT_EVENT_SERVED)
-        weft_switch_served(shard, port, event->data);
+        weft_switch_served(zone, port, event->data);
     else if (kind == WEFT_EVENT_LINK_DOWN)
-        weft_link_goes_down(shard, port);
+        weft_link_goes_down(zone, port);
     else if (kind == WEFT_EVENT_REROUTED)
-        weft_switch_reconsider(shard);
+        weft_switch_reconsider(zone);
     else
-        weft_host_loss(shard, event->data);
+        weft_host_loss(zone, event->data);
 }
 
-static inline G_ALWAYS_INLINE void handle_next(WeftShard *shard, bool is_routed)
+static inline G_ALWAYS_INLINE void handle_next(WeftZone *zone, bool is_routed)
 {
-    WeftEvent event = weft_lineup_next(&shard->partition->queue.lineup);
-    weft_begin_event(shard, event);
+    WeftEvent event = weft_lineup_next(&zone->partition->queue.lineup);
+    weft_begin_event(zone, event);
     if (weft_event_kind(event) == WEFT_EVENT_CREDIT)
-        receive_credit(shard, weft_event_subject(event), event.data);
+        receive_credit(zone, weft_event_subject(event), event.data);
     else if (weft_event_kind(event) != WEFT_EVENT_ARRIVAL)
-        weft_handle_event(shard, &event);
+        weft_handle_event(zone, &event);
     else if (is_routed)
-        weft_switch_routed_arrival(shard, event.data);
+        weft_switch_routed_arrival(zone, event.data);
     else
-        weft_switch_arrival(shard, weft_event_subject(event), event.data);
+        weft_switch_arrival(zone, weft_event_subject(event), event.data);
 }
 
 /* An adaptive choice reads several outputs, which in a large machine are all out of the cache. */
-static inline G_ALWAYS_INLINE void prefetch_outputs(const WeftShard *shard, WeftEvent event)
+static inline G_ALWAYS_INLINE void prefetch_outputs(const WeftZone *zone, WeftEvent event)
 {
     if (weft_event_kind(event) != WEFT_EVENT_ARRIVAL)
         return;
-    const uint32_t *first_port = &shard->fabric->first_port[event.node];
+    const uint32_t *first_port = &zone->fabric->first_port[event.node];
     for (uint32_t port = first_port[0]; port < first_port[1]; port++)
-        __builtin_prefetch(weft_output(shard, port));
+        __builtin_prefetch(weft_output(zone, port));
 }
 
-static inline G_ALWAYS_INLINE void handle_lineup(WeftShard *shard, bool is_routed)
+static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
 {
-    WeftLineup *lineup = &shard->partition->queue.lineup;
+    WeftLineup *lineup = &zone->partition->queue.lineup;
     weft_lineup_sort(lineup);
     while (lineup->cursor < lineup->count) {
         const WeftEvent *next = &lineup->events[lineup->cursor];
         uint32_t left = lineup->count - lineup->cursor;
         if (left > PREFETCH_DISTANCE)
-            weft_prefetch_event(shard, next[PREFETCH_DISTANCE]);
-        if (!is_routed && left > OUTPUTS_DISTANCE && shard->parameters.takes_free_links)
-            prefetch_outputs(shard, next[OUTPUTS_DISTANCE]);
-        handle_next(shard, is_routed);
+            weft_prefetch_event(zone, next[PREFETCH_DISTANCE]);
+        if (!is_routed && left > OUTPUTS_DISTANCE && zone->parameters.takes_free_links)
+            prefetch_outputs(zone, next[OUTPUTS_DISTANCE]);
+        handle_next(zone, is_routed);
     }
 }
 
-static void handle_lineup_warmed(WeftShard *shard)
+static void handle_lineup_warmed(WeftZone *zone)
 {
-    WeftLineup *lineup = &shard->partition->queue.lineup;
+    WeftLineup *lineup = &zone->partition->queue.lineup;
     weft_lineup_sort(lineup);
     while (lineup->cursor < lineup->count) {
         uint32_t count = MIN(lineup->count - lineup->cursor, WEFT_WARMED_EVENTS);
-        weft_warm_events(shard, &lineup->events[lineup->cursor], count);
+        weft_warm_events(zone, &lineup->events[lineup->cursor], count);
         while (count--)
-            handle_next(shard, true);
+            handle_next(zone, true);
     }
 }
 
-G_NO_INLINE static void sift_and_handle(WeftShard *shard)
+G_NO_INLINE static void sift_and_handle(WeftZone *zone)
 {
-    if (!weft_ports_are_independent(shard)) {
-        weft_sift_by_node(shard);
-        handle_lineup(shard, false);
+    if (!weft_ports_are_independent(zone)) {
+        weft_sift_by_node(zone);
+        handle_lineup(zone, false);
         return;
     }
-    weft_sift_by_port(shard);
-    if (shard->endpoints.foresee_batch)
-        handle_lineup_warmed(shard);
+    weft_sift_by_port(zone);
+    if (zone->endpoints.foresee_batch)
+        handle_lineup_warmed(zone);
     else
-        handle_lineup(shard, true);
+        handle_lineup(zone, true);
 }
 
 void weft_network_dispatch(void *context, WeftPartition *partition)
 {
-    WeftShard *shard = &((WeftNetwork *)context)->shards[partition->index - partition->first_index];
+    WeftZone *zone = &((WeftNetwork *)context)->zones[partition->index - partition->first_index];
     if (weft_batch_count(&partition->queue) >= FEWEST_TO_SIFT) {
-        sift_and_handle(shard);
+        sift_and_handle(zone);
         return;
     }
     WeftLineup *lineup = &partition->queue.lineup;
     weft_event_queue_line_up(&partition->queue);
     weft_lineup_sort(lineup);
     while (lineup->cursor < lineup->count)
-        handle_next(shard, false);
+        handle_next(zone, false);
 }

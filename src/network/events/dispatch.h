@@ -6,22 +6,21 @@
 /* The engine's handler; its context is the WeftNetwork. */
 void weft_network_dispatch(void *context, WeftPartition *partition);
 
-static inline void weft_begin_event(WeftShard *shard, WeftEvent event)
+static inline void weft_begin_event(WeftZone *zone, WeftEvent event)
 {
-    shard->now_ps = weft_event_time_ps(&shard->partition->queue, event);
-    shard->device = event.node;
+    zone->now_ps = weft_event_time_ps(&zone->partition->queue, event);
+    zone->device = event.node;
 }
 
 /* After that, for any event but an arrival. */
-void weft_handle_event(WeftShard *shard, const WeftEvent *event);
+void weft_handle_event(WeftZone *zone, const WeftEvent *event);
 
 /* GCC drops a call that only prefetches, unless it is inlined. */
-static inline G_ALWAYS_INLINE void weft_prefetch_event(const WeftShard *shard, WeftEvent event)
+static inline G_ALWAYS_INLINE void weft_prefetch_event(const WeftZone *zone, WeftEvent event)
 {
-    __builtin_prefetch(weft_output(shard, weft_event_subject(event)));
+    __builtin_prefetch(weft_output(zone, weft_event_subject(event)));
     bool has_packet = weft_event_kind(event) > WEFT_EVENT_SERVED;
-    __builtin_prefetch(weft_packet(shard, has_packet ? event.data : 0));
-    if (shard->endpoints.foresee && weft_event_kind(event) == WEFT_EVENT_HOST_READY)
-        shard->endpoints.foresee(shard->endpoints.context,
-                                 event.node - shard->fabric->switch_count);
+    __builtin_prefetch(weft_packet(zone, has_packet ? event.data : 0));
+    if (zone->endpoints.foresee && weft_event_kind(event) == WEFT_EVENT_HOST_READY)
+        zone->endpoints.foresee(zone->endpoints.context, event.node - zone->fabric->switch_count);
 }

@@ -37,13 +37,13 @@ typedef struct {
     size_t count;
 } Family;
 
-bool weft_ports_are_independent(const WeftShard *shard)
+bool weft_ports_are_independent(const WeftZone *zone)
 {
-    const WeftRouting *routing = shard->parameters.routing;
+    const WeftRouting *routing = zone->parameters.routing;
     /* A framed link acknowledges through the output of the port at which a packet comes in. */
-    return shard->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
-           !routing->bubble_lanes && !shard->policy.wake &&
-           shard->parameters.framing.trailer_bytes == 0;
+    return zone->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
+           !routing->bubble_lanes && !zone->policy.wake &&
+           zone->parameters.framing.trailer_bytes == 0;
 }
 
 void weft_sieve_clear(WeftSieve *sieve)
@@ -52,10 +52,10 @@ void weft_sieve_clear(WeftSieve *sieve)
     g_free(sieve->ports);
 }
 
-static Marks clear_marks(WeftShard *shard)
+static Marks clear_marks(WeftZone *zone)
 {
-    WeftSieve *sieve = &shard->sieve;
-    size_t count = weft_batch_count(&shard->partition->queue);
+    WeftSieve *sieve = &zone->sieve;
+    size_t count = weft_batch_count(&zone->partition->queue);
     if (count > sieve->capacity) {
         weft_sieve_clear(sieve);
         sieve->capacity = 2 * count;
@@ -63,7 +63,7 @@ static Marks clear_marks(WeftShard *shard)
         sieve->ports = g_new0(uint32_t, sieve->capacity + PREFETCH_DISTANCE);
     }
     size_t size =
-        (size_t)1 << g_bit_storage(MIN(count * MARKS_AN_EVENT, shard->fabric->port_count - 1));
+        (size_t)1 << g_bit_storage(MIN(count * MARKS_AN_EVENT, zone->fabric->port_count - 1));
     return (Marks){ memset(sieve->marks, 0, size), (uint32_t)(size - 1) };
 }
 
@@ -77,9 +77,9 @@ static inline void mark(Marks marks, uint32_t strand)
     *mark_of(marks, strand) = (uint8_t)(*mark_of(marks, strand) << 1 | LONE);
 }
 
-static inline Family family_at(const WeftShard *shard, unsigned family)
+static inline Family family_at(const WeftZone *zone, unsigned family)
 {
-    const WeftEventQueue *queue = &shard->partition->queue;
+    const WeftEventQueue *queue = &zone->partition->queue;
     const uint32_t *bounds = &queue->bounds[family];
     return (Family){ queue->due + bounds[0], bounds[1] - bounds[0] };
 }
@@ -91,11 +91,11 @@ static inline bool is_unawaited_credit(const WeftOutput *output, WeftEvent event
 
 /* Credit is only added up, if nothing else happens on its strand. By port, an awaited credit can be
  * marked as it is met, since all the credits of its strand are then awaited. */
-static inline G_ALWAYS_INLINE void sift_credits(WeftShard *shard, Marks marks, bool is_by_port)
+static inline G_ALWAYS_INLINE void sift_credits(WeftZone *zone, Marks marks, bool is_by_port)
 {
-    Family family = family_at(shard, CREDITS);
-    char *outputs = shard->outputs;
-    size_t output_bytes = shard->output_bytes;
+    Family family = family_at(zone, CREDITS);
+    char *outputs = zone->outputs;
+    size_t output_bytes = zone->output_bytes;
     for (const WeftEvent *event = family.events; event < family.events + family.count; event++) {
         uint32_t port = weft_event_subject(*event), strand = is_by_port ? port : event->node;
         WeftOutput *output = (WeftOutput *)(void *)(outputs + port * output_bytes);
@@ -103,157 +103,157 @@ static inline G_ALWAYS_INLINE void sift_credits(WeftShard *shard, Marks marks, b
             weft_link_add_credit(output, event->data);
         } else {
             *mark_of(marks, strand) = SHARED;
-            weft_lineup_add(&shard->partition->queue.lineup, *event, strand);
+            weft_lineup_add(&zone->partition->queue.lineup, *event, strand);
         }
     }
 }
 
-void weft_sift_by_node(WeftShard *shard)
+void weft_sift_by_node(WeftZone *zone)
 {
-    Marks marks = clear_marks(shard);
-    Family credits = family_at(shard, CREDITS);
+    Marks marks = clear_marks(zone);
+    Family credits = family_at(zone, CREDITS);
     for (const WeftEvent *event = credits.events; event < credits.events + credits.count; event++) {
-        __builtin_prefetch(weft_output(shard, weft_event_subject(event[WEFT_READ_AHEAD])));
-        if (!is_unawaited_credit(weft_output(shard, weft_event_subject(*event)), *event))
+        __builtin_prefetch(weft_output(zone, weft_event_subject(event[WEFT_READ_AHEAD])));
+        if (!is_unawaited_credit(weft_output(zone, weft_event_subject(*event)), *event))
             *mark_of(marks, event->node) = SHARED;
     }
-    WeftLineup lineup = shard->partition->queue.lineup;
+    WeftLineup lineup = zone->partition->queue.lineup;
     for (unsigned i = ARRIVALS; i < WEFT_FAMILY_COUNT; i++) {
-        Family family = family_at(shard, i);
+        Family family = family_at(zone, i);
         for (const WeftEvent *event = family.events; event < family.events + family.count;
              event++) {
             *mark_of(marks, event->node) = SHARED;
             weft_lineup_add(&lineup, *event, event->node);
         }
     }
-    shard->partition->queue.lineup = lineup;
-    sift_credits(shard, marks, false);
+    zone->partition->queue.lineup = lineup;
+    sift_credits(zone, marks, false);
 }
 
 /* Routing takes long and touches little, so the outputs that get credit are fetched meanwhile. */
-static inline G_ALWAYS_INLINE void route_arrivals(WeftShard *shard, const WeftGridSteps *steps,
+static inline G_ALWAYS_INLINE void route_arrivals(WeftZone *zone, const WeftGridSteps *steps,
                                                   bool is_mended)
 {
-    Family family = family_at(shard, ARRIVALS), credits = family_at(shard, CREDITS);
-    uint32_t *ports = shard->sieve.ports;
+    Family family = family_at(zone, ARRIVALS), credits = family_at(zone, CREDITS);
+    uint32_t *ports = zone->sieve.ports;
     for (size_t i = 0; i < family.count; i++) {
         WeftEvent event = family.events[i];
-        __builtin_prefetch(weft_packet(shard, family.events[i + WEFT_READ_AHEAD].data));
-        __builtin_prefetch(weft_output(shard, weft_event_subject(credits.events[i])), 0, 2);
+        __builtin_prefetch(weft_packet(zone, family.events[i + WEFT_READ_AHEAD].data));
+        __builtin_prefetch(weft_output(zone, weft_event_subject(credits.events[i])), 0, 2);
         if (G_LIKELY(weft_event_kind(event) == WEFT_EVENT_ARRIVAL))
-            ports[i] = weft_route_ahead(shard, event, steps, is_mended);
+            ports[i] = weft_route_ahead(zone, event, steps, is_mended);
         else if (weft_event_kind(event) == WEFT_EVENT_CAUGHT_UP)
-            ports[i] = weft_packet(shard, event.data)->next;
+            ports[i] = weft_packet(zone, event.data)->next;
         else
             ports[i] = weft_event_subject(event);
     }
 }
 
 /* Dimension order is so short that a call would cost half as much again. */
-G_NO_INLINE static void route_batch(WeftShard *shard)
+G_NO_INLINE static void route_batch(WeftZone *zone)
 {
-    const WeftRouting *routing = shard->parameters.routing;
+    const WeftRouting *routing = zone->parameters.routing;
     const WeftGridSteps *steps = weft_dor_grid_steps(weft_usual_routing(routing));
-    if (!steps || shard->parameters.routed_lane_count != routing->lane_count)
-        route_arrivals(shard, NULL, false);
+    if (!steps || zone->parameters.routed_lane_count != routing->lane_count)
+        route_arrivals(zone, NULL, false);
     else if (routing->mending_lanes > 0)
-        route_arrivals(shard, steps, true);
+        route_arrivals(zone, steps, true);
     else
-        route_arrivals(shard, steps, false);
+        route_arrivals(zone, steps, false);
 }
 
-static inline G_ALWAYS_INLINE uint32_t port_of(const WeftShard *shard, const WeftEvent *event,
+static inline G_ALWAYS_INLINE uint32_t port_of(const WeftZone *zone, const WeftEvent *event,
                                                size_t place, unsigned family)
 {
     if (family == ARRIVALS)
-        return shard->sieve.ports[place];
+        return zone->sieve.ports[place];
     if (family == AT_HOSTS)
-        return weft_host_port(shard->fabric, event->node - shard->fabric->switch_count);
+        return weft_host_port(zone->fabric, event->node - zone->fabric->switch_count);
     return weft_event_subject(*event);
 }
 
-static inline G_ALWAYS_INLINE void mark_ports(const WeftShard *shard, Marks marks, unsigned which)
+static inline G_ALWAYS_INLINE void mark_ports(const WeftZone *zone, Marks marks, unsigned which)
 {
-    Family family = family_at(shard, which);
+    Family family = family_at(zone, which);
     for (size_t i = 0; i < family.count; i++)
-        mark(marks, port_of(shard, &family.events[i], i, which));
+        mark(marks, port_of(zone, &family.events[i], i, which));
 }
 
-static inline G_ALWAYS_INLINE void line_up_ports(WeftShard *shard, unsigned which)
+static inline G_ALWAYS_INLINE void line_up_ports(WeftZone *zone, unsigned which)
 {
-    Family family = family_at(shard, which);
-    WeftLineup lineup = shard->partition->queue.lineup;
+    Family family = family_at(zone, which);
+    WeftLineup lineup = zone->partition->queue.lineup;
     for (size_t i = 0; i < family.count; i++)
-        weft_lineup_add(&lineup, family.events[i], port_of(shard, &family.events[i], i, which));
-    shard->partition->queue.lineup = lineup;
+        weft_lineup_add(&lineup, family.events[i], port_of(zone, &family.events[i], i, which));
+    zone->partition->queue.lineup = lineup;
 }
 
-static inline G_ALWAYS_INLINE void begin(WeftShard *shard, const WeftEvent *event, uint32_t port)
+static inline G_ALWAYS_INLINE void begin(WeftZone *zone, const WeftEvent *event, uint32_t port)
 {
-    shard->partition->queue.lineup.strand = port;
-    weft_begin_event(shard, *event);
+    zone->partition->queue.lineup.strand = port;
+    weft_begin_event(zone, *event);
 }
 
-G_NO_INLINE static void sift_arrivals(WeftShard *shard, Marks marks)
+G_NO_INLINE static void sift_arrivals(WeftZone *zone, Marks marks)
 {
-    Family family = family_at(shard, ARRIVALS);
-    const uint32_t *ports = shard->sieve.ports;
-    bool is_bare = shard->path == WEFT_PATH_PLAIN && !shard->waits_for_tails && !shard->link_uses;
+    Family family = family_at(zone, ARRIVALS);
+    const uint32_t *ports = zone->sieve.ports;
+    bool is_bare = zone->path == WEFT_PATH_PLAIN && !zone->waits_for_tails && !zone->link_uses;
     for (const WeftEvent *event = family.events; event < family.events + family.count;
          event++, ports++) {
-        __builtin_prefetch(weft_output(shard, weft_event_subject(event[PREFETCH_DISTANCE])));
-        __builtin_prefetch(weft_output(shard, ports[PREFETCH_DISTANCE]));
-        __builtin_prefetch(weft_packet(shard, event[PREFETCH_DISTANCE].data));
+        __builtin_prefetch(weft_output(zone, weft_event_subject(event[PREFETCH_DISTANCE])));
+        __builtin_prefetch(weft_output(zone, ports[PREFETCH_DISTANCE]));
+        __builtin_prefetch(weft_packet(zone, event[PREFETCH_DISTANCE].data));
         uint32_t port = *ports;
         if (G_UNLIKELY(*mark_of(marks, port) != LONE ||
                        weft_event_kind(*event) != WEFT_EVENT_ARRIVAL)) {
-            weft_lineup_append(&shard->partition->queue.lineup, event, port);
+            weft_lineup_append(&zone->partition->queue.lineup, event, port);
             continue;
         }
-        shard->now_ps = weft_event_time_ps(&shard->partition->queue, *event);
-        WeftOutput *output = weft_output(shard, port);
-        if (is_bare && weft_can_leave_at_once(shard, output, weft_packet(shard, event->data))) {
-            weft_depart(shard, port, output, event->data, WEFT_PATH_PLAIN);
+        zone->now_ps = weft_event_time_ps(&zone->partition->queue, *event);
+        WeftOutput *output = weft_output(zone, port);
+        if (is_bare && weft_can_leave_at_once(zone, output, weft_packet(zone, event->data))) {
+            weft_depart(zone, port, output, event->data, WEFT_PATH_PLAIN);
         } else {
-            begin(shard, event, port);
-            weft_switch_routed_arrival(shard, event->data);
+            begin(zone, event, port);
+            weft_switch_routed_arrival(zone, event->data);
         }
     }
 }
 
-static inline G_ALWAYS_INLINE void sift_others(WeftShard *shard, Marks marks, unsigned which)
+static inline G_ALWAYS_INLINE void sift_others(WeftZone *zone, Marks marks, unsigned which)
 {
-    Family family = family_at(shard, which);
+    Family family = family_at(zone, which);
     for (const WeftEvent *event = family.events; event < family.events + family.count; event++) {
-        weft_prefetch_event(shard, event[PREFETCH_DISTANCE]);
-        uint32_t port = port_of(shard, event, 0, which);
+        weft_prefetch_event(zone, event[PREFETCH_DISTANCE]);
+        uint32_t port = port_of(zone, event, 0, which);
         if (G_UNLIKELY(*mark_of(marks, port) != LONE)) {
-            weft_lineup_append(&shard->partition->queue.lineup, event, port);
+            weft_lineup_append(&zone->partition->queue.lineup, event, port);
             continue;
         }
-        begin(shard, event, port);
+        begin(zone, event, port);
         if (which == FREE_OUTPUTS && weft_event_kind(*event) == WEFT_EVENT_OUTPUT_FREE)
-            weft_switch_output_free(shard, port);
+            weft_switch_output_free(zone, port);
         else
-            weft_handle_event(shard, event);
+            weft_handle_event(zone, event);
     }
 }
 
-void weft_sift_by_port(WeftShard *shard)
+void weft_sift_by_port(WeftZone *zone)
 {
-    Marks marks = clear_marks(shard);
-    route_batch(shard);
-    mark_ports(shard, marks, ARRIVALS);
-    mark_ports(shard, marks, FREE_OUTPUTS);
-    mark_ports(shard, marks, AT_HOSTS);
-    sift_credits(shard, marks, true);
-    if (shard->endpoints.foresee_batch) {
-        line_up_ports(shard, ARRIVALS);
-        line_up_ports(shard, FREE_OUTPUTS);
-        line_up_ports(shard, AT_HOSTS);
+    Marks marks = clear_marks(zone);
+    route_batch(zone);
+    mark_ports(zone, marks, ARRIVALS);
+    mark_ports(zone, marks, FREE_OUTPUTS);
+    mark_ports(zone, marks, AT_HOSTS);
+    sift_credits(zone, marks, true);
+    if (zone->endpoints.foresee_batch) {
+        line_up_ports(zone, ARRIVALS);
+        line_up_ports(zone, FREE_OUTPUTS);
+        line_up_ports(zone, AT_HOSTS);
         return;
     }
-    sift_arrivals(shard, marks);
-    sift_others(shard, marks, FREE_OUTPUTS);
-    sift_others(shard, marks, AT_HOSTS);
+    sift_arrivals(zone, marks);
+    sift_others(zone, marks, FREE_OUTPUTS);
+    sift_others(zone, marks, AT_HOSTS);
 }

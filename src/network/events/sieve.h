@@ -7,11 +7,11 @@
 
 #include "network/state.h"
 
-bool weft_ports_are_independent(const WeftShard *shard);
+bool weft_ports_are_independent(const WeftZone *zone);
 
 /* Each handles some of the batch, and lines up the rest. The first also routes every arrival, and
  * needs weft_ports_are_independent. */
-void weft_sift_by_port(WeftShard *shard);
-void weft_sift_by_node(WeftShard *shard);
+void weft_sift_by_port(WeftZone *zone);
+void weft_sift_by_node(WeftZone *zone);
 
 void weft_sieve_clear(WeftSieve *sieve);

@@ -9,4 +9,4 @@ enum {
 };
 
 /* The packets that arrive must have been through weft_route_ahead. */
-void weft_warm_events(const WeftShard *shard, const WeftEvent *events, uint32_t count);
+void weft_warm_events(const WeftZone *zone, const WeftEvent *events, uint32_t count);

@@ -12,8 +12,8 @@ static void visit_list(Census *census, uint32_t first, uint32_t output, uint32_t
 {
     WeftWaiter *waiter = &census->waiter;
     for (uint32_t index = first; index; index = waiter->packet->next) {
-        waiter->packet = weft_packet(waiter->shard, index);
-        waiter->leader = weft_packet(waiter->shard, leader ? leader : index);
+        waiter->packet = weft_packet(waiter->zone, index);
+        waiter->leader = weft_packet(waiter->zone, leader ? leader : index);
         waiter->output = output;
         census->visit(census->context, waiter);
     }
@@ -22,14 +22,14 @@ static void visit_list(Census *census, uint32_t first, uint32_t output, uint32_t
 static void visit_output(Census *census, uint32_t port)
 {
     WeftWaiter *waiter = &census->waiter;
-    const WeftShard *shard = waiter->shard;
+    const WeftZone *zone = waiter->zone;
     waiter->output = port;
-    for (uint32_t queue = weft_output(shard, port)->first_queue; queue;
-         queue = weft_packet(shard, queue)->next_queue) {
+    for (uint32_t queue = weft_output(zone, port)->first_queue; queue;
+         queue = weft_packet(zone, queue)->next_queue) {
         uint32_t index = queue;
         do {
-            index = weft_packet(shard, index)->next;
-            waiter->packet = waiter->leader = weft_packet(shard, index);
+            index = weft_packet(zone, index)->next;
+            waiter->packet = waiter->leader = weft_packet(zone, index);
             census->visit(census->context, waiter);
         } while (index != queue);
     }
@@ -37,9 +37,9 @@ static void visit_output(Census *census, uint32_t port)
 
 static void visit_input(Census *census, uint32_t port)
 {
-    const WeftShard *shard = census->waiter.shard;
-    for (uint32_t lane = 0; lane < shard->parameters.lane_count; lane++) {
-        const WeftInputLane *queue = weft_input_lane(shard, port, lane);
+    const WeftZone *zone = census->waiter.zone;
+    for (uint32_t lane = 0; lane < zone->parameters.lane_count; lane++) {
+        const WeftInputLane *queue = weft_input_lane(zone, port, lane);
         visit_list(census, queue->behind_head.first, queue->head ? queue->output : WEFT_NONE,
                    queue->head);
     }
@@ -47,7 +47,7 @@ static void visit_input(Census *census, uint32_t port)
 
 static void visit_station(Census *census, uint32_t port)
 {
-    const WeftStation *station = &census->waiter.shard->stations[port];
+    const WeftStation *station = &census->waiter.zone->stations[port];
     visit_list(census, station->waiting.first, WEFT_NONE, WEFT_NO_ITEM);
     for (uint32_t server = 0; server < WEFT_MAX_SERVERS; server++)
         visit_list(census, station->serving[server], WEFT_NONE, WEFT_NO_ITEM);
@@ -56,24 +56,24 @@ static void visit_station(Census *census, uint32_t port)
 void weft_visit_waiters(const WeftNetwork *network,
                         void (*visit)(void *context, const WeftWaiter *waiter), void *context)
 {
-    const WeftFabric *fabric = network->shards->fabric;
+    const WeftFabric *fabric = network->zones->fabric;
     Census census = { .visit = visit, .context = context };
     for (uint32_t device = 0; device < fabric->switch_count; device++) {
-        const WeftShard *shard = weft_shard_of(network, device);
-        if (!shard)
+        const WeftZone *zone = weft_zone_of(network, device);
+        if (!zone)
             continue;
-        census.waiter = (WeftWaiter){ .shard = shard, .device = device, .is_undecided = true };
-        visit_list(&census, shard->undecided[device].list.first, WEFT_NONE, WEFT_NO_ITEM);
+        census.waiter = (WeftWaiter){ .zone = zone, .device = device, .is_undecided = true };
+        visit_list(&census, zone->undecided[device].list.first, WEFT_NONE, WEFT_NO_ITEM);
         census.waiter.is_undecided = false;
         for (uint32_t port = fabric->first_port[device]; port < fabric->first_port[device + 1];
              port++) {
             visit_output(&census, port);
-            if (shard->inputs)
+            if (zone->inputs)
                 visit_input(&census, port);
-            if (shard->stations)
+            if (zone->stations)
                 visit_station(&census, port);
-            for (uint32_t group = 0; group < shard->parameters.combining_groups; group++)
-                visit_list(&census, weft_held_operands(shard, port, group)->first, WEFT_NONE,
+            for (uint32_t group = 0; group < zone->parameters.combining_groups; group++)
+                visit_list(&census, weft_held_operands(zone, port, group)->first, WEFT_NONE,
                            WEFT_NO_ITEM);
         }
     }

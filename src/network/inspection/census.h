@@ -4,7 +4,7 @@
 #include "network/state.h"
 
 typedef struct {
-    const WeftShard *shard;
+    const WeftZone *zone;
     uint32_t device;
     const WeftPacket *packet;
     /* What it waits for: an output that it has chosen, or else WEFT_NONE. */

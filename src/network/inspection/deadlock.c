@@ -89,7 +89,7 @@ static void free_wait(void *wait)
     g_free(wait);
 }
 
-static Wanted *wanted_at(WaitGraph *graph, const WeftShard *shard, WeftChannel channel)
+static Wanted *wanted_at(WaitGraph *graph, const WeftZone *zone, WeftChannel channel)
 {
     Wanted *wanted = g_hash_table_lookup(graph->by_channel, key_of(channel));
     if (wanted)
@@ -97,7 +97,7 @@ static Wanted *wanted_at(WaitGraph *graph, const WeftShard *shard, WeftChannel c
     wanted = g_new0(Wanted, 1);
     wanted->channel = channel;
     wanted->room_bytes =
-        weft_full_credit_bytes(shard, weft_output(shard, channel.port), channel.lane);
+        weft_full_credit_bytes(zone, weft_output(zone, channel.port), channel.lane);
     wanted->needs = g_array_new(false, false, sizeof(Need));
     g_hash_table_insert(graph->by_channel, key_of(channel), wanted);
     g_ptr_array_add(graph->wanted, wanted);
@@ -123,10 +123,10 @@ static void add_need(Wait *wait, Wanted *wanted, uint32_t bytes)
 static Wait *wait_for_output(WaitGraph *graph, const WeftWaiter *waiter)
 {
     WeftChannel channel = { waiter->output, waiter->leader->out_lane };
-    Wanted *wanted = wanted_at(graph, waiter->shard, channel);
+    Wanted *wanted = wanted_at(graph, waiter->zone, channel);
     if (!wanted->queued) {
         const WeftPacket *leaders[WEFT_MAX_LANES];
-        weft_output_lane_leaders(waiter->shard, weft_output(waiter->shard, channel.port), leaders);
+        weft_output_lane_leaders(waiter->zone, weft_output(waiter->zone, channel.port), leaders);
         wanted->queued = add_wait(graph, waiter);
         add_need(wanted->queued, wanted, leaders[channel.lane]->bytes);
     }
@@ -135,14 +135,14 @@ static Wait *wait_for_output(WaitGraph *graph, const WeftWaiter *waiter)
 
 /* A packet that fits may still be held back for a larger one, and only more credit wakes it. That
  * matters only where routes can deadlock. */
-static uint32_t awaited_bytes(const WeftShard *shard, const WeftPacket *packet, uint32_t port,
+static uint32_t awaited_bytes(const WeftZone *zone, const WeftPacket *packet, uint32_t port,
                               uint32_t lane)
 {
-    const WeftOutput *output = weft_output(shard, port);
+    const WeftOutput *output = weft_output(zone, port);
     WeftLane state = output->lanes[lane];
-    uint32_t bytes = weft_needed_bytes(shard, packet, port, lane);
-    if (shard->parameters.routing->is_deadlock_free || !(output->awaited_lanes >> lane & 1) ||
-        state.credit_bytes == weft_full_credit_bytes(shard, output, lane))
+    uint32_t bytes = weft_needed_bytes(zone, packet, port, lane);
+    if (zone->parameters.routing->is_deadlock_free || !(output->awaited_lanes >> lane & 1) ||
+        state.credit_bytes == weft_full_credit_bytes(zone, output, lane))
         return bytes;
     bool stands_still = state.queued_bytes == 0 || (state.queued_bytes > state.credit_bytes &&
                                                     output->flags & WEFT_PORT_STALLED);
@@ -151,26 +151,26 @@ static uint32_t awaited_bytes(const WeftShard *shard, const WeftPacket *packet, 
 
 static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
 {
-    WeftShard shard = *waiter->shard;
-    const WeftRouting *routing = shard.parameters.routing;
+    WeftZone zone = *waiter->zone;
+    const WeftRouting *routing = zone.parameters.routing;
     const WeftPacket *packet = waiter->packet;
-    shard.device = waiter->device;
-    if (shard.planes && !weft_new_routes_serve(&shard, packet))
+    zone.device = waiter->device;
+    if (zone.planes && !weft_new_routes_serve(&zone, packet))
         return;
     Wait *wait = add_wait(graph, waiter);
     g_hash_table_insert(graph->by_leader, (void *)packet, wait);
-    WeftRouteQuery query = weft_route_query(&shard, packet);
+    WeftRouteQuery query = weft_route_query(&zone, packet);
     size_t count = 1;
-    if (weft_keeps_to_line(&shard, packet))
-        shard.hops[0] = weft_line_hop(packet);
+    if (weft_keeps_to_line(&zone, packet))
+        zone.hops[0] = weft_line_hop(packet);
     else
-        count = routing->candidates(routing, &query, shard.hops);
-    for (const WeftHop *hop = shard.hops; hop < shard.hops + count; hop++) {
-        uint32_t port = shard.fabric->first_port[shard.device] + hop->port;
-        for (uint32_t lane = hop->lane; lane < shard.parameters.routed_lane_count;
+        count = routing->candidates(routing, &query, zone.hops);
+    for (const WeftHop *hop = zone.hops; hop < zone.hops + count; hop++) {
+        uint32_t port = zone.fabric->first_port[zone.device] + hop->port;
+        for (uint32_t lane = hop->lane; lane < zone.parameters.routed_lane_count;
              lane += routing->lane_count)
-            add_need(wait, wanted_at(graph, &shard, (WeftChannel){ port, lane }),
-                     awaited_bytes(&shard, packet, port, lane));
+            add_need(wait, wanted_at(graph, &zone, (WeftChannel){ port, lane }),
+                     awaited_bytes(&zone, packet, port, lane));
     }
 }
 
@@ -197,13 +197,13 @@ static void add_claim(void *context, const WeftWaiter *waiter)
 {
     WaitGraph *graph = context;
     const WeftPacket *packet = waiter->packet;
-    uint32_t share = waiter->shard->has_extras ? weft_packet_extra(packet)->buffer_share : 0;
+    uint32_t share = waiter->zone->has_extras ? weft_packet_extra(packet)->buffer_share : 0;
     Wait *wait = share == WEFT_NONE ? NULL : wait_of(graph, waiter);
     if (!wait)
         return;
-    Claim claim = { { weft_output(waiter->shard, packet->in_port)->peer, packet->in_lane },
-                    weft_in_charge_bytes(waiter->shard, packet),
-                    share ? copies_in(graph, weft_buffer_share(waiter->shard, share)) : NULL };
+    Claim claim = { { weft_output(waiter->zone, packet->in_port)->peer, packet->in_lane },
+                    weft_in_charge_bytes(waiter->zone, packet),
+                    share ? copies_in(graph, weft_buffer_share(waiter->zone, share)) : NULL };
     g_array_append_val(wait->claims, claim);
 }
 
@@ -243,7 +243,7 @@ static void apply_charge(const WaitGraph *graph, Charge charge, GPtrArray *freed
 /* Charges a wait's claims to the buffers that hold them. */
 static void charge_claims(const WaitGraph *graph, const Wait *wait, int64_t sign, GPtrArray *freed)
 {
-    const WeftPort *ports = graph->network->shards->fabric->ports;
+    const WeftPort *ports = graph->network->zones->fabric->ports;
     for (guint i = 0; i < wait->claims->len; i++) {
         const Claim *claim = &g_array_index(wait->claims, Claim, i);
         Charge charge = { claim->held, charge_claim(claim, sign) };
@@ -320,22 +320,22 @@ static bool is_brief(WeftTime limit_ps)
     return limit_ps > 0 && limit_ps <= WEFT_PS_PER_S / 100;
 }
 
-static bool doubts_undecided(const WeftShard *shard)
+static bool doubts_undecided(const WeftZone *zone)
 {
-    const WeftRouting *routing = shard->parameters.routing;
+    const WeftRouting *routing = zone->parameters.routing;
     if (routing->bubble_lanes)
-        return shard->planes || shard->fabric->switch_count <= MOST_SWITCHES_TO_DOUBT;
-    return !routing->is_deadlock_free && !shard->parameters.keeps_lane_groups;
+        return zone->planes || zone->fabric->switch_count <= MOST_SWITCHES_TO_DOUBT;
+    return !routing->is_deadlock_free && !zone->parameters.keeps_lane_groups;
 }
 
 GArray *weft_network_find_deadlock(const WeftNetwork *network)
 {
-    const WeftNetworkParameters *parameters = &network->shards->parameters;
+    const WeftNetworkParameters *parameters = &network->zones->parameters;
     if (is_brief(parameters->to_switch.head_ps) || is_brief(parameters->stay_ps))
         return NULL;
     g_autoptr(GHashTable) by_channel = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_leader =
-        doubts_undecided(network->shards) ? g_hash_table_new(NULL, NULL) : NULL;
+        doubts_undecided(network->zones) ? g_hash_table_new(NULL, NULL) : NULL;
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(free_wanted);
     g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(free_wait);
     g_autoptr(GHashTable) copies_by_share = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -18,4 +18,4 @@ void weft_network_count_waits(WeftNetwork *network, uint32_t class_count, WeftCl
 const WeftLinkUse *weft_network_link_uses(const WeftNetwork *network, uint32_t port);
 
 /* For a packet that leaves a switch now. */
-void weft_count_wait(const WeftShard *shard, uint32_t port, const WeftPacket *packet);
+void weft_count_wait(const WeftZone *zone, uint32_t port, const WeftPacket *packet);

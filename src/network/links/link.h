@@ -10,126 +10,125 @@ static inline WeftTime weft_serialisation_ps(uint64_t byte_time, uint32_t bytes)
     return MAX((WeftTime)(scaled >> WEFT_BYTE_TIME_BITS), 1);
 }
 
-static inline uint32_t weft_wire_bytes(const WeftShard *shard, const WeftOutput *output,
+static inline uint32_t weft_wire_bytes(const WeftZone *zone, const WeftOutput *output,
                                        const WeftPacket *packet)
 {
     return G_UNLIKELY(output->flags & WEFT_PORT_FRAMED)
-               ? weft_framed_bytes(&shard->parameters.framing, packet->bytes)
+               ? weft_framed_bytes(&zone->parameters.framing, packet->bytes)
                : packet->bytes;
 }
 
-static inline bool weft_link_is_bus(const WeftShard *shard, uint32_t port)
+static inline bool weft_link_is_bus(const WeftZone *zone, uint32_t port)
 {
-    return shard->parameters.has_host_buses &&
-           (port >= weft_host_port(shard->fabric, 0) ||
-            weft_output(shard, port)->flags & WEFT_PORT_TO_HOST);
+    return zone->parameters.has_host_buses && (port >= weft_host_port(zone->fabric, 0) ||
+                                               weft_output(zone, port)->flags & WEFT_PORT_TO_HOST);
 }
 
-static inline void weft_wake_when_free(WeftShard *shard, uint32_t port, WeftOutput *output)
+static inline void weft_wake_when_free(WeftZone *zone, uint32_t port, WeftOutput *output)
 {
     output->flags |= WEFT_PORT_WAKE_POSTED;
-    weft_post_own(shard, output->busy_until_ps, WEFT_EVENT_OUTPUT_FREE, port, 0);
+    weft_post_own(zone, output->busy_until_ps, WEFT_EVENT_OUTPUT_FREE, port, 0);
 }
 
 /* It is neither sending nor about to choose among those that wait. */
-static inline bool weft_link_is_free(const WeftShard *shard, const WeftOutput *output)
+static inline bool weft_link_is_free(const WeftZone *zone, const WeftOutput *output)
 {
-    return output->busy_until_ps <= shard->now_ps && !(output->flags & WEFT_PORT_WAKE_POSTED);
+    return output->busy_until_ps <= zone->now_ps && !(output->flags & WEFT_PORT_WAKE_POSTED);
 }
 
-static inline void weft_link_stall(WeftShard *shard, uint32_t port, WeftOutput *output)
+static inline void weft_link_stall(WeftZone *zone, uint32_t port, WeftOutput *output)
 {
     if (output->flags & WEFT_PORT_STALLED)
         return;
     output->flags |= WEFT_PORT_STALLED;
-    shard->stall_ps[port] -= shard->now_ps;
+    zone->stall_ps[port] -= zone->now_ps;
 }
 
-static inline void weft_link_end_stall(WeftShard *shard, uint32_t port, WeftOutput *output)
+static inline void weft_link_end_stall(WeftZone *zone, uint32_t port, WeftOutput *output)
 {
     if (!(output->flags & WEFT_PORT_STALLED))
         return;
     output->flags &= (uint8_t)~WEFT_PORT_STALLED;
-    shard->stall_ps[port] += shard->now_ps;
+    zone->stall_ps[port] += zone->now_ps;
 }
 
 /* For a link that some packet wants and cannot have: it is busy, or else it lacks credit. */
-static inline void weft_link_await(WeftShard *shard, uint32_t port, WeftOutput *output)
+static inline void weft_link_await(WeftZone *zone, uint32_t port, WeftOutput *output)
 {
-    if (weft_link_is_free(shard, output))
-        weft_link_stall(shard, port, output);
+    if (weft_link_is_free(zone, output))
+        weft_link_stall(zone, port, output);
     else if (!(output->flags & WEFT_PORT_WAKE_POSTED))
-        weft_wake_when_free(shard, port, output);
+        weft_wake_when_free(zone, port, output);
 }
 
 /* For a packet that has come in at a port. The acknowledgement goes ahead of all that waits. */
-static inline void weft_link_acknowledge(WeftShard *shard, uint32_t port)
+static inline void weft_link_acknowledge(WeftZone *zone, uint32_t port)
 {
-    WeftOutput *back = weft_output(shard, port);
+    WeftOutput *back = weft_output(zone, port);
     if (!(back->flags & WEFT_PORT_FRAMED))
         return;
-    uint32_t bytes = shard->parameters.framing.ack_bytes;
+    uint32_t bytes = zone->parameters.framing.ack_bytes;
     back->sent_bytes += bytes;
     back->busy_until_ps =
-        MAX(back->busy_until_ps, shard->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
+        MAX(back->busy_until_ps, zone->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
     if (back->flags & WEFT_PORT_STALLED) {
-        weft_link_end_stall(shard, port, back);
-        weft_link_await(shard, port, back);
+        weft_link_end_stall(zone, port, back);
+        weft_link_await(zone, port, back);
     }
 }
 
-static inline void weft_link_occupy(WeftShard *shard, uint32_t port, WeftOutput *output,
+static inline void weft_link_occupy(WeftZone *zone, uint32_t port, WeftOutput *output,
                                     uint32_t bytes, WeftTime start_ps, WeftTime tail_leaves_ps)
 {
     output->busy_until_ps = tail_leaves_ps;
     output->sent_bytes += bytes;
     if (G_LIKELY(!(output->flags & (WEFT_PORT_STALLED | WEFT_PORT_PACED))))
         return;
-    weft_link_end_stall(shard, port, output);
+    weft_link_end_stall(zone, port, output);
     if (output->flags & WEFT_PORT_PACED)
-        output->busy_until_ps = start_ps + weft_serialisation_ps(shard->host_byte_time, bytes);
+        output->busy_until_ps = start_ps + weft_serialisation_ps(zone->host_byte_time, bytes);
 }
 
 /* Gives a packet a free link that has credit for its out_lane, starts it after a wait, and gives it
  * up. Returns when its tail leaves. */
-static inline WeftTime weft_link_transmit(WeftShard *shard, uint32_t port, WeftOutput *output,
+static inline WeftTime weft_link_transmit(WeftZone *zone, uint32_t port, WeftOutput *output,
                                           uint32_t index, uint32_t charge_bytes, uint32_t bytes,
                                           WeftTime wait_ps)
 {
-    WeftPacket *packet = weft_packet(shard, index);
-    WeftTime start_ps = shard->now_ps + wait_ps;
+    WeftPacket *packet = weft_packet(zone, index);
+    WeftTime start_ps = zone->now_ps + wait_ps;
     WeftTime tail_leaves_ps = start_ps + weft_serialisation_ps(output->byte_time, bytes);
-    weft_link_occupy(shard, port, output, bytes, start_ps, tail_leaves_ps);
+    weft_link_occupy(zone, port, output, bytes, start_ps, tail_leaves_ps);
 
     WeftTime flight_ps = weft_link_delay_ps(output), due_ps = tail_leaves_ps + flight_ps;
     WeftEventKind kind = WEFT_EVENT_DELIVERY;
     if (!(output->flags & WEFT_PORT_TO_HOST)) {
-        const WeftSwitchClass *receiver = weft_peer_class(shard, output);
-        bool cuts_through = shard->parameters.forwarding == WEFT_FORWARDING_CUT_THROUGH;
+        const WeftSwitchKind *receiver = weft_peer_kind(zone, output);
+        bool cuts_through = zone->parameters.forwarding == WEFT_FORWARDING_CUT_THROUGH;
         due_ps = (cuts_through ? start_ps : tail_leaves_ps) + flight_ps + receiver->delay_ps;
         kind = WEFT_EVENT_ARRIVAL;
         output->lanes[packet->out_lane].credit_bytes -= charge_bytes;
         packet->in_lane = packet->out_lane;
-    } else if (!(shard->parameters.undelayed_lanes >> packet->out_lane & 1)) {
-        due_ps += shard->parameters.host_delay_ps;
+    } else if (!(zone->parameters.undelayed_lanes >> packet->out_lane & 1)) {
+        due_ps += zone->parameters.host_delay_ps;
     }
-    weft_partition_send_cargo(shard->partition, due_ps,
+    weft_partition_send_cargo(zone->partition, due_ps,
                               weft_event(due_ps, kind, output->peer_device, output->peer, index));
     return tail_leaves_ps;
 }
 
 /* With the link's framing. */
-static inline WeftTime weft_link_send_after(WeftShard *shard, uint32_t port, WeftOutput *output,
+static inline WeftTime weft_link_send_after(WeftZone *zone, uint32_t port, WeftOutput *output,
                                             uint32_t index, uint32_t charge_bytes, WeftTime wait_ps)
 {
-    return weft_link_transmit(shard, port, output, index, charge_bytes,
-                              weft_wire_bytes(shard, output, weft_packet(shard, index)), wait_ps);
+    return weft_link_transmit(zone, port, output, index, charge_bytes,
+                              weft_wire_bytes(zone, output, weft_packet(zone, index)), wait_ps);
 }
 
-static inline WeftTime weft_link_send(WeftShard *shard, uint32_t port, WeftOutput *output,
+static inline WeftTime weft_link_send(WeftZone *zone, uint32_t port, WeftOutput *output,
                                       uint32_t index, uint32_t charge_bytes)
 {
-    return weft_link_send_after(shard, port, output, index, charge_bytes, 0);
+    return weft_link_send_after(zone, port, output, index, charge_bytes, 0);
 }
 
 /* The data of a WEFT_EVENT_CREDIT. */
@@ -148,12 +147,12 @@ static inline bool weft_link_awaits_credit(const WeftOutput *output)
     return output->flags & WEFT_PORT_STALLED || output->awaited_lanes;
 }
 
-static inline void weft_link_return_credit(WeftShard *shard, uint32_t in_port, uint32_t lane,
+static inline void weft_link_return_credit(WeftZone *zone, uint32_t in_port, uint32_t lane,
                                            uint32_t charge_bytes, WeftTime tail_leaves_ps)
 {
-    const WeftOutput *back = weft_output(shard, in_port);
+    const WeftOutput *back = weft_output(zone, in_port);
     WeftTime due_ps = tail_leaves_ps + weft_link_delay_ps(back);
-    weft_partition_send(shard->partition, due_ps,
+    weft_partition_send(zone->partition, due_ps,
                         weft_event(due_ps, WEFT_EVENT_CREDIT, back->peer_device, back->peer,
                                    charge_bytes << WEFT_LANE_BITS | lane));
 }

@@ -13,41 +13,41 @@ static double chance_of_error(double bit_error_rate, uint64_t bytes)
 }
 
 /* Geometric: at least k with the k-th power of the chance of one. */
-static uint32_t draw_failures(const WeftShard *shard, uint32_t port, const WeftPacket *packet,
+static uint32_t draw_failures(const WeftZone *zone, uint32_t port, const WeftPacket *packet,
                               uint32_t bytes)
 {
-    if (weft_link_is_bus(shard, port))
+    if (weft_link_is_bus(zone, port))
         return 0;
-    double rate = shard->parameters.bit_error_rate;
+    double rate = zone->parameters.bit_error_rate;
     double luck = weft_random_fine_share(
-        weft_draw(packet->salt, port, WEFT_DRAW_BIT_ERROR, (uint64_t)shard->now_ps));
+        weft_draw(packet->salt, port, WEFT_DRAW_BIT_ERROR, (uint64_t)zone->now_ps));
     /* A cheap upper bound on that chance. */
     if (luck >= 8.0 * bytes * rate)
         return 0;
     return (uint32_t)(log(luck) / log(chance_of_error(rate, bytes)));
 }
 
-static WeftTime timeout_ps(const WeftShard *shard, const WeftOutput *output)
+static WeftTime timeout_ps(const WeftZone *zone, const WeftOutput *output)
 {
-    if (shard->parameters.retry_timeout_ps != WEFT_NEVER)
-        return shard->parameters.retry_timeout_ps;
-    return 2 * weft_link_delay_ps(output) + weft_peer_class(shard, output)->delay_ps;
+    if (zone->parameters.retry_timeout_ps != WEFT_NEVER)
+        return zone->parameters.retry_timeout_ps;
+    return 2 * weft_link_delay_ps(output) + weft_peer_kind(zone, output)->delay_ps;
 }
 
-WeftTime weft_link_send_until_sound(WeftShard *shard, uint32_t port, WeftOutput *output,
+WeftTime weft_link_send_until_sound(WeftZone *zone, uint32_t port, WeftOutput *output,
                                     uint32_t index, uint32_t charge_bytes)
 {
-    const WeftPacket *packet = weft_packet(shard, index);
-    uint32_t bytes = weft_wire_bytes(shard, output, packet);
-    uint32_t failures = draw_failures(shard, port, packet, bytes);
+    const WeftPacket *packet = weft_packet(zone, index);
+    uint32_t bytes = weft_wire_bytes(zone, output, packet);
+    uint32_t failures = draw_failures(zone, port, packet, bytes);
     WeftTime sending_ps = weft_serialisation_ps(output->byte_time, bytes);
-    WeftTime lost_ps = failures * (sending_ps + timeout_ps(shard, output));
-    shard->counts.created += failures;
-    shard->counts.dropped[WEFT_DROP_CORRUPT] += failures;
-    shard->counts.link_resends += failures;
+    WeftTime lost_ps = failures * (sending_ps + timeout_ps(zone, output));
+    zone->counts.created += failures;
+    zone->counts.dropped[WEFT_DROP_CORRUPT] += failures;
+    zone->counts.link_resends += failures;
     output->sent_bytes += (uint64_t)failures * bytes;
-    weft_link_send_after(shard, port, output, index, charge_bytes, lost_ps);
-    return shard->now_ps + sending_ps;
+    weft_link_send_after(zone, port, output, index, charge_bytes, lost_ps);
+    return zone->now_ps + sending_ps;
 }
 
 bool weft_link_retry_check(const WeftNetworkParameters *parameters, uint64_t largest_packet_bytes,

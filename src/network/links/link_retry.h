@@ -7,7 +7,7 @@
 
 /* weft_link_send for a link that resends. Returns when the first copy's tail leaves: the others
  * come from the link's own store, and hold no input buffer. */
-WeftTime weft_link_send_until_sound(WeftShard *shard, uint32_t port, WeftOutput *output,
+WeftTime weft_link_send_until_sound(WeftZone *zone, uint32_t port, WeftOutput *output,
                                     uint32_t index, uint32_t charge_bytes);
 
 /* Refuses an error rate at which links would do little but resend. */

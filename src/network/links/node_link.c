@@ -35,11 +35,11 @@ typedef struct {
 void weft_node_links_open(WeftNetwork *network, WeftParcelReceiver *receive, void *context)
 {
     WeftNodeLinks *links =
-        weft_array_new(1, sizeof *links + network->shards->fabric->host_count * sizeof(NodePort));
+        weft_array_new(1, sizeof *links + network->zones->fabric->host_count * sizeof(NodePort));
     links->receive = receive;
     links->context = context;
-    for (uint32_t i = 0; i < network->shard_count; i++)
-        network->shards[i].node_links = links;
+    for (uint32_t i = 0; i < network->zone_count; i++)
+        network->zones[i].node_links = links;
 }
 
 static WeftTime after(WeftTime start_ps, WeftTime length_ps)
@@ -47,84 +47,84 @@ static WeftTime after(WeftTime start_ps, WeftTime length_ps)
     return MIN(start_ps + length_ps, WEFT_END_OF_TIME);
 }
 
-static WeftShard *shard_of(const WeftNetwork *network, uint32_t host)
+static WeftZone *zone_of(const WeftNetwork *network, uint32_t host)
 {
-    return weft_shard_of(network, network->shards->fabric->switch_count + host);
+    return weft_zone_of(network, network->zones->fabric->switch_count + host);
 }
 
 WeftTime weft_node_link_now_ps(const WeftNetwork *network, uint32_t host)
 {
-    return shard_of(network, host)->now_ps;
+    return zone_of(network, host)->now_ps;
 }
 
 void weft_node_link_wake(WeftNetwork *network, uint32_t host, WeftTime time_ps)
 {
-    WeftShard *shard = shard_of(network, host);
-    NodePort *port = &shard->node_links->ports[host];
-    if (port->wake_ps > shard->now_ps && port->wake_ps <= time_ps)
+    WeftZone *zone = zone_of(network, host);
+    NodePort *port = &zone->node_links->ports[host];
+    if (port->wake_ps > zone->now_ps && port->wake_ps <= time_ps)
         return;
     port->wake_ps = time_ps;
-    weft_post_own(shard, time_ps, WEFT_EVENT_NODE_LINK, NO_HOST_PORT, 0);
+    weft_post_own(zone, time_ps, WEFT_EVENT_NODE_LINK, NO_HOST_PORT, 0);
 }
 
 bool weft_node_link_send(WeftNetwork *network, const WeftConsignment *consignment)
 {
-    WeftShard *shard = shard_of(network, consignment->source);
-    const WeftFabric *fabric = shard->fabric;
-    const WeftNetworkParameters *parameters = &shard->parameters;
-    NodePort *port = &shard->node_links->ports[consignment->source];
+    WeftZone *zone = zone_of(network, consignment->source);
+    const WeftFabric *fabric = zone->fabric;
+    const WeftNetworkParameters *parameters = &zone->parameters;
+    NodePort *port = &zone->node_links->ports[consignment->source];
     /* The host's delay is a pipeline, so room must fall free that much earlier. */
     WeftTime room_ps = port->last_start_ps - parameters->host_delay_ps;
-    if (room_ps <= shard->now_ps)
+    if (room_ps <= zone->now_ps)
         port->queued = 0;
     WeftTime ready_ps =
         MAX(consignment->created_ps, port->queued < MOST_QUEUED_MESSAGES ? 0 : room_ps);
-    if (ready_ps > shard->now_ps) {
+    if (ready_ps > zone->now_ps) {
         weft_node_link_wake(network, consignment->source, ready_ps);
         return false;
     }
-    uint32_t index = weft_pool_take(&shard->partition->cargo);
-    Cargo *cargo = (Cargo *)weft_packet(shard, index);
+    uint32_t index = weft_pool_take(&zone->partition->cargo);
+    Cargo *cargo = (Cargo *)weft_packet(zone, index);
     /* No two messages may start or end at one instant, or their events would have no order. */
     double length_ps = weft_sending_ps((double)consignment->bytes, parameters->node_bits_per_s);
     cargo->length_ps = llround(fmin(fmax(length_ps, 1), (double)WEFT_END_OF_TIME));
     memcpy(cargo->parcel, consignment->parcel, consignment->parcel_bytes);
 
     port->queued++;
-    port->last_start_ps = MAX(MAX(shard->now_ps, port->sends_until_ps),
+    port->last_start_ps = MAX(MAX(zone->now_ps, port->sends_until_ps),
                               consignment->created_ps + parameters->host_delay_ps);
     port->sends_until_ps = after(port->last_start_ps, cargo->length_ps);
     WeftTime head_ps = port->last_start_ps + parameters->node_delay_ps;
-    weft_partition_send_cargo(shard->partition, head_ps,
+    weft_partition_send_cargo(zone->partition, head_ps,
                               weft_event(head_ps, WEFT_EVENT_NODE_LINK,
                                          fabric->switch_count + consignment->destination,
                                          weft_host_port(fabric, consignment->source), index));
     return true;
 }
 
-static void receive_head(WeftShard *shard, uint32_t host, uint32_t index)
+static void receive_head(WeftZone *zone, uint32_t host, uint32_t index)
 {
-    NodePort *port = &shard->node_links->ports[host];
-    const Cargo *cargo = (const Cargo *)weft_packet(shard, index);
-    port->receives_until_ps = after(MAX(shard->now_ps, port->receives_until_ps), cargo->length_ps);
-    weft_post_own(shard, port->receives_until_ps + shard->parameters.host_delay_ps,
-                  WEFT_EVENT_NODE_LINK, weft_host_port(shard->fabric, host), index);
+    NodePort *port = &zone->node_links->ports[host];
+    const Cargo *cargo = (const Cargo *)weft_packet(zone, index);
+    port->receives_until_ps = after(MAX(zone->now_ps, port->receives_until_ps), cargo->length_ps);
+    weft_post_own(zone, port->receives_until_ps + zone->parameters.host_delay_ps,
+                  WEFT_EVENT_NODE_LINK, weft_host_port(zone->fabric, host), index);
 }
 
-static bool receive_tail(WeftShard *shard, uint32_t index)
+static bool receive_tail(WeftZone *zone, uint32_t index)
 {
-    Cargo cargo = *(const Cargo *)weft_packet(shard, index);
-    weft_pool_give_back(&shard->partition->cargo, index);
-    return shard->node_links->receive(shard->node_links->context, shard->partition->index,
-                                      shard->now_ps, cargo.parcel);
+    Cargo cargo = *(const Cargo *)weft_packet(zone, index);
+    weft_pool_give_back(&zone->partition->cargo, index);
+    return zone->node_links->receive(zone->node_links->context, zone->partition->index,
+                                     zone->now_ps, cargo.parcel);
 }
 
-void weft_node_link_handle(WeftShard *shard, WeftEvent event)
+void weft_node_link_handle(WeftZone *zone, WeftEvent event)
 {
-    uint32_t host = shard->device - shard->fabric->switch_count;
-    uint32_t port = weft_host_port(shard->fabric, host), subject = weft_event_subject(event);
+    uint32_t host = zone->device - zone->fabric->switch_count;
+    uint32_t port = weft_host_port(zone->fabric, host), subject = weft_event_subject(event);
     if (subject != NO_HOST_PORT && subject != port)
-        receive_head(shard, host, event.data);
-    else if (subject == NO_HOST_PORT || receive_tail(shard, event.data))
-        weft_host_send(shard, port);
+        receive_head(zone, host, event.data);
+    else if (subject == NO_HOST_PORT || receive_tail(zone, event.data))
+        weft_host_send(zone, port);
 }

@@ -32,4 +32,4 @@ void weft_node_link_wake(WeftNetwork *network, uint32_t host, WeftTime time_ps);
 /* Under the same condition: the present time. */
 WeftTime weft_node_link_now_ps(const WeftNetwork *network, uint32_t host);
 
-void weft_node_link_handle(WeftShard *shard, WeftEvent event);
+void weft_node_link_handle(WeftZone *zone, WeftEvent event);

@@ -1,6 +1,6 @@
 /* A packet leaves a switch.
  *
- * `path` is shard->path where that is known at compile time, and else the full one. So each path
+ * `path` is zone->path where that is known at compile time, and else the full one. So each path
  * gets a copy of the code, with what it does not need left out. */
 #pragma once
 
@@ -10,44 +10,44 @@
 #include "network/switch/bubble.h"
 #include "network/switch/input_queue.h"
 
-static inline G_ALWAYS_INLINE uint32_t weft_out_charge(const WeftShard *shard,
+static inline G_ALWAYS_INLINE uint32_t weft_out_charge(const WeftZone *zone,
                                                        const WeftOutput *output,
                                                        const WeftPacket *packet,
                                                        WeftSwitchPath path)
 {
-    return path == WEFT_PATH_PLAIN ? packet->bytes : weft_out_charge_bytes(shard, output, packet);
+    return path == WEFT_PATH_PLAIN ? packet->bytes : weft_out_charge_bytes(zone, output, packet);
 }
 
-static inline bool weft_can_leave_at_once(const WeftShard *shard, const WeftOutput *output,
+static inline bool weft_can_leave_at_once(const WeftZone *zone, const WeftOutput *output,
                                           const WeftPacket *packet)
 {
-    return output->busy_until_ps <= shard->now_ps && !output->first_queue &&
+    return output->busy_until_ps <= zone->now_ps && !output->first_queue &&
            output->lanes[packet->out_lane].credit_bytes >= packet->bytes;
 }
 
 /* The caller has counted its wait, and taken it off its lane's queued_bytes. */
-static inline G_ALWAYS_INLINE void weft_depart(WeftShard *shard, uint32_t port, WeftOutput *output,
+static inline G_ALWAYS_INLINE void weft_depart(WeftZone *zone, uint32_t port, WeftOutput *output,
                                                uint32_t index, WeftSwitchPath path)
 {
-    WeftPacket *packet = weft_packet(shard, index);
+    WeftPacket *packet = weft_packet(zone, index);
     uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
     uint32_t in_bytes =
-        path == WEFT_PATH_PLAIN ? packet->bytes : weft_in_charge_bytes(shard, packet);
-    uint32_t out_bytes = weft_out_charge(shard, output, packet, path);
-    shard->counts.switch_traversals++;
-    bool owes_credit = path != WEFT_PATH_FULL || !shard->notes_departures ||
-                       weft_note_departure(shard, port, packet);
+        path == WEFT_PATH_PLAIN ? packet->bytes : weft_in_charge_bytes(zone, packet);
+    uint32_t out_bytes = weft_out_charge(zone, output, packet, path);
+    zone->counts.switch_traversals++;
+    bool owes_credit = path != WEFT_PATH_FULL || !zone->notes_departures ||
+                       weft_note_departure(zone, port, packet);
     if (path != WEFT_PATH_PLAIN)
-        weft_count_sent(shard, port);
+        weft_count_sent(zone, port);
     packet->hops++;
     WeftTime tail_leaves_ps =
         path == WEFT_PATH_PLAIN
-            ? weft_link_transmit(shard, port, output, index, out_bytes, packet->bytes, 0)
-        : path == WEFT_PATH_FULL && G_UNLIKELY(shard->parameters.links_resend)
-            ? weft_link_send_until_sound(shard, port, output, index, out_bytes)
-            : weft_link_send(shard, port, output, index, out_bytes);
+            ? weft_link_transmit(zone, port, output, index, out_bytes, packet->bytes, 0)
+        : path == WEFT_PATH_FULL && G_UNLIKELY(zone->parameters.links_resend)
+            ? weft_link_send_until_sound(zone, port, output, index, out_bytes)
+            : weft_link_send(zone, port, output, index, out_bytes);
     if (owes_credit)
-        weft_link_return_credit(shard, in_port, in_lane, in_bytes, tail_leaves_ps);
-    if (path == WEFT_PATH_FULL && shard->inputs)
-        weft_input_release(shard, in_port, in_lane, tail_leaves_ps);
+        weft_link_return_credit(zone, in_port, in_lane, in_bytes, tail_leaves_ps);
+    if (path == WEFT_PATH_FULL && zone->inputs)
+        weft_input_release(zone, in_port, in_lane, tail_leaves_ps);
 }

@@ -6,10 +6,10 @@
 #include "network/state.h"
 
 /* Its WeftPacketExtra says which way it goes. */
-static inline bool weft_keeps_to_line(const WeftShard *shard, const WeftPacket *packet)
+static inline bool weft_keeps_to_line(const WeftZone *zone, const WeftPacket *packet)
 {
-    return shard->parameters.has_lines && weft_packet_extra(packet)->line_port &&
-           shard->device != packet->destination_switch;
+    return zone->parameters.has_lines && weft_packet_extra(packet)->line_port &&
+           zone->device != packet->destination_switch;
 }
 
 /* Its only candidate. */
@@ -20,10 +20,10 @@ static inline WeftHop weft_line_hop(const WeftPacket *packet)
 }
 
 /* As weft_select. */
-uint32_t weft_select_along_line(WeftShard *shard, WeftPacket *packet);
+uint32_t weft_select_along_line(WeftZone *zone, WeftPacket *packet);
 
 /* As such a packet arrives. It may move the pool. */
-void weft_deposit_copy(WeftShard *shard, uint32_t index);
+void weft_deposit_copy(WeftZone *zone, uint32_t index);
 
 /* At a WEFT_EVENT_DEPOSIT. */
-void weft_deposit_deliver(WeftShard *shard, uint32_t index);
+void weft_deposit_deliver(WeftZone *zone, uint32_t index);

@@ -13,25 +13,25 @@ typedef struct {
     bool lacks_credit; /* some lane has a packet waiting and no credit for it */
 } WeftGrant;
 
-static inline uint32_t *weft_link_to_queue(const WeftShard *shard, WeftOutput *output,
+static inline uint32_t *weft_link_to_queue(const WeftZone *zone, WeftOutput *output,
                                            uint32_t previous)
 {
-    return previous ? &weft_packet(shard, previous)->next_queue : &output->first_queue;
+    return previous ? &weft_packet(zone, previous)->next_queue : &output->first_queue;
 }
 
-static inline WeftPacket *weft_queue_head(const WeftShard *shard, uint32_t queue)
+static inline WeftPacket *weft_queue_head(const WeftZone *zone, uint32_t queue)
 {
-    return weft_packet(shard, weft_packet(shard, queue)->next);
+    return weft_packet(zone, weft_packet(zone, queue)->next);
 }
 
-static inline void weft_output_enqueue(const WeftShard *shard, WeftOutput *output, uint32_t index)
+static inline void weft_output_enqueue(const WeftZone *zone, WeftOutput *output, uint32_t index)
 {
-    WeftPacket *packet = weft_packet(shard, index);
+    WeftPacket *packet = weft_packet(zone, index);
     uint32_t previous = WEFT_NO_ITEM, queue = output->first_queue;
     packet->next = index;
     packet->next_queue = WEFT_NO_ITEM;
     while (queue) {
-        WeftPacket *last = weft_packet(shard, queue);
+        WeftPacket *last = weft_packet(zone, queue);
         if (last->in_port == packet->in_port && last->out_lane == packet->out_lane) {
             packet->next = last->next;
             packet->next_queue = last->next_queue;
@@ -41,37 +41,37 @@ static inline void weft_output_enqueue(const WeftShard *shard, WeftOutput *outpu
         previous = queue;
         queue = last->next_queue;
     }
-    *weft_link_to_queue(shard, output, previous) = index;
+    *weft_link_to_queue(zone, output, previous) = index;
     if (!packet->next_queue)
         output->last_queue = index;
 }
 
 /* Takes the granted queue's first packet, and sends the rest of it to the back of the list. */
-static inline uint32_t weft_output_dequeue(const WeftShard *shard, WeftOutput *output,
+static inline uint32_t weft_output_dequeue(const WeftZone *zone, WeftOutput *output,
                                            WeftGrant grant)
 {
-    WeftPacket *last = weft_packet(shard, grant.queue);
+    WeftPacket *last = weft_packet(zone, grant.queue);
     uint32_t head = last->next;
-    *weft_link_to_queue(shard, output, grant.previous) = last->next_queue;
+    *weft_link_to_queue(zone, output, grant.previous) = last->next_queue;
     if (!last->next_queue)
         output->last_queue = grant.previous;
     if (head != grant.queue) {
-        last->next = weft_packet(shard, head)->next;
+        last->next = weft_packet(zone, head)->next;
         last->next_queue = WEFT_NO_ITEM;
-        *weft_link_to_queue(shard, output, output->last_queue) = grant.queue;
+        *weft_link_to_queue(zone, output, output->last_queue) = grant.queue;
         output->last_queue = grant.queue;
     }
     return head;
 }
 
-static inline bool weft_input_is_free(const WeftShard *shard, uint32_t port)
+static inline bool weft_input_is_free(const WeftZone *zone, uint32_t port)
 {
-    return !shard->inputs || shard->inputs[port].busy_until_ps <= shard->now_ps;
+    return !zone->inputs || zone->inputs[port].busy_until_ps <= zone->now_ps;
 }
 
 /* For each lane, the packet that its credit is kept for, or NULL. Others on the lane must not pass
  * it while credit is short, or small packets would starve a large one. */
-void weft_output_lane_leaders(const WeftShard *shard, const WeftOutput *output,
+void weft_output_lane_leaders(const WeftZone *zone, const WeftOutput *output,
                               const WeftPacket *leaders[WEFT_MAX_LANES]);
 
 /* What an output heeds at this instant. */
@@ -79,41 +79,41 @@ typedef struct {
     bool by_length, through_first;
 } WeftGrantRule;
 
-WeftGrantRule weft_grant_rule(const WeftShard *shard, uint32_t port);
+WeftGrantRule weft_grant_rule(const WeftZone *zone, uint32_t port);
 
 /* The lowest is served, and of equals the first. `queue` is WEFT_NO_ITEM for an undecided packet.
  */
-int64_t weft_service_rank(const WeftShard *shard, const WeftPacket *head, uint32_t queue,
+int64_t weft_service_rank(const WeftZone *zone, const WeftPacket *head, uint32_t queue,
                           WeftGrantRule rule);
 
 /* By age or length, or with urgent lanes or the policy's choice of lane. */
-WeftGrant weft_arbitrate_fully(WeftShard *shard, uint32_t port, const WeftOutput *output);
+WeftGrant weft_arbitrate_fully(WeftZone *zone, uint32_t port, const WeftOutput *output);
 
-static inline bool weft_waits_on_other_lanes(const WeftShard *shard, const WeftOutput *output,
+static inline bool weft_waits_on_other_lanes(const WeftZone *zone, const WeftOutput *output,
                                              uint32_t lanes)
 {
-    for (uint32_t lane = 0; lane < shard->parameters.lane_count; lane++)
+    for (uint32_t lane = 0; lane < zone->parameters.lane_count; lane++)
         if (!(lanes >> lane & 1) && output->lanes[lane].queued_bytes)
             return true;
     return false;
 }
 
 /* The queue is WEFT_NO_ITEM if no packet can go now. */
-static inline WeftGrant weft_arbitrate(WeftShard *shard, uint32_t port, const WeftOutput *output)
+static inline WeftGrant weft_arbitrate(WeftZone *zone, uint32_t port, const WeftOutput *output)
 {
-    if (G_UNLIKELY(shard->parameters.arbiter != WEFT_ARBITER_ROUND_ROBIN ||
-                   shard->policy.choose_lanes || shard->parameters.urgent_lanes) &&
+    if (G_UNLIKELY(zone->parameters.arbiter != WEFT_ARBITER_ROUND_ROBIN ||
+                   zone->policy.choose_lanes || zone->parameters.urgent_lanes) &&
         output->first_queue != output->last_queue)
-        return weft_arbitrate_fully(shard, port, output);
+        return weft_arbitrate_fully(zone, port, output);
     uint32_t short_lanes = 0, previous = WEFT_NO_ITEM, queue = output->first_queue;
-    for (; queue; previous = queue, queue = weft_packet(shard, queue)->next_queue) {
-        const WeftPacket *head = weft_queue_head(shard, queue);
+    for (; queue; previous = queue, queue = weft_packet(zone, queue)->next_queue) {
+        const WeftPacket *head = weft_queue_head(zone, queue);
         if (head->bytes > output->lanes[head->out_lane].credit_bytes) {
             short_lanes |= 1u << head->out_lane;
-            if (!weft_waits_on_other_lanes(shard, output, short_lanes))
+            if (!weft_waits_on_other_lanes(zone, output, short_lanes))
                 return (WeftGrant){ .lacks_credit = true };
         }
-        if (!(short_lanes >> head->out_lane & 1) && weft_input_is_free(shard, head->in_port))
+        if (!(short_lanes >> head->out_lane & 1) && weft_input_is_free(zone, head->in_port))
             break;
     }
     return (WeftGrant){ queue, previous, short_lanes != 0 };

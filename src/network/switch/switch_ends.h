@@ -6,13 +6,13 @@
 #include "network/state.h"
 
 /* Counts the packet as delivered, and frees it. */
-void weft_switch_consume(WeftShard *shard, uint32_t index);
+void weft_switch_consume(WeftZone *zone, uint32_t index);
 
 /* A zeroed packet that takes no room in any input buffer. The caller fills in the transport's part
  * and passes it to weft_switch_send. Its loss is reported to `destination`, which must be a host.
  */
-uint32_t weft_switch_make(WeftShard *shard);
+uint32_t weft_switch_make(WeftZone *zone);
 
 /* A copy of a packet that has not been queued yet. The caller passes each of them to
  * weft_switch_send. They share one input buffer, which is freed when the last has left. */
-uint32_t weft_switch_copy(WeftShard *shard, uint32_t index);
+uint32_t weft_switch_copy(WeftZone *zone, uint32_t index);

@@ -21,7 +21,7 @@ static WeftGroups *new_groups(const WeftNetworkParameters *network, const WeftSe
         weft_refuse(error, PREFIX "copies a packet to several outputs; set switch.queueing=voq");
         return NULL;
     }
-    if (network->classes[0].service_ps > 0) {
+    if (network->kinds[0].service_ps > 0) {
         weft_refuse(error, PREFIX "needs switches without servers; leave switch.service at 0");
         return NULL;
     }

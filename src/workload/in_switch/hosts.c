@@ -145,7 +145,7 @@ static void cut(const WeftAggregation *aggregation, uint32_t partition, WeftMemb
     weft_segment_cut(aggregation->transport, partition, sender, packet);
     /* Bytes count once for each receiver. */
     if (!operation->gets_data)
-        weft_segment_counts(&aggregation->transport->shards[partition], packet)->sent_bytes -=
+        weft_segment_counts(&aggregation->transport->zones[partition], packet)->sent_bytes -=
             header->data_bytes;
     /* Ranks that begin their calls in different orders must wait, not mix them. */
     weft_packet_extra(packet)->sequence =
@@ -227,7 +227,7 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
         return;
     }
     WeftTransportCounts *counts =
-        weft_segment_counts(&aggregation->transport->shards[partition], packet);
+        weft_segment_counts(&aggregation->transport->zones[partition], packet);
     counts->lost_packets++;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }

@@ -16,107 +16,106 @@ static bool is_going_down(const WeftGroup *group, const WeftPacket *packet)
 }
 
 /* The port of this switch that leads down to a member, or WEFT_NONE if it is not below. */
-static uint32_t branch_to(const WeftShard *shard, const WeftGroup *group, uint32_t host)
+static uint32_t branch_to(const WeftZone *zone, const WeftGroup *group, uint32_t host)
 {
-    const WeftFabric *fabric = shard->fabric;
+    const WeftFabric *fabric = zone->fabric;
     for (uint32_t up = weft_host_port(fabric, host); up != WEFT_NONE;
          up = group->up_ports[weft_neighbour(fabric, up)])
-        if (weft_neighbour(fabric, up) == shard->device)
+        if (weft_neighbour(fabric, up) == zone->device)
             return fabric->ports[up].peer;
     return WEFT_NONE;
 }
 
-static void send_on(const WeftAggregation *aggregation, WeftShard *shard, uint32_t index,
+static void send_on(const WeftAggregation *aggregation, WeftZone *zone, uint32_t index,
                     uint32_t port, bool has_data)
 {
-    WeftPacket *packet = weft_packet(shard, index);
-    const WeftOutput *output = weft_output(shard, port);
+    WeftPacket *packet = weft_packet(zone, index);
+    const WeftOutput *output = weft_output(zone, port);
     if (output->flags & WEFT_PORT_TO_HOST)
-        packet->destination = output->peer_device - shard->fabric->switch_count;
-    packet->arrived_ps = shard->now_ps;
+        packet->destination = output->peer_device - zone->fabric->switch_count;
+    packet->arrived_ps = zone->now_ps;
     weft_aggregation_frame(aggregation, packet, has_data);
     uint8_t lane = weft_aggregation_lane(aggregation, group_of(aggregation, packet), port);
-    weft_switch_send_at_once(shard, index, (WeftChannel){ port, lane });
+    weft_switch_send_at_once(zone, index, (WeftChannel){ port, lane });
 }
 
-static void send_down(const WeftAggregation *aggregation, WeftShard *shard, const WeftGroup *group,
+static void send_down(const WeftAggregation *aggregation, WeftZone *zone, const WeftGroup *group,
                       uint32_t index)
 {
-    WeftAggregationHeader header = *weft_aggregation_header(aggregation, weft_packet(shard, index));
-    uint32_t to_root = branch_to(shard, group, header.root_host);
-    uint32_t root_socket = shard->sockets[header.root_host].port;
-    for (uint32_t port = weft_find_branch(shard, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
+    WeftAggregationHeader header = *weft_aggregation_header(aggregation, weft_packet(zone, index));
+    uint32_t to_root = branch_to(zone, group, header.root_host);
+    uint32_t root_socket = zone->sockets[header.root_host].port;
+    for (uint32_t port = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
          port != WEFT_NONE; port = next) {
-        next = weft_find_branch(shard, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
+        next = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
         bool has_data = header.kind == WEFT_REDUCE
                             ? port == to_root
                             : header.kind != WEFT_BROADCAST || port != root_socket;
-        send_on(aggregation, shard, next == WEFT_NONE ? index : weft_switch_copy(shard, index),
-                port, has_data);
+        send_on(aggregation, zone, next == WEFT_NONE ? index : weft_switch_copy(zone, index), port,
+                has_data);
     }
 }
 
-static void resume(void *context, WeftShard *shard, uint32_t index)
+static void resume(void *context, WeftZone *zone, uint32_t index)
 {
     const WeftAggregation *aggregation = context;
-    const WeftGroup *group = group_of(aggregation, weft_packet(shard, index));
-    if (is_going_down(group, weft_packet(shard, index))) {
-        send_down(aggregation, shard, group, index);
+    const WeftGroup *group = group_of(aggregation, weft_packet(zone, index));
+    if (is_going_down(group, weft_packet(zone, index))) {
+        send_down(aggregation, zone, group, index);
         return;
     }
     WeftCombiningGroup combining = group->combining;
     combining.operands_offset =
         (uint32_t)(aggregation->header_offset + offsetof(WeftAggregationHeader, operands));
-    uint32_t result = weft_switch_gather(shard, &combining, index);
+    uint32_t result = weft_switch_gather(zone, &combining, index);
     if (!result)
         return;
     const WeftAggregationHeader *header =
-        weft_aggregation_header(aggregation, weft_packet(shard, result));
-    if (shard->device == group->tree->root)
-        send_down(aggregation, shard, group, result);
+        weft_aggregation_header(aggregation, weft_packet(zone, result));
+    if (zone->device == group->tree->root)
+        send_down(aggregation, zone, group, result);
     else
-        send_on(aggregation, shard, result, group->up_ports[shard->device],
+        send_on(aggregation, zone, result, group->up_ports[zone->device],
                 header->kind != WEFT_BROADCAST ||
-                    branch_to(shard, group, header->root_host) != WEFT_NONE);
+                    branch_to(zone, group, header->root_host) != WEFT_NONE);
 }
 
 /* So that no result outruns the tail of a packet that went into it, on any link of the tree. */
-static WeftTime tail_wait_ps(const WeftShard *shard, const WeftGroup *group,
-                             const WeftPacket *packet)
+static WeftTime tail_wait_ps(const WeftZone *zone, const WeftGroup *group, const WeftPacket *packet)
 {
-    if (!shard->waits_for_tails)
+    if (!zone->waits_for_tails)
         return 0;
-    uint64_t own = weft_output(shard, packet->in_port)->byte_time, fastest = own;
-    const uint32_t *first_port = &shard->fabric->first_port[shard->device];
+    uint64_t own = weft_output(zone, packet->in_port)->byte_time, fastest = own;
+    const uint32_t *first_port = &zone->fabric->first_port[zone->device];
     for (uint32_t port = first_port[0]; port < first_port[1]; port++)
         if (group->tree->roles[port])
-            fastest = MIN(fastest, weft_output(shard, port)->byte_time);
+            fastest = MIN(fastest, weft_output(zone, port)->byte_time);
     return weft_serialisation_ps(own, packet->bytes) -
            weft_serialisation_ps(fastest, packet->bytes);
 }
 
-static bool claim(void *context, WeftShard *shard, uint32_t index)
+static bool claim(void *context, WeftZone *zone, uint32_t index)
 {
     const WeftAggregation *aggregation = context;
-    const WeftPacket *packet = weft_packet(shard, index);
+    const WeftPacket *packet = weft_packet(zone, index);
     if (!weft_aggregation_header(aggregation, packet)->group)
         return false;
-    const WeftOutput *back = weft_output(shard, packet->in_port);
-    weft_free_buffer_at(shard, packet,
-                        shard->now_ps + weft_serialisation_ps(back->byte_time, packet->bytes));
+    const WeftOutput *back = weft_output(zone, packet->in_port);
+    weft_free_buffer_at(zone, packet,
+                        zone->now_ps + weft_serialisation_ps(back->byte_time, packet->bytes));
     weft_packet_extra(packet)->buffer_share = WEFT_NONE;
 
     const WeftGroup *group = group_of(aggregation, packet);
     bool is_result = is_going_down(group, packet);
     WeftTime wait_ps =
-        tail_wait_ps(shard, group, packet) + (is_result ? 0 : aggregation->groups->combine_ps);
+        tail_wait_ps(zone, group, packet) + (is_result ? 0 : aggregation->groups->combine_ps);
     /* One group's result and another's operand from one port may fall due together. They name the
      * two ends of its cable, and so come in a fixed order. */
     if (wait_ps > 0)
-        weft_post_own(shard, shard->now_ps + wait_ps, WEFT_EVENT_AGGREGATE,
+        weft_post_own(zone, zone->now_ps + wait_ps, WEFT_EVENT_AGGREGATE,
                       is_result ? back->peer : packet->in_port, index);
     else
-        resume(context, shard, index);
+        resume(context, zone, index);
     return true;
 }
 

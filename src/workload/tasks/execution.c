@@ -32,7 +32,7 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
     *execution = (WeftExecution){
         .plan = plan,
         .host_count = host_count,
-        .shard_count = partition_count,
+        .zone_count = partition_count,
         .piece_bytes = piece_packets * transport->mtu_bytes,
         .control_bytes = MIN(CONTROL_BYTES, transport->mtu_bytes),
         .host_delay_ps = transport->host_delay_ps,
@@ -43,7 +43,7 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
         .activations = g_new0(uint32_t, graph->trigger_count),
         .sent = g_new0(uint32_t, graph->channel_count),
         .presented = g_new0(uint32_t, graph->channel_count),
-        .shards = weft_array_new(partition_count, sizeof(WeftExecutionShard)),
+        .zones = weft_array_new(partition_count, sizeof(WeftExecutionZone)),
     };
     return execution;
 }
@@ -89,7 +89,7 @@ void weft_execution_free(WeftExecution *execution)
     g_free(execution->activations);
     g_free(execution->sent);
     g_free(execution->presented);
-    g_aligned_free(execution->shards);
+    g_aligned_free(execution->zones);
     g_free(execution);
 }
 
@@ -99,7 +99,7 @@ static void catch_up(void *context, uint32_t partition, WeftTime now_ps, uint32_
     WeftTaskHost *host = execution->hosts[number];
     if (!host)
         return;
-    host->counts = &execution->shards[partition].counts;
+    host->counts = &execution->zones[partition].counts;
     weft_host_catch_up(host, now_ps);
 }
 
@@ -216,8 +216,8 @@ WeftRankState *weft_execution_all_ranks(const WeftExecution *execution)
 WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution)
 {
     WeftExecutionTotals *totals = g_new0(WeftExecutionTotals, 1);
-    for (uint32_t i = 0; i < execution->shard_count; i++)
-        weft_execution_counts_add(&totals->counts, &execution->shards[i].counts);
+    for (uint32_t i = 0; i < execution->zone_count; i++)
+        weft_execution_counts_add(&totals->counts, &execution->zones[i].counts);
     weft_world_merge(execution->world, &totals->counts, sizeof totals->counts, merge_counts);
     g_autofree WeftRankState *ranks = weft_execution_all_ranks(execution);
     totals->has_finished = weft_execution_has_finished(execution);

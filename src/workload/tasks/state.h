@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftExecutionCounts counts;
-} WeftExecutionShard;
+} WeftExecutionZone;
 
 typedef struct {
     WeftExecution *execution;
@@ -58,7 +58,7 @@ typedef struct {
 struct WeftExecution {
     const WeftTaskPlan *plan;
     const WeftWorld *world;
-    uint32_t host_count, shard_count;
+    uint32_t host_count, zone_count;
     uint64_t piece_bytes, control_bytes;
     WeftTime host_delay_ps;
     const uint32_t *nodes; /* the transport's */
@@ -67,7 +67,7 @@ struct WeftExecution {
     uint32_t *prerequisites;    /* that each task still has */
     uint32_t *activations;      /* of each trigger, kept by the host of its first waiter */
     uint32_t *sent, *presented; /* on each channel, kept by its first rank and by its second */
-    WeftExecutionShard *shards;
+    WeftExecutionZone *zones;
 };
 
 static inline GHashTable *weft_table(GHashTable **table, GDestroyNotify free_value)

@@ -4,23 +4,23 @@
 #include "fabric/names.h"
 
 enum {
-    TREE_INPUT = 1, /* a class of switch input */
+    TREE_INPUT = 1, /* a kind of switch input */
     TREE_BUFFER_BYTES = 4096,
 };
 
 static bool check_settings(const WeftBgTreePlan *tree, const WeftNetworkParameters *network,
                            GError **error)
 {
-    const WeftSwitchClass *class = &network->classes[0];
+    const WeftSwitchKind *kind = &network->kinds[0];
     uint32_t packet_bytes =
-        weft_charge_bytes(class, weft_bg_tree_packet_bytes(tree, WEFT_BG_TREE_PAYLOAD_BYTES));
+        weft_charge_bytes(kind, weft_bg_tree_packet_bytes(tree, WEFT_BG_TREE_PAYLOAD_BYTES));
     const struct {
         bool is_wrong;
         const char *key, *cure;
     } checks[] = {
         { network->queueing == WEFT_QUEUEING_FIFO, "switch.queueing", "choose voq" },
-        { class->drops_when_full, "switch.overflow", "choose wait" },
-        { class->service_ps > 0, "switch.service", "leave it at 0" },
+        { kind->drops_when_full, "switch.overflow", "choose wait" },
+        { kind->service_ps > 0, "switch.service", "leave it at 0" },
         { network->lifetime_ps != WEFT_NEVER, "packet.lifetime", "leave it at auto" },
         { network->bit_error_rate > 0 && !network->links_resend, "link.error_rate",
           "set link.retry=true" },
@@ -34,7 +34,7 @@ static bool check_settings(const WeftBgTreePlan *tree, const WeftNetworkParamete
     if (WEFT_BG_TREE_PAYLOAD_BYTES % tree->chunk_bytes)
         return weft_refuse(error, "bluegene.tree_chunk: it must divide a full payload of %dB",
                            WEFT_BG_TREE_PAYLOAD_BYTES);
-    return packet_bytes <= class->buffer_bytes ||
+    return packet_bytes <= kind->buffer_bytes ||
            weft_refuse(error, "switch.buffer: a FIFO into the tree needs at least %uB",
                        packet_bytes);
 }
@@ -173,14 +173,14 @@ static bool plan_class(WeftBgTreePlan *tree, const WeftMachineSetup *setup, uint
 static void set_up_ports(const WeftBgWiring *wiring, const WeftFabric *fabric,
                          WeftNetworkParameters *network)
 {
-    network->class_count = TREE_INPUT + 1;
-    network->classes[TREE_INPUT] = network->classes[0];
-    network->classes[TREE_INPUT].delay_ps = 0;
-    network->classes[TREE_INPUT].buffer_bytes = TREE_BUFFER_BYTES;
-    network->class_of_port = g_new0(uint8_t, fabric->port_count);
+    network->kind_count = TREE_INPUT + 1;
+    network->kinds[TREE_INPUT] = network->kinds[0];
+    network->kinds[TREE_INPUT].delay_ps = 0;
+    network->kinds[TREE_INPUT].buffer_bytes = TREE_BUFFER_BYTES;
+    network->kind_of_port = g_new0(uint8_t, fabric->port_count);
     for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++)
         if (weft_local_port(fabric, port) >= MIN(wiring->tree_port, wiring->barrier_port))
-            network->class_of_port[port] = TREE_INPUT;
+            network->kind_of_port[port] = TREE_INPUT;
     network->lane_count = weft_bg_host_lane(WEFT_BG_USE_COUNT);
     network->undelayed_lanes = (1u << network->lane_count) - (1u << WEFT_BG_FIFOS);
 }

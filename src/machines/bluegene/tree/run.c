@@ -140,31 +140,30 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
                                is_last);
 }
 
-static uint32_t route_transfer(const WeftBgWiring *wiring, const WeftShard *shard,
-                               WeftPacket *packet)
+static uint32_t route_transfer(const WeftBgWiring *wiring, const WeftZone *zone, WeftPacket *packet)
 {
-    if (shard->device == packet->destination_switch) {
+    if (zone->device == packet->destination_switch) {
         packet->out_lane = weft_bg_host_lane(WEFT_BG_TRANSFER);
-        return shard->sockets[packet->destination].port;
+        return zone->sockets[packet->destination].port;
     }
     packet->out_lane = WEFT_BG_TRANSFER_LANE;
-    return shard->fabric->first_port[shard->device] + wiring->tree_port +
-           weft_bg_tree_step(wiring, shard->device, packet->destination_switch);
+    return zone->fabric->first_port[zone->device] + wiring->tree_port +
+           weft_bg_tree_step(wiring, zone->device, packet->destination_switch);
 }
 
-static uint32_t select_output(void *context, WeftShard *shard, uint32_t index)
+static uint32_t select_output(void *context, WeftZone *zone, uint32_t index)
 {
     Tree *tree = ((WeftBgRun *)context)->tree;
-    WeftPacket *packet = weft_packet(shard, index);
+    WeftPacket *packet = weft_packet(zone, index);
     uint32_t number = weft_segment_class(packet);
     const WeftBgTreeClass *class = &tree->plan->classes[number];
     if (class->use == WEFT_BG_ON_TORUS)
-        return tree->torus.policy.select ? tree->torus.policy.select(context, shard, index)
-                                         : weft_select_with_detour(shard, packet);
+        return tree->torus.policy.select ? tree->torus.policy.select(context, zone, index)
+                                         : weft_select_with_detour(zone, packet);
     if (class->use == WEFT_BG_TRANSFER)
-        return route_transfer(&tree->plan->wiring, shard, packet);
-    WeftTime since_ps = shard->now_ps - packet->created_ps;
-    if (weft_switch_combine(shard, &class->group, index) && tree->one_way_ps[number] == 0)
+        return route_transfer(&tree->plan->wiring, zone, packet);
+    WeftTime since_ps = zone->now_ps - packet->created_ps;
+    if (weft_switch_combine(zone, &class->group, index) && tree->one_way_ps[number] == 0)
         tree->one_way_ps[number] = since_ps;
     return WEFT_TAKEN;
 }

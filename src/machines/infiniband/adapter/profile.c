@@ -135,10 +135,10 @@ static bool check_buffer(const WeftIbPlan *plan, const WeftIbProfile *profile,
     uint32_t bytes = wire_bytes(type, weft_ib_request_opcode(type, profile->verb, true, true),
                                 MIN(message_bytes, plan->adapters->mtu_bytes));
     bytes += profile->is_multicast || plan->subnets ? WEFT_IB_GRH_BYTES : 0;
-    const WeftSwitchClass *class = &plan->network->classes[0];
-    return bytes <= class->buffer_bytes ||
+    const WeftSwitchKind *kind = &plan->network->kinds[0];
+    return bytes <= kind->buffer_bytes ||
            weft_refuse(error, "%s: %s cannot hold a packet of %s; raise it, or lower packet.mtu",
-                       class->buffer_key, weft_format_size(class->buffer_bytes).text,
+                       kind->buffer_key, weft_format_size(kind->buffer_bytes).text,
                        weft_format_size(bytes).text);
 }
 

@@ -64,8 +64,8 @@ WeftIbMarking weft_ib_plan_marking(const WeftIbPlan *plan, const WeftMachineSetu
     uint32_t threshold = (uint32_t)weft_settings_count(settings, "infiniband.marking.threshold");
     WeftIbMarking marking = {
         .is_on = weft_settings_flag(settings, "infiniband.congestion_control") && threshold > 0,
-        .threshold_bytes = plan->network->classes[0].buffer_bytes * (THRESHOLD_STEPS - threshold) /
-                           THRESHOLD_STEPS,
+        .threshold_bytes =
+            plan->network->kinds[0].buffer_bytes * (THRESHOLD_STEPS - threshold) / THRESHOLD_STEPS,
         .least_packet_bytes =
             (uint32_t)weft_settings_count(settings, "infiniband.marking.packet_size") *
             WEFT_IB_CREDIT_BLOCK_BYTES,
@@ -76,21 +76,21 @@ WeftIbMarking weft_ib_plan_marking(const WeftIbPlan *plan, const WeftMachineSetu
     return marking;
 }
 
-bool weft_ib_should_mark(const WeftIbMarking *marking, const WeftShard *shard, uint32_t port,
+bool weft_ib_should_mark(const WeftIbMarking *marking, const WeftZone *zone, uint32_t port,
                          const WeftPacket *packet)
 {
-    const WeftOutput *output = weft_output(shard, port);
+    const WeftOutput *output = weft_output(zone, port);
     const WeftLane *lane = &output->lanes[packet->out_lane];
-    uint32_t charge_bytes = weft_charge_bytes(weft_own_class(shard, output), packet->bytes);
+    uint32_t charge_bytes = weft_charge_bytes(weft_own_kind(zone, output), packet->bytes);
     if (lane->queued_bytes <= marking->threshold_bytes ||
         charge_bytes < marking->least_packet_bytes)
         return false;
     /* A lane that this packet leaves without credit is a victim of congestion further on. */
-    uint32_t number = weft_port_number(shard->fabric, port);
+    uint32_t number = weft_port_number(zone->fabric, port);
     if (lane->credit_bytes < 2 * charge_bytes &&
         !(number < WEFT_IB_MASK_PORTS && marking->marks_as_victim[number]))
         return false;
     /* Counting packets instead would keep picking the same one of several inputs served in turn. */
-    WeftDraw draw = weft_draw(packet->salt, port, WEFT_DRAW_MARK, (uint64_t)shard->now_ps);
+    WeftDraw draw = weft_draw(packet->salt, port, WEFT_DRAW_MARK, (uint64_t)zone->now_ps);
     return weft_random_below(draw.words[0], marking->one_in) == 0;
 }

@@ -19,5 +19,5 @@ bool weft_ib_check_port_mask(const char *text, GError **error);
 WeftIbMarking weft_ib_plan_marking(const WeftIbPlan *plan, const WeftMachineSetup *setup);
 
 /* For a packet that starts on a data lane of a switch's port. */
-bool weft_ib_should_mark(const WeftIbMarking *marking, const WeftShard *shard, uint32_t port,
+bool weft_ib_should_mark(const WeftIbMarking *marking, const WeftZone *zone, uint32_t port,
                          const WeftPacket *packet);

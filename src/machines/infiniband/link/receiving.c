@@ -22,70 +22,69 @@ static const WeftIbCheck *receive(const WeftIbRun *run, uint32_t port, const Wef
     return &weft_ib_checks[defect];
 }
 
-static bool drop_at_switch(const WeftIbRun *run, WeftShard *shard, uint32_t index, uint32_t port,
+static bool drop_at_switch(const WeftIbRun *run, WeftZone *zone, uint32_t index, uint32_t port,
                            WeftIbCounter counter, WeftDropCause cause)
 {
     weft_ib_count_error(run, port, counter);
-    weft_drop_admitted(shard, index, cause);
+    weft_drop_admitted(zone, index, cause);
     return false;
 }
 
 /* A port that faces a host holds that host's P_Keys. */
-static bool enforce_partitions(const WeftIbRun *run, WeftShard *shard, uint32_t index)
+static bool enforce_partitions(const WeftIbRun *run, WeftZone *zone, uint32_t index)
 {
     const WeftIbPartitions *partitions = &run->plan->link->partitions;
-    const WeftPacket *packet = weft_packet(shard, index);
+    const WeftPacket *packet = weft_packet(zone, index);
     const WeftIbHeader *header = weft_ib_header(packet);
     if (partitions->enforcement & WEFT_IB_ENFORCE_IN &&
-        weft_output(shard, packet->in_port)->flags & WEFT_PORT_TO_HOST &&
+        weft_output(zone, packet->in_port)->flags & WEFT_PORT_TO_HOST &&
         !weft_ib_may_send(partitions, packet->source, header))
-        return drop_at_switch(run, shard, index, packet->in_port,
-                              WEFT_IB_PORT_RCV_CONSTRAINT_ERRORS, WEFT_DROP_PARTITION);
-    WeftSocket socket = shard->sockets[packet->destination];
-    if (partitions->enforcement & WEFT_IB_ENFORCE_OUT && socket.device == shard->device &&
+        return drop_at_switch(run, zone, index, packet->in_port, WEFT_IB_PORT_RCV_CONSTRAINT_ERRORS,
+                              WEFT_DROP_PARTITION);
+    WeftSocket socket = zone->sockets[packet->destination];
+    if (partitions->enforcement & WEFT_IB_ENFORCE_OUT && socket.device == zone->device &&
         !weft_ib_is_multicast(header) &&
         !weft_ib_may_receive(partitions, packet->destination, header))
-        return drop_at_switch(run, shard, index, socket.port, WEFT_IB_PORT_XMIT_CONSTRAINT_ERRORS,
+        return drop_at_switch(run, zone, index, socket.port, WEFT_IB_PORT_XMIT_CONSTRAINT_ERRORS,
                               WEFT_DROP_PARTITION);
     return true;
 }
 
-bool weft_ib_link_inspect(void *context, WeftShard *shard, uint32_t index)
+bool weft_ib_link_inspect(void *context, WeftZone *zone, uint32_t index)
 {
     const WeftIbRun *run = context;
     const WeftIbLinkPlan *link = run->plan->link;
-    const WeftPacket *packet = weft_packet(shard, index);
+    const WeftPacket *packet = weft_packet(zone, index);
     const WeftIbHeader *header = weft_ib_header(packet);
     const WeftIbCheck *failed = receive(run, packet->in_port, packet);
     if (failed)
-        return drop_at_switch(run, shard, index, packet->in_port, failed->at_switch, failed->cause);
+        return drop_at_switch(run, zone, index, packet->in_port, failed->at_switch, failed->cause);
     if (header->is_vl15)
         return true;
     if (link->qos[WEFT_IB_SWITCH_PORT].vl_of[header->sl] == WEFT_IB_MANAGEMENT_VL)
-        return drop_at_switch(run, shard, index, packet->in_port,
+        return drop_at_switch(run, zone, index, packet->in_port,
                               WEFT_IB_PORT_RCV_SWITCH_RELAY_ERRORS, WEFT_DROP_NO_LANE);
-    return !link->partitions.keys || enforce_partitions(run, shard, index);
+    return !link->partitions.keys || enforce_partitions(run, zone, index);
 }
 
-static bool drop_at_host(const WeftIbRun *run, WeftShard *shard, uint32_t port,
-                         WeftIbCounter counter, WeftDropCause cause)
+static bool drop_at_host(const WeftIbRun *run, WeftZone *zone, uint32_t port, WeftIbCounter counter,
+                         WeftDropCause cause)
 {
     weft_ib_count_error(run, port, counter);
-    shard->counts.dropped[cause]++;
+    zone->counts.dropped[cause]++;
     return false;
 }
 
-bool weft_ib_link_inspect_at_host(void *context, WeftShard *shard, uint32_t port,
-                                  WeftPacket *packet)
+bool weft_ib_link_inspect_at_host(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet)
 {
     const WeftIbRun *run = context;
     const WeftIbPartitions *partitions = &run->plan->link->partitions;
     const WeftIbCheck *failed = receive(run, port, packet);
     if (failed)
-        return drop_at_host(run, shard, port, failed->at_host, failed->cause);
-    uint32_t host = shard->device - shard->fabric->switch_count;
+        return drop_at_host(run, zone, port, failed->at_host, failed->cause);
+    uint32_t host = zone->device - zone->fabric->switch_count;
     if (partitions->keys && !weft_ib_may_receive(partitions, host, weft_ib_header(packet)))
-        return drop_at_host(run, shard, port, WEFT_IB_PORT_RCV_CONSTRAINT_ERRORS,
+        return drop_at_host(run, zone, port, WEFT_IB_PORT_RCV_CONSTRAINT_ERRORS,
                             WEFT_DROP_PARTITION);
     return true;
 }

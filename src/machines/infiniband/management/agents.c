@@ -141,7 +141,7 @@ unsigned weft_ib_counter_field(WeftIbCounter counter)
 static void answer_counters(const Visit *visit, WeftTime now_ps)
 {
     uint32_t number = (uint32_t)weft_ib_mad_get(visit->mad, WEFT_IB_COUNTERS_PORT_SELECT);
-    WeftIbCounters counters = weft_ib_read_counters(visit->management->run, visit->agent->shard,
+    WeftIbCounters counters = weft_ib_read_counters(visit->management->run, visit->agent->zone,
                                                     port_numbered(visit, number), now_ps);
     for (WeftIbCounter counter = 0; counter <= WEFT_IB_PORT_XMIT_WAIT; counter++)
         weft_ib_mad_set(visit->mad, weft_ib_counter_field(counter), counters.values[counter]);

@@ -149,11 +149,11 @@ WeftEndpoints weft_ib_managed_endpoints(WeftIbManagement *management)
                             .needs_extra = true };
 }
 
-bool weft_ib_inspect_at_managed_host(void *run, WeftShard *shard, uint32_t port, WeftPacket *packet)
+bool weft_ib_inspect_at_managed_host(void *run, WeftZone *zone, uint32_t port, WeftPacket *packet)
 {
-    if (!weft_ib_link_inspect_at_host(run, shard, port, packet))
+    if (!weft_ib_link_inspect_at_host(run, zone, port, packet))
         return false;
     WeftIbManagement *management = ((WeftIbRun *)run)->management;
-    management->agents[shard->device].shard = shard;
+    management->agents[zone->device].zone = zone;
     return true;
 }

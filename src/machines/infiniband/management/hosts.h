@@ -8,5 +8,4 @@
 WeftEndpoints weft_ib_managed_endpoints(WeftIbManagement *management);
 
 /* A WeftPolicy's `inspect_at_host`, which includes the link layer's. */
-bool weft_ib_inspect_at_managed_host(void *run, WeftShard *shard, uint32_t port,
-                                     WeftPacket *packet);
+bool weft_ib_inspect_at_managed_host(void *run, WeftZone *zone, uint32_t port, WeftPacket *packet);

@@ -169,7 +169,7 @@ static bool check_query_lanes(const WeftIbPlan *plan, GError **error)
 {
     WeftIbHeader query =
         weft_ib_mad_header(&(WeftIbMad){ .management_class = WEFT_IB_CLASS_PERFORMANCE }, 0, 0);
-    if (weft_ib_wire_bytes(&query) > plan->network->classes[0].buffer_bytes)
+    if (weft_ib_wire_bytes(&query) > plan->network->kinds[0].buffer_bytes)
         return weft_refuse(error, "switch.buffer cannot hold a query of %uB; raise it",
                            weft_ib_wire_bytes(&query));
     for (uint32_t port = 0; port < plan->fabric->port_count; port++)

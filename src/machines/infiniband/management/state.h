@@ -34,8 +34,8 @@ typedef struct {
     WeftTime busy_until_ps;
     uint16_t lid, manager_lid, top_lid;
     uint8_t lmc;
-    bool has_been_active;   /* a host */
-    const WeftShard *shard; /* known once a datagram has come over a link */
+    bool has_been_active; /* a host */
+    const WeftZone *zone; /* known once a datagram has come over a link */
 
     /* A switch's news of a link. */
     bool has_state_changed;

@@ -4,13 +4,13 @@
 #include "machines/infiniband/management/state.h"
 
 /* As a WeftPolicy's `select`, for a packet that is_mad. */
-uint32_t weft_ib_forward_datagram(WeftIbManagement *management, WeftShard *shard, uint32_t index);
+uint32_t weft_ib_forward_datagram(WeftIbManagement *management, WeftZone *zone, uint32_t index);
 
 /* A WeftPolicy's `wake`. */
-void weft_ib_wake_agents(void *run, WeftShard *shard);
+void weft_ib_wake_agents(void *run, WeftZone *zone);
 
 /* A WeftPolicy's `link_down`. */
-void weft_ib_note_link_down(void *run, WeftShard *shard, uint32_t port);
+void weft_ib_note_link_down(void *run, WeftZone *zone, uint32_t port);
 
 /* Whether a port's state lets it send a packet. Subnet management needs only the link. */
 static inline bool weft_ib_port_may_send(const WeftIbManagement *management, uint32_t port,

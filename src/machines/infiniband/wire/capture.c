@@ -138,18 +138,18 @@ static uint8_t vl_of_lane(const WeftIbPlan *plan, uint32_t lane)
     return (uint8_t)(lane / plan->network->routing->lane_count);
 }
 
-void weft_ib_capture_packet(WeftIbCapture *capture, const WeftShard *shard, uint32_t port,
+void weft_ib_capture_packet(WeftIbCapture *capture, const WeftZone *zone, uint32_t port,
                             const WeftPacket *packet)
 {
     const WeftIbCapturePlan *wanted = capture->plan->capture;
-    if (wanted->interfaces[port] == NOT_CAPTURED || shard->now_ps < wanted->start_ps)
+    if (wanted->interfaces[port] == NOT_CAPTURED || zone->now_ps < wanted->start_ps)
         return;
-    Log *log = &capture->logs[shard->partition->index];
+    Log *log = &capture->logs[zone->partition->index];
     log->seen++;
-    if (shard->now_ps > log->last_wanted_ps)
+    if (zone->now_ps > log->last_wanted_ps)
         return;
     Sighting sighting = {
-        .time_ps = shard->now_ps,
+        .time_ps = zone->now_ps,
         .port = port,
         .source = packet->source,
         .destination = packet->destination,

@@ -16,7 +16,7 @@ WeftIbCapture *weft_ib_capture_new(const WeftIbRun *run);
 void weft_ib_capture_free(WeftIbCapture *capture);
 
 /* For a WeftPolicy's `sending`, after all that changes the packet. */
-void weft_ib_capture_packet(WeftIbCapture *capture, const WeftShard *shard, uint32_t port,
+void weft_ib_capture_packet(WeftIbCapture *capture, const WeftZone *zone, uint32_t port,
                             const WeftPacket *packet);
 
 /* Writes the file, and adds `capture` to the result. */
