@@ -31,8 +31,8 @@ WeftMachineTraits weft_testbed_machine(const WeftTestbed *testbed)
     return (WeftMachineTraits){ .name = testbed->machine->name,
                                 .has_own_transport = testbed->machine->behaviour != NULL,
                                 .reroutes_itself = network->reroutes_itself,
-                                .times_visits = network->classes[0].is_timed,
-                                .drops_when_full = network->classes[0].drops_when_full,
+                                .times_visits = network->kinds[0].is_timed,
+                                .drops_when_full = network->kinds[0].drops_when_full,
                                 .loses_corrupt_packets =
                                     network->bit_error_rate > 0 && !network->links_resend };
 }
