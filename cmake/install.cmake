@@ -9,6 +9,9 @@ install(FILES src/cli/weft.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-comple
         RENAME weft)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
+# The manual links to these.
+install(FILES bench/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
+install(FILES tests/validation/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/tests/validation)
 
 set(PACKAGE_FOLDER ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 install(EXPORT weft NAMESPACE weft:: FILE weft-config.cmake DESTINATION ${PACKAGE_FOLDER})

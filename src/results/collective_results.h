@@ -1,4 +1,4 @@
-/* What a result says of collectives. docs/collectives.md defines the fields. */
+/* What a result says of collectives. docs/workloads.md defines the fields. */
 #pragma once
 
 #include "scenario/traffic_class.h"

@@ -58,7 +58,7 @@ static const struct {
     { "switch.arbiter", { "longest", "longest" } },
     { "packet.mtu", { "240B", "240B" } },
 
-    /* The tree's are in docs/bluegene-tree.md. Its hops are calibrated to the full machine. */
+    /* The tree's hops are calibrated to the full machine. */
     { "bluegene.tree_hop", { "90ns", "150ns" } },
     { "bluegene.barrier_hop", { "44ns", "36ns" } },
     { "bluegene.tree_chunk", { "32B", "256B" } },

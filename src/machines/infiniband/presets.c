@@ -17,7 +17,7 @@ const char *weft_ib_preset_at(size_t index)
     return names[index];
 }
 
-/* docs/infiniband-presets.md gives the origin of each value. */
+/* docs/infiniband.md gives the origin of each value. */
 static const struct {
     const char *key, *values[6];
 } presets[] = {
