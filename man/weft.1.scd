@@ -97,14 +97,18 @@ lists the rest.
 *NO_COLOR*
 	If set, a terminal gets no colour.
 
+*XDG_CACHE_HOME*
+	An interrupted sweep keeps its finished points in _weft_ under this folder,
+	by default _~/.cache_, and resumes from them.
+
 # EXIT STATUS
 
 *0*
 	Done. Saturation is a result, not a failure.
 
 *1*
-	The network has a fault, such as a deadlock, or *diff* found a difference.
-	The result is still written.
+	The network has a fault, such as a deadlock, a finite workload lost messages,
+	or *diff* found a difference. The result is still written.
 
 *2*
 	The input was bad, the job was too large for memory, or the output could not
