@@ -89,7 +89,7 @@ static void draw(ProgressLine *line, int64_t now_us)
 static void *keep_drawing(void *context)
 {
     ProgressLine *line = context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&line->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&line->mutex);
     for (int64_t due_us = line->started_us + SHORTEST_TIMING_US; line->speaks;) {
         if (g_cond_wait_until(&line->has_stopped, &line->mutex, due_us) || !line->speaks)
             continue;
@@ -123,14 +123,14 @@ static void record(ProgressLine *line, Task *task, double share)
 static void record_whole(void *context, double share_done)
 {
     ProgressLine *line = context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&line->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&line->mutex);
     record(line, &line->whole, share_done);
 }
 
 static void record_step(void *context, const char *name, double share_done)
 {
     ProgressLine *line = context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&line->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&line->mutex);
     bool is_same = g_strcmp0(name, line->step.name) == 0;
     if (!is_same || share_done < line->step.share)
         line->step = (Task){ .name = name, .pass = is_same ? line->step.pass + 1 : 1 };

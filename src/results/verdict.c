@@ -49,8 +49,7 @@ static bool is_brief(const WeftWindow *window, const WeftTrafficWindow *own, dou
     double length_ps = (double)window->length_ps, filled_ps = filling_ps(&own->latencies);
     return (double)own->latencies.count < fewest_messages ||
            length_ps < fmax(fewest_memories * memory_ps, filled_ps / 2) ||
-           ((double)window->warmup_ps < filled_ps / 2 &&
-            length_ps < fillings_to_forget * filled_ps);
+           ((double)window->warmup_ps < filled_ps && length_ps < fillings_to_forget * filled_ps);
 }
 
 static bool drifts(const WeftTestbed *testbed, const WeftWindow *window, WeftEstimate latency)

@@ -27,7 +27,7 @@ static const double budget_packets_a_sender = 300;
 static const double probe_packet_times = 40e3;
 /* What long messages and long links need, in times to send a message and to cross the fabric. The
  * automatic budget grows for them, unless even so many usual ones would buy too small a part. */
-static const double wanted_sending_times = 200, wanted_crossings = 12;
+static const double wanted_sending_times = 200, wanted_crossings = 3;
 static const double wanted_weighty_messages = 3000;
 static const double most_usual_budgets = 10, least_useful_share = 0.6;
 

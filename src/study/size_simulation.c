@@ -26,7 +26,7 @@ static void copy_measures(json_t *row, json_t *run)
 {
     static const char *const measures[] = {
         "offered_load", "accepted_load", "saturated",     "throughput_gbps",
-        "latency_ns",   "hops_mean",     "completion_ns",
+        "latency_ns",   "hops_mean",     "completion_ns", "verdict",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
         json_object_set(row, measures[i], weft_json_at(run, measures[i]));
