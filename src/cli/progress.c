@@ -108,12 +108,14 @@ static void record(ProgressLine *line, Task *task, double share)
     }
     task->share = share;
     task->reported_us = now_us;
-    if (!line->speaks || line->has_announced || now_us - task->started_us < G_USEC_PER_SEC ||
-        seconds_left(task, now_us) < LONG_WAIT_S)
+    double spent_s = (double)(now_us - task->started_us) / G_USEC_PER_SEC;
+    double left_s = seconds_left(task, now_us);
+    if (!line->speaks || line->has_announced || spent_s < 1 || left_s < 1 ||
+        spent_s + left_s < LONG_WAIT_S)
         return;
     g_autofree char *message =
         g_strdup_printf("%s will take about %s", task->name ? task->name : "this",
-                        show_wait(seconds_left(task, now_us)).text);
+                        show_wait(spent_s + left_s).text);
     if (line->is_drawn)
         fputs(ERASE_LINE, stderr);
     print_diagnostic("", message);
