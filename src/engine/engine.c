@@ -59,7 +59,9 @@ WeftEngine *weft_engine_new(const WeftEngineSetup *setup)
     weft_courier_init(&engine->courier, setup->world, setup->is_neighbour);
     engine->setup = *setup;
     WeftTime longest_ps = MIN(setup->lookahead_ps, LONGEST_SLOT_PS);
-    engine->slot_ps = power_of_two_up_to(CLAMP(setup->event_gap_ps, 1, longest_ps));
+    /* The wheel must span a link's delay, or every hop would go through the heap. */
+    WeftTime wanted_ps = MAX(setup->event_gap_ps, 4 * setup->lookahead_ps / MOST_SLOTS);
+    engine->slot_ps = power_of_two_up_to(CLAMP(wanted_ps, 1, longest_ps));
     WeftTime slots = CLAMP(setup->horizon_ps / engine->slot_ps * 2, FEWEST_SLOTS, MOST_SLOTS);
     engine->partitions = weft_array_new(count, sizeof *engine->partitions);
     for (uint32_t i = 0; i < count; i++) {

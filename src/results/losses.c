@@ -66,7 +66,7 @@ bool weft_warn_of_losses(const WeftTestbed *testbed, const WeftPooled *pooled, j
     g_autoptr(GString) text = g_string_new(NULL);
     if (!weft_testbed_is_finite(testbed))
         return false;
-    /* The transport counts a task's message by its last piece alone, and no signal at all. */
+    /* A signal, such as a request to send, counts as no message. */
     if (counts->messages < counts->begun_messages)
         g_string_printf(text, "%" PRIu64 " of %" PRIu64 " messages",
                         counts->begun_messages - counts->messages, counts->begun_messages);

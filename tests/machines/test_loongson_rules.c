@@ -183,7 +183,7 @@ static void a_lost_piece_of_a_message_is_reported(void **state)
     g_auto(Finished) finished = run_program(
         "run mesh:2" QUIET "traffic.size=1KiB link.error_rate=2e-6 traffic.file=%s", trace);
     assert_int_equal(finished.status, 1);
-    assert_contains(finished.err, "parts of messages were lost");
+    assert_contains(finished.err, "1 of 1 messages were lost");
 }
 
 int main(void)
