@@ -55,7 +55,7 @@ repeat() {
 
 # Makes $scratch/floor from the source that FLOOR names, or fails with a message.
 prepare_floor() {
-    local source=${FLOOR:-$root/../shared/bench/floor.c}
+    local source=${FLOOR:-${WEFT_TEST_DATA:-$root/../shared}/bench/floor.c}
     [[ -f $source ]] || { echo "  Skipped the floor: there is no $source" && return 1; }
     [[ -x $scratch/floor ]] || "${CC:-cc}" -O3 -o "$scratch/floor" "$source" -lm || exit
 }

@@ -11,14 +11,17 @@ install_packaging_tools() {
     install_missing dpkg-dev file
 }
 
-# gcc brings its own OpenMP and sanitizers; clang-tidy needs LLVM's omp.h.
 install_test_packages() {
     install_build_packages
     install_packaging_tools
-    install_missing clang-format clang-tidy graphviz jq libcmocka-dev libomp-14-dev \
-        libxml2-utils shellcheck tshark
+    install_missing graphviz jq libcmocka-dev libxml2-utils tshark
     # Without user namespaces, as in a chroot or many containers, Chromium needs its sandbox helper.
-    install_missing chromium chromium-sandbox node-typescript
+    install_missing chromium chromium-sandbox
+}
+
+# gcc brings its own OpenMP and sanitizers; clang-tidy needs LLVM's omp.h.
+install_linters() {
+    install_missing clang-format clang-tidy libomp-14-dev node-typescript shellcheck
 }
 
 install_missing() {

@@ -32,9 +32,10 @@ static const char *interned_path(const char *folder, const char *name)
 
 const char *shared_path_or_skip(const char *relative)
 {
-    const char *path = interned_path(WEFT_SOURCE_DIR "/../shared", relative);
+    const char *folder = g_getenv("WEFT_TEST_DATA");
+    const char *path = interned_path(folder ? folder : WEFT_SOURCE_DIR "/../shared", relative);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        print_message("skipped: ../shared/%s is absent\n", relative);
+        print_message("skipped: %s is absent; WEFT_TEST_DATA names its folder\n", relative);
         skip();
     }
     return path;
