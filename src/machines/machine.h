@@ -2,7 +2,7 @@
 #pragma once
 
 #include "routing/analysis/channel_load.h"
-#include "workload/in_switch/aggregation.h"
+#include "transport/aggregation.h"
 
 /* The routes for what the faults up to some time in the run leave. */
 typedef struct {

@@ -283,6 +283,16 @@ bool weft_network_holds_host(const WeftNetwork *network, uint32_t host)
     return weft_network_holds(network, network->zones->fabric->switch_count + host);
 }
 
+static bool holds_host(const void *network, uint32_t host)
+{
+    return weft_network_holds_host(network, host);
+}
+
+WeftHeldHosts weft_network_held_hosts(const WeftNetwork *network)
+{
+    return (WeftHeldHosts){ weft_network_world(network), holds_host, network };
+}
+
 static void merge_counts(void *sum, const void *counts)
 {
     weft_network_counts_add(sum, counts, 1);

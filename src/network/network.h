@@ -6,6 +6,7 @@
 #include "network/parameters.h"
 #include "network/policy.h"
 #include "stats/tally.h"
+#include "workload/source.h"
 
 typedef struct {
     WeftTime ready_ps; /* WEFT_NEVER if the host has nothing to send */
@@ -81,6 +82,7 @@ const WeftWorld *weft_network_world(const WeftNetwork *network);
 /* Whether this rank simulates a device. The state of the others must stay untouched, and zero. */
 bool weft_network_holds(const WeftNetwork *network, uint32_t device);
 bool weft_network_holds_host(const WeftNetwork *network, uint32_t host);
+WeftHeldHosts weft_network_held_hosts(const WeftNetwork *network);
 
 /* Both are collective. */
 WeftNetworkCounts weft_network_counts(const WeftNetwork *network);

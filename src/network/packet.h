@@ -1,7 +1,7 @@
 /* A packet fills one cache line. It crosses between partitions by value. */
 #pragma once
 
-#include "base/units.h"
+#include "workload/message.h"
 
 typedef struct {
     /* Set by the transport. */
@@ -25,28 +25,6 @@ typedef struct {
     uint16_t hops; /* switches left behind */
     uint8_t in_lane, out_lane;
 } WeftPacket;
-
-enum {
-    WEFT_TAG_COUNT = 1 << 24,
-    WEFT_INSTANCE_COUNT = 1 << 7,
-    WEFT_SERIAL_COUNT = 1 << 26,
-};
-
-/* What a receiver matches a message on. */
-typedef struct {
-    uint32_t tag : 24;
-    uint32_t instance : 7; /* tells an operation from those just before and after it */
-    /* A piece of a longer message, and not its last: only its bytes are counted. */
-    uint32_t continues : 1;
-    /* Its bytes are none of the application's. If it also continues, nothing of it is counted. */
-    uint32_t is_empty : 1;
-
-    /* The rest means something only to workload/tasks/. */
-    uint32_t kind : 4, is_endless : 1;
-    uint32_t serial : 26; /* tells apart the messages that one host has cut into pieces */
-    uint32_t more_pieces; /* than one */
-    uint32_t subject, object;
-} WeftEnvelope;
 
 /* A second cache line, which packets have only in runs that need it. */
 typedef struct {

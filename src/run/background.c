@@ -18,7 +18,7 @@ static bool is_over(const WeftSimulation *simulation, uint32_t job)
     if (counts.messages + counts.lost_messages < counts.begun_messages)
         return false;
     if (simulation->generators[job])
-        return weft_generator_is_spent(simulation->generators[job], simulation->network);
+        return weft_generator_is_spent(simulation->generators[job]);
     return weft_execution_has_finished(simulation->executions[job]);
 }
 

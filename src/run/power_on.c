@@ -9,7 +9,7 @@ static void postpone_traffic(const WeftSimulation *simulation, WeftTime start_ps
 {
     for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
         if (simulation->generators[i])
-            weft_generator_postpone(simulation->generators[i], simulation->network, start_ps);
+            weft_generator_postpone(simulation->generators[i], start_ps);
 }
 
 void weft_simulation_power_on(WeftSimulation *simulation)

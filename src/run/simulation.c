@@ -36,8 +36,8 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
     const WeftTrafficClass *class = &testbed->classes[index];
     if (class->tasks) {
         simulation->executions[index] =
-            weft_execution_new(class->tasks, &testbed->transport, index, fabric->host_count,
-                               simulation->partition_count);
+            weft_execution_new(class->tasks, weft_transport_carriage(&testbed->transport, index),
+                               fabric->host_count, simulation->partition_count);
         return weft_execution_source(simulation->executions[index]);
     }
     simulation->generators[index] = weft_generator_new(
@@ -49,12 +49,13 @@ static WeftMessageSource start_source(WeftSimulation *simulation, uint32_t index
 static void occupy_hosts(const WeftSimulation *simulation)
 {
     const WeftTestbed *testbed = simulation->testbed;
+    WeftHeldHosts held = weft_network_held_hosts(simulation->network);
     weft_transport_occupy(simulation->transport, simulation->network, testbed->fabric->host_count);
     for (uint32_t i = 0; i < testbed->class_count; i++)
         if (simulation->executions[i])
-            weft_execution_occupy(simulation->executions[i], simulation->network);
+            weft_execution_occupy(simulation->executions[i], held);
         else if (simulation->generators[i])
-            weft_generator_occupy(simulation->generators[i], simulation->network,
+            weft_generator_occupy(simulation->generators[i], held,
                                   testbed->network.full_load_bits_per_s);
     if (simulation->aggregation)
         weft_aggregation_occupy(simulation->aggregation, simulation->network);

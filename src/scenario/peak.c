@@ -39,9 +39,9 @@ typedef struct {
 static Block measure_block(const WeftTestbed *testbed, const WeftCollective *collective)
 {
     const WeftFraming *framing = &testbed->network.framing;
-    uint64_t full_count = (collective->bytes - 1) / collective->mtu_bytes;
-    uint32_t full_bytes = collective->mtu_bytes + testbed->transport.overhead_bytes;
-    uint32_t last_bytes = (uint32_t)(collective->bytes - full_count * collective->mtu_bytes) +
+    uint64_t full_count = (collective->bytes - 1) / collective->grain_bytes;
+    uint32_t full_bytes = collective->grain_bytes + testbed->transport.overhead_bytes;
+    uint32_t last_bytes = (uint32_t)(collective->bytes - full_count * collective->grain_bytes) +
                           testbed->transport.overhead_bytes;
     double full = (double)full_count;
     return (Block){ full + 1, full * full_bytes + last_bytes,

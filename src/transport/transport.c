@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_PIECE_PACKETS = 16,
+};
+
 static const char *timer_at(size_t index)
 {
     static const char *const names[] = { "per-packet", "periodic", "backoff", NULL };
@@ -45,6 +49,16 @@ WeftTransportParameters weft_transport_parameters(const WeftSettings *settings)
     for (size_t i = 0; i < WEFT_MAX_CLASSES; i++)
         parameters.costs[i].packets_to_an_ack = parameters.window_packets ? 1 : 0;
     return parameters;
+}
+
+WeftCarriage weft_transport_carriage(const WeftTransportParameters *parameters,
+                                     uint32_t traffic_class)
+{
+    /* Where each message brings an acknowledgement, pieces of one packet would bring too many. */
+    uint64_t piece_packets =
+        CLAMP(parameters->costs[traffic_class].packets_to_an_ack, 1, MOST_PIECE_PACKETS);
+    return (WeftCarriage){ parameters->mtu_bytes, piece_packets * parameters->mtu_bytes,
+                           parameters->host_delay_ps, parameters->nodes };
 }
 
 double weft_transport_host_bytes(const WeftTransportParameters *parameters)

@@ -5,64 +5,6 @@
 #include "config/classes.h"
 #include "network/network.h"
 
-/* Only a machine's own endpoints and algorithms use any but the first. */
-typedef enum {
-    WEFT_TO_HOST,
-    WEFT_TO_GROUP,   /* switches combine or copy it */
-    WEFT_ALONG_LINE, /* every host on the way to the destination gets a copy */
-} WeftAddressing;
-
-typedef struct {
-    WeftTime created_ps;
-    uint64_t bytes;
-    uint32_t source, destination;
-    uint32_t salt; /* random */
-    uint32_t traffic_class;
-
-    /* The rest is 0 unless the source has envelopes. Only the envelope reaches the receiver. */
-    WeftEnvelope envelope;
-    uint32_t more_receivers; /* than one, where this differs from message to message */
-    uint32_t group;          /* the communicator of a message to a group */
-    WeftAddressing addressing : 8;
-    uint8_t route; /* which group, or which way along the line: the machine's own number */
-    uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */
-} WeftMessage;
-
-/* Whether it goes by the links of a node. `nodes` is as in WeftNetworkParameters. */
-static inline bool weft_stays_in_node(const uint32_t *nodes, const WeftMessage *message)
-{
-    return nodes && message->addressing == WEFT_TO_HOST &&
-           message->source != message->destination &&
-           nodes[message->source] == nodes[message->destination];
-}
-
-typedef bool WeftNextMessage(void *context, uint32_t host, WeftMessage *message);
-
-/* Where messages come from. Calls for a host come only from its own partition. */
-typedef struct {
-    /* A host's next message. False if it has none for now. It may lie in the future only if nothing
-     * can bring about an earlier one, which would wait behind it. */
-    WeftNextMessage *next;
-    /* Optional. Returns whether the destination may now have a new message to send. */
-    bool (*delivered)(void *context, const WeftMessage *message, WeftTime now_ps);
-    void *context;
-    uint32_t more_receivers; /* than one, of each message */
-    bool has_envelopes;
-    /* The longest message, if a host's messages to different hosts are to take turns; else 0. */
-    uint64_t interleaved_bytes;
-    /* With envelopes: notes the arrival of a piece, and says whether its message is now whole. */
-    bool (*completes)(void *context, const WeftMessage *piece);
-    /* Optional, for a source that keeps time; see transport/waking.h. The first comes before other
-     * calls at that time, and does all that is due. The second says when more will be. */
-    void (*catch_up)(void *context, uint32_t partition, WeftTime now_ps, uint32_t host);
-    WeftTime (*wake_ps)(void *context, uint32_t host);
-    /* Optional, for the same: its messages that stay in the node, so that they wait for no others.
-     */
-    WeftNextMessage *next_in_node;
-    /* Optional: `next` is about to be called. It may only warm the cache for it. */
-    void (*foresee)(void *context, uint32_t host);
-} WeftMessageSource;
-
 typedef enum {
     WEFT_TIMER_PER_PACKET,
     WEFT_TIMER_PERIODIC,
@@ -110,6 +52,9 @@ typedef struct WeftTransport WeftTransport;
 extern const WeftSetting weft_transport_settings[];
 
 WeftTransportParameters weft_transport_parameters(const WeftSettings *settings);
+
+WeftCarriage weft_transport_carriage(const WeftTransportParameters *parameters,
+                                     uint32_t traffic_class);
 
 /* About what a transport needs for each host at the start. */
 double weft_transport_host_bytes(const WeftTransportParameters *parameters);

@@ -2,7 +2,9 @@
  * algorithm computes a step when asked for it, so no schedule is ever stored. */
 #pragma once
 
-#include "transport/transport.h"
+#include "config/settings.h"
+#include "fabric/fabric.h"
+#include "workload/message.h"
 
 /* A collective's `bytes` is the whole vector, unless said here to be a block. There is a block for
  * each rank, as in the counts that MPI's calls take. */
@@ -40,7 +42,7 @@ typedef struct {
     uint64_t bytes;              /* see the kinds; with none, only a barrier takes steps */
     const WeftRankBytes *uneven; /* for each rank, or NULL; `bytes` is then a sum of them all */
     uint32_t communicator;       /* tells the groups of one workload apart */
-    uint32_t mtu_bytes;
+    uint32_t grain_bytes;        /* see WeftCarriage */
     /* Has no dimensions unless the ranks are all the hosts of a mesh or torus, in their order. */
     WeftGrid grid;
     const WeftFabric *fabric; /* the whole machine, intact */
@@ -54,7 +56,7 @@ typedef struct {
 
 typedef enum {
     WEFT_STEP_NOTHING,
-    WEFT_STEP_SEND,    /* the rank goes on once the transport has taken the message */
+    WEFT_STEP_SEND,    /* the rank goes on once the backend has taken the message */
     WEFT_STEP_RECEIVE, /* waits for `count` messages with the tag, from whichever ranks */
 } WeftStepKind;
 
@@ -94,7 +96,7 @@ struct WeftAlgorithm {
     /* Optional. Whether auto may choose it. */
     bool (*suits)(const WeftCollective *collective);
     /* The even steps and the odd ones do not wait for each other, and take turns to send. */
-    bool has_two_strands;
+    bool has_two_streams;
 };
 
 /* It has one rank or nothing to move, and its algorithm must not be asked for steps. */

@@ -1,5 +1,6 @@
 #include "workload/generator.h"
 
+#include "base/memory.h"
 #include "base/random.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ struct WeftGenerator {
     uint32_t host_count;
     Source *sources;
     bool are_in_order; /* each member is the host of its own number, which saves looking it up */
+    WeftHeldHosts held;
 };
 
 static void wait_for(Source *source, double gap_ps)
@@ -60,16 +62,18 @@ static void wait_for_first(const WeftGenerator *generator, uint32_t host, WeftTi
 WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint32_t host_count)
 {
     WeftGenerator *generator = g_new(WeftGenerator, 1);
-    *generator = (WeftGenerator){ traffic, load, host_count,
-                                  weft_array_new(host_count, sizeof(Source)), true };
+    *generator =
+        (WeftGenerator){ traffic, load, host_count, weft_array_new(host_count, sizeof(Source)),
+                         .are_in_order = true };
     return generator;
 }
 
-void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
+void weft_generator_occupy(WeftGenerator *generator, WeftHeldHosts held,
                            const double *host_bits_per_s)
 {
+    generator->held = held;
     for (uint32_t host = 0; host < generator->host_count; host++)
-        if (!network || weft_network_holds_host(network, host))
+        if (weft_is_held(&held, host))
             generator->sources[host].next_ps = WEFT_NEVER;
     const WeftDemand *demand = &generator->traffic->demand;
     for (uint32_t member = 0, first = 0, end = 0; member < demand->member_count; member++) {
@@ -79,7 +83,7 @@ void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
         }
         uint32_t host = demand->members[member];
         generator->are_in_order &= host == member;
-        if (network && !weft_network_holds_host(network, host))
+        if (!weft_is_held(&held, host))
             continue;
         Source *source = &generator->sources[host];
         source->byte_ps = weft_sending_ps(1, host_bits_per_s[host]);
@@ -92,12 +96,11 @@ void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
     }
 }
 
-void weft_generator_postpone(WeftGenerator *generator, const WeftNetwork *network,
-                             WeftTime start_ps)
+void weft_generator_postpone(WeftGenerator *generator, WeftTime start_ps)
 {
     const WeftDemand *demand = &generator->traffic->demand;
     for (uint32_t i = 0; i < demand->member_count; i++)
-        if (weft_is_sender(demand, i) && weft_network_holds_host(network, demand->members[i]))
+        if (weft_is_sender(demand, i) && weft_is_held(&generator->held, demand->members[i]))
             wait_for_first(generator, demand->members[i], start_ps);
 }
 
@@ -107,14 +110,14 @@ void weft_generator_free(WeftGenerator *generator)
     g_free(generator);
 }
 
-bool weft_generator_is_spent(const WeftGenerator *generator, const WeftNetwork *network)
+bool weft_generator_is_spent(const WeftGenerator *generator)
 {
     const WeftDemand *demand = &generator->traffic->demand;
     bool is_spent = true;
     for (uint32_t i = 0; is_spent && i < demand->member_count; i++)
-        is_spent = !weft_network_holds_host(network, demand->members[i]) ||
+        is_spent = !weft_is_held(&generator->held, demand->members[i]) ||
                    generator->sources[demand->members[i]].next_ps == WEFT_NEVER;
-    return weft_world_minimum(weft_network_world(network), is_spent);
+    return weft_world_minimum(generator->held.world, is_spent);
 }
 
 /* One draw serves most messages. The few choices beyond its four words take a second. */

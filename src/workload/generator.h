@@ -2,23 +2,21 @@
  * only the time of its next one. */
 #pragma once
 
-#include "transport/transport.h"
+#include "workload/source.h"
 #include "workload/traffic.h"
 
 typedef struct WeftGenerator WeftGenerator;
 
 /* The traffic must outlive the generator. */
 WeftGenerator *weft_generator_new(const WeftTraffic *traffic, double load, uint32_t host_count);
-/* Before the run: starts the hosts that this rank holds; all, without a network. host_bits_per_s
- * has each host's link rate. */
-void weft_generator_occupy(WeftGenerator *generator, const WeftNetwork *network,
+/* Before the run: starts those hosts. host_bits_per_s has each host's link rate. */
+void weft_generator_occupy(WeftGenerator *generator, WeftHeldHosts held,
                            const double *host_bits_per_s);
 /* At a pause, before any message is made: those hosts begin at this time, or never. */
-void weft_generator_postpone(WeftGenerator *generator, const WeftNetwork *network,
-                             WeftTime start_ps);
+void weft_generator_postpone(WeftGenerator *generator, WeftTime start_ps);
 void weft_generator_free(WeftGenerator *generator);
 
 /* At a pause of the engine: whether no host has a message to come. */
-bool weft_generator_is_spent(const WeftGenerator *generator, const WeftNetwork *network);
+bool weft_generator_is_spent(const WeftGenerator *generator);
 
 WeftMessageSource weft_generator_source(WeftGenerator *generator);

@@ -1,7 +1,7 @@
 /* The messages that have reached one rank before it has taken them, counted by envelope. */
 #pragma once
 
-#include "network/packet.h"
+#include "workload/message.h"
 
 /* Empty when zeroed. */
 typedef struct {

@@ -9,7 +9,7 @@ static WeftEnvelope envelope_of(const WeftParticipant *participant)
                            .continues = participant->step.continues };
 }
 
-static WeftStepKind advance_strand(WeftParticipant *participant, WeftInbox *inbox)
+static WeftStepKind advance_stream(WeftParticipant *participant, WeftInbox *inbox)
 {
     const WeftCollective *collective = participant->collective;
     WeftStep *step = &participant->step;
@@ -21,12 +21,12 @@ static WeftStepKind advance_strand(WeftParticipant *participant, WeftInbox *inbo
         if (!collective->algorithm->step(collective, participant->rank, participant->next_index,
                                          step))
             return step->kind = WEFT_STEP_NOTHING;
-        participant->next_index += 1 + collective->algorithm->has_two_strands;
+        participant->next_index += 1 + collective->algorithm->has_two_streams;
     }
     return step->kind;
 }
 
-static void change_strands(WeftParticipant *participant)
+static void change_streams(WeftParticipant *participant)
 {
     WeftStep step = participant->step;
     uint64_t index = participant->next_index;
@@ -43,15 +43,15 @@ WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *i
             return WEFT_STEP_NOTHING;
         participant->other_index = 1;
     }
-    WeftStepKind kind = advance_strand(participant, inbox);
-    if (!participant->collective->algorithm->has_two_strands)
+    WeftStepKind kind = advance_stream(participant, inbox);
+    if (!participant->collective->algorithm->has_two_streams)
         return kind;
-    /* The strand that has just moved goes second. */
-    change_strands(participant);
-    WeftStepKind other = advance_strand(participant, inbox);
+    /* The stream that has just moved goes second. */
+    change_streams(participant);
+    WeftStepKind other = advance_stream(participant, inbox);
     if (other == WEFT_STEP_SEND || kind == WEFT_STEP_NOTHING)
         return other;
-    change_strands(participant);
+    change_streams(participant);
     return kind;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     WeftTime clock_ps; /* when it began, or when the last message that it has taken arrived */
     uint64_t next_index;
     WeftStep step; /* at which it stands; of no kind at the start and the end */
-    /* The same two for the other strand, if the algorithm has one. */
+    /* The same two for the other stream, if the algorithm has one. */
     uint64_t other_index;
     WeftStep other_step;
 } WeftParticipant;

@@ -1,7 +1,6 @@
 #include "workload/traffic.h"
 
 #include "config/classes.h"
-#include "network/parameters.h"
 #include "workload/algorithms/algorithms.h"
 #include "workload/members.h"
 #include "workload/traces/trace.h"
@@ -197,7 +196,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
            build_motif(traffic, fabric, settings, error);
 }
 
-bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t mtu_bytes,
+bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t grain_bytes,
                                   const WeftAlgorithm *const *machines_own, WeftSettings *settings,
                                   GError **error)
 {
@@ -218,7 +217,7 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
                           .root = collective->root == WEFT_NONE ? 0 : collective->root,
                           .hosts = placed ? placed->hosts : traffic->demand.members,
                           .bytes = traffic->sizes.largest_bytes,
-                          .mtu_bytes = mtu_bytes,
+                          .grain_bytes = grain_bytes,
                           .grid = grid ? *grid : (WeftGrid){ 0 },
                           .fabric = collective->fabric,
                           .down_ps = collective->down_ps,

@@ -50,7 +50,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
  * Fails with WEFT_ERROR_FAULT if no sender is left. */
 bool weft_traffic_exclude(WeftTraffic *traffic, const bool *is_cut_off, GError **error);
 /* For a collective, once its hosts are settled. `grid` is NULL unless they fill one. */
-bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t mtu_bytes,
+bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t grain_bytes,
                                   const WeftAlgorithm *const *machines_own, WeftSettings *settings,
                                   GError **error);
 /* The second step, once the senders' mean link rate is known. */

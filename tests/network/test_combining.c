@@ -1,6 +1,6 @@
 /* Combining on a generic fat tree, on the same links and lane as other traffic. */
+#include "base/alu.h"
 #include "fabric/open.h"
-#include "network/combining/alu.h"
 #include "network/combining/combining.h"
 #include "network/selection/detour.h"
 #include "scenario/private.h"

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     uint64_t *buffer, size, indices[2];
     GPtrArray *letters;
-    bool has_finished[2]; /* in each strand */
+    bool has_finished[2]; /* in each stream */
 } Player;
 
 static uint64_t first_value(uint32_t rank, uint64_t offset)
@@ -59,15 +59,15 @@ static bool open_letters(Player *player, const WeftStep *receive)
 }
 
 static bool play_step(const WeftCollective *collective, Player *players, uint32_t rank,
-                      uint32_t strand)
+                      uint32_t stream)
 {
     Player *player = &players[rank];
     WeftStep step = { 0 };
-    uint32_t strands = 1 + collective->algorithm->has_two_strands;
-    bool has_step = strand < strands &&
+    uint32_t streams = 1 + collective->algorithm->has_two_streams;
+    bool has_step = stream < streams &&
                     collective->algorithm->step(collective, rank,
-                                                player->indices[strand] * strands + strand, &step);
-    player->has_finished[strand] = !has_step;
+                                                player->indices[stream] * streams + stream, &step);
+    player->has_finished[stream] = !has_step;
     if (!has_step || (step.kind == WEFT_STEP_RECEIVE && !open_letters(player, &step)))
         return false;
     if (step.kind == WEFT_STEP_SEND) {
@@ -78,7 +78,7 @@ static bool play_step(const WeftCollective *collective, Player *players, uint32_
             letter->values[at] = player->buffer[position_of(player, &step, step.from_offset, at)];
         g_ptr_array_add(players[step.peer].letters, letter);
     }
-    player->indices[strand]++;
+    player->indices[stream]++;
     return true;
 }
 
@@ -173,7 +173,7 @@ static void play_all_that_fit(WeftCollective collective)
 {
     const WeftAlgorithm *const *algorithms = weft_host_algorithms;
     static const uint64_t sizes[] = { 1, MTU_BYTES, MTU_BYTES + 1, 2 * MTU_BYTES + 1, 43 };
-    collective.mtu_bytes = MTU_BYTES;
+    collective.grain_bytes = MTU_BYTES;
     for (size_t i = 0; algorithms[i]; i++) {
         collective.algorithm = algorithms[i];
         collective.kind = algorithms[i]->kind;

@@ -270,12 +270,12 @@ static WeftLeftovers *run_shuffled(WeftTaskBuilder *builder, uint32_t seed, uint
     static const uint32_t hosts[] = { 0, 1, 2, 3, 4, 5, 6, 6 };
     g_autoptr(WeftSettings) settings = weft_registry_settings();
     g_autoptr(WeftTaskGraph) graph = weft_task_builder_finish(builder, NULL);
-    WeftCollective world = { .rank_count = 8, .hosts = hosts, .mtu_bytes = 256 };
+    WeftCollective world = { .rank_count = 8, .hosts = hosts, .grain_bytes = 256 };
     world.settings = settings;
     g_autoptr(WeftTaskPlan) plan = weft_task_plan_new(graph, &world, NULL, 0, NULL);
-    WeftTransportParameters transport = { .mtu_bytes = 256 };
-    g_autoptr(WeftExecution) execution = weft_execution_new(plan, &transport, 0, 7, 1);
-    weft_execution_occupy(execution, NULL);
+    WeftCarriage carriage = { .grain_bytes = 256, .piece_bytes = 256 };
+    g_autoptr(WeftExecution) execution = weft_execution_new(plan, carriage, 7, 1);
+    weft_execution_occupy(execution, (WeftHeldHosts){ 0 });
     WeftMessageSource source = weft_execution_source(execution);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GArray) flying = g_array_new(false, false, sizeof(WeftMessage));

@@ -46,7 +46,7 @@ static Workload *workload_new(const char *line, GError **error)
     workload->host_count = fabric->host_count;
     workload->generator =
         weft_generator_new(&workload->traffic, workload->traffic.load, fabric->host_count);
-    weft_generator_occupy(workload->generator, NULL, bits_per_s);
+    weft_generator_occupy(workload->generator, (WeftHeldHosts){ 0 }, bits_per_s);
     workload->source = weft_generator_source(workload->generator);
     return g_steal_pointer(&workload);
 }

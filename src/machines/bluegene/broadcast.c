@@ -170,8 +170,8 @@ static bool deposit_step(const WeftCollective *collective, uint32_t rank, uint64
     step->continues = packet + 1 < packets;
     step->earlier_pieces = (uint32_t)packet;
     step->series = WEFT_NONE;
-    step->from_offset = step->to_offset = packet * collective->mtu_bytes;
-    step->bytes = MIN(collective->mtu_bytes, collective->bytes - step->from_offset);
+    step->from_offset = step->to_offset = packet * collective->grain_bytes;
+    step->bytes = MIN(collective->grain_bytes, collective->bytes - step->from_offset);
     if (slot == 0)
         step->kind = place.depth > 0 ? WEFT_STEP_RECEIVE : WEFT_STEP_NOTHING;
     else if (slot < slots - 1)

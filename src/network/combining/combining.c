@@ -1,6 +1,6 @@
 #include "network/combining/combining.h"
 
-#include "network/combining/alu.h"
+#include "base/alu.h"
 #include "network/links/link.h"
 #include "network/switch/admission.h"
 #include "network/switch/switch.h"

@@ -77,10 +77,10 @@ static inline uint32_t weft_doublings(uint32_t count)
     return g_bit_storage(count - 1);
 }
 
-/* A piece is what one packet holds. */
+/* A piece is one grain. */
 static inline uint64_t weft_piece_count(const WeftCollective *collective)
 {
-    return (collective->bytes + collective->mtu_bytes - 1) / collective->mtu_bytes;
+    return (collective->bytes + collective->grain_bytes - 1) / collective->grain_bytes;
 }
 
 static inline bool weft_pieces_fill_a_chain(const WeftCollective *collective)
@@ -101,10 +101,10 @@ static inline WeftStep weft_send_step(uint32_t peer, uint64_t tag, uint64_t offs
 static inline WeftStep weft_send_piece_step(const WeftCollective *collective, uint32_t peer,
                                             uint64_t tag, uint64_t piece)
 {
-    uint64_t offset = piece * collective->mtu_bytes, left_bytes = collective->bytes - offset;
-    WeftStep step = weft_send_step(peer, tag, offset, MIN(left_bytes, collective->mtu_bytes));
+    uint64_t offset = piece * collective->grain_bytes, left_bytes = collective->bytes - offset;
+    WeftStep step = weft_send_step(peer, tag, offset, MIN(left_bytes, collective->grain_bytes));
     step.earlier_pieces = (uint32_t)piece;
-    step.continues = left_bytes > collective->mtu_bytes;
+    step.continues = left_bytes > collective->grain_bytes;
     return step;
 }
 

@@ -8,7 +8,7 @@ static bool disseminate(const WeftCollective *collective, uint32_t rank, uint64_
     if (stage >= weft_doublings(collective->rank_count))
         return false;
     uint32_t peer = (rank + (1u << stage)) % collective->rank_count;
-    /* No transport carries an empty message. */
+    /* No backend carries an empty message. */
     *step = index % 2 ? weft_receive_step(stage, 1)
                       : weft_send_step(peer, stage, 0, MAX(collective->bytes, 1));
     step->reduces = true;

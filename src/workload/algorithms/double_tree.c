@@ -42,7 +42,7 @@ static bool climb_and_descend(const WeftCollective *collective, uint32_t rank, u
     uint32_t count = collective->rank_count, tree = index % 2;
     uint64_t part = index / 2 % STEPS_A_PIECE;
     WeftCollective half = { .bytes = collective->bytes - collective->bytes / 2,
-                            .mtu_bytes = collective->mtu_bytes };
+                            .grain_bytes = collective->grain_bytes };
     uint64_t start = tree * half.bytes, pieces = weft_piece_count(&half);
     uint64_t turn = index / 2 / STEPS_A_PIECE, tag = 2 * turn + tree;
     if (turn >= 2 * pieces)
@@ -67,4 +67,4 @@ static bool climb_and_descend(const WeftCollective *collective, uint32_t rank, u
 }
 
 const WeftAlgorithm weft_allreduce_double_tree = { "double-binary-tree", WEFT_ALLREDUCE,
-                                                   climb_and_descend, .has_two_strands = true };
+                                                   climb_and_descend, .has_two_streams = true };

@@ -2,7 +2,7 @@
  * the mantissas, each shifted to that exponent. Integer sums are exact, so order cannot matter. */
 #pragma once
 
-#include "network/combining/alu.h"
+#include "base/alu.h"
 
 enum {
     WEFT_EXPONENT_BYTES = 2,

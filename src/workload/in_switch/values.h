@@ -2,7 +2,7 @@
  * the words that come back mean. */
 #pragma once
 
-#include "network/combining/alu.h"
+#include "base/alu.h"
 
 #include <jansson.h>
 

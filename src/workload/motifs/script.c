@@ -1,5 +1,7 @@
 #include "workload/motifs/script.h"
 
+#include "base/memory.h"
+
 /* In the builder, in the graph and while it runs. */
 #define BYTES_A_TASK (3.0 * sizeof(WeftTask))
 

@@ -1,7 +1,7 @@
 #include "workload/tasks/checks.h"
 
 #include "base/error.h"
-#include "transport/state.h"
+#include "base/pair_key.h"
 
 static bool refuse_task(const WeftTaskGraph *graph, const WeftTask *task, const char *fault,
                         GError **error)

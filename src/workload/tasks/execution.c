@@ -1,10 +1,5 @@
 #include "workload/tasks/state.h"
 
-enum {
-    CONTROL_BYTES = 8,
-    MOST_PIECE_PACKETS = 16,
-};
-
 static WeftTaskHost *new_host(WeftExecution *execution, uint32_t number, uint32_t first_rank)
 {
     const WeftTaskPlan *plan = execution->plan;
@@ -20,42 +15,35 @@ static WeftTaskHost *new_host(WeftExecution *execution, uint32_t number, uint32_
     return host;
 }
 
-WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
-                                  const WeftTransportParameters *transport, uint32_t traffic_class,
+WeftExecution *weft_execution_new(const WeftTaskPlan *plan, WeftCarriage carriage,
                                   uint32_t host_count, uint32_t partition_count)
 {
     const WeftTaskGraph *graph = plan->graph;
-    /* Where each message brings an acknowledgement, pieces of one packet would bring too many. */
-    uint64_t piece_packets =
-        CLAMP(transport->costs[traffic_class].packets_to_an_ack, 1, MOST_PIECE_PACKETS);
     WeftExecution *execution = g_new(WeftExecution, 1);
     *execution = (WeftExecution){
         .plan = plan,
         .host_count = host_count,
-        .zone_count = partition_count,
-        .piece_bytes = piece_packets * transport->mtu_bytes,
-        .control_bytes = MIN(CONTROL_BYTES, transport->mtu_bytes),
-        .host_delay_ps = transport->host_delay_ps,
-        .nodes = transport->nodes,
+        .partition_count = partition_count,
+        .carriage = carriage,
         .hosts = g_new0(WeftTaskHost *, host_count),
         .ranks = g_new0(WeftRankState, graph->rank_count),
         .prerequisites = g_new0(uint32_t, graph->task_count),
         .activations = g_new0(uint32_t, graph->trigger_count),
         .sent = g_new0(uint32_t, graph->channel_count),
         .presented = g_new0(uint32_t, graph->channel_count),
-        .zones = weft_array_new(partition_count, sizeof(WeftExecutionZone)),
+        .partitions = weft_array_new(partition_count, sizeof(WeftPartitionCounts)),
     };
     return execution;
 }
 
-void weft_execution_occupy(WeftExecution *execution, const WeftNetwork *network)
+void weft_execution_occupy(WeftExecution *execution, WeftHeldHosts held)
 {
     const WeftTaskPlan *plan = execution->plan;
-    execution->world = network ? weft_network_world(network) : NULL;
+    execution->world = held.world;
     for (uint32_t rank = 0; rank < plan->graph->rank_count; rank++) {
         for (uint32_t rail = 0; rail < plan->rail_count; rail++) {
             uint32_t number = weft_rank_host(plan, rank, rail);
-            if (!execution->hosts[number] && (!network || weft_network_holds_host(network, number)))
+            if (!execution->hosts[number] && weft_is_held(&held, number))
                 execution->hosts[number] = new_host(execution, number, rank);
         }
         WeftTaskHost *host = execution->hosts[plan->hosts[rank]];
@@ -89,7 +77,7 @@ void weft_execution_free(WeftExecution *execution)
     g_free(execution->activations);
     g_free(execution->sent);
     g_free(execution->presented);
-    g_aligned_free(execution->zones);
+    g_aligned_free(execution->partitions);
     g_free(execution);
 }
 
@@ -99,7 +87,7 @@ static void catch_up(void *context, uint32_t partition, WeftTime now_ps, uint32_
     WeftTaskHost *host = execution->hosts[number];
     if (!host)
         return;
-    host->counts = &execution->zones[partition].counts;
+    host->counts = &execution->partitions[partition].counts;
     weft_host_catch_up(host, now_ps);
 }
 
@@ -112,7 +100,8 @@ static WeftTime wake_ps(void *context, uint32_t number)
 static bool take_from(WeftTaskHost *host, WeftOutbox *outbox, WeftMessage *message)
 {
     void *owner = NULL;
-    if (!weft_outbox_take(outbox, host->now_ps - host->execution->host_delay_ps, message, &owner))
+    if (!weft_outbox_take(outbox, host->now_ps - host->execution->carriage.host_delay_ps, message,
+                          &owner))
         return false;
     if (owner) {
         weft_participation_sent(host, owner);
@@ -216,8 +205,8 @@ WeftRankState *weft_execution_all_ranks(const WeftExecution *execution)
 WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution)
 {
     WeftExecutionTotals *totals = g_new0(WeftExecutionTotals, 1);
-    for (uint32_t i = 0; i < execution->zone_count; i++)
-        weft_execution_counts_add(&totals->counts, &execution->zones[i].counts);
+    for (uint32_t i = 0; i < execution->partition_count; i++)
+        weft_execution_counts_add(&totals->counts, &execution->partitions[i].counts);
     weft_world_merge(execution->world, &totals->counts, sizeof totals->counts, merge_counts);
     g_autofree WeftRankState *ranks = weft_execution_all_ranks(execution);
     totals->has_finished = weft_execution_has_finished(execution);

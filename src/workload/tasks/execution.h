@@ -1,16 +1,17 @@
 /* A task graph in motion, as a source of messages. */
 #pragma once
 
+#include "stats/tally.h"
+#include "workload/source.h"
 #include "workload/tasks/plan.h"
 
 typedef struct WeftExecution WeftExecution;
 
 /* The plan must outlive it. */
-WeftExecution *weft_execution_new(const WeftTaskPlan *plan,
-                                  const WeftTransportParameters *transport, uint32_t traffic_class,
+WeftExecution *weft_execution_new(const WeftTaskPlan *plan, WeftCarriage carriage,
                                   uint32_t host_count, uint32_t partition_count);
-/* Before the run: begins the ranks on the hosts that this process holds; all, without a network. */
-void weft_execution_occupy(WeftExecution *execution, const WeftNetwork *network);
+/* Before the run: begins the ranks on those hosts. */
+void weft_execution_occupy(WeftExecution *execution, WeftHeldHosts held);
 void weft_execution_free(WeftExecution *execution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftExecution, weft_execution_free)
 
@@ -18,7 +19,7 @@ WeftMessageSource weft_execution_source(WeftExecution *execution);
 
 /* The rest is for a pause or the end of the run, and is collective: see engine/world.h. */
 
-/* Whether every rank has finished all its tasks. Eager messages may still be in the transport. */
+/* Whether every rank has finished all its tasks. Eager messages may still be on their way. */
 bool weft_execution_has_finished(const WeftExecution *execution);
 /* The last computation or arrival so far, leaving out acknowledgements that led to nothing. */
 WeftTime weft_execution_end_ps(const WeftExecution *execution);

@@ -1,6 +1,9 @@
 #include "base/random.h"
-#include "transport/state.h"
 #include "workload/tasks/state.h"
+
+enum {
+    CONTROL_BYTES = 8,
+};
 
 /* The one place where a message either enters the network or passes it by. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel parcel)
@@ -10,7 +13,7 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel parcel)
     if (parcel.message.destination == host->number && parcel.message.addressing == WEFT_TO_HOST)
         weft_agenda_add(&host->agenda,
                         (WeftAgendaItem){ host->now_ps, WEFT_AGENDA_ARRIVAL, order, own });
-    else if (weft_stays_in_node(host->execution->nodes, &parcel.message))
+    else if (weft_stays_in_node(host->execution->carriage.nodes, &parcel.message))
         weft_outbox_add(&host->node_outbox, own);
     else
         weft_outbox_add(&host->outbox, own);
@@ -29,19 +32,21 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
 {
     const WeftExecution *execution = host->execution;
     WeftPrecedence precedence = precedence_of(host->graph, envelope);
-    /* A signal is no message of the application's, so the transport must not count it. */
+    /* A signal is no message of the application's, so the backend must not count it. */
     envelope.continues = precedence == WEFT_GO_FIRST;
     envelope.is_empty = envelope.continues || bytes == 0;
     WeftDraw draw = weft_draw(execution->plan->seed, host->number, WEFT_DRAW_MESSAGE_CHOICES,
                               host->parcel_count);
     WeftMessage message = { .created_ps = host->now_ps,
-                            .bytes = envelope.is_empty ? execution->control_bytes : bytes,
+                            .bytes = envelope.is_empty
+                                         ? MIN(CONTROL_BYTES, execution->carriage.grain_bytes)
+                                         : bytes,
                             .source = host->number,
                             .destination = destination,
                             .salt = draw.words[0],
                             .envelope = envelope };
     weft_mail_post(host, (WeftParcel){ .message = message,
-                                       .piece_bytes = execution->piece_bytes,
+                                       .piece_bytes = execution->carriage.piece_bytes,
                                        .precedence = precedence });
 }
 

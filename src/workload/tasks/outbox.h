@@ -1,8 +1,8 @@
-/* The messages that one host has yet to hand to its transport. They go in pieces, so that a long
+/* The messages that one host has yet to hand to the backend. They go in pieces, so that a long
  * one holds nothing up, and costs no more memory than a short one. */
 #pragma once
 
-#include "transport/transport.h"
+#include "workload/message.h"
 
 typedef enum {
     WEFT_GO_FIRST,

@@ -1,4 +1,3 @@
-#include "transport/state.h"
 #include "workload/in_switch/algorithm.h"
 #include "workload/participant.h"
 #include "workload/placement.h"
@@ -63,11 +62,11 @@ static void send(WeftTaskHost *host, WeftParticipation *own)
     if (weft_is_aggregation(own->participant.collective->algorithm))
         message.envelope.object = task->rank;
     bool is_cut = is_plain && host->execution->plan->is_application;
-    weft_mail_post(host,
-                   (WeftParcel){ .message = message,
-                                 .piece_bytes = is_cut ? host->execution->piece_bytes : UINT64_MAX,
-                                 .precedence = WEFT_GO_IN_TURNS,
-                                 .owner = own });
+    weft_mail_post(host, (WeftParcel){ .message = message,
+                                       .piece_bytes = is_cut ? host->execution->carriage.piece_bytes
+                                                             : UINT64_MAX,
+                                       .precedence = WEFT_GO_IN_TURNS,
+                                       .owner = own });
 }
 
 static void finish(WeftTaskHost *host, WeftParticipation *own)

@@ -1,4 +1,3 @@
-#include "transport/state.h"
 #include "workload/tasks/state.h"
 
 static void schedule(WeftTaskHost *host, WeftTime time_ps, WeftAgendaKind kind, uint32_t task)

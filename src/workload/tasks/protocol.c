@@ -1,4 +1,3 @@
-#include "transport/state.h"
 #include "workload/tasks/state.h"
 
 static bool is_eager(const WeftTaskHost *host, uint32_t send)

@@ -2,6 +2,8 @@
  * one host, or to the partition that runs it. */
 #pragma once
 
+#include "base/memory.h"
+#include "base/pair_key.h"
 #include "workload/tasks/agenda.h"
 #include "workload/tasks/execution.h"
 #include "workload/tasks/matcher.h"
@@ -36,7 +38,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftExecutionCounts counts;
-} WeftExecutionZone;
+} WeftPartitionCounts;
 
 typedef struct {
     WeftExecution *execution;
@@ -58,16 +60,14 @@ typedef struct {
 struct WeftExecution {
     const WeftTaskPlan *plan;
     const WeftWorld *world;
-    uint32_t host_count, zone_count;
-    uint64_t piece_bytes, control_bytes;
-    WeftTime host_delay_ps;
-    const uint32_t *nodes; /* the transport's */
-    WeftTaskHost **hosts;  /* NULL for one that has no rank, or is in another process */
+    uint32_t host_count, partition_count;
+    WeftCarriage carriage;
+    WeftTaskHost **hosts; /* NULL for one that has no rank, or is in another process */
     WeftRankState *ranks;
     uint32_t *prerequisites;    /* that each task still has */
     uint32_t *activations;      /* of each trigger, kept by the host of its first waiter */
     uint32_t *sent, *presented; /* on each channel, kept by its first rank and by its second */
-    WeftExecutionZone *zones;
+    WeftPartitionCounts *partitions;
 };
 
 static inline GHashTable *weft_table(GHashTable **table, GDestroyNotify free_value)

@@ -1,8 +1,34 @@
+#include "transport/aggregation.h"
+
+#include "fabric/names.h"
 #include "transport/messages.h"
-#include "workload/in_switch/state.h"
+#include "transport/segments.h"
 
 enum {
     COUNT_BITS = 40, /* of a packet's sequence */
+};
+
+/* One host in one group. */
+typedef struct {
+    const WeftGroup *group;
+    GQueue operations; /* that have not been answered in full */
+    GList *unsent;     /* the first of them with packets to send */
+    uint64_t begun_operations, sent_packets, answered_packets;
+    uint64_t shared_digest, own_digest; /* of results that all get, and that it alone gets */
+} Member;
+
+typedef struct {
+    GQueue senders; /* members with packets to send, the next in turn first */
+    GList *offered; /* among them; NULL if the offer was of other traffic */
+    bool is_others_turn;
+} Host;
+
+struct WeftAggregation {
+    WeftAggregationWire wire;
+    WeftTransport *transport;
+    WeftEndpoints others;
+    GHashTable *members; /* its keys never change during a run */
+    Host *hosts;
 };
 
 /* One member's part in one collective. */
@@ -15,13 +41,23 @@ typedef struct {
     bool gives_data, gets_data;
 } Operation;
 
+static void *member_key(uint32_t host, uint32_t traffic_class, uint32_t communicator)
+{
+    return weft_pair_key(host, communicator << WEFT_CLASS_BITS | traffic_class);
+}
+
+static Member *member_of(const WeftAggregation *aggregation, const WeftGroup *group, uint32_t host)
+{
+    return g_hash_table_lookup(aggregation->members,
+                               member_key(host, group->traffic_class, group->communicator));
+}
+
 static void divert(void *context, uint32_t partition, const WeftMessage *message)
 {
     const WeftAggregation *aggregation = context;
-    const WeftCarrier *carrier = &aggregation->carrier;
-    WeftMember *member = g_hash_table_lookup(
-        aggregation->members,
-        weft_member_key(message->source, message->traffic_class, message->group));
+    const WeftCarrier *carrier = &aggregation->wire.carrier;
+    Member *member = g_hash_table_lookup(
+        aggregation->members, member_key(message->source, message->traffic_class, message->group));
     WeftCollectiveKind kind = message->route;
     bool is_root = message->source == message->destination;
     Operation *operation = g_new(Operation, 1);
@@ -46,16 +82,11 @@ static void divert(void *context, uint32_t partition, const WeftMessage *message
     g_queue_push_tail(&aggregation->hosts[message->source].senders, member);
 }
 
-WeftDiversion weft_aggregation_diversion(WeftAggregation *aggregation)
-{
-    return (WeftDiversion){ divert, aggregation };
-}
-
 /* The first member in turn that is ready. If none is, says when one will be. */
-static GList *find_sender(const WeftAggregationHost *host, WeftTime now_ps, WeftTime *ready_ps)
+static GList *find_sender(const Host *host, WeftTime now_ps, WeftTime *ready_ps)
 {
     for (GList *link = host->senders.head; link; link = link->next) {
-        const WeftMember *member = link->data;
+        const Member *member = link->data;
         const Operation *operation = member->unsent->data;
         if (member->sent_packets - member->answered_packets == member->group->window_packets)
             continue;
@@ -66,8 +97,8 @@ static GList *find_sender(const WeftAggregationHost *host, WeftTime now_ps, Weft
     return NULL;
 }
 
-static WeftOffer offer_of(const WeftAggregation *aggregation, const WeftMember *member,
-                          WeftTime now_ps, uint32_t host)
+static WeftOffer offer_of(const WeftAggregation *aggregation, const Member *member, WeftTime now_ps,
+                          uint32_t host)
 {
     const Operation *operation = member->unsent->data;
     uint32_t bytes = weft_segment_next_bytes(aggregation->transport, &operation->sender);
@@ -75,8 +106,8 @@ static WeftOffer offer_of(const WeftAggregation *aggregation, const WeftMember *
         .ready_ps = now_ps,
         .bytes = (operation->gives_data ? bytes : MIN(bytes, WEFT_TOKEN_BYTES)) +
                  aggregation->transport->parameters.overhead_bytes,
-        .lane = weft_aggregation_lane(aggregation, member->group,
-                                      weft_host_port(aggregation->groups->fabric, host)),
+        .lane = weft_aggregation_lane(&aggregation->wire, member->group,
+                                      weft_host_port(aggregation->wire.groups->fabric, host)),
     };
 }
 
@@ -86,7 +117,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
 {
     const WeftAggregation *aggregation = context;
     const WeftEndpoints *others = &aggregation->others;
-    WeftAggregationHost *state = &aggregation->hosts[host];
+    Host *state = &aggregation->hosts[host];
     /* This comes first, since it is what fetches new messages. */
     WeftOffer other = others->offer(others->context, partition, now_ps, host, lanes);
     bool is_other_ready = other.ready_ps <= now_ps;
@@ -113,7 +144,7 @@ static uint64_t first_element(const WeftReduction *reduction, uint64_t offset_by
     return offset_bytes / weft_value_bytes(reduction->type);
 }
 
-static void contribute(const WeftMember *member, const Operation *operation, uint64_t offset_bytes,
+static void contribute(const Member *member, const Operation *operation, uint64_t offset_bytes,
                        WeftAggregationHeader *header)
 {
     const WeftReduction *reduction = &member->group->reductions[operation->kind];
@@ -129,12 +160,12 @@ static void contribute(const WeftMember *member, const Operation *operation, uin
                            operands);
 }
 
-static void cut(const WeftAggregation *aggregation, uint32_t partition, WeftMember *member,
+static void cut(const WeftAggregation *aggregation, uint32_t partition, Member *member,
                 WeftPacket *packet)
 {
     Operation *operation = member->unsent->data;
     WeftSender *sender = &operation->sender;
-    WeftAggregationHeader *header = weft_aggregation_header(aggregation, packet);
+    WeftAggregationHeader *header = weft_aggregation_header(&aggregation->wire, packet);
     *header = (WeftAggregationHeader){
         .group = member->group->combining.number + 1,
         .root_host = operation->root_host,
@@ -150,7 +181,7 @@ static void cut(const WeftAggregation *aggregation, uint32_t partition, WeftMemb
     /* Ranks that begin their calls in different orders must wait, not mix them. */
     weft_packet_extra(packet)->sequence =
         (uint64_t)sender->message.envelope.subject << COUNT_BITS | member->sent_packets++;
-    weft_aggregation_frame(aggregation, packet, operation->gives_data);
+    weft_aggregation_frame(&aggregation->wire, packet, operation->gives_data);
     if (sender->unsent_bytes == 0)
         member->unsent = member->unsent->next;
 }
@@ -159,14 +190,14 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
                  WeftPacket *packet)
 {
     const WeftAggregation *aggregation = context;
-    WeftAggregationHost *state = &aggregation->hosts[host];
+    Host *state = &aggregation->hosts[host];
     state->is_others_turn = state->offered != NULL;
     if (!state->offered) {
         aggregation->others.take(aggregation->others.context, partition, now_ps, host, packet);
-        weft_aggregation_header(aggregation, packet)->group = 0;
+        weft_aggregation_header(&aggregation->wire, packet)->group = 0;
         return;
     }
-    WeftMember *member = state->offered->data;
+    Member *member = state->offered->data;
     cut(aggregation, partition, member, packet);
     g_queue_unlink(&state->senders, state->offered);
     if (member->unsent)
@@ -175,8 +206,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
         g_list_free(state->offered);
 }
 
-static void note_result(WeftMember *member, const Operation *operation,
-                        const WeftOperands *operands)
+static void note_result(Member *member, const Operation *operation, const WeftOperands *operands)
 {
     if (operation->kind == WEFT_REDUCE && !operation->gets_data)
         return;
@@ -193,11 +223,11 @@ static void note_result(WeftMember *member, const Operation *operation,
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     const WeftAggregation *aggregation = context;
-    const WeftAggregationHeader *header = weft_aggregation_header(aggregation, packet);
+    const WeftAggregationHeader *header = weft_aggregation_header(&aggregation->wire, packet);
     if (!header->group)
         return aggregation->others.receive(aggregation->others.context, partition, now_ps, packet);
-    WeftMember *member = weft_member(
-        aggregation, aggregation->groups->list->pdata[header->group - 1], packet->destination);
+    Member *member = member_of(
+        aggregation, aggregation->wire.groups->list->pdata[header->group - 1], packet->destination);
     Operation *operation = g_queue_peek_head(&member->operations);
     /* Nothing is resent, so what follows a loss is of no use. */
     if (weft_packet_extra(packet)->sequence % (UINT64_C(1) << COUNT_BITS) !=
@@ -222,7 +252,7 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     const WeftAggregation *aggregation = context;
-    if (!weft_aggregation_header(aggregation, packet)->group) {
+    if (!weft_aggregation_header(&aggregation->wire, packet)->group) {
         aggregation->others.lose(aggregation->others.context, partition, now_ps, packet);
         return;
     }
@@ -232,13 +262,88 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }
 
-WeftEndpoints weft_aggregation_endpoints(WeftAggregation *aggregation)
+static void free_member(void *member)
 {
-    return (WeftEndpoints){ .offer = offer,
-                            .take = take,
-                            .receive = receive,
-                            .lose = lose,
-                            .context = aggregation,
-                            .chooses_lanes = aggregation->others.chooses_lanes,
-                            .needs_extra = true };
+    g_queue_clear_full(&((Member *)member)->operations, g_free);
+    g_free(member);
+}
+
+WeftAggregation *weft_aggregation_new(const WeftGroups *groups, WeftTransport *transport,
+                                      WeftCarrier carrier, WeftEndpoints *endpoints,
+                                      WeftPolicy *policy)
+{
+    WeftAggregation *aggregation = g_new(WeftAggregation, 1);
+    *aggregation = (WeftAggregation){
+        .wire = { groups, carrier, .overhead_bytes = transport->parameters.overhead_bytes },
+        .transport = transport,
+        .others = *endpoints,
+        .members = g_hash_table_new_full(NULL, NULL, NULL, free_member),
+        .hosts = g_new0(Host, groups->fabric->host_count),
+    };
+    transport->diversion = (WeftDiversion){ divert, aggregation };
+    *endpoints = (WeftEndpoints){ .offer = offer,
+                                  .take = take,
+                                  .receive = receive,
+                                  .lose = lose,
+                                  .context = aggregation,
+                                  .chooses_lanes = aggregation->others.chooses_lanes,
+                                  .needs_extra = true };
+    weft_aggregator_install(&aggregation->wire, policy);
+    return aggregation;
+}
+
+void weft_aggregation_occupy(WeftAggregation *aggregation, const WeftNetwork *network)
+{
+    for (guint i = 0; i < aggregation->wire.groups->list->len; i++) {
+        const WeftGroup *group = aggregation->wire.groups->list->pdata[i];
+        for (uint32_t rank = 0; rank < group->host_count; rank++)
+            if (weft_network_holds_host(network, group->hosts[rank]))
+                g_hash_table_insert(
+                    aggregation->members,
+                    member_key(group->hosts[rank], group->traffic_class, group->communicator),
+                    g_memdup2(&(Member){ .group = group }, sizeof(Member)));
+    }
+}
+
+void weft_aggregation_free(WeftAggregation *aggregation)
+{
+    for (uint32_t host = 0; host < aggregation->wire.groups->fabric->host_count; host++)
+        if (aggregation->hosts[host].senders.head)
+            g_queue_clear(&aggregation->hosts[host].senders);
+    g_hash_table_unref(aggregation->members);
+    g_free(aggregation->hosts);
+    g_free(aggregation);
+}
+
+static json_t *group_to_json(const WeftAggregation *aggregation, const WeftGroup *group)
+{
+    g_autofree uint64_t *shared = g_new0(uint64_t, group->host_count);
+    uint64_t own = 0;
+    for (uint32_t rank = 0; rank < group->host_count; rank++) {
+        const Member *member = member_of(aggregation, group, group->hosts[rank]);
+        if (!member)
+            continue;
+        shared[rank] = member->shared_digest;
+        own += member->own_digest;
+    }
+    weft_world_sum(aggregation->transport->world, shared, group->host_count * sizeof *shared);
+    weft_world_sum(aggregation->transport->world, &own, sizeof own);
+    bool agree = true;
+    for (uint32_t rank = 1; rank < group->host_count; rank++)
+        agree &= shared[rank] == shared[0];
+    g_autofree char *root = weft_device_name(aggregation->wire.groups->fabric, group->tree->root);
+    json_t *entry =
+        json_pack("{s:s?, s:i, s:s, s:i}", "class", group->class_name, "ranks",
+                  (int)group->host_count, "root", root, "depth", (int)group->tree->depth);
+    weft_describe_digest(entry, shared[0] + own, agree);
+    return entry;
+}
+
+json_t *weft_aggregation_to_json(const WeftAggregation *aggregation)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < aggregation->wire.groups->list->len; i++)
+        json_array_append_new(list,
+                              group_to_json(aggregation, aggregation->wire.groups->list->pdata[i]));
+    return list;
 }

@@ -1,4 +1,4 @@
-#include "network/combining/alu.h"
+#include "base/alu.h"
 
 WeftWord weft_operand(const WeftOperands *operands, uint32_t index)
 {

@@ -1,13 +1,22 @@
+#include "network/combining/aggregator.h"
+
 #include "network/links/link.h"
 #include "network/switch/admission.h"
 #include "network/switch/switch.h"
 #include "network/switch/switch_ends.h"
-#include "workload/in_switch/state.h"
 
-static const WeftGroup *group_of(const WeftAggregation *aggregation, const WeftPacket *packet)
+void weft_aggregation_frame(const WeftAggregationWire *wire, WeftPacket *packet, bool has_data)
 {
-    return aggregation->groups->list
-        ->pdata[weft_aggregation_header(aggregation, packet)->group - 1];
+    uint32_t data_bytes = weft_aggregation_header(wire, packet)->data_bytes;
+    uint32_t payload_bytes = has_data ? data_bytes : MIN(data_bytes, WEFT_TOKEN_BYTES);
+    packet->bytes = payload_bytes + wire->overhead_bytes;
+    if (wire->carrier.frame)
+        wire->carrier.frame(wire->carrier.context, packet, payload_bytes);
+}
+
+static const WeftGroup *group_of(const WeftAggregationWire *wire, const WeftPacket *packet)
+{
+    return wire->groups->list->pdata[weft_aggregation_header(wire, packet)->group - 1];
 }
 
 static bool is_going_down(const WeftGroup *group, const WeftPacket *packet)
@@ -26,23 +35,23 @@ static uint32_t branch_to(const WeftZone *zone, const WeftGroup *group, uint32_t
     return WEFT_NONE;
 }
 
-static void send_on(const WeftAggregation *aggregation, WeftZone *zone, uint32_t index,
-                    uint32_t port, bool has_data)
+static void send_on(const WeftAggregationWire *wire, WeftZone *zone, uint32_t index, uint32_t port,
+                    bool has_data)
 {
     WeftPacket *packet = weft_packet(zone, index);
     const WeftOutput *output = weft_output(zone, port);
     if (output->flags & WEFT_PORT_TO_HOST)
         packet->destination = output->peer_device - zone->fabric->switch_count;
     packet->arrived_ps = zone->now_ps;
-    weft_aggregation_frame(aggregation, packet, has_data);
-    uint8_t lane = weft_aggregation_lane(aggregation, group_of(aggregation, packet), port);
+    weft_aggregation_frame(wire, packet, has_data);
+    uint8_t lane = weft_aggregation_lane(wire, group_of(wire, packet), port);
     weft_switch_send_at_once(zone, index, (WeftChannel){ port, lane });
 }
 
-static void send_down(const WeftAggregation *aggregation, WeftZone *zone, const WeftGroup *group,
+static void send_down(const WeftAggregationWire *wire, WeftZone *zone, const WeftGroup *group,
                       uint32_t index)
 {
-    WeftAggregationHeader header = *weft_aggregation_header(aggregation, weft_packet(zone, index));
+    WeftAggregationHeader header = *weft_aggregation_header(wire, weft_packet(zone, index));
     uint32_t to_root = branch_to(zone, group, header.root_host);
     uint32_t root_socket = zone->sockets[header.root_host].port;
     for (uint32_t port = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
@@ -51,31 +60,30 @@ static void send_down(const WeftAggregation *aggregation, WeftZone *zone, const 
         bool has_data = header.kind == WEFT_REDUCE
                             ? port == to_root
                             : header.kind != WEFT_BROADCAST || port != root_socket;
-        send_on(aggregation, zone, next == WEFT_NONE ? index : weft_switch_copy(zone, index), port,
+        send_on(wire, zone, next == WEFT_NONE ? index : weft_switch_copy(zone, index), port,
                 has_data);
     }
 }
 
 static void resume(void *context, WeftZone *zone, uint32_t index)
 {
-    const WeftAggregation *aggregation = context;
-    const WeftGroup *group = group_of(aggregation, weft_packet(zone, index));
+    const WeftAggregationWire *wire = context;
+    const WeftGroup *group = group_of(wire, weft_packet(zone, index));
     if (is_going_down(group, weft_packet(zone, index))) {
-        send_down(aggregation, zone, group, index);
+        send_down(wire, zone, group, index);
         return;
     }
     WeftCombiningGroup combining = group->combining;
     combining.operands_offset =
-        (uint32_t)(aggregation->header_offset + offsetof(WeftAggregationHeader, operands));
+        (uint32_t)(wire->header_offset + offsetof(WeftAggregationHeader, operands));
     uint32_t result = weft_switch_gather(zone, &combining, index);
     if (!result)
         return;
-    const WeftAggregationHeader *header =
-        weft_aggregation_header(aggregation, weft_packet(zone, result));
+    const WeftAggregationHeader *header = weft_aggregation_header(wire, weft_packet(zone, result));
     if (zone->device == group->tree->root)
-        send_down(aggregation, zone, group, result);
+        send_down(wire, zone, group, result);
     else
-        send_on(aggregation, zone, result, group->up_ports[zone->device],
+        send_on(wire, zone, result, group->up_ports[zone->device],
                 header->kind != WEFT_BROADCAST ||
                     branch_to(zone, group, header->root_host) != WEFT_NONE);
 }
@@ -96,19 +104,19 @@ static WeftTime tail_wait_ps(const WeftZone *zone, const WeftGroup *group, const
 
 static bool claim(void *context, WeftZone *zone, uint32_t index)
 {
-    const WeftAggregation *aggregation = context;
+    const WeftAggregationWire *wire = context;
     const WeftPacket *packet = weft_packet(zone, index);
-    if (!weft_aggregation_header(aggregation, packet)->group)
+    if (!weft_aggregation_header(wire, packet)->group)
         return false;
     const WeftOutput *back = weft_output(zone, packet->in_port);
     weft_free_buffer_at(zone, packet,
                         zone->now_ps + weft_serialisation_ps(back->byte_time, packet->bytes));
     weft_packet_extra(packet)->buffer_share = WEFT_NONE;
 
-    const WeftGroup *group = group_of(aggregation, packet);
+    const WeftGroup *group = group_of(wire, packet);
     bool is_result = is_going_down(group, packet);
     WeftTime wait_ps =
-        tail_wait_ps(zone, group, packet) + (is_result ? 0 : aggregation->groups->combine_ps);
+        tail_wait_ps(zone, group, packet) + (is_result ? 0 : wire->groups->combine_ps);
     /* One group's result and another's operand from one port may fall due together. They name the
      * two ends of its cable, and so come in a fixed order. */
     if (wait_ps > 0)
@@ -119,7 +127,10 @@ static bool claim(void *context, WeftZone *zone, uint32_t index)
     return true;
 }
 
-WeftAggregator weft_aggregation_switches(WeftAggregation *aggregation)
+void weft_aggregator_install(WeftAggregationWire *wire, WeftPolicy *policy)
 {
-    return (WeftAggregator){ claim, resume, aggregation };
+    size_t alignment = _Alignof(WeftAggregationHeader);
+    wire->header_offset = (policy->header_bytes + alignment - 1) / alignment * alignment;
+    policy->header_bytes = wire->header_offset + sizeof(WeftAggregationHeader);
+    policy->aggregator = (WeftAggregator){ claim, resume, wire };
 }

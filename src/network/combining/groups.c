@@ -1,4 +1,4 @@
-#include "workload/in_switch/groups.h"
+#include "network/combining/groups.h"
 
 #include "fabric/names.h"
 #include "routing/trees/aggregation_tree.h"

@@ -1,0 +1,57 @@
+/* What a workload gives a backend to carry. */
+#pragma once
+
+#include "base/units.h"
+
+enum {
+    WEFT_TAG_COUNT = 1 << 24,
+    WEFT_INSTANCE_COUNT = 1 << 7,
+    WEFT_SERIAL_COUNT = 1 << 26,
+};
+
+/* What a receiver matches a message on. */
+typedef struct {
+    uint32_t tag : 24;
+    uint32_t instance : 7; /* tells an operation from those just before and after it */
+    /* A piece of a longer message, and not its last: only its bytes are counted. */
+    uint32_t continues : 1;
+    /* Its bytes are none of the application's. If it also continues, nothing of it is counted. */
+    uint32_t is_empty : 1;
+
+    /* The rest means something only to workload/tasks/. */
+    uint32_t kind : 4, is_endless : 1;
+    uint32_t serial : 26; /* tells apart the messages that one host has cut into pieces */
+    uint32_t more_pieces; /* than one */
+    uint32_t subject, object;
+} WeftEnvelope;
+
+/* Only a machine's own endpoints and algorithms use any but the first. */
+typedef enum {
+    WEFT_TO_HOST,
+    WEFT_TO_GROUP,   /* switches combine or copy it */
+    WEFT_ALONG_LINE, /* every host on the way to the destination gets a copy */
+} WeftAddressing;
+
+typedef struct {
+    WeftTime created_ps;
+    uint64_t bytes;
+    uint32_t source, destination;
+    uint32_t salt; /* random */
+    uint32_t traffic_class;
+
+    /* The rest is 0 unless the source has envelopes. Only the envelope reaches the receiver. */
+    WeftEnvelope envelope;
+    uint32_t more_receivers; /* than one, where this differs from message to message */
+    uint32_t group;          /* the communicator of a message to a group */
+    WeftAddressing addressing : 8;
+    uint8_t route; /* which group, or which way along the line: the machine's own number */
+    uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */
+} WeftMessage;
+
+/* Whether it goes by the links of a node. `nodes` is as in WeftCarriage. */
+static inline bool weft_stays_in_node(const uint32_t *nodes, const WeftMessage *message)
+{
+    return nodes && message->addressing == WEFT_TO_HOST &&
+           message->source != message->destination &&
+           nodes[message->source] == nodes[message->destination];
+}
