@@ -39,6 +39,58 @@ static void includes_point_only_up_the_table(void **state)
     expect_includes("", "src/stray is not in the table");
 }
 
+/* A project of its own, in which `file` is empty again afterwards. */
+static void expect_of_file(const char *file, const char *source, const char *complaint)
+{
+    g_autofree char *path = g_build_filename("bounded/src", file, NULL);
+    scratch_file(path, source);
+    expect("scripts/check-includes", scratch_path("bounded"), NULL, complaint);
+    scratch_file(path, "");
+}
+
+static void shortcuts_are_refused(void **state)
+{
+    static const char *const folders[] = { "engine", "network", "transport", "workload", "scenario",
+                                           "packet", "flow",    "results",   "run",      "study" };
+    g_autoptr(GString) page = g_string_new("## Folders\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename("bounded/src", folders[i], NULL);
+        g_mkdir_with_parents(scratch_path(path), 0700);
+        g_string_append_printf(page, "| `%s` | |\n", folders[i]);
+    }
+    /* The boundaries are the real ones. */
+    g_autofree char *real = NULL;
+    assert_true(g_file_get_contents(WEFT_SOURCE_DIR "/docs/architecture.md", &real, NULL, NULL));
+    assert_contains(real, "## Boundaries");
+    g_string_append(page, strstr(real, "## Boundaries"));
+    g_mkdir_with_parents(scratch_path("bounded/docs"), 0700);
+    scratch_file("bounded/docs/architecture.md", page->str);
+
+    const char *network = "#include \"network/a.h\"\n", *transport = "#include \"transport/a.h\"\n";
+    expect_of_file("packet/a.c", network, "");
+    const char *const barred[] = { "workload/a.c", "flow/a.c", "results/a.h", "run/a.c",
+                                   "study/a.c" };
+    for (size_t i = 0; i < G_N_ELEMENTS(barred); i++) {
+        expect_of_file(barred[i], network, "may not reach network/");
+        expect_of_file(barred[i], transport, "may not reach transport/");
+    }
+    expect_of_file("run/a.c", "#include \"engine/world.h\"\n", "");
+    expect_of_file("run/a.c", "#include \"engine/engine.h\"\n",
+                   "run may not reach engine/engine.h");
+    scratch_file("bounded/src/scenario/b.h", network);
+    expect_of_file("run/a.c", "#include \"scenario/b.h\"\n",
+                   "run/a.c -> scenario/b.h -> network/a.h");
+
+    const char *inside = "#include \"scenario/private.h\"\n";
+    expect_of_file("scenario/a.c", inside, "");
+    expect_of_file("scenario/a.h", inside, "only for the .c files of its folder");
+    expect_of_file("packet/a.c", inside, "only for the .c files of its folder");
+
+    scratch_file("bounded/src/run/b.c", "#include \"run/a.h\"\n#include \"run/b.h\"\n");
+    expect_of_file("run/c.c", "#include \"run/b.h\"\n", "");
+    expect_of_file("run/a.c", "#include \"run/b.h\"\n", "in a circle");
+}
+
 static void expect_page(const char *page, const char *complaint)
 {
     expect("tests/scripts/run-doc-blocks", scratch_file("page.md", page), ".", complaint);
@@ -56,6 +108,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(includes_point_only_up_the_table),
+        cmocka_unit_test(shortcuts_are_refused),
         cmocka_unit_test(a_failing_command_fails_its_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
