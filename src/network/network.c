@@ -307,14 +307,6 @@ WeftNetworkCounts weft_network_counts(const WeftNetwork *network)
     return sum;
 }
 
-WeftNetworkCounts weft_network_counts_since(const WeftNetwork *network,
-                                            const WeftNetworkCounts *before)
-{
-    WeftNetworkCounts counts = weft_network_counts(network);
-    weft_network_counts_add(&counts, before, -1);
-    return counts;
-}
-
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps)
 {
     const WeftZone *zone = network->zones;

@@ -84,10 +84,8 @@ bool weft_network_holds(const WeftNetwork *network, uint32_t device);
 bool weft_network_holds_host(const WeftNetwork *network, uint32_t host);
 WeftHeldHosts weft_network_held_hosts(const WeftNetwork *network);
 
-/* Both are collective. */
+/* Collective. */
 WeftNetworkCounts weft_network_counts(const WeftNetwork *network);
-WeftNetworkCounts weft_network_counts_since(const WeftNetwork *network,
-                                            const WeftNetworkCounts *before);
 /* Zero if another rank holds the port. */
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps);
 

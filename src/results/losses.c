@@ -33,9 +33,9 @@ static uint64_t count_lost(const WeftNetworkCounts *counts, WeftDropCause cause)
 static bool can_be_cured(const WeftTestbed *testbed, WeftDropCause cause)
 {
     if (cause == WEFT_DROP_CORRUPT)
-        return testbed->network.bit_error_rate > 0 && !testbed->network.links_resend;
+        return weft_testbed_machine(testbed).loses_corrupt_packets;
     if (cause == WEFT_DROP_BUFFER_FULL)
-        return testbed->network.kinds[0].drops_when_full;
+        return weft_testbed_machine(testbed).drops_when_full;
     return causes[cause].cure != NULL;
 }
 
@@ -76,7 +76,7 @@ bool weft_warn_of_losses(const WeftTestbed *testbed, const WeftPooled *pooled, j
         return false;
     g_string_append(text, " were lost, so the workload did not complete");
     append_main_cause(text, testbed, &pooled->all_network);
-    if (!testbed->machine->behaviour)
+    if (!weft_testbed_machine(testbed).has_own_transport)
         g_string_append(text, "; transport.window and transport.retries govern resending");
     weft_add_finding(warnings, WEFT_MESSAGES_LOST, "%s", text->str);
     return true;

@@ -8,8 +8,8 @@ void weft_outcome_free(WeftOutcome *outcome)
     g_clear_pointer(&outcome->deadlock, g_array_unref);
     g_free(outcome->bits_per_s);
     weft_settings_free(outcome->settings);
-    json_decref(outcome->machine);
-    json_decref(outcome->groups);
+    json_decref(outcome->final.machine);
+    json_decref(outcome->final.groups);
     for (size_t i = 0; i < WEFT_MAX_CLASSES; i++) {
         json_decref(outcome->stuck[i]);
         json_decref(outcome->unreceived[i]);

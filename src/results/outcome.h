@@ -1,9 +1,9 @@
 /* What one run measured. */
 #pragma once
 
-#include "backend/waits.h"
+#include "backend/measurements.h"
 #include "results/window.h"
-#include "scenario/testbed.h"
+#include "scenario/description.h"
 #include "stats/timeline.h"
 #include "workload/tasks/execution.h"
 
@@ -31,7 +31,7 @@ typedef struct WeftOutcome {
     /* Of the whole run. */
     WeftNetworkCounts network;
     WeftTransportCounts transport;
-    uint64_t packets_in_flight;
+    WeftFinalState final;
     GArray *deadlock; /* a cycle of WeftChannel, or NULL */
     WeftTime end_ps;
     WeftTimeline delivered_bytes[WEFT_MAX_CLASSES];
@@ -39,10 +39,7 @@ typedef struct WeftOutcome {
     json_t *stuck[WEFT_MAX_CLASSES];      /* each class's ranks that never finished, or NULL */
     json_t *unreceived[WEFT_MAX_CLASSES]; /* its messages that found no receive, or NULL */
     WeftExecutionTotals *applications[WEFT_MAX_CLASSES]; /* NULL but for a trace or motif */
-    json_t *machine;                                     /* its own part of the result, or NULL */
-    json_t *groups;                                      /* that combined in switches, or NULL */
 
-    uint64_t events;
     const WeftWorld *world;
     uint32_t threads;
     double setup_s, wall_s;

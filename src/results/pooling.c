@@ -48,8 +48,8 @@ static void add_totals(WeftPooled *pooled, const WeftOutcome *outcome)
         pooled->has_stuck_ranks |= outcome->stuck[i] != NULL;
     weft_network_counts_add(&pooled->all_network, &outcome->network, 1);
     weft_transport_counts_add(&pooled->all_transport, &outcome->transport, 1);
-    pooled->in_flight += outcome->packets_in_flight;
-    pooled->events += outcome->events;
+    pooled->in_flight += outcome->final.packets_in_flight;
+    pooled->events += outcome->final.events;
     pooled->setup_s += outcome->setup_s;
     pooled->wall_s += outcome->wall_s;
     pooled->peak_rss_bytes = MAX(pooled->peak_rss_bytes, outcome->peak_rss_bytes);

@@ -12,6 +12,7 @@
 #include "results/warnings.h"
 #include "scenario/footprint.h"
 #include "scenario/registry.h"
+#include "scenario/testbed.h"
 
 #include <math.h>
 
@@ -50,7 +51,8 @@ static void add_setup(json_t *document, const WeftTestbed *testbed, const WeftPo
                       size_t count)
 {
     weft_testbed_describe(testbed, document);
-    json_object_set_new(document, "senders", weft_json_count(testbed->sender_count));
+    json_object_set_new(document, "senders",
+                        weft_json_count(weft_testbed_mix(testbed).sender_count));
     json_object_set_new(document, "seeds", weft_json_count(count));
     json_object_set_new(document, "warmup_ns", weft_json_ns(pooled->warmup_ps / (double)count));
     json_object_set_new(document, "duration_ns", weft_json_ns(pooled->length_ps / (double)count));
@@ -104,7 +106,7 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
                         is_known ? percentiles_to_json(tally) : json_null());
     json_object_set_new(document, "jitter_ns",
                         is_known ? weft_json_ns(pooled->jitter_ps) : json_null());
-    double precision = weft_settings_real(testbed->settings, "run.precision");
+    double precision = weft_settings_real(weft_testbed_settings(testbed), "run.precision");
     bool is_precise = is_known && pooled->ci95_ps <= precision * weft_tally_mean_ps(tally);
     json_object_set_new(document, "converged",
                         json_boolean(is_precise || pooled->is_saturated || pooled->ends));
@@ -116,7 +118,7 @@ static void add_path_measures(json_t *document, const WeftTestbed *testbed,
                               const WeftNetworkCounts *counts)
 {
     double queue_delay_ps =
-        testbed->network.kinds[0].is_timed
+        weft_testbed_machine(testbed).times_visits
             ? (double)counts->timed_visit_ps / (double)counts->timed_visits
             : (double)counts->queue_delay_ps / (double)counts->switch_traversals;
     json_object_set_new(document, "queue_delay_ns", weft_json_ns(queue_delay_ps));
@@ -202,16 +204,16 @@ static json_t *find_stuck_ranks(WeftOutcome *const *outcomes, size_t count, uint
 static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_t count,
                            const WeftPooled *pooled, uint32_t traffic_class)
 {
-    const WeftTestbed *testbed = outcomes[0]->testbed;
     json_t *stuck = find_stuck_ranks(outcomes, count, traffic_class);
     bool has_finished = pooled->ends && !pooled->deadlocked && !stuck &&
                         pooled->jobs.messages == pooled->jobs.begun_messages;
     json_t *time = has_finished ? weft_json_ns(pooled->completion_ps / (double)count) : json_null();
     json_object_set_new(document, "completion_ns", time);
-    uint32_t only = testbed->class_count == 1 ? 0 : traffic_class;
+    WeftTrafficMix mix = weft_testbed_mix(outcomes[0]->testbed);
+    uint32_t only = mix.class_count == 1 ? 0 : traffic_class;
     json_object_set_new(document, "collective",
                         only == WEFT_NONE ? json_null()
-                                          : weft_collective_to_json(&testbed->classes[only], time));
+                                          : weft_collective_to_json(&mix.classes[only], time));
     weft_add_application(document, outcomes, count, traffic_class);
     json_object_set(document, "stuck", stuck ? stuck : json_null());
 }
@@ -220,8 +222,9 @@ static void add_classes(json_t *document, WeftOutcome *const *outcomes, size_t c
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
     json_t *list = json_array();
-    for (uint32_t i = 0; i < testbed->class_count && testbed->classes[i].name; i++) {
-        const WeftTrafficClass *class = &testbed->classes[i];
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    for (uint32_t i = 0; i < mix.class_count && mix.classes[i].name; i++) {
+        const WeftTrafficClass *class = &mix.classes[i];
         g_autofree WeftPooled *pooled = weft_pool_outcomes(outcomes, count, i);
         json_t *entry = json_pack("{s:s, s:s, s:o}", "name", class->name, "pattern",
                                   class->traffic.pattern->name, "senders",
@@ -264,25 +267,26 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
     add_classes(document, outcomes, count);
     weft_add_timelines(document, outcomes[0]);
     json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
-    if (outcomes[0]->groups)
-        json_object_set(document, "in_switch", outcomes[0]->groups);
+    if (outcomes[0]->final.groups)
+        json_object_set(document, "in_switch", outcomes[0]->final.groups);
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     json_object_set_new(document, "deadlock",
                         pooled->deadlocked
-                            ? weft_deadlock_to_json(testbed->damage->whole, pooled->deadlocked)
+                            ? weft_deadlock_to_json(routed.damage->whole, pooled->deadlocked)
                             : json_null());
     json_t *warnings = weft_run_warnings(testbed, pooled);
     weft_warn_of_doubts(outcomes, count, warnings);
     weft_warn_of_stopped_background(outcomes, count, warnings);
     weft_warn_of_applications(outcomes[0], warnings);
-    if (outcomes[0]->machine) {
-        json_t *machine = json_copy(outcomes[0]->machine);
+    if (outcomes[0]->final.machine) {
+        json_t *machine = json_copy(outcomes[0]->final.machine);
         json_array_extend(warnings, json_object_get(machine, "warnings"));
         json_object_del(machine, "warnings");
-        json_object_set_new(document, testbed->machine->name, machine);
+        json_object_set_new(document, weft_testbed_machine(testbed).name, machine);
     }
     json_object_set_new(document, "warnings", warnings);
     WeftTime end_ps = outcomes[0]->window->start_ps + outcomes[0]->window->length_ps;
-    weft_damage_describe(testbed->damage, end_ps, document);
+    weft_damage_describe(routed.damage, end_ps, document);
     json_object_set_new(document, "fault_cost",
                         weft_fault_cost_to_json(testbed, pooled, end_ps, document));
     json_object_set_new(document, "engine", engine_to_json(outcomes[0], pooled));

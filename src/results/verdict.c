@@ -17,8 +17,9 @@ static const double drifting_correlation = 0.7, drifting_interval = 0.05;
 /* The bound is for traffic that all arrives, on the first routes of each pair of hosts. */
 static bool bound_applies(const WeftTestbed *testbed, WeftBound bound, uint64_t lost_packets)
 {
-    return bound.is_known && lost_packets == 0 && !weft_has_later_faults(testbed->damage) &&
-           weft_settings_count(testbed->settings, "infiniband.lmc") == 0;
+    return bound.is_known && lost_packets == 0 &&
+           !weft_has_later_faults(weft_testbed_routed(testbed).damage) &&
+           weft_settings_count(weft_testbed_settings(testbed), "infiniband.lmc") == 0;
 }
 
 /* How long a network that starts empty gains packets, at any load. A fault may delay a few messages
@@ -63,7 +64,7 @@ static bool drifts(const WeftTestbed *testbed, const WeftWindow *window, WeftEst
 static WeftDoubt find_doubt(const WeftTestbed *testbed, double load, const WeftWindow *window,
                             uint32_t traffic_class)
 {
-    const WeftTrafficClass *class = &testbed->classes[traffic_class];
+    const WeftTrafficClass *class = &weft_testbed_mix(testbed).classes[traffic_class];
     const WeftTrafficWindow *own = &window->classes[traffic_class];
     /* Flows that never end have no latency to settle. */
     if (class->traffic.graph)
@@ -85,7 +86,7 @@ static WeftDoubt find_doubt(const WeftTestbed *testbed, double load, const WeftW
 void weft_doubt_window(const WeftTestbed *testbed, double load, WeftWindow *window)
 {
     window->all.backlog_grows = false;
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
+    for (uint32_t i = 0; i < weft_testbed_mix(testbed).class_count; i++) {
         WeftTrafficWindow *own = &window->classes[i];
         own->doubt = find_doubt(testbed, load, window, i);
         own->backlog_grows &= !own->doubt;
@@ -138,8 +139,9 @@ static char *explain_excess(const WeftTestbed *testbed, const WeftPooled *pooled
 void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *warnings)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftTrafficClass *class = &testbed->classes[i];
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++) {
+        const WeftTrafficClass *class = &mix.classes[i];
         g_autofree WeftPooled *pooled = weft_pool_outcomes(outcomes, count, i);
         g_autofree char *reason = pooled->is_saturated ? explain_excess(testbed, pooled)
                                   : pooled->doubt      ? explain_doubt(pooled, class)

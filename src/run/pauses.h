@@ -1,16 +1,15 @@
-/* Moves a simulation on, and pauses its engine for faults, timelines, progress and the end of jobs.
- */
+/* Moves a run on, and pauses it for timelines, progress and the end of jobs. */
 #pragma once
 
 #include "run/background.h"
 
 /* With a watch, it stops short once the jobs are over. */
-void weft_simulation_advance(WeftSimulation *simulation, WeftTime until_ps, WeftJobWatch *watch);
+void weft_run_advance(WeftRun *run, WeftTime until_ps, WeftJobWatch *watch);
 
 /* Looks for a deadlock even if the routing claims to have none. */
-void weft_simulation_doubt_routing(WeftSimulation *simulation);
+void weft_run_doubt_routing(WeftRun *run);
 
 /* The work done so far. */
-double weft_simulation_traversals(const WeftSimulation *simulation);
+double weft_run_traversals(const WeftRun *run);
 
-void weft_simulation_report_progress(const WeftSimulation *simulation, WeftTime now_ps);
+void weft_run_report_progress(const WeftRun *run, WeftTime now_ps);

@@ -1,11 +1,11 @@
+#include "run/run.h"
+
+#include "base/memory.h"
 #include "results/link_results.h"
-#include "results/outcome.h"
 #include "results/stuck.h"
 #include "run/pauses.h"
-#include "run/power_on.h"
 #include "run/run_length.h"
 #include "run/slowdown.h"
-#include "run/waits.h"
 #include "run/watch.h"
 #include "scenario/classes.h"
 #include "scenario/footprint.h"
@@ -13,86 +13,112 @@
 #include <math.h>
 #include <string.h>
 
-/* With a set warm-up, the length is found on a simulation of its own. */
-static WeftTime find_duration_apart(WeftSimulation *simulation)
+#define POWER_ON_WATCH_PS (10000 * WEFT_PS_PER_NS)
+
+static void postpone_traffic(const WeftRun *run, WeftTime start_ps)
 {
-    WeftSideRun side = { weft_settings_steps(simulation->testbed->settings),
-                         "finding the duration" };
-    WeftRunOptions options = { .threads = simulation->threads,
-                               .world = simulation->world,
-                               .is_probe = simulation->is_probe,
-                               .progress = { weft_report_as_step, &side } };
-    g_autoptr(WeftSimulation) pilot =
-        weft_simulation_new(simulation->testbed, simulation->load, &options);
-    weft_simulation_power_on(pilot);
+    for (uint32_t i = 0; i < run->mix.class_count; i++)
+        if (run->workload.generators[i])
+            weft_generator_postpone(run->workload.generators[i], start_ps);
+}
+
+/* Endless traffic waits for a network that starts from power-on, and so has no backlog from it. */
+static void power_on(WeftRun *run)
+{
+    if (!run->backend->is_starting(run->simulation))
+        return;
+    postpone_traffic(run, WEFT_NEVER);
+    while (!weft_run_has_stopped(run) && run->backend->is_starting(run->simulation)) {
+        WeftTime next_ps = run->backend->next_event_ps(run->simulation);
+        if (next_ps == WEFT_NEVER)
+            return;
+        weft_run_advance(
+            run, (MAX(next_ps, run->now_ps) / POWER_ON_WATCH_PS + 1) * POWER_ON_WATCH_PS, NULL);
+    }
+    run->origin_ps = run->now_ps;
+    postpone_traffic(run, run->now_ps);
+    run->backend->wake_hosts(run->simulation, run->now_ps);
+}
+
+/* With a set warm-up, the length is found on a simulation of its own. */
+static WeftTime find_duration_apart(WeftRun *run)
+{
+    WeftSideRun side = { weft_settings_steps(run->settings), "finding the duration" };
+    WeftRunOptions options = run->options;
+    options.progress = (WeftProgress){ weft_report_as_step, &side };
+    g_autoptr(WeftRun) pilot = weft_run_new(run->testbed, run->workload.load, &options);
+    power_on(pilot);
     WeftTime duration_ps = weft_warm_up(pilot);
-    simulation->error = g_steal_pointer(&pilot->error);
+    run->error = g_steal_pointer(&pilot->error);
     /* The real run will meet the same deadlock. */
     return pilot->deadlock ? MAX(pilot->now_ps, 1) * 2 : duration_ps;
 }
 
-static WeftWindow *warm_up_and_measure(WeftSimulation *simulation)
+static WeftWindow *warm_up_and_measure(WeftRun *run)
 {
-    const WeftSettings *settings = simulation->testbed->settings;
-    bool has_duration = !weft_settings_is_auto(settings, "run.duration");
-    WeftTime duration_ps = has_duration ? weft_settings_time_ps(settings, "run.duration") : 0;
-    weft_simulation_power_on(simulation);
-    if (weft_settings_is_auto(settings, "run.warmup")) {
-        WeftTime needed_ps = weft_warm_up(simulation);
+    bool has_duration = !weft_settings_is_auto(run->settings, "run.duration");
+    WeftTime duration_ps = has_duration ? weft_settings_time_ps(run->settings, "run.duration") : 0;
+    power_on(run);
+    if (weft_settings_is_auto(run->settings, "run.warmup")) {
+        WeftTime needed_ps = weft_warm_up(run);
         if (has_duration)
-            weft_approach_fault(simulation, duration_ps);
+            weft_approach_fault(run, duration_ps);
         else
             duration_ps = needed_ps;
     } else {
-        WeftTime warmup_ps = weft_settings_time_ps(settings, "run.warmup");
-        duration_ps = has_duration ? duration_ps : find_duration_apart(simulation);
-        simulation->expected_end_ps = simulation->now_ps + warmup_ps + duration_ps;
-        weft_simulation_pass(simulation, warmup_ps);
+        WeftTime warmup_ps = weft_settings_time_ps(run->settings, "run.warmup");
+        duration_ps = has_duration ? duration_ps : find_duration_apart(run);
+        run->expected_end_ps = run->now_ps + warmup_ps + duration_ps;
+        weft_run_pass(run, warmup_ps);
     }
     if (!has_duration)
-        return weft_measure_through_faults(simulation, duration_ps);
-    simulation->expected_end_ps = simulation->now_ps + duration_ps;
-    return weft_simulation_watch(simulation, duration_ps, duration_ps);
+        return weft_measure_through_faults(run, duration_ps);
+    run->expected_end_ps = run->now_ps + duration_ps;
+    return weft_run_watch(run, duration_ps, duration_ps);
 }
 
 static void note_offers(WeftOutcome *outcome)
 {
     const WeftTestbed *testbed = outcome->testbed;
     outcome->all.load = weft_testbed_offered_load(testbed, outcome->load);
-    outcome->all.sender_bits_per_s = testbed->sender_bits_per_s;
-    if (testbed->class_count == 1)
-        outcome->all.bound = testbed->classes[0].bound;
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftTrafficClass *class = &testbed->classes[i];
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    outcome->all.sender_bits_per_s = mix.sender_bits_per_s;
+    if (mix.class_count == 1)
+        outcome->all.bound = mix.classes[0].bound;
+    for (uint32_t i = 0; i < mix.class_count; i++) {
+        const WeftTrafficClass *class = &mix.classes[i];
         outcome->classes[i] = (WeftOffered){ weft_class_load(class, outcome->load),
                                              class->sender_bits_per_s, class->bound };
     }
 }
 
-static double *copy_live_rates(const WeftTestbed *testbed)
+/* NULL unless the seed drew faults. */
+static double *copy_drawn_rates(WeftRoutedGraph routed)
 {
-    const WeftFabric *fabric = testbed->fabric;
-    double *bits_per_s = g_new(double, fabric->port_count);
-    for (uint32_t port = 0; port < fabric->port_count; port++)
+    if (!weft_has_drawn_fault(routed.damage->faults) &&
+        !weft_has_drawn_fault(routed.damage->degraded))
+        return NULL;
+    double *bits_per_s = g_new(double, routed.fabric->port_count);
+    for (uint32_t port = 0; port < routed.fabric->port_count; port++)
         bits_per_s[port] =
-            fabric->ports[port].peer == WEFT_NONE ? 0 : testbed->network.bits_per_s[port];
+            routed.fabric->ports[port].peer == WEFT_NONE ? 0 : routed.bits_per_s[port];
     return bits_per_s;
 }
 
-static void note_executions(WeftOutcome *outcome, const WeftSimulation *simulation)
+static void note_executions(WeftOutcome *outcome, const WeftRun *run)
 {
-    const WeftTestbed *testbed = simulation->testbed;
-    for (uint32_t i = 0; i < testbed->class_count; i++) {
-        const WeftTrafficClass *class = &testbed->classes[i];
+    for (uint32_t i = 0; i < run->mix.class_count; i++) {
+        const WeftTrafficClass *class = &run->mix.classes[i];
         if (!class->tasks)
             continue;
         if (class->tasks->is_application)
-            outcome->applications[i] = weft_execution_totals(simulation->executions[i]);
+            outcome->applications[i] = weft_execution_totals(run->workload.executions[i]);
         if (outcome->deadlock || class->traffic.message_count == 0)
             continue;
         g_autoptr(WeftLeftovers) left =
-            weft_leftovers_new(simulation->executions[i], WEFT_MOST_LISTED_RANKS);
-        outcome->stuck[i] = weft_stuck_to_json(testbed->fabric, class, left);
+            weft_leftovers_new(run->workload.executions[i], WEFT_MOST_LISTED_RANKS);
+        outcome->stuck[i] =
+            weft_stuck_to_json(weft_testbed_routed(run->testbed).fabric, class, left);
         outcome->unreceived[i] = weft_unreceived_to_json(class, left);
     }
 }
@@ -100,50 +126,44 @@ static void note_executions(WeftOutcome *outcome, const WeftSimulation *simulati
 static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
                                     const WeftRunOptions *options, GError **error)
 {
-    g_autoptr(WeftSimulation) simulation = weft_simulation_new(testbed, load, options);
-    weft_simulation_report_progress(simulation, 0);
-    g_autoptr(WeftWindow) window = weft_testbed_is_finite(testbed)
-                                       ? weft_simulation_finish(simulation)
-                                       : warm_up_and_measure(simulation);
-    g_autoptr(json_t) machine = NULL;
-    if (simulation->machine_run && !simulation->error && !options->is_probe)
-        machine = testbed->machine->behaviour->finish(simulation->machine_run, simulation->network,
-                                                      simulation->now_ps, &simulation->error);
-    if (!weft_world_agree(simulation->world, &simulation->error)) {
-        g_propagate_error(error, g_steal_pointer(&simulation->error));
+    g_autoptr(WeftRun) run = weft_run_new(testbed, load, options);
+    weft_run_report_progress(run, 0);
+    g_autoptr(WeftWindow) window =
+        weft_testbed_is_finite(testbed) ? weft_run_finish(run) : warm_up_and_measure(run);
+    WeftFinalState final = run->backend->finish(run->simulation, run->now_ps,
+                                                !run->error && !options->is_probe, &run->error);
+    if (!weft_world_agree(run->options.world, &run->error)) {
+        json_decref(final.machine);
+        json_decref(final.groups);
+        g_propagate_error(error, g_steal_pointer(&run->error));
         return NULL;
     }
     WeftOutcome *outcome = g_new(WeftOutcome, 1);
     *outcome = (WeftOutcome){
         .testbed = testbed,
-        .settings = weft_settings_copy(testbed->settings),
+        .settings = weft_settings_copy(run->settings),
         .load = load,
         .lists_links = options->lists_links,
         .window = g_steal_pointer(&window),
-        .network = weft_network_counts(simulation->network),
-        .transport = weft_transport_counts(simulation->transport),
-        .packets_in_flight = weft_network_packets_in_flight(simulation->network),
-        .deadlock = g_steal_pointer(&simulation->deadlock),
-        .end_ps = simulation->now_ps,
-        .machine = g_steal_pointer(&machine),
-        .groups =
-            simulation->aggregation ? weft_aggregation_to_json(simulation->aggregation) : NULL,
-        .events = weft_engine_events_handled(weft_network_engine(simulation->network)),
-        .world = simulation->world,
-        .threads = simulation->threads,
-        .setup_s = testbed->setup_s + simulation->setup_s,
-        .wall_s = simulation->wall_s,
+        .network = run->backend->network_counts(run->simulation),
+        .transport = run->backend->class_counts(run->simulation, WEFT_NONE),
+        .final = final,
+        .deadlock = g_steal_pointer(&run->deadlock),
+        .end_ps = run->now_ps,
+        .world = run->options.world,
+        .threads = run->options.threads,
+        .setup_s = run->setup_s,
+        .wall_s = run->wall_s,
     };
-    memcpy(outcome->delivered_bytes, simulation->delivered_bytes, sizeof outcome->delivered_bytes);
-    if (weft_world_rank(options->world) == 0 && (weft_has_drawn_fault(testbed->damage->faults) ||
-                                                 weft_has_drawn_fault(testbed->damage->degraded)))
-        outcome->bits_per_s = copy_live_rates(testbed);
+    memcpy(outcome->delivered_bytes, run->delivered_bytes, sizeof outcome->delivered_bytes);
+    if (weft_world_rank(options->world) == 0)
+        outcome->bits_per_s = copy_drawn_rates(weft_testbed_routed(testbed));
     note_offers(outcome);
-    note_executions(outcome, simulation);
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (weft_class_is_job(&testbed->classes[i]))
-            outcome->jobs[i] = (WeftJobOutcome){ weft_job_time_ps(simulation, outcome->window, i),
-                                                 NAN, weft_job_waits(simulation, i) };
+    note_executions(outcome, run);
+    for (uint32_t i = 0; i < run->mix.class_count; i++)
+        if (weft_class_is_job(&run->mix.classes[i]))
+            outcome->jobs[i] = (WeftJobOutcome){ weft_job_time_ps(run, outcome->window, i), NAN,
+                                                 run->backend->job_waits(run->simulation, i) };
     return outcome;
 }
 
@@ -154,24 +174,10 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
     if (!outcome || !weft_time_jobs_alone(outcome, options->threads, error))
         return NULL;
     /* Only now, so that they take the room that the simulations have left. */
-    weft_window_gather_links(outcome->window, options->world, testbed->fabric->port_count);
+    weft_window_gather_links(outcome->window, options->world,
+                             weft_testbed_routed(testbed).fabric->port_count);
     outcome->peak_rss_bytes = weft_world_maximum(options->world, weft_peak_rss_bytes());
     return g_steal_pointer(&outcome);
-}
-
-void weft_report_series(void *context, double share_done)
-{
-    const WeftSeries *series = context;
-    if (series->whole.report)
-        series->whole.report(series->whole.context,
-                             ((double)series->done + share_done) / (double)series->count);
-}
-
-void weft_report_as_step(void *context, double share_done)
-{
-    const WeftSideRun *run = context;
-#pragma omp critical(weft_steps)
-    weft_report_step(run->steps, run->name, share_done, 1);
 }
 
 json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,

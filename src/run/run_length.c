@@ -22,10 +22,10 @@ static const double independent_batches = 0.35;
 static const double nearly_full = 0.95;
 static const double messages_to_judge_a_full_link = 1e5;
 
-static WeftBudget plan_for(const WeftSimulation *simulation)
+static WeftBudget plan_for(const WeftRun *run)
 {
-    WeftBudget plan = weft_budget(simulation->testbed, simulation->load, simulation->is_probe);
-    plan.origin_ps = (double)simulation->origin_ps;
+    WeftBudget plan = weft_budget(run->testbed, run->workload.load, run->options.is_probe);
+    plan.origin_ps = (double)run->origin_ps;
     return plan;
 }
 
@@ -33,12 +33,13 @@ static WeftBudget plan_for(const WeftSimulation *simulation)
 static double first_window_ps(const WeftBudget *plan)
 {
     double burst = 1;
-    for (uint32_t i = 0; i < plan->testbed->class_count; i++)
-        if (plan->testbed->classes[i].traffic.arrivals == WEFT_ARRIVALS_BURSTY)
-            burst = fmax(burst, plan->testbed->classes[i].traffic.burst_messages);
+    WeftTrafficMix mix = weft_testbed_mix(plan->testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++)
+        if (mix.classes[i].traffic.arrivals == WEFT_ARRIVALS_BURSTY)
+            burst = fmax(burst, mix.classes[i].traffic.burst_messages);
     double crossing_ps = weft_testbed_far_latency_ps(plan->testbed);
-    double sampling_ps = fmax(10 * burst, first_window_messages / plan->testbed->sender_count) *
-                         plan->message_gap_ps;
+    double sampling_ps =
+        fmax(10 * burst, first_window_messages / mix.sender_count) * plan->message_gap_ps;
     double wanted_ps = fmin(fmax(20 * crossing_ps, sampling_ps), plan->budget_ps / 8);
     return fmax(wanted_ps,
                 fmin(fmax(4 * crossing_ps, 2 * plan->message_gap_ps), plan->budget_ps / 4));
@@ -48,9 +49,10 @@ static double first_window_ps(const WeftBudget *plan)
 static bool is_too_short_for_a_full_link(const WeftTestbed *testbed, const WeftWindow *window)
 {
     double enough_bytes = messages_to_judge_a_full_link * weft_testbed_message_bytes(testbed);
-    for (uint32_t port = 0; port < testbed->fabric->port_count; port++) {
+    WeftRoutedGraph routed = weft_testbed_routed(testbed);
+    for (uint32_t port = 0; port < routed.fabric->port_count; port++) {
         WeftLinkCounts link = window->links[port];
-        double busy_ps = weft_link_busy_ps(link, testbed->network.bits_per_s[port]);
+        double busy_ps = weft_link_busy_ps(link, routed.bits_per_s[port]);
         if (busy_ps + (double)link.stall_ps > nearly_full * (double)window->length_ps &&
             (double)link.bytes < enough_bytes)
             return true;
@@ -58,20 +60,20 @@ static bool is_too_short_for_a_full_link(const WeftTestbed *testbed, const WeftW
     return false;
 }
 
-static bool is_steady(const WeftSimulation *simulation, const WeftWindow *window)
+static bool is_steady(const WeftRun *run, const WeftWindow *window)
 {
     return !window->all.backlog_grows && !window->all.network_fills && !window->all.doubt &&
            !isnan(window->all.latency_ps.ci95) &&
            window->all.latency_ps.correlation < independent_batches &&
-           !weft_world_maximum(simulation->world,
-                               is_too_short_for_a_full_link(simulation->testbed, window));
+           !weft_world_maximum(run->options.world,
+                               is_too_short_for_a_full_link(run->testbed, window));
 }
 
 /* What the most demanding of the classes that have a steady latency needs. */
 static double precise_duration_ps(const WeftBudget *plan, const WeftWindow *window)
 {
-    double precision = weft_settings_real(plan->testbed->settings, "run.precision"), excess = 0;
-    for (uint32_t i = 0; i < plan->testbed->class_count; i++) {
+    double precision = weft_settings_real(plan->settings, "run.precision"), excess = 0;
+    for (uint32_t i = 0; i < weft_testbed_mix(plan->testbed).class_count; i++) {
         const WeftTrafficWindow *own = &window->classes[i];
         if (!own->backlog_grows)
             excess = fmax(excess, own->latency_ps.ci95 / (precision * own->latency_ps.mean));
@@ -96,41 +98,41 @@ static double least_duration_ps(const WeftBudget *plan, WeftTime length_ps)
 }
 
 /* For progress: the end of the run, should the next window be the last of its warm-up. */
-static void expect_end(WeftSimulation *simulation, const WeftBudget *plan, WeftTime length_ps)
+static void expect_end(WeftRun *run, const WeftBudget *plan, WeftTime length_ps)
 {
     double end_ps =
-        (double)(simulation->now_ps + length_ps) +
-        (simulation->is_probe ? 3.0 * (double)length_ps : least_duration_ps(plan, length_ps));
+        (double)(run->now_ps + length_ps) +
+        (run->options.is_probe ? 3.0 * (double)length_ps : least_duration_ps(plan, length_ps));
     end_ps = fmin(end_ps, weft_budget_end_ps(plan));
-    if (!weft_settings_is_auto(plan->testbed->settings, "run.duration"))
-        end_ps = (double)(simulation->now_ps + length_ps +
-                          weft_settings_time_ps(plan->testbed->settings, "run.duration"));
-    simulation->expected_end_ps = round_time(fmax(end_ps, weft_fault_horizon_ps(plan, 0, 0)), ceil);
+    if (!weft_settings_is_auto(plan->settings, "run.duration"))
+        end_ps = (double)(run->now_ps + length_ps +
+                          weft_settings_time_ps(plan->settings, "run.duration"));
+    run->expected_end_ps = round_time(fmax(end_ps, weft_fault_horizon_ps(plan, 0, 0)), ceil);
 }
 
 /* Returns the duration that the last window asks for, or 0 if the simulation stops or overspends.
  * No window reaches latest_ps. */
-static double watch_until_settled(WeftSimulation *simulation, const WeftBudget *plan,
-                                  WeftTime length_ps, WeftTime latest_ps)
+static double watch_until_settled(WeftRun *run, const WeftBudget *plan, WeftTime length_ps,
+                                  WeftTime latest_ps)
 {
     for (double earlier_growth = INFINITY;; length_ps *= 2) {
-        if (length_ps > latest_ps - simulation->now_ps) {
-            weft_simulation_pass(simulation, latest_ps - simulation->now_ps);
+        if (length_ps > latest_ps - run->now_ps) {
+            weft_run_pass(run, latest_ps - run->now_ps);
             return least_duration_ps(plan, length_ps);
         }
-        expect_end(simulation, plan, length_ps);
-        g_autoptr(WeftWindow) window = weft_simulation_watch(simulation, length_ps, length_ps);
-        if (weft_simulation_has_stopped(simulation) || weft_simulation_is_overspent(simulation))
+        expect_end(run, plan, length_ps);
+        g_autoptr(WeftWindow) window = weft_run_watch(run, length_ps, length_ps);
+        if (weft_run_has_stopped(run) || weft_run_is_overspent(run))
             return 0;
-        bool is_settled = is_steady(simulation, window);
-        if (is_settled && !simulation->is_probe)
+        bool is_settled = is_steady(run, window);
+        if (is_settled && !run->options.is_probe)
             return fmax(precise_duration_ps(plan, window), least_duration_ps(plan, length_ps));
         /* Until the buffers have filled, the throughput is not yet that of saturation. */
         if (is_settled || (window->all.backlog_grows && !window->all.network_fills &&
                            window->all.backlog_bytes_per_ps > sustained_growth * earlier_growth))
-            return simulation->is_probe ? 3.0 * (double)length_ps
-                                        : precise_duration_ps(plan, window);
-        if (weft_budget_end_ps(plan) - (double)simulation->now_ps < 5.0 * (double)length_ps)
+            return run->options.is_probe ? 3.0 * (double)length_ps
+                                         : precise_duration_ps(plan, window);
+        if (weft_budget_end_ps(plan) - (double)run->now_ps < 5.0 * (double)length_ps)
             return plan->budget_ps;
         earlier_growth =
             window->all.backlog_grows ? window->all.backlog_bytes_per_ps : (double)INFINITY;
@@ -138,61 +140,60 @@ static double watch_until_settled(WeftSimulation *simulation, const WeftBudget *
 }
 
 /* The plan counts each packet once, but a storm of resends can cost a hundred times that. */
-static double affordable_ps(const WeftSimulation *simulation, const WeftBudget *plan)
+static double affordable_ps(const WeftRun *run, const WeftBudget *plan)
 {
     double budget = plan->budget_ps * plan->traversals_per_ps;
-    double spent = weft_simulation_traversals(simulation) - plan->earlier_traversals;
-    double left_ps = fmax(weft_budget_end_ps(plan) - (double)simulation->now_ps,
-                          (1 - warm_up_share) * plan->budget_ps);
-    double spent_per_ps = spent / (double)MAX(simulation->now_ps - simulation->origin_ps, 1);
+    double spent = weft_run_traversals(run) - plan->earlier_traversals;
+    double left_ps =
+        fmax(weft_budget_end_ps(plan) - (double)run->now_ps, (1 - warm_up_share) * plan->budget_ps);
+    double spent_per_ps = spent / (double)MAX(run->now_ps - run->origin_ps, 1);
     if (spent_per_ps < 1.2 * plan->traversals_per_ps)
         return left_ps;
     return fmin(left_ps, fmax(budget - spent, (1 - warm_up_share) * budget) /
-                             fmax(spent_per_ps, simulation->traversals_per_ps));
+                             fmax(spent_per_ps, run->traversals_per_ps));
 }
 
-WeftTime weft_warm_up(WeftSimulation *simulation)
+WeftTime weft_warm_up(WeftRun *run)
 {
-    WeftBudget plan = plan_for(simulation);
+    WeftBudget plan = plan_for(run);
     WeftTime length_ps = round_time(first_window_ps(&plan), ceil);
-    WeftTime fault_ps = weft_fault_span(plan.testbed, simulation->now_ps).first_ps;
+    WeftTime fault_ps = weft_fault_span(plan.testbed, run->now_ps).first_ps;
     WeftTime latest_ps =
         fault_ps == WEFT_NEVER
             ? WEFT_NEVER
-            : simulation->now_ps + round_time(0.9 * (double)(fault_ps - simulation->now_ps), floor);
-    plan.earlier_traversals = weft_simulation_traversals(simulation);
-    simulation->most_traversals =
+            : run->now_ps + round_time(0.9 * (double)(fault_ps - run->now_ps), floor);
+    plan.earlier_traversals = weft_run_traversals(run);
+    run->most_traversals =
         plan.earlier_traversals + warm_up_share * plan.budget_ps * plan.traversals_per_ps;
-    expect_end(simulation, &plan, length_ps);
-    weft_simulation_pass(simulation, MIN(length_ps / 2, latest_ps - simulation->now_ps));
-    double wanted_ps = watch_until_settled(simulation, &plan, length_ps, latest_ps);
-    simulation->most_traversals = 0;
-    WeftTime most_ps = round_time(affordable_ps(simulation, &plan), floor);
+    expect_end(run, &plan, length_ps);
+    weft_run_pass(run, MIN(length_ps / 2, latest_ps - run->now_ps));
+    double wanted_ps = watch_until_settled(run, &plan, length_ps, latest_ps);
+    run->most_traversals = 0;
+    WeftTime most_ps = round_time(affordable_ps(run, &plan), floor);
     return wanted_ps > 0 ? MIN(round_time(wanted_ps, ceil), most_ps) : most_ps;
 }
 
-void weft_approach_fault(WeftSimulation *simulation, WeftTime duration_ps)
+void weft_approach_fault(WeftRun *run, WeftTime duration_ps)
 {
-    WeftBudget plan = plan_for(simulation);
-    WeftTime fault_ps = weft_fault_span(plan.testbed, simulation->now_ps).first_ps;
+    WeftBudget plan = plan_for(run);
+    WeftTime fault_ps = weft_fault_span(plan.testbed, run->now_ps).first_ps;
     if (fault_ps == WEFT_NEVER ||
         (plan.is_budget_set && (double)fault_ps > weft_budget_end_ps(&plan)))
         return;
-    simulation->expected_end_ps = fault_ps + duration_ps;
-    weft_simulation_pass(simulation, MAX(fault_ps - duration_ps / 3 - simulation->now_ps, 0));
+    run->expected_end_ps = fault_ps + duration_ps;
+    weft_run_pass(run, MAX(fault_ps - duration_ps / 3 - run->now_ps, 0));
 }
 
-WeftWindow *weft_measure_through_faults(WeftSimulation *simulation, WeftTime steady_ps)
+WeftWindow *weft_measure_through_faults(WeftRun *run, WeftTime steady_ps)
 {
-    WeftBudget plan = plan_for(simulation);
-    double start_ps = (double)simulation->now_ps;
-    double end_ps = weft_fault_horizon_ps(&plan, simulation->now_ps, (double)steady_ps);
+    WeftBudget plan = plan_for(run);
+    double start_ps = (double)run->now_ps;
+    double end_ps = weft_fault_horizon_ps(&plan, run->now_ps, (double)steady_ps);
     WeftTime length_ps =
         MAX(steady_ps, round_time(end_ps - start_ps, plan.is_budget_set ? floor : ceil));
     double longest_ps = plan.is_budget_set
                             ? weft_budget_end_ps(&plan) - start_ps
                             : 2 * (double)length_ps + usual_budgets_to_recover * plan.budget_ps;
-    simulation->expected_end_ps = simulation->now_ps + length_ps;
-    return weft_simulation_watch(simulation, length_ps,
-                                 end_ps > 0 ? round_time(longest_ps, floor) : length_ps);
+    run->expected_end_ps = run->now_ps + length_ps;
+    return weft_run_watch(run, length_ps, end_ps > 0 ? round_time(longest_ps, floor) : length_ps);
 }

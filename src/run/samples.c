@@ -5,68 +5,29 @@
 #include <math.h>
 
 enum {
-    FRACTION_BITS = 24,
     FEWEST_JUDGED_BATCHES = 8,
 };
 
 /* Calibrated on the coverage of intervals, for long messages at loads up to 0.5. */
 static const double memories_to_forget = 20;
 
-/* What hosts have made and not yet sent. */
-typedef struct {
-    WeftWideSum total; /* bytes in fixed point, so that no rounding depends on the ranks */
-    double worst_host_bytes;
-} Backlogs;
-
-static void merge_backlogs(void *into, const void *other)
+static WeftSample sample_class(const WeftRun *run, uint32_t traffic_class)
 {
-    Backlogs *sum = into;
-    const Backlogs *more = other;
-    sum->total += more->total;
-    sum->worst_host_bytes = fmax(sum->worst_host_bytes, more->worst_host_bytes);
-}
-
-static Backlogs add_up_backlogs(const WeftSimulation *simulation, uint32_t traffic_class)
-{
-    const WeftTestbed *testbed = simulation->testbed;
-    double load = weft_class_load(&testbed->classes[traffic_class], simulation->load);
-    Backlogs sum = { 0 };
-    for (uint32_t host = 0; host < testbed->fabric->host_count; host++) {
-        if (!weft_network_holds_host(simulation->network, host))
-            continue;
-        WeftBacklog backlog =
-            weft_transport_backlog(simulation->transport, host, traffic_class, simulation->now_ps);
-        if (backlog.unsent_bytes == 0)
-            continue;
-        /* The messages after the oldest are not drawn yet, so they count at their mean rate. */
-        double bits_per_s = testbed->network.full_load_bits_per_s[host];
-        double bytes = (double)backlog.unsent_bytes +
-                       (double)backlog.age_ps / weft_sending_ps(1, load * bits_per_s);
-        merge_backlogs(&sum, &(Backlogs){ (WeftWideSum)(bytes * (1 << FRACTION_BITS)), bytes });
-    }
-    weft_world_merge(simulation->world, &sum, sizeof sum, merge_backlogs);
-    return sum;
-}
-
-static WeftSample sample_class(const WeftSimulation *simulation, uint32_t traffic_class)
-{
-    WeftTransportCounts counts = weft_transport_counts_of(simulation->transport, traffic_class);
+    WeftTransportCounts counts = run->backend->class_counts(run->simulation, traffic_class);
     double network_bytes =
         (double)(int64_t)(counts.sent_bytes - counts.received_bytes - counts.forsaken_bytes) /
-        weft_class_receivers(&simulation->testbed->classes[traffic_class]);
-    Backlogs backlogs = add_up_backlogs(simulation, traffic_class);
+        weft_class_receivers(&run->mix.classes[traffic_class]);
+    WeftHostBacklogs backlogs = run->backend->backlogs(run->simulation, traffic_class, run->now_ps);
     return (WeftSample){ .counts = counts,
-                         .total_bytes =
-                             network_bytes + (double)backlogs.total / (1 << FRACTION_BITS),
+                         .total_bytes = network_bytes + backlogs.total_bytes,
                          .worst_host_bytes = backlogs.worst_host_bytes,
                          .network_bytes = network_bytes };
 }
 
-void weft_samples_take(const WeftSimulation *simulation, WeftSample *samples, size_t count,
-                       size_t index)
+void weft_samples_take(const WeftRun *run, WeftSample *samples, size_t count, size_t index)
 {
-    for (uint32_t i = 0; i < simulation->testbed->class_count; i++)
-        samples[i * (count + 1) + index] = sample_class(simulation, i);
+    for (uint32_t i = 0; i < run->mix.class_count; i++)
+        samples[i * (count + 1) + index] = sample_class(run, i);
 }
 
 static void judge_backlog(const WeftSample *samples, size_t count, double noise_bytes,
@@ -106,7 +67,8 @@ void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, s
     double longest_span = 0;
     g_autofree WeftBatch *all = g_new0(WeftBatch, count);
     g_autofree WeftBatch *batches = g_new0(WeftBatch, count);
-    for (uint32_t i = 0; i < testbed->class_count; i++, samples += count + 1) {
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    for (uint32_t i = 0; i < mix.class_count; i++, samples += count + 1) {
         WeftTrafficWindow *own = &window->classes[i];
         for (size_t batch = 0; batch < count; batch++) {
             WeftTransportCounts counts = samples[batch + 1].counts;
@@ -115,12 +77,12 @@ void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, s
             all[batch].sum += batches[batch].sum;
             all[batch].count += batches[batch].count;
         }
-        double memory_ps = weft_class_memory_ps(testbed, &testbed->classes[i],
-                                                weft_tally_mean_ps(&own->latencies));
+        double memory_ps =
+            weft_class_memory_ps(testbed, &mix.classes[i], weft_tally_mean_ps(&own->latencies));
         double span = memories_to_forget * memory_ps * (double)count / (double)window->length_ps;
         longest_span = fmax(longest_span, span);
         own->latency_ps = weft_spanned_batch_means(batches, count, span);
-        double noise_bytes = 4 * weft_class_weighty_bytes(&testbed->classes[i]);
+        double noise_bytes = 4 * weft_class_weighty_bytes(&mix.classes[i]);
         judge_backlog(samples, count + 1, noise_bytes, window->length_ps, own);
         if (!own->backlog_grows && damaged > 0 && count - damaged >= FEWEST_JUDGED_BATCHES)
             judge_backlog(samples + damaged, count + 1 - damaged, noise_bytes,

@@ -10,8 +10,7 @@ typedef struct {
 } WeftSample;
 
 /* Each class has a sample more than there are batches, side by side. Takes the one at `index`. */
-void weft_samples_take(const WeftSimulation *simulation, WeftSample *samples, size_t count,
-                       size_t index);
+void weft_samples_take(const WeftRun *run, WeftSample *samples, size_t count, size_t index);
 
 /* Fills in the latency's estimates and the verdicts on backlogs, of a window that has ended. */
 void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, size_t count,

@@ -13,16 +13,16 @@ typedef struct {
 
 static void run_trial(const WeftOutcome *outcome, Trial *trial, uint32_t threads)
 {
-    WeftSideRun side = { weft_settings_steps(outcome->testbed->settings), "timing a job alone" };
+    WeftSideRun side = { weft_settings_steps(weft_testbed_settings(outcome->testbed)),
+                         "timing a job alone" };
     WeftRunOptions options = { .threads = threads,
                                .progress = { weft_report_as_step, &side },
                                .world = outcome->world,
                                .silent_classes = ~(1u << trial->job) };
-    g_autoptr(WeftSimulation) simulation =
-        weft_simulation_new(outcome->testbed, outcome->load, &options);
-    g_autoptr(WeftWindow) window = weft_simulation_finish(simulation);
-    trial->error = g_steal_pointer(&simulation->error);
-    trial->time_ps = weft_job_time_ps(simulation, window, trial->job);
+    g_autoptr(WeftRun) run = weft_run_new(outcome->testbed, outcome->load, &options);
+    g_autoptr(WeftWindow) window = weft_run_finish(run);
+    trial->error = g_steal_pointer(&run->error);
+    trial->time_ps = weft_job_time_ps(run, window, trial->job);
 }
 
 /* Whole runs side by side need no barriers, so they beat threads within each. */
@@ -36,12 +36,13 @@ static unsigned count_workers(const WeftOutcome *outcome, uint32_t threads, unsi
 bool weft_time_jobs_alone(WeftOutcome *outcome, uint32_t threads, GError **error)
 {
     const WeftTestbed *testbed = outcome->testbed;
-    if (testbed->class_count == 1 || !weft_settings_flag(testbed->settings, "job.slowdown"))
+    WeftTrafficMix mix = weft_testbed_mix(testbed);
+    if (mix.class_count == 1 || !weft_settings_flag(weft_testbed_settings(testbed), "job.slowdown"))
         return true;
     Trial trials[WEFT_MAX_CLASSES];
     unsigned count = 0;
-    for (uint32_t i = 0; i < testbed->class_count; i++)
-        if (weft_class_is_job(&testbed->classes[i]) && !isnan(outcome->jobs[i].time_ps))
+    for (uint32_t i = 0; i < mix.class_count; i++)
+        if (weft_class_is_job(&mix.classes[i]) && !isnan(outcome->jobs[i].time_ps))
             trials[count++] = (Trial){ .job = i };
     unsigned workers = count_workers(outcome, threads, count);
     if (workers == 1) {

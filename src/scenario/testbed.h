@@ -3,7 +3,6 @@
 
 #include "engine/world.h"
 #include "scenario/description.h"
-#include "scenario/private.h"
 
 /* Makes every check of the input. Copies the settings; the fabric must outlive the testbed. */
 WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,

@@ -1,5 +1,6 @@
 #include "study/curve.h"
 
+#include "machines/machine.h"
 #include "results/link_results.h"
 #include "results/summary.h"
 #include "results/verdict.h"

@@ -1,6 +1,7 @@
 /* Forwarding tables, and those that the manager loads after discovering the fabric. */
 #include "fabric/fabrics.h"
 #include "machines/infiniband/management/state.h"
+#include "packet/simulation.h"
 #include "routing/routes.h"
 #include "run/watch.h"
 #include "scenario/private.h"
@@ -147,14 +148,15 @@ static void check_discovery(const WeftFabric *fabric, uint32_t manager, const ch
     g_autoptr(WeftTestbed) testbed = prepare(fabric, all);
     g_autoptr(WeftTestbed) configured = prepare(fabric, assignments);
     const WeftIbPlan *plan = configured->machine_plan;
-    g_autoptr(WeftSimulation) simulation =
-        weft_simulation_new(testbed, weft_testbed_load(testbed), &(WeftRunOptions){ .threads = 1 });
+    g_autoptr(WeftRun) run =
+        weft_run_new(testbed, weft_testbed_load(testbed), &(WeftRunOptions){ .threads = 1 });
+    const WeftSimulation *simulation = run->simulation;
     const WeftIbManagement *management = ((WeftIbRun *)simulation->machine_run)->management;
     assert_int_equal(management->agents[0].lid, 0);
     assert_int_equal(weft_ib_table(management->tables, 0)[weft_ib_host_lid(plan, 0)],
                      WEFT_IB_NO_PORT);
 
-    weft_window_free(weft_simulation_finish(simulation));
+    weft_window_free(weft_run_finish(run));
     assert_int_equal(weft_transport_counts(simulation->transport).messages, fabric->host_count);
     assert_memory_equal(management->tables->entries, plan->tables->entries,
                         (size_t)weft_ib_tables_bytes(plan));

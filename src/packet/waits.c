@@ -1,4 +1,7 @@
-#include "run/waits.h"
+#include "packet/waits.h"
+
+#include "network/inspection/waits.h"
+#include "packet/simulation.h"
 
 enum {
     PORTS_AT_ONCE = 1 << 12,
@@ -20,7 +23,7 @@ static void rank_wait(WeftLinkWait longest[WEFT_LINKS_A_JOB], WeftLinkWait wait)
 static double rank_waits(const WeftSimulation *simulation, uint32_t job,
                          WeftLinkWait longest[WEFT_LINKS_A_JOB])
 {
-    uint32_t port_count = weft_host_port(simulation->testbed->fabric, 0);
+    uint32_t port_count = weft_host_port(simulation->routed.fabric, 0);
     double all_ps = 0, waits_ps[PORTS_AT_ONCE];
     for (uint32_t first = 0; first < port_count; first += PORTS_AT_ONCE) {
         uint32_t count = MIN(port_count - first, PORTS_AT_ONCE);
@@ -35,13 +38,14 @@ static double rank_waits(const WeftSimulation *simulation, uint32_t job,
     return all_ps;
 }
 
-WeftJobWaits weft_job_waits(const WeftSimulation *simulation, uint32_t job)
+WeftJobWaits weft_simulation_job_waits(const void *context, uint32_t job)
 {
+    const WeftSimulation *simulation = context;
     WeftJobWaits waits = { 0 };
     waits.all_ps = rank_waits(simulation, job, waits.longest);
     for (size_t i = 0; i < WEFT_LINKS_A_JOB && waits.longest[i].wait_ps > 0; i++) {
         WeftLinkWait *wait = &waits.longest[i];
-        for (uint32_t user = 0; user < simulation->testbed->class_count; user++)
+        for (uint32_t user = 0; user < simulation->class_count; user++)
             wait->bytes[user] = weft_network_link_uses(simulation->network, wait->port)[user].bytes;
         weft_world_sum(simulation->world, wait->bytes, sizeof wait->bytes);
     }

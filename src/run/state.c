@@ -1,0 +1,28 @@
+#include "run/state.h"
+
+#include "packet/backend.h"
+
+WeftRun *weft_run_new(const WeftTestbed *testbed, double load, const WeftRunOptions *options)
+{
+    gint64 start_us = g_get_monotonic_time();
+    WeftRun *run = g_new0(WeftRun, 1);
+    run->testbed = testbed;
+    run->settings = weft_testbed_settings(testbed);
+    run->mix = weft_testbed_mix(testbed);
+    run->options = *options;
+    run->workload = (WeftWorkload){ testbed, load, .silent_classes = options->silent_classes };
+    run->stride_ps = weft_timeline_step_ps(1);
+    run->backend = &weft_packet_backend;
+    run->simulation = run->backend->start(&run->workload, options->world, &run->options.threads);
+    run->setup_s = weft_testbed_setup_s(testbed) + weft_seconds_since(start_us);
+    return run;
+}
+
+void weft_run_free(WeftRun *run)
+{
+    run->backend->free(run->simulation);
+    weft_workload_clear(&run->workload);
+    g_clear_pointer(&run->deadlock, g_array_unref);
+    g_clear_error(&run->error);
+    g_free(run);
+}
