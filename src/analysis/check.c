@@ -100,7 +100,7 @@ static json_t *list_faults(const WeftRouting *routing, const WeftRouteCheck *che
     return faults;
 }
 
-static json_t *verdict(const WeftRouting *routing, const WeftRouteCheck *check)
+static json_t *deadlock_freedom(const WeftRouting *routing, const WeftRouteCheck *check)
 {
     if (check->is_complete)
         return json_boolean(!check->cycle);
@@ -156,7 +156,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
         recount_unreachable(testbed, &check);
     json_t *document = weft_document_new(weft_testbed_settings(testbed));
     weft_testbed_describe(testbed, document);
-    json_object_set_new(document, "deadlock_free", verdict(routed.routing, &check));
+    json_object_set_new(document, "deadlock_free", deadlock_freedom(routed.routing, &check));
     json_object_set_new(document, "cycle", cycle_to_json(routed.fabric, &check));
     json_object_set_new(document, "unreachable_pairs",
                         json_integer((json_int_t)check.unreachable_pairs));

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "fabric/diff/differences.h"
 #include "fabric/metrics.h"
-#include "results/summary.h"
 #include "scenario/registry.h"
 
 static json_t *describe_side(const WeftSubject *subject)

@@ -19,23 +19,23 @@ typedef struct {
     unsigned threads;
 } Ranking;
 
-static void reroute(const Ranking *ranking, WeftCandidate *candidate)
+static void reroute(const Ranking *ranking, WeftPossibleFailure *failure)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(WeftDamage) damage =
-        weft_damage_with(weft_testbed_routed(ranking->testbed).damage, candidate->fault);
+        weft_damage_with(weft_testbed_routed(ranking->testbed).damage, failure->fault);
     g_autoptr(WeftRouting) routing = weft_testbed_reroute(ranking->testbed, damage, &error);
     if (!routing) {
-        candidate->refusal = g_strdup(error->message);
-        candidate->kept_share = 0;
-        candidate->is_rerouted = true;
+        failure->refusal = g_strdup(error->message);
+        failure->kept_share = 0;
+        failure->is_rerouted = true;
         return;
     }
     WeftUniformBound bound =
         weft_uniform_bound(ranking->testbed, routing, damage->start.is_cut_off);
-    candidate->is_rerouted = !isnan(bound.load);
-    if (candidate->is_rerouted)
-        candidate->kept_share = bound.bits_per_s / ranking->bits_per_s;
+    failure->is_rerouted = !isnan(bound.load);
+    if (failure->is_rerouted)
+        failure->kept_share = bound.bits_per_s / ranking->bits_per_s;
 }
 
 /* Rounding must not decide between failures that are alike. */
@@ -46,7 +46,7 @@ static double rounded(double value)
 
 static int worst_first(const void *first, const void *second)
 {
-    const WeftCandidate *a = first, *b = second;
+    const WeftPossibleFailure *a = first, *b = second;
     double differences[] = {
         (double)b->hosts_cut_off - a->hosts_cut_off,
         b->is_rerouted - a->is_rerouted,
@@ -62,45 +62,45 @@ static int worst_first(const void *first, const void *second)
     return 0;
 }
 
-static json_t *candidate_to_json(const WeftFabric *fabric, const WeftCandidate *candidate)
+static json_t *failure_to_json(const WeftFabric *fabric, const WeftPossibleFailure *failure)
 {
-    json_t *entry = weft_failed_part_to_json(fabric, &candidate->fault);
+    json_t *entry = weft_failed_part_to_json(fabric, &failure->fault);
     json_object_update_new(
         entry,
-        json_pack("{so so sf sb ss?}", "hosts_cut_off", weft_json_count(candidate->hosts_cut_off),
+        json_pack("{so so sf sb ss?}", "hosts_cut_off", weft_json_count(failure->hosts_cut_off),
                   "throughput_loss",
-                  candidate->refusal ? json_null() : json_real(1 - rounded(candidate->kept_share)),
-                  "pairs_crossing", candidate->pairs_crossing, "estimated", !candidate->is_rerouted,
-                  "refusal", candidate->refusal));
+                  failure->refusal ? json_null() : json_real(1 - rounded(failure->kept_share)),
+                  "pairs_crossing", failure->pairs_crossing, "estimated", !failure->is_rerouted,
+                  "refusal", failure->refusal));
     return entry;
 }
 
 static json_t *rank(const Ranking *ranking, bool of_links)
 {
     WeftRoutedGraph routed = weft_testbed_routed(ranking->testbed);
-    g_autoptr(GArray) candidates =
+    g_autoptr(GArray) failures =
         weft_screen_failures(ranking->testbed, ranking->paths, of_links, ranking->threads);
-    g_array_sort(candidates, worst_first);
+    g_array_sort(failures, worst_first);
     double affordable =
         rerouting_budget / ((double)routed.fabric->host_count * routed.fabric->port_count);
     guint tried =
-        (guint)fmin(fmax(affordable, MIN(ranking->count, WEFT_USUAL_RANKED)), candidates->len);
+        (guint)fmin(fmax(affordable, MIN(ranking->count, WEFT_USUAL_RANKED)), failures->len);
     guint rerouted = 0, done = 0;
 #pragma omp parallel for schedule(dynamic) num_threads(ranking->threads) reduction(+ : rerouted)
     for (guint i = 0; i < tried; i++) {
-        reroute(ranking, &g_array_index(candidates, WeftCandidate, i));
-        rerouted += g_array_index(candidates, WeftCandidate, i).is_rerouted;
+        reroute(ranking, &g_array_index(failures, WeftPossibleFailure, i));
+        rerouted += g_array_index(failures, WeftPossibleFailure, i).is_rerouted;
 #pragma omp critical(weft_steps)
         weft_report_step(weft_settings_steps(weft_testbed_settings(ranking->testbed)),
                          of_links ? "ranking links" : "ranking switches", ++done, tried);
     }
-    g_array_sort(candidates, worst_first);
+    g_array_sort(failures, worst_first);
     json_t *worst = json_array();
-    for (guint i = 0; i < MIN(ranking->count, candidates->len); i++)
-        json_array_append_new(
-            worst,
-            candidate_to_json(routed.damage->outer, &g_array_index(candidates, WeftCandidate, i)));
-    return json_pack("{so so so}", "candidates", weft_json_count(candidates->len), "rerouted",
+    for (guint i = 0; i < MIN(ranking->count, failures->len); i++)
+        json_array_append_new(worst,
+                              failure_to_json(routed.damage->outer,
+                                              &g_array_index(failures, WeftPossibleFailure, i)));
+    return json_pack("{so so so}", "candidates", weft_json_count(failures->len), "rerouted",
                      weft_json_count(rerouted), "worst", worst);
 }
 

@@ -107,18 +107,18 @@ static double strain_beside(const Screen *screen, uint32_t port, bool loses_swit
     return level.bits_per_s > 0 ? fmax(level.out, level.in) / level.bits_per_s : 0;
 }
 
-static double screen_link(const Screen *screen, WeftCandidate *candidate)
+static double screen_link(const Screen *screen, WeftPossibleFailure *failure)
 {
-    uint32_t port = weft_fault_port(screen->fabric, &candidate->fault);
+    uint32_t port = weft_fault_port(screen->fabric, &failure->fault);
     uint32_t peer = screen->fabric->ports[port].peer;
-    candidate->pairs_crossing = screen->paths[port] + screen->paths[peer];
+    failure->pairs_crossing = screen->paths[port] + screen->paths[peer];
     return fmax(strain_beside(screen, port, false, 1), strain_beside(screen, peer, false, 1));
 }
 
-static double screen_switch(const Screen *screen, WeftCandidate *candidate)
+static double screen_switch(const Screen *screen, WeftPossibleFailure *failure)
 {
     const WeftFabric *fabric = screen->fabric;
-    uint32_t at = candidate->fault.at;
+    uint32_t at = failure->fault.at;
     double leaving = 0, hosts = 0, strain = 0;
     for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
         if (joins_switches(fabric, port))
@@ -126,7 +126,7 @@ static double screen_switch(const Screen *screen, WeftCandidate *candidate)
         else
             hosts += fabric->ports[port].peer != WEFT_NONE;
     }
-    candidate->pairs_crossing = leaving + hosts * screen->partners[at];
+    failure->pairs_crossing = leaving + hosts * screen->partners[at];
     double passing = fmax(leaving - hosts * (screen->partners[at] + 1 - hosts), 0);
     for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
         if (joins_switches(fabric, port) && leaving > 0)
@@ -135,24 +135,23 @@ static double screen_switch(const Screen *screen, WeftCandidate *candidate)
     return strain;
 }
 
-static void screen_one(const Screen *screen, WeftCandidate *candidate)
+static void screen_one(const Screen *screen, WeftPossibleFailure *failure)
 {
-    bool is_link = candidate->fault.local_port != WEFT_NONE;
-    if (!is_link || may_be_bridge(screen, weft_fault_port(screen->fabric, &candidate->fault))) {
+    bool is_link = failure->fault.local_port != WEFT_NONE;
+    if (!is_link || may_be_bridge(screen, weft_fault_port(screen->fabric, &failure->fault))) {
         g_autoptr(WeftDamage) damage =
-            weft_damage_with(weft_testbed_routed(screen->testbed).damage, candidate->fault);
-        candidate->hosts_cut_off = count_cut_off(damage) - screen->cut_off;
+            weft_damage_with(weft_testbed_routed(screen->testbed).damage, failure->fault);
+        failure->hosts_cut_off = count_cut_off(damage) - screen->cut_off;
     }
-    double strain = is_link ? screen_link(screen, candidate) : screen_switch(screen, candidate);
+    double strain = is_link ? screen_link(screen, failure) : screen_switch(screen, failure);
     double connected = screen->fabric->host_count - screen->cut_off;
-    candidate->pressure = strain / screen->most_strain;
-    candidate->kept_share =
-        (1 - candidate->hosts_cut_off / connected) / fmax(candidate->pressure, 1);
+    failure->pressure = strain / screen->most_strain;
+    failure->kept_share = (1 - failure->hosts_cut_off / connected) / fmax(failure->pressure, 1);
 }
 
-static void clear_candidate(void *candidate)
+static void clear_candidate(void *failure)
 {
-    g_free(((WeftCandidate *)candidate)->refusal);
+    g_free(((WeftPossibleFailure *)failure)->refusal);
 }
 
 static bool is_dead(const WeftDamage *damage, uint32_t at)
@@ -169,20 +168,20 @@ static GArray *list_candidates(const WeftDamage *damage, bool of_links)
 {
     const WeftStage *start = weft_damage_stage(damage, 0);
     const WeftFabric *outer = start ? start->outer : damage->outer;
-    GArray *candidates = g_array_new(false, false, sizeof(WeftCandidate));
-    g_array_set_clear_func(candidates, clear_candidate);
+    GArray *failures = g_array_new(false, false, sizeof(WeftPossibleFailure));
+    g_array_set_clear_func(failures, clear_candidate);
     for (uint32_t at = 0; at < outer->switch_count; at++) {
-        WeftCandidate candidate = { .fault = { .at = at, .local_port = WEFT_NONE } };
+        WeftPossibleFailure failure = { .fault = { .at = at, .local_port = WEFT_NONE } };
         if (!of_links && !is_dead(damage, at))
-            g_array_append_val(candidates, candidate);
+            g_array_append_val(failures, failure);
         for (uint32_t port = outer->first_port[at]; of_links && port < outer->first_port[at + 1];
              port++) {
-            candidate.fault.local_port = weft_local_port(outer, port);
+            failure.fault.local_port = weft_local_port(outer, port);
             if (joins_switches(outer, port) && port < outer->ports[port].peer)
-                g_array_append_val(candidates, candidate);
+                g_array_append_val(failures, failure);
         }
     }
-    return candidates;
+    return failures;
 }
 
 GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bool of_links,
@@ -196,15 +195,15 @@ GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bo
                       levels,  depths,        partners, .cut_off = count_cut_off(routed.damage) };
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
-    GArray *candidates = list_candidates(routed.damage, of_links);
+    GArray *failures = list_candidates(routed.damage, of_links);
     guint done = 0;
 #pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
-    for (guint i = 0; i < candidates->len; i++) {
-        screen_one(&screen, &g_array_index(candidates, WeftCandidate, i));
+    for (guint i = 0; i < failures->len; i++) {
+        screen_one(&screen, &g_array_index(failures, WeftPossibleFailure, i));
 #pragma omp critical(weft_steps)
         weft_report_step(weft_settings_steps(weft_testbed_settings(testbed)),
                          of_links ? "screening links" : "screening switches", ++done,
-                         candidates->len);
+                         failures->len);
     }
-    return candidates;
+    return failures;
 }

@@ -11,9 +11,9 @@ typedef struct {
     double pressure;        /* the load expected beside it, over that of the busiest link now */
     bool is_rerouted;
     char *refusal; /* of the algorithm to route what is left */
-} WeftCandidate;
+} WeftPossibleFailure;
 
-/* An array of WeftCandidate, for the parts that have not failed already. `paths` are those on the
- * link that leaves each port. */
+/* An array of WeftPossibleFailure, for the parts that have not failed already. `paths` are those on
+ * the link that leaves each port. */
 GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bool of_links,
                              unsigned threads);

@@ -9,7 +9,7 @@
 json_t *weft_answer_run(const WeftRequest *request, GError **error)
 {
     const WeftSubject *subject = request->subjects->pdata[0];
-    return weft_run(subject->fabric, subject->settings, &request->options, error);
+    return weft_run(subject->fabric, subject->settings, &request->options, error).document;
 }
 
 json_t *weft_answer_check(const WeftRequest *request, GError **error)

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     uint64_t packets_in_flight, events;
-    json_t *machine; /* its own part of the result, or NULL */
-    json_t *groups;  /* that combined in switches, or NULL */
+    WeftTime recovery_ps; /* if the machine reroutes itself: its longest, -1 or WEFT_NEVER */
+    json_t *machine;      /* its own part of the result, or NULL */
+    json_t *groups;       /* that combined in switches, or NULL */
 } WeftFinalState;

@@ -10,3 +10,10 @@ void weft_add_finding(json_t *findings, const char *code, const char *format, ..
 
 /* The same with a list of the names of ports, which it takes. */
 void weft_add_finding_at(json_t *findings, const char *code, json_t *ports, const char *message);
+
+/* A copy of a warning or a deadlock whose message says where it arose. */
+json_t *weft_finding_located(json_t *finding, const char *place);
+
+const char *weft_finding_code(json_t *finding);
+/* The first in a list, or NULL. Borrowed. */
+json_t *weft_finding_with_code(json_t *findings, const char *code);

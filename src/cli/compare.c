@@ -3,7 +3,7 @@
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    return execute_study(arguments, weft_answer_compare, (WeftShare){ 0 }, &weft_compare_report,
+    return execute_study(arguments, weft_answer_compare, (WeftShard){ 0 }, &weft_compare_report,
                          error);
 }
 

@@ -8,7 +8,6 @@
 #include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/warnings.h"
-#include "results/summary.h"
 #include "run/run.h"
 
 #include <errno.h>

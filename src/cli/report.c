@@ -4,7 +4,6 @@
 #include "report/html/page.h"
 #include "report/stored.h"
 #include "study/shard.h"
-#include "study/sweep.h"
 
 #include <limits.h>
 
@@ -33,7 +32,7 @@ static bool has_shard(json_t *documents)
 static bool merge(const Arguments *arguments, json_t *shards, GError **error)
 {
     g_autoptr(json_t) sweep =
-        weft_sweep_merge(shards, (const char *const *)arguments->words.operands->pdata, error);
+        weft_shards_merge(shards, (const char *const *)arguments->words.operands->pdata, error);
     return sweep && deliver(arguments, &weft_sweep_report, sweep, error);
 }
 

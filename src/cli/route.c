@@ -1,4 +1,5 @@
-#include "analysis/route.h"
+#include "analysis/infiniband_tables.h"
+#include "analysis/path.h"
 #include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -105,7 +106,7 @@ static bool execute(const Arguments *arguments, GError **error)
     if (!asks_for_path(arguments))
         return route(arguments, subjects->pdata[0], line, error);
     g_autoptr(json_t) document =
-        weft_trace_path(subjects->pdata[0], operands[1], operands[2], error);
+        weft_follow_path(subjects->pdata[0], operands[1], operands[2], error);
     stop_progress(line);
     return document && deliver(arguments, &weft_route_report, document, error);
 }

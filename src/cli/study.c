@@ -44,7 +44,7 @@ static bool deliver_shard(const Arguments *arguments, json_t *document, GError *
     return write_output(arguments->output, g_string_append_c(text, '\n'), error);
 }
 
-bool execute_study(const Arguments *arguments, WeftAnswer *answer, WeftShare share,
+bool execute_study(const Arguments *arguments, WeftAnswer *answer, WeftShard shard,
                    const WeftReport *report, GError **error)
 {
     g_autoptr(ProgressLine) line = start_progress(arguments);
@@ -59,7 +59,7 @@ bool execute_study(const Arguments *arguments, WeftAnswer *answer, WeftShare sha
     g_autofree const char **vary = weft_option_texts(arguments->words.options, "vary");
     WeftRequest request = { subjects, run_options(line, arguments), .vary = vary };
     request.options.notebook = notebook;
-    request.options.share = share;
+    request.options.shard = shard;
     g_autoptr(json_t) document = answer(&request, error);
     stop_progress(line);
     if (!document)

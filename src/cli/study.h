@@ -5,7 +5,7 @@
 #include "cli/arguments.h"
 #include "report/report.h"
 
-bool execute_study(const Arguments *arguments, WeftAnswer *answer, WeftShare share,
+bool execute_study(const Arguments *arguments, WeftAnswer *answer, WeftShard shard,
                    const WeftReport *report, GError **error);
 
 /* What to tell a user who interrupts now; often empty. A signal's handler may call it. */

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/study.h"
 
-static bool read_share(const Arguments *arguments, WeftShare *share, GError **error)
+static bool read_shard(const Arguments *arguments, WeftShard *shard, GError **error)
 {
     const char *text = weft_option_text(arguments->words.options, "shard");
     if (!text)
@@ -14,7 +14,7 @@ static bool read_share(const Arguments *arguments, WeftShare *share, GError **er
         return weft_refuse(error,
                            "--shard takes I/N, with I from 1 to N and N at most %d, not '%s'",
                            WEFT_MOST_SHARDS, text);
-    *share = (WeftShare){ (unsigned)number, (unsigned)count };
+    *shard = (WeftShard){ (unsigned)number, (unsigned)count };
     const WeftReportFormat *format =
         weft_report_format_for(arguments->output ? arguments->output : ".json", NULL);
     return (!has_option(arguments, "csv") && g_str_equal(format->extension, ".json")) ||
@@ -24,9 +24,9 @@ static bool read_share(const Arguments *arguments, WeftShare *share, GError **er
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    WeftShare share = { 0 };
-    return read_share(arguments, &share, error) &&
-           execute_study(arguments, weft_answer_sweep, share, &weft_sweep_report, error);
+    WeftShard shard = { 0 };
+    return read_shard(arguments, &shard, error) &&
+           execute_study(arguments, weft_answer_sweep, shard, &weft_sweep_report, error);
 }
 
 static const WeftOption own_options[] = {

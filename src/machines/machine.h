@@ -52,6 +52,8 @@ typedef struct {
     /* If the plan set reroutes_itself: the time up to which the machine has dealt with faults, so
      * that their routes may now apply. WEFT_NEVER if it needs no such help. It is collective. */
     WeftTime (*mended_until_ps)(const void *run);
+    /* Likewise the longest that it took over a fault: -1 if it met none, or WEFT_NEVER. */
+    WeftTime (*recovery_ps)(const void *run);
     /* Optional: whether the network has yet to come up from power-on. It is collective. */
     bool (*is_starting)(const void *run);
 } WeftMachineBehaviour;
@@ -82,7 +84,11 @@ typedef struct {
     const WeftMachineBehaviour *behaviour;
     const WeftAlgorithm *const *algorithms; /* its own for collectives, up to a NULL */
     bool has_multicast;
-    const char *output_key; /* names a file that a run writes, so no two runs may share it */
+    uint32_t most_addresses;                  /* for the hosts and switches of one network */
+    const char *address_limit;                /* that in words, with what a larger one would take */
+    const char *cures[WEFT_DROP_CAUSE_COUNT]; /* advice on the drops that only it makes */
+    const char *extra_routes_key; /* a count; above 0, hosts have routes that no bound allows for */
+    const char *output_key;       /* names a file that a run writes, so no two runs may share it */
 } WeftMachine;
 
 extern const WeftSetting weft_machine_settings[];

@@ -176,6 +176,8 @@ static WeftFinalState finish(void *context, WeftTime now_ps, bool asks_machine, 
     if (simulation->machine_run && asks_machine)
         state.machine = simulation->plan.behaviour->finish(simulation->machine_run,
                                                            simulation->network, now_ps, error);
+    if (asks_machine && simulation->plan.network->reroutes_itself)
+        state.recovery_ps = simulation->plan.behaviour->recovery_ps(simulation->machine_run);
     state.packets_in_flight = weft_network_packets_in_flight(simulation->network);
     state.events = weft_engine_events_handled(weft_network_engine(simulation->network));
     if (simulation->aggregation)

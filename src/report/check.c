@@ -1,7 +1,6 @@
 /* The report of `weft check`. */
 #include "report/failures.h"
 #include "report/report.h"
-#include "results/summary.h"
 
 enum {
     LOSSES_SHOWN = 8,
@@ -47,24 +46,6 @@ static const WeftField bottleneck_columns[] = {
     { 0 },
 };
 
-static void write_list(GString *out, json_t *list, const WeftField *columns, unsigned left_columns)
-{
-    if (json_array_size(list) == 0)
-        return;
-    g_autoptr(WeftColumns) table = weft_columns_new(left_columns);
-    weft_columns_start_row(table);
-    for (const WeftField *column = columns; column->label; column++)
-        weft_columns_add(table, "%s", column->label);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        weft_columns_start_row(table);
-        for (const WeftField *column = columns; column->label; column++)
-            weft_columns_add_value(table, weft_json_at(json_array_get(list, i), column->path),
-                                   column->show);
-    }
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
-}
-
 static void write_losses(GString *out, json_t *losses)
 {
     size_t count = json_array_size(losses);
@@ -95,20 +76,17 @@ static void write_text(GString *out, json_t *document)
     write_finding(out, document);
     g_autofree char *setup = weft_describe_setup(document);
     weft_write_line(out, "%s", setup);
-    g_string_append_c(out, '\n');
     g_autoptr(json_t) shown = json_copy(document);
     /* An idle link is news only if some other link between switches carries a path. */
     if (json_number_value(json_object_get(document, "max_paths_per_link")) == 0)
         json_object_del(shown, "min_paths_per_link");
-    g_autoptr(json_t) documents = json_pack("[O]", shown);
-    g_autoptr(WeftColumns) table = weft_columns_new(1);
-    weft_columns_add_fields(table, findings, documents);
-    weft_columns_write(table, out);
+    g_autoptr(WeftColumns) table = weft_columns_of(findings, shown);
+    weft_columns_write_apart(table, out);
     weft_write_failures(out, document);
-    write_list(out, json_object_get(document, "cycle"), channel_columns, 4);
+    weft_write_list(out, channel_columns, json_object_get(document, "cycle"), 4);
     write_losses(out, json_object_get(document, "lost_routes"));
-    write_list(out, json_object_get(document, "bottlenecks"), bottleneck_columns, 2);
-    write_list(out, json_object_get(document, "path_lengths"), length_columns, 1);
+    weft_write_list(out, bottleneck_columns, json_object_get(document, "bottlenecks"), 2);
+    weft_write_list(out, length_columns, json_object_get(document, "path_lengths"), 1);
 }
 
 static json_t *rows(json_t *document)

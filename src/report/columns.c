@@ -82,6 +82,12 @@ void weft_columns_write(const WeftColumns *table, GString *out)
         write_row(table, table->rows->pdata[i], out);
 }
 
+void weft_columns_write_apart(const WeftColumns *table, GString *out)
+{
+    g_string_append_c(out, '\n');
+    weft_columns_write(table, out);
+}
+
 void weft_write_line(GString *out, const char *format, ...)
 {
     va_list values;

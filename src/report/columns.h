@@ -14,6 +14,8 @@ void weft_columns_start_row(WeftColumns *table);
 /* Adds a cell to the last row, and makes it printable. */
 void weft_columns_add(WeftColumns *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void weft_columns_write(const WeftColumns *table, GString *out);
+/* After a blank line. */
+void weft_columns_write_apart(const WeftColumns *table, GString *out);
 
 /* Appends one printable line. */
 void weft_write_line(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,7 +1,6 @@
 /* The report of `weft diff`. */
 #include "report/fields.h"
 #include "report/report.h"
-#include "results/summary.h"
 
 static const WeftField match_fields[] = {
     { "devices matched by GUID", "matched.by_guid", WEFT_SHOW_PLAIN },
@@ -24,11 +23,8 @@ static void write_text(GString *out, json_t *document)
                                count == 1 ? "is" : "are", count, count == 1 ? "" : "s");
     weft_write_line(out, "planned: %s", weft_text_at(document, "planned.fabric"));
     weft_write_line(out, "found:   %s", weft_text_at(document, "found.fabric"));
-    g_string_append_c(out, '\n');
-    g_autoptr(json_t) documents = json_pack("[O]", document);
-    g_autoptr(WeftColumns) table = weft_columns_new(1);
-    weft_columns_add_fields(table, match_fields, documents);
-    weft_columns_write(table, out);
+    g_autoptr(WeftColumns) table = weft_columns_of(match_fields, document);
+    weft_columns_write_apart(table, out);
     if (count > 0)
         g_string_append_c(out, '\n');
     for (size_t i = 0; i < count; i++)

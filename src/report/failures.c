@@ -1,21 +1,13 @@
 #include "report/failures.h"
 
-#include "results/summary.h"
-
 enum {
     MOST_ROWS = 10,
 };
 
 static void add_part(WeftColumns *table, json_t *part)
 {
-    const char *far = json_string_value(json_array_get(json_object_get(part, "ports"), 1));
+    const char *far = json_string_value(weft_json_at(part, "ports.1"));
     weft_columns_add(table, "%s%s%s", weft_text_at(part, "name"), far ? " - " : "", far ? far : "");
-}
-
-static void write_table(GString *out, WeftColumns *table)
-{
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
 }
 
 static void write_parts(GString *out, json_t *parts, const char *state)
@@ -39,23 +31,9 @@ static void write_parts(GString *out, json_t *parts, const char *state)
                          json_number_value(time) > 0 ? weft_show_number(time, WEFT_SHOW_NS).text
                                                      : "the start");
     }
-    write_table(out, table);
+    weft_columns_write_apart(table, out);
     if (count > MOST_ROWS)
         weft_write_line(out, "and %zu more, which --json lists", count - MOST_ROWS);
-}
-
-static void write_cut_off(GString *out, json_t *hosts)
-{
-    size_t count = json_array_size(hosts);
-    if (count == 0)
-        return;
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 0; i < MIN(count, MOST_ROWS); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "",
-                               json_string_value(json_array_get(hosts, i)));
-    if (count > MOST_ROWS)
-        g_string_append_printf(names, " and %zu more", count - MOST_ROWS);
-    weft_write_line(out, "cut off: %s", names->str);
 }
 
 static void write_run_cost(GString *out, json_t *cost)
@@ -69,10 +47,8 @@ static void write_run_cost(GString *out, json_t *cost)
     };
     if (!json_is_object(cost))
         return;
-    g_autoptr(json_t) costs = json_pack("[O]", cost);
-    g_autoptr(WeftColumns) table = weft_columns_new(1);
-    weft_columns_add_fields(table, fields, costs);
-    write_table(out, table);
+    g_autoptr(WeftColumns) table = weft_columns_of(fields, cost);
+    weft_columns_write_apart(table, out);
 }
 
 static void write_impact(GString *out, json_t *impact)
@@ -97,10 +73,9 @@ static void write_impact(GString *out, json_t *impact)
     weft_columns_start_row(table);
     weft_columns_add(table, "busiest link, from");
     for (size_t i = 0; i < json_array_size(states); i++)
-        weft_columns_add_value(
-            table, json_array_get(weft_json_at(json_array_get(states, i), "busiest_link"), 0),
-            WEFT_SHOW_PLAIN);
-    write_table(out, table);
+        weft_columns_add_value(table, weft_json_at(json_array_get(states, i), "busiest_link.0"),
+                               WEFT_SHOW_PLAIN);
+    weft_columns_write_apart(table, out);
 }
 
 static void write_ranking(GString *out, json_t *ranking, const char *kind)
@@ -117,20 +92,18 @@ static void write_ranking(GString *out, json_t *ranking, const char *kind)
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     weft_columns_start_row(table);
     weft_columns_add(table, "worst %s to lose", kind);
-    for (const WeftField *field = fields; field->label; field++)
-        weft_columns_add(table, "%s", field->label);
+    weft_columns_add_cells(table, fields, NULL);
     for (size_t i = 0; i < json_array_size(worst); i++) {
         json_t *part = json_array_get(worst, i);
         weft_columns_start_row(table);
         add_part(table, part);
-        for (const WeftField *field = fields; field->label; field++)
-            weft_columns_add_value(table, weft_json_at(part, field->path), field->show);
+        weft_columns_add_cells(table, fields, part);
         weft_columns_add(table, "%s",
                          json_is_true(json_object_get(part, "estimated"))   ? "estimated"
                          : json_is_string(json_object_get(part, "refusal")) ? "cannot be rerouted"
                                                                             : "");
     }
-    write_table(out, table);
+    weft_columns_write_apart(table, out);
     json_t *all = json_object_get(ranking, "candidates"),
            *rerouted = json_object_get(ranking, "rerouted");
     weft_write_line(out, "Tried new routes for %s of %s %s%s.",
@@ -146,7 +119,9 @@ void weft_write_failures(GString *out, json_t *document)
 {
     write_parts(out, json_object_get(document, "degraded"), "degraded");
     write_parts(out, json_object_get(document, "failures"), "failed");
-    write_cut_off(out, json_object_get(document, "cut_off_hosts"));
+    g_autofree char *cut_off = weft_join_texts(weft_json_at(document, "cut_off_hosts"), MOST_ROWS);
+    if (*cut_off)
+        weft_write_line(out, "cut off: %s", cut_off);
     write_run_cost(out, json_object_get(document, "fault_cost"));
     write_impact(out, json_object_get(document, "impact"));
     write_ranking(out, weft_json_at(document, "ranked_failures.switches"), "switches");

@@ -1,7 +1,5 @@
 #include "report/fields.h"
 
-#include "results/summary.h"
-
 #include <math.h>
 
 WeftLabel weft_show_number(json_t *value, WeftShow show)
@@ -69,7 +67,7 @@ static bool is_moot(const WeftField *field, json_t *object)
            json_equal(completion, json_object_get(object, "duration_ns"));
 }
 
-bool weft_field_is_known(const WeftField *field, json_t *objects)
+static bool is_known(const WeftField *field, json_t *objects)
 {
     bool is_one_usual = field->show == WEFT_SHOW_RATIO || field->show == WEFT_SHOW_SEVERAL;
     for (size_t i = 0; i < json_array_size(objects); i++) {
@@ -82,19 +80,28 @@ bool weft_field_is_known(const WeftField *field, json_t *objects)
     return false;
 }
 
-GPtrArray *weft_known_fields(const WeftField *fields, json_t *objects)
+WeftField *weft_known_fields(const WeftField *fields, json_t *objects)
 {
-    GPtrArray *known = g_ptr_array_new();
+    GArray *known = g_array_new(true, false, sizeof(WeftField));
     for (const WeftField *field = fields; field->label; field++)
-        if (weft_field_is_known(field, objects))
-            g_ptr_array_add(known, (void *)field);
-    return known;
+        if (is_known(field, objects))
+            g_array_append_val(known, *field);
+    return (WeftField *)(void *)g_array_free(known, false);
+}
+
+void weft_columns_add_cells(WeftColumns *table, const WeftField *fields, json_t *object)
+{
+    for (const WeftField *field = fields; field->label; field++)
+        if (object)
+            weft_columns_add_value(table, weft_json_at(object, field->path), field->show);
+        else
+            weft_columns_add(table, "%s", field->label);
 }
 
 void weft_columns_add_fields(WeftColumns *table, const WeftField *fields, json_t *objects)
 {
     for (const WeftField *field = fields; field->label; field++) {
-        if (!weft_field_is_known(field, objects))
+        if (!is_known(field, objects))
             continue;
         weft_columns_start_row(table);
         weft_columns_add(table, "%s", field->label);
@@ -102,6 +109,38 @@ void weft_columns_add_fields(WeftColumns *table, const WeftField *fields, json_t
             weft_columns_add_value(table, weft_json_at(json_array_get(objects, i), field->path),
                                    field->show);
     }
+}
+
+WeftColumns *weft_columns_of(const WeftField *fields, json_t *object)
+{
+    g_autoptr(json_t) objects = json_pack("[O]", object);
+    WeftColumns *table = weft_columns_new(1);
+    weft_columns_add_fields(table, fields, objects);
+    return table;
+}
+
+void weft_write_list(GString *out, const WeftField *fields, json_t *objects, unsigned left_columns)
+{
+    if (json_array_size(objects) == 0)
+        return;
+    g_autoptr(WeftColumns) table = weft_columns_new(left_columns);
+    for (size_t row = 0; row <= json_array_size(objects); row++) {
+        weft_columns_start_row(table);
+        weft_columns_add_cells(table, fields, row ? json_array_get(objects, row - 1) : NULL);
+    }
+    weft_columns_write_apart(table, out);
+}
+
+char *weft_join_texts(json_t *texts, size_t most)
+{
+    GString *joined = g_string_new(NULL);
+    size_t count = json_array_size(texts);
+    for (size_t i = 0; i < MIN(count, most); i++)
+        g_string_append_printf(joined, "%s%s", i ? ", " : "",
+                               json_string_value(json_array_get(texts, i)));
+    if (count > most)
+        g_string_append_printf(joined, " and %zu more", count - most);
+    return g_string_free(joined, false);
 }
 
 json_t *weft_row_of_fields(json_t *document, const WeftField *fields)
@@ -126,12 +165,11 @@ char *weft_describe_setup(json_t *document)
     const char *reason = json_string_value(weft_json_at(document, "routing.reason"));
     const char *assumed =
         json_is_true(weft_json_at(document, "routing.assumed")) ? " (assumed)" : "";
-    return g_strdup_printf(
-        "%s: hosts %s, switches %s, routing %s%s%s%s%s, lanes %s",
-        weft_text_at(document, "scenario.fabric"),
-        weft_show_number(weft_json_at(document, "fabric.hosts"), WEFT_SHOW_PLAIN).text,
-        weft_show_number(weft_json_at(document, "fabric.switches"), WEFT_SHOW_PLAIN).text,
-        weft_text_at(document, "routing.algorithm"), file ? " from " : assumed, file ? file : "",
-        reason ? " " : "", reason ? reason : "",
-        weft_show_number(weft_json_at(document, "routing.lanes"), WEFT_SHOW_PLAIN).text);
+    return g_strdup_printf("%s: hosts %s, switches %s, routing %s%s%s%s%s, lanes %s",
+                           weft_text_at(document, "scenario.fabric"),
+                           weft_show_at(document, "fabric.hosts", WEFT_SHOW_PLAIN).text,
+                           weft_show_at(document, "fabric.switches", WEFT_SHOW_PLAIN).text,
+                           weft_text_at(document, "routing.algorithm"), file ? " from " : assumed,
+                           file ? file : "", reason ? " " : "", reason ? reason : "",
+                           weft_show_at(document, "routing.lanes", WEFT_SHOW_PLAIN).text);
 }

@@ -3,6 +3,7 @@
 
 #include "config/settings.h"
 #include "report/columns.h"
+#include "report/status.h"
 
 typedef enum {
     WEFT_SHOW_PLAIN,   /* text, a count, yes or no, or a real to four figures */
@@ -34,13 +35,20 @@ const char *weft_text_at(json_t *document, const char *dotted_path);
 
 void weft_columns_add_value(WeftColumns *table, json_t *value, WeftShow show);
 
-/* Whether any object of a list has a value for the field. */
-bool weft_field_is_known(const WeftField *field, json_t *objects);
-/* Those of a list of fields that are known. */
-GPtrArray *weft_known_fields(const WeftField *fields, json_t *objects);
+/* Those fields for which any object of a list has a value. The caller frees them. */
+WeftField *weft_known_fields(const WeftField *fields, json_t *objects);
 
+/* Adds to the last row each field of an object or, for NULL, its label. */
+void weft_columns_add_cells(WeftColumns *table, const WeftField *fields, json_t *object);
 /* Adds a row for each known field: its label, then its value in each of the objects. */
 void weft_columns_add_fields(WeftColumns *table, const WeftField *fields, json_t *objects);
+/* A table of those rows for one object. */
+WeftColumns *weft_columns_of(const WeftField *fields, json_t *object);
+/* After a blank line, the labels and a row for each object; or nothing if there is none. */
+void weft_write_list(GString *out, const WeftField *fields, json_t *objects, unsigned left_columns);
+
+/* "a, b and 3 more", from a list of strings. The caller frees it. */
+char *weft_join_texts(json_t *texts, size_t most);
 
 /* A list of one CSV row: the fabric, then the fields. */
 json_t *weft_row_of_fields(json_t *document, const WeftField *fields);

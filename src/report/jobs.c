@@ -4,18 +4,6 @@ enum {
     LINKS_A_JOB = 3,
 };
 
-static void add_cells(WeftColumns *table, const GPtrArray *fields, json_t *object)
-{
-    weft_columns_start_row(table);
-    for (unsigned i = 0; i < fields->len; i++) {
-        const WeftField *field = fields->pdata[i];
-        if (object)
-            weft_columns_add_value(table, json_object_get(object, field->path), field->show);
-        else
-            weft_columns_add(table, "%s", field->label);
-    }
-}
-
 static void write_times(GString *out, json_t *jobs)
 {
     static const WeftField columns[] = {
@@ -29,13 +17,8 @@ static void write_times(GString *out, json_t *jobs)
         { "slowdown", "slowdown", WEFT_SHOW_PLAIN },
         { 0 },
     };
-    g_autoptr(GPtrArray) fields = weft_known_fields(columns, jobs);
-    g_autoptr(WeftColumns) table = weft_columns_new(1);
-    add_cells(table, fields, NULL);
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        add_cells(table, fields, json_array_get(jobs, i));
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
+    g_autofree WeftField *fields = weft_known_fields(columns, jobs);
+    weft_write_list(out, fields, jobs, 1);
 }
 
 static void write_waits(GString *out, json_t *job)

@@ -2,19 +2,9 @@
 #include "report/fields.h"
 #include "report/report.h"
 
-static char *join_choices(json_t *key)
-{
-    json_t *choices = json_object_get(key, "choices");
-    GString *list = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(choices); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "",
-                               json_string_value(json_array_get(choices, i)));
-    return g_string_free(list, false);
-}
-
 static void write_key(GString *out, json_t *key)
 {
-    g_autofree char *choices = join_choices(key);
+    g_autofree char *choices = weft_join_texts(weft_json_at(key, "choices"), SIZE_MAX);
     g_autoptr(GString) values = g_string_new(*choices ? choices : weft_text_at(key, "type"));
     if (json_is_string(json_object_get(key, "minimum")))
         g_string_append_printf(values, ", %s to %s", weft_text_at(key, "minimum"),
@@ -42,8 +32,9 @@ static json_t *rows(json_t *document)
 {
     json_t *keys = json_deep_copy(json_object_get(document, "keys"));
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        g_autofree char *choices = join_choices(json_array_get(keys, i));
-        json_object_set_new(json_array_get(keys, i), "choices", json_string(choices));
+        json_t *key = json_array_get(keys, i);
+        g_autofree char *choices = weft_join_texts(weft_json_at(key, "choices"), SIZE_MAX);
+        json_object_set_new(key, "choices", json_string(choices));
     }
     return keys;
 }

@@ -2,7 +2,6 @@
 
 #include "report/chart.h"
 #include "report/fields.h"
-#include "results/summary.h"
 
 enum {
     CURVES_NAMED = 4,

@@ -2,12 +2,11 @@
 #include "report/failures.h"
 #include "report/fields.h"
 #include "report/report.h"
-#include "results/summary.h"
 
 static const WeftField link_fields[] = {
-    { "from", "from", WEFT_SHOW_PLAIN },       { "to", "to", WEFT_SHOW_PLAIN },
-    { "rate", "rate_gbps", WEFT_SHOW_GBPS },   { "lane", "lane", WEFT_SHOW_PLAIN },
-    { "choices", "choices", WEFT_SHOW_RATIO }, { 0 },
+    { "from", "from", WEFT_SHOW_PLAIN },         { "to", "to", WEFT_SHOW_PLAIN },
+    { "rate", "rate_gbps", WEFT_SHOW_GBPS },     { "lane", "lane", WEFT_SHOW_PLAIN },
+    { "choices", "choices", WEFT_SHOW_SEVERAL }, { 0 },
 };
 
 static void write_text(GString *out, json_t *document)
@@ -15,23 +14,8 @@ static void write_text(GString *out, json_t *document)
     g_autofree char *setup = weft_describe_setup(document);
     weft_write_line(out, "%s", setup);
     json_t *path = json_object_get(document, "path");
-    g_autoptr(GPtrArray) fields = weft_known_fields(link_fields, path);
-    g_autoptr(WeftColumns) table = weft_columns_new(2);
-    weft_columns_start_row(table);
-    for (guint i = 0; i < fields->len; i++)
-        weft_columns_add(table, "%s", ((const WeftField *)fields->pdata[i])->label);
-    for (size_t link = 0; link < json_array_size(path); link++) {
-        weft_columns_start_row(table);
-        for (guint i = 0; i < fields->len; i++) {
-            const WeftField *field = fields->pdata[i];
-            weft_columns_add_value(table, weft_json_at(json_array_get(path, link), field->path),
-                                   field->show == WEFT_SHOW_RATIO ? WEFT_SHOW_PLAIN : field->show);
-        }
-    }
-    if (json_array_size(path) > 0) {
-        g_string_append_c(out, '\n');
-        weft_columns_write(table, out);
-    }
+    g_autofree WeftField *fields = weft_known_fields(link_fields, path);
+    weft_write_list(out, fields, path, 2);
     weft_write_failures(out, document);
 }
 

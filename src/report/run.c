@@ -1,7 +1,7 @@
 /* The report of `weft run`. */
 #include "report/failures.h"
-#include "report/infiniband.h"
 #include "report/jobs.h"
+#include "report/machines/machine.h"
 #include "report/report.h"
 #include "results/summary.h"
 
@@ -62,40 +62,18 @@ static const WeftField measures[] = {
     { "duplicates received", "packets.duplicates", WEFT_SHOW_RARE },
     { "packets given up", "packets.abandoned", WEFT_SHOW_RARE },
     { "services slowed", "packets.served_slowly", WEFT_SHOW_RARE },
-    { "torus link", "bluegene.torus.link_gbps", WEFT_SHOW_GBPS },
-    { "  time of a hop", "bluegene.torus.hop_ns", WEFT_SHOW_NS },
-    { "  most payload, one way", "bluegene.torus.payload_share_one_way", WEFT_SHOW_PERCENT },
-    { "  most payload, both ways", "bluegene.torus.payload_share_both_ways", WEFT_SHOW_PERCENT },
-    { "sequence NAKs", "infiniband.transport.sequence_naks", WEFT_SHOW_RARE },
-    { "RNR NAKs", "infiniband.transport.rnr_naks", WEFT_SHOW_RARE },
-    { "ACK timeouts", "infiniband.transport.timeouts", WEFT_SHOW_RARE },
-    { "discarded by adapters", "infiniband.transport.discarded", WEFT_SHOW_RARE },
-    { "marked with FECN", "infiniband.link.fecn_marked", WEFT_SHOW_RARE },
-    { "BECNs received", "infiniband.transport.becns", WEFT_SHOW_RARE },
-    { "packets captured", "infiniband.capture.packets", WEFT_SHOW_PLAIN },
-    { "  later ones omitted", "infiniband.capture.omitted", WEFT_SHOW_RARE },
-    { "subnet brought up in", "infiniband.management.bring_up.duration_ns", WEFT_SHOW_NS },
-    { "  requests sent", "infiniband.management.bring_up.requests", WEFT_SHOW_PLAIN },
-    { "time measured", "duration_ns", WEFT_SHOW_NS },
     { 0 },
 };
 
-static void write_tree_results(GString *out, json_t *collectives)
-{
-    for (size_t i = 0; i < json_array_size(collectives); i++) {
-        json_t *entry = json_array_get(collectives, i);
-        if (i == 0)
-            g_string_append_c(out, '\n');
-        weft_write_line(
-            out, "The %s network took %s one way, up to %s. %s the same values, starting with %s.",
-            weft_text_at(entry, "network"),
-            weft_show_number(json_object_get(entry, "one_way_ns"), WEFT_SHOW_NS).text,
-            weft_text_at(entry, "root"),
-            json_is_true(json_object_get(entry, "ranks_agree")) ? "All ranks got"
-                                                                : "The ranks did not get",
-            json_string_value(json_array_get(json_object_get(entry, "first_values"), 0)));
-    }
-}
+static const WeftField duration[] = { { "time measured", "duration_ns", WEFT_SHOW_NS }, { 0 } };
+
+static const WeftField bottleneck_columns[] = {
+    { "busiest links, from", "ports.0", WEFT_SHOW_PLAIN },
+    { "to", "ports.1", WEFT_SHOW_PLAIN },
+    { "utilisation", "utilization", WEFT_SHOW_PERCENT },
+    { "stalled", "stalled", WEFT_SHOW_PERCENT },
+    { 0 },
+};
 
 static void write_success(GString *out, json_t *run)
 {
@@ -169,28 +147,6 @@ static void write_heading(GString *out, json_t *run)
         weft_write_line(out, "%s, traffic %s", setup, weft_text_at(run, weft_traffic_path(run)));
 }
 
-static void write_bottlenecks(GString *out, json_t *bottlenecks)
-{
-    if (json_array_size(bottlenecks) == 0)
-        return;
-    g_autoptr(WeftColumns) table = weft_columns_new(2);
-    weft_columns_start_row(table);
-    weft_columns_add(table, "busiest links, from");
-    weft_columns_add(table, "to");
-    weft_columns_add(table, "utilisation");
-    weft_columns_add(table, "stalled");
-    for (size_t i = 0; i < json_array_size(bottlenecks); i++) {
-        json_t *link = json_array_get(bottlenecks, i), *ports = json_object_get(link, "ports");
-        weft_columns_start_row(table);
-        weft_columns_add_value(table, json_array_get(ports, 0), WEFT_SHOW_PLAIN);
-        weft_columns_add_value(table, json_array_get(ports, 1), WEFT_SHOW_PLAIN);
-        weft_columns_add_value(table, json_object_get(link, "utilization"), WEFT_SHOW_PERCENT);
-        weft_columns_add_value(table, json_object_get(link, "stalled"), WEFT_SHOW_PERCENT);
-    }
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
-}
-
 static void write_classes(GString *out, json_t *classes)
 {
     static const WeftField heads[] = {
@@ -205,25 +161,27 @@ static void write_classes(GString *out, json_t *classes)
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     weft_columns_add_fields(table, heads, classes);
     weft_columns_add_fields(table, measures, classes);
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
+    weft_columns_write_apart(table, out);
 }
 
 static void write_text(GString *out, json_t *run)
 {
     write_finding(out, run);
     write_heading(out, run);
-    g_string_append_c(out, '\n');
-    g_autoptr(json_t) runs = json_pack("[O]", run);
-    g_autoptr(WeftColumns) table = weft_columns_new(1);
-    weft_columns_add_fields(table, measures, runs);
-    weft_columns_write(table, out);
+    const WeftMachineReport *machine = weft_machine_report(run);
+    json_t *own = machine ? json_object_get(run, machine->name) : NULL;
+    g_autoptr(json_t) runs = json_pack("[O]", run), owns = json_pack("[O*]", own);
+    g_autoptr(WeftColumns) table = weft_columns_of(measures, run);
+    if (machine)
+        weft_columns_add_fields(table, machine->measures, owns);
+    weft_columns_add_fields(table, duration, runs);
+    weft_columns_write_apart(table, out);
     write_classes(out, json_object_get(run, "classes"));
     weft_write_jobs(out, run);
     weft_write_failures(out, run);
-    write_bottlenecks(out, json_object_get(run, "bottlenecks"));
-    write_tree_results(out, weft_json_at(run, "bluegene.tree.collectives"));
-    weft_write_infiniband(out, run);
+    weft_write_list(out, bottleneck_columns, json_object_get(run, "bottlenecks"), 2);
+    if (machine)
+        machine->write(out, own);
 }
 
 static json_t *rows(json_t *run)

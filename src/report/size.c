@@ -2,7 +2,6 @@
 #include "fabric/fabric.h"
 #include "report/fields.h"
 #include "report/report.h"
-#include "results/summary.h"
 
 static const WeftField structure_fields[] = {
     { "merit", "merit", WEFT_SHOW_PLAIN },
@@ -68,33 +67,29 @@ static json_t *flatten(json_t *value)
 /* A row for each object, numbered under the optional `heading`. Nothing if no field is known. */
 static void write_table(GString *out, const char *heading, const WeftField *fields, json_t *objects)
 {
-    g_autoptr(GPtrArray) known = weft_known_fields(fields, objects);
-    if (known->len == 0)
+    g_autofree WeftField *known = weft_known_fields(fields, objects);
+    if (!known->label)
         return;
     unsigned text_columns = 0;
-    while (text_columns < known->len &&
-           json_is_string(weft_json_at(json_array_get(objects, 0),
-                                       ((const WeftField *)known->pdata[text_columns])->path)))
+    while (known[text_columns].label &&
+           json_is_string(weft_json_at(json_array_get(objects, 0), known[text_columns].path)))
         text_columns++;
     g_autoptr(WeftColumns) table = weft_columns_new(text_columns + (heading != NULL));
     weft_columns_start_row(table);
     if (heading)
         weft_columns_add(table, "%s", heading);
-    for (unsigned i = 0; i < known->len; i++)
-        weft_columns_add(table, "%s", ((const WeftField *)known->pdata[i])->label);
+    weft_columns_add_cells(table, known, NULL);
     for (size_t row = 0; row < json_array_size(objects); row++) {
         weft_columns_start_row(table);
         if (heading)
             weft_columns_add(table, "%zu", row + 1);
-        for (unsigned i = 0; i < known->len; i++) {
-            const WeftField *field = known->pdata[i];
+        for (const WeftField *field = known; field->label; field++) {
             g_autoptr(json_t) cell =
                 flatten(weft_json_at(json_array_get(objects, row), field->path));
             weft_columns_add_value(table, cell, field->show);
         }
     }
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
+    weft_columns_write_apart(table, out);
 }
 
 static int chosen_number(json_t *document)

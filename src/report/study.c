@@ -2,11 +2,11 @@
 #include "report/fields.h"
 #include "report/overview.h"
 #include "report/report.h"
-#include "results/summary.h"
 
 #include <string.h>
 
 static const WeftField measures[] = {
+    { "class", "class", WEFT_SHOW_PLAIN },
     { "routing", "routing", WEFT_SHOW_PLAIN },
     { "cut off", "hosts_cut_off", WEFT_SHOW_PLAIN },
     { "packets lost", "packets_lost", WEFT_SHOW_RARE },
@@ -48,35 +48,24 @@ static const char *state_of(json_t *row)
     return json_is_true(json_object_get(row, "saturated")) ? "saturated" : "";
 }
 
-/* Adds the cells that tell curves apart: the names of the varied keys, or else their values. */
-static void add_curve_cells(WeftColumns *table, json_t *curve, bool as_header)
+/* First the cells that tell curves apart, then the fields of an object. Without one, their names.
+ */
+static void add_line(WeftColumns *table, json_t *curve, const WeftField *fields, json_t *object)
 {
     weft_columns_start_row(table);
-    weft_columns_add(table, "%s", as_header ? "fabric" : weft_text_at(curve, "fabric"));
+    weft_columns_add(table, "%s", object ? weft_text_at(curve, "fabric") : "fabric");
     json_t *settings = json_object_get(curve, "settings"), *value;
     const char *key;
     json_object_foreach (settings, key, value) {
-        if (as_header)
-            weft_columns_add(table, "%s", key);
-        else
-            weft_columns_add_value(table, value, WEFT_SHOW_PLAIN);
-    }
-}
-
-/* Without an object, adds the header. */
-static void add_line(WeftColumns *table, json_t *curve, const GPtrArray *fields, json_t *object)
-{
-    add_curve_cells(table, curve, !object);
-    for (unsigned i = 0; i < fields->len; i++) {
-        const WeftField *field = fields->pdata[i];
         if (object)
-            weft_columns_add_value(table, weft_json_at(object, field->path), field->show);
+            weft_columns_add_value(table, value, WEFT_SHOW_PLAIN);
         else
-            weft_columns_add(table, "%s", field->label);
+            weft_columns_add(table, "%s", key);
     }
+    weft_columns_add_cells(table, fields, object);
 }
 
-static WeftColumns *start_table(json_t *curves, const GPtrArray *fields)
+static WeftColumns *start_table(json_t *curves, const WeftField *fields)
 {
     json_t *first = json_array_get(curves, 0);
     WeftColumns *table =
@@ -87,7 +76,7 @@ static WeftColumns *start_table(json_t *curves, const GPtrArray *fields)
 
 static void write_points(GString *out, json_t *curves, json_t *summary)
 {
-    g_autoptr(GPtrArray) fields = weft_known_fields(measures, summary);
+    g_autofree WeftField *fields = weft_known_fields(measures, summary);
     g_autoptr(WeftColumns) table = start_table(curves, fields);
     size_t next_row = 0;
     for (size_t i = 0; i < json_array_size(curves); i++) {
@@ -144,21 +133,18 @@ static json_t *list_class_points(json_t *curves, json_t *summary)
 
 static void write_class_points(GString *out, json_t *document)
 {
-    static const WeftField name = { "class", "class", WEFT_SHOW_PLAIN };
     json_t *curves = json_object_get(document, "curves");
     g_autoptr(json_t) points = list_class_points(curves, json_object_get(document, "summary"));
     if (json_array_size(points) == 0)
         return;
-    g_autoptr(GPtrArray) fields = weft_known_fields(measures, points);
-    g_ptr_array_insert(fields, 0, (void *)&name);
+    g_autofree WeftField *fields = weft_known_fields(measures, points);
     g_autoptr(WeftColumns) table = start_table(curves, fields);
     for (size_t i = 0; i < json_array_size(points); i++) {
         json_t *point = json_array_get(points, i);
         add_line(table, json_object_get(point, "curve"), fields, point);
         weft_columns_add(table, "%s", state_of(point));
     }
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
+    weft_columns_write_apart(table, out);
 }
 
 /* Which routing was assumed and why, or whose tables were used. */
@@ -188,14 +174,13 @@ static void write_sweep(GString *out, json_t *document)
     json_t *curves = json_object_get(document, "curves");
     write_points(out, curves, json_object_get(document, "summary"));
     write_class_points(out, document);
-    if (!weft_field_is_known(&limits[0], curves))
+    g_autofree WeftField *fields = weft_known_fields(limits, curves);
+    if (g_strcmp0(fields->path, "saturation_load") != 0)
         return;
-    g_autoptr(GPtrArray) fields = weft_known_fields(limits, curves);
     g_autoptr(WeftColumns) table = start_table(curves, fields);
     for (size_t i = 0; i < json_array_size(curves); i++)
         add_line(table, json_array_get(curves, i), fields, json_array_get(curves, i));
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
+    weft_columns_write_apart(table, out);
 }
 
 static void add_states(WeftColumns *table, json_t *summary)

@@ -1,7 +1,6 @@
 /* The report of `weft topo`. */
 #include "report/failures.h"
 #include "report/report.h"
-#include "results/summary.h"
 
 const WeftField weft_structure_fields[] = {
     { "hosts", "hosts", WEFT_SHOW_PLAIN },
@@ -24,10 +23,7 @@ const WeftField weft_structure_fields[] = {
 static void write_text(GString *out, json_t *document)
 {
     weft_write_line(out, "%s", weft_text_at(document, "scenario.fabric"));
-    g_string_append_c(out, '\n');
-    g_autoptr(json_t) documents = json_pack("[O]", document);
-    g_autoptr(WeftColumns) table = weft_columns_new(1);
-    weft_columns_add_fields(table, weft_structure_fields, documents);
+    g_autoptr(WeftColumns) table = weft_columns_of(weft_structure_fields, document);
     json_t *rates = json_object_get(document, "link_rates");
     for (size_t i = 0; i < json_array_size(rates); i++) {
         json_t *rate = json_array_get(rates, i);
@@ -37,7 +33,7 @@ static void write_text(GString *out, json_t *document)
         weft_columns_add(table, "cables, rate %s", weft_text_at(rate, "rate"));
         weft_columns_add_value(table, json_object_get(rate, "cables"), WEFT_SHOW_PLAIN);
     }
-    weft_columns_write(table, out);
+    weft_columns_write_apart(table, out);
     weft_write_failures(out, document);
 }
 

@@ -8,18 +8,6 @@ enum {
     MOST_PLACES_NAMED = 6,
 };
 
-static json_t *join_places(json_t *places, const char *cause)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    size_t count = json_array_size(places);
-    for (size_t i = 0; i < MIN(count, MOST_PLACES_NAMED); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "",
-                               json_string_value(json_array_get(places, i)));
-    if (count > MOST_PLACES_NAMED)
-        g_string_append_printf(names, " and %zu more", count - MOST_PLACES_NAMED);
-    return json_sprintf("%s%s", names->str, cause);
-}
-
 json_t *weft_merged_warnings(json_t *document)
 {
     json_t *warnings = json_object_get(document, "warnings"), *merged = json_array();
@@ -44,8 +32,10 @@ json_t *weft_merged_warnings(json_t *document)
     }
     const char *cause;
     json_t *group;
-    json_object_foreach (by_cause, cause, group)
+    json_object_foreach (by_cause, cause, group) {
+        g_autofree char *places = weft_join_texts(weft_json_at(group, "places"), MOST_PLACES_NAMED);
         json_object_set_new(json_object_get(group, "warning"), "message",
-                            join_places(json_object_get(group, "places"), cause));
+                            json_sprintf("%s%s", places, cause));
+    }
     return merged;
 }

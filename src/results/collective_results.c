@@ -4,17 +4,14 @@
 
 #include <math.h>
 
-json_t *weft_collective_to_json(const WeftTrafficClass *class, json_t *completion_ns)
+json_t *weft_collective_to_json(const WeftTrafficClass *class, double completion_ns)
 {
     const WeftTraffic *traffic = &class->traffic;
     const WeftCollective *collective = &traffic->collective;
     if (!collective->kind)
         return json_null();
-    double round_ns =
-        json_is_number(completion_ns)
-            ? (json_number_value(completion_ns) - (double)traffic->start_ps / WEFT_PS_PER_NS) /
-                  (double)traffic->message_count
-            : (double)NAN;
+    double round_ns = (completion_ns - (double)traffic->start_ps / WEFT_PS_PER_NS) /
+                      (double)traffic->message_count;
     double gbps_a_byte = collective->kind == WEFT_BARRIER ? (double)NAN : 8 / round_ns;
     double peak_ns =
         collective->kind == WEFT_ALLTOALL ? class->peak_ps / WEFT_PS_PER_NS : (double)NAN;

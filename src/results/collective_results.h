@@ -4,4 +4,4 @@
 #include "scenario/traffic_class.h"
 
 /* Null if the class is no collective. `completion_ns` is a number, or null if it did not end. */
-json_t *weft_collective_to_json(const WeftTrafficClass *class, json_t *completion_ns);
+json_t *weft_collective_to_json(const WeftTrafficClass *class, double completion_ns);

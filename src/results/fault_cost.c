@@ -1,7 +1,6 @@
 #include "results/fault_cost.h"
 
 #include "base/json_values.h"
-#include "results/summary.h"
 
 static json_t *count_lost_messages(const WeftTestbed *testbed, const WeftPooled *pooled)
 {
@@ -13,22 +12,9 @@ static json_t *count_lost_messages(const WeftTestbed *testbed, const WeftPooled 
     return counts->untraced_losses ? json_null() : weft_json_count(counts->lost_messages);
 }
 
-/* The longest that a subnet manager took, or null if it never finished. */
-static json_t *longest_recovery(json_t *recoveries)
+static json_t *time_to_reroute(const WeftOutcome *outcome, WeftTime end_ps)
 {
-    json_t *longest = NULL;
-    for (size_t i = 0; i < json_array_size(recoveries); i++) {
-        json_t *duration = weft_json_at(json_array_get(recoveries, i), "duration_ns");
-        if (json_is_null(duration))
-            return duration;
-        if (json_number_value(duration) >= json_number_value(longest))
-            longest = duration;
-    }
-    return longest ? json_incref(longest) : json_null();
-}
-
-static json_t *time_to_reroute(const WeftTestbed *testbed, WeftTime end_ps, json_t *document)
-{
+    const WeftTestbed *testbed = outcome->testbed;
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     const GArray *faults = routed.damage->faults;
     guint count = weft_count_faults(faults, end_ps);
@@ -36,23 +22,27 @@ static json_t *time_to_reroute(const WeftTestbed *testbed, WeftTime end_ps, json
     /* Given tables stay as they are, unless an algorithm takes over. */
     if (last_ps == 0 || weft_damage_stage(routed.damage, 1)->routing->given)
         return json_null();
+    WeftTime recovery_ps = outcome->final.recovery_ps;
     if (weft_testbed_machine(testbed).reroutes_itself)
-        return longest_recovery(weft_json_at(document, "infiniband.management.recoveries"));
+        return recovery_ps >= 0 && recovery_ps != WEFT_NEVER ? weft_json_ns((double)recovery_ps)
+                                                             : json_null();
     WeftTime delay_ps =
         weft_settings_time_ps(weft_testbed_settings(testbed), "faults.reroute_delay");
     return last_ps + delay_ps < end_ps ? json_real((double)delay_ps / WEFT_PS_PER_NS) : json_null();
 }
 
-json_t *weft_fault_cost_to_json(const WeftTestbed *testbed, const WeftPooled *pooled,
-                                WeftTime end_ps, json_t *document)
+void weft_add_fault_cost(json_t *document, const WeftOutcome *first, const WeftPooled *pooled)
 {
-    if (weft_count_faults(weft_testbed_routed(testbed).damage->faults, end_ps) == 0)
-        return json_null();
+    const WeftDamage *damage = weft_testbed_routed(first->testbed).damage;
+    WeftTime end_ps = first->window->start_ps + first->window->length_ps;
+    size_t hosts_cut_off = weft_damage_describe(damage, end_ps, document);
     const uint64_t *dropped = pooled->all_network.dropped;
-    return json_pack("{so so so so}", "hosts_cut_off",
-                     weft_json_count(json_array_size(json_object_get(document, "cut_off_hosts"))),
-                     "packets_lost",
-                     weft_json_count(dropped[WEFT_DROP_LINK_DOWN] + dropped[WEFT_DROP_NO_ROUTE]),
-                     "messages_lost", count_lost_messages(testbed, pooled), "rerouted_after_ns",
-                     time_to_reroute(testbed, end_ps, document));
+    json_t *cost = json_null();
+    if (weft_count_faults(damage->faults, end_ps) > 0)
+        cost = json_pack(
+            "{so so so so}", "hosts_cut_off", weft_json_count(hosts_cut_off), "packets_lost",
+            weft_json_count(dropped[WEFT_DROP_LINK_DOWN] + dropped[WEFT_DROP_NO_ROUTE]),
+            "messages_lost", count_lost_messages(first->testbed, pooled), "rerouted_after_ns",
+            time_to_reroute(first, end_ps));
+    json_object_set_new(document, "fault_cost", cost);
 }

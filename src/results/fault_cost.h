@@ -3,6 +3,5 @@
 
 #include "results/pooling.h"
 
-/* `fault_cost`, for a result that has all its other fields; null if nothing failed. */
-json_t *weft_fault_cost_to_json(const WeftTestbed *testbed, const WeftPooled *pooled,
-                                WeftTime end_ps, json_t *document);
+/* Lists what failed, and adds `fault_cost`: null if nothing did. */
+void weft_add_fault_cost(json_t *document, const WeftOutcome *first, const WeftPooled *pooled);

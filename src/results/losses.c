@@ -1,7 +1,6 @@
 #include "results/losses.h"
 
 #include "base/findings.h"
-#include "results/summary.h"
 
 #include <inttypes.h>
 
@@ -10,7 +9,7 @@ static const struct {
 } causes[WEFT_DROP_CAUSE_COUNT] = {
     [WEFT_DROP_BUFFER_FULL] = { "found a buffer full",
                                 "raise switch.buffer, or set switch.overflow=wait" },
-    [WEFT_DROP_QUEUE_FULL] = { "found a leaf's queue full", "raise loongson.leaf_queue" },
+    [WEFT_DROP_QUEUE_FULL] = { "found a leaf's queue full", NULL },
     [WEFT_DROP_CORRUPT] = { "were corrupt",
                             "lower link.error_rate or packet.mtu, or set link.retry=true" },
     [WEFT_DROP_EXPIRED] = { "were too old", "raise packet.lifetime" },
@@ -19,7 +18,7 @@ static const struct {
     [WEFT_DROP_LANE_STALLED] = { "met a stalled lane", NULL },
     [WEFT_DROP_MALFORMED] = { "were malformed", NULL },
     [WEFT_DROP_NO_LANE] = { "had no lane for their service level", NULL },
-    [WEFT_DROP_PARTITION] = { "left their partition", "check infiniband.pkey" },
+    [WEFT_DROP_PARTITION] = { "left their partition", NULL },
     [WEFT_DROP_NO_ROUTE] = { "had no route", NULL },
 };
 
@@ -29,14 +28,14 @@ static uint64_t count_lost(const WeftNetworkCounts *counts, WeftDropCause cause)
     return counts->dropped[cause] - (cause == WEFT_DROP_CORRUPT ? counts->link_resends : 0);
 }
 
-/* InfiniBand's injected errors count under the same causes, and these settings do not cure them. */
-static bool can_be_cured(const WeftTestbed *testbed, WeftDropCause cause)
+/* A machine's injected errors count under the same causes, and general settings do not cure them.
+ */
+static const char *find_cure(WeftMachineTraits machine, WeftDropCause cause)
 {
-    if (cause == WEFT_DROP_CORRUPT)
-        return weft_testbed_machine(testbed).loses_corrupt_packets;
-    if (cause == WEFT_DROP_BUFFER_FULL)
-        return weft_testbed_machine(testbed).drops_when_full;
-    return causes[cause].cure != NULL;
+    if ((cause == WEFT_DROP_CORRUPT && !machine.loses_corrupt_packets) ||
+        (cause == WEFT_DROP_BUFFER_FULL && !machine.drops_when_full))
+        return NULL;
+    return causes[cause].cure ? causes[cause].cure : machine.cures[cause];
 }
 
 static void append_main_cause(GString *text, const WeftTestbed *testbed,
@@ -50,8 +49,9 @@ static void append_main_cause(GString *text, const WeftTestbed *testbed,
         return;
     g_string_append_printf(text, "; packets were dropped most often because they %s",
                            causes[worst].how);
-    if (can_be_cured(testbed, worst))
-        g_string_append_printf(text, ": %s", causes[worst].cure);
+    const char *cure = find_cure(weft_testbed_machine(testbed), worst);
+    if (cure)
+        g_string_append_printf(text, ": %s", cure);
 }
 
 static bool has_lost_a_packet_for_good(const WeftTransportCounts *counts)

@@ -48,7 +48,3 @@ typedef struct WeftOutcome {
 
 void weft_outcome_free(WeftOutcome *outcome);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftOutcome, weft_outcome_free)
-
-/* The result document of one outcome, or of several seeds of one scenario pooled. The first
- * outcome's testbed must still exist. Only the first rank may call it. */
-json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count);

@@ -1,4 +1,6 @@
-/* The result document of a run. docs/results.md defines its fields. */
+/* docs/results.md defines the fields of the document. */
+#include "results/result.h"
+
 #include "base/findings.h"
 #include "base/json_values.h"
 #include "results/application_results.h"
@@ -58,28 +60,67 @@ static void add_setup(json_t *document, const WeftTestbed *testbed, const WeftPo
     json_object_set_new(document, "duration_ns", weft_json_ns(pooled->length_ps / (double)count));
 }
 
-static void add_throughput(json_t *document, const WeftPooled *pooled)
+static uint64_t count_drops(const WeftNetworkCounts *counts)
 {
+    uint64_t sum = 0;
+    for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
+        sum += counts->dropped[cause];
+    return sum;
+}
+
+/* Of one class, or of all. The completion time is left to add_completion. */
+static WeftRunResult measure(const WeftPooled *pooled)
+{
+    double dropped = (double)(count_drops(&pooled->network) - pooled->network.link_resends);
     double bytes = (double)pooled->transport.received_bytes;
-    json_object_set_new(document, "offered_load", json_real(pooled->offered.load));
-    json_object_set_new(document, "accepted_load",
-                        weft_json_measure(pooled->accepted_bytes / pooled->sendable_bytes));
-    json_object_set_new(document, "saturated", json_boolean(pooled->is_saturated));
-    json_object_set_new(document, "verdict", weft_verdict_to_json(pooled));
+    const WeftTransportCounts *all = &pooled->all_transport;
+    return (WeftRunResult){
+        .offered_load = pooled->offered.load,
+        .accepted_load = pooled->accepted_bytes / pooled->sendable_bytes,
+        .bound_load = pooled->offered.bound.is_known ? pooled->offered.bound.load : (double)NAN,
+        .throughput_gbps = 8 * bytes * WEFT_PS_PER_NS / pooled->length_ps,
+        .loss_ratio = dropped / (dropped + (double)pooled->network.delivered),
+        .is_saturated = pooled->is_saturated,
+        .is_inconclusive =
+            pooled->is_judged && !pooled->deadlocked && !pooled->is_saturated && pooled->doubt,
+        .resends_losses = all->resent_packets + pooled->all_network.link_resends > 0 &&
+                          all->abandoned_packets == 0,
+    };
+}
+
+static json_t *verdict_to_json(const WeftRunResult *result, const WeftPooled *pooled)
+{
+    if (pooled->deadlocked || !pooled->is_judged)
+        return json_null();
+    return json_string(result->is_saturated      ? "saturated"
+                       : result->is_inconclusive ? "inconclusive"
+                                                 : "steady");
+}
+
+static void add_throughput(json_t *document, const WeftRunResult *result, const WeftPooled *pooled)
+{
+    json_object_set_new(document, "offered_load", json_real(result->offered_load));
+    json_object_set_new(document, "accepted_load", weft_json_measure(result->accepted_load));
+    json_object_set_new(document, "saturated", json_boolean(result->is_saturated));
+    json_object_set_new(document, "verdict", verdict_to_json(result, pooled));
     json_object_set_new(document, "bound",
                         pooled->offered.bound.is_known
-                            ? json_pack("{s:o, s:o}", "load",
-                                        weft_json_measure(pooled->offered.bound.load), "hops_mean",
+                            ? json_pack("{s:o, s:o}", "load", weft_json_measure(result->bound_load),
+                                        "hops_mean",
                                         weft_json_measure(pooled->offered.bound.hops_mean))
                             : json_null());
-    json_object_set_new(document, "throughput_gbps",
-                        weft_json_measure(8 * bytes * WEFT_PS_PER_NS / pooled->length_ps));
+    json_object_set_new(document, "throughput_gbps", weft_json_measure(result->throughput_gbps));
 }
 
 /* A time has no distribution to speak of in a run that is not steady. */
+static bool has_distribution(const WeftTally *tally, const WeftPooled *pooled)
+{
+    return tally->count > 0 && !pooled->is_saturated && !pooled->deadlocked;
+}
+
 static json_t *distribution_to_json(const WeftTally *tally, const WeftPooled *pooled)
 {
-    if (tally->count == 0 || pooled->is_saturated || pooled->deadlocked)
+    if (!has_distribution(tally, pooled))
         return json_pack("{s:n, s:n, s:n, s:n}", "mean", "p50", "p99", "max");
     return json_pack("{s:o, s:o, s:o, s:o}", "mean", weft_json_ns(weft_tally_mean_ps(tally)), "p50",
                      weft_json_ns(weft_tally_quantile_ps(tally, 0.5)), "p99",
@@ -99,7 +140,7 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
 {
     const WeftTally *tally = &pooled->latencies;
     json_t *latency = distribution_to_json(tally, pooled);
-    bool is_known = !json_is_null(json_object_get(latency, "mean"));
+    bool is_known = has_distribution(tally, pooled);
     json_object_set_new(latency, "ci95", is_known ? weft_json_ns(pooled->ci95_ps) : json_null());
     json_object_set_new(document, "latency_ns", latency);
     json_object_set_new(document, "latency_percentiles_ns",
@@ -127,14 +168,6 @@ static void add_path_measures(json_t *document, const WeftTestbed *testbed,
         weft_json_measure((double)counts->delivered_hops / (double)counts->delivered));
 }
 
-static uint64_t count_drops(const WeftNetworkCounts *counts)
-{
-    uint64_t sum = 0;
-    for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
-        sum += counts->dropped[cause];
-    return sum;
-}
-
 /* Both ratios are over the packets whose fate was settled in the window, so that those in flight at
  * its edges do not blur them. */
 static void add_reception(json_t *document, const WeftPooled *pooled)
@@ -143,14 +176,6 @@ static void add_reception(json_t *document, const WeftPooled *pooled)
     uint64_t settled = data->valid_packets + data->duplicate_packets + data->lost_packets;
     json_object_set_new(document, "reception_ratio",
                         weft_json_measure((double)data->valid_packets / (double)settled));
-}
-
-static void add_loss(json_t *document, const WeftPooled *pooled)
-{
-    add_reception(document, pooled);
-    double dropped = (double)(count_drops(&pooled->network) - pooled->network.link_resends);
-    json_object_set_new(document, "loss_ratio",
-                        weft_json_measure(dropped / (dropped + (double)pooled->network.delivered)));
 }
 
 static json_t *packets_to_json(const WeftPooled *pooled)
@@ -201,35 +226,39 @@ static json_t *find_stuck_ranks(WeftOutcome *const *outcomes, size_t count, uint
     return NULL;
 }
 
-static void add_completion(json_t *document, WeftOutcome *const *outcomes, size_t count,
-                           const WeftPooled *pooled, uint32_t traffic_class)
+/* Returns the time in ns, or NAN if the work did not finish. */
+static double add_completion(json_t *document, WeftOutcome *const *outcomes, size_t count,
+                             const WeftPooled *pooled, uint32_t traffic_class)
 {
+    WeftTrafficMix mix = weft_testbed_mix(outcomes[0]->testbed);
     json_t *stuck = find_stuck_ranks(outcomes, count, traffic_class);
     bool has_finished = pooled->ends && !pooled->deadlocked && !stuck &&
                         pooled->jobs.messages == pooled->jobs.begun_messages;
-    json_t *time = has_finished ? weft_json_ns(pooled->completion_ps / (double)count) : json_null();
-    json_object_set_new(document, "completion_ns", time);
-    WeftTrafficMix mix = weft_testbed_mix(outcomes[0]->testbed);
+    double time_ns =
+        has_finished ? pooled->completion_ps / (double)count / WEFT_PS_PER_NS : (double)NAN;
+    json_object_set_new(document, "completion_ns", weft_json_measure(time_ns));
     uint32_t only = mix.class_count == 1 ? 0 : traffic_class;
     json_object_set_new(document, "collective",
                         only == WEFT_NONE ? json_null()
-                                          : weft_collective_to_json(&mix.classes[only], time));
+                                          : weft_collective_to_json(&mix.classes[only], time_ns));
     weft_add_application(document, outcomes, count, traffic_class);
     json_object_set(document, "stuck", stuck ? stuck : json_null());
+    return time_ns;
 }
 
 static void add_classes(json_t *document, WeftOutcome *const *outcomes, size_t count)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
-    json_t *list = json_array();
     WeftTrafficMix mix = weft_testbed_mix(testbed);
+    json_t *list = json_array();
     for (uint32_t i = 0; i < mix.class_count && mix.classes[i].name; i++) {
         const WeftTrafficClass *class = &mix.classes[i];
         g_autofree WeftPooled *pooled = weft_pool_outcomes(outcomes, count, i);
         json_t *entry = json_pack("{s:s, s:s, s:o}", "name", class->name, "pattern",
                                   class->traffic.pattern->name, "senders",
                                   weft_json_count(class->traffic.sender_count));
-        add_throughput(entry, pooled);
+        WeftRunResult own = measure(pooled);
+        add_throughput(entry, &own, pooled);
         add_latency(entry, testbed, pooled);
         add_reception(entry, pooled);
         add_messages(entry, pooled);
@@ -250,31 +279,33 @@ static json_t *engine_to_json(const WeftOutcome *first, const WeftPooled *pooled
                      weft_json_count((uint64_t)MAX(own_bytes, pooled->peak_rss_bytes)));
 }
 
-json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
+WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
     g_autofree WeftPooled *pooled = weft_pool_outcomes(outcomes, count, WEFT_NONE);
-    json_t *document = new_document(outcomes, count);
+    WeftRunResult result = measure(pooled);
+    result.model = weft_testbed_machine(testbed).name;
+    json_t *document = result.document = new_document(outcomes, count);
     add_setup(document, testbed, pooled, count);
-    add_throughput(document, pooled);
+    add_throughput(document, &result, pooled);
     add_latency(document, testbed, pooled);
     add_path_measures(document, testbed, &pooled->network);
-    add_loss(document, pooled);
+    add_reception(document, pooled);
+    json_object_set_new(document, "loss_ratio", weft_json_measure(result.loss_ratio));
     json_object_set_new(document, "packets", packets_to_json(pooled));
     add_messages(document, pooled);
     weft_add_link_results(document, outcomes, count);
-    add_completion(document, outcomes, count, pooled, WEFT_NONE);
+    result.completion_ns = add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     weft_add_timelines(document, outcomes[0]);
     json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
     if (outcomes[0]->final.groups)
         json_object_set(document, "in_switch", outcomes[0]->final.groups);
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    json_object_set_new(document, "deadlock",
-                        pooled->deadlocked
-                            ? weft_deadlock_to_json(routed.damage->whole, pooled->deadlocked)
-                            : json_null());
-    json_t *warnings = weft_run_warnings(testbed, pooled);
+    if (pooled->deadlocked)
+        result.deadlock =
+            weft_deadlock_to_json(weft_testbed_routed(testbed).damage->whole, pooled->deadlocked);
+    json_object_set_new(document, "deadlock", result.deadlock ? result.deadlock : json_null());
+    json_t *warnings = result.warnings = weft_run_warnings(testbed, pooled);
     weft_warn_of_doubts(outcomes, count, warnings);
     weft_warn_of_stopped_background(outcomes, count, warnings);
     weft_warn_of_applications(outcomes[0], warnings);
@@ -282,13 +313,10 @@ json_t *weft_outcomes_to_json(WeftOutcome *const *outcomes, size_t count)
         json_t *machine = json_copy(outcomes[0]->final.machine);
         json_array_extend(warnings, json_object_get(machine, "warnings"));
         json_object_del(machine, "warnings");
-        json_object_set_new(document, weft_testbed_machine(testbed).name, machine);
+        json_object_set_new(document, result.model, machine);
     }
     json_object_set_new(document, "warnings", warnings);
-    WeftTime end_ps = outcomes[0]->window->start_ps + outcomes[0]->window->length_ps;
-    weft_damage_describe(routed.damage, end_ps, document);
-    json_object_set_new(document, "fault_cost",
-                        weft_fault_cost_to_json(testbed, pooled, end_ps, document));
+    weft_add_fault_cost(document, outcomes[0], pooled);
     json_object_set_new(document, "engine", engine_to_json(outcomes[0], pooled));
-    return document;
+    return result;
 }

@@ -1,5 +1,6 @@
 #include "results/summary.h"
 
+#include <glib.h>
 #include <string.h>
 
 typedef struct {
@@ -58,15 +59,6 @@ static const Measure application_measures[] = {
     { "flow_completion_max_ns", "application.flow_completion_ns.max" },
 };
 
-json_t *weft_json_at(json_t *document, const char *dotted_path)
-{
-    size_t length = strcspn(dotted_path, ".");
-    json_t *value = json_object_getn(document, dotted_path, length);
-    if (!value)
-        return json_null();
-    return dotted_path[length] ? weft_json_at(value, dotted_path + length + 1) : value;
-}
-
 /* A class's are columns such as "bulk.accepted_load". */
 static void add_measures(json_t *row, json_t *part, const Measure *list, size_t count)
 {
@@ -92,7 +84,8 @@ json_t *weft_run_summary(json_t *run)
 {
     json_t *row = json_object();
     add_measures(row, run, measures, G_N_ELEMENTS(measures));
-    json_object_set_new(row, "deadlocked", json_boolean(weft_document_deadlock(run)));
+    json_object_set_new(row, "deadlocked",
+                        json_boolean(json_is_object(json_object_get(run, "deadlock"))));
     add_workload_measures(row, run);
     json_t *classes = json_object_get(run, "classes");
     for (size_t i = 0; i < json_array_size(classes); i++) {
@@ -105,56 +98,32 @@ json_t *weft_run_summary(json_t *run)
     return row;
 }
 
-json_t *weft_document_deadlock(json_t *document)
+void weft_summarize_faults(json_t *row, json_t *run)
 {
-    json_t *deadlock = json_object_get(document, "deadlock");
-    if (json_is_object(deadlock))
-        return deadlock;
-    json_t *curves = json_object_get(document, "curves");
-    for (size_t i = 0; i < json_array_size(curves); i++)
-        if ((deadlock = weft_document_deadlock(json_array_get(curves, i))))
-            return deadlock;
+    static const char *const costs[] = { "hosts_cut_off", "packets_lost", "messages_lost" };
+    json_t *cost = json_object_get(run, "fault_cost");
+    json_object_set(row, "routing", weft_json_at(run, "routing.algorithm"));
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++)
+        json_object_set_new(row, costs[i],
+                            json_is_null(cost) ? json_integer(0)
+                                               : json_incref(weft_json_at(cost, costs[i])));
+}
+
+void weft_summarize_design(json_t *row, json_t *run)
+{
+    static const char *const keys[] = {
+        "offered_load", "accepted_load", "saturated",     "throughput_gbps",
+        "latency_ns",   "hops_mean",     "completion_ns", "verdict",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_set(row, keys[i], json_object_get(run, keys[i]));
+}
+
+const char *weft_summary_lacks(json_t *run)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
+        /* The first results had no verdict. */
+        if (!weft_json_find(run, measures[i].path) && !g_str_equal(measures[i].path, "verdict"))
+            return measures[i].path;
     return NULL;
-}
-
-bool weft_is_inconclusive(json_t *run)
-{
-    return g_strcmp0(json_string_value(json_object_get(run, "verdict")), "inconclusive") == 0;
-}
-
-json_t *weft_document_stuck(json_t *document)
-{
-    json_t *stuck = json_object_get(document, "stuck"), *runs = json_object_get(document, "runs");
-    for (size_t i = 0; i < json_array_size(runs) && !json_is_object(stuck); i++)
-        stuck = json_object_get(json_array_get(runs, i), "stuck");
-    return json_is_object(stuck) ? stuck : NULL;
-}
-
-json_t *weft_document_loss(json_t *document)
-{
-    json_t *warnings = json_object_get(document, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        json_t *warning = json_array_get(warnings, i);
-        if (g_strcmp0(json_string_value(json_object_get(warning, "code")), WEFT_MESSAGES_LOST) == 0)
-            return warning;
-    }
-    return NULL;
-}
-
-json_t *weft_document_fault(json_t *document)
-{
-    json_t *fault = weft_document_deadlock(document);
-    if (!fault)
-        fault = weft_document_stuck(document);
-    if (!fault)
-        fault = weft_document_loss(document);
-    return fault ? fault : json_array_get(json_object_get(document, "faults"), 0);
-}
-
-json_t *weft_finding_located(json_t *finding, const char *place)
-{
-    json_t *copy = json_copy(finding);
-    const char *message = json_string_value(json_object_get(finding, "message"));
-    json_object_set_new(copy, "message", json_sprintf("%s: %s", place, message));
-    return copy;
 }

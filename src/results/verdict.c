@@ -19,7 +19,7 @@ static bool bound_applies(const WeftTestbed *testbed, WeftBound bound, uint64_t 
 {
     return bound.is_known && lost_packets == 0 &&
            !weft_has_later_faults(weft_testbed_routed(testbed).damage) &&
-           weft_settings_count(weft_testbed_settings(testbed), "infiniband.lmc") == 0;
+           !weft_testbed_machine(testbed).adds_routes;
 }
 
 /* How long a network that starts empty gains packets, at any load. A fault may delay a few messages
@@ -95,15 +95,6 @@ void weft_doubt_window(const WeftTestbed *testbed, double load, WeftWindow *wind
     }
 }
 
-json_t *weft_verdict_to_json(const WeftPooled *pooled)
-{
-    if (pooled->deadlocked || !pooled->is_judged)
-        return json_null();
-    return json_string(pooled->is_saturated ? "saturated"
-                       : pooled->doubt      ? "inconclusive"
-                                            : "steady");
-}
-
 static char *explain_doubt(const WeftPooled *pooled, const WeftTrafficClass *class)
 {
     if (pooled->doubt == WEFT_DOUBT_HIDDEN_OVERLOAD)
@@ -155,16 +146,4 @@ void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *war
             weft_useful_budget(testbed, outcomes[0]->load, (double)outcomes[0]->end_ps));
         return;
     }
-}
-
-json_t *weft_early_warning(json_t *run)
-{
-    json_t *warnings = json_object_get(run, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        json_t *warning = json_array_get(warnings, i);
-        const char *code = json_string_value(json_object_get(warning, "code"));
-        if (g_strcmp0(code, WEFT_MEASURED_TOO_EARLY) == 0)
-            return warning;
-    }
-    return NULL;
 }

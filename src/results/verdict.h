@@ -15,11 +15,5 @@ static inline bool weft_is_past(double load, double ceiling)
  * only at the window, so a run with that warm-up and duration is judged alike. */
 void weft_doubt_window(const WeftTestbed *testbed, double load, WeftWindow *window);
 
-/* The `verdict` of one class, or of all. */
-json_t *weft_verdict_to_json(const WeftPooled *pooled);
-
 /* Says why a run is inconclusive, or why its throughput is not yet that of saturation. */
 void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *warnings);
-
-/* That warning of a run's document, or NULL. Borrowed. */
-json_t *weft_early_warning(json_t *run);

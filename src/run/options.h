@@ -34,7 +34,7 @@ enum {
 typedef struct {
     unsigned number; /* from 1 */
     unsigned count;  /* 0 if it is not split */
-} WeftShare;
+} WeftShard;
 
 /* How to compute a result. */
 typedef struct {
@@ -47,5 +47,5 @@ typedef struct {
     /* Optional. Told of each WEFT_CAN_DEADLOCK warning before anything is simulated. */
     void (*forewarn)(const char *message);
     struct WeftNotebook *notebook; /* optional: where a sweep or comparison keeps its points */
-    WeftShare share;               /* of a sweep */
+    WeftShard shard;               /* of a sweep */
 } WeftRunOptions;

@@ -180,8 +180,8 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
     return g_steal_pointer(&outcome);
 }
 
-json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
-                 const WeftRunOptions *options, GError **error)
+WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
+                       const WeftRunOptions *options, GError **error)
 {
     WeftSeries seeds = { options->progress, 0, weft_settings_count(settings, "run.seeds") };
     WeftRunOptions own = *options;
@@ -190,7 +190,7 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
                                  fabric->port_count * sizeof(WeftLinkCounts));
     bool fits = weft_memory_check((double)seeds.count * kept_bytes, "pooling run.seeds", error);
     if (!weft_world_all(options->world, fits, error))
-        return NULL;
+        return (WeftRunResult){ 0 };
     g_autoptr(WeftTestbed) first = NULL;
     g_autoptr(GPtrArray) outcomes =
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_outcome_free);
@@ -198,20 +198,21 @@ json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         g_autoptr(WeftTestbed) testbed =
             weft_testbed_for_seed(fabric, settings, seeds.done, options->world, error);
         if (!weft_world_all(options->world, testbed != NULL, error))
-            return NULL;
+            return (WeftRunResult){ 0 };
         if (options->forewarn && weft_testbed_forewarning(testbed))
             options->forewarn(weft_testbed_forewarning(testbed));
         WeftOutcome *outcome = weft_testbed_run(testbed, weft_testbed_load(testbed), &own, error);
         if (!outcome)
-            return NULL;
+            return (WeftRunResult){ 0 };
         g_ptr_array_add(outcomes, outcome);
         if (!first)
             first = g_steal_pointer(&testbed);
     }
     if (weft_world_rank(options->world) > 0)
-        return json_object();
+        return (WeftRunResult){ .document = json_object() };
     WeftOutcome *const *all = (WeftOutcome *const *)outcomes->pdata;
-    json_t *document = weft_outcomes_to_json(all, outcomes->len);
-    json_object_set_new(document, "drawing", weft_draw_outcomes(all, outcomes->len));
-    return document;
+    WeftRunResult result = weft_result_of_outcomes(all, outcomes->len);
+    result.drawing = weft_draw_outcomes(all, outcomes->len);
+    json_object_set_new(result.document, "drawing", result.drawing);
+    return result;
 }

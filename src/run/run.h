@@ -1,7 +1,7 @@
 /* One simulation, from settings to its result. */
 #pragma once
 
-#include "results/outcome.h"
+#include "results/result.h"
 #include "run/options.h"
 #include "scenario/testbed.h"
 
@@ -9,6 +9,6 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
                               const WeftRunOptions *options, GError **error);
 
 /* Runs run.seeds seeds from run.seed on, and pools them. Ranks other than the first get an empty
- * object. */
-json_t *weft_run(const WeftFabric *fabric, const WeftSettings *settings,
-                 const WeftRunOptions *options, GError **error);
+ * document. */
+WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
+                       const WeftRunOptions *options, GError **error);

@@ -253,7 +253,7 @@ static void describe_reach(const WeftDamage *damage, WeftTime time_ps, json_t *h
                          damage->whole->host_count, json_string_value(json_array_get(hosts, 0)));
 }
 
-void weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *document)
+size_t weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *document)
 {
     json_t *hosts = json_array();
     json_object_set_new(document, "failures", list_faults(damage->outer, damage->faults, time_ps));
@@ -269,4 +269,5 @@ void weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *do
                          "this result is as of %s, so it leaves out the faults from %s on",
                          weft_show_time((double)time_ps).text,
                          weft_show_time((double)next_ps).text);
+    return json_array_size(hosts);
 }

@@ -59,5 +59,5 @@ bool weft_has_drawn_fault(const GArray *faults);
 json_t *weft_failed_part_to_json(const WeftFabric *fabric, const WeftFault *fault);
 
 /* Adds `failures`, `degraded` and `cut_off_hosts` as of a time, and adds to the document's
- * `warnings`. */
-void weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *document);
+ * `warnings`. Returns how many hosts are cut off. */
+size_t weft_damage_describe(const WeftDamage *damage, WeftTime time_ps, json_t *document);

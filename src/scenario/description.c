@@ -28,7 +28,11 @@ WeftTrafficMix weft_testbed_mix(const WeftTestbed *testbed)
 WeftMachineTraits weft_testbed_machine(const WeftTestbed *testbed)
 {
     const WeftNetworkParameters *network = &testbed->network;
+    const char *key = testbed->machine->extra_routes_key;
     return (WeftMachineTraits){ .name = testbed->machine->name,
+                                .adds_routes =
+                                    key && weft_settings_count(testbed->settings, key) > 0,
+                                .cures = testbed->machine->cures,
                                 .has_own_transport = testbed->machine->behaviour != NULL,
                                 .reroutes_itself = network->reroutes_itself,
                                 .times_visits = network->kinds[0].is_timed,

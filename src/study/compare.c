@@ -2,7 +2,6 @@
 
 #include "base/findings.h"
 #include "fabric/metrics.h"
-#include "results/summary.h"
 #include "scenario/damage.h"
 #include "study/study.h"
 
@@ -24,7 +23,7 @@ static void add_structure(json_t *structures, json_t *row, const WeftSubject *su
 
 static const char *model_of(const WeftCurve *curve)
 {
-    return json_string_value(weft_json_at(json_array_get(curve->points, 0), "scenario.model"));
+    return weft_curve_point(curve, 0)->run.model;
 }
 
 /* A dump brings its own model, whose headers and ACKs a spec beside it would not pay for. */
@@ -49,14 +48,13 @@ json_t *weft_compare(const GPtrArray *subjects, const WeftRunOptions *options, G
     g_autoptr(GPtrArray) curves = g_ptr_array_new_with_free_func((GDestroyNotify)weft_curve_free);
     for (unsigned i = 0; i < subjects->len; i++)
         g_ptr_array_add(curves, weft_curve_new(subjects->pdata[i], WEFT_LOADS_SEARCHED, NULL));
-    json_t *document = weft_study(curves, options, error);
+    json_t *document = weft_study(curves, false, options, error);
     if (!document)
         return NULL;
 
     json_t *structures = json_array(), *summary = json_object_get(document, "summary");
     for (unsigned i = 0; i < curves->len; i++) {
         const WeftCurve *curve = curves->pdata[i];
-        json_array_extend(json_object_get(document, "runs"), curve->points);
         add_structure(structures, json_array_get(summary, i), curve->subject);
     }
     json_object_set_new(document, "structures", structures);

@@ -1,5 +1,7 @@
 #include "study/curve.h"
 
+#include "base/findings.h"
+#include "base/json_values.h"
 #include "machines/machine.h"
 #include "results/link_results.h"
 #include "results/summary.h"
@@ -27,9 +29,8 @@ static WeftCurve *new_curve(const char *fabric_name, const char *description, We
         .varied = json_object(),
         .plan = plan,
         .testbeds = g_ptr_array_new_with_free_func((GDestroyNotify)weft_testbed_free),
-        .verdicts = g_array_new(false, false, sizeof(WeftVerdict)),
-        .points = json_array(),
-        .seed_runs = json_array(),
+        .trials = g_array_new(false, false, sizeof(WeftTrial)),
+        .points = g_ptr_array_new_with_free_func(weft_point_unref),
     };
     return curve;
 }
@@ -46,15 +47,14 @@ WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, GArray 
 void weft_curve_free(WeftCurve *curve)
 {
     g_ptr_array_unref(curve->testbeds);
-    g_array_unref(curve->verdicts);
+    g_array_unref(curve->trials);
     g_clear_pointer(&curve->listed_loads, g_array_unref);
     g_clear_pointer(&curve->all_loads, g_array_unref);
     g_clear_pointer(&curve->settings, weft_settings_free);
     g_free(curve->fabric_name);
     g_free(curve->description);
     json_decref(curve->varied);
-    json_decref(curve->points);
-    json_decref(curve->seed_runs);
+    g_ptr_array_unref(curve->points);
     json_decref(curve->deadlock);
     json_decref(curve->drawing);
     g_free(curve);
@@ -70,6 +70,13 @@ bool weft_curve_vary(WeftCurve *curve, const char *key, const char *text, GError
                         weft_settings_text(curve->settings, key));
     json_object_set_new(curve->varied, key, weft_settings_value_to_json(curve->settings, key));
     return true;
+}
+
+bool weft_curve_varies_faults(const WeftCurve *curve)
+{
+    return json_object_get(curve->varied, "faults.links") ||
+           json_object_get(curve->varied, "faults.switches") ||
+           json_object_get(curve->varied, "faults.degraded");
 }
 
 static bool add_next_testbed(WeftCurve *curve, GError **error)
@@ -116,8 +123,8 @@ void weft_curve_close(WeftCurve *curve)
 
 static bool has_saturated(const WeftCurve *curve)
 {
-    for (unsigned i = 0; i < curve->verdicts->len; i++)
-        if (g_array_index(curve->verdicts, WeftVerdict, i).saturated)
+    for (unsigned i = 0; i < curve->trials->len; i++)
+        if (g_array_index(curve->trials, WeftTrial, i).saturated)
             return true;
     return false;
 }
@@ -142,10 +149,10 @@ static void choose_rising_loads(WeftCurve *curve, unsigned next)
 static void choose_neighbour(WeftCurve *curve)
 {
     double lowest_saturated = HUGE_VAL, under = -HUGE_VAL;
-    for (unsigned i = 0; i < curve->verdicts->len; i++)
-        if (g_array_index(curve->verdicts, WeftVerdict, i).saturated)
+    for (unsigned i = 0; i < curve->trials->len; i++)
+        if (g_array_index(curve->trials, WeftTrial, i).saturated)
             lowest_saturated =
-                MIN(lowest_saturated, g_array_index(curve->verdicts, WeftVerdict, i).load);
+                MIN(lowest_saturated, g_array_index(curve->trials, WeftTrial, i).load);
     for (unsigned i = 0; i < curve->all_loads->len; i++)
         if (g_array_index(curve->all_loads, double, i) < lowest_saturated)
             under = MAX(under, g_array_index(curve->all_loads, double, i));
@@ -156,13 +163,12 @@ static void choose_neighbour(WeftCurve *curve)
 static bool has_saturated_neighbour(const WeftCurve *curve)
 {
     unsigned own = curve->listed_loads->len;
-    return json_array_size(curve->points) > own &&
-           g_array_index(curve->verdicts, WeftVerdict, own).saturated;
+    return curve->points->len > own && g_array_index(curve->trials, WeftTrial, own).saturated;
 }
 
 static void choose_points(WeftCurve *curve)
 {
-    unsigned next = (unsigned)json_array_size(curve->points);
+    unsigned next = curve->points->len;
     if (curve->plan == WEFT_LOADS_LISTED) {
         if (curve->all_loads && next == curve->listed_loads->len && !curve->is_searching)
             choose_neighbour(curve);
@@ -190,98 +196,89 @@ void weft_curve_choose_loads(WeftCurve *curve)
     curve->is_searching = true;
     if (seeks_saturation(curve) && (curve->plan != WEFT_LOADS_LISTED ||
                                     (has_saturated(curve) && !has_saturated_neighbour(curve)))) {
-        curve->loads[0] = weft_next_probe(curve->verdicts, curve->ceiling);
+        curve->loads[0] = weft_next_probe(curve->trials, curve->ceiling);
         curve->load_count = curve->loads[0] > 0;
     }
 }
 
-char *weft_curve_point_key(const WeftCurve *curve, double load)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_strdup_printf("%u %s %s", curve->number, curve->is_searching ? "probe" : "point",
-                           g_ascii_dtostr(digits, sizeof digits, load));
-}
-
 /* The lowest load that deadlocks is best, then the highest that is carried, then the lowest. */
-static double drawing_merit(json_t *run, double load)
+static double drawing_merit(const WeftRunResult *run, double load)
 {
-    if (weft_document_deadlock(run))
+    if (run->deadlock)
         return 1e6 - load;
-    return json_is_true(json_object_get(run, "saturated")) ? -load : load;
+    return run->is_saturated ? -load : load;
 }
 
-static bool deserves_drawing(const WeftCurve *curve, json_t *run, double load)
+static bool deserves_drawing(const WeftCurve *curve, const WeftRunResult *run, double load)
 {
-    bool is_wanted = weft_document_deadlock(run)
+    bool is_wanted = run->deadlock
                          ? curve->starts_subject || curve->number < CURVES_DRAWN_IF_DEADLOCKED
                          : curve->starts_subject && !curve->is_searching;
     return is_wanted && (!curve->drawing || drawing_merit(run, load) > curve->drawing_merit);
 }
 
-json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes)
+WeftPoint *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes)
 {
-    g_autoptr(json_t) pooled = weft_outcomes_to_json(outcomes, curve->seed_count);
-    json_t *drawing = NULL;
-    if (deserves_drawing(curve, pooled, outcomes[0]->load)) {
-        drawing = weft_draw_outcomes(outcomes, curve->seed_count);
-        json_object_set(drawing, "offered_load", json_object_get(pooled, "offered_load"));
+    WeftPoint point = { .run = weft_result_of_outcomes(outcomes, curve->seed_count) };
+    if (deserves_drawing(curve, &point.run, outcomes[0]->load)) {
+        point.drawing = weft_draw_outcomes(outcomes, curve->seed_count);
+        json_object_set_new(point.drawing, "offered_load", json_real(point.run.offered_load));
     }
-    if (curve->is_searching)
-        return json_pack("{so* s{sO sO?}}", "drawing", drawing, "run", "saturated",
-                         weft_json_at(pooled, "saturated"), "deadlock",
-                         weft_document_deadlock(pooled));
-    json_t *seeds = json_array();
+    if (curve->is_searching) {
+        g_auto(WeftRunResult) whole = point.run;
+        point.run =
+            (WeftRunResult){ .is_saturated = whole.is_saturated, .deadlock = whole.deadlock };
+        point.run.document =
+            json_pack("{sb sO?}", "saturated", whole.is_saturated, "deadlock", whole.deadlock);
+        return weft_point_new(point);
+    }
+    point.seeds = json_array();
     for (unsigned seed = 0; seed < curve->seed_count && curve->seed_count > 1; seed++)
-        json_array_append_new(seeds, weft_outcomes_to_json(outcomes + seed, 1));
-    return json_pack("{sO so so*}", "run", pooled, "seeds", seeds, "drawing", drawing);
+        json_array_append_new(point.seeds, weft_result_of_outcomes(outcomes + seed, 1).document);
+    return weft_point_new(point);
 }
 
-static void record_load(WeftCurve *curve, double load, json_t *point)
+static void record_load(WeftCurve *curve, double load, WeftPoint *point)
 {
-    json_t *pooled = json_object_get(point, "run"), *seeds = json_object_get(point, "seeds");
+    const WeftRunResult *run = &point->run;
     /* Buffers or losses may hide an overload, but nothing past the bound is carried. */
-    WeftVerdict verdict = { load, json_is_true(json_object_get(pooled, "saturated")) ||
-                                      weft_is_past(load, curve->ceiling) };
-    g_array_append_val(curve->verdicts, verdict);
-    if (json_object_get(point, "drawing") && deserves_drawing(curve, pooled, load)) {
+    WeftTrial trial = { load, run->is_saturated || weft_is_past(load, curve->ceiling) };
+    g_array_append_val(curve->trials, trial);
+    if (point->drawing && deserves_drawing(curve, run, load)) {
         json_decref(curve->drawing);
-        curve->drawing = json_incref(json_object_get(point, "drawing"));
-        curve->drawing_merit = drawing_merit(pooled, load);
+        curve->drawing = json_incref(point->drawing);
+        curve->drawing_merit = drawing_merit(run, load);
     }
-    if (!curve->deadlock && weft_document_deadlock(pooled)) {
-        curve->deadlock = json_copy(weft_document_deadlock(pooled));
+    if (!curve->deadlock && run->deadlock) {
+        g_autofree char *place = g_strdup_printf("%s, at load %g", curve->description, load);
+        curve->deadlock = weft_finding_located(run->deadlock, place);
         json_object_set_new(curve->deadlock, "load", json_real(load));
     }
-    if (curve->is_searching)
-        return;
-    json_array_append(curve->points, pooled);
-    if (json_array_size(seeds) > 0)
-        json_array_extend(curve->seed_runs, seeds);
-    else
-        json_array_append(curve->seed_runs, pooled);
+    if (!curve->is_searching)
+        g_ptr_array_add(curve->points, g_rc_box_acquire(point));
 }
 
-bool weft_curve_record(WeftCurve *curve, json_t *points)
+bool weft_curve_record(WeftCurve *curve, GHashTable *points)
 {
     for (size_t i = 0; i < curve->load_count && (curve->is_searching || !has_topped_out(curve));
          i++) {
-        g_autofree char *key = weft_curve_point_key(curve, curve->loads[i]);
-        json_t *point = json_object_get(points, key);
-        if (!json_is_object(json_object_get(point, "run")))
+        g_autofree char *key = weft_point_key(curve->number, curve->is_searching, curve->loads[i]);
+        WeftPoint *point = g_hash_table_lookup(points, key);
+        if (!point)
             return false;
         record_load(curve, curve->loads[i], point);
     }
     return true;
 }
 
-bool weft_curve_take_share(WeftCurve *curve, WeftShare share, unsigned *dealt)
+bool weft_curve_take_shard(WeftCurve *curve, WeftShard shard, unsigned *dealt)
 {
     if (curve->plan != WEFT_LOADS_LISTED)
-        return (*dealt)++ % share.count == share.number - 1;
+        return (*dealt)++ % shard.count == shard.number - 1;
     curve->all_loads = curve->listed_loads;
     curve->listed_loads = g_array_new(false, false, sizeof(double));
     for (unsigned i = 0; i < curve->all_loads->len; i++)
-        if ((*dealt)++ % share.count == share.number - 1)
+        if ((*dealt)++ % shard.count == shard.number - 1)
             g_array_append_val(curve->listed_loads, g_array_index(curve->all_loads, double, i));
     return curve->listed_loads->len > 0;
 }
@@ -317,7 +314,11 @@ WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
     json_object_update(curve->varied, varied);
     curve->listed_loads = g_array_new(false, false, sizeof(double));
     for (size_t i = 0; i < json_array_size(loads); i++) {
-        double load = json_number_value(json_array_get(loads, i));
+        double load;
+        if (json_unpack(json_array_get(loads, i), "F", &load) != 0) {
+            weft_curve_free(curve);
+            return NULL;
+        }
         g_array_append_val(curve->listed_loads, load);
     }
     curve->number = number;
@@ -335,40 +336,33 @@ double weft_curve_runs_left(const WeftCurve *curve)
         return 0;
     double points = 1;
     if (curve->is_searching)
-        points = (double)json_array_size(curve->points);
+        points = curve->points->len;
     else if (curve->plan == WEFT_LOADS_LISTED)
         points = curve->listed_loads->len;
     else if (curve->plan == WEFT_LOADS_RISING)
         points = curve->ceiling * weft_round_load_count(curve->ceiling);
-    double left = points + (seeks_saturation(curve) ? USUAL_PROBES : 0) - curve->verdicts->len;
+    double left = points + (seeks_saturation(curve) ? USUAL_PROBES : 0) - curve->trials->len;
     return MAX(left, curve->load_count) * curve->seed_count;
 }
 
 /* Of a curve whose runs were all too short, only the bound would be left. */
 static bool has_a_verdict(const WeftCurve *curve)
 {
-    for (size_t i = 0; i < json_array_size(curve->points); i++)
-        if (!weft_is_inconclusive(json_array_get(curve->points, i)))
+    for (unsigned i = 0; i < curve->points->len; i++)
+        if (!weft_curve_point(curve, i)->run.is_inconclusive)
             return true;
     return false;
-}
-
-/* Packets that are dropped and resent are not lost. */
-static double lost_share(json_t *run)
-{
-    bool recovers = json_number_value(weft_json_at(run, "packets.retransmitted")) > 0 &&
-                    json_number_value(weft_json_at(run, "packets.abandoned")) == 0;
-    return recovers ? 0 : json_number_value(json_object_get(run, "loss_ratio"));
 }
 
 static json_t *loss_to_json(const WeftCurve *curve)
 {
     double most_share = 0, lowest_load = HUGE_VAL;
-    for (size_t i = 0; i < json_array_size(curve->points); i++) {
-        json_t *run = json_array_get(curve->points, i);
-        if (lost_share(run) > 0)
-            lowest_load = MIN(lowest_load, json_number_value(json_object_get(run, "offered_load")));
-        most_share = MAX(most_share, lost_share(run));
+    for (unsigned i = 0; i < curve->points->len; i++) {
+        const WeftRunResult *run = &weft_curve_point(curve, i)->run;
+        if (run->loss_ratio > 0 && !run->resends_losses) {
+            lowest_load = MIN(lowest_load, run->offered_load);
+            most_share = MAX(most_share, run->loss_ratio);
+        }
     }
     return most_share > 0 ? json_pack("{sf sf}", "ratio", most_share, "from_load", lowest_load)
                           : json_null();
@@ -377,34 +371,37 @@ static json_t *loss_to_json(const WeftCurve *curve)
 static json_t *saturation_to_json(const WeftCurve *curve)
 {
     double load = seeks_saturation(curve) && has_a_verdict(curve)
-                      ? weft_saturation_load(curve->verdicts, curve->ceiling)
+                      ? weft_saturation_load(curve->trials, curve->ceiling)
                       : 0;
     return load > 0 ? json_real(load) : json_null();
 }
 
 json_t *weft_curve_to_json(const WeftCurve *curve)
 {
-    json_t *bound = weft_json_at(json_array_get(curve->points, 0), "bound.load");
-    return json_pack("{ss sO so sO sf so sO? sI sO?}", "fabric", curve->fabric_name, "settings",
+    json_t *bound = curve->points->len
+                        ? weft_json_measure(weft_curve_point(curve, 0)->run.bound_load)
+                        : json_null();
+    return json_pack("{ss sO so so sf so sO? sI sO?}", "fabric", curve->fabric_name, "settings",
                      curve->varied, "saturation_load", saturation_to_json(curve), "bound_load",
                      bound, "full_load", curve->full_load, "loss", loss_to_json(curve), "deadlock",
-                     curve->deadlock, "points", (json_int_t)json_array_size(curve->points),
-                     "drawing", curve->drawing);
+                     curve->deadlock, "points", (json_int_t)curve->points->len, "drawing",
+                     curve->drawing);
 }
 
-json_t *weft_curve_summary(const WeftCurve *curve)
+void weft_curve_summarize(const WeftCurve *curve, json_t *rows)
 {
-    json_t *rows = json_array();
     g_autoptr(json_t) saturation = saturation_to_json(curve);
-    for (size_t i = 0; i < json_array_size(curve->points); i++) {
+    for (unsigned i = 0; i < curve->points->len; i++) {
         json_t *row = json_pack("{ss}", "fabric", curve->fabric_name);
         json_object_update(row, curve->varied);
         if (curve->plan == WEFT_LOADS_LISTED)
             json_object_set_new(row, "traffic.load",
                                 json_real(g_array_index(curve->listed_loads, double, i)));
-        json_object_update_new(row, weft_run_summary(json_array_get(curve->points, i)));
+        json_t *run = weft_curve_point(curve, i)->run.document;
+        json_object_update_new(row, weft_run_summary(run));
         json_object_set(row, "saturation_load", saturation);
+        if (weft_curve_varies_faults(curve))
+            weft_summarize_faults(row, run);
         json_array_append_new(rows, row);
     }
-    return rows;
 }

@@ -4,6 +4,7 @@
 
 #include "run/run.h"
 #include "scenario/subject.h"
+#include "study/point.h"
 
 typedef enum {
     WEFT_LOADS_HELD,     /* one point, at the load as set */
@@ -25,7 +26,7 @@ typedef struct {
     json_t *varied;    /* the values that set this curve apart, by their dotted keys */
     WeftLoadPlan plan;
     GArray *listed_loads; /* of double; shared with other curves */
-    GArray *all_loads;    /* if those are only a shard's share of these; or NULL */
+    GArray *all_loads;    /* if those are only a shard's part of these; or NULL */
 
     /* Its place in a study. */
     unsigned number;
@@ -41,11 +42,10 @@ typedef struct {
     double loads[WEFT_MOST_LOADS_AT_ONCE];
     unsigned load_count;
     bool is_searching;
-    GArray *verdicts; /* of WeftVerdict */
+    GArray *trials; /* of WeftTrial */
 
     /* Results. */
-    json_t *points;    /* a run document for each point, pooled over the seeds */
-    json_t *seed_runs; /* one for each point and seed */
+    GPtrArray *points; /* of WeftPoint, without the probes */
     json_t *deadlock;  /* the first, at a point or in the search; or NULL */
     json_t *drawing;   /* of the point nearest saturation so far, or NULL */
     double drawing_merit;
@@ -55,6 +55,7 @@ typedef struct {
 WeftCurve *weft_curve_new(const WeftSubject *subject, WeftLoadPlan plan, GArray *listed_loads);
 void weft_curve_free(WeftCurve *curve);
 bool weft_curve_vary(WeftCurve *curve, const char *key, const char *text, GError **error);
+bool weft_curve_varies_faults(const WeftCurve *curve);
 
 /* Builds the testbeds, and so checks the input. Closing frees them and keeps all else. */
 bool weft_curve_open(WeftCurve *curve, GError **error);
@@ -62,16 +63,19 @@ void weft_curve_close(WeftCurve *curve);
 
 /* Fills `loads`. A `load_count` of 0 means that the curve is complete. */
 void weft_curve_choose_loads(WeftCurve *curve);
-/* Names the point at one of those loads among all the points of a study. */
-char *weft_curve_point_key(const WeftCurve *curve, double load);
-/* That point, from an outcome for each seed. */
-json_t *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes);
-/* Takes the point for each of those loads from an object. False if one is not there. */
-bool weft_curve_record(WeftCurve *curve, json_t *points);
+/* The point at one of those loads, from an outcome for each seed. */
+WeftPoint *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outcomes);
+/* Takes the point for each of those loads from a table. False if one is not there. */
+bool weft_curve_record(WeftCurve *curve, GHashTable *points);
 
-/* Deals out its listed loads, or else the curve as one, after the `dealt` shares of the curves
+static inline const WeftPoint *weft_curve_point(const WeftCurve *curve, unsigned index)
+{
+    return curve->points->pdata[index];
+}
+
+/* Deals out its listed loads, or else the curve as one, after the `dealt` parts of the curves
  * before it. False if this shard gets nothing. */
-bool weft_curve_take_share(WeftCurve *curve, WeftShare share, unsigned *dealt);
+bool weft_curve_take_shard(WeftCurve *curve, WeftShard shard, unsigned *dealt);
 /* What it takes to walk a curve that has been opened, without its fabric. */
 json_t *weft_curve_outline(const WeftCurve *curve);
 /* NULL if the outline is damaged. */
@@ -82,5 +86,5 @@ double weft_curve_runs_left(const WeftCurve *curve);
 
 /* Its entry in `curves`. */
 json_t *weft_curve_to_json(const WeftCurve *curve);
-/* Its rows of `summary`. */
-json_t *weft_curve_summary(const WeftCurve *curve);
+/* Appends its rows of `summary`. */
+void weft_curve_summarize(const WeftCurve *curve, json_t *rows);

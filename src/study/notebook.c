@@ -20,27 +20,28 @@ struct WeftNotebook {
     char *folder, *name, *path;
     FILE *file; /* NULL while nothing is being kept */
     WeftNotebookListener listener;
-    json_t *points;
+    GHashTable *points;
 };
 
 WeftNotebook *weft_notebook_new(const char *folder, WeftNotebookListener listener)
 {
     WeftNotebook *notebook = g_new(WeftNotebook, 1);
-    *notebook =
-        (WeftNotebook){ .folder = g_strdup(folder), .listener = listener, .points = json_object() };
+    *notebook = (WeftNotebook){ .folder = g_strdup(folder),
+                                .listener = listener,
+                                .points = weft_points_new() };
     return notebook;
 }
 
 void weft_notebook_free(WeftNotebook *notebook)
 {
-    if (json_object_size(notebook->points) == 0)
+    if (g_hash_table_size(notebook->points) == 0)
         weft_notebook_discard(notebook);
     if (notebook->file)
         (void)fclose(notebook->file);
     g_free(notebook->folder);
     g_free(notebook->name);
     g_free(notebook->path);
-    json_decref(notebook->points);
+    g_hash_table_unref(notebook->points);
     g_free(notebook);
 }
 
@@ -77,8 +78,8 @@ static bool take_line(WeftNotebook *notebook, char *line)
         return false;
     *text++ = '\0';
     g_autofree char *checksum = checksum_of(notebook, text);
-    return g_str_equal(checksum, line) &&
-           json_object_update_new(notebook->points, json_loads(text, 0, NULL)) == 0;
+    g_autoptr(json_t) entry = g_str_equal(checksum, line) ? json_loads(text, 0, NULL) : NULL;
+    return entry && weft_points_load(notebook->points, entry, NULL);
 }
 
 static void read_points(WeftNotebook *notebook)
@@ -126,7 +127,7 @@ void weft_notebook_open(WeftNotebook *notebook, const char *title)
     }
     read_points(notebook);
     if (notebook->listener.opened)
-        notebook->listener.opened(notebook->path, json_object_size(notebook->points));
+        notebook->listener.opened(notebook->path, g_hash_table_size(notebook->points));
 }
 
 void weft_notebook_discard(WeftNotebook *notebook)
@@ -135,17 +136,17 @@ void weft_notebook_discard(WeftNotebook *notebook)
         unlink(notebook->path);
 }
 
-json_t *weft_notebook_points(const WeftNotebook *notebook)
+GHashTable *weft_notebook_points(const WeftNotebook *notebook)
 {
     return notebook->points;
 }
 
-void weft_notebook_add(WeftNotebook *notebook, const char *key, json_t *point)
+void weft_notebook_add(WeftNotebook *notebook, const char *key, WeftPoint *point)
 {
-    json_object_set(notebook->points, key, point);
+    g_hash_table_insert(notebook->points, g_strdup(key), point);
     if (!notebook->file)
         return;
-    g_autoptr(json_t) entry = json_pack("{sO}", key, point);
+    g_autoptr(json_t) entry = json_pack("{so}", key, weft_point_to_json(point));
     g_autofree char *text = json_dumps(entry, JSON_COMPACT);
     g_autofree char *checksum = checksum_of(notebook, text);
     g_autofree char *line = g_strconcat(checksum, " ", text, "\n", NULL);

@@ -2,7 +2,7 @@
  * after its process has ended, however that came about. */
 #pragma once
 
-#include "config/settings.h"
+#include "study/point.h"
 
 typedef struct WeftNotebook WeftNotebook;
 
@@ -23,6 +23,7 @@ void weft_notebook_open(WeftNotebook *notebook, const char *title);
 /* Removes the file, once the result is safe. */
 void weft_notebook_discard(WeftNotebook *notebook);
 
-/* An object with each point under its key. Borrowed. */
-json_t *weft_notebook_points(const WeftNotebook *notebook);
-void weft_notebook_add(WeftNotebook *notebook, const char *key, json_t *point);
+/* Each WeftPoint under its key. Borrowed. */
+GHashTable *weft_notebook_points(const WeftNotebook *notebook);
+/* It takes the point. */
+void weft_notebook_add(WeftNotebook *notebook, const char *key, WeftPoint *point);

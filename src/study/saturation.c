@@ -30,16 +30,16 @@ typedef struct {
 } Bracket;
 
 /* Near saturation verdicts may alternate. The lowest saturated one counts. */
-static Bracket find_bracket(const GArray *verdicts)
+static Bracket find_bracket(const GArray *trials)
 {
     Bracket bracket = { 0, HUGE_VAL };
-    for (unsigned i = 0; i < verdicts->len; i++) {
-        WeftVerdict verdict = g_array_index(verdicts, WeftVerdict, i);
-        if (verdict.saturated)
-            bracket.saturated = MIN(bracket.saturated, verdict.load);
+    for (unsigned i = 0; i < trials->len; i++) {
+        WeftTrial trial = g_array_index(trials, WeftTrial, i);
+        if (trial.saturated)
+            bracket.saturated = MIN(bracket.saturated, trial.load);
     }
-    for (unsigned i = 0; i < verdicts->len; i++) {
-        double load = g_array_index(verdicts, WeftVerdict, i).load;
+    for (unsigned i = 0; i < trials->len; i++) {
+        double load = g_array_index(trials, WeftTrial, i).load;
         if (load < bracket.saturated)
             bracket.unsaturated = MAX(bracket.unsaturated, load);
     }
@@ -52,9 +52,9 @@ static double to_four_figures(double load, double (*direction)(double))
     return direction(load * scale * (1 + 1e-12)) / scale;
 }
 
-double weft_next_probe(const GArray *verdicts, double ceiling)
+double weft_next_probe(const GArray *trials, double ceiling)
 {
-    Bracket bracket = find_bracket(verdicts);
+    Bracket bracket = find_bracket(trials);
     double highest = to_four_figures(ceiling, floor);
     if (bracket.unsaturated >= highest)
         return 0;
@@ -66,9 +66,9 @@ double weft_next_probe(const GArray *verdicts, double ceiling)
     return to_four_figures((bracket.unsaturated + bracket.saturated) / 2, round);
 }
 
-double weft_saturation_load(const GArray *verdicts, double ceiling)
+double weft_saturation_load(const GArray *trials, double ceiling)
 {
-    Bracket bracket = find_bracket(verdicts);
+    Bracket bracket = find_bracket(trials);
     return isinf(bracket.saturated) && bracket.unsaturated < to_four_figures(ceiling, floor)
                ? 0
                : bracket.unsaturated;

@@ -12,12 +12,12 @@ double weft_round_load(double ceiling, unsigned index);
 typedef struct {
     double load;
     bool saturated;
-} WeftVerdict;
+} WeftTrial;
 
-/* The next load to try, or 0 once the search is over. `verdicts` holds a WeftVerdict for each load
+/* The next load to try, or 0 once the search is over. `trials` holds a WeftTrial for each load
  * tried. It is never past the ceiling. */
-double weft_next_probe(const GArray *verdicts, double ceiling);
+double weft_next_probe(const GArray *trials, double ceiling);
 
 /* The highest unsaturated load under every saturated one. It is 0 if there is none, or if nothing
  * saturated and the ceiling was not tried. */
-double weft_saturation_load(const GArray *verdicts, double ceiling);
+double weft_saturation_load(const GArray *trials, double ceiling);

@@ -9,16 +9,21 @@ enum {
 };
 
 /* The curves that have work for this shard. The others are closed. */
-static GPtrArray *take_share(GPtrArray *curves, WeftShare share)
+static GPtrArray *take_shard(GPtrArray *curves, WeftShard shard)
 {
     GPtrArray *own = g_ptr_array_new();
     for (unsigned i = 0, dealt = 0; i < curves->len; i++) {
-        if (weft_curve_take_share(curves->pdata[i], share, &dealt))
+        if (weft_curve_take_shard(curves->pdata[i], shard, &dealt))
             g_ptr_array_add(own, curves->pdata[i]);
         else
             weft_curve_close(curves->pdata[i]);
     }
     return own;
+}
+
+static void store_point(void *key, void *point, void *stored)
+{
+    json_object_set_new(stored, key, weft_point_to_json(point));
 }
 
 json_t *weft_shard_run(GPtrArray *curves, json_t *varied, const WeftRunOptions *options,
@@ -36,17 +41,19 @@ json_t *weft_shard_run(GPtrArray *curves, json_t *varied, const WeftRunOptions *
     for (unsigned i = 0; i < curves->len; i++)
         json_array_append_new(outlines, weft_curve_outline(curves->pdata[i]));
 
-    WeftShare share = options->share;
-    g_autoptr(GPtrArray) own = take_share(curves, share);
-    g_autofree char *title = g_strdup_printf("%s %u/%u", fingerprint, share.number, share.count);
-    g_autoptr(json_t) points = weft_study_run(own, title, options, error);
-    if (!points)
+    WeftShard shard = options->shard;
+    g_autoptr(GPtrArray) own = take_shard(curves, shard);
+    g_autofree char *title = g_strdup_printf("%s %u/%u", fingerprint, shard.number, shard.count);
+    g_autoptr(GHashTable) finished = weft_study_run(own, title, options, error);
+    if (!finished)
         return NULL;
+    g_autoptr(json_t) points = json_object();
+    g_hash_table_foreach(finished, store_point, points);
     const WeftCurve *first = curves->pdata[0];
     json_t *document = weft_document_new(first->subject->settings);
     json_object_set_new(document, "shard",
-                        json_pack("{si si ss sO sO sO}", "number", (int)share.number, "count",
-                                  (int)share.count, "sweep", fingerprint, "varied", varied,
+                        json_pack("{si si ss sO sO sO}", "number", (int)shard.number, "count",
+                                  (int)shard.count, "sweep", fingerprint, "varied", varied,
                                   "curves", outlines, "points", points));
     return document;
 }
@@ -54,20 +61,20 @@ json_t *weft_shard_run(GPtrArray *curves, json_t *varied, const WeftRunOptions *
 typedef struct {
     json_int_t number, count;
     const char *sweep;
-    json_t *outlines, *points;
-} Shard;
+    json_t *varied, *outlines, *points;
+} StoredShard;
 
-static bool read_shard(Shard *shard, json_t *document, const char *name, GError **error)
+static bool read_shard(StoredShard *shard, json_t *document, const char *name, GError **error)
 {
     if (!weft_is_shard(document))
         return weft_refuse(error, "%s is not a shard; only the results of --shard are merged",
                            name);
     bool is_sound =
-        json_unpack(document, "{s{} s{sI sI ss s{} so so}}", "scenario", "shard", "number",
+        json_unpack(document, "{s{} s{sI sI ss so so so}}", "scenario", "shard", "number",
                     &shard->number, "count", &shard->count, "sweep", &shard->sweep, "varied",
-                    "curves", &shard->outlines, "points", &shard->points) == 0 &&
+                    &shard->varied, "curves", &shard->outlines, "points", &shard->points) == 0 &&
         shard->number >= 1 && shard->number <= shard->count && shard->count <= WEFT_MOST_SHARDS &&
-        json_array_size(shard->outlines) > 0;
+        json_is_object(shard->varied) && json_array_size(shard->outlines) > 0;
     return is_sound || weft_refuse(error, "%s is damaged; run that shard again", name);
 }
 
@@ -88,12 +95,12 @@ static bool check_all_are_there(const char *const *holders, unsigned count, GErr
                        count, count);
 }
 
-static bool gather_points(json_t *points, const Shard *first, json_t *documents,
+static bool gather_points(GHashTable *points, const StoredShard *first, json_t *documents,
                           const char *const *names, GError **error)
 {
     g_autofree const char **holders = g_new0(const char *, (size_t)first->count);
     for (size_t i = 0; i < json_array_size(documents); i++) {
-        Shard shard = { 0 };
+        StoredShard shard = { 0 };
         if (!read_shard(&shard, json_array_get(documents, i), names[i], error))
             return false;
         if (g_strcmp0(shard.sweep, first->sweep) != 0)
@@ -108,13 +115,16 @@ static bool gather_points(json_t *points, const Shard *first, json_t *documents,
             return weft_refuse(error, "%s and %s are both shard %lld; give only one",
                                holders[shard.number - 1], names[i], shard.number);
         holders[shard.number - 1] = names[i];
-        json_object_update(points, shard.points);
+        if (!weft_points_load(points, shard.points, error)) {
+            g_prefix_error(error, "%s is damaged; run that shard again: ", names[i]);
+            return false;
+        }
     }
     return check_all_are_there(holders, (unsigned)first->count, error);
 }
 
 /* Walks the curve as the whole sweep would have, with the points that the shards ran. */
-static bool replay(WeftCurve *curve, json_t *points)
+static bool replay(WeftCurve *curve, GHashTable *points)
 {
     for (weft_curve_choose_loads(curve); curve->load_count > 0; weft_curve_choose_loads(curve))
         if (!weft_curve_record(curve, points))
@@ -122,10 +132,10 @@ static bool replay(WeftCurve *curve, json_t *points)
     return true;
 }
 
-GPtrArray *weft_shards_to_curves(json_t *documents, const char *const *names, GError **error)
+json_t *weft_shards_merge(json_t *documents, const char *const *names, GError **error)
 {
-    Shard first = { 0 };
-    g_autoptr(json_t) points = json_object();
+    StoredShard first = { 0 };
+    g_autoptr(GHashTable) points = weft_points_new();
     if (!read_shard(&first, json_array_get(documents, 0), names[0], error) ||
         !gather_points(points, &first, documents, names, error))
         return NULL;
@@ -140,5 +150,9 @@ GPtrArray *weft_shards_to_curves(json_t *documents, const char *const *names, GE
             return NULL;
         }
     }
-    return g_steal_pointer(&curves);
+    json_t *document = json_copy(json_array_get(documents, 0));
+    json_object_del(document, "shard");
+    weft_study_describe(curves, true, document);
+    json_object_set(document, "varied", first.varied);
+    return document;
 }

@@ -5,13 +5,15 @@
 #include "design/closed_form.h"
 #include "design/direct.h"
 #include "design/tree_search.h"
-#include "results/summary.h"
+#include "machines/machine.h"
 #include "scenario/registry.h"
 #include "study/size_rows.h"
 #include "study/size_simulation.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 enum {
-    UNICAST_ADDRESSES = 49151,
     /* Of all designs together. Placing more in racks would take longer than an answer should. */
     MOST_PLACED_PORTS = 600000,
 };
@@ -22,12 +24,12 @@ static double weigh(const WeftSizeRequest *request, const GArray *catalogue, Wef
     const WeftProduct *product = weft_catalogue_choose(catalogue, kind, ports, length_m);
     if (!product)
         return 0;
-    return request->rank == WEFT_RANK_POWER ? product->power_w : product->price;
+    return request->criterion == WEFT_CRITERION_POWER ? product->power_w : product->price;
 }
 
-static bool check_rank(const WeftSizeRequest *request, const GArray *catalogue, GError **error)
+static bool check_criterion(const WeftSizeRequest *request, const GArray *catalogue, GError **error)
 {
-    if (!catalogue || request->rank != WEFT_RANK_POWER)
+    if (!catalogue || request->criterion != WEFT_CRITERION_POWER)
         return true;
     for (unsigned i = 0; i < catalogue->len; i++)
         if (g_array_index(catalogue, WeftProduct, i).power_w > 0)
@@ -39,7 +41,7 @@ static bool check_rank(const WeftSizeRequest *request, const GArray *catalogue, 
 static bool search(GArray *designs, const WeftSizeRequest *request, const GArray *catalogue,
                    GError **error)
 {
-    if (!check_rank(request, catalogue, error))
+    if (!check_criterion(request, catalogue, error))
         return false;
     WeftWeights weights = { 0 };
     if (catalogue)
@@ -83,112 +85,93 @@ static bool can_place(const GArray *designs)
     return ports <= MOST_PLACED_PORTS;
 }
 
-static bool add_rows(json_t *rows, const GArray *designs, const WeftSizeRequest *request,
-                     const GArray *catalogue, const WeftSettings *settings, GError **error)
+static int compare_proposals(const void *first, const void *second, void *context)
 {
-    bool is_placed = can_place(designs);
-    for (unsigned i = 0; i < designs->len; i++) {
-        const WeftDesign *design = &g_array_index(designs, WeftDesign, i);
-        json_t *row = weft_design_row(design, request, error);
-        if (!row)
-            return false;
-        json_array_append_new(rows, row);
-        g_autoptr(GArray) parts = weft_list_parts(design, is_placed ? settings : NULL, error);
-        if (!parts)
-            return false;
-        if (catalogue)
-            weft_choose_products(parts, catalogue);
-        weft_row_add_parts(row, parts, catalogue != NULL);
-        json_object_set_new(row, "parts_estimated", json_boolean(!is_placed));
-    }
-    return true;
-}
-
-static double number_of(json_t *row, const char *field)
-{
-    return json_number_value(json_object_get(row, field));
-}
-
-static bool is_tree(json_t *row)
-{
-    return g_str_equal(json_string_value(json_object_get(row, "topology")), "fattree");
-}
-
-static bool ranks_before(json_t *row, json_t *other, WeftRank rank)
-{
-    static const char *const fields[] = {
-        [WEFT_RANK_SWITCHES] = "switches", [WEFT_RANK_COST] = "cost", [WEFT_RANK_POWER] = "power_w"
-    };
-    const char *const order[] = { fields[rank], "switches", "cables" };
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
-        if (number_of(row, order[i]) != number_of(other, order[i]))
-            return number_of(row, order[i]) < number_of(other, order[i]);
-    return false;
+    const WeftProposal *a = first, *b = second;
+    WeftCriterion criterion = *(const WeftCriterion *)context;
+    if (criterion == WEFT_CRITERION_COST && a->cost != b->cost)
+        return a->cost < b->cost ? -1 : 1;
+    if (criterion == WEFT_CRITERION_POWER && a->power_w != b->power_w)
+        return a->power_w < b->power_w ? -1 : 1;
+    const WeftTreeCounts *x = &a->design->counts, *y = &b->design->counts;
+    if (x->switches != y->switches)
+        return x->switches < y->switches ? -1 : 1;
+    return (x->cables > y->cables) - (x->cables < y->cables);
 }
 
 /* Other topologies stay after the trees, whose bandwidth they do not promise. */
-static void rank_trees(json_t *rows, WeftRank rank)
+static GArray *list_proposals(const GArray *designs, const WeftSizeRequest *request,
+                              const GArray *catalogue, const WeftSettings *settings, GError **error)
 {
-    for (size_t i = 1; i < json_array_size(rows) && is_tree(json_array_get(rows, i)); i++) {
-        json_t *row = json_array_get(rows, i);
-        size_t place = i;
-        while (place > 0 && ranks_before(row, json_array_get(rows, place - 1), rank))
-            place--;
-        json_array_insert(rows, place, row);
-        json_array_remove(rows, i + 1);
+    g_autoptr(GArray) proposals = g_array_new(false, true, sizeof(WeftProposal));
+    g_array_set_clear_func(proposals, weft_proposal_clear);
+    g_array_set_size(proposals, designs->len);
+    const WeftSettings *racks = can_place(designs) ? settings : NULL;
+    int tree_count = 0;
+    for (unsigned i = 0; i < designs->len; i++) {
+        WeftProposal *proposal = &g_array_index(proposals, WeftProposal, i);
+        proposal->design = &g_array_index(designs, WeftDesign, i);
+        if (!weft_proposal_fill(proposal, request, catalogue, racks, error))
+            return NULL;
+        tree_count += g_str_equal(proposal->design->topology, "fattree");
     }
+    if (request->needs.nodes)
+        g_qsort_with_data(proposals->data, tree_count, sizeof(WeftProposal), compare_proposals,
+                          (void *)&request->criterion);
+    return g_steal_pointer(&proposals);
 }
 
-static void warn_of_subnet(json_t *warnings, json_t *rows)
+/* A design is for no machine in particular, so each has its say. */
+static void warn_of_addresses(json_t *warnings, const GArray *proposals, const WeftMachine *machine)
 {
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        double addresses = number_of(row, "hosts") + number_of(row, "switches");
-        if (addresses > UNICAST_ADDRESSES) {
-            weft_add_finding(
-                warnings, "exceeds-subnet",
-                "design %zu needs %.0f addresses for its hosts and switches, but one "
-                "InfiniBand subnet has 49,151; it would take several subnets and routers",
-                i + 1, addresses);
+    for (unsigned i = 0; i < proposals->len && machine->most_addresses; i++) {
+        const WeftTreeCounts *counts = &g_array_index(proposals, WeftProposal, i).design->counts;
+        uint64_t addresses = counts->hosts + counts->switches;
+        if (addresses > machine->most_addresses) {
+            weft_add_finding(warnings, "exceeds-subnet",
+                             "design %u needs %" PRIu64
+                             " addresses for its hosts and switches, but %s",
+                             i + 1, addresses, machine->address_limit);
             return;
         }
     }
 }
 
-static void warn_of_unpriced_parts(json_t *warnings, json_t *rows)
+static void warn_of_unpriced_parts(json_t *warnings, const GArray *proposals)
 {
-    g_autoptr(json_t) kinds_seen = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *parts = json_object_get(json_array_get(rows, i), "parts");
+    unsigned kinds_seen = 0;
+    for (unsigned i = 0; i < proposals->len; i++) {
+        const GArray *parts = g_array_index(proposals, WeftProposal, i).parts;
         /* The largest of a kind is last, and would serve for the others. */
-        for (size_t j = json_array_size(parts); j-- > 0;) {
-            json_t *part = json_array_get(parts, j);
-            const char *kind = json_string_value(json_object_get(part, "kind"));
-            if (json_object_get(part, "price") || json_object_get(kinds_seen, kind))
+        for (unsigned j = parts->len; j-- > 0;) {
+            const WeftPart *part = &g_array_index(parts, WeftPart, j);
+            if (part->product || kinds_seen >> part->kind & 1)
                 continue;
-            json_object_set_new(kinds_seen, kind, json_true());
-            g_autoptr(GString) wanted = g_string_new(kind);
-            if (number_of(part, "ports") > 0)
-                g_string_append_printf(wanted, " with %g ports", number_of(part, "ports"));
-            if (number_of(part, "length_m") > 0)
-                g_string_append_printf(wanted, " of %g m", number_of(part, "length_m"));
+            kinds_seen |= 1u << part->kind;
+            g_autoptr(GString) wanted = g_string_new(weft_part_kind_name_at(part->kind));
+            if (part->ports > 0)
+                g_string_append_printf(wanted, " with %u ports", part->ports);
+            if (part->length_m > 0 && isfinite(part->length_m))
+                g_string_append_printf(wanted, " of %g m", part->length_m);
             weft_add_finding(warnings, "unpriced-part",
-                             "the catalogue has no %s, so the totals of design %zu leave it out",
+                             "the catalogue has no %s, so the totals of design %u leave it out",
                              wanted->str, i + 1);
         }
     }
 }
 
-static json_t *list_warnings(json_t *rows, const WeftSizeRequest *request,
+static json_t *list_warnings(const GArray *proposals, const WeftSizeRequest *request,
                              const WeftSettings *settings)
 {
-    json_t *warnings = json_array(), *first = json_array_get(rows, 0);
-    warn_of_subnet(warnings, rows);
-    if (number_of(first, "idle_ports") > 0 && json_array_size(rows) == 1)
+    json_t *warnings = json_array();
+    for (size_t i = 0; weft_machine_at(i); i++)
+        warn_of_addresses(warnings, proposals, weft_machine_at(i));
+    uint32_t idle_ports = g_array_index(proposals, WeftProposal, 0).design->idle_ports;
+    if (idle_ports > 0 && proposals->len == 1)
         weft_add_finding(
             warnings, "idle-ports",
-            "twice each T must divide the ports in use, which leaves %g of each switch idle",
-            number_of(first, "idle_ports"));
+            "twice each T must divide the ports in use, which leaves %u of each switch idle",
+            idle_ports);
     if (request->simulates && request->needs.split > 1 &&
         weft_settings_is_auto(settings, "host.rate"))
         weft_add_finding(warnings, "split-at-full-rate",
@@ -196,7 +179,7 @@ static json_t *list_warnings(json_t *rows, const WeftSizeRequest *request,
                          "set host.rate to 1/%u of that",
                          request->needs.split);
     if (request->catalogue)
-        warn_of_unpriced_parts(warnings, rows);
+        warn_of_unpriced_parts(warnings, proposals);
     return warnings;
 }
 
@@ -215,12 +198,12 @@ static WeftSettings *read_settings(const WeftRegistry *registry, const char *con
 }
 
 /* A path need not be valid UTF-8, but JSON must. */
-static json_t *echo_request(json_t *options, const char *const *assignments)
+static json_t *echo_request(json_t *options, const WeftSizeRequest *request,
+                            const char *const *assignments)
 {
     json_t *echo = json_copy(options), *settings = json_array();
-    const char *path = json_string_value(json_object_get(options, "catalogue"));
-    if (path)
-        json_object_set_new(echo, "catalogue", weft_json_text(path));
+    if (request->catalogue)
+        json_object_set_new(echo, "catalogue", weft_json_text(request->catalogue));
     for (; *assignments; assignments++)
         json_array_append_new(settings, weft_json_text(*assignments));
     json_object_set_new(echo, "settings", settings);
@@ -239,13 +222,12 @@ json_t *weft_size(const WeftRegistry *registry, json_t *options, const char *con
                                       ? weft_catalogue_read(request.catalogue, of_catalogue, error)
                                       : NULL;
     g_autoptr(GArray) designs = weft_designs_new();
-    g_autoptr(json_t) rows = json_array();
     if (!settings || (request.catalogue && !catalogue) ||
-        !find_designs(designs, &request, catalogue, error) ||
-        !add_rows(rows, designs, &request, catalogue, settings, error))
+        !find_designs(designs, &request, catalogue, error))
         return NULL;
-    if (request.needs.nodes)
-        rank_trees(rows, request.rank);
+    g_autoptr(GArray) proposals = list_proposals(designs, &request, catalogue, settings, error);
+    if (!proposals)
+        return NULL;
     /* A table of every T recommends none. */
     bool is_table = !request.needs.nodes && designs->len > 1;
     uint32_t chosen = is_table && !request.lists_parts ? request.chosen : MAX(request.chosen, 1);
@@ -254,16 +236,19 @@ json_t *weft_size(const WeftRegistry *registry, json_t *options, const char *con
         return NULL;
     }
 
+    json_t *rows = json_array(), *warnings = list_warnings(proposals, &request, settings);
+    json_array_extend(warnings, of_catalogue);
+    for (unsigned i = 0; i < proposals->len; i++)
+        json_array_append(rows, g_array_index(proposals, WeftProposal, i).row);
     g_autoptr(json_t) document = weft_document_new(settings);
     json_object_update_new(
-        document,
-        json_pack("{so ss? sO so}", "request", echo_request(options, assignments), "ranked_by",
-                  request.needs.nodes ? weft_rank_name_at(request.rank) : NULL, "designs", rows,
-                  "warnings", list_warnings(rows, &request, settings)));
-    json_array_extend(json_object_get(document, "warnings"), of_catalogue);
+        document, json_pack("{so ss? so so}", "request",
+                            echo_request(options, &request, assignments), "ranked_by",
+                            request.needs.nodes ? weft_criterion_name_at(request.criterion) : NULL,
+                            "designs", rows, "warnings", warnings));
     json_object_set_new(document, "chosen", chosen ? json_integer(chosen) : json_null());
-    if (request.simulates &&
-        !weft_simulate_designs(document, registry, assignments, run_options, error))
+    if (request.simulates && !weft_simulate_designs(document, proposals, MAX(chosen, 1) - 1,
+                                                    registry, assignments, run_options, error))
         return NULL;
     return g_steal_pointer(&document);
 }

@@ -15,7 +15,7 @@ static const char *const search_options[] = {
     "management",       "uneven",      "grow-to", "topology", "rank",
 };
 
-const char *weft_rank_name_at(size_t index)
+const char *weft_criterion_name_at(size_t index)
 {
     static const char *const names[] = { "switches", "cost", "power" };
     return index < G_N_ELEMENTS(names) ? names[index] : NULL;
@@ -182,11 +182,11 @@ static bool read_topologies(WeftSizeRequest *request, json_t *options, GError **
 static bool read_rank(WeftSizeRequest *request, json_t *options, GError **error)
 {
     const char *text = text_of(options, "rank");
-    size_t rank = request->catalogue ? WEFT_RANK_COST : WEFT_RANK_SWITCHES;
-    if (text && !weft_find_name(weft_rank_name_at, "rank", text, &rank, error))
+    size_t rank = request->catalogue ? WEFT_CRITERION_COST : WEFT_CRITERION_SWITCHES;
+    if (text && !weft_find_name(weft_criterion_name_at, "rank", text, &rank, error))
         return false;
-    request->rank = (WeftRank)rank;
-    return request->catalogue || rank == WEFT_RANK_SWITCHES ||
+    request->criterion = (WeftCriterion)rank;
+    return request->catalogue || rank == WEFT_CRITERION_SWITCHES ||
            weft_refuse(error, "--rank %s needs --catalogue FILE", text);
 }
 

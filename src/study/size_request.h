@@ -9,10 +9,10 @@ enum {
 };
 
 typedef enum {
-    WEFT_RANK_SWITCHES,
-    WEFT_RANK_COST,
-    WEFT_RANK_POWER,
-} WeftRank;
+    WEFT_CRITERION_SWITCHES,
+    WEFT_CRITERION_COST,
+    WEFT_CRITERION_POWER,
+} WeftCriterion;
 
 typedef struct {
     WeftNeeds needs; /* of the last phase; without nodes, a closed form is wanted */
@@ -21,7 +21,7 @@ typedef struct {
     uint32_t phase_count;
     uint32_t topologies;   /* a bit for each row of design/direct.h */
     const char *catalogue; /* a path borrowed from the options, or NULL */
-    WeftRank rank;
+    WeftCriterion criterion;
     uint32_t chosen; /* the design to show in full, from 1; 0 if none was named */
     bool lists_parts, simulates;
 } WeftSizeRequest;
@@ -30,4 +30,4 @@ typedef struct {
 bool weft_size_request_read(WeftSizeRequest *request, json_t *options, GError **error);
 
 /* "cost" */
-const char *weft_rank_name_at(size_t index);
+const char *weft_criterion_name_at(size_t index);

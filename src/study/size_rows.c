@@ -64,7 +64,9 @@ static json_t *oversubscription_to_json(const WeftTreePlan *plan)
     return json_real((double)plan->down[0] / plan->split / (double)weft_tree_plan_uplinks(plan, 0));
 }
 
-json_t *weft_design_row(const WeftDesign *design, const WeftSizeRequest *request, GError **error)
+/* Its counts and, for a fat tree that grows, its phases. */
+static json_t *design_to_json(const WeftDesign *design, const WeftSizeRequest *request,
+                              GError **error)
 {
     const WeftTreeCounts *counts = &design->counts;
     g_autoptr(json_t) row = json_pack("{ss ss? si}", "topology", design->topology, "merit",
@@ -103,21 +105,42 @@ static json_t *part_to_json(const WeftPart *part)
     return entry;
 }
 
-void weft_row_add_parts(json_t *row, const GArray *parts, bool is_priced)
+static json_t *total_parts(WeftProposal *proposal)
 {
     json_t *list = json_array();
-    double cost = 0, power_w = 0, rack_units = 0;
-    for (unsigned i = 0; i < parts->len; i++) {
-        const WeftPart *part = &g_array_index(parts, WeftPart, i);
+    for (unsigned i = 0; i < proposal->parts->len; i++) {
+        const WeftPart *part = &g_array_index(proposal->parts, WeftPart, i);
         json_array_append_new(list, part_to_json(part));
         if (part->product) {
-            cost += part->product->price * (double)part->quantity;
-            power_w += part->product->power_w * (double)part->quantity;
-            rack_units += part->product->rack_units * (double)part->quantity;
+            proposal->cost += part->product->price * (double)part->quantity;
+            proposal->power_w += part->product->power_w * (double)part->quantity;
+            proposal->rack_units += part->product->rack_units * (double)part->quantity;
         }
     }
-    json_object_set_new(row, "parts", list);
-    if (is_priced)
-        json_object_update_new(row, json_pack("{sf sf sf}", "cost", cost, "power_w", power_w,
-                                              "rack_units", rack_units));
+    return list;
+}
+
+bool weft_proposal_fill(WeftProposal *proposal, const WeftSizeRequest *request,
+                        const GArray *catalogue, const WeftSettings *racks, GError **error)
+{
+    json_t *row = proposal->row = design_to_json(proposal->design, request, error);
+    proposal->parts = row ? weft_list_parts(proposal->design, racks, error) : NULL;
+    if (!proposal->parts)
+        return false;
+    if (catalogue)
+        weft_choose_products(proposal->parts, catalogue);
+    json_object_set_new(row, "parts", total_parts(proposal));
+    if (catalogue)
+        json_object_update_new(row,
+                               json_pack("{sf sf sf}", "cost", proposal->cost, "power_w",
+                                         proposal->power_w, "rack_units", proposal->rack_units));
+    json_object_set_new(row, "parts_estimated", json_boolean(!racks));
+    return true;
+}
+
+void weft_proposal_clear(void *proposal)
+{
+    WeftProposal *own = proposal;
+    g_clear_pointer(&own->parts, g_array_unref);
+    json_decref(own->row);
 }

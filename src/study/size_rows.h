@@ -1,11 +1,17 @@
-/* A design as a row of `designs`. */
+/* A design with its parts, and its row of `designs`. */
 #pragma once
 
 #include "design/parts.h"
 #include "study/size_request.h"
 
-/* Its counts and, for a fat tree that grows, its phases. */
-json_t *weft_design_row(const WeftDesign *design, const WeftSizeRequest *request, GError **error);
+typedef struct {
+    const WeftDesign *design;
+    GArray *parts;                    /* of WeftPart */
+    double cost, power_w, rack_units; /* of those that have a product */
+    json_t *row;
+} WeftProposal;
 
-/* Adds `parts` and, if they have been priced, their totals. */
-void weft_row_add_parts(json_t *row, const GArray *parts, bool is_priced);
+/* Without `racks`, the cables' lengths are guessed. Without a catalogue, nothing is priced. */
+bool weft_proposal_fill(WeftProposal *proposal, const WeftSizeRequest *request,
+                        const GArray *catalogue, const WeftSettings *racks, GError **error);
+void weft_proposal_clear(void *proposal);

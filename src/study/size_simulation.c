@@ -1,92 +1,87 @@
 #include "study/size_simulation.h"
 
+#include "base/findings.h"
+#include "base/json_values.h"
 #include "machines/machine.h"
 #include "results/summary.h"
 #include "results/verdict.h"
 #include "scenario/subject.h"
+#include "study/size_rows.h"
 
 typedef struct {
     uint32_t threads;
     WeftSeries series;
+    json_t *document;
+    bool has_deadlocked;
 } Runs;
 
-static json_t *run_once(Runs *runs, const WeftSubject *subject, json_t *document, GError **error)
+static WeftRunResult run_once(Runs *runs, const WeftSubject *subject, GError **error)
 {
     WeftRunOptions options = { .threads = runs->threads,
                                .progress = { weft_report_series, &runs->series } };
-    json_t *run = weft_run(subject->fabric, subject->settings, &options, error);
+    WeftRunResult run = weft_run(subject->fabric, subject->settings, &options, error);
     runs->series.done++;
-    json_t *deadlock = run ? weft_document_deadlock(run) : NULL;
-    if (deadlock && !weft_document_deadlock(document))
-        json_object_set_new(document, "deadlock", weft_finding_located(deadlock, subject->name));
+    if (run.deadlock && !runs->has_deadlocked)
+        json_object_set_new(runs->document, "deadlock",
+                            weft_finding_located(run.deadlock, subject->name));
+    runs->has_deadlocked |= run.deadlock != NULL;
     return run;
 }
 
-static void copy_measures(json_t *row, json_t *run)
+static void pass_on(const Runs *runs, json_t *warning, const WeftSubject *subject)
 {
-    static const char *const measures[] = {
-        "offered_load", "accepted_load", "saturated",     "throughput_gbps",
-        "latency_ns",   "hops_mean",     "completion_ns", "verdict",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        json_object_set(row, measures[i], weft_json_at(run, measures[i]));
-}
-
-static void pass_on(json_t *document, json_t *warning, const WeftSubject *subject)
-{
-    json_array_append_new(json_object_get(document, "warnings"),
+    json_array_append_new(json_object_get(runs->document, "warnings"),
                           weft_finding_located(warning, subject->name));
 }
 
-static bool simulate_design(Runs *runs, json_t *document, json_t *row, WeftSubject *subject,
+static bool simulate_design(Runs *runs, json_t *row, bool is_drawn, WeftSubject *subject,
                             GError **error)
 {
-    g_autoptr(json_t) run = run_once(runs, subject, document, error);
-    if (!run)
+    g_auto(WeftRunResult) run = run_once(runs, subject, error);
+    if (!run.document)
         return false;
-    copy_measures(row, run);
-    size_t chosen = (size_t)MAX(json_integer_value(json_object_get(document, "chosen")), 1);
-    if (row == json_array_get(json_object_get(document, "designs"), chosen - 1))
-        json_object_set(row, "drawing", json_object_get(run, "drawing"));
-    json_t *warnings = json_object_get(run, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        pass_on(document, json_array_get(warnings, i), subject);
+    weft_summarize_design(row, run.document);
+    if (is_drawn)
+        json_object_set(row, "drawing", run.drawing);
+    for (size_t i = 0; i < json_array_size(run.warnings); i++)
+        pass_on(runs, json_array_get(run.warnings, i), subject);
     /* A finite workload has no load to raise. */
-    if (!json_is_number(weft_json_at(run, "offered_load")) ||
-        json_is_number(weft_json_at(run, "completion_ns"))) {
+    if (isfinite(run.completion_ns)) {
         runs->series.done++;
         return true;
     }
-    g_autoptr(json_t) full = weft_settings_set(subject->settings, "traffic.load", "1", error)
-                                 ? run_once(runs, subject, document, error)
-                                 : NULL;
-    if (full)
-        json_object_set_new(row, "full_load",
-                            json_pack("{sO sO}", "accepted_load",
-                                      weft_json_at(full, "accepted_load"), "throughput_gbps",
-                                      weft_json_at(full, "throughput_gbps")));
-    if (weft_early_warning(full) && !weft_early_warning(run))
-        pass_on(document, weft_early_warning(full), subject);
-    return full != NULL;
+    if (!weft_settings_set(subject->settings, "traffic.load", "1", error))
+        return false;
+    g_auto(WeftRunResult) full = run_once(runs, subject, error);
+    if (!full.document)
+        return false;
+    json_object_set_new(row, "full_load",
+                        json_pack("{so so}", "accepted_load", weft_json_measure(full.accepted_load),
+                                  "throughput_gbps", weft_json_measure(full.throughput_gbps)));
+    json_t *early = weft_finding_with_code(full.warnings, WEFT_MEASURED_TOO_EARLY);
+    if (early && !weft_finding_with_code(run.warnings, WEFT_MEASURED_TOO_EARLY))
+        pass_on(runs, early, subject);
+    return true;
 }
 
-bool weft_simulate_designs(json_t *document, const WeftRegistry *registry,
-                           const char *const *assignments, const WeftRunOptions *options,
-                           GError **error)
+bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned drawn,
+                           const WeftRegistry *registry, const char *const *assignments,
+                           const WeftRunOptions *options, GError **error)
 {
-    json_t *rows = json_object_get(document, "designs");
-    Runs runs = { options->threads, { options->progress, .count = 2 * json_array_size(rows) } };
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        const char *spec = json_string_value(json_object_get(row, "fabric"));
+    Runs runs = { options->threads,
+                  { options->progress, .count = 2 * (uint64_t)proposals->len },
+                  .document = document };
+    for (unsigned i = 0; i < proposals->len; i++) {
+        const WeftProposal *proposal = &g_array_index(proposals, WeftProposal, i);
+        const char *spec = proposal->design->spec;
         if (!spec)
             return weft_refuse(error, "the design is too large to simulate; leave out --simulate");
         WeftSubject *subject = weft_subject_open(registry, spec, assignments, error);
         bool is_done = subject && weft_machine_check_writes_nothing(subject->settings, error) &&
-                       simulate_design(&runs, document, row, subject, error);
+                       simulate_design(&runs, proposal->row, i == drawn, subject, error);
         g_clear_pointer(&subject, weft_subject_free);
         if (!is_done) {
-            g_prefix_error(error, "simulating design %zu: ", i + 1);
+            g_prefix_error(error, "simulating design %u: ", i + 1);
             return false;
         }
     }

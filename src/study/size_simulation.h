@@ -4,8 +4,8 @@
 #include "run/run.h"
 #include "scenario/registry.h"
 
-/* Adds to each row of the document's `designs` a run under the assignments, and the throughput when
- * every host sends all it can. Warnings and a deadlock go to the document. */
-bool weft_simulate_designs(json_t *document, const WeftRegistry *registry,
-                           const char *const *assignments, const WeftRunOptions *options,
-                           GError **error);
+/* Adds to the row of each WeftProposal a run under the assignments, and the throughput when every
+ * host sends all it can. One also gets a drawing. Warnings and a deadlock go to the document. */
+bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned drawn,
+                           const WeftRegistry *registry, const char *const *assignments,
+                           const WeftRunOptions *options, GError **error);

@@ -1,7 +1,7 @@
 #include "study/study.h"
 
+#include "base/findings.h"
 #include "base/memory.h"
-#include "results/summary.h"
 #include "scenario/footprint.h"
 #include "scenario/registry.h"
 #include "study/fingerprint.h"
@@ -19,7 +19,7 @@ typedef struct {
     double runs_done, runs_expected, share_shown;
 } Study;
 
-/* One seed of one point. The jobs of a point stand together, as do their outcomes. */
+/* One seed of one point. The runs of a point stand together, as do their outcomes. */
 typedef struct {
     const WeftCurve *curve;
     unsigned seed;
@@ -27,7 +27,7 @@ typedef struct {
     GError *error;
     Study *study;
     double share_done;
-} Job;
+} Replication;
 
 static bool blame(const WeftCurve *curve, GError **error)
 {
@@ -70,91 +70,93 @@ bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError *
 
 static void report_progress(void *context, double share_of_the_run)
 {
-    Job *job = context;
-    Study *study = job->study;
+    Replication *run = context;
+    Study *study = run->study;
 #pragma omp critical(weft_steps)
     {
-        study->runs_done += share_of_the_run - job->share_done;
-        job->share_done = share_of_the_run;
+        study->runs_done += share_of_the_run - run->share_done;
+        run->share_done = share_of_the_run;
         study->share_shown = CLAMP(study->runs_done / study->runs_expected, study->share_shown, 1);
         if (study->options->progress.report)
             study->options->progress.report(study->options->progress.context, study->share_shown);
     }
 }
 
-static unsigned count_workers(const Study *study, const GArray *jobs)
+static unsigned count_workers(const Study *study, const GArray *runs)
 {
     double largest_bytes = 1;
-    for (unsigned i = 0; i < jobs->len; i++)
-        largest_bytes = MAX(largest_bytes, g_array_index(jobs, Job, i).curve->run_bytes);
-    return weft_runs_side_by_side(study->options->threads, jobs->len, largest_bytes);
+    for (unsigned i = 0; i < runs->len; i++)
+        largest_bytes = MAX(largest_bytes, g_array_index(runs, Replication, i).curve->run_bytes);
+    return weft_runs_side_by_side(study->options->threads, runs->len, largest_bytes);
 }
 
-static void keep_if_finished(const Study *study, const Job *job, WeftOutcome **seeds)
+static void keep_if_finished(const Study *study, const Replication *run, WeftOutcome **seeds)
 {
-    for (unsigned seed = 0; seed < job->curve->seed_count; seed++)
+    for (unsigned seed = 0; seed < run->curve->seed_count; seed++)
         if (!seeds[seed])
             return;
-    g_autofree char *key = weft_curve_point_key(job->curve, job->load);
-    g_autoptr(json_t) point = weft_curve_point_new(job->curve, seeds);
-    weft_notebook_add(study->notebook, key, point);
-    for (unsigned seed = 0; seed < job->curve->seed_count; seed++)
+    g_autofree char *key = weft_point_key(run->curve->number, run->curve->is_searching, run->load);
+    weft_notebook_add(study->notebook, key, weft_curve_point_new(run->curve, seeds));
+    for (unsigned seed = 0; seed < run->curve->seed_count; seed++)
         g_clear_pointer(&seeds[seed], weft_outcome_free);
 }
 
-static void run_job(Study *study, Job *job, uint32_t threads, WeftOutcome **place)
+static void replicate(Study *study, Replication *run, uint32_t threads, WeftOutcome **place)
 {
-    job->study = study;
+    run->study = study;
     WeftRunOptions options = { .threads = threads,
-                               .is_probe = job->curve->is_searching,
-                               .progress = { report_progress, job } };
+                               .is_probe = run->curve->is_searching,
+                               .progress = { report_progress, run } };
     WeftOutcome *outcome =
-        weft_testbed_run(job->curve->testbeds->pdata[job->seed], job->load, &options, &job->error);
+        weft_testbed_run(run->curve->testbeds->pdata[run->seed], run->load, &options, &run->error);
 #pragma omp critical(weft_study_points)
     {
         *place = outcome;
-        keep_if_finished(study, job, place - job->seed);
+        keep_if_finished(study, run, place - run->seed);
     }
-    report_progress(job, 1);
+    report_progress(run, 1);
 }
 
-static bool run_jobs(Study *study, GArray *jobs, WeftOutcome **outcomes, GError **error)
+static bool replicate_all(Study *study, GArray *runs, WeftOutcome **outcomes, GError **error)
 {
-    unsigned workers = count_workers(study, jobs);
+    unsigned workers = count_workers(study, runs);
     if (workers == 1) {
-        for (unsigned i = 0; i < jobs->len; i++)
-            run_job(study, &g_array_index(jobs, Job, i), study->options->threads, &outcomes[i]);
+        for (unsigned i = 0; i < runs->len; i++)
+            replicate(study, &g_array_index(runs, Replication, i), study->options->threads,
+                      &outcomes[i]);
     } else {
         /* High loads take longest and are listed last, so start from the end. */
 #pragma omp parallel for schedule(dynamic) num_threads(workers)
-        for (unsigned i = 0; i < jobs->len; i++) {
-            unsigned job = jobs->len - 1 - i;
-            run_job(study, &g_array_index(jobs, Job, job), 1, &outcomes[job]);
+        for (unsigned i = 0; i < runs->len; i++) {
+            unsigned run = runs->len - 1 - i;
+            replicate(study, &g_array_index(runs, Replication, run), 1, &outcomes[run]);
         }
     }
-    for (unsigned i = 0; i < jobs->len; i++) {
-        Job *job = &g_array_index(jobs, Job, i);
-        if (job->error) {
-            g_propagate_error(error, g_steal_pointer(&job->error));
-            return blame(job->curve, error);
+    for (unsigned i = 0; i < runs->len; i++) {
+        Replication *run = &g_array_index(runs, Replication, i);
+        if (run->error) {
+            g_propagate_error(error, g_steal_pointer(&run->error));
+            return blame(run->curve, error);
         }
     }
     return true;
 }
 
-static void clear_job(void *job)
+static void clear_replication(void *run)
 {
-    g_clear_error(&((Job *)job)->error);
+    g_clear_error(&((Replication *)run)->error);
 }
 
 /* For the loads that the curve has chosen, other than those finished before. */
-static void add_jobs(GArray *jobs, const WeftCurve *curve, json_t *points)
+static void add_replications(GArray *runs, const WeftCurve *curve, GHashTable *points)
 {
     for (unsigned load = 0; load < curve->load_count; load++) {
-        g_autofree char *key = weft_curve_point_key(curve, curve->loads[load]);
-        for (unsigned seed = 0; seed < curve->seed_count && !json_object_get(points, key); seed++) {
-            Job job = { .curve = curve, .seed = seed, .load = curve->loads[load] };
-            g_array_append_val(jobs, job);
+        g_autofree char *key =
+            weft_point_key(curve->number, curve->is_searching, curve->loads[load]);
+        for (unsigned seed = 0; seed < curve->seed_count && !g_hash_table_contains(points, key);
+             seed++) {
+            Replication run = { .curve = curve, .seed = seed, .load = curve->loads[load] };
+            g_array_append_val(runs, run);
         }
     }
 }
@@ -162,25 +164,25 @@ static void add_jobs(GArray *jobs, const WeftCurve *curve, json_t *points)
 /* Each round runs what all the curves ask for, until they ask for nothing. */
 static bool run_rounds(Study *study, WeftCurve **curves, unsigned count, GError **error)
 {
-    json_t *points = weft_notebook_points(study->notebook);
+    GHashTable *points = weft_notebook_points(study->notebook);
     for (;;) {
-        g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(Job));
-        g_array_set_clear_func(jobs, clear_job);
+        g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Replication));
+        g_array_set_clear_func(runs, clear_replication);
         unsigned runs_asked = 0;
         for (unsigned i = 0; i < count; i++) {
             weft_curve_choose_loads(curves[i]);
-            add_jobs(jobs, curves[i], points);
+            add_replications(runs, curves[i], points);
             runs_asked += curves[i]->load_count * curves[i]->seed_count;
         }
         if (runs_asked == 0)
             return true;
-        study->runs_expected = study->runs_done - (runs_asked - jobs->len);
+        study->runs_expected = study->runs_done - (runs_asked - runs->len);
         for (unsigned i = 0; i < study->curve_count; i++)
             study->runs_expected += weft_curve_runs_left(study->curves[i]);
 
-        g_autofree WeftOutcome **outcomes = g_new0(WeftOutcome *, jobs->len);
-        bool succeeded = jobs->len == 0 || run_jobs(study, jobs, outcomes, error);
-        for (unsigned i = 0; i < jobs->len; i++)
+        g_autofree WeftOutcome **outcomes = g_new0(WeftOutcome *, runs->len);
+        bool succeeded = runs->len == 0 || replicate_all(study, runs, outcomes, error);
+        for (unsigned i = 0; i < runs->len; i++)
             g_clear_pointer(&outcomes[i], weft_outcome_free);
         if (!succeeded)
             return false;
@@ -208,58 +210,45 @@ static bool run_curves(Study *study, GError **error)
     return true;
 }
 
-static void gather_unseen(json_t *gathered, json_t *warnings, const char *place, json_t *codes_seen)
+/* Most warnings recur at every point, so each code is taken from the first point that has it. */
+static void gather_unseen(json_t *gathered, json_t *warnings, const char *place, json_t *seen)
 {
-    g_autoptr(json_t) codes = json_object();
+    g_autoptr(json_t) unseen = json_array();
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         json_t *warning = json_array_get(warnings, i);
-        const char *code = json_string_value(json_object_get(warning, "code"));
-        if (!json_object_get(codes_seen, code))
-            json_array_append_new(gathered, weft_finding_located(warning, place));
-        json_object_set_new(codes, code, json_true());
+        if (!weft_finding_with_code(seen, weft_finding_code(warning)))
+            json_array_append_new(unseen, weft_finding_located(warning, place));
     }
-    json_object_update(codes_seen, codes);
+    json_array_extend(gathered, unseen);
+    json_array_extend(seen, unseen);
 }
 
-/* Most warnings recur at every point, so each code is taken from the first point that has it. */
-static void gather_warnings(json_t *gathered, const WeftCurve *curve, json_t *codes_seen)
-{
-    for (size_t i = 0; i < json_array_size(curve->points); i++)
-        gather_unseen(gathered, json_object_get(json_array_get(curve->points, i), "warnings"),
-                      curve->description, codes_seen);
-}
-
-static json_t *curve_entry(const WeftCurve *curve)
-{
-    json_t *entry = weft_curve_to_json(curve);
-    if (curve->deadlock) {
-        g_autofree char *place =
-            g_strdup_printf("%s, at load %g", curve->description,
-                            json_number_value(weft_json_at(entry, "deadlock.load")));
-        json_object_set_new(entry, "deadlock", weft_finding_located(curve->deadlock, place));
-    }
-    return entry;
-}
-
-void weft_study_describe(const GPtrArray *curves, json_t *document)
+void weft_study_describe(const GPtrArray *curves, bool lists_seeds, json_t *document)
 {
     json_t *entries = json_array(), *summary = json_array(), *warnings = json_array();
-    g_autoptr(json_t) codes_seen = json_object();
+    json_t *runs = json_array();
+    g_autoptr(json_t) seen = json_array();
     for (unsigned i = 0; i < curves->len; i++) {
         const WeftCurve *curve = curves->pdata[i];
-        json_array_append_new(entries, curve_entry(curve));
-        g_autoptr(json_t) rows = weft_curve_summary(curve);
-        json_array_extend(summary, rows);
+        json_array_append_new(entries, weft_curve_to_json(curve));
+        weft_curve_summarize(curve, summary);
         if (curve->starts_subject)
-            json_object_clear(codes_seen);
-        gather_warnings(warnings, curve, codes_seen);
+            json_array_clear(seen);
+        for (unsigned j = 0; j < curve->points->len; j++) {
+            const WeftPoint *point = weft_curve_point(curve, j);
+            gather_unseen(warnings, point->run.warnings, curve->description, seen);
+            if (lists_seeds && json_array_size(point->seeds) > 0)
+                json_array_extend(runs, point->seeds);
+            else
+                json_array_append(runs, point->run.document);
+        }
     }
-    json_object_update_new(document, json_pack("{so so so s[]}", "curves", entries, "summary",
-                                               summary, "warnings", warnings, "runs"));
+    json_object_update_new(document, json_pack("{so so so so}", "curves", entries, "summary",
+                                               summary, "warnings", warnings, "runs", runs));
 }
 
-json_t *weft_study_run(GPtrArray *curves, const char *title, const WeftRunOptions *options,
-                       GError **error)
+GHashTable *weft_study_run(GPtrArray *curves, const char *title, const WeftRunOptions *options,
+                           GError **error)
 {
     g_autoptr(WeftNotebook) unkept = weft_notebook_new(NULL, (WeftNotebookListener){ 0 });
     Study study = { .curves = (WeftCurve **)curves->pdata,
@@ -268,19 +257,21 @@ json_t *weft_study_run(GPtrArray *curves, const char *title, const WeftRunOption
                     .notebook = options->notebook && title ? options->notebook : unkept,
                     .memory_bytes = weft_memory_limit_bytes() };
     weft_notebook_open(study.notebook, title);
-    return run_curves(&study, error) ? json_incref(weft_notebook_points(study.notebook)) : NULL;
+    return run_curves(&study, error) ? g_hash_table_ref(weft_notebook_points(study.notebook))
+                                     : NULL;
 }
 
-json_t *weft_study(GPtrArray *curves, const WeftRunOptions *options, GError **error)
+json_t *weft_study(GPtrArray *curves, bool lists_seeds, const WeftRunOptions *options,
+                   GError **error)
 {
     g_autofree char *title = options->notebook ? weft_fingerprint(curves, NULL) : NULL;
-    g_autoptr(json_t) points = weft_study_check(curves, options, error)
-                                   ? weft_study_run(curves, title, options, error)
-                                   : NULL;
+    g_autoptr(GHashTable) points = weft_study_check(curves, options, error)
+                                       ? weft_study_run(curves, title, options, error)
+                                       : NULL;
     if (!points)
         return NULL;
     const WeftCurve *first = curves->pdata[0];
     json_t *document = weft_document_new(first->subject->settings);
-    weft_study_describe(curves, document);
+    weft_study_describe(curves, lists_seeds, document);
     return document;
 }

@@ -1,5 +1,5 @@
 /* Sweeps that are interrupted, or split into shards, give what an unbroken one gives. */
-#include "results/summary.h"
+#include "results/json_path.h"
 #include "support/program.h"
 #include "workload/traces/trace.h"
 
@@ -237,6 +237,13 @@ static void only_all_the_shards_of_one_sweep_merge(void **state)
     assert_not_merged("s?.json s2.json", "are both shard 2");
     assert_not_merged("whole.json s?.json", "whole.json is not a shard");
     assert_not_merged("s[123].json bad.json", "damaged");
+    const char *keys[] = { "saturated", "deadlock", "loss_ratio", "abandoned", "jitter_ns" };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_auto(Finished) edit = run_shell("cd %s; sed 's/\"%s\":/\"other\":/g' s4.json >bad.json",
+                                          scratch_path("."), keys[i]);
+        assert_int_equal(edit.status, 0);
+        assert_not_merged("s[123].json bad.json", keys[i]);
+    }
     assert_refused("sweep switch:2 --shard 0/4", "I from 1 to N");
     assert_refused("sweep switch:2 --shard 5/4", "I from 1 to N");
     assert_refused("sweep switch:2 --shard 1/4 --csv", "written as JSON");

@@ -59,13 +59,13 @@ static void the_search_finds_any_threshold_in_few_probes(void **state)
     for (int i = 0; i < 1000; i++) {
         double ceiling = g_rand_double_range(random, 0.01, 1);
         double threshold = ceiling * g_rand_double_range(random, 0.3, 1.5);
-        g_autoptr(GArray) verdicts = g_array_new(false, false, sizeof(WeftVerdict));
-        for (double load; (load = weft_next_probe(verdicts, ceiling)) > 0;) {
-            WeftVerdict verdict = { load, load > threshold };
-            g_array_append_val(verdicts, verdict);
-            assert_true(verdicts->len <= 10);
+        g_autoptr(GArray) trials = g_array_new(false, false, sizeof(WeftTrial));
+        for (double load; (load = weft_next_probe(trials, ceiling)) > 0;) {
+            WeftTrial trial = { load, load > threshold };
+            g_array_append_val(trials, trial);
+            assert_true(trials->len <= 10);
         }
-        double found = weft_saturation_load(verdicts, ceiling);
+        double found = weft_saturation_load(trials, ceiling);
         assert_true(found <= MIN(threshold, ceiling) && found >= 0.99 * MIN(threshold, ceiling));
     }
 }

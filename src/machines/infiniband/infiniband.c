@@ -171,6 +171,7 @@ static const WeftMachineBehaviour behaviour = {
     .occupy = occupy,
     .flow_draws = weft_ib_flow_draws,
     .mended_until_ps = weft_ib_mended_until_ps,
+    .recovery_ps = weft_ib_recovery_ps,
     .is_starting = weft_ib_is_starting,
 };
 
@@ -188,5 +189,9 @@ const WeftMachine weft_infiniband = {
     .behaviour = &behaviour,
     .algorithms = weft_aggregation_algorithms,
     .has_multicast = true,
+    .most_addresses = WEFT_IB_LAST_UNICAST_LID,
+    .address_limit = "one InfiniBand subnet has 49,151; it would take several subnets and routers",
+    .cures = { [WEFT_DROP_PARTITION] = "check infiniband.pkey" },
+    .extra_routes_key = "infiniband.lmc",
     .output_key = WEFT_IB_CAPTURE_FILE_KEY,
 };

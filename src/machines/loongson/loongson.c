@@ -87,4 +87,5 @@ const WeftMachine weft_loongson = {
     .hosts_a_node = WEFT_NODE_PROCESSORS,
     .route = weft_cluster_route,
     .classify = classify,
+    .cures = { [WEFT_DROP_QUEUE_FULL] = "raise loongson.leaf_queue" },
 };

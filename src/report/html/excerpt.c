@@ -1,5 +1,7 @@
 #include "report/html/excerpt.h"
 
+#include "machines/machine.h"
+#include "report/fields.h"
 #include "report/json.h"
 #include "report/warnings.h"
 
@@ -157,7 +159,12 @@ json_t *weft_page_excerpt(json_t *document)
         split_curves(whole);
     }
     json_object_set_new(whole, "warnings", weft_merged_warnings(document));
-    json_t *omitted = json_object();
+    json_t *others = json_array(), *omitted = json_object();
+    const WeftMachine *machine;
+    for (size_t i = 0; (machine = weft_machine_at(i)); i++)
+        if (machine->settings && !g_str_equal(machine->name, weft_text_at(whole, "scenario.model")))
+            json_array_append_new(others, json_string(machine->name));
+    json_object_set_new(whole, "other_machines", others);
     json_t *excerpt = cut("", whole, omitted);
     json_object_set_new(excerpt, "omitted", omitted);
     return excerpt;

@@ -99,8 +99,7 @@ function flatSettings(value, key = "") {
 
 /** @param {Json} result */
 function settingsSection(result) {
-    const model = result.scenario?.model;
-    const unused = ["infiniband", "loongson", "bluegene"].filter(name => name !== model);
+    const unused = result.other_machines || [];
     const rows = flatSettings(result.scenario || {})
         .filter(([key, text]) => text !== "" && !key.split(".").some(part => unused.includes(part)))
         .map(([key, text]) => [key, result.varied?.[key] ? "varied" : text]);

@@ -61,11 +61,6 @@ uint32_t weft_task_builder_add(WeftTaskBuilder *builder, const WeftTask *task)
     return g_array_append_val(builder->tasks, own)->len - 1;
 }
 
-WeftTask *weft_task_builder_at(WeftTaskBuilder *builder, uint32_t task)
-{
-    return &g_array_index(builder->tasks, WeftTask, task);
-}
-
 static void add_arc(GArray *arcs, uint32_t from, WeftEffect effect, uint32_t target)
 {
     Arc arc = { from, { target % WEFT_MAX_TASKS, effect } };

@@ -15,8 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTaskBuilder, weft_task_builder_free)
 /* Returns its number, counting from 0; the caller stops short of WEFT_MAX_TASKS. A rank's k-th
  * collective on a communicator, in the order of adding, matches the k-th of each other member. */
 uint32_t weft_task_builder_add(WeftTaskBuilder *builder, const WeftTask *task);
-/* To fill in what is known only later; not the label. The pointer lasts until the next adding. */
-WeftTask *weft_task_builder_at(WeftTaskBuilder *builder, uint32_t task);
 /* Both are of one rank. A repeated edge is harmless. */
 void weft_task_builder_require(WeftTaskBuilder *builder, uint32_t task, WeftEdgeKind kind,
                                uint32_t prerequisite);

@@ -3,6 +3,7 @@
 
 #include "base/findings.h"
 #include "fabric/formats/subnet.h"
+#include "fabric/host_list.h"
 #include "fabric/names.h"
 #include "machines/infiniband/link/numbers.h"
 #include "machines/infiniband/link/opensm_options.h"
@@ -224,20 +225,11 @@ static bool read_member(Reader *reader, char *member, GError **error)
     return add_by_name(reader, member, is_full, error);
 }
 
-/* A comma within brackets belongs to a host list. */
-static size_t item_length(const char *text)
-{
-    size_t length = 0;
-    for (bool is_inside = false; text[length] && (is_inside || text[length] != ','); length++)
-        is_inside = text[length] == '[' || (is_inside && text[length] != ']');
-    return length;
-}
-
 /* What one line holds of a rule's members. A multicast group takes the rest of it. */
 static bool read_members(Reader *reader, const char *text, GError **error)
 {
     for (size_t length; *text; text += length + (text[length] == ',')) {
-        length = item_length(text);
+        length = weft_list_item_length(text);
         g_autofree char *item = g_strstrip(g_strndup(text, length));
         if (g_str_has_prefix(item, "mgid") && item[4 + strspn(item + 4, " \t")] == '=')
             return true;

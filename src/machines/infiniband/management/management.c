@@ -66,6 +66,15 @@ WeftTime weft_ib_mended_until_ps(const void *context)
     return weft_world_maximum(run->world, until_ps);
 }
 
+WeftTime weft_ib_recovery_ps(const void *context)
+{
+    const WeftIbRun *run = context;
+    WeftTime longest_ps = -1;
+    for (uint32_t seat = 0; seat < run->plan->management->seats->len; seat++)
+        longest_ps = MAX(longest_ps, weft_ib_manager_recovery_ps(run->management->managers[seat]));
+    return weft_world_maximum(run->world, longest_ps);
+}
+
 bool weft_ib_is_starting(const void *context)
 {
     const WeftIbRun *run = context;

@@ -19,8 +19,9 @@ void weft_ib_management_plan_free(WeftIbPlan *plan);
 void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts);
 void weft_ib_management_free(struct WeftIbManagement *management);
 
-/* A WeftMachineBehaviour's `mended_until_ps`. */
+/* A WeftMachineBehaviour's `mended_until_ps` and `recovery_ps`. */
 WeftTime weft_ib_mended_until_ps(const void *context);
+WeftTime weft_ib_recovery_ps(const void *context);
 
 /* Its `is_starting`. */
 bool weft_ib_is_starting(const void *context);

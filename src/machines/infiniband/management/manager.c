@@ -373,6 +373,18 @@ WeftTime weft_ib_manager_mended_until_ps(const WeftIbManager *manager)
     return manager->mended_until_ps;
 }
 
+WeftTime weft_ib_manager_recovery_ps(const WeftIbManager *manager)
+{
+    WeftTime longest_ps = -1;
+    for (guint i = manager->management->plan->discovers; i < manager->episodes->len; i++) {
+        const Episode *past = &g_array_index(manager->episodes, Episode, i);
+        if (past->ended_ps == WEFT_NEVER)
+            return WEFT_NEVER;
+        longest_ps = MAX(longest_ps, past->ended_ps - past->cause_ps);
+    }
+    return longest_ps;
+}
+
 bool weft_ib_manager_has_given_up(const WeftIbManager *manager)
 {
     return manager->failed_sweeps >= MOST_FAILED_SWEEPS;

@@ -16,6 +16,7 @@ void weft_ib_manager_receive(WeftIbManager *manager, const WeftIbLetter *letter,
 
 /* When the latest sweep that got through had seen the whole subnet; 0 before the first. */
 WeftTime weft_ib_manager_mended_until_ps(const WeftIbManager *manager);
+WeftTime weft_ib_manager_recovery_ps(const WeftIbManager *manager);
 
 /* Of a manager that discovers. */
 bool weft_ib_manager_has_brought_up(const WeftIbManager *manager);

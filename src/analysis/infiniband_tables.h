@@ -1,4 +1,4 @@
-/* `weft route`: a fabric's forwarding tables, or one path through it. */
+/* `weft route`: a fabric's forwarding tables, as an InfiniBand subnet manager loads them. */
 #pragma once
 
 #include "machines/infiniband/table_dump.h"
@@ -17,7 +17,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftRoutedFabric, weft_routed_fabric_free)
 
 /* Adds `lids` and `tables` to the document. */
 bool weft_list_entries(const WeftRoutedFabric *routed, GError **error);
-
-/* The document of the path between two hosts, given by name or number. */
-json_t *weft_trace_path(const WeftSubject *subject, const char *from, const char *to,
-                        GError **error);

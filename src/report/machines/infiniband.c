@@ -1,11 +1,18 @@
-#include "report/infiniband.h"
+#include "report/machines/machine.h"
 
-#include "results/summary.h"
-
-static WeftLabel time_at(json_t *object, const char *key)
-{
-    return weft_show_number(json_object_get(object, key), WEFT_SHOW_NS);
-}
+static const WeftField measures[] = {
+    { "sequence NAKs", "transport.sequence_naks", WEFT_SHOW_RARE },
+    { "RNR NAKs", "transport.rnr_naks", WEFT_SHOW_RARE },
+    { "ACK timeouts", "transport.timeouts", WEFT_SHOW_RARE },
+    { "discarded by adapters", "transport.discarded", WEFT_SHOW_RARE },
+    { "marked with FECN", "link.fecn_marked", WEFT_SHOW_RARE },
+    { "BECNs received", "transport.becns", WEFT_SHOW_RARE },
+    { "packets captured", "capture.packets", WEFT_SHOW_PLAIN },
+    { "  later ones omitted", "capture.omitted", WEFT_SHOW_RARE },
+    { "subnet brought up in", "management.bring_up.duration_ns", WEFT_SHOW_NS },
+    { "  requests sent", "management.bring_up.requests", WEFT_SHOW_PLAIN },
+    { 0 },
+};
 
 static int count_at(json_t *object, const char *key)
 {
@@ -16,10 +23,11 @@ static void write_recovery(GString *out, json_t *recovery)
 {
     if (json_is_null(json_object_get(recovery, "duration_ns")))
         weft_write_line(out, "The subnet manager has not recovered from the fault at %s.",
-                        time_at(recovery, "start_ns").text);
+                        weft_show_at(recovery, "start_ns", WEFT_SHOW_NS).text);
     else
         weft_write_line(out, "The subnet manager recovered from the fault at %s in %s, with %s.",
-                        time_at(recovery, "start_ns").text, time_at(recovery, "duration_ns").text,
+                        weft_show_at(recovery, "start_ns", WEFT_SHOW_NS).text,
+                        weft_show_at(recovery, "duration_ns", WEFT_SHOW_NS).text,
                         weft_text_at(recovery, "algorithm"));
 }
 
@@ -40,9 +48,8 @@ static void write_answer(GString *out, json_t *answer)
 
 static void write_router(GString *out, json_t *router)
 {
-    weft_write_line(
-        out, "Packets forwarded by the router %s: %s.", weft_text_at(router, "name"),
-        weft_show_number(json_object_get(router, "forwarded_packets"), WEFT_SHOW_PLAIN).text);
+    weft_write_line(out, "Packets forwarded by the router %s: %s.", weft_text_at(router, "name"),
+                    weft_show_at(router, "forwarded_packets", WEFT_SHOW_PLAIN).text);
 }
 
 static void add_port_errors(WeftColumns *table, json_t *port)
@@ -73,8 +80,7 @@ static void write_port_errors(GString *out, json_t *infiniband)
     for (int i = 0; i < MIN(count, most_ports); i++)
         add_port_errors(
             table, json_array_get(json_object_get(infiniband, "ports_with_errors"), (size_t)i));
-    g_string_append_c(out, '\n');
-    weft_columns_write(table, out);
+    weft_columns_write_apart(table, out);
     if (count > most_ports)
         weft_write_line(out, "and %d more; see --json", count - most_ports);
 }
@@ -87,9 +93,8 @@ static void write_each(GString *out, json_t *list, void (*write)(GString *out, j
         write(out, json_array_get(list, i));
 }
 
-void weft_write_infiniband(GString *out, json_t *run)
+static void write_management(GString *out, json_t *infiniband)
 {
-    json_t *infiniband = json_object_get(run, "infiniband");
     json_t *management = json_object_get(infiniband, "management");
     write_port_errors(out, infiniband);
     write_each(out, json_object_get(infiniband, "routers"), write_router);
@@ -97,3 +102,7 @@ void weft_write_infiniband(GString *out, json_t *run)
     write_each(out, json_object_get(management, "queries"), write_answer);
     write_each(out, json_object_get(management, "perfquery"), write_answer);
 }
+
+const WeftMachineReport weft_infiniband_report = { .name = "infiniband",
+                                                   .measures = measures,
+                                                   .write = write_management };
