@@ -29,7 +29,8 @@ typedef struct {
 
 /* What a machine puts into one run, in place of the usual parts. */
 typedef struct {
-    WeftEndpoints endpoints;
+    WeftEndpoints endpoints; /* the base of the stack */
+    WeftLayer layer;
     WeftPolicy policy;
     uint32_t (*class_of)(const WeftPacket *packet); /* as a WeftClassifier */
     WeftCarrier carrier;

@@ -3,7 +3,7 @@
 #include "network/inspection/waits.h"
 #include "scenario/estimates.h"
 #include "transport/segments.h"
-#include "transport/waking.h"
+#include "transport/stack.h"
 
 #include <math.h>
 
@@ -68,11 +68,12 @@ void *weft_simulation_new(WeftWorkload *workload, const WeftWorld *world, uint32
     if (simulation->plan.machine_plan)
         simulation->machine_run = simulation->plan.behaviour->start(
             simulation->plan.machine_plan, simulation->transport, partition_count, &parts);
+    WeftLayer layers[WEFT_MOST_LAYERS] = { parts.layer };
     if (simulation->plan.groups)
         simulation->aggregation =
             weft_aggregation_new(simulation->plan.groups, simulation->transport, parts.carrier,
-                                 &parts.endpoints, &parts.policy);
-    parts.endpoints = weft_transport_wake_sources(simulation->transport, parts.endpoints);
+                                 &layers[1], &parts.policy);
+    parts.endpoints = weft_stack_up(simulation->transport, parts.endpoints, layers);
     simulation->network = weft_network_new(simulation->plan.network, partition_count,
                                            simulation->world, parts.endpoints, parts.policy, hint);
     occupy_hosts(simulation, workload);

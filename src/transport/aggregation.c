@@ -26,7 +26,6 @@ typedef struct {
 struct WeftAggregation {
     WeftAggregationWire wire;
     WeftTransport *transport;
-    WeftEndpoints others;
     GHashTable *members; /* its keys never change during a run */
     Host *hosts;
 };
@@ -112,14 +111,13 @@ static WeftOffer offer_of(const WeftAggregation *aggregation, const Member *memb
 }
 
 /* The groups together take turns with the host's other traffic. */
-static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+static WeftOffer offer(const WeftLayer *layer, uint32_t partition, WeftTime now_ps, uint32_t host,
                        const WeftLane *lanes)
 {
-    const WeftAggregation *aggregation = context;
-    const WeftEndpoints *others = &aggregation->others;
+    const WeftAggregation *aggregation = layer->context;
     Host *state = &aggregation->hosts[host];
     /* This comes first, since it is what fetches new messages. */
-    WeftOffer other = others->offer(others->context, partition, now_ps, host, lanes);
+    WeftOffer other = weft_inner_offer(layer, partition, now_ps, host, lanes);
     bool is_other_ready = other.ready_ps <= now_ps;
     state->offered = NULL;
     GList *link = is_other_ready && state->is_others_turn
@@ -128,7 +126,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
     if (!link)
         return other;
     WeftOffer own = offer_of(aggregation, link->data, now_ps, host);
-    if (!others->chooses_lanes || own.bytes <= lanes[own.lane].credit_bytes) {
+    if (!layer->base->chooses_lanes || own.bytes <= lanes[own.lane].credit_bytes) {
         state->offered = link;
         return own;
     }
@@ -176,7 +174,7 @@ static void cut(const WeftAggregation *aggregation, uint32_t partition, Member *
     weft_segment_cut(aggregation->transport, partition, sender, packet);
     /* Bytes count once for each receiver. */
     if (!operation->gets_data)
-        weft_segment_counts(&aggregation->transport->zones[partition], packet)->sent_bytes -=
+        weft_segment_counts(&aggregation->transport->ledgers[partition], packet)->sent_bytes -=
             header->data_bytes;
     /* Ranks that begin their calls in different orders must wait, not mix them. */
     weft_packet_extra(packet)->sequence =
@@ -186,16 +184,15 @@ static void cut(const WeftAggregation *aggregation, uint32_t partition, Member *
         member->unsent = member->unsent->next;
 }
 
-static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+static bool take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,
                  WeftPacket *packet)
 {
     const WeftAggregation *aggregation = context;
     Host *state = &aggregation->hosts[host];
     state->is_others_turn = state->offered != NULL;
     if (!state->offered) {
-        aggregation->others.take(aggregation->others.context, partition, now_ps, host, packet);
         weft_aggregation_header(&aggregation->wire, packet)->group = 0;
-        return;
+        return false;
     }
     Member *member = state->offered->data;
     cut(aggregation, partition, member, packet);
@@ -204,6 +201,12 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
         g_queue_push_tail_link(&state->senders, state->offered);
     else
         g_list_free(state->offered);
+    return true;
+}
+
+static bool owns(const void *context, const WeftPacket *packet)
+{
+    return weft_aggregation_header(&((const WeftAggregation *)context)->wire, packet)->group != 0;
 }
 
 static void note_result(Member *member, const Operation *operation, const WeftOperands *operands)
@@ -224,8 +227,6 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
 {
     const WeftAggregation *aggregation = context;
     const WeftAggregationHeader *header = weft_aggregation_header(&aggregation->wire, packet);
-    if (!header->group)
-        return aggregation->others.receive(aggregation->others.context, partition, now_ps, packet);
     Member *member = member_of(
         aggregation, aggregation->wire.groups->list->pdata[header->group - 1], packet->destination);
     Operation *operation = g_queue_peek_head(&member->operations);
@@ -252,12 +253,8 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     const WeftAggregation *aggregation = context;
-    if (!weft_aggregation_header(&aggregation->wire, packet)->group) {
-        aggregation->others.lose(aggregation->others.context, partition, now_ps, packet);
-        return;
-    }
     WeftTransportCounts *counts =
-        weft_segment_counts(&aggregation->transport->zones[partition], packet);
+        weft_segment_counts(&aggregation->transport->ledgers[partition], packet);
     counts->lost_packets++;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }
@@ -269,25 +266,22 @@ static void free_member(void *member)
 }
 
 WeftAggregation *weft_aggregation_new(const WeftGroups *groups, WeftTransport *transport,
-                                      WeftCarrier carrier, WeftEndpoints *endpoints,
-                                      WeftPolicy *policy)
+                                      WeftCarrier carrier, WeftLayer *layer, WeftPolicy *policy)
 {
     WeftAggregation *aggregation = g_new(WeftAggregation, 1);
     *aggregation = (WeftAggregation){
         .wire = { groups, carrier, .overhead_bytes = transport->parameters.overhead_bytes },
         .transport = transport,
-        .others = *endpoints,
         .members = g_hash_table_new_full(NULL, NULL, NULL, free_member),
         .hosts = g_new0(Host, groups->fabric->host_count),
     };
-    transport->diversion = (WeftDiversion){ divert, aggregation };
-    *endpoints = (WeftEndpoints){ .offer = offer,
-                                  .take = take,
-                                  .receive = receive,
-                                  .lose = lose,
-                                  .context = aggregation,
-                                  .chooses_lanes = aggregation->others.chooses_lanes,
-                                  .needs_extra = true };
+    *layer = (WeftLayer){ .offer = offer,
+                          .take = take,
+                          .owns = owns,
+                          .receive = receive,
+                          .lose = lose,
+                          .divert = divert,
+                          .context = aggregation };
     weft_aggregator_install(&aggregation->wire, policy);
     return aggregation;
 }

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "network/combining/aggregator.h"
-#include "transport/transport.h"
+#include "transport/stack.h"
 
 typedef struct WeftAggregation WeftAggregation;
 
-/* Takes the messages to groups from the transport, and adds itself to the endpoints and policy. */
+/* Sets the layer, and adds the switches' side to the policy. */
 WeftAggregation *weft_aggregation_new(const WeftGroups *groups, WeftTransport *transport,
-                                      WeftCarrier carrier, WeftEndpoints *endpoints,
-                                      WeftPolicy *policy);
+                                      WeftCarrier carrier, WeftLayer *layer, WeftPolicy *policy);
 /* Before the run: sets up the members that this rank holds. */
 void weft_aggregation_occupy(WeftAggregation *aggregation, const WeftNetwork *network);
 void weft_aggregation_free(WeftAggregation *aggregation);

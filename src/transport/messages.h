@@ -8,7 +8,7 @@
 static inline WeftTransportCounts *
 weft_transport_class_counts(WeftTransport *transport, uint32_t partition, uint32_t traffic_class)
 {
-    return &transport->zones[partition].classes[traffic_class].counts;
+    return &transport->ledgers[partition].classes[traffic_class].counts;
 }
 
 /* Gives the sender a message from `next`, unless it has one. NULL if it is left with none. */
@@ -23,9 +23,9 @@ static inline WeftSender *weft_transport_fetch(WeftTransport *transport, uint32_
         if (!next(source->context, host, &sender->message))
             return NULL;
         sender->message.traffic_class = traffic_class;
-        if (G_LIKELY(!transport->diversion.divert) || sender->message.addressing != WEFT_TO_GROUP)
+        if (G_LIKELY(!transport->diverter) || sender->message.addressing != WEFT_TO_GROUP)
             break;
-        transport->diversion.divert(transport->diversion.context, partition, &sender->message);
+        transport->diverter->divert(transport->diverter->context, partition, &sender->message);
     }
     sender->unsent_bytes = sender->message.bytes;
     sender->message_number++;
@@ -64,7 +64,7 @@ static inline bool weft_transport_complete(WeftTransport *transport, uint32_t pa
                           : !message->envelope.continues) {
         counts->messages++;
         counts->latency_sum_ps += (uint64_t)(now_ps - message->created_ps);
-        weft_tally_add(&transport->zones[partition].classes[message->traffic_class].latencies,
+        weft_tally_add(&transport->ledgers[partition].classes[message->traffic_class].latencies,
                        now_ps - message->created_ps);
     }
     return source->delivered && source->delivered(source->context, message, now_ps);
@@ -74,5 +74,5 @@ static inline bool weft_transport_complete(WeftTransport *transport, uint32_t pa
 static inline void weft_transport_respond(WeftTransport *transport, uint32_t partition,
                                           uint32_t traffic_class, WeftTime response_ps)
 {
-    weft_tally_add(&transport->zones[partition].classes[traffic_class].responses, response_ps);
+    weft_tally_add(&transport->ledgers[partition].classes[traffic_class].responses, response_ps);
 }

@@ -4,7 +4,6 @@
 #include "transport/messages.h"
 #include "transport/rota.h"
 #include "transport/segments.h"
-#include "transport/waking.h"
 
 #include <string.h>
 

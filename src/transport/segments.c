@@ -77,7 +77,7 @@ void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSe
     if (transport->has_envelopes)
         weft_packet_extra(packet)->envelope = sender->message.envelope;
     sender->unsent_bytes -= bytes;
-    weft_segment_counts(&transport->zones[partition], packet)->sent_bytes += bytes;
+    weft_segment_counts(&transport->ledgers[partition], packet)->sent_bytes += bytes;
 }
 
 static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,
@@ -94,67 +94,25 @@ static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSE
 }
 
 /* Lost packets count too, so that a spoiled message is forgotten in the end. */
-static bool completes_message(WeftTransportZone *zone, const WeftPacket *packet, uint32_t own_bytes,
+static bool completes_message(WeftLedger *ledger, const WeftPacket *packet, uint32_t own_bytes,
                               uint64_t mark)
 {
     if (own_bytes == packet->message_bytes)
         return !mark;
     void *key = weft_pair_key(packet->source, packet->message_number);
-    uint64_t bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(zone->partial_bytes, key));
+    uint64_t bytes = GPOINTER_TO_SIZE(g_hash_table_lookup(ledger->partial_bytes, key));
     bytes = (bytes + own_bytes) | mark;
     if ((bytes & ~SPOILED) == packet->message_bytes)
-        g_hash_table_remove(zone->partial_bytes, key);
+        g_hash_table_remove(ledger->partial_bytes, key);
     else
-        g_hash_table_insert(zone->partial_bytes, key, GSIZE_TO_POINTER(bytes));
+        g_hash_table_insert(ledger->partial_bytes, key, GSIZE_TO_POINTER(bytes));
     return bytes == packet->message_bytes;
-}
-
-/* A message in a pair's queue: its number, and the low half of some packet's sequence number. */
-static void *sighting_of(const WeftPacket *packet)
-{
-    return GSIZE_TO_POINTER(weft_packet_extra(packet)->sequence << 32 | packet->message_number);
-}
-
-static uint32_t sighted_number(const GList *link)
-{
-    return (uint32_t)GPOINTER_TO_SIZE(link->data);
-}
-
-static int32_t packets_since(const GList *link, const WeftPacket *packet)
-{
-    return (int32_t)(weft_packet_extra(packet)->sequence - (GPOINTER_TO_SIZE(link->data) >> 32));
-}
-
-void weft_forget_old_messages(WeftTransportZone *zone, const WeftPacket *packet,
-                              uint32_t window_packets)
-{
-    if (packet->bytes == packet->message_bytes)
-        return;
-    void *pair = weft_pair_key(packet->source,
-                               packet->destination << WEFT_CLASS_BITS | weft_segment_class(packet));
-    GQueue *begun = g_hash_table_lookup(zone->begun, pair);
-    if (!begun) {
-        begun = g_queue_new();
-        g_hash_table_insert(zone->begun, pair, begun);
-    }
-    GList *before = begun->tail;
-    while (before && (int32_t)(packet->message_number - sighted_number(before)) < 0)
-        before = before->prev;
-    if (!before || sighted_number(before) != packet->message_number)
-        g_queue_insert_after(begun, before, sighting_of(packet));
-    /* All of a message is sent before any of the next to the same host. */
-    while (begun->length > 1 &&
-           packets_since(begun->head->next, packet) >= (int32_t)window_packets) {
-        g_hash_table_remove(zone->partial_bytes,
-                            weft_pair_key(packet->source, sighted_number(begun->head)));
-        g_queue_pop_head(begun);
-    }
 }
 
 bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime now_ps,
                          const WeftPacket *packet, uint32_t bytes, bool ends_message)
 {
-    WeftTransportCounts *counts = weft_segment_counts(&transport->zones[partition], packet);
+    WeftTransportCounts *counts = weft_segment_counts(&transport->ledgers[partition], packet);
     counts->valid_packets++;
     weft_count_payload(counts, bytes, now_ps);
     if (!ends_message)
@@ -174,20 +132,20 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
     WeftTransport *transport = context;
     uint32_t bytes = payload_bytes(transport, packet);
     return weft_segment_accept(transport, partition, now_ps, packet, bytes,
-                               completes_message(&transport->zones[partition], packet, bytes, 0));
+                               completes_message(&transport->ledgers[partition], packet, bytes, 0));
 }
 
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
-    WeftTransportZone *zone = &((WeftTransport *)context)->zones[partition];
-    WeftTransportCounts *counts = weft_segment_counts(zone, packet);
+    WeftLedger *ledger = &((WeftTransport *)context)->ledgers[partition];
+    WeftTransportCounts *counts = weft_segment_counts(ledger, packet);
     counts->lost_packets++;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
     counts->forsaken_bytes += payload_bytes(context, packet);
     void *key = weft_pair_key(packet->source, packet->message_number);
     counts->lost_messages +=
-        !(GPOINTER_TO_SIZE(g_hash_table_lookup(zone->partial_bytes, key)) & SPOILED);
-    completes_message(zone, packet, payload_bytes(context, packet), SPOILED);
+        !(GPOINTER_TO_SIZE(g_hash_table_lookup(ledger->partial_bytes, key)) & SPOILED);
+    completes_message(ledger, packet, payload_bytes(context, packet), SPOILED);
 }
 
 const WeftEndpoints weft_segment_endpoints = { offer, take, receive, lose, .needs_extra = false };

@@ -9,10 +9,9 @@ static inline uint32_t weft_segment_class(const WeftPacket *packet)
     return packet->message_number % WEFT_MAX_CLASSES;
 }
 
-static inline WeftTransportCounts *weft_segment_counts(WeftTransportZone *zone,
-                                                       const WeftPacket *packet)
+static inline WeftTransportCounts *weft_segment_counts(WeftLedger *ledger, const WeftPacket *packet)
 {
-    return &zone->classes[weft_segment_class(packet)].counts;
+    return &ledger->classes[weft_segment_class(packet)].counts;
 }
 
 /* The payload of a message's next packet. */
@@ -39,8 +38,3 @@ bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime 
 
 /* Their context is the WeftTransport. */
 extern const WeftEndpoints weft_segment_endpoints;
-
-/* Notes a packet's message, and forgets what has arrived of those of its class between the same
- * hosts whose packets all lie a window or more behind it. */
-void weft_forget_old_messages(WeftTransportZone *zone, const WeftPacket *packet,
-                              uint32_t window_packets);

@@ -1,8 +1,7 @@
 #include "transport/node_mail.h"
-#include "transport/receipts.h"
 #include "transport/rota.h"
 #include "transport/segments.h"
-#include "transport/window.h"
+#include "transport/window/window.h"
 
 #include <string.h>
 
@@ -79,11 +78,13 @@ WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uin
     WeftTransport *transport = g_new(WeftTransport, 1);
     *transport = (WeftTransport){
         .parameters = *parameters,
-        .zone_count = partition_count,
+        .partition_count = partition_count,
         .host_count = host_count,
         .senders = weft_array_new(host_count, parameters->class_count * sizeof(WeftSender)),
-        .zones = weft_array_new(partition_count, sizeof(WeftTransportZone)),
-        .windows = parameters->window_packets ? weft_windows_new(parameters, host_count) : NULL,
+        .ledgers = weft_array_new(partition_count, sizeof(WeftLedger)),
+        .windows = parameters->window_packets
+                       ? weft_windows_new(parameters, host_count, partition_count)
+                       : NULL,
     };
     memcpy(transport->sources, sources, parameters->class_count * sizeof *sources);
     for (uint32_t i = 0; i < parameters->class_count; i++) {
@@ -94,31 +95,24 @@ WeftTransport *weft_transport_new(const WeftTransportParameters *parameters, uin
     if (transport->interleaved_classes)
         transport->rotas = weft_array_new(rota_count(transport), sizeof(WeftRota));
     for (uint32_t i = 0; i < partition_count; i++) {
-        transport->zones[i].classes =
+        transport->ledgers[i].classes =
             weft_array_new(parameters->class_count, sizeof(WeftClassAccounts));
-        transport->zones[i].partial_bytes = g_hash_table_new(NULL, NULL);
-        transport->zones[i].receipts = weft_receipts_new();
-        transport->zones[i].begun =
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
-        weft_pool_init(&transport->zones[i].acks, sizeof(WeftPendingAck));
+        transport->ledgers[i].partial_bytes = g_hash_table_new(NULL, NULL);
     }
     return transport;
 }
 
 void weft_transport_free(WeftTransport *transport)
 {
-    for (uint32_t i = 0; i < transport->zone_count; i++) {
-        g_hash_table_unref(transport->zones[i].partial_bytes);
-        g_hash_table_unref(transport->zones[i].receipts);
-        g_hash_table_unref(transport->zones[i].begun);
-        g_aligned_free(transport->zones[i].classes);
-        weft_pool_clear(&transport->zones[i].acks);
+    for (uint32_t i = 0; i < transport->partition_count; i++) {
+        g_hash_table_unref(transport->ledgers[i].partial_bytes);
+        g_aligned_free(transport->ledgers[i].classes);
     }
     for (size_t i = 0; i < rota_count(transport); i++)
         weft_rota_clear(&transport->rotas[i]);
     g_aligned_free(transport->rotas);
     g_clear_pointer(&transport->windows, weft_windows_free);
-    g_aligned_free(transport->zones);
+    g_aligned_free(transport->ledgers);
     g_aligned_free(transport->senders);
     g_aligned_free(transport->node_senders);
     g_free(transport);
@@ -162,8 +156,8 @@ static void merge_counts(void *sum, const void *counts)
 WeftTransportCounts weft_transport_counts_of(const WeftTransport *transport, uint32_t traffic_class)
 {
     WeftTransportCounts sum = { 0 };
-    for (uint32_t i = 0; i < transport->zone_count; i++)
-        weft_transport_counts_add(&sum, &transport->zones[i].classes[traffic_class].counts, 1);
+    for (uint32_t i = 0; i < transport->partition_count; i++)
+        weft_transport_counts_add(&sum, &transport->ledgers[i].classes[traffic_class].counts, 1);
     weft_world_merge(transport->world, &sum, sizeof sum, merge_counts);
     /* A sender counts what it sends once. */
     uint64_t receivers = 1 + (uint64_t)transport->sources[traffic_class].more_receivers;
@@ -233,9 +227,9 @@ static void merge_tally(void *tally, const void *other)
 void weft_transport_take_times(WeftTransport *transport, uint32_t traffic_class,
                                WeftTally *latencies, WeftTally *responses)
 {
-    for (uint32_t i = 0; i < transport->zone_count; i++) {
-        move_tally(latencies, &transport->zones[i].classes[traffic_class].latencies);
-        move_tally(responses, &transport->zones[i].classes[traffic_class].responses);
+    for (uint32_t i = 0; i < transport->partition_count; i++) {
+        move_tally(latencies, &transport->ledgers[i].classes[traffic_class].latencies);
+        move_tally(responses, &transport->ledgers[i].classes[traffic_class].responses);
     }
     weft_world_merge(transport->world, latencies, sizeof *latencies, merge_tally);
     weft_world_merge(transport->world, responses, sizeof *responses, merge_tally);

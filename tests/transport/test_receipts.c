@@ -1,6 +1,6 @@
 /* The ring of bits, against a set that forgets nothing. */
 #include "support/support.h"
-#include "transport/receipts.h"
+#include "transport/window/receipts.h"
 
 enum {
     PAIRS = 3,

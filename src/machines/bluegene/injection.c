@@ -165,7 +165,7 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
                                           packet);
 }
 
-static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+void weft_bg_lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     weft_segment_endpoints.lose(((WeftBgRun *)context)->transport, partition, now_ps, packet);
 }
@@ -176,8 +176,8 @@ WeftEndpoints weft_bg_start_injection(WeftBgRun *run)
     return (WeftEndpoints){ offer,
                             take,
                             receive,
-                            lose,
+                            weft_bg_lose,
                             .context = run,
                             .chooses_lanes = true,
-                            .needs_extra = weft_transport_endpoints(run->transport).needs_extra };
+                            .needs_extra = run->transport->has_envelopes };
 }

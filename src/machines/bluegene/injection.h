@@ -5,3 +5,5 @@
 
 /* Their context is the run. Free run->injectors with g_aligned_free. */
 WeftEndpoints weft_bg_start_injection(WeftBgRun *run);
+/* Their `lose`. */
+void weft_bg_lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet);

@@ -1,6 +1,7 @@
 #include "machines/bluegene/tree/run.h"
 
 #include "fabric/names.h"
+#include "machines/bluegene/injection.h"
 #include "machines/bluegene/tree/vectors.h"
 #include "network/selection/detour.h"
 #include "transport/messages.h"
@@ -18,7 +19,7 @@ typedef struct {
  * transfer's operands are bytes that are only counted. */
 typedef struct WeftBgTreeRun {
     const WeftBgTreePlan *plan;
-    WeftMachineParts torus;
+    WeftPolicy torus;
     Host *hosts;
     WeftBgVectors *vectors[WEFT_MAX_CLASSES];
     WeftTime one_way_ps[WEFT_MAX_CLASSES]; /* each written by its root's partition */
@@ -66,10 +67,10 @@ static WeftOffer offer_class(const WeftBgTreePlan *plan, const WeftSender *sende
     return own;
 }
 
-static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+static WeftOffer offer(const WeftLayer *layer, uint32_t partition, WeftTime now_ps, uint32_t host,
                        const WeftLane *lanes)
 {
-    const WeftBgRun *run = context;
+    const WeftBgRun *run = layer->context;
     const Tree *tree = run->tree;
     Host *state = &tree->hosts[host];
     WeftOffer waiting = { .ready_ps = WEFT_NEVER };
@@ -87,7 +88,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
         waiting.awaits_credit |= own.awaits_credit;
     }
     state->offered = FOR_TORUS;
-    WeftOffer torus = tree->torus.endpoints.offer(context, partition, now_ps, host, lanes);
+    WeftOffer torus = weft_inner_offer(layer, partition, now_ps, host, lanes);
     if (torus.ready_ps <= now_ps)
         return torus;
     return (WeftOffer){ .ready_ps = MIN(waiting.ready_ps, torus.ready_ps),
@@ -101,16 +102,14 @@ static WeftBgPiece piece_of(const WeftPacket *packet, uint32_t partition, uint32
                           weft_packet_extra(packet)->sequence / operands->word_bytes };
 }
 
-static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+static bool take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,
                  WeftPacket *packet)
 {
     const WeftBgRun *run = context;
     const Tree *tree = run->tree;
     uint32_t class = tree->hosts[host].offered;
-    if (class == FOR_TORUS) {
-        tree->torus.endpoints.take(context, partition, now_ps, host, packet);
-        return;
-    }
+    if (class == FOR_TORUS)
+        return false;
     tree->hosts[host].turn = (uint8_t)(class + 1);
     WeftSender *sender = weft_transport_sender(run->transport, partition, host, class);
     WeftOperands *operands = weft_packet_header(packet);
@@ -120,6 +119,13 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     packet->bytes = packet_bytes(tree->plan, &tree->plan->classes[class], operands);
     if (tree->vectors[class])
         weft_bg_contribute(tree->vectors[class], piece_of(packet, partition, host), operands);
+    return true;
+}
+
+static bool owns(const void *context, const WeftPacket *packet)
+{
+    const Tree *tree = ((const WeftBgRun *)context)->tree;
+    return tree->plan->classes[weft_segment_class(packet)].use != WEFT_BG_ON_TORUS;
 }
 
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
@@ -127,8 +133,6 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
     const WeftBgRun *run = context;
     const Tree *tree = run->tree;
     uint32_t class = weft_segment_class(packet);
-    if (tree->plan->classes[class].use == WEFT_BG_ON_TORUS)
-        return tree->torus.endpoints.receive(context, partition, now_ps, packet);
     const WeftOperands *operands = weft_packet_header(packet);
     if (tree->vectors[class])
         weft_bg_note_result(tree->vectors[class], piece_of(packet, partition, packet->destination),
@@ -158,8 +162,8 @@ static uint32_t select_output(void *context, WeftZone *zone, uint32_t index)
     uint32_t number = weft_segment_class(packet);
     const WeftBgTreeClass *class = &tree->plan->classes[number];
     if (class->use == WEFT_BG_ON_TORUS)
-        return tree->torus.policy.select ? tree->torus.policy.select(context, zone, index)
-                                         : weft_select_with_detour(zone, packet);
+        return tree->torus.select ? tree->torus.select(context, zone, index)
+                                  : weft_select_with_detour(zone, packet);
     if (class->use == WEFT_BG_TRANSFER)
         return route_transfer(&tree->plan->wiring, zone, packet);
     WeftTime since_ps = zone->now_ps - packet->created_ps;
@@ -175,14 +179,12 @@ void weft_bg_start_tree(WeftBgRun *run, WeftMachineParts *parts)
         return;
     uint32_t host_count = run->plan->fabric->host_count;
     Tree *tree = run->tree = g_new(Tree, 1);
-    *tree = (Tree){ .plan = plan, .torus = *parts, .hosts = g_new0(Host, host_count) };
+    *tree = (Tree){ .plan = plan, .torus = parts->policy, .hosts = g_new0(Host, host_count) };
     for (uint32_t i = 0; i < plan->class_count; i++)
         if (plan->classes[i].route)
             tree->vectors[i] =
                 weft_bg_vectors_new(&plan->classes[i], host_count, run->partition_count);
-    parts->endpoints.offer = offer;
-    parts->endpoints.take = take;
-    parts->endpoints.receive = receive;
+    parts->layer = (WeftLayer){ offer, take, owns, receive, weft_bg_lose, .context = run };
     parts->policy.select = select_output;
     parts->policy.context = run;
     parts->policy.header_bytes =

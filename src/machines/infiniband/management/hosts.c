@@ -84,10 +84,10 @@ static bool offer_letter(const WeftIbManagement *management, uint32_t host, GQue
     return true;
 }
 
-static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+static WeftOffer offer(const WeftLayer *layer, uint32_t partition, WeftTime now_ps, uint32_t host,
                        const WeftLane *lanes)
 {
-    WeftIbManagement *management = context;
+    WeftIbManagement *management = layer->context;
     WeftIbAgent *agent = agent_of(management, host);
     WeftOffer own = { .ready_ps = host == management->plan->host || manager_on(management, host)
                                       ? run_programs(management, host, now_ps)
@@ -97,56 +97,42 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
         offer_letter(management, host, &agent->outboxes[false], now_ps, lanes, &own) ||
         !agent->has_been_active)
         return own;
-    WeftOffer other =
-        management->adapters.offer(management->adapters.context, partition, now_ps, host, lanes);
+    WeftOffer other = weft_inner_offer(layer, partition, now_ps, host, lanes);
     other.ready_ps = MIN(other.ready_ps, own.ready_ps);
     other.awaits_credit |= own.awaits_credit;
     return other;
 }
 
-static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
-                 WeftPacket *packet)
+static bool take(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps G_GNUC_UNUSED,
+                 uint32_t host, WeftPacket *packet)
 {
     WeftIbManagement *management = context;
     GQueue *outbox = agent_of(management, host)->offered;
-    if (!outbox) {
-        management->adapters.take(management->adapters.context, partition, now_ps, host, packet);
-        return;
-    }
+    if (!outbox)
+        return false;
     g_autofree WeftIbLetter *letter = g_queue_pop_head(outbox);
     *packet = (WeftPacket){ 0 };
     weft_ib_seal(management, management->run->plan->fabric->switch_count + host, letter, packet);
     packet->source = host;
-}
-
-static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
-{
-    WeftIbManagement *management = context;
-    const WeftIbHeader *header = weft_ib_header(packet);
-    if (!header->is_mad)
-        return management->adapters.receive(management->adapters.context, partition, now_ps,
-                                            packet);
-    open_letter(management, packet->destination,
-                &(WeftIbLetter){ now_ps, packet->created_ps, *header }, now_ps);
     return true;
 }
 
-static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+static bool owns(const void *context G_GNUC_UNUSED, const WeftPacket *packet)
 {
-    const WeftIbManagement *management = context;
-    if (!weft_ib_header(packet)->is_mad)
-        management->adapters.lose(management->adapters.context, partition, now_ps, packet);
+    return weft_ib_header(packet)->is_mad;
 }
 
-WeftEndpoints weft_ib_managed_endpoints(WeftIbManagement *management)
+static bool receive(void *management, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps,
+                    const WeftPacket *packet)
 {
-    return (WeftEndpoints){ .offer = offer,
-                            .take = take,
-                            .receive = receive,
-                            .lose = lose,
-                            .context = management,
-                            .chooses_lanes = true,
-                            .needs_extra = true };
+    open_letter(management, packet->destination,
+                &(WeftIbLetter){ now_ps, packet->created_ps, *weft_ib_header(packet) }, now_ps);
+    return true;
+}
+
+WeftLayer weft_ib_management_layer(WeftIbManagement *management)
+{
+    return (WeftLayer){ offer, take, owns, receive, .context = management };
 }
 
 bool weft_ib_inspect_at_managed_host(void *run, WeftZone *zone, uint32_t port, WeftPacket *packet)

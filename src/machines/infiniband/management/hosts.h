@@ -3,9 +3,8 @@
 
 #include "machines/infiniband/management/state.h"
 
-/* Endpoints that put datagrams ahead of management->adapters, and hold those back until the port
- * has been made active. */
-WeftEndpoints weft_ib_managed_endpoints(WeftIbManagement *management);
+/* Puts datagrams ahead of the adapter's packets, and holds those back until the port is active. */
+WeftLayer weft_ib_management_layer(WeftIbManagement *management);
 
 /* A WeftPolicy's `inspect_at_host`, which includes the link layer's. */
 bool weft_ib_inspect_at_managed_host(void *run, WeftZone *zone, uint32_t port, WeftPacket *packet);

@@ -18,7 +18,6 @@ void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts)
     *management = (WeftIbManagement){
         .run = run,
         .plan = plan->management,
-        .adapters = parts->endpoints,
         .tables = weft_ib_tables_new(plan, plan->management->discovers ? NULL : plan->tables),
         .agents = g_new0(WeftIbAgent, weft_device_count(plan->fabric)),
         .port_states = g_new(uint8_t, plan->fabric->port_count),
@@ -31,7 +30,7 @@ void weft_ib_management_start(WeftIbRun *run, WeftMachineParts *parts)
     management->queries = weft_ib_queries_new(management);
     if (run->tables)
         run->tables = management->tables;
-    parts->endpoints = weft_ib_managed_endpoints(management);
+    parts->layer = weft_ib_management_layer(management);
     parts->policy.inspect_at_host = weft_ib_inspect_at_managed_host;
     parts->policy.wake = weft_ib_wake_agents;
     parts->policy.link_down = weft_ib_note_link_down;

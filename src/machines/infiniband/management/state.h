@@ -47,7 +47,6 @@ typedef struct {
 typedef struct WeftIbManagement {
     const WeftIbRun *run;
     const WeftIbManagementPlan *plan;
-    WeftEndpoints adapters;
     WeftIbTables *tables;
     WeftIbAgent *agents;  /* for each device */
     uint8_t *port_states; /* of WeftIbPortState */

@@ -4,7 +4,8 @@
 
 #include "transport/state.h"
 
-WeftWindows *weft_windows_new(const WeftTransportParameters *parameters, uint32_t host_count);
+WeftWindows *weft_windows_new(const WeftTransportParameters *parameters, uint32_t host_count,
+                              uint32_t partition_count);
 void weft_window_open(const WeftTransport *transport, uint32_t host);
 void weft_windows_free(WeftWindows *windows);
 

@@ -1,4 +1,4 @@
-#include "transport/receipts.h"
+#include "transport/window/receipts.h"
 
 /* A sender that has sent some number has done with all that lie a window or more before it. So one
  * window of bits is enough, kept as a ring. */

@@ -1,4 +1,4 @@
-#include "transport/waking.h"
+#include "transport/stack.h"
 
 #include "network/links/node_link.h"
 #include "transport/node_mail.h"
@@ -29,8 +29,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
 {
     const WeftTransport *transport = context;
     weft_sources_catch_up(transport, partition, now_ps, host);
-    WeftOffer found =
-        transport->wrapped.offer(transport->wrapped.context, partition, now_ps, host, lanes);
+    WeftOffer found = weft_inner_offer(&transport->port, partition, now_ps, host, lanes);
     if (found.ready_ps > now_ps) {
         WeftTime wake_ps = next_wake_ps(transport, host);
         found.ready_ps = MIN(found.ready_ps, wake_ps);
@@ -47,8 +46,7 @@ static WeftOffer offer_beside_node(void *context, uint32_t partition, WeftTime n
     weft_sources_catch_up(transport, partition, now_ps, host);
     WeftOffer found;
     do
-        found =
-            transport->wrapped.offer(transport->wrapped.context, partition, now_ps, host, lanes);
+        found = weft_inner_offer(&transport->port, partition, now_ps, host, lanes);
     while (weft_node_mail_collect(transport, partition, host) && found.ready_ps > now_ps);
     WeftTime wake_ps = next_wake_ps(transport, host);
     if (wake_ps != WEFT_NEVER)
@@ -59,46 +57,81 @@ static WeftOffer offer_beside_node(void *context, uint32_t partition, WeftTime n
 static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
                  WeftPacket *packet)
 {
-    const WeftEndpoints *wrapped = &((const WeftTransport *)context)->wrapped;
-    wrapped->take(wrapped->context, partition, now_ps, host, packet);
+    const WeftTransport *transport = context;
+    for (const WeftLayer *layer = transport->port.inner; layer; layer = layer->inner)
+        if (layer->take(layer->context, partition, now_ps, host, packet))
+            return;
+    transport->base.take(transport->base.context, partition, now_ps, host, packet);
+}
+
+/* NULL for the base. */
+static const WeftLayer *owner_of(const WeftTransport *transport, const WeftPacket *packet)
+{
+    const WeftLayer *layer = transport->port.inner;
+    while (layer && !layer->owns(layer->context, packet))
+        layer = layer->inner;
+    return layer;
 }
 
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     const WeftTransport *transport = context;
     weft_sources_catch_up(transport, partition, now_ps, packet->destination);
-    return transport->wrapped.receive(transport->wrapped.context, partition, now_ps, packet);
+    const WeftLayer *owner = owner_of(transport, packet);
+    return owner ? owner->receive(owner->context, partition, now_ps, packet)
+                 : transport->base.receive(transport->base.context, partition, now_ps, packet);
 }
 
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
-    const WeftEndpoints *wrapped = &((const WeftTransport *)context)->wrapped;
-    wrapped->lose(wrapped->context, partition, now_ps, packet);
+    const WeftTransport *transport = context;
+    const WeftLayer *owner = owner_of(transport, packet);
+    if (!owner)
+        transport->base.lose(transport->base.context, partition, now_ps, packet);
+    else if (owner->lose)
+        owner->lose(owner->context, partition, now_ps, packet);
 }
 
 static void foresee_batch(void *context, const WeftHostCall *calls, size_t count)
 {
     const WeftTransport *transport = context;
-    transport->wrapped.foresee_batch(transport->wrapped.context, calls, count);
+    transport->base.foresee_batch(transport->base.context, calls, count);
     /* To ask is to read what a source will need in order to catch up. */
     for (size_t i = 0; i < count; i++)
         next_wake_ps(transport, calls[i].host);
 }
 
-WeftEndpoints weft_transport_wake_sources(WeftTransport *transport, WeftEndpoints endpoints)
+static void push(WeftTransport *transport, WeftLayer *layer)
 {
-    bool keeps_time = false;
+    layer->base = &transport->base;
+    layer->inner = transport->port.inner;
+    transport->port.inner = layer;
+    if (layer->divert)
+        transport->diverter = layer;
+}
+
+WeftEndpoints weft_stack_up(WeftTransport *transport, WeftEndpoints base,
+                            const WeftLayer layers[WEFT_MOST_LAYERS])
+{
+    transport->base = base;
+    transport->port.base = &transport->base;
+    for (size_t i = 0; i < WEFT_MOST_LAYERS; i++) {
+        transport->layers[i] = layers[i];
+        if (layers[i].offer)
+            push(transport, &transport->layers[i]);
+    }
+    bool has_layers = transport->port.inner != NULL, keeps_time = false;
     for (uint32_t i = 0; i < transport->parameters.class_count; i++)
         keeps_time |= transport->sources[i].catch_up != NULL;
-    if (!keeps_time)
-        return endpoints;
-    transport->wrapped = endpoints;
-    return (WeftEndpoints){ transport->parameters.nodes ? offer_beside_node : offer,
-                            take,
-                            receive,
-                            lose,
-                            transport,
-                            .foresee_batch = endpoints.foresee_batch ? foresee_batch : NULL,
-                            .chooses_lanes = endpoints.chooses_lanes,
-                            .needs_extra = endpoints.needs_extra };
+    if (!keeps_time && !has_layers)
+        return base;
+    return (WeftEndpoints){ .offer = transport->parameters.nodes ? offer_beside_node : offer,
+                            .take = take,
+                            .receive = receive,
+                            .lose = lose,
+                            .context = transport,
+                            .foresee_batch =
+                                base.foresee_batch && !has_layers ? foresee_batch : NULL,
+                            .chooses_lanes = base.chooses_lanes,
+                            .needs_extra = base.needs_extra || has_layers };
 }

@@ -1,9 +1,9 @@
-#include "transport/window.h"
+#include "transport/window/window.h"
 
 #include "base/random.h"
 #include "transport/messages.h"
-#include "transport/receipts.h"
 #include "transport/segments.h"
+#include "transport/window/receipts.h"
 
 enum {
     /* A host that cannot get its ACKs out stops answering duplicates, or they would pile up. It
@@ -31,11 +31,26 @@ typedef struct {
     uint32_t first_ack, last_ack, ack_count;
 } Window;
 
+typedef struct {
+    uint32_t next;
+    uint32_t destination, salt, message_number;
+    uint64_t sequence;
+    WeftTime created_ps;
+} PendingAck;
+
+/* What the receivers of one partition keep. */
+typedef struct {
+    _Alignas(WEFT_CACHE_LINE_BYTES) WeftPool acks;
+    GHashTable *receipts; /* by pair of hosts */
+    GHashTable *begun;    /* by pair of hosts, a GQueue of messages in partial_bytes */
+} Receivers;
+
 struct WeftWindows {
-    uint32_t size;
+    uint32_t size, partition_count;
     uint64_t slot_count; /* of all hosts */
     Window *hosts;
     Slot *slots; /* `size` for each host, and then one that anchors its ring */
+    Receivers *receivers;
 };
 
 static Slot *slots_of(const WeftWindows *windows, uint32_t host)
@@ -48,13 +63,23 @@ double weft_window_bytes(uint32_t window_packets)
     return (double)(sizeof(Window) + (window_packets + 1) * sizeof(Slot));
 }
 
-WeftWindows *weft_windows_new(const WeftTransportParameters *parameters, uint32_t host_count)
+WeftWindows *weft_windows_new(const WeftTransportParameters *parameters, uint32_t host_count,
+                              uint32_t partition_count)
 {
     WeftWindows *windows = g_new(WeftWindows, 1);
     uint32_t size = parameters->window_packets;
-    *windows = (WeftWindows){ size, (uint64_t)size * host_count,
+    *windows = (WeftWindows){ size,
+                              partition_count,
+                              (uint64_t)size * host_count,
                               weft_array_new(host_count, sizeof(Window)),
-                              weft_array_new(host_count, (size + 1) * sizeof(Slot)) };
+                              weft_array_new(host_count, (size + 1) * sizeof(Slot)),
+                              weft_array_new(partition_count, sizeof(Receivers)) };
+    for (uint32_t i = 0; i < partition_count; i++) {
+        Receivers *receivers = &windows->receivers[i];
+        weft_pool_init(&receivers->acks, sizeof(PendingAck));
+        receivers->receipts = weft_receipts_new();
+        receivers->begun = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
+    }
     return windows;
 }
 
@@ -70,6 +95,12 @@ void weft_window_open(const WeftTransport *transport, uint32_t host)
 
 void weft_windows_free(WeftWindows *windows)
 {
+    for (uint32_t i = 0; i < windows->partition_count; i++) {
+        weft_pool_clear(&windows->receivers[i].acks);
+        g_hash_table_unref(windows->receivers[i].receipts);
+        g_hash_table_unref(windows->receivers[i].begun);
+    }
+    g_aligned_free(windows->receivers);
     g_aligned_free(windows->hosts);
     g_aligned_free(windows->slots);
     g_free(windows);
@@ -132,7 +163,7 @@ static void abandon_hopeless(const WeftTransport *transport, uint32_t partition,
     for (Slot *slot; (slot = most_urgent(transport->windows, host))->deadline_ps <= now_ps &&
                      slot->resends == transport->parameters.retries;) {
         WeftTransportCounts *counts =
-            weft_segment_counts(&transport->zones[partition], &slot->packet);
+            weft_segment_counts(&transport->ledgers[partition], &slot->packet);
         counts->abandoned_packets++;
         counts->untraced_losses++;
         counts->forsaken_bytes += slot->packet.bytes;
@@ -156,12 +187,13 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
     return is_full || resend.ready_ps <= MAX(now_ps, fresh.ready_ps) ? resend : fresh;
 }
 
-static void take_ack(const WeftTransport *transport, WeftTransportZone *zone, uint32_t host,
+static void take_ack(const WeftTransport *transport, uint32_t partition, uint32_t host,
                      WeftPacket *packet)
 {
     Window *window = &transport->windows->hosts[host];
+    WeftPool *acks = &transport->windows->receivers[partition].acks;
     uint32_t index = window->first_ack;
-    const WeftPendingAck *ack = weft_pool_at(&zone->acks, index);
+    const PendingAck *ack = weft_pool_at(acks, index);
     *packet = (WeftPacket){ .created_ps = ack->created_ps,
                             .message_number = ack->message_number,
                             .source = host,
@@ -172,8 +204,8 @@ static void take_ack(const WeftTransport *transport, WeftTransportZone *zone, ui
     weft_packet_extra(packet)->is_ack = true;
     window->first_ack = ack->next;
     window->ack_count--;
-    weft_pool_give_back(&zone->acks, index);
-    weft_segment_counts(zone, packet)->acks++;
+    weft_pool_give_back(acks, index);
+    weft_segment_counts(&transport->ledgers[partition], packet)->acks++;
 }
 
 static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
@@ -183,14 +215,14 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     const WeftWindows *windows = transport->windows;
     Window *window = &windows->hosts[host];
     if (window->ack_count > 0) {
-        take_ack(transport, &transport->zones[partition], host, packet);
+        take_ack(transport, partition, host, packet);
         return;
     }
     Slot *slot = most_urgent(windows, host);
     if (slot->deadline_ps <= now_ps) {
         stop_timer(windows, host, slot);
         slot->packet.salt = weft_random_vary(slot->packet.salt, ++slot->resends);
-        weft_segment_counts(&transport->zones[partition], &slot->packet)->resent_packets++;
+        weft_segment_counts(&transport->ledgers[partition], &slot->packet)->resent_packets++;
     } else {
         slot = &slots_of(windows, host)[window->next_sequence % windows->size];
         *slot =
@@ -221,47 +253,92 @@ static void receive_ack(WeftTransport *transport, uint32_t partition, WeftTime n
 static void queue_ack(Window *window, WeftPool *acks, WeftTime now_ps, const WeftPacket *packet)
 {
     uint32_t index = weft_pool_take(acks);
-    *(WeftPendingAck *)weft_pool_at(acks, index) =
-        (WeftPendingAck){ .destination = packet->source,
-                          .message_number = packet->message_number,
-                          .salt = weft_random_vary(packet->salt, 0),
-                          .sequence = weft_packet_extra(packet)->sequence,
-                          .created_ps = now_ps };
+    *(PendingAck *)weft_pool_at(acks, index) =
+        (PendingAck){ .destination = packet->source,
+                      .message_number = packet->message_number,
+                      .salt = weft_random_vary(packet->salt, 0),
+                      .sequence = weft_packet_extra(packet)->sequence,
+                      .created_ps = now_ps };
     if (window->ack_count++ == 0)
         window->first_ack = index;
     else
-        ((WeftPendingAck *)weft_pool_at(acks, window->last_ack))->next = index;
+        ((PendingAck *)weft_pool_at(acks, window->last_ack))->next = index;
     window->last_ack = index;
+}
+
+/* A message in a pair's queue: its number, and the low half of some packet's sequence number. */
+static void *sighting_of(const WeftPacket *packet)
+{
+    return GSIZE_TO_POINTER(weft_packet_extra(packet)->sequence << 32 | packet->message_number);
+}
+
+static uint32_t sighted_number(const GList *link)
+{
+    return (uint32_t)GPOINTER_TO_SIZE(link->data);
+}
+
+static int32_t packets_since(const GList *link, const WeftPacket *packet)
+{
+    return (int32_t)(weft_packet_extra(packet)->sequence - (GPOINTER_TO_SIZE(link->data) >> 32));
+}
+
+/* Notes a packet's message, and forgets what has arrived of those of its class between the same
+ * hosts whose packets all lie a window or more behind it. */
+static void forget_old_messages(GHashTable *queues, WeftLedger *ledger, const WeftPacket *packet,
+                                uint32_t window_packets)
+{
+    if (packet->bytes == packet->message_bytes)
+        return;
+    void *pair = weft_pair_key(packet->source,
+                               packet->destination << WEFT_CLASS_BITS | weft_segment_class(packet));
+    GQueue *begun = g_hash_table_lookup(queues, pair);
+    if (!begun) {
+        begun = g_queue_new();
+        g_hash_table_insert(queues, pair, begun);
+    }
+    GList *before = begun->tail;
+    while (before && (int32_t)(packet->message_number - sighted_number(before)) < 0)
+        before = before->prev;
+    if (!before || sighted_number(before) != packet->message_number)
+        g_queue_insert_after(begun, before, sighting_of(packet));
+    /* All of a message is sent before any of the next to the same host. */
+    while (begun->length > 1 &&
+           packets_since(begun->head->next, packet) >= (int32_t)window_packets) {
+        g_hash_table_remove(ledger->partial_bytes,
+                            weft_pair_key(packet->source, sighted_number(begun->head)));
+        g_queue_pop_head(begun);
+    }
 }
 
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     WeftTransport *transport = context;
-    WeftTransportZone *zone = &transport->zones[partition];
+    WeftLedger *ledger = &transport->ledgers[partition];
     if (weft_packet_extra(packet)->is_ack) {
         receive_ack(transport, partition, now_ps, packet);
         return true;
     }
     Window *window = &transport->windows->hosts[packet->destination];
+    Receivers *receivers = &transport->windows->receivers[partition];
     bool is_new =
-        weft_receipts_add(zone->receipts, weft_pair_key(packet->source, packet->destination),
+        weft_receipts_add(receivers->receipts, weft_pair_key(packet->source, packet->destination),
                           transport->windows->size, weft_packet_extra(packet)->sequence);
     if (is_new) {
         /* A message a window or more behind is whole, or has had a packet given up. */
-        weft_forget_old_messages(zone, packet, transport->windows->size);
+        forget_old_messages(receivers->begun, ledger, packet, transport->windows->size);
         weft_segment_endpoints.receive(context, partition, now_ps, packet);
     } else {
-        weft_segment_counts(zone, packet)->duplicate_packets++;
+        weft_segment_counts(ledger, packet)->duplicate_packets++;
     }
     if (window->ack_count < SPARE_ACKS + (is_new ? transport->windows->slot_count : 0))
-        queue_ack(window, &zone->acks, now_ps, packet);
+        queue_ack(window, &receivers->acks, now_ps, packet);
     return true;
 }
 
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     WeftTransportCounts *counts =
-        weft_segment_counts(&((WeftTransport *)context)->zones[partition], packet);
+        weft_segment_counts(&((WeftTransport *)context)->ledgers[partition], packet);
     counts->lost_packets += !weft_packet_extra(packet)->is_ack;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }
