@@ -42,24 +42,24 @@ static WeftIbFrame sample_frame(unsigned opcode)
 {
     return (WeftIbFrame){
         .vl = 2,
-        .header = { .opcode = (uint8_t)opcode,
+        .header = { .rdma.opcode = (uint8_t)opcode,
                     .sl = 3,
                     .slid = 4,
                     .dlid = 5,
-                    .pkey = 6,
-                    .destination_qp = 7,
-                    .psn = 8,
-                    .source_qp = 9,
-                    .syndrome = 31,
-                    .extended = { .ee_context = 10,
-                                  .q_key = 11,
-                                  .immediate = 12,
-                                  .msn = 13,
-                                  .r_key = 14,
-                                  .dma_bytes = 15,
-                                  .address = 16,
-                                  .swap_or_add = 17,
-                                  .compare = 18 } },
+                    .rdma.pkey = 6,
+                    .rdma.destination_qp = 7,
+                    .rdma.psn = 8,
+                    .rdma.source_qp = 9,
+                    .rdma.syndrome = 31,
+                    .rdma.extended = { .ee_context = 10,
+                                       .q_key = 11,
+                                       .immediate = 12,
+                                       .msn = 13,
+                                       .r_key = 14,
+                                       .dma_bytes = 15,
+                                       .address = 16,
+                                       .swap_or_add = 17,
+                                       .compare = 18 } },
     };
 }
 
@@ -80,9 +80,9 @@ static void tshark_finds_the_headers_of_each_operation(void **state)
     static const struct {
         unsigned service, first, last;
     } services[] = {
-        { WEFT_IB_RC, WEFT_IB_SEND_FIRST, WEFT_IB_FETCH_ADD },
-        { WEFT_IB_UC, WEFT_IB_SEND_FIRST, WEFT_IB_WRITE_ONLY_IMMEDIATE },
-        { WEFT_IB_UD, WEFT_IB_SEND_ONLY, WEFT_IB_SEND_ONLY_IMMEDIATE },
+        { WEFT_RDMA_RC, WEFT_RDMA_SEND_FIRST, WEFT_RDMA_FETCH_ADD },
+        { WEFT_RDMA_UC, WEFT_RDMA_SEND_FIRST, WEFT_RDMA_WRITE_ONLY_IMMEDIATE },
+        { WEFT_RDMA_UD, WEFT_RDMA_SEND_ONLY, WEFT_RDMA_SEND_ONLY_IMMEDIATE },
     };
     const char *path = scratch_path("operations.pcap");
     WeftErfFile *file = weft_erf_open();
@@ -90,12 +90,12 @@ static void tshark_finds_the_headers_of_each_operation(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++) {
         for (unsigned operation = services[i].first; operation <= services[i].last; operation++) {
             WeftIbFrame frame = sample_frame(services[i].service + operation);
-            bool has_data = operation < WEFT_IB_ACK && operation != WEFT_IB_READ_REQUEST;
-            frame.header.payload_bytes = has_data ? 61 : 0;
+            bool has_data = operation < WEFT_RDMA_ACK && operation != WEFT_RDMA_READ_REQUEST;
+            frame.header.rdma.payload_bytes = has_data ? 61 : 0;
             weft_erf_add(file, 0, 0, &frame);
             g_string_append_printf(expected, "0x02 3 4 5 %d %d 6 0x000007 8%s%s\n",
-                                   frame.header.opcode, has_data ? 3 : 0,
-                                   services[i].service == WEFT_IB_UD ? DETH : "",
+                                   frame.header.rdma.opcode, has_data ? 3 : 0,
+                                   services[i].service == WEFT_RDMA_UD ? DETH : "",
                                    extended[operation]);
         }
     }

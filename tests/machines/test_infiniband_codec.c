@@ -32,7 +32,7 @@ static void a_real_capture_survives_decoding_and_encoding(void **state)
 
 static void the_icrc_ignores_only_what_the_path_may_change(void **state)
 {
-    WeftIbFrame sent = { .header = { .opcode = WEFT_IB_SEND_ONLY, .dlid = 1, .slid = 2 } };
+    WeftIbFrame sent = { .header = { .rdma.opcode = WEFT_RDMA_SEND_ONLY, .dlid = 1, .slid = 2 } };
     for (int has_grh = 0; has_grh < 2; has_grh++) {
         sent.header.has_grh = has_grh;
         WeftIbFrame frame = sent;
@@ -40,7 +40,7 @@ static void the_icrc_ignores_only_what_the_path_may_change(void **state)
         size_t vcrc_at = weft_ib_encode(&frame, before) - WEFT_IB_VCRC_BYTES;
         size_t icrc_at = vcrc_at - WEFT_IB_ICRC_BYTES;
         frame.vl = 3;
-        frame.header.fecn = true;
+        frame.header.rdma.fecn = true;
         frame.grh.hop_limit = 9;
         weft_ib_encode(&frame, after);
         assert_memory_equal(before + icrc_at, after + icrc_at, WEFT_IB_ICRC_BYTES);
@@ -57,18 +57,18 @@ static void random_packets_come_back_and_damaged_ones_are_refused(void **state)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 300; i++) {
         WeftIbFrame frame = { .header = {
-            .opcode = (uint8_t)((i % 2 ? WEFT_IB_RC : WEFT_IB_RD) + i % (WEFT_IB_FETCH_ADD + 1)),
+            .rdma.opcode = (uint8_t)((i % 2 ? WEFT_RDMA_RC : WEFT_RDMA_RD) + i % (WEFT_RDMA_FETCH_ADD + 1)),
             .has_grh = g_rand_boolean(random),
-            .payload_bytes = (uint16_t)(i < 42 ? 4096 : g_rand_int_range(random, 0, 300)),
-            .psn = g_rand_int(random) >> 8,
+            .rdma.payload_bytes = (uint16_t)(i < 42 ? 4096 : g_rand_int_range(random, 0, 300)),
+            .rdma.psn = g_rand_int(random) >> 8,
         } }, decoded;
-        for (size_t byte = 0; byte < frame.header.payload_bytes; byte++)
+        for (size_t byte = 0; byte < frame.header.rdma.payload_bytes; byte++)
             frame.payload[byte] = (uint8_t)g_rand_int(random);
         uint8_t bytes[WEFT_IB_MAX_FRAME_BYTES];
         int length = (int)weft_ib_encode(&frame, bytes);
         assert_true(weft_ib_decode(bytes, length, &decoded, NULL));
-        assert_int_equal(decoded.header.psn, frame.header.psn);
-        assert_int_equal(decoded.header.payload_bytes, frame.header.payload_bytes);
+        assert_int_equal(decoded.header.rdma.psn, frame.header.rdma.psn);
+        assert_int_equal(decoded.header.rdma.payload_bytes, frame.header.rdma.payload_bytes);
         assert_memory_equal(decoded.payload, frame.payload, sizeof frame.payload);
 
         assert_false(weft_ib_decode(bytes, g_rand_int_range(random, 0, length), &decoded, NULL));
@@ -79,7 +79,8 @@ static void random_packets_come_back_and_damaged_ones_are_refused(void **state)
 
 static void damage_inside_a_switch_is_caught_by_the_icrc(void **state)
 {
-    WeftIbFrame frame = { .header = { .opcode = WEFT_IB_SEND_ONLY, .payload_bytes = 8 } };
+    WeftIbFrame frame = { .header = { .rdma.opcode = WEFT_RDMA_SEND_ONLY,
+                                      .rdma.payload_bytes = 8 } };
     uint8_t bytes[WEFT_IB_MAX_FRAME_BYTES];
     size_t length = weft_ib_encode(&frame, bytes);
     bytes[WEFT_IB_LRH_BYTES + WEFT_IB_BTH_BYTES] ^= 1;

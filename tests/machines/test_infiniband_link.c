@@ -187,7 +187,8 @@ static void vl15_goes_first(void **state G_GNUC_UNUSED)
 {
     const WeftIbPlan plan = { .management_lane = 3 };
     for (uint32_t data_lanes = 0; data_lanes < 8; data_lanes++)
-        assert_int_equal(weft_ib_choose_lane(&(WeftIbRun){ .plan = &plan }, 0, 8 | data_lanes), 3);
+        assert_int_equal(
+            weft_ib_link_choose_lanes(&(WeftIbRun){ .plan = &plan }, 0, 8 | data_lanes), 8);
 }
 
 /* The manager's requests come at 100 Gb/s, and go on at 2. */

@@ -1,6 +1,6 @@
 /* Queue pairs driven by a program, on a simulated network. */
 #include "fabric/open.h"
-#include "machines/infiniband/verbs.h"
+#include "machines/infiniband/state.h"
 #include "scenario/private.h"
 #include "scenario/registry.h"
 #include "scenario/testbed.h"
@@ -9,7 +9,7 @@
 enum {
     HOSTS = 3,
     Q_KEY = 77,
-    ANY_ACCESS = WEFT_IB_REMOTE_WRITE | WEFT_IB_REMOTE_READ | WEFT_IB_REMOTE_ATOMIC,
+    ANY_ACCESS = WEFT_RDMA_REMOTE_WRITE | WEFT_RDMA_REMOTE_READ | WEFT_RDMA_REMOTE_ATOMIC,
 };
 
 typedef struct {
@@ -19,9 +19,9 @@ typedef struct {
     WeftIbRun *run;
     WeftNetwork *network;
     WeftTime now_ps;
-    WeftIbDevice devices[HOSTS];
-    WeftIbCq *sent[HOSTS], *received[HOSTS];
-    WeftIbQp *qps[HOSTS];
+    WeftRdmaDevice devices[HOSTS];
+    WeftCq *sent[HOSTS], *received[HOSTS];
+    WeftQp *qps[HOSTS];
 } Rig;
 
 static bool no_message(void *context, uint32_t host, WeftMessage *message)
@@ -29,15 +29,15 @@ static bool no_message(void *context, uint32_t host, WeftMessage *message)
     return false;
 }
 
-static WeftIbQpAttributes usual(WeftIbQpType type)
+static WeftQpAttributes usual(WeftQpType type)
 {
-    return (WeftIbQpAttributes){
+    return (WeftQpAttributes){
         .type = type, .timeout = 4, .retries = 7, .rnr_retries = 7, .rnr_timer = 1, .q_key = Q_KEY
     };
 }
 
 /* A queue pair on each host. The first two are connected, if their service has connections. */
-static Rig *rig_new(const char *fabric, const char *assignments, WeftIbQpAttributes attributes)
+static Rig *rig_new(const char *fabric, const char *assignments, WeftQpAttributes attributes)
 {
     g_autoptr(WeftSettings) settings = weft_registry_settings();
     g_autofree char *all = g_strconcat("model=infiniband packet.mtu=1KiB", assignments, NULL);
@@ -57,15 +57,15 @@ static Rig *rig_new(const char *fabric, const char *assignments, WeftIbQpAttribu
                                     (WeftTrafficHint){ 1024, 100000 });
     rig->testbed->machine->behaviour->occupy(rig->run, rig->network);
     for (uint32_t host = 0; host < HOSTS; host++) {
-        WeftIbDevice *device = &rig->devices[host];
-        *device = (WeftIbDevice){ rig->run, rig->network, host, &rig->now_ps };
-        rig->sent[host] = weft_ib_create_cq(device);
-        rig->received[host] = weft_ib_create_cq(device);
+        WeftRdmaDevice *device = &rig->devices[host];
+        *device = (WeftRdmaDevice){ rig->run->adapters, rig->network, host, &rig->now_ps };
+        rig->sent[host] = weft_rdma_create_cq(device);
+        rig->received[host] = weft_rdma_create_cq(device);
         rig->qps[host] =
-            weft_ib_create_qp(device, &attributes, rig->sent[host], rig->received[host], NULL);
+            weft_rdma_create_qp(device, &attributes, rig->sent[host], rig->received[host], NULL);
     }
-    assert_int_equal(weft_ib_connect(rig->qps[0], rig->qps[1], NULL),
-                     attributes.type <= WEFT_IB_QP_UC);
+    assert_int_equal(weft_rdma_connect(rig->qps[0], rig->qps[1], NULL),
+                     attributes.type <= WEFT_RDMA_QP_UC);
     return rig;
 }
 
@@ -87,73 +87,73 @@ static void run_for_us(Rig *rig, WeftTime us)
 }
 
 /* To host 1. */
-static void post(Rig *rig, uint32_t host, WeftIbRequest request)
+static void post(Rig *rig, uint32_t host, WeftRdmaRequest request)
 {
     request.host = 1;
-    request.qp_number = weft_ib_qp_number(rig->qps[1]);
+    request.qp_number = weft_rdma_qp_number(rig->qps[1]);
     request.q_key = request.q_key ? request.q_key : Q_KEY;
-    assert_true(weft_ib_post_send(&rig->devices[host], rig->qps[host], &request, NULL));
+    assert_true(weft_rdma_post_send(&rig->devices[host], rig->qps[host], &request, NULL));
 }
 
 static void post_receive(Rig *rig, uint64_t id, uint32_t bytes)
 {
-    weft_ib_post_receive(&rig->devices[1], rig->qps[1], id, bytes);
+    weft_rdma_post_receive(&rig->devices[1], rig->qps[1], id, bytes);
 }
 
-static WeftIbCompletion expect(WeftIbCq *cq, uint64_t id, WeftIbStatus status)
+static WeftRdmaCompletion expect(WeftCq *cq, uint64_t id, WeftRdmaStatus status)
 {
-    WeftIbCompletion completion;
-    assert_true(weft_ib_poll(cq, &completion));
+    WeftRdmaCompletion completion;
+    assert_true(weft_rdma_poll(cq, &completion));
     assert_int_equal(completion.id, id);
     assert_int_equal(completion.status, status);
     return completion;
 }
 
-static void expect_no_more(WeftIbCq *cq)
+static void expect_no_more(WeftCq *cq)
 {
-    WeftIbCompletion completion;
-    assert_false(weft_ib_poll(cq, &completion));
+    WeftRdmaCompletion completion;
+    assert_false(weft_rdma_poll(cq, &completion));
 }
 
 static void atomics_carry_values(void **state)
 {
-    g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(WEFT_IB_QP_RC));
-    uint32_t r_key = weft_ib_register_memory(&rig->devices[1], 64, ANY_ACCESS);
-    uint64_t *word = weft_ib_memory_word(&rig->devices[1], r_key, 56);
-    assert_null(weft_ib_memory_word(&rig->devices[1], r_key, 64));
+    g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(WEFT_RDMA_QP_RC));
+    uint32_t r_key = weft_rdma_register_memory(&rig->devices[1], 64, ANY_ACCESS);
+    uint64_t *word = weft_rdma_memory_word(&rig->devices[1], r_key, 56);
+    assert_null(weft_rdma_memory_word(&rig->devices[1], r_key, 64));
     *word = 40;
-    post(rig, 0, (WeftIbRequest){ 1, WEFT_IB_VERB_FETCH_ADD, 8, .r_key = r_key, 56, 2 });
-    post(rig, 0, (WeftIbRequest){ 2, WEFT_IB_VERB_COMPARE_SWAP, 8, .r_key = r_key, 56, 7, 40 });
-    post(rig, 0, (WeftIbRequest){ 3, WEFT_IB_VERB_COMPARE_SWAP, 8, .r_key = r_key, 56, 9, 42 });
+    post(rig, 0, (WeftRdmaRequest){ 1, WEFT_RDMA_VERB_FETCH_ADD, 8, .r_key = r_key, 56, 2 });
+    post(rig, 0, (WeftRdmaRequest){ 2, WEFT_RDMA_VERB_COMPARE_SWAP, 8, .r_key = r_key, 56, 7, 40 });
+    post(rig, 0, (WeftRdmaRequest){ 3, WEFT_RDMA_VERB_COMPARE_SWAP, 8, .r_key = r_key, 56, 9, 42 });
     run_for_us(rig, 5);
-    assert_int_equal(expect(rig->sent[0], 1, WEFT_IB_SUCCESS).original, 40);
-    assert_int_equal(expect(rig->sent[0], 2, WEFT_IB_SUCCESS).original, 42);
-    assert_int_equal(expect(rig->sent[0], 3, WEFT_IB_SUCCESS).original, 42);
+    assert_int_equal(expect(rig->sent[0], 1, WEFT_RDMA_SUCCESS).original, 40);
+    assert_int_equal(expect(rig->sent[0], 2, WEFT_RDMA_SUCCESS).original, 42);
+    assert_int_equal(expect(rig->sent[0], 3, WEFT_RDMA_SUCCESS).original, 42);
     assert_int_equal(*word, 9);
     expect_no_more(rig->received[1]);
 }
 
-static WeftIbRequest mixed_request(uint32_t i, uint32_t r_key)
+static WeftRdmaRequest mixed_request(uint32_t i, uint32_t r_key)
 {
-    WeftIbVerb verb = (WeftIbVerb)(i * i / 3 % 6);
-    bool is_atomic = verb > WEFT_IB_VERB_READ;
-    return (WeftIbRequest){ .id = i,
-                            .verb = is_atomic ? WEFT_IB_VERB_FETCH_ADD : verb,
-                            .bytes = is_atomic ? 8 : i * 613 % 5000,
-                            .immediate = i,
-                            .r_key = r_key,
-                            .swap_or_add = 1 };
+    WeftVerb verb = (WeftVerb)(i * i / 3 % 6);
+    bool is_atomic = verb > WEFT_RDMA_VERB_READ;
+    return (WeftRdmaRequest){ .id = i,
+                              .verb = is_atomic ? WEFT_RDMA_VERB_FETCH_ADD : verb,
+                              .bytes = is_atomic ? 8 : i * 613 % 5000,
+                              .immediate = i,
+                              .r_key = r_key,
+                              .swap_or_add = 1 };
 }
 
-static void assert_once_and_in_order(const char *fabric, const char *assignments, WeftIbQpType type)
+static void assert_once_and_in_order(const char *fabric, const char *assignments, WeftQpType type)
 {
     enum {
         COUNT = 1500
     };
-    WeftIbQpAttributes attributes = usual(type);
+    WeftQpAttributes attributes = usual(type);
     attributes.first_psn = 0xffffff - 1000;
     g_autoptr(Rig) rig = rig_new(fabric, assignments, attributes);
-    uint32_t r_key = weft_ib_register_memory(&rig->devices[1], 5000, ANY_ACCESS);
+    uint32_t r_key = weft_rdma_register_memory(&rig->devices[1], 5000, ANY_ACCESS);
     for (uint32_t i = 0; i < COUNT; i++) {
         post_receive(rig, i, 5000);
         post(rig, 0, mixed_request(i, r_key));
@@ -161,20 +161,20 @@ static void assert_once_and_in_order(const char *fabric, const char *assignments
     run_for_us(rig, 100000);
     uint64_t additions = 0, receives = 0, bytes = 0;
     for (uint32_t i = 0; i < COUNT; i++) {
-        WeftIbRequest request = mixed_request(i, r_key);
-        WeftIbCompletion done = expect(rig->sent[0], i, WEFT_IB_SUCCESS);
+        WeftRdmaRequest request = mixed_request(i, r_key);
+        WeftRdmaCompletion done = expect(rig->sent[0], i, WEFT_RDMA_SUCCESS);
         bytes += request.bytes;
-        if (request.verb == WEFT_IB_VERB_FETCH_ADD)
+        if (request.verb == WEFT_RDMA_VERB_FETCH_ADD)
             assert_int_equal(done.original, additions++);
-        if (request.verb == WEFT_IB_VERB_WRITE || request.verb >= WEFT_IB_VERB_READ)
+        if (request.verb == WEFT_RDMA_VERB_WRITE || request.verb >= WEFT_RDMA_VERB_READ)
             continue;
-        WeftIbCompletion got = expect(rig->received[1], receives++, WEFT_IB_SUCCESS);
+        WeftRdmaCompletion got = expect(rig->received[1], receives++, WEFT_RDMA_SUCCESS);
         assert_int_equal(got.bytes, request.bytes);
-        assert_int_equal(got.immediate, request.verb == WEFT_IB_VERB_SEND ? 0 : i);
+        assert_int_equal(got.immediate, request.verb == WEFT_RDMA_VERB_SEND ? 0 : i);
     }
     expect_no_more(rig->received[1]);
     assert_true(additions > 50 && receives > 50);
-    assert_int_equal(*weft_ib_memory_word(&rig->devices[1], r_key, 0), additions);
+    assert_int_equal(*weft_rdma_memory_word(&rig->devices[1], r_key, 0), additions);
     WeftTransportCounts counts = weft_transport_counts(rig->transport);
     assert_true(counts.resent_packets > 50);
     assert_int_equal(counts.messages, COUNT);
@@ -184,28 +184,28 @@ static void assert_once_and_in_order(const char *fabric, const char *assignments
 
 static void reliable_services_do_each_request_once_and_in_order(void **state)
 {
-    assert_once_and_in_order("mesh:3", " link.error_rate=2e-6", WEFT_IB_QP_RC);
-    assert_once_and_in_order("mesh:3", " link.error_rate=2e-6", WEFT_IB_QP_RD);
+    assert_once_and_in_order("mesh:3", " link.error_rate=2e-6", WEFT_RDMA_QP_RC);
+    assert_once_and_in_order("mesh:3", " link.error_rate=2e-6", WEFT_RDMA_QP_RD);
     assert_once_and_in_order("torus:2x2", " link.error_rate=2e-6 routing.algorithm=adaptive",
-                             WEFT_IB_QP_RC);
+                             WEFT_RDMA_QP_RC);
 }
 
 static void datagrams_come_from_anyone_with_the_q_key(void **state)
 {
-    for (WeftIbQpType type = WEFT_IB_QP_RD; type <= WEFT_IB_QP_RAW; type++) {
+    for (WeftQpType type = WEFT_RDMA_QP_RD; type <= WEFT_RDMA_QP_RAW; type++) {
         g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(type));
         for (uint32_t host = 0; host < HOSTS; host++) {
             post_receive(rig, host, 100);
-            post(rig, host, (WeftIbRequest){ .bytes = 100 });
+            post(rig, host, (WeftRdmaRequest){ .bytes = 100 });
             run_for_us(rig, 5);
-            WeftIbCompletion got = expect(rig->received[1], host, WEFT_IB_SUCCESS);
+            WeftRdmaCompletion got = expect(rig->received[1], host, WEFT_RDMA_SUCCESS);
             assert_int_equal(got.source_host, host);
-            assert_int_equal(got.source_qp, weft_ib_qp_number(rig->qps[host]));
+            assert_int_equal(got.source_qp, weft_rdma_qp_number(rig->qps[host]));
         }
-        if (type == WEFT_IB_QP_RAW)
+        if (type == WEFT_RDMA_QP_RAW)
             continue;
         post_receive(rig, 9, 100);
-        post(rig, 0, (WeftIbRequest){ .bytes = 100, .q_key = Q_KEY + 1 });
+        post(rig, 0, (WeftRdmaRequest){ .bytes = 100, .q_key = Q_KEY + 1 });
         run_for_us(rig, 5);
         expect_no_more(rig->received[1]);
     }
@@ -218,75 +218,82 @@ static void a_sender_waits_for_a_receive(void **state)
         WeftTime us;
     } timers[] = { { 1, 10 }, { 2, 20 }, { 3, 30 }, { 12, 640 }, { 31, 491520 }, { 0, 655360 } };
     for (size_t i = 0; i < G_N_ELEMENTS(timers); i++) {
-        WeftIbQpAttributes attributes = usual(WEFT_IB_QP_RC);
+        WeftQpAttributes attributes = usual(WEFT_RDMA_QP_RC);
         attributes.rnr_timer = timers[i].code;
         g_autoptr(Rig) rig = rig_new("mesh:3", "", attributes);
-        post(rig, 0, (WeftIbRequest){ .bytes = 72 });
+        post(rig, 0, (WeftRdmaRequest){ .bytes = 72 });
         run_for_us(rig, 2 * timers[i].us + 5);
         post_receive(rig, 5, 72);
         run_for_us(rig, timers[i].us);
         /* 230 ns each way, and 8 ns for the request and 2.56 ns for the NAK. */
-        assert_int_equal(expect(rig->received[1], 5, WEFT_IB_SUCCESS).time_ps,
+        assert_int_equal(expect(rig->received[1], 5, WEFT_RDMA_SUCCESS).time_ps,
                          3 * (timers[i].us * 1000000 + 470560) + 238000);
     }
 }
 
 static void retries_run_out(void **state)
 {
-    WeftIbQpAttributes attributes = usual(WEFT_IB_QP_RC);
+    WeftQpAttributes attributes = usual(WEFT_RDMA_QP_RC);
     attributes.retries = attributes.rnr_retries = 2;
     g_autoptr(Rig) cut = rig_new("mesh:3", " link.error_rate=1", attributes);
     g_autoptr(Rig) unready = rig_new("mesh:3", "", attributes);
     for (uint64_t id = 1; id <= 2; id++) {
-        post(cut, 0, (WeftIbRequest){ id, .bytes = 72 });
-        post(unready, 0, (WeftIbRequest){ id, .bytes = 72 });
+        post(cut, 0, (WeftRdmaRequest){ id, .bytes = 72 });
+        post(unready, 0, (WeftRdmaRequest){ id, .bytes = 72 });
     }
     run_for_us(cut, 1000);
     run_for_us(unready, 1000);
-    assert_int_equal(expect(cut->sent[0], 1, WEFT_IB_RETRIES_EXCEEDED).time_ps, 3 * 4096000 * 16);
-    assert_int_equal(expect(unready->sent[0], 1, WEFT_IB_RNR_RETRIES_EXCEEDED).time_ps,
+    assert_int_equal(expect(cut->sent[0], 1, WEFT_RDMA_RETRIES_EXCEEDED).time_ps, 3 * 4096000 * 16);
+    assert_int_equal(expect(unready->sent[0], 1, WEFT_RDMA_RNR_RETRIES_EXCEEDED).time_ps,
                      2 * 10000000 + 3 * 470560);
-    post(cut, 0, (WeftIbRequest){ .id = 3 });
-    expect(cut->sent[0], 2, WEFT_IB_FLUSHED);
-    expect(cut->sent[0], 3, WEFT_IB_FLUSHED);
+    post(cut, 0, (WeftRdmaRequest){ .id = 3 });
+    expect(cut->sent[0], 2, WEFT_RDMA_FLUSHED);
+    expect(cut->sent[0], 3, WEFT_RDMA_FLUSHED);
 }
 
 static void a_bad_request_fails_both_ends(void **state)
 {
     static const struct {
-        WeftIbRequest request;
-        WeftIbStatus at_sender, at_receiver;
+        WeftRdmaRequest request;
+        WeftRdmaStatus at_sender, at_receiver;
     } cases[] = {
-        { { 1, WEFT_IB_VERB_SEND, .bytes = 101 },
-          WEFT_IB_REMOTE_INVALID_REQUEST,
-          WEFT_IB_LOCAL_LENGTH_ERROR },
-        { { 1, WEFT_IB_VERB_WRITE, 8, .r_key = 2 }, WEFT_IB_REMOTE_ACCESS_ERROR, WEFT_IB_FLUSHED },
-        { { 1, WEFT_IB_VERB_WRITE, 65, .r_key = 1 }, WEFT_IB_REMOTE_ACCESS_ERROR, WEFT_IB_FLUSHED },
-        { { 1, WEFT_IB_VERB_READ, 8, .r_key = 1 }, WEFT_IB_REMOTE_ACCESS_ERROR, WEFT_IB_FLUSHED },
-        { { 1, WEFT_IB_VERB_FETCH_ADD, 8, .r_key = 1, 4 },
-          WEFT_IB_REMOTE_INVALID_REQUEST,
-          WEFT_IB_FLUSHED },
+        { { 1, WEFT_RDMA_VERB_SEND, .bytes = 101 },
+          WEFT_RDMA_REMOTE_INVALID_REQUEST,
+          WEFT_RDMA_LOCAL_LENGTH_ERROR },
+        { { 1, WEFT_RDMA_VERB_WRITE, 8, .r_key = 2 },
+          WEFT_RDMA_REMOTE_ACCESS_ERROR,
+          WEFT_RDMA_FLUSHED },
+        { { 1, WEFT_RDMA_VERB_WRITE, 65, .r_key = 1 },
+          WEFT_RDMA_REMOTE_ACCESS_ERROR,
+          WEFT_RDMA_FLUSHED },
+        { { 1, WEFT_RDMA_VERB_READ, 8, .r_key = 1 },
+          WEFT_RDMA_REMOTE_ACCESS_ERROR,
+          WEFT_RDMA_FLUSHED },
+        { { 1, WEFT_RDMA_VERB_FETCH_ADD, 8, .r_key = 1, 4 },
+          WEFT_RDMA_REMOTE_INVALID_REQUEST,
+          WEFT_RDMA_FLUSHED },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(WEFT_IB_QP_RC));
-        weft_ib_register_memory(&rig->devices[1], 64, WEFT_IB_REMOTE_WRITE | WEFT_IB_REMOTE_ATOMIC);
+        g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(WEFT_RDMA_QP_RC));
+        weft_rdma_register_memory(&rig->devices[1], 64,
+                                  WEFT_RDMA_REMOTE_WRITE | WEFT_RDMA_REMOTE_ATOMIC);
         post_receive(rig, 7, 100);
         post(rig, 0, cases[i].request);
-        post(rig, 0, (WeftIbRequest){ .id = 2 });
+        post(rig, 0, (WeftRdmaRequest){ .id = 2 });
         run_for_us(rig, 5);
         expect(rig->sent[0], 1, cases[i].at_sender);
-        expect(rig->sent[0], 2, WEFT_IB_FLUSHED);
+        expect(rig->sent[0], 2, WEFT_RDMA_FLUSHED);
         expect(rig->received[1], 7, cases[i].at_receiver);
     }
 }
 
 static void impossible_requests_are_refused(void **state)
 {
-    g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(WEFT_IB_QP_UC));
-    WeftIbRequest read = { .verb = WEFT_IB_VERB_READ }, send = { 0 };
-    assert_false(weft_ib_post_send(&rig->devices[0], rig->qps[0], &read, NULL));
-    assert_false(weft_ib_post_send(&rig->devices[2], rig->qps[2], &send, NULL));
-    assert_false(weft_ib_connect(rig->qps[2], rig->qps[1], NULL));
+    g_autoptr(Rig) rig = rig_new("mesh:3", "", usual(WEFT_RDMA_QP_UC));
+    WeftRdmaRequest read = { .verb = WEFT_RDMA_VERB_READ }, send = { 0 };
+    assert_false(weft_rdma_post_send(&rig->devices[0], rig->qps[0], &read, NULL));
+    assert_false(weft_rdma_post_send(&rig->devices[2], rig->qps[2], &send, NULL));
+    assert_false(weft_rdma_connect(rig->qps[2], rig->qps[1], NULL));
 }
 
 int main(void)

@@ -1,12 +1,7 @@
-/* The hosts' channel adapters, which carry a scenario's traffic through queue pairs. */
+/* InfiniBand's channel adapters: the RDMA transport, with its settings, LIDs and VLs. */
 #pragma once
 
-#include "machines/infiniband/adapter/profile.h"
+#include "machines/infiniband/state.h"
 
-/* Sets run->adapters. */
-WeftEndpoints weft_ib_start_adapters(WeftIbRun *run);
-void weft_ib_open_adapter(const WeftIbRun *run, uint32_t host);
-void weft_ib_free_adapters(WeftIbRun *run);
-
-/* Adds `transport` to the machine's part of the result, which must have `warnings` already. */
-void weft_ib_report_adapters(const WeftIbRun *run, json_t *machine);
+/* Sets plan->adapters and plan->cct, which g_free frees. The VLs must be planned already. */
+bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GError **error);

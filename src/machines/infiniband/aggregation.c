@@ -1,8 +1,6 @@
 #include "machines/infiniband/aggregation.h"
 
-#include "machines/infiniband/adapter/profile.h"
 #include "machines/infiniband/addresses.h"
-#include "machines/infiniband/host_costs.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/management/state.h"
 #include "machines/infiniband/wire/capture.h"
@@ -41,19 +39,21 @@ static void frame(const void *context, WeftPacket *packet, uint32_t payload_byte
     const WeftIbPlan *plan = context;
     uint32_t traffic_class = weft_segment_class(packet);
     WeftIbHeader *header = weft_ib_header(packet);
-    *header = (WeftIbHeader){ .envelope = header->envelope,
-                              .pkey = weft_ib_pkey_of(plan, packet->source, traffic_class),
-                              .payload_bytes = (uint16_t)payload_bytes,
-                              .opcode = WEFT_IB_RC + WEFT_IB_SEND_ONLY,
+    *header = (WeftIbHeader){ .rdma.envelope = header->rdma.envelope,
+                              .rdma.pkey = weft_ib_pkey_of(plan, packet->source, traffic_class),
+                              .rdma.payload_bytes = (uint16_t)payload_bytes,
+                              .rdma.opcode = WEFT_RDMA_RC + WEFT_RDMA_SEND_ONLY,
                               .sl = sl_of(plan, traffic_class),
-                              .traffic_class = (uint8_t)traffic_class };
+                              .rdma.traffic_class = (uint8_t)traffic_class };
     weft_ib_address(plan, packet->source, packet->destination, 0, header);
     packet->bytes = weft_ib_wire_bytes(header);
 }
 
-static WeftTime send_delay_ps(const void *plan, uint64_t bytes)
+static WeftTime send_delay_ps(const void *context, uint64_t bytes)
 {
-    return weft_ib_send_delay_ps(plan, WEFT_IB_VERB_SEND, &(WeftMessage){ .bytes = bytes });
+    const WeftIbPlan *plan = context;
+    return weft_rdma_send_delay_ps(&plan->adapters->host_costs, WEFT_RDMA_VERB_SEND,
+                                   &(WeftMessage){ .bytes = bytes });
 }
 
 WeftCarrier weft_ib_carrier(const WeftIbPlan *plan)

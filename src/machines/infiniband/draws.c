@@ -1,14 +1,14 @@
 #include "machines/infiniband/draws.h"
 
-#include "machines/infiniband/adapter/queue_pair.h"
 #include "machines/infiniband/addresses.h"
 #include "machines/infiniband/tables.h"
+#include "transport/rdma/queue_pair.h"
 
 static uint32_t salt_of(const WeftFlowDraws *draws, uint32_t source, uint32_t destination)
 {
-    const WeftIbPlan *plan = draws->context;
-    return weft_ib_qp_salt(plan, source,
-                           weft_ib_number_for(plan, draws->traffic_class, destination));
+    const WeftRdmaPlan *plan = ((const WeftIbPlan *)draws->context)->adapters;
+    return weft_rdma_qp_salt(plan, source,
+                             weft_rdma_number_for(plan, draws->traffic_class, destination));
 }
 
 static uint32_t port_by_lid(const void *context, uint32_t at, uint32_t destination, uint32_t salt)
@@ -27,7 +27,8 @@ WeftFlowDraws weft_ib_flow_draws(const void *context, uint32_t traffic_class)
                             .context = plan,
                             .traffic_class = traffic_class };
     /* Each datagram draws anew, so they share all of a host's LIDs, or all of a routing's ways. */
-    if (weft_ib_is_datagram(plan->adapters->profiles[traffic_class].attributes.type))
+    WeftQpType type = plan->adapters->profiles[traffic_class].attributes.type;
+    if (!weft_rdma_paths(plan->adapters, type)->keeps_one_path)
         draws.count = plan->lmc > 0 ? 1u << plan->lmc : 0;
     return draws;
 }

@@ -1,11 +1,9 @@
 #include "machines/infiniband/infiniband.h"
 
-#include "machines/infiniband/adapter/profile.h"
 #include "machines/infiniband/adapters.h"
 #include "machines/infiniband/aggregation.h"
 #include "machines/infiniband/draws.h"
 #include "machines/infiniband/forwarding.h"
-#include "machines/infiniband/host_costs.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/link/opensm_conf.h"
 #include "machines/infiniband/management/management.h"
@@ -19,16 +17,13 @@
 #include "machines/infiniband/subnets.h"
 #include "machines/infiniband/wire/capture.h"
 
-/* A packet's slot is a power of two, so one byte more would double it. */
-G_STATIC_ASSERT(WEFT_IB_PACKET_BYTES <= 256);
-
 static void free_plan(void *context)
 {
     WeftIbPlan *plan = context;
     weft_ib_link_plan_free(plan->link);
     g_free(plan->adapters);
     weft_ib_management_plan_free(plan);
-    g_free(plan->host_costs);
+    g_free(plan->cct);
     g_free(plan->capture);
     weft_ib_groups_free(plan->groups);
     g_free(plan);
@@ -50,7 +45,6 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
         return NULL;
     }
 
-    plan->host_costs = weft_ib_host_costs_new(setup->settings);
     if (!weft_ib_plan_routers(plan, setup, error) || !weft_ib_plan_adapters(plan, setup, error) ||
         !weft_ib_plan_groups(plan, setup, error) || !weft_ib_management_plan(plan, setup, error) ||
         !weft_ib_check_aggregation(plan, error) || !weft_ib_plan_capture(plan, error)) {
@@ -75,7 +69,7 @@ static WeftPolicy choose_policy(WeftIbRun *run)
     const WeftIbPlan *plan = run->plan;
     WeftPolicy policy = { .context = run,
                           .header_bytes =
-                              WEFT_IB_PACKET_BYTES - sizeof(WeftPacket) - sizeof(WeftPacketExtra),
+                              WEFT_RDMA_PACKET_BYTES - sizeof(WeftPacket) - sizeof(WeftPacketExtra),
                           .dropping = weft_ib_link_dropping };
     if (weft_ib_links_are_quiet(plan) && plan->lmc == 0 && !plan->groups && !plan->subnets &&
         !run->capture && !plan->management->sends_datagrams && !plan->network->down_ps &&
@@ -92,7 +86,7 @@ static WeftPolicy choose_policy(WeftIbRun *run)
 static uint32_t class_of(const WeftPacket *packet)
 {
     const WeftIbHeader *header = weft_ib_header(packet);
-    return header->is_mad ? WEFT_NONE : header->traffic_class;
+    return header->is_mad ? WEFT_NONE : header->rdma.traffic_class;
 }
 
 /* Saves each hop a visit to the last cache line of the packet. */
@@ -109,7 +103,8 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     run->plan = plan;
     run->transport = transport;
     run->partition_count = partition_count;
-    parts->endpoints = weft_ib_start_adapters(run);
+    run->adapters = weft_rdma_new(run->plan->adapters, transport, weft_ib_link_choose_lanes, run,
+                                  &parts->endpoints);
     run->routers = weft_ib_routers_new(plan);
     weft_ib_links_start(run);
     run->capture = weft_ib_capture_new(run);
@@ -125,9 +120,7 @@ static void occupy(void *context, const WeftNetwork *network)
 {
     WeftIbRun *run = context;
     run->world = weft_network_world(network);
-    for (uint32_t host = 0; host < run->plan->fabric->host_count; host++)
-        if (weft_network_holds_host(network, host))
-            weft_ib_open_adapter(run, host);
+    weft_rdma_occupy(run->adapters, network);
 }
 
 static json_t *finish(void *context, const WeftNetwork *network, WeftTime now_ps, GError **error)
@@ -137,7 +130,7 @@ static json_t *finish(void *context, const WeftNetwork *network, WeftTime now_ps
     weft_ib_describe_groups(run->plan, result);
     weft_ib_describe_subnets(run, result);
     weft_ib_links_report(run, network, now_ps, result);
-    weft_ib_report_adapters(run, result);
+    weft_rdma_report(run->adapters, result);
     if (!weft_ib_management_report(run, network, now_ps, result, error))
         return NULL;
     return weft_ib_capture_finish(run->capture, run->world, result, error)
@@ -151,7 +144,7 @@ static void free_run(void *context)
     weft_ib_links_free(run->links);
     weft_ib_management_free(run->management);
     weft_ib_capture_free(run->capture);
-    weft_ib_free_adapters(run);
+    weft_rdma_free(run->adapters);
     g_free(run->routers);
     g_free(run);
 }

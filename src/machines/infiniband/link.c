@@ -159,11 +159,6 @@ static uint32_t choose_vl(const WeftIbRun *run, uint32_t port, uint32_t ready_la
     return ready_lanes & ((1u << width) - 1) << vl * width;
 }
 
-uint32_t weft_ib_choose_lane(const WeftIbRun *run, uint32_t port, uint32_t ready_lanes)
-{
-    return (uint32_t)__builtin_ctz(choose_vl(run, port, ready_lanes));
-}
-
 uint32_t weft_ib_link_choose_lanes(void *run, uint32_t port, uint32_t ready_lanes)
 {
     return choose_vl(run, port, ready_lanes);
@@ -195,10 +190,10 @@ void weft_ib_link_sending(void *context, WeftZone *zone, uint32_t port, WeftPack
     if (run->plan->data_vls > 1)
         weft_ib_arbiter_charge(&qos_at(run->plan, port)->arbitration, &own->arbiter,
                                link->vl_of_lane[packet->out_lane], packet->bytes);
-    if (link->marking.is_on && !header->is_raw && weft_is_switch(zone->fabric, zone->device) &&
+    if (link->marking.is_on && !header->rdma.is_raw && weft_is_switch(zone->fabric, zone->device) &&
         weft_ib_should_mark(&link->marking, zone, port, packet)) {
-        own->marked += !header->fecn;
-        header->fecn = true;
+        own->marked += !header->rdma.fecn;
+        header->rdma.fecn = true;
     }
 }
 

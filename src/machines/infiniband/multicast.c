@@ -89,13 +89,13 @@ void weft_ib_groups_free(Groups *groups)
 
 void weft_ib_address_group(const WeftIbPlan *plan, WeftPacket *packet, WeftIbHeader *header)
 {
-    const WeftMulticastTree *tree = plan->groups->trees[header->traffic_class];
+    const WeftMulticastTree *tree = plan->groups->trees[header->rdma.traffic_class];
     /* Until a copy's last link, so that its fate hangs on no one receiver's. */
     packet->destination = packet->source;
-    header->dlid = (uint16_t)(WEFT_IB_FIRST_MULTICAST_LID + header->traffic_class);
-    header->destination_qp = WEFT_IB_MULTICAST_QP;
+    header->dlid = (uint16_t)(WEFT_IB_FIRST_MULTICAST_LID + header->rdma.traffic_class);
+    header->rdma.destination_qp = WEFT_RDMA_MULTICAST_QP;
     header->has_grh = true;
-    header->more_receivers = (uint16_t)(tree->member_count - 2);
+    header->rdma.more_receivers = (uint16_t)(tree->member_count - 2);
 }
 
 static void send_branch(const WeftIbRun *run, WeftZone *zone, const WeftMulticastTree *tree,
@@ -103,7 +103,7 @@ static void send_branch(const WeftIbRun *run, WeftZone *zone, const WeftMulticas
 {
     WeftPacket *packet = weft_packet(zone, index);
     const WeftOutput *output = weft_output(zone, port);
-    weft_ib_header(packet)->more_receivers = (uint16_t)(tree->receivers[port] - 1);
+    weft_ib_header(packet)->rdma.more_receivers = (uint16_t)(tree->receivers[port] - 1);
     if (output->flags & WEFT_PORT_TO_HOST)
         packet->destination = output->peer_device - zone->fabric->switch_count;
     if (run->routers)

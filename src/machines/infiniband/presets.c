@@ -1,6 +1,6 @@
 #include "machines/infiniband/presets.h"
 
-#include "machines/infiniband/adapter/profile.h"
+#include "transport/rdma/plan.h"
 
 #include <inttypes.h>
 
@@ -50,7 +50,7 @@ void weft_ib_suggest_timeouts(WeftSettings *settings, WeftTime longest_link_ps)
 {
     WeftTime round_trip_ps = LINKS_IN_A_ROUND_TRIP * longest_link_ps;
     unsigned code = (unsigned)weft_settings_count(settings, "infiniband.timeout");
-    while (code > 0 && weft_ib_timeout_ps(code) < round_trip_ps)
+    while (code > 0 && weft_rdma_timeout_ps(code) < round_trip_ps)
         code++;
     g_autofree char *code_text = g_strdup_printf("%u", code);
     g_autofree char *time_text = g_strdup_printf("%" PRId64 "ps", round_trip_ps);

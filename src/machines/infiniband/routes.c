@@ -5,7 +5,6 @@
 #include "machines/infiniband/link/opensm_conf.h"
 #include "machines/infiniband/link/qos.h"
 #include "machines/infiniband/presets.h"
-#include "machines/infiniband/verbs.h"
 #include "routing/tables/tree_levels.h"
 
 #define HDR_LANE_BITS_PER_S 50e9
@@ -36,7 +35,7 @@ static uint32_t service_level_bit(const WeftSettings *settings)
 static uint32_t uses_uc(const WeftSettings *settings)
 {
     return !weft_settings_is_auto(settings, "infiniband.service") &&
-           weft_settings_choice(settings, "infiniband.service") == WEFT_IB_QP_UC;
+           weft_settings_choice(settings, "infiniband.service") == WEFT_RDMA_QP_UC;
 }
 
 uint32_t weft_ib_lanes_on_offer(const WeftSettings *settings)

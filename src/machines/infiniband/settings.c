@@ -1,10 +1,10 @@
 #include "machines/infiniband/settings.h"
 
-#include "machines/infiniband/adapter/profile.h"
 #include "machines/infiniband/link/marking.h"
 #include "machines/infiniband/link/partitions.h"
 #include "machines/infiniband/link/qos.h"
 #include "machines/infiniband/presets.h"
+#include "transport/rdma/plan.h"
 
 const WeftSetting weft_infiniband_settings[] = {
     /* Hosts. */
@@ -26,10 +26,10 @@ const WeftSetting weft_infiniband_settings[] = {
     /* Transport. */
     { "infiniband.sl", WEFT_SETTING_COUNT, "0", 0, 15, .is_per_class = true,
       .help = "service level" },
-    { "infiniband.service", WEFT_SETTING_CHOICE, "auto", .choices = weft_ib_service_at,
+    { "infiniband.service", WEFT_SETTING_CHOICE, "auto", .choices = weft_rdma_service_at,
       .is_per_class = true,
       .help = "transport service of the queue pairs; auto: rc, or ud for multicast" },
-    { "infiniband.operation", WEFT_SETTING_CHOICE, "send", .choices = weft_ib_operation_at,
+    { "infiniband.operation", WEFT_SETTING_CHOICE, "send", .choices = weft_rdma_operation_at,
       .is_per_class = true, .help = "what each message does" },
     { "infiniband.static_rate", WEFT_SETTING_RATE, "auto", 1e6, 1e15, .is_per_class = true,
       .help = "most that one queue pair sends; auto: its link's rate" },

@@ -4,6 +4,7 @@
 #include "machines/infiniband/header.h"
 #include "machines/machine.h"
 #include "network/state.h"
+#include "transport/rdma/endpoints.h"
 
 /* Fixed for a scenario. */
 typedef struct {
@@ -22,12 +23,12 @@ typedef struct {
 
     struct WeftIbLinkPlan *link;
 
-    struct WeftIbAdapterPlan *adapters;
+    WeftRdmaPlan *adapters;
+    struct WeftCctParameters *cct;
 
     struct WeftIbTables *tables; /* NULL if switches ask the routing instead */
     struct WeftIbManagementPlan *management;
 
-    struct WeftIbHostCosts *host_costs;
     struct WeftIbCapturePlan *capture;
 
     struct WeftIbGroups *groups;         /* NULL without multicast */
@@ -43,7 +44,7 @@ typedef struct {
 
     struct WeftIbLinks *links;
 
-    struct WeftIbAdapters *adapters;
+    WeftRdma *adapters;
 
     const struct WeftIbTables *tables;   /* as the switches hold them now */
     struct WeftIbManagement *management; /* NULL unless datagrams may be sent */

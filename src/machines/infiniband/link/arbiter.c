@@ -7,11 +7,11 @@ enum {
 };
 
 /* The table must name one of the VLs. */
-static WeftIbTurn next_turn(const WeftIbWeights *table, WeftIbTurn turn, uint32_t vls)
+static WeftRdmaTurn next_turn(const WeftIbWeights *table, WeftRdmaTurn turn, uint32_t vls)
 {
     while (!(vls >> table->entries[turn.entry].vl & 1) ||
            turn.used_blocks >= table->entries[turn.entry].weight_blocks)
-        turn = (WeftIbTurn){ .entry = turn.entry + 1 < table->count ? turn.entry + 1 : 0 };
+        turn = (WeftRdmaTurn){ .entry = turn.entry + 1 < table->count ? turn.entry + 1 : 0 };
     return turn;
 }
 
@@ -37,7 +37,7 @@ uint32_t weft_ib_arbiter_choose(const WeftIbArbitration *tables, const WeftIbArb
 }
 
 /* A packet may start while any weight is left. */
-static void use_turn(const WeftIbWeights *table, WeftIbTurn *turn, uint32_t vl, uint32_t bytes)
+static void use_turn(const WeftIbWeights *table, WeftRdmaTurn *turn, uint32_t vl, uint32_t bytes)
 {
     uint32_t blocks = (bytes + WEFT_IB_CREDIT_BLOCK_BYTES - 1) / WEFT_IB_CREDIT_BLOCK_BYTES;
     *turn = next_turn(table, *turn, 1u << vl);

@@ -26,11 +26,11 @@ typedef struct {
 
 typedef struct {
     uint8_t entry, used_blocks;
-} WeftIbTurn;
+} WeftRdmaTurn;
 
 /* One port's place in the tables. It starts as zeros. */
 typedef struct {
-    WeftIbTurn high, low;
+    WeftRdmaTurn high, low;
     uint32_t high_bytes; /* sent since the low table last had its chance */
 } WeftIbArbiter;
 

@@ -127,14 +127,15 @@ bool weft_ib_plan_partitions(WeftIbPartitions *partitions, const WeftMachineSetu
 /* A raw packet has no P_Key, and the manager shares the default partition with every port. */
 static bool is_exempt(const WeftIbHeader *header)
 {
-    return header->is_raw || header->is_mad;
+    return header->rdma.is_raw || header->is_mad;
 }
 
 bool weft_ib_may_send(const WeftIbPartitions *partitions, uint32_t host, const WeftIbHeader *header)
 {
     return is_exempt(header) ||
-           (header->pkey &&
-            header->pkey == weft_ib_partition_key(partitions, host, header->traffic_class));
+           (header->rdma.pkey &&
+            header->rdma.pkey ==
+                weft_ib_partition_key(partitions, host, header->rdma.traffic_class));
 }
 
 bool weft_ib_may_receive(const WeftIbPartitions *partitions, uint32_t host,
@@ -142,7 +143,7 @@ bool weft_ib_may_receive(const WeftIbPartitions *partitions, uint32_t host,
 {
     if (is_exempt(header))
         return true;
-    unsigned own = weft_ib_partition_key(partitions, host, header->traffic_class);
-    return !((own ^ header->pkey) & WEFT_IB_PARTITION_MASK) &&
-           (own | header->pkey) & WEFT_IB_FULL_MEMBER_BIT;
+    unsigned own = weft_ib_partition_key(partitions, host, header->rdma.traffic_class);
+    return !((own ^ header->rdma.pkey) & WEFT_IB_PARTITION_MASK) &&
+           (own | header->rdma.pkey) & WEFT_IB_FULL_MEMBER_BIT;
 }

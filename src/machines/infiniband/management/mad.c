@@ -28,18 +28,19 @@ WeftIbHeader weft_ib_mad_header(const WeftIbMad *mad, uint16_t slid, uint16_t dl
 {
     bool is_directed = mad->management_class == WEFT_IB_CLASS_DIRECTED;
     bool is_for_subnet = is_directed || mad->management_class == WEFT_IB_CLASS_SUBNET;
-    return (WeftIbHeader){
-        .destination_qp = !is_for_subnet,
-        .source_qp = !is_for_subnet,
+    WeftIbHeader header = {
+        .rdma.destination_qp = !is_for_subnet,
+        .rdma.source_qp = !is_for_subnet,
         .dlid = is_directed ? WEFT_IB_PERMISSIVE_LID : dlid,
         .slid = is_directed ? WEFT_IB_PERMISSIVE_LID : slid,
-        .pkey = WEFT_IB_DEFAULT_PKEY,
-        .payload_bytes = WEFT_IB_MAD_BYTES,
-        .opcode = WEFT_IB_UD + WEFT_IB_SEND_ONLY,
+        .rdma.pkey = WEFT_IB_DEFAULT_PKEY,
+        .rdma.payload_bytes = WEFT_IB_MAD_BYTES,
+        .rdma.opcode = WEFT_RDMA_UD + WEFT_RDMA_SEND_ONLY,
         .is_mad = true,
         .is_vl15 = is_for_subnet,
-        .mad = *mad,
     };
+    header.mad = *mad;
+    return header;
 }
 
 uint32_t weft_ib_return_port(const WeftFabric *fabric, uint32_t host, const WeftIbMad *mad,

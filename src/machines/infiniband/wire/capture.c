@@ -187,8 +187,8 @@ static void add_packet(WeftErfFile *file, const WeftIbPlan *plan, const Sighting
         .vl = sighting->vl,
         .ether_type = EXPERIMENTAL_ETHER_TYPE,
     };
-    if (header->opcode != WEFT_IB_CNP)
-        memset(frame.payload, FILLER, header->payload_bytes);
+    if (header->rdma.opcode != WEFT_RDMA_CNP)
+        memset(frame.payload, FILLER, header->rdma.payload_bytes);
     if (header->has_grh) {
         frame.grh.hop_limit = (uint8_t)(HOP_LIMIT - header->routers_crossed);
         frame.grh.source = host_gid(plan, sighting->source);
@@ -200,8 +200,8 @@ static void add_packet(WeftErfFile *file, const WeftIbPlan *plan, const Sighting
         weft_ib_encode_mad(&header->mad, frame.payload);
         weft_ib_return_path(plan, plan->fabric->ports[sighting->port].device, &header->mad,
                             frame.payload + WEFT_IB_MAD_RETURN_PATH_AT);
-        frame.header.extended = (WeftIbExtendedHeaders){
-            .q_key = header->destination_qp ? WEFT_IB_GENERAL_SERVICES_Q_KEY : 0,
+        frame.header.rdma.extended = (WeftRdmaExtendedHeaders){
+            .q_key = header->rdma.destination_qp ? WEFT_IB_GENERAL_SERVICES_Q_KEY : 0,
         };
     }
     weft_erf_add(file, sighting->time_ps, plan->capture->interfaces[sighting->port], &frame);

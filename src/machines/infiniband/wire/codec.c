@@ -86,25 +86,25 @@ static void walk_grh(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
 static void walk_bth(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
 {
     WeftIbHeader *header = &frame->header;
-    CARRY(8, header->opcode);
+    CARRY(8, header->rdma.opcode);
     CARRY_FLAG(frame->is_solicited);
     CARRY_FLAG(frame->is_migrated);
     CARRY(2, shape->pad_bytes);
     reserved(cursor, 4); /* version 0 */
-    CARRY(16, header->pkey);
-    CARRY_FLAG(header->fecn);
-    CARRY_FLAG(header->becn);
+    CARRY(16, header->rdma.pkey);
+    CARRY_FLAG(header->rdma.fecn);
+    CARRY_FLAG(header->rdma.becn);
     reserved(cursor, 6);
-    CARRY(24, header->destination_qp);
-    CARRY_FLAG(header->wants_ack);
+    CARRY(24, header->rdma.destination_qp);
+    CARRY_FLAG(header->rdma.wants_ack);
     reserved(cursor, 7);
-    CARRY(24, header->psn);
+    CARRY(24, header->rdma.psn);
 }
 
 static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
 {
-    WeftIbLayout has = weft_ib_layout(header->opcode);
-    WeftIbExtendedHeaders *extended = &header->extended;
+    WeftRdmaLayout has = weft_rdma_layout(header->rdma.opcode);
+    WeftRdmaExtendedHeaders *extended = &header->rdma.extended;
     if (has.rdeth) {
         reserved(cursor, 8);
         CARRY(24, extended->ee_context);
@@ -112,7 +112,7 @@ static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
     if (has.deth) {
         CARRY(32, extended->q_key);
         reserved(cursor, 8);
-        CARRY(24, header->source_qp);
+        CARRY(24, header->rdma.source_qp);
     }
     if (has.reth || has.atomic_eth) {
         CARRY(64, extended->address);
@@ -121,7 +121,7 @@ static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
     if (has.reth)
         CARRY(32, extended->dma_bytes);
     if (has.aeth) {
-        CARRY(8, header->syndrome);
+        CARRY(8, header->rdma.syndrome);
         CARRY(24, extended->msn);
     }
     if (has.atomic_eth || has.atomic_ack_eth)
@@ -136,9 +136,9 @@ static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
 static size_t walk_headers(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
 {
     walk_lrh(cursor, frame, shape);
-    frame->header.is_raw = shape->next_header < NEXT_IS_BTH;
+    frame->header.rdma.is_raw = shape->next_header < NEXT_IS_BTH;
     frame->header.has_grh = shape->next_header == NEXT_IS_GRH;
-    if (frame->header.is_raw) {
+    if (frame->header.rdma.is_raw) {
         reserved(cursor, 16);
         CARRY(16, frame->ether_type);
         return cursor->bit / 8;
@@ -155,8 +155,8 @@ static Shape shape_of(const WeftIbHeader *header)
     uint32_t bytes = weft_ib_wire_bytes(header) - WEFT_IB_DELIMITER_BYTES - WEFT_IB_VCRC_BYTES;
     uint8_t before_transport = header->has_grh ? NEXT_IS_GRH : NEXT_IS_BTH;
     return (Shape){
-        .next_header = header->is_raw ? NEXT_IS_RAW : before_transport,
-        .pad_bytes = (uint8_t)(-header->payload_bytes & 3),
+        .next_header = header->rdma.is_raw ? NEXT_IS_RAW : before_transport,
+        .pad_bytes = (uint8_t)(-header->rdma.payload_bytes & 3),
         .words = (uint16_t)(bytes / 4),
         .routed_bytes = (uint16_t)(bytes - WEFT_IB_LRH_BYTES - WEFT_IB_GRH_BYTES),
     };
@@ -169,8 +169,8 @@ size_t weft_ib_encode(const WeftIbFrame *frame, uint8_t bytes[static WEFT_IB_MAX
     memset(bytes, 0, vcrc_at);
     WeftIbFrame walked = *frame;
     size_t payload_at = walk_headers(&(Cursor){ .out = bytes }, &walked, &shape);
-    memcpy(bytes + payload_at, frame->payload, frame->header.payload_bytes);
-    if (!frame->header.is_raw) {
+    memcpy(bytes + payload_at, frame->payload, frame->header.rdma.payload_bytes);
+    if (!frame->header.rdma.is_raw) {
         uint32_t icrc = GUINT32_TO_LE(weft_ib_icrc(bytes, icrc_at, frame->header.has_grh));
         memcpy(bytes + icrc_at, &icrc, sizeof icrc);
     }
@@ -181,17 +181,17 @@ size_t weft_ib_encode(const WeftIbFrame *frame, uint8_t bytes[static WEFT_IB_MAX
 
 static bool is_known(uint8_t opcode)
 {
-    unsigned operation = opcode & ~(unsigned)WEFT_IB_SERVICE_MASK;
-    switch (opcode & WEFT_IB_SERVICE_MASK) {
-    case WEFT_IB_RC:
-    case WEFT_IB_RD:
-        return operation <= WEFT_IB_FETCH_ADD;
-    case WEFT_IB_UC:
-        return operation <= WEFT_IB_WRITE_ONLY_IMMEDIATE;
-    case WEFT_IB_UD:
-        return operation == WEFT_IB_SEND_ONLY || operation == WEFT_IB_SEND_ONLY_IMMEDIATE;
+    unsigned operation = opcode & ~(unsigned)WEFT_RDMA_SERVICE_MASK;
+    switch (opcode & WEFT_RDMA_SERVICE_MASK) {
+    case WEFT_RDMA_RC:
+    case WEFT_RDMA_RD:
+        return operation <= WEFT_RDMA_FETCH_ADD;
+    case WEFT_RDMA_UC:
+        return operation <= WEFT_RDMA_WRITE_ONLY_IMMEDIATE;
+    case WEFT_RDMA_UD:
+        return operation == WEFT_RDMA_SEND_ONLY || operation == WEFT_RDMA_SEND_ONLY_IMMEDIATE;
     default:
-        return opcode == WEFT_IB_CNP;
+        return opcode == WEFT_RDMA_CNP;
     }
 }
 
@@ -201,7 +201,7 @@ static bool check_crcs(const uint8_t *bytes, size_t vcrc_at, const WeftIbHeader 
     uint16_t vcrc = GUINT16_TO_LE(weft_ib_vcrc(bytes, vcrc_at));
     if (memcmp(bytes + vcrc_at, &vcrc, sizeof vcrc) != 0)
         return weft_refuse(error, "the packet's VCRC is wrong");
-    if (header->is_raw)
+    if (header->rdma.is_raw)
         return true;
     size_t icrc_at = vcrc_at - WEFT_IB_ICRC_BYTES;
     uint32_t icrc = GUINT32_TO_LE(weft_ib_icrc(bytes, icrc_at, header->has_grh));
@@ -218,19 +218,19 @@ bool weft_ib_decode(const uint8_t *bytes, size_t length, WeftIbFrame *frame, GEr
     Shape shape = { 0 };
     WeftIbHeader *header = &frame->header;
     size_t payload_at = walk_headers(&(Cursor){ .in = whole }, frame, &shape);
-    if (shape.next_header == NEXT_IS_RAW_IPV6 || !is_known(header->opcode))
+    if (shape.next_header == NEXT_IS_RAW_IPV6 || !is_known(header->rdma.opcode))
         return weft_refuse(error, "the packet is of a kind that the model does not have");
 
     size_t vcrc_at = 4 * (size_t)shape.words;
-    size_t overhead = payload_at + shape.pad_bytes + (header->is_raw ? 0 : WEFT_IB_ICRC_BYTES);
+    size_t overhead = payload_at + shape.pad_bytes + (header->rdma.is_raw ? 0 : WEFT_IB_ICRC_BYTES);
     if (length != vcrc_at + WEFT_IB_VCRC_BYTES || vcrc_at < overhead ||
         vcrc_at - overhead > WEFT_IB_MAX_PAYLOAD_BYTES ||
         (header->has_grh && shape.routed_bytes != vcrc_at - WEFT_IB_LRH_BYTES - WEFT_IB_GRH_BYTES))
         return weft_refuse(error, "the packet's length, %zu bytes, disagrees with its headers",
                            length);
-    header->payload_bytes = (uint16_t)(vcrc_at - overhead);
+    header->rdma.payload_bytes = (uint16_t)(vcrc_at - overhead);
     header->is_vl15 = frame->vl == WEFT_IB_MANAGEMENT_VL;
-    memcpy(frame->payload, whole + payload_at, header->payload_bytes);
+    memcpy(frame->payload, whole + payload_at, header->rdma.payload_bytes);
     return check_crcs(whole, vcrc_at, header, error);
 }
 

@@ -1,0 +1,17 @@
+/* The hosts' adapters, which carry a scenario's traffic through queue pairs. */
+#pragma once
+
+#include "transport/rdma/plan.h"
+
+/* As WeftPolicy.choose_lanes. */
+typedef uint32_t WeftLaneArbiter(void *context, uint32_t port, uint32_t ready_lanes);
+
+/* Sets `base`, for the stack. */
+WeftRdma *weft_rdma_new(const WeftRdmaPlan *plan, WeftTransport *transport,
+                        WeftLaneArbiter *choose_lanes, void *arbiter, WeftEndpoints *base);
+/* Before the run: sets up the hosts that this rank holds. */
+void weft_rdma_occupy(WeftRdma *rdma, const WeftNetwork *network);
+void weft_rdma_free(WeftRdma *rdma);
+
+/* Adds `transport` to a machine's part of the result, which must have `warnings`. Collective. */
+void weft_rdma_report(const WeftRdma *rdma, json_t *machine);

@@ -1,0 +1,89 @@
+/* The transport's headers, as fields. Those of the link follow them in the packet. */
+#pragma once
+
+#include "network/packet.h"
+
+enum {
+    WEFT_RDMA_MULTICAST_QP = 0xffffff,
+    WEFT_RDMA_HEADER_OFFSET = sizeof(WeftPacket) + offsetof(WeftPacketExtra, envelope),
+    /* With the link's header. A packet's slot is a power of two, so one byte more would double it.
+     */
+    WEFT_RDMA_PACKET_BYTES = 256,
+    WEFT_RDMA_DATAGRAM_BYTES = 128,
+};
+
+/* An opcode is one of these plus an operation. Raw packets have no transport header. */
+typedef enum {
+    WEFT_RDMA_RC = 0x00,
+    WEFT_RDMA_UC = 0x20,
+    WEFT_RDMA_RD = 0x40,
+    WEFT_RDMA_UD = 0x60,
+    WEFT_RDMA_CNP = 0x80,
+    WEFT_RDMA_SERVICE_MASK = 0xe0,
+} WeftRdmaService;
+
+typedef enum {
+    WEFT_RDMA_SEND_FIRST,
+    WEFT_RDMA_SEND_MIDDLE,
+    WEFT_RDMA_SEND_LAST,
+    WEFT_RDMA_SEND_LAST_IMMEDIATE,
+    WEFT_RDMA_SEND_ONLY,
+    WEFT_RDMA_SEND_ONLY_IMMEDIATE,
+    WEFT_RDMA_WRITE_FIRST,
+    WEFT_RDMA_WRITE_MIDDLE,
+    WEFT_RDMA_WRITE_LAST,
+    WEFT_RDMA_WRITE_LAST_IMMEDIATE,
+    WEFT_RDMA_WRITE_ONLY,
+    WEFT_RDMA_WRITE_ONLY_IMMEDIATE,
+    WEFT_RDMA_READ_REQUEST,
+    WEFT_RDMA_READ_RESPONSE_FIRST,
+    WEFT_RDMA_READ_RESPONSE_MIDDLE,
+    WEFT_RDMA_READ_RESPONSE_LAST,
+    WEFT_RDMA_READ_RESPONSE_ONLY,
+    WEFT_RDMA_ACK,
+    WEFT_RDMA_ATOMIC_ACK,
+    WEFT_RDMA_COMPARE_SWAP,
+    WEFT_RDMA_FETCH_ADD,
+} WeftRdmaOperation;
+
+typedef struct {
+    uint32_t ee_context;       /* RDETH */
+    uint32_t q_key;            /* DETH */
+    uint32_t immediate;        /* ImmDt */
+    uint32_t msn;              /* AETH */
+    uint32_t r_key, dma_bytes; /* RETH, AtomicETH */
+    uint64_t address;
+    uint64_t swap_or_add, compare; /* an atomic ACK has the original value in the first */
+} WeftRdmaExtendedHeaders;
+
+typedef struct {
+    union {
+        struct {
+            WeftEnvelope envelope; /* that of the packet's WeftPacketExtra */
+            WeftRdmaExtendedHeaders extended;
+        };
+        /* Of a layer's own packet, which needs neither. */
+        uint8_t datagram[WEFT_RDMA_DATAGRAM_BYTES];
+    };
+    uint32_t destination_qp, source_qp, psn;
+    uint16_t pkey;
+    uint16_t payload_bytes;  /* without padding */
+    uint16_t more_receivers; /* than one, that a multicast packet has yet to reach */
+    uint8_t opcode;
+    uint8_t syndrome;      /* AETH */
+    uint8_t traffic_class; /* of the scenario */
+    bool is_raw : 1, wants_ack : 1, fecn : 1, becn : 1;
+    bool is_part : 1; /* see WeftRdmaWork */
+} WeftRdmaHeader;
+
+static inline WeftRdmaHeader *weft_rdma_header(const WeftPacket *packet)
+{
+    return (void *)((char *)packet + WEFT_RDMA_HEADER_OFFSET);
+}
+
+/* The extended headers that an opcode carries, in their order on the wire. */
+typedef struct {
+    bool rdeth : 1, deth : 1, reth : 1, atomic_eth : 1, aeth : 1, atomic_ack_eth : 1, immediate : 1;
+} WeftRdmaLayout;
+
+WeftRdmaLayout weft_rdma_layout(uint8_t opcode);

@@ -1,0 +1,118 @@
+#include "transport/rdma/plan.h"
+
+#include "transport/rdma/queue_pair.h"
+
+#define TIMEOUT_UNIT_PS INT64_C(4096000)
+#define RNR_UNIT_PS INT64_C(10000000)
+
+const char *weft_rdma_service_at(size_t index)
+{
+    static const char *const names[] = { "rc", "uc", "rd", "ud", "raw", NULL };
+    return names[index];
+}
+
+const char *weft_rdma_operation_at(size_t index)
+{
+    static const char *const names[] = { "send", "send-immediate", "write",     "write-immediate",
+                                         "read", "compare-swap",   "fetch-add", NULL };
+    return names[index];
+}
+
+uint8_t weft_rdma_request_opcode(WeftQpType type, WeftVerb verb, bool is_first, bool is_last)
+{
+    unsigned service = (unsigned)MIN(type, WEFT_RDMA_QP_UD) * WEFT_RDMA_UC;
+    if (verb == WEFT_RDMA_VERB_READ)
+        return (uint8_t)(service + WEFT_RDMA_READ_REQUEST);
+    if (weft_rdma_fetches(verb))
+        return (uint8_t)(service + WEFT_RDMA_COMPARE_SWAP + (verb == WEFT_RDMA_VERB_FETCH_ADD));
+    unsigned place = is_first ? WEFT_RDMA_SEND_FIRST : WEFT_RDMA_SEND_MIDDLE;
+    if (is_last)
+        place = (unsigned)(is_first ? WEFT_RDMA_SEND_ONLY : WEFT_RDMA_SEND_LAST) +
+                (verb == WEFT_RDMA_VERB_SEND_IMMEDIATE || verb == WEFT_RDMA_VERB_WRITE_IMMEDIATE);
+    return (uint8_t)(service + place + (verb >= WEFT_RDMA_VERB_WRITE ? WEFT_RDMA_WRITE_FIRST : 0));
+}
+
+bool weft_rdma_check_attributes(const WeftRdmaPlan *plan, uint32_t host,
+                                const WeftQpAttributes *attributes, GError **error)
+{
+    if (attributes->sl > 15 || attributes->timeout > 31 || attributes->rnr_timer > 31 ||
+        attributes->retries > 7 || attributes->rnr_retries > 7)
+        return weft_refuse(error, "a service level ends at 15, a timer at 31 and retries at 7");
+    if (!plan->link.check(plan->link.context, host, attributes, error))
+        return false;
+    if (attributes->type == WEFT_RDMA_QP_UC && plan->reorders)
+        return weft_refuse(error,
+                           "%s.service: uc takes a late packet for a lost one, and %s "
+                           "routing reorders packets; use rc, or a routing.algorithm that ignores "
+                           "the load",
+                           plan->section, plan->network->routing->name);
+    return true;
+}
+
+static bool check_verb(const WeftRdmaPlan *plan, WeftQpType type, WeftVerb verb, GError **error)
+{
+    static const WeftVerb last_verbs[] = {
+        [WEFT_RDMA_QP_RC] = WEFT_RDMA_VERB_FETCH_ADD,
+        [WEFT_RDMA_QP_UC] = WEFT_RDMA_VERB_WRITE_IMMEDIATE,
+        [WEFT_RDMA_QP_RD] = WEFT_RDMA_VERB_FETCH_ADD,
+        [WEFT_RDMA_QP_UD] = WEFT_RDMA_VERB_SEND_IMMEDIATE,
+        [WEFT_RDMA_QP_RAW] = WEFT_RDMA_VERB_SEND,
+    };
+    return verb <= last_verbs[type] ||
+           weft_refuse(error, "%s.operation: the %s service has no %s; use rc or rd", plan->section,
+                       weft_rdma_service_at(type), weft_rdma_operation_at(verb));
+}
+
+bool weft_rdma_check_request(const WeftRdmaPlan *plan, WeftQpType type, WeftVerb verb,
+                             uint64_t bytes, GError **error)
+{
+    if (!check_verb(plan, type, verb, error))
+        return false;
+    if (verb > WEFT_RDMA_VERB_READ && bytes != WEFT_RDMA_ATOMIC_BYTES)
+        return weft_refuse(error, "traffic.size: %s acts on 8B, not %s; set traffic.size=8B",
+                           weft_rdma_operation_at(verb), weft_format_size(bytes).text);
+    if (weft_rdma_is_datagram(type) && bytes > plan->mtu_bytes)
+        return weft_refuse(error,
+                           "traffic.size: a %s message is one packet, and %s is more than "
+                           "packet.mtu, %s; lower the size, or use rc or uc",
+                           weft_rdma_service_at(type), weft_format_size(bytes).text,
+                           weft_format_size(plan->mtu_bytes).text);
+    if (bytes > WEFT_RDMA_LARGEST_REQUEST_BYTES)
+        return weft_refuse(error,
+                           "traffic.size: a request holds 2GiB at most, not %s, and only traffic "
+                           "on rc or rd is split",
+                           weft_format_size(bytes).text);
+    return true;
+}
+
+WeftTime weft_rdma_timeout_ps(unsigned code)
+{
+    return code ? TIMEOUT_UNIT_PS << code : 0;
+}
+
+WeftTime weft_rdma_rnr_wait_ps(unsigned code)
+{
+    if (code == 1)
+        return RNR_UNIT_PS;
+    WeftTime even_ps = RNR_UNIT_PS << (code ? code / 2 : 16);
+    return code % 2 ? even_ps * 3 / 2 : even_ps;
+}
+
+void weft_rdma_declare_profile(const WeftRdmaProfile *profile, WeftTransportParameters *transport)
+{
+    const WeftQpAttributes *attributes = &profile->attributes;
+    WeftTransportCost *cost = &transport->costs[profile->traffic_class];
+    *cost = (WeftTransportCost){ .peer_bytes = weft_rdma_is_datagram(attributes->type)
+                                                   ? 0
+                                                   : sizeof(WeftRdmaSlot) };
+    if (!weft_rdma_is_reliable(attributes->type))
+        return;
+    /* A read's one request goes against its data, as an ACK would. */
+    cost->packets_to_an_ack =
+        weft_rdma_fetches(profile->verb) ? UINT32_MAX : WEFT_RDMA_PACKETS_TO_AN_ACK;
+    transport->own_timeout_ps =
+        MAX(transport->own_timeout_ps, weft_rdma_timeout_ps(attributes->timeout));
+    if (profile->receive_interval_ps > 0)
+        transport->own_pause_ps =
+            MAX(transport->own_pause_ps, weft_rdma_rnr_wait_ps(attributes->rnr_timer));
+}

@@ -1,0 +1,105 @@
+/* What a machine tells the RDMA transport, and what the services allow. */
+#pragma once
+
+#include "transport/congestion/congestion.h"
+#include "transport/rdma/header.h"
+#include "transport/rdma/host_costs.h"
+#include "transport/transport.h"
+
+#define WEFT_RDMA_LARGEST_REQUEST_BYTES (UINT64_C(1) << 31)
+
+enum {
+    WEFT_RDMA_ATOMIC_BYTES = 8,
+    WEFT_RDMA_ENDLESS_RNR_RETRIES = 7,
+    WEFT_RDMA_PACKETS_TO_AN_ACK = 32, /* within a long message */
+};
+
+/* How one class of traffic uses queue pairs. */
+typedef struct {
+    WeftQpAttributes attributes;
+    uint32_t traffic_class;
+    WeftVerb verb;
+    uint32_t send_queue, receive_queue; /* in messages, for all of a host's connections */
+    WeftTime receive_interval_ps;
+    bool is_multicast;
+} WeftRdmaProfile;
+
+/* The link layer under the queue pairs. */
+typedef struct {
+    /* Refuses attributes that the host's port cannot serve. */
+    bool (*check)(const void *context, uint32_t host, const WeftQpAttributes *attributes,
+                  GError **error);
+    /* Sets a queue pair's pkey and lane_group. */
+    void (*bind)(const void *context, WeftQp *qp);
+    /* Fills in its own header, which is zeroed, and the packet's size. */
+    void (*frame)(const void *context, const WeftRdmaProfile *profile, WeftPacket *packet);
+    const void *context;
+    uint32_t lane_groups; /* that carry data, each of the routing's lane_count */
+} WeftRdmaLink;
+
+typedef struct WeftRdmaWork WeftRdmaWork;
+
+/* A packet's salt decides its path through any routing that ignores the load. */
+typedef struct {
+    /* Of a queue pair's next packet. `work` is NULL for a reply. It must change nothing. */
+    uint32_t (*salt)(const WeftQp *qp, const WeftRdmaWork *work);
+    bool keeps_one_path;
+} WeftPathChoice;
+
+extern const WeftPathChoice weft_path_per_connection, weft_path_per_message;
+
+typedef struct WeftRdmaPlan {
+    const char *section; /* of the machine's settings, for messages to the user */
+    const WeftFabric *fabric;
+    const WeftNetworkParameters *network;
+    WeftRdmaLink link;
+    const WeftPathChoice *paths; /* of connections */
+    const WeftCongestionControl *congestion;
+    const void *congestion_parameters;
+    WeftHostCosts host_costs;
+    uint32_t mtu_bytes;
+    uint64_t seed;
+    bool reorders; /* packets of one connection may overtake each other */
+    uint32_t class_count;
+    WeftRdmaProfile profiles[];
+} WeftRdmaPlan;
+
+const char *weft_rdma_service_at(size_t index);
+const char *weft_rdma_operation_at(size_t index);
+
+/* Enters a class's waits and costs, by which a run is planned. */
+void weft_rdma_declare_profile(const WeftRdmaProfile *profile, WeftTransportParameters *transport);
+
+bool weft_rdma_check_attributes(const WeftRdmaPlan *plan, uint32_t host,
+                                const WeftQpAttributes *attributes, GError **error);
+bool weft_rdma_check_request(const WeftRdmaPlan *plan, WeftQpType type, WeftVerb verb,
+                             uint64_t bytes, GError **error);
+
+/* The times that two attributes encode. The first is 0 for never. */
+WeftTime weft_rdma_timeout_ps(unsigned code);
+WeftTime weft_rdma_rnr_wait_ps(unsigned code);
+
+static inline bool weft_rdma_is_reliable(WeftQpType type)
+{
+    return type == WEFT_RDMA_QP_RC || type == WEFT_RDMA_QP_RD;
+}
+
+/* One packet a message, to anyone, with no state for each peer. */
+static inline bool weft_rdma_is_datagram(WeftQpType type)
+{
+    return type >= WEFT_RDMA_QP_UD;
+}
+
+static inline const WeftPathChoice *weft_rdma_paths(const WeftRdmaPlan *plan, WeftQpType type)
+{
+    return weft_rdma_is_datagram(type) ? &weft_path_per_message : plan->paths;
+}
+
+/* Its answer carries data, so an ACK cannot stand in for it. */
+static inline bool weft_rdma_fetches(WeftVerb verb)
+{
+    return verb >= WEFT_RDMA_VERB_READ;
+}
+
+/* The opcode of one packet of a request. */
+uint8_t weft_rdma_request_opcode(WeftQpType type, WeftVerb verb, bool is_first, bool is_last);

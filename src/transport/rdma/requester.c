@@ -1,0 +1,294 @@
+#include "transport/rdma/requester.h"
+
+static void stop_timer(WeftAdapter *adapter, WeftRdmaRequester *requester)
+{
+    if (requester->deadline_ps)
+        g_queue_unlink(&adapter->timed, &requester->timer_link);
+    requester->deadline_ps = 0;
+}
+
+static void start_timer(WeftAdapter *adapter, WeftQp *qp)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    unsigned timeout = qp->profile->attributes.timeout;
+    if (timeout == 0)
+        return;
+    if (!requester->deadline_ps)
+        g_queue_push_tail_link(&adapter->timed, &requester->timer_link);
+    requester->deadline_ps = adapter->now_ps + weft_rdma_timeout_ps(timeout);
+    adapter->deadline_ps = MIN(adapter->deadline_ps, requester->deadline_ps);
+}
+
+static void retire_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status, uint64_t original)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    g_autofree WeftRdmaWork *work = requester->first;
+    requester->first = work->next;
+    if (requester->current == work)
+        requester->current = work->next;
+    bool was_sent = work->sent_ps != WEFT_NEVER;
+    if (was_sent && weft_rdma_fetches(work->request.verb))
+        requester->open_fetches--;
+    if (work->owner) {
+        weft_rdma_complete(adapter, work->owner->queues->send_cq,
+                           (WeftRdmaCompletion){ .id = work->request.id,
+                                                 .status = status,
+                                                 .bytes = work->request.bytes,
+                                                 .original = original });
+    } else {
+        adapter->classes[qp->profile->traffic_class].held--;
+        adapter->classes[qp->profile->traffic_class].unsent -= !was_sent;
+    }
+}
+
+static void abandon_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    const WeftRdmaWork *work = requester->first;
+    WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
+    counts->lost_messages += !work->is_part;
+    counts->abandoned_packets += work->end_psn - requester->acked_psn;
+    counts->forsaken_bytes +=
+        work->request.bytes - (requester->acked_psn - work->first_psn) * adapter->plan->mtu_bytes;
+    counts->last_loss_ps = MAX(counts->last_loss_ps, adapter->now_ps);
+    requester->acked_psn = work->end_psn;
+    retire_first(adapter, qp, status, 0);
+}
+
+void weft_rdma_fail(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus cause, WeftRdmaStatus status)
+{
+    qp->has_failed = true;
+    adapter->counts.failures[cause]++;
+    stop_timer(adapter, &qp->requester);
+    for (; qp->requester.first; status = WEFT_RDMA_FLUSHED)
+        abandon_first(adapter, qp, status);
+    if (!qp->queues)
+        return;
+    if (qp->responder.holds_receive)
+        g_queue_push_head(&qp->queues->receives,
+                          g_memdup2(&qp->responder.receive, sizeof(WeftRdmaReceive)));
+    for (WeftRdmaReceive *receive; (receive = g_queue_pop_head(&qp->queues->receives));
+         g_free(receive))
+        weft_rdma_complete(adapter, qp->queues->receive_cq,
+                           (WeftRdmaCompletion){ .id = receive->id,
+                                                 .status = WEFT_RDMA_FLUSHED,
+                                                 .is_receive = true });
+}
+
+void weft_rdma_enqueue(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaWork *work)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    WeftRdmaWork *copy = g_memdup2(work, sizeof *work);
+    copy->sent_ps = WEFT_NEVER;
+    copy->first_psn = requester->posted_psn;
+    copy->end_psn = requester->posted_psn += weft_rdma_packet_count(adapter, work->request.bytes);
+    *(requester->first ? &requester->last->next : &requester->first) = copy;
+    requester->last = copy;
+    if (!requester->current)
+        requester->current = copy;
+    weft_rdma_counts(adapter, qp->profile->traffic_class)->sent_bytes += work->request.bytes;
+    if (qp->has_failed)
+        abandon_first(adapter, qp, WEFT_RDMA_FLUSHED);
+}
+
+void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, WeftPacket *packet,
+                                WeftRdmaHeader *header)
+{
+    const WeftRdmaWork *work = qp->requester.current;
+    const WeftRdmaRequest *request = &work->request;
+    WeftQpType type = weft_rdma_type(qp);
+    uint32_t psn = qp->requester.sent_psn, mtu_bytes = adapter->plan->mtu_bytes;
+    uint32_t done_bytes = (psn - work->first_psn) * mtu_bytes;
+    bool fetches = weft_rdma_fetches(request->verb), is_last = fetches || psn + 1 == work->end_psn;
+    packet->created_ps = work->created_ps;
+    packet->message_bytes = work->earlier_bytes + request->bytes;
+    packet->message_number = work->message_number;
+    packet->destination = request->host;
+    header->opcode = weft_rdma_request_opcode(type, request->verb, done_bytes == 0, is_last);
+    header->is_part = work->is_part;
+    header->psn = psn & WEFT_RDMA_PSN_MASK;
+    header->destination_qp = request->qp_number;
+    if (work->owner)
+        header->source_qp = work->owner->number;
+    header->payload_bytes = (uint16_t)weft_rdma_request_payload_bytes(adapter, qp);
+    header->wants_ack = weft_rdma_is_reliable(type) &&
+                        (is_last || (psn + 1 - work->first_psn) % WEFT_RDMA_PACKETS_TO_AN_ACK == 0);
+    header->extended = (WeftRdmaExtendedHeaders){ .q_key = request->q_key,
+                                                  .immediate = request->immediate,
+                                                  .r_key = request->r_key,
+                                                  .dma_bytes = request->bytes - done_bytes,
+                                                  .address = request->address + done_bytes,
+                                                  .swap_or_add = request->swap_or_add,
+                                                  .compare = request->compare };
+}
+
+void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaHeader *header)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    WeftRdmaWork *work = requester->current;
+    bool fetches = weft_rdma_fetches(work->request.verb);
+    bool is_resent = weft_rdma_is_before(requester->sent_psn, requester->fresh_psn);
+    requester->sent_psn = fetches ? work->end_psn : requester->sent_psn + 1;
+    if (is_resent)
+        weft_rdma_counts(adapter, qp->profile->traffic_class)->resent_packets++;
+    else
+        requester->fresh_psn = requester->sent_psn;
+    if (header->wants_ack) {
+        requester->asked_psn = requester->sent_psn;
+        if (!requester->deadline_ps)
+            start_timer(adapter, qp);
+    }
+    bool is_reliable = weft_rdma_is_reliable(weft_rdma_type(qp));
+    if (!is_reliable)
+        requester->acked_psn = requester->sent_psn;
+    if (requester->sent_psn != work->end_psn)
+        return;
+    requester->current = work->next;
+    if (is_resent)
+        return;
+    work->sent_ps = adapter->now_ps;
+    requester->open_fetches += fetches;
+    adapter->classes[qp->profile->traffic_class].unsent -= !work->owner;
+    if (!is_reliable)
+        retire_first(adapter, qp, WEFT_RDMA_SUCCESS, 0);
+}
+
+/* Up to `psn`, which lies within the oldest request or just past it. */
+static void advance(WeftAdapter *adapter, WeftQp *qp, uint32_t psn, uint64_t original)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    requester->acked_psn = psn;
+    requester->retries = requester->rnr_retries = 0;
+    requester->has_gone_back = false;
+    if (weft_rdma_is_before(requester->sent_psn, psn))
+        requester->sent_psn = psn;
+    if (weft_rdma_is_before(psn, requester->asked_psn))
+        start_timer(adapter, qp);
+    else
+        stop_timer(adapter, requester);
+    if (psn != requester->first->end_psn)
+        return;
+    weft_transport_respond(adapter->transport, adapter->partition, qp->profile->traffic_class,
+                           adapter->now_ps - requester->first->sent_ps);
+    retire_first(adapter, qp, WEFT_RDMA_SUCCESS, original);
+}
+
+/* Any response acknowledges all before it. False if that would pass over a read or an atomic. */
+static bool acknowledge_before(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
+{
+    while (weft_rdma_is_before(qp->requester.acked_psn, psn)) {
+        const WeftRdmaWork *work = qp->requester.first;
+        if (weft_rdma_fetches(work->request.verb))
+            return false;
+        advance(adapter, qp, weft_rdma_is_before(psn, work->end_psn) ? psn : work->end_psn, 0);
+    }
+    return true;
+}
+
+static void go_back(WeftAdapter *adapter, WeftRdmaRequester *requester)
+{
+    stop_timer(adapter, requester);
+    requester->current = requester->first;
+    requester->sent_psn = requester->asked_psn = requester->acked_psn;
+    requester->has_gone_back = true;
+}
+
+static void retry(WeftAdapter *adapter, WeftQp *qp)
+{
+    if (qp->requester.retries++ == qp->profile->attributes.retries)
+        weft_rdma_fail(adapter, qp, WEFT_RDMA_RETRIES_EXCEEDED, WEFT_RDMA_RETRIES_EXCEEDED);
+    else
+        go_back(adapter, &qp->requester);
+}
+
+static void wait_for_receiver(WeftAdapter *adapter, WeftQp *qp, unsigned timer)
+{
+    WeftRdmaRequester *requester = &qp->requester;
+    unsigned allowed = qp->profile->attributes.rnr_retries;
+    if (allowed != WEFT_RDMA_ENDLESS_RNR_RETRIES && requester->rnr_retries++ == allowed) {
+        weft_rdma_fail(adapter, qp, WEFT_RDMA_RNR_RETRIES_EXCEEDED, WEFT_RDMA_RNR_RETRIES_EXCEEDED);
+        return;
+    }
+    go_back(adapter, requester);
+    requester->retries = 0;
+    weft_rdma_leave_queue(adapter, &requester->turn);
+    requester->turn.ready_ps =
+        MAX(requester->turn.ready_ps, adapter->now_ps + weft_rdma_rnr_wait_ps(timer));
+}
+
+static void take_nak(WeftAdapter *adapter, WeftQp *qp, unsigned syndrome)
+{
+    WeftRdmaStatus status = syndrome == WEFT_RDMA_SYNDROME_ACCESS
+                                ? WEFT_RDMA_REMOTE_ACCESS_ERROR
+                                : WEFT_RDMA_REMOTE_INVALID_REQUEST;
+    if (syndrome < WEFT_RDMA_SYNDROME_SEQUENCE)
+        wait_for_receiver(adapter, qp, syndrome - WEFT_RDMA_SYNDROME_RNR);
+    else if (syndrome == WEFT_RDMA_SYNDROME_SEQUENCE)
+        retry(adapter, qp);
+    else
+        weft_rdma_fail(adapter, qp, status, status);
+}
+
+static void take_fetched(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaWork *work = qp->requester.first;
+    WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
+    bool is_read = work->request.verb == WEFT_RDMA_VERB_READ;
+    counts->valid_packets += is_read;
+    weft_count_payload(counts, is_read ? header->payload_bytes : WEFT_RDMA_ATOMIC_BYTES,
+                       adapter->now_ps);
+    uint32_t psn = qp->requester.acked_psn + 1;
+    if (psn == work->end_psn && !work->is_part) {
+        WeftMessage message = { .created_ps = work->created_ps,
+                                .bytes = work->earlier_bytes + work->request.bytes,
+                                .source = qp->peer,
+                                .destination = adapter->host,
+                                .traffic_class = qp->profile->traffic_class };
+        weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, &message);
+    }
+    advance(adapter, qp, psn, header->extended.swap_or_add);
+}
+
+bool weft_rdma_take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    uint32_t psn = weft_rdma_widen_psn(header->psn, qp->requester.acked_psn);
+    if (qp->has_failed || weft_rdma_is_before(psn, qp->requester.acked_psn)) {
+        weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets +=
+            !weft_packet_extra(packet)->is_ack;
+        return true;
+    }
+    bool is_bare = (header->opcode & ~WEFT_RDMA_SERVICE_MASK) == WEFT_RDMA_ACK;
+    bool is_nak = header->syndrome > WEFT_RDMA_SYNDROME_ACK;
+    if (!acknowledge_before(adapter, qp, psn + (is_bare && !is_nak)))
+        return false;
+    if (is_nak)
+        take_nak(adapter, qp, header->syndrome);
+    else if (!is_bare)
+        take_fetched(adapter, qp, packet);
+    return true;
+}
+
+void weft_rdma_miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    weft_rdma_discard(adapter, packet);
+    if (!qp->requester.has_gone_back)
+        retry(adapter, qp);
+}
+
+void weft_rdma_check_timers(WeftAdapter *adapter)
+{
+    adapter->deadline_ps = WEFT_NEVER;
+    for (GList *link = adapter->timed.head, *next; link; link = next) {
+        next = link->next;
+        WeftQp *qp = link->data;
+        if (qp->requester.deadline_ps > adapter->now_ps) {
+            adapter->deadline_ps = MIN(adapter->deadline_ps, qp->requester.deadline_ps);
+            continue;
+        }
+        adapter->counts.timeouts++;
+        retry(adapter, qp);
+        weft_rdma_settle(adapter, qp);
+    }
+}

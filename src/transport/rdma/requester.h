@@ -1,0 +1,49 @@
+/* The half of a queue pair that sends requests, and resends them until they are answered. */
+#pragma once
+
+#include "transport/rdma/queue_pair.h"
+
+enum {
+    WEFT_RDMA_MOST_OPEN_PACKETS = 1 << 16,
+};
+
+static inline bool weft_rdma_may_request(const WeftQp *qp)
+{
+    const WeftRdmaRequester *requester = &qp->requester;
+    const WeftRdmaWork *work = requester->current;
+    if (!work || requester->sent_psn - requester->acked_psn >= WEFT_RDMA_MOST_OPEN_PACKETS)
+        return false;
+    if (weft_rdma_type(qp) == WEFT_RDMA_QP_RD)
+        return work == requester->first;
+    return requester->open_fetches < WEFT_RDMA_OPEN_FETCHES || work->sent_ps != WEFT_NEVER ||
+           !weft_rdma_fetches(work->request.verb);
+}
+
+/* Of the next request packet. */
+static inline uint32_t weft_rdma_request_payload_bytes(const WeftAdapter *adapter, const WeftQp *qp)
+{
+    const WeftRdmaWork *work = qp->requester.current;
+    uint32_t mtu_bytes = adapter->plan->mtu_bytes;
+    uint32_t left_bytes =
+        work->request.bytes - (qp->requester.sent_psn - work->first_psn) * mtu_bytes;
+    return weft_rdma_fetches(work->request.verb) ? 0 : MIN(left_bytes, mtu_bytes);
+}
+
+/* Copies the work, whose PSNs and sent_ps need not be set, to the end of the send queue. */
+void weft_rdma_enqueue(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaWork *work);
+
+/* Fills in what is particular to the next request packet, and changes nothing. */
+void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, WeftPacket *packet,
+                                WeftRdmaHeader *header);
+void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaHeader *header);
+
+/* False if a response before this one is missing. */
+bool weft_rdma_take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
+/* Gives up waiting for what is missing before this one. */
+void weft_rdma_miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
+
+/* Acts on the timers that have run out. */
+void weft_rdma_check_timers(WeftAdapter *adapter);
+
+/* Puts a queue pair in the error state. Its oldest request ends with `status`. */
+void weft_rdma_fail(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus cause, WeftRdmaStatus status);

@@ -1,0 +1,392 @@
+#include "transport/rdma/responder.h"
+
+#include "transport/rdma/requester.h"
+
+enum {
+    /* A host that cannot get its CNPs out makes no more. */
+    MOST_REPLIES_FOR_A_CNP = 64,
+};
+
+/* What an opcode says of its packet. */
+typedef struct {
+    unsigned operation;
+    bool is_send, is_write, is_first, is_last, has_immediate;
+} Kind;
+
+static Kind kind_of(const WeftRdmaHeader *header)
+{
+    unsigned operation = header->opcode & ~(unsigned)WEFT_RDMA_SERVICE_MASK;
+    if (operation >= WEFT_RDMA_READ_REQUEST)
+        return (Kind){ .operation = operation, .is_first = true, .is_last = true };
+    unsigned place = operation % WEFT_RDMA_WRITE_FIRST;
+    return (Kind){
+        .operation = operation,
+        .is_send = operation < WEFT_RDMA_WRITE_FIRST,
+        .is_write = operation >= WEFT_RDMA_WRITE_FIRST,
+        .is_first = place == WEFT_RDMA_SEND_FIRST || place >= WEFT_RDMA_SEND_ONLY,
+        .is_last = place >= WEFT_RDMA_SEND_LAST,
+        .has_immediate =
+            place == WEFT_RDMA_SEND_LAST_IMMEDIATE || place == WEFT_RDMA_SEND_ONLY_IMMEDIATE,
+    };
+}
+
+WeftRdmaRegion *weft_rdma_find_region(const WeftAdapter *adapter, uint32_t r_key, uint64_t address,
+                                      uint64_t bytes, unsigned access)
+{
+    if (!adapter->regions || r_key - 1 >= adapter->regions->len)
+        return NULL;
+    WeftRdmaRegion *region = adapter->regions->pdata[r_key - 1];
+    bool is_inside = address <= region->bytes && bytes <= region->bytes - address;
+    return is_inside && (region->access & access) == access ? region : NULL;
+}
+
+uint64_t *weft_rdma_region_word(WeftRdmaRegion *region, uint64_t address)
+{
+    uint64_t *word = g_hash_table_lookup(region->words, GSIZE_TO_POINTER(address));
+    if (!word) {
+        word = g_new0(uint64_t, 1);
+        g_hash_table_insert(region->words, GSIZE_TO_POINTER(address), word);
+    }
+    return word;
+}
+
+static WeftRdmaReply *add_reply(WeftQp *qp, const WeftPacket *packet, unsigned operation,
+                                uint32_t psn)
+{
+    WeftRdmaReply *reply = g_new(WeftRdmaReply, 1);
+    *reply = (WeftRdmaReply){ .operation = (uint8_t)operation,
+                              .syndrome = WEFT_RDMA_SYNDROME_ACK,
+                              .psn = psn,
+                              .msn = qp->responder.msn,
+                              .host = packet->source,
+                              .qp_number = weft_rdma_header(packet)->source_qp,
+                              .created_ps = packet->created_ps };
+    g_queue_push_tail_link(&qp->responder.replies, &reply->link);
+    return reply;
+}
+
+/* An ACK that has not left yet gives way to a later one. */
+static void acknowledge(WeftQp *qp, const WeftPacket *packet, uint32_t psn, unsigned syndrome)
+{
+    WeftRdmaReply *reply = (WeftRdmaReply *)qp->responder.replies.tail;
+    if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK)
+        reply = add_reply(qp, packet, WEFT_RDMA_ACK, psn);
+    if (weft_rdma_is_before(reply->psn, psn))
+        reply->psn = psn;
+    reply->msn = qp->responder.msn;
+    reply->syndrome = (uint8_t)syndrome;
+}
+
+static void refuse(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, unsigned syndrome)
+{
+    weft_rdma_discard(adapter, packet);
+    if (!weft_rdma_is_reliable(weft_rdma_type(qp))) {
+        qp->responder.is_in_message = false;
+        return;
+    }
+    acknowledge(qp, packet, qp->responder.expected_psn, syndrome);
+    qp->responder.has_naked = true;
+    if (syndrome < WEFT_RDMA_SYNDROME_SEQUENCE)
+        adapter->counts.rnr_naks++;
+    else if (syndrome == WEFT_RDMA_SYNDROME_SEQUENCE)
+        adapter->counts.sequence_naks++;
+    else
+        weft_rdma_fail(adapter, qp,
+                       syndrome == WEFT_RDMA_SYNDROME_ACCESS ? WEFT_RDMA_REMOTE_ACCESS_ERROR
+                                                             : WEFT_RDMA_LOCAL_LENGTH_ERROR,
+                       WEFT_RDMA_FLUSHED);
+}
+
+void weft_rdma_miss_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    if (qp->responder.has_naked)
+        weft_rdma_discard(adapter, packet);
+    else
+        refuse(adapter, qp, packet, WEFT_RDMA_SYNDROME_SEQUENCE);
+}
+
+/* A scenario's receiver posts its buffers again one at a time, at a fixed interval. */
+static bool claim_shared_receive(WeftAdapter *adapter, const WeftRdmaProfile *profile)
+{
+    WeftTime *reposted_ps = &adapter->classes[profile->traffic_class].reposted_ps;
+    WeftTime behind_ps = MAX(*reposted_ps - adapter->now_ps, 0);
+    if (behind_ps > (profile->receive_queue - 1) * profile->receive_interval_ps)
+        return false;
+    *reposted_ps = adapter->now_ps + behind_ps + profile->receive_interval_ps;
+    return true;
+}
+
+static bool claim_receive(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues)
+{
+    WeftRdmaResponder *responder = &qp->responder;
+    if (responder->holds_receive)
+        return true;
+    if (!queues) {
+        responder->receive.bytes = UINT32_MAX;
+        return responder->holds_receive = claim_shared_receive(adapter, qp->profile);
+    }
+    g_autofree WeftRdmaReceive *receive = g_queue_pop_head(&queues->receives);
+    if (receive)
+        responder->receive = *receive;
+    return responder->holds_receive = receive != NULL;
+}
+
+static void end_receive(const WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQueues *queues,
+                        const WeftPacket *packet, WeftRdmaStatus status)
+{
+    qp->responder.holds_receive = false;
+    if (!queues)
+        return;
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    bool has_immediate = kind_of(header).has_immediate;
+    weft_rdma_complete(
+        adapter, queues->receive_cq,
+        (WeftRdmaCompletion){ .id = qp->responder.receive.id,
+                              .status = status,
+                              .bytes = qp->responder.message_bytes,
+                              .is_receive = true,
+                              .has_immediate = has_immediate,
+                              .immediate = has_immediate ? header->extended.immediate : 0,
+                              .source_host = packet->source,
+                              .source_qp = header->source_qp });
+}
+
+static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftRdmaHeader *header,
+                                  Kind kind)
+{
+    unsigned access =
+        kind.operation == WEFT_RDMA_READ_REQUEST ? WEFT_RDMA_REMOTE_READ : WEFT_RDMA_REMOTE_ATOMIC;
+    return weft_rdma_find_region(adapter, header->extended.r_key, header->extended.address,
+                                 header->extended.dma_bytes,
+                                 kind.is_write ? WEFT_RDMA_REMOTE_WRITE : access);
+}
+
+/* The syndrome that a packet earns. It claims a receive buffer if it needs one. */
+static unsigned admit(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
+                      const WeftPacket *packet, Kind kind)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaResponder *responder = &qp->responder;
+    if (queues && !kind.is_send && kind.is_first && !region_for(adapter, header, kind))
+        return WEFT_RDMA_SYNDROME_ACCESS;
+    if (kind.operation > WEFT_RDMA_READ_REQUEST &&
+        header->extended.address % WEFT_RDMA_ATOMIC_BYTES)
+        return WEFT_RDMA_SYNDROME_INVALID;
+    if ((kind.is_send || kind.has_immediate) && !claim_receive(adapter, qp, queues))
+        return WEFT_RDMA_SYNDROME_RNR + qp->profile->attributes.rnr_timer;
+    if (kind.is_send &&
+        responder->message_bytes + header->payload_bytes > responder->receive.bytes) {
+        end_receive(adapter, qp, queues, packet, WEFT_RDMA_LOCAL_LENGTH_ERROR);
+        return WEFT_RDMA_SYNDROME_INVALID;
+    }
+    return WEFT_RDMA_SYNDROME_ACK;
+}
+
+static void do_atomic(WeftQp *qp, const WeftPacket *packet, Kind kind, uint64_t *word)
+{
+    const WeftRdmaExtendedHeaders *operands = &weft_rdma_header(packet)->extended;
+    WeftRdmaResponder *responder = &qp->responder;
+    if (!responder->atomics)
+        responder->atomics = g_new0(WeftRdmaAtomicHistory, 1);
+    uint32_t at = responder->atomics->count++ % WEFT_RDMA_OPEN_FETCHES;
+    responder->atomics->psns[at] = responder->expected_psn;
+    responder->atomics->originals[at] = *word;
+    add_reply(qp, packet, WEFT_RDMA_ATOMIC_ACK, responder->expected_psn++)->original = *word;
+    if (kind.operation == WEFT_RDMA_FETCH_ADD)
+        *word += operands->swap_or_add;
+    else if (*word == operands->compare)
+        *word = operands->swap_or_add;
+}
+
+static void store(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQueues *queues,
+                  const WeftPacket *packet, Kind kind)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    WeftRdmaResponder *responder = &qp->responder;
+    weft_count_payload(weft_rdma_counts(adapter, header->traffic_class), header->payload_bytes,
+                       adapter->now_ps);
+    responder->message_bytes += header->payload_bytes;
+    if (header->wants_ack)
+        acknowledge(qp, packet, responder->expected_psn, WEFT_RDMA_SYNDROME_ACK);
+    responder->expected_psn++;
+    if (!kind.is_last)
+        return;
+    if (kind.is_send || kind.has_immediate)
+        end_receive(adapter, qp, queues, packet, WEFT_RDMA_SUCCESS);
+    if (header->is_part)
+        return;
+    WeftMessage message = { .created_ps = packet->created_ps,
+                            .bytes = packet->message_bytes,
+                            .source = packet->source,
+                            .destination = adapter->host,
+                            .traffic_class = header->traffic_class,
+                            .envelope = header->envelope };
+    weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, &message);
+}
+
+static void execute(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
+                    const WeftPacket *packet, Kind kind)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    WeftRdmaResponder *responder = &qp->responder;
+    if (kind.is_first)
+        responder->message_bytes = 0;
+    unsigned syndrome = admit(adapter, qp, queues, packet, kind);
+    if (syndrome != WEFT_RDMA_SYNDROME_ACK) {
+        refuse(adapter, qp, packet, syndrome);
+        return;
+    }
+    weft_rdma_counts(adapter, header->traffic_class)->valid_packets++;
+    responder->has_naked = false;
+    responder->is_in_message = !kind.is_last;
+    responder->msn += kind.is_last;
+    if (kind.is_send || kind.is_write) {
+        store(adapter, qp, queues, packet, kind);
+    } else if (kind.operation == WEFT_RDMA_READ_REQUEST) {
+        uint32_t bytes = header->extended.dma_bytes;
+        add_reply(qp, packet, WEFT_RDMA_READ_REQUEST, responder->expected_psn)->bytes = bytes;
+        responder->expected_psn += weft_rdma_packet_count(adapter, bytes);
+    } else {
+        do_atomic(qp, packet, kind,
+                  queues ? weft_rdma_region_word(region_for(adapter, header, kind),
+                                                 header->extended.address)
+                         : &adapter->word);
+    }
+}
+
+/* The requester has gone back to `psn`, and will ask again for all from there on. */
+static void forget_replies_from(const WeftAdapter *adapter, GQueue *replies, uint32_t psn)
+{
+    for (const WeftRdmaReply *reply;
+         (reply = (WeftRdmaReply *)replies->tail) &&
+         weft_rdma_is_before(psn, reply->psn + weft_rdma_packet_count(adapter, reply->bytes));)
+        g_free(g_queue_pop_tail_link(replies));
+}
+
+static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, Kind kind,
+                         uint32_t psn)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets++;
+    if (kind.is_send || kind.is_write) {
+        if (header->wants_ack)
+            acknowledge(qp, packet, psn, WEFT_RDMA_SYNDROME_ACK);
+        return;
+    }
+    forget_replies_from(adapter, &qp->responder.replies, psn);
+    if (kind.operation == WEFT_RDMA_READ_REQUEST) {
+        WeftRdmaReply *reply = add_reply(qp, packet, WEFT_RDMA_READ_REQUEST, psn);
+        reply->bytes = header->extended.dma_bytes;
+        reply->is_replay = true;
+        return;
+    }
+    const WeftRdmaAtomicHistory *history = qp->responder.atomics;
+    for (uint32_t i = 0; i < MIN(history->count, WEFT_RDMA_OPEN_FETCHES); i++)
+        if (history->psns[i] == psn)
+            add_reply(qp, packet, WEFT_RDMA_ATOMIC_ACK, psn)->original = history->originals[i];
+}
+
+/* An RD context serves all of a host's RD queue pairs. */
+static const WeftQp *target_of(const WeftAdapter *adapter, const WeftQp *qp,
+                               const WeftRdmaHeader *header)
+{
+    bool is_programs = weft_rdma_type(qp) == WEFT_RDMA_QP_RD &&
+                       qp->profile != &adapter->plan->profiles[header->traffic_class];
+    const WeftQp *target = is_programs ? weft_rdma_find_qp(adapter, header->destination_qp) : qp;
+    if (!target || weft_rdma_type(target) != weft_rdma_type(qp))
+        return NULL;
+    bool has_q_key = weft_rdma_type(qp) == WEFT_RDMA_QP_RD || weft_rdma_type(qp) == WEFT_RDMA_QP_UD;
+    return !has_q_key || header->extended.q_key == target->profile->attributes.q_key ? target
+                                                                                     : NULL;
+}
+
+bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    WeftRdmaResponder *responder = &qp->responder;
+    Kind kind = kind_of(header);
+    const WeftQp *target = target_of(adapter, qp, header);
+    uint32_t psn = weft_rdma_widen_psn(header->psn, responder->expected_psn);
+    if (!target || qp->has_failed) {
+        weft_rdma_discard(adapter, packet);
+    } else if (!weft_rdma_is_reliable(weft_rdma_type(qp))) {
+        if (kind.is_first || (responder->is_in_message && psn == responder->expected_psn)) {
+            responder->expected_psn = psn;
+            execute(adapter, qp, target->queues, packet, kind);
+        } else {
+            refuse(adapter, qp, packet, WEFT_RDMA_SYNDROME_SEQUENCE);
+        }
+    } else if (psn == responder->expected_psn) {
+        execute(adapter, qp, target->queues, packet, kind);
+    } else if (weft_rdma_is_before(psn, responder->expected_psn)) {
+        answer_again(adapter, qp, packet, kind, psn);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void weft_rdma_echo_fecn(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    adapter->counts.fecns++;
+    const WeftRdmaReply *last = (WeftRdmaReply *)qp->responder.replies.tail;
+    if (last && last->operation == WEFT_RDMA_ACK && !qp->responder.owes_becn) {
+        qp->responder.owes_becn = true;
+    } else if (qp->responder.replies.length < MOST_REPLIES_FOR_A_CNP) {
+        WeftRdmaReply *reply = add_reply(qp, packet, WEFT_RDMA_CNP, qp->responder.expected_psn);
+        if (!weft_rdma_is_datagram(weft_rdma_type(qp)))
+            reply->qp_number = qp->peer_number;
+        g_queue_push_head_link(&qp->responder.replies,
+                               g_queue_pop_tail_link(&qp->responder.replies));
+    }
+}
+
+static unsigned read_response_operation(bool is_first, bool is_last)
+{
+    if (is_first)
+        return is_last ? WEFT_RDMA_READ_RESPONSE_ONLY : WEFT_RDMA_READ_RESPONSE_FIRST;
+    return is_last ? WEFT_RDMA_READ_RESPONSE_LAST : WEFT_RDMA_READ_RESPONSE_MIDDLE;
+}
+
+void weft_rdma_describe_reply(const WeftAdapter *adapter, const WeftQp *qp, WeftPacket *packet,
+                              WeftRdmaHeader *header)
+{
+    const WeftRdmaReply *reply = (WeftRdmaReply *)qp->responder.replies.head;
+    uint32_t mtu_bytes = adapter->plan->mtu_bytes;
+    packet->created_ps = reply->created_ps;
+    packet->destination = reply->host;
+    header->destination_qp = reply->qp_number;
+    header->extended = (WeftRdmaExtendedHeaders){ .msn = reply->msn & WEFT_RDMA_PSN_MASK,
+                                                  .swap_or_add = reply->original };
+    if (reply->operation == WEFT_RDMA_CNP) {
+        header->opcode = WEFT_RDMA_CNP;
+        header->becn = true;
+        return;
+    }
+    unsigned operation = reply->operation == WEFT_RDMA_READ_REQUEST
+                             ? read_response_operation(!reply->has_begun, reply->bytes <= mtu_bytes)
+                             : reply->operation;
+    header->opcode = (uint8_t)(weft_rdma_type(qp) * WEFT_RDMA_UC + operation);
+    header->psn = reply->psn & WEFT_RDMA_PSN_MASK;
+    header->syndrome = reply->syndrome;
+    header->payload_bytes = (uint16_t)MIN(reply->bytes, mtu_bytes);
+    header->becn = qp->responder.owes_becn;
+}
+
+void weft_rdma_note_reply_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaHeader *header)
+{
+    WeftRdmaReply *reply = (WeftRdmaReply *)qp->responder.replies.head;
+    WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
+    if (reply->operation == WEFT_RDMA_CNP) {
+        adapter->counts.cnps++;
+    } else {
+        qp->responder.owes_becn = false;
+        counts->acks += reply->operation != WEFT_RDMA_READ_REQUEST;
+        counts->resent_packets += reply->is_replay;
+    }
+    reply->has_begun = true;
+    reply->psn++;
+    reply->bytes -= header->payload_bytes;
+    if (reply->bytes == 0)
+        g_free(g_queue_pop_head_link(&qp->responder.replies));
+}
