@@ -40,7 +40,7 @@ static void draw_job(Job *job, GRand *random)
                                         .root = draw_below(random, count),
                                         .hosts = job->hosts,
                                         .bytes = 1 + draw_below(random, 240),
-                                        .mtu_bytes = 10,
+                                        .grain_bytes = 10,
                                         .fabric = &job->fabric };
 }
 
