@@ -2,9 +2,7 @@
 
 #include "network/inspection/deadlock.h"
 #include "network/links/host_port.h"
-#include "packet/faults.h"
 #include "packet/simulation.h"
-#include "packet/waits.h"
 #include "scenario/estimates.h"
 
 #include <math.h>

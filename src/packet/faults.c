@@ -1,5 +1,4 @@
-#include "packet/faults.h"
-
+/* Runs the engine, and pauses it wherever a link slows down or new routes are due. */
 #include "packet/simulation.h"
 
 enum {

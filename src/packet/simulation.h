@@ -1,7 +1,7 @@
 /* A workload, a transport and a network put together. */
 #pragma once
 
-#include "backend/workload.h"
+#include "backend/backend.h"
 #include "scenario/packet_plan.h"
 
 typedef struct {
@@ -21,3 +21,6 @@ typedef struct {
 /* Each of these is an operation of WeftBackend. */
 void *weft_simulation_new(WeftWorkload *workload, const WeftWorld *world, uint32_t *threads);
 void weft_simulation_free(void *context);
+void weft_simulation_run(void *context, WeftTime from_ps, WeftTime until_ps);
+WeftOutage weft_simulation_outage(const void *context);
+WeftJobWaits weft_simulation_job_waits(const void *context, uint32_t job);

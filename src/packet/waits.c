@@ -1,5 +1,4 @@
-#include "packet/waits.h"
-
+/* Finds the links at which a job's packets waited longest. */
 #include "network/inspection/waits.h"
 #include "packet/simulation.h"
 

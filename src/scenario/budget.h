@@ -12,8 +12,8 @@ typedef struct {
     double traversals_per_ps;
     double budget_ps; /* the simulated time that the budget buys */
     bool is_budget_set;
-    double origin_ps,
-        earlier_traversals; /* of bringing the network up, which is outside the budget */
+    double origin_ps;
+    double earlier_traversals; /* of bringing the network up, which is outside the budget */
 } WeftBudget;
 
 WeftBudget weft_budget(const WeftTestbed *testbed, double load, bool is_probe);

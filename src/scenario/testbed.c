@@ -277,48 +277,29 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document)
     weft_describe_route_source(testbed, json_object_get(document, "routing"));
 }
 
-static WeftTestbed *new_split(const WeftFabric *fabric, const WeftSettings *settings,
-                              uint32_t process_count, GError **error)
+WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
+                                   uint64_t offset, const WeftWorld *world, GError **error)
 {
     gint64 start_us = g_get_monotonic_time();
-    WeftTestbed *testbed = start_testbed(fabric, settings);
-    testbed->process_count = process_count;
+    g_autoptr(WeftSettings) own = weft_settings_copy(settings);
+    g_autofree char *seed =
+        g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
+    if (!weft_settings_set(own, "run.seed", seed, error))
+        return NULL;
+    g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
+    testbed->process_count = weft_world_size(world);
     if (!check_output_keys(testbed, error) || !prepare_fabric(testbed, false, error) ||
         !weft_classes_pair_up(testbed, error) || !measure_reach(testbed, error) ||
         !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||
         !weft_classes_set_loads(testbed, error) ||
         !weft_memory_check(weft_testbed_ranks_bytes(testbed), "a run of so many ranks", error) ||
-        !check_memory(testbed,
-                      "a run this long, with a connection for each pair of hosts that talk,",
-                      error)) {
-        weft_testbed_free(testbed);
+        !check_memory(
+            testbed, "a run this long, with a connection for each pair of hosts that talk,", error))
         return NULL;
-    }
-    testbed->setup_s = weft_seconds_since(start_us);
-    return testbed;
-}
-
-WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
-                              GError **error)
-{
-    return new_split(fabric, settings, 1, error);
-}
-
-WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
-                                   uint64_t offset, const WeftWorld *world, GError **error)
-{
-    g_autoptr(WeftSettings) own = weft_settings_copy(settings);
-    g_autofree char *seed =
-        g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
-    WeftTestbed *testbed = weft_settings_set(own, "run.seed", seed, error)
-                               ? new_split(fabric, own, weft_world_size(world), error)
-                               : NULL;
-    if (testbed && offset == 0) {
-        gint64 start_us = g_get_monotonic_time();
+    if (offset == 0)
         testbed->deadlock_risk = weft_deadlock_risk(testbed);
-        testbed->setup_s += weft_seconds_since(start_us);
-    }
-    return testbed;
+    testbed->setup_s = weft_seconds_since(start_us);
+    return g_steal_pointer(&testbed);
 }
 
 void weft_testbed_free(WeftTestbed *testbed)

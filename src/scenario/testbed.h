@@ -4,11 +4,9 @@
 #include "engine/world.h"
 #include "scenario/description.h"
 
-/* Makes every check of the input. Copies the settings; the fabric must outlive the testbed. */
-WeftTestbed *weft_testbed_new(const WeftFabric *fabric, const WeftSettings *settings,
-                              GError **error);
-/* The same for the seed that lies `offset` after run.seed. The first seed's routes are also
- * checked for deadlock. Memory is checked for one rank's part of a run. */
+/* Makes every check of the input, for the seed that lies `offset` after run.seed. The first seed's
+ * routes are also checked for deadlock. Memory is checked for one rank's part of a run. Copies the
+ * settings; the fabric must outlive the testbed. */
 WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
                                    uint64_t offset, const WeftWorld *world, GError **error);
 void weft_testbed_free(WeftTestbed *testbed);

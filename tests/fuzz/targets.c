@@ -101,7 +101,7 @@ static bool prepare_run(WeftSettings *settings, GError **error)
 {
     g_autoptr(WeftFabric) fabric = weft_fabric_generate(SMALL_FABRIC, NULL);
     weft_machine_suggest(fabric, settings);
-    g_autoptr(WeftTestbed) testbed = weft_testbed_new(fabric, settings, error);
+    g_autoptr(WeftTestbed) testbed = weft_testbed_for_seed(fabric, settings, 0, NULL, error);
     return testbed;
 }
 

@@ -17,7 +17,7 @@ static WeftTestbed *prepare(const WeftFabric *fabric, const char *assignments)
     for (char **assignment = each; *assignment; assignment++)
         assert_true(weft_settings_assign(settings, *assignment, NULL));
     g_autoptr(GError) error = NULL;
-    WeftTestbed *testbed = weft_testbed_new(fabric, settings, &error);
+    WeftTestbed *testbed = weft_testbed_for_seed(fabric, settings, 0, NULL, &error);
     if (!testbed)
         fail_msg("%s", error->message);
     return testbed;

@@ -46,7 +46,7 @@ static Rig *rig_new(const char *fabric, const char *assignments, WeftQpAttribute
         assert_true(weft_settings_assign(settings, *assignment, NULL));
     Rig *rig = g_new0(Rig, 1);
     rig->fabric = weft_fabric_generate(fabric, NULL);
-    rig->testbed = weft_testbed_new(rig->fabric, settings, NULL);
+    rig->testbed = weft_testbed_for_seed(rig->fabric, settings, 0, NULL, NULL);
     WeftMessageSource silence = { .next = no_message };
     rig->transport =
         weft_transport_new(&rig->testbed->transport, rig->fabric->host_count, 2, &silence);

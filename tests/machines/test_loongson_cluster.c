@@ -109,7 +109,7 @@ static bool can_deadlock(const char *spec, const char *bridges, bool changes_lan
 {
     const char *assignments[] = { "model=loongson", "loongson.preset=hardware", bridges, NULL };
     WeftSubject *subject = weft_subject_open(NULL, spec, assignments, NULL);
-    WeftTestbed *testbed = weft_testbed_new(subject->fabric, subject->settings, NULL);
+    WeftTestbed *testbed = weft_testbed_for_seed(subject->fabric, subject->settings, 0, NULL, NULL);
     uint32_t first_processor =
         weft_cluster_layout(testbed->outer, testbed->settings).first_processor;
     g_autoptr(GArray) dependencies = g_array_new(false, false, sizeof(Dependency));
