@@ -221,7 +221,7 @@ static bool take_slot(WeftEventQueue *queue, WeftTime until_ps)
     queue->first_slot = (uint64_t)start_ps >> queue->slot_shift;
     WeftTime slot_end_ps = (WeftTime)((queue->first_slot + 1) << queue->slot_shift);
     queue->due_end_ps = MIN(slot_end_ps, until_ps);
-    queue->epoch_ps = start_ps >> 32 << 32;
+    queue->epoch_ps = start_ps >> WEFT_EVENT_TIME_BITS << WEFT_EVENT_TIME_BITS;
     empty_slot_into_due(queue, until_ps < slot_end_ps);
     queue->bounds = queue->slot_bounds;
     if (weft_batch_count(queue) >= CROWDED_SLOT_EVENTS)

@@ -70,7 +70,7 @@ void weft_event_queue_extend(WeftEventQueue *queue, uint64_t place, WeftEvent ev
 /* Of an event that is due. */
 static inline WeftTime weft_event_time_ps(const WeftEventQueue *queue, WeftEvent event)
 {
-    return queue->epoch_ps | (WeftTime)(event.key >> 32);
+    return queue->epoch_ps | (WeftTime)(event.key >> (64 - WEFT_EVENT_TIME_BITS));
 }
 
 static inline uint32_t weft_batch_count(const WeftEventQueue *queue)

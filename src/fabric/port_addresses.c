@@ -27,7 +27,7 @@ static WeftIdentity identify_far_end(GStringChunk *strings, const WeftSubnet *su
 
 WeftPortAddresses *weft_port_addresses_new(const WeftFabric *fabric, GError **error)
 {
-    /* A rate that InfiniBand has no name for is no obstacle here. */
+    /* A rate that has no name is no obstacle here. */
     g_autofree WeftLinkType *unstated = g_new0(WeftLinkType, fabric->link_type_count);
     WeftFabric plain = *fabric;
     plain.link_types = unstated;

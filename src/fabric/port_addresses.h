@@ -1,4 +1,4 @@
-/* The GUIDs by which InfiniBand's tools know a fabric's ports. */
+/* The GUIDs by which dumps and forwarding tables name a fabric's ports. */
 #pragma once
 
 #include "base/error.h"

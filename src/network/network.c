@@ -1,8 +1,12 @@
+#include "network/combining/combining.h"
 #include "network/events/dispatch.h"
 #include "network/events/partitioning.h"
 #include "network/events/sieve.h"
 #include "network/links/link_down.h"
+#include "network/selection/undecided.h"
 #include "network/switch/admission.h"
+#include "network/switch/input_queue.h"
+#include "network/switch/queue_lifetime.h"
 
 #include <math.h>
 
@@ -74,6 +78,44 @@ static void init_output(const WeftZone *zone, uint32_t port)
         output->lanes[lane].credit_bytes = weft_full_credit_bytes(zone, output, lane);
 }
 
+static unsigned start_packet_counts(WeftZone *zone)
+{
+    if (zone->parameters.counts_packets)
+        zone->traffic = weft_array_new(zone->fabric->port_count, sizeof *zone->traffic);
+    return zone->traffic ? WEFT_NEEDS_EXTRA : 0;
+}
+
+static unsigned start_policy(WeftZone *zone)
+{
+    const WeftPolicy *policy = &zone->policy;
+    if (policy->inspect || policy->select || policy->sending)
+        return WEFT_NEEDS_ADMISSION;
+    return (policy->context ? WEFT_NEEDS_EXTRA : 0) | (policy->wake ? WEFT_COUPLES_PORTS : 0);
+}
+
+static void start_features(WeftZone *zone)
+{
+    /* Credit comes before the flow controls that amend it. */
+    static WeftFeature *const features[] = {
+        weft_start_credit,       weft_start_dropping,
+        weft_start_bubble,       weft_start_selection,
+        weft_start_input_queues, weft_start_queue_lifetimes,
+        weft_start_servers,      weft_start_checks,
+        weft_start_link_faults,  weft_start_framing,
+        weft_start_deposits,     weft_start_combining,
+        start_packet_counts,     start_policy,
+    };
+    unsigned needs = zone->endpoints.needs_extra ? WEFT_NEEDS_EXTRA : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        needs |= features[i](zone);
+    zone->has_extras = needs & WEFT_NEEDS_EXTRA;
+    zone->notes_departures = needs & WEFT_NEEDS_DEPARTURES;
+    zone->couples_ports = needs & (WEFT_COUPLES_PORTS | WEFT_NEEDS_FULL_PATH);
+    zone->path = needs & WEFT_NEEDS_FULL_PATH                         ? WEFT_PATH_FULL
+                 : needs & (WEFT_NEEDS_LIGHT_PATH | WEFT_NEEDS_EXTRA) ? WEFT_PATH_LIGHT
+                                                                      : WEFT_PATH_PLAIN;
+}
+
 static void init_arrays(const WeftNetwork *network, WeftZone *zone)
 {
     const WeftFabric *fabric = zone->fabric;
@@ -81,12 +123,7 @@ static void init_arrays(const WeftNetwork *network, WeftZone *zone)
     zone->stall_ps = g_new0(WeftTime, fabric->port_count);
     zone->undecided = g_new0(WeftUndecided, fabric->switch_count);
     zone->sockets = weft_array_new(fabric->host_count, sizeof *zone->sockets);
-    if (zone->parameters.queueing == WEFT_QUEUEING_FIFO) {
-        zone->inputs = weft_array_new(fabric->port_count, sizeof *zone->inputs);
-        zone->input_lanes = weft_array_new(fabric->port_count,
-                                           zone->parameters.lane_count * sizeof *zone->input_lanes);
-    }
-    weft_admission_init(zone);
+    start_features(zone);
     for (uint32_t port = 0; port < fabric->port_count; port++)
         if (weft_network_holds(network, fabric->ports[port].device))
             init_output(zone, port);
@@ -132,7 +169,7 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftZone *zone, WeftTr
     double packet_ps = weft_sending_ps(hint.packet_bytes, parameters->fastest_bits_per_s);
     double radix = (double)(fabric->port_count - fabric->host_count) / fabric->switch_count;
     /* Few of a slot's events should share a strand: see network/events/sieve.h. */
-    double slots_a_packet = weft_ports_are_independent(zone) ? 8 : 2 * radix;
+    double slots_a_packet = zone->couples_ports ? 2 * radix : 8;
     WeftEngineSetup setup = {
         .node_count = weft_device_count(fabric),
         .partition_count = network->zone_count * weft_world_size(network->world),
@@ -206,6 +243,7 @@ void weft_network_free(WeftNetwork *network)
     g_aligned_free(zone->sockets);
     g_aligned_free(zone->link_uses);
     g_aligned_free(zone->node_links);
+    g_free(zone->flow_controls);
     g_free(zone->stall_ps);
     g_free(zone->undecided);
     g_free(zone->stations);

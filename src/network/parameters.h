@@ -98,8 +98,7 @@ typedef struct {
     uint8_t entry_lanes[WEFT_MAX_LANES]; /* what routing takes each lane from a host for */
     uint32_t creditless_lanes;           /* a bit for each lane whose senders never wait */
     uint32_t creditless_buffer_bytes;    /* of each such lane, which drops when full */
-    uint32_t bubble_lanes;               /* a bit for each lane under network/switch/bubble.h */
-    uint32_t full_packet_bytes;          /* the buffer that any packet takes on those */
+    uint32_t full_packet_bytes;          /* see network/flow_control/bubble.h */
     bool has_lines;                      /* see network/switch/deposit.h */
     bool counts_packets;                 /* at each port */
     bool keeps_lane_groups;              /* see WeftPacketExtra.lane_group */
@@ -110,8 +109,7 @@ typedef struct {
     WeftArbiter arbiter;
     uint32_t urgent_lanes; /* a bit for each lane that outputs serve before the others */
     double through_share;  /* of the longest arbiter's grants, in which hosts' packets come last */
-    /* A packet that selects by room waits until a link is free too, and sees the room in levels. */
-    bool takes_free_links;
+    const struct WeftSelector *selector; /* NULL for the least loaded lane */
     WeftForwarding forwarding;
 
     WeftTime host_delay_ps;

@@ -10,6 +10,21 @@ typedef struct WeftZone WeftZone;
 /* Returned in place of a port for a packet that has been dropped, copied or consumed. */
 #define WEFT_TAKEN (UINT32_MAX - 1)
 
+/* How a packet chooses by the state of its candidates, and waits while it can take none. */
+typedef struct WeftSelector {
+    /* Among zone->hops. As weft_select. */
+    uint32_t (*choose)(WeftZone *zone, WeftPacket *packet, size_t hop_count);
+    /* A lane that undecided packets may wait for has gained room. */
+    void (*offer_room)(WeftZone *zone, uint32_t port, uint32_t lane);
+    /* Optional: its link has fallen free; and they have all been routed afresh. */
+    void (*offer_link)(WeftZone *zone, uint32_t port);
+    void (*reconsidered)(WeftZone *zone);
+    bool reads_all_outputs; /* which are then prefetched */
+} WeftSelector;
+
+/* A packet waits until a link is free too, and sees the room in levels. */
+extern const WeftSelector weft_free_links;
+
 /* Takes some packets out of a switch before they are routed, under any machine's policy. */
 typedef struct {
     bool (*claim)(void *context, WeftZone *zone, uint32_t index);

@@ -4,23 +4,27 @@
 #include "network/inspection/waits.h"
 
 /* At one instant a node sees these in this order, so that an output that falls free chooses among
- * all that has reached it by then. An event's subject is a port of its node. The last four, and
- * only they, are a family of hosts' events: see network/events/sieve.c. */
+ * all that has reached it by then. An event's subject is a port of its node. Each family has room
+ * for more. The last, and only it, is of hosts' events: see network/events/sieve.c. */
 typedef enum {
     WEFT_EVENT_LINK_DOWN,
     WEFT_EVENT_REROUTED,
-    WEFT_EVENT_CREDIT,      /* data: bytes and lane */
-    WEFT_EVENT_POLICY,      /* a policy's wake-up */
-    WEFT_EVENT_QUEUE_TIMER, /* see queue_lifetime.h */
-    WEFT_EVENT_SERVED,      /* data: the server */
-    WEFT_EVENT_ARRIVAL,     /* data: the packet, whose switch delay has passed */
-    WEFT_EVENT_CAUGHT_UP,   /* data: a packet held back for its tail; the subject is its input */
-    WEFT_EVENT_DEPOSIT,     /* data: a copy for the host; the subject is its input */
-    WEFT_EVENT_AGGREGATE,   /* data: a packet that the aggregator claimed */
-    WEFT_EVENT_INPUT_FREE,  /* FIFO queueing only */
-    WEFT_EVENT_OUTPUT_FREE, /* posted only if a packet waits */
-    WEFT_EVENT_DELIVERY,    /* data: the packet, whole at its host */
-    WEFT_EVENT_NODE_LINK,   /* see node_link.c */
+    WEFT_EVENT_CREDIT, /* data: bytes and lane */
+    WEFT_EVENT_POLICY, /* a policy's wake-up */
+
+    WEFT_EVENT_QUEUE_TIMER = WEFT_FAMILY_KINDS, /* see queue_lifetime.h */
+    WEFT_EVENT_SERVED,                          /* data: the server */
+    WEFT_EVENT_ARRIVAL,   /* data: the packet, whose switch delay has passed */
+    WEFT_EVENT_CAUGHT_UP, /* data: a packet held back for its tail; the subject is its input */
+
+    WEFT_EVENT_DEPOSIT =
+        2 * WEFT_FAMILY_KINDS, /* data: a copy for the host; the subject is its input */
+    WEFT_EVENT_AGGREGATE,      /* data: a packet that the aggregator claimed */
+    WEFT_EVENT_INPUT_FREE,     /* FIFO queueing only */
+    WEFT_EVENT_OUTPUT_FREE,    /* posted only if a packet waits */
+
+    WEFT_EVENT_DELIVERY = 3 * WEFT_FAMILY_KINDS, /* data: the packet, whole at its host */
+    WEFT_EVENT_NODE_LINK,                        /* see node_link.c */
     WEFT_EVENT_HOST_READY,
     WEFT_EVENT_LOSS, /* data: a dropped packet, reported to its destination */
 } WeftEventKind;
@@ -108,6 +112,19 @@ typedef enum {
     WEFT_PATH_FULL,
 } WeftSwitchPath;
 
+/* What a feature asks of the switch, in a run that uses it. */
+typedef enum {
+    WEFT_NEEDS_LIGHT_PATH = 1,
+    WEFT_NEEDS_FULL_PATH = 2,   /* which couples ports */
+    WEFT_COUPLES_PORTS = 4,     /* one port's events depend on another's: network/events/sieve.h */
+    WEFT_NEEDS_EXTRA = 8,       /* WeftPacketExtra, and so the light path */
+    WEFT_NEEDS_DEPARTURES = 16, /* weft_note_departure */
+    WEFT_NEEDS_ADMISSION = WEFT_NEEDS_FULL_PATH | WEFT_NEEDS_EXTRA | WEFT_NEEDS_DEPARTURES,
+} WeftNeed;
+
+/* A row of the table in network.c: makes its state if the run uses it, and returns its needs. */
+typedef unsigned WeftFeature(WeftZone *zone);
+
 typedef struct {
     _Alignas(32) uint64_t sent_packets;
     uint64_t received_packets, received_bytes;
@@ -137,9 +154,11 @@ struct WeftZone {
     uint8_t packet_shift; /* from an index to its place in the pool */
     bool has_extras; /* packets have a WeftPacketExtra, and go through network/switch/admission.h */
     bool notes_departures; /* through network/switch/admission.h */
-    bool waits_for_tails;  /* cut-through between links of different rates */
+    bool couples_ports;
+    bool waits_for_tails; /* cut-through between links of different rates */
     WeftSieve sieve;
-    WeftHop *hops; /* room for one packet's candidates */
+    struct WeftFlowControl *flow_controls; /* for each lane into each kind of switch */
+    WeftHop *hops;                         /* room for one packet's candidates */
 
     WeftLinkUse *link_uses; /* for each class at each port of a switch, if waits are counted */
     char *outputs;
@@ -161,6 +180,7 @@ struct WeftZone {
     WeftNetworkParameters parameters;
     WeftEndpoints endpoints;
     WeftPolicy policy;
+    WeftSelector selector;
     const uint32_t *planes; /* of each switch, once the routes have been replaced */
     WeftTime rerouted_ps;
     uint64_t host_byte_time;
@@ -253,17 +273,6 @@ static inline uint32_t weft_buffer_level(const WeftSwitchKind *kind, uint64_t by
     return level;
 }
 
-/* A sender that must not wait for credit starts with so much more that it never has to. */
-static inline uint32_t weft_full_credit_bytes(const WeftZone *zone, const WeftOutput *output,
-                                              uint32_t lane)
-{
-    const WeftSwitchKind *kind = weft_peer_kind(zone, output);
-    if (output->flags & WEFT_PORT_TO_HOST)
-        return UINT32_MAX;
-    bool never_waits = kind->drops_when_full || zone->parameters.creditless_lanes >> lane & 1;
-    return kind->buffer_bytes + (never_waits ? 1u << 31 : 0);
-}
-
 static inline void weft_packet_list_append(const WeftZone *zone, WeftPacketList *list,
                                            uint32_t packet)
 {
@@ -272,8 +281,8 @@ static inline void weft_packet_list_append(const WeftZone *zone, WeftPacketList 
     list->last = packet;
 }
 
-/* An event for the device being handled. A switch's must concern the port being handled, where
- * weft_ports_are_independent. */
+/* An event for the device being handled. A switch's must concern the port being handled, unless
+ * its feature couples ports. */
 static inline void weft_post_own(WeftZone *zone, WeftTime time_ps, WeftEventKind kind,
                                  uint32_t port, uint32_t data)
 {

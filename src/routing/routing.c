@@ -84,7 +84,7 @@ const WeftSetting weft_routing_settings[] = {
         .type = WEFT_SETTING_CHOICE,
         .initial = "auto",
         .choices = bubble_at,
-        .help = "on a torus, the bubble rule in place of a second lane; auto: under model=bluegene",
+        .help = "on a torus, the bubble rule in place of a second lane; auto: if the model has it",
     },
     {
         .name = "routing.roots",

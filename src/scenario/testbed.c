@@ -1,9 +1,9 @@
 #include "scenario/testbed.h"
 
 #include "fabric/distance.h"
+#include "network/flow_control/bubble.h"
 #include "network/links/link_retry.h"
 #include "network/network.h"
-#include "network/switch/bubble.h"
 #include "scenario/classes.h"
 #include "scenario/deadlock_risk.h"
 #include "scenario/footprint.h"

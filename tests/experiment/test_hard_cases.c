@@ -1,5 +1,5 @@
 /* Cases that have broken other simulators. */
-#include "network/selection/selection.h"
+#include "network/selection/undecided.h"
 #include "runs.h"
 
 static char *switch_in(json_t *channel, const char *end)
@@ -132,12 +132,14 @@ static void equally_loaded_uplinks_share_evenly(void **state)
                       .fabric = &fabric,
                       .parameters = {
                           .routing = &routing, .lane_count = 1, .routed_lane_count = 1 } };
+    zone.flow_controls = (WeftFlowControl[1]){ 0 };
+    weft_start_selection(&zone);
     for (uint32_t port = 0; port < 4; port++)
         weft_output(&zone, port)->lanes[0] = (WeftLane){ 8 * 256, loads[port] * 256 };
     for (uint32_t i = 0; i < 10000; i++) {
         WeftPacket packet = { .bytes = 256,
                               .salt = weft_draw(1, 0, WEFT_DRAW_MESSAGE, i).words[0] };
-        chosen[weft_select_least_loaded(&zone, &packet, 4)]++;
+        chosen[zone.selector.choose(&zone, &packet, 4)]++;
     }
     assert_int_equal(chosen[0] + chosen[2], 10000);
     assert_near(chosen[0], 5000, 200);

@@ -53,7 +53,8 @@ bool weft_bg_plan_torus(WeftBgPlan *plan, const WeftMachineSetup *setup, GError 
         plan->priority_classes |=
             (uint32_t)weft_settings_choice(setup->class_settings[i], "bluegene.priority") << i;
     network->urgent_lanes = plan->priority_classes ? 1u << WEFT_BG_PRIORITY_LANE : 0;
-    network->inputs_feed_two = network->takes_free_links = true;
+    network->inputs_feed_two = true;
+    network->selector = &weft_free_links;
     network->through_share = weft_settings_real(setup->settings, "bluegene.through_share");
     double link_bits_per_s = weft_bg_torus_link(setup->settings).bits_per_s;
     for (uint32_t host = 0; host < setup->fabric->host_count; host++)

@@ -6,6 +6,13 @@
 #include "network/switch/switch.h"
 #include "network/switch/switch_ends.h"
 
+unsigned weft_start_combining(WeftZone *zone)
+{
+    zone->held_operands = g_new0(WeftPacketList, (size_t)zone->fabric->port_count *
+                                                     zone->parameters.combining_groups);
+    return zone->policy.aggregator.claim ? WEFT_NEEDS_ADMISSION : 0;
+}
+
 uint32_t weft_find_branch(const WeftZone *zone, const WeftCombiningTree *tree, WeftBranchRole role,
                           uint32_t port)
 {

@@ -17,6 +17,8 @@ typedef struct {
     uint8_t lane, lane_to_host;
 } WeftCombiningGroup;
 
+WeftFeature weft_start_combining;
+
 /* For a policy's `select`: takes a packet of the group, going up or down. A copy that leaves for a
  * host has that host as its destination. Returns whether the root turned a result round. */
 bool weft_switch_combine(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index);

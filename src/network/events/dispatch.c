@@ -98,7 +98,7 @@ static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
         uint32_t left = lineup->count - lineup->cursor;
         if (left > PREFETCH_DISTANCE)
             weft_prefetch_event(zone, next[PREFETCH_DISTANCE]);
-        if (!is_routed && left > OUTPUTS_DISTANCE && zone->parameters.takes_free_links)
+        if (!is_routed && left > OUTPUTS_DISTANCE && zone->selector.reads_all_outputs)
             prefetch_outputs(zone, next[OUTPUTS_DISTANCE]);
         handle_next(zone, is_routed);
     }
@@ -118,7 +118,7 @@ static void handle_lineup_warmed(WeftZone *zone)
 
 G_NO_INLINE static void sift_and_handle(WeftZone *zone)
 {
-    if (!weft_ports_are_independent(zone)) {
+    if (zone->couples_ports) {
         weft_sift_by_node(zone);
         handle_lineup(zone, false);
         return;

@@ -23,7 +23,6 @@ enum {
 };
 
 G_STATIC_ASSERT(CREDITS == 0 && ARRIVALS == 1 && FREE_OUTPUTS == 2 && AT_HOSTS == 3);
-G_STATIC_ASSERT(WEFT_EVENT_DELIVERY % WEFT_FAMILY_KINDS == 0);
 
 /* For each strand, hashed, a bit for each of its events. Unlike a count, it cannot wrap around. */
 typedef struct {
@@ -36,15 +35,6 @@ typedef struct {
     const WeftEvent *events;
     size_t count;
 } Family;
-
-bool weft_ports_are_independent(const WeftZone *zone)
-{
-    const WeftRouting *routing = zone->parameters.routing;
-    /* A framed link acknowledges through the output of the port at which a packet comes in. */
-    return zone->path != WEFT_PATH_FULL && routing->selection == WEFT_SELECT_RANDOM &&
-           !routing->bubble_lanes && !zone->policy.wake &&
-           zone->parameters.framing.trailer_bytes == 0;
-}
 
 void weft_sieve_clear(WeftSieve *sieve)
 {

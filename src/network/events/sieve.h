@@ -7,10 +7,8 @@
 
 #include "network/state.h"
 
-bool weft_ports_are_independent(const WeftZone *zone);
-
 /* Each handles some of the batch, and lines up the rest. The first also routes every arrival, and
- * needs weft_ports_are_independent. */
+ * needs that no feature couples ports. */
 void weft_sift_by_port(WeftZone *zone);
 void weft_sift_by_node(WeftZone *zone);
 

@@ -10,6 +10,12 @@ static inline WeftTime weft_serialisation_ps(uint64_t byte_time, uint32_t bytes)
     return MAX((WeftTime)(scaled >> WEFT_BYTE_TIME_BITS), 1);
 }
 
+/* A framed link acknowledges through the output of the port at which a packet comes in. */
+static inline unsigned weft_start_framing(WeftZone *zone)
+{
+    return zone->parameters.framing.trailer_bytes ? WEFT_NEEDS_LIGHT_PATH | WEFT_COUPLES_PORTS : 0;
+}
+
 static inline uint32_t weft_wire_bytes(const WeftZone *zone, const WeftOutput *output,
                                        const WeftPacket *packet)
 {

@@ -4,6 +4,11 @@
 #include "network/switch/admission.h"
 #include "network/switch/switch.h"
 
+unsigned weft_start_link_faults(WeftZone *zone)
+{
+    return zone->parameters.down_ps ? WEFT_NEEDS_ADMISSION : 0;
+}
+
 bool weft_link_cut_packet(const WeftZone *zone, uint32_t in_port, const WeftPacket *packet)
 {
     const WeftOutput *back = weft_output(zone, in_port);

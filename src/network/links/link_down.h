@@ -4,6 +4,8 @@
 
 #include "network/links/link.h"
 
+WeftFeature weft_start_link_faults;
+
 static inline bool weft_link_is_down(const WeftZone *zone, uint32_t port)
 {
     return zone->parameters.down_ps && zone->parameters.down_ps[port] <= zone->now_ps;

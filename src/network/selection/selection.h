@@ -1,7 +1,7 @@
-/* Routes a packet and selects one of its candidates. */
+/* Routes a packet and selects one of its candidates: at random, or by the zone's WeftSelector. */
 #pragma once
 
-#include "network/switch/bubble.h"
+#include "network/flow_control/flow_control.h"
 #include "routing/algorithms/grid_steps.h"
 #include "routing/draws.h"
 
@@ -9,12 +9,6 @@
 static inline int64_t weft_lane_room_bytes(const WeftOutput *output, uint32_t lane)
 {
     return (int64_t)output->lanes[lane].credit_bytes - output->lanes[lane].queued_bytes;
-}
-
-/* One of the 32 bits of WeftPacket.awaited_lanes. */
-static inline uint32_t weft_awaited_bit(const WeftZone *zone, uint32_t port, uint32_t lane)
-{
-    return 1u << (port * zone->parameters.routing->lane_count + zone->routing_lane[lane]) % 32;
 }
 
 static inline WeftRouteQuery weft_route_query_at(const WeftZone *zone, const WeftPacket *packet,
@@ -37,20 +31,12 @@ static inline WeftRouteQuery weft_route_query(const WeftZone *zone, const WeftPa
                                weft_output(zone, packet->in_port)->flags & WEFT_PORT_TO_HOST);
 }
 
-static inline uint32_t weft_random_place(const WeftPacket *packet, uint32_t at, size_t count)
-{
-    return weft_drawn_place(packet->salt, at, count);
-}
-
 /* Among zone->hops. */
 static inline WeftHop weft_random_hop(const WeftZone *zone, const WeftPacket *packet, uint32_t at,
                                       size_t hop_count)
 {
-    return zone->hops[weft_random_place(packet, at, hop_count)];
+    return zone->hops[weft_drawn_place(packet->salt, at, hop_count)];
 }
-
-/* Among zone->hops. As weft_select. */
-uint32_t weft_select_least_loaded(WeftZone *zone, WeftPacket *packet, size_t hop_count);
 
 /* Among the routing's answers to a query. As weft_select. */
 static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftZone *zone, WeftPacket *packet,
@@ -61,11 +47,11 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftZone *zone, WeftPacke
     WeftHop hop = zone->hops[0];
     if (count > 1 || routing->bubble_lanes) {
         if (routing->selection == WEFT_SELECT_LEAST_LOADED)
-            return weft_select_least_loaded(zone, packet, count);
+            return zone->selector.choose(zone, packet, count);
         hop = weft_random_hop(zone, packet, zone->device, count);
         if (routing->bubble_lanes) {
             zone->hops[0] = hop;
-            return weft_select_least_loaded(zone, packet, 1);
+            return zone->selector.choose(zone, packet, 1);
         }
     }
     packet->out_lane = hop.lane;
@@ -116,7 +102,8 @@ static inline G_ALWAYS_INLINE uint32_t weft_route_ahead(WeftZone *zone, WeftEven
         zone->device = at;
         return packet->next = weft_select_hop(zone, packet, &query);
     }
-    WeftHop hop = G_UNLIKELY(count == 2) && weft_random_place(packet, at, 2) ? hops[1] : hops[0];
+    WeftHop hop =
+        G_UNLIKELY(count == 2) && weft_drawn_place(packet->salt, at, 2) ? hops[1] : hops[0];
     packet->out_lane = hop.lane;
     return packet->next = at * steps->radix + hop.port;
 }

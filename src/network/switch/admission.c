@@ -1,68 +1,20 @@
 #include "network/switch/admission.h"
 
 #include "base/random.h"
+#include "network/flow_control/flow_control.h"
 #include "network/links/link_down.h"
-#include "network/switch/bubble.h"
 #include "network/switch/queue_lifetime.h"
-
-static bool needs_full_path(const WeftZone *zone)
-{
-    const WeftNetworkParameters *parameters = &zone->parameters;
-    const WeftPolicy *policy = &zone->policy;
-    for (uint32_t i = 0; i < parameters->kind_count; i++) {
-        const WeftSwitchKind *kind = &parameters->kinds[i];
-        if (kind->service_ps > 0 || kind->drops_when_full || kind->is_timed ||
-            kind->undecided_limit > 0)
-            return true;
-    }
-    return parameters->bit_error_rate > 0 || parameters->lifetime_ps != WEFT_NEVER ||
-           parameters->routing->waypoint_count > 0 || parameters->routing->may_lack_routes ||
-           parameters->down_ps || parameters->has_lines || policy->inspect || policy->select ||
-           policy->sending || policy->aggregator.claim;
-}
-
-void weft_admission_init(WeftZone *zone)
-{
-    const WeftNetworkParameters *parameters = &zone->parameters;
-    bool has_servers = false, has_lossy_buffers = parameters->creditless_lanes != 0,
-         has_blocks = false;
-    for (uint32_t i = 0; i < parameters->kind_count; i++) {
-        has_servers |= parameters->kinds[i].service_ps > 0;
-        has_lossy_buffers |= parameters->kinds[i].drops_when_full;
-        has_blocks |= parameters->kinds[i].block_mask > 0;
-    }
-    size_t port_count = zone->fabric->port_count;
-    if (has_servers)
-        zone->stations = g_new0(WeftStation, port_count);
-    if (has_lossy_buffers)
-        zone->held_bytes = g_new0(uint32_t, port_count * parameters->lane_count);
-    zone->held_operands = g_new0(WeftPacketList, port_count * parameters->combining_groups);
-    if (parameters->counts_packets)
-        zone->traffic = weft_array_new(port_count, sizeof *zone->traffic);
-    weft_queue_lifetime_init(zone);
-    bool is_full = needs_full_path(zone);
-    zone->has_extras = is_full || zone->lane_clocks || zone->traffic ||
-                       zone->endpoints.needs_extra || zone->policy.context;
-    zone->notes_departures = is_full || zone->lane_clocks;
-    zone->path = is_full || zone->inputs                                      ? WEFT_PATH_FULL
-                 : zone->has_extras || has_blocks || parameters->bubble_lanes ? WEFT_PATH_LIGHT
-                                                                              : WEFT_PATH_PLAIN;
-}
 
 static const WeftSwitchKind *kind_holding(const WeftZone *zone, const WeftPacket *packet)
 {
     return weft_own_kind(zone, weft_output(zone, packet->in_port));
 }
 
-static uint32_t *held_bytes(const WeftZone *zone, const WeftPacket *packet)
+unsigned weft_start_checks(WeftZone *zone)
 {
-    return &zone->held_bytes[(size_t)packet->in_port * zone->parameters.lane_count +
-                             packet->in_lane];
-}
-
-static bool is_creditless(const WeftZone *zone, const WeftPacket *packet)
-{
-    return zone->parameters.creditless_lanes >> packet->in_lane & 1;
+    bool can_spoil =
+        zone->parameters.bit_error_rate > 0 || zone->parameters.lifetime_ps != WEFT_NEVER;
+    return can_spoil ? WEFT_NEEDS_ADMISSION : 0;
 }
 
 static void suffer_bit_errors(const WeftZone *zone, uint32_t in_port, const WeftPacket *packet)
@@ -99,11 +51,11 @@ static void report_drop(WeftZone *zone, uint32_t index, WeftDropCause cause)
                                          weft_host_port(zone->fabric, packet->destination), index));
 }
 
-static void forget_held_bytes(const WeftZone *zone, const WeftPacket *packet)
+static void release(WeftZone *zone, const WeftPacket *packet)
 {
-    const WeftSwitchKind *kind = kind_holding(zone, packet);
-    if (kind->drops_when_full || is_creditless(zone, packet))
-        *held_bytes(zone, packet) -= weft_charge_bytes(kind, packet->bytes);
+    const WeftFlowControl *flow = weft_flow_holding(zone, packet);
+    if (flow->release)
+        flow->release(zone, flow, packet);
 }
 
 /* The last copy to start need not be the last to finish: another may have a slower link. */
@@ -117,7 +69,7 @@ static void leave_share(WeftZone *zone, const WeftPacket *packet, WeftTime gone_
     share->read_until_ps = MAX(share->read_until_ps, gone_ps);
     if (--share->copies > 0)
         return;
-    forget_held_bytes(zone, packet);
+    release(zone, packet);
     return_credit(zone, packet, share->read_until_ps);
     weft_pool_give_back(&zone->partition->cargo, index);
 }
@@ -128,18 +80,13 @@ void weft_free_buffer_at(WeftZone *zone, const WeftPacket *packet, WeftTime gone
         leave_share(zone, packet, gone_ps);
         return;
     }
-    forget_held_bytes(zone, packet);
+    release(zone, packet);
     return_credit(zone, packet, gone_ps);
-}
-
-void weft_free_buffer_now(WeftZone *zone, const WeftPacket *packet)
-{
-    weft_free_buffer_at(zone, packet, zone->now_ps);
 }
 
 void weft_drop_admitted(WeftZone *zone, uint32_t index, WeftDropCause cause)
 {
-    weft_free_buffer_now(zone, weft_packet(zone, index));
+    weft_free_buffer_at(zone, weft_packet(zone, index), zone->now_ps);
     report_drop(zone, index, cause);
 }
 
@@ -169,12 +116,23 @@ bool weft_note_departure(WeftZone *zone, uint32_t port, WeftPacket *packet)
     if (zone->policy.sending)
         zone->policy.sending(zone->policy.context, zone, port, packet);
     if (!weft_packet_extra(packet)->buffer_share) {
-        forget_held_bytes(zone, packet);
+        release(zone, packet);
         return true;
     }
     WeftTime sending_ps = weft_serialisation_ps(weft_output(zone, port)->byte_time, packet->bytes);
     leave_share(zone, packet, zone->now_ps + sending_ps);
     return false;
+}
+
+unsigned weft_start_servers(WeftZone *zone)
+{
+    bool is_timed = false;
+    for (uint32_t i = 0; i < zone->parameters.kind_count; i++) {
+        is_timed |= zone->parameters.kinds[i].is_timed;
+        if (zone->parameters.kinds[i].service_ps > 0 && !zone->stations)
+            zone->stations = g_new0(WeftStation, zone->fabric->port_count);
+    }
+    return zone->stations || is_timed ? WEFT_NEEDS_ADMISSION : 0;
 }
 
 static bool is_short_of_credit(const WeftZone *zone, double least_share)
@@ -242,16 +200,12 @@ bool weft_admit(WeftZone *zone, uint32_t index)
     }
     weft_count_received(zone, packet->in_port, packet);
     suffer_bit_errors(zone, packet->in_port, packet);
-    if (kind->drops_when_full || is_creditless(zone, packet)) {
-        uint32_t wanted_bytes = *held_bytes(zone, packet) + weft_charge_bytes(kind, packet->bytes);
-        if (wanted_bytes > (is_creditless(zone, packet) ? zone->parameters.creditless_buffer_bytes
-                                                        : kind->buffer_bytes)) {
-            tell_policy(zone, packet->in_port, packet, WEFT_DROP_BUFFER_FULL);
-            return_credit(zone, packet, zone->now_ps);
-            report_drop(zone, index, WEFT_DROP_BUFFER_FULL);
-            return false;
-        }
-        *held_bytes(zone, packet) = wanted_bytes;
+    const WeftFlowControl *flow = weft_flow_holding(zone, packet);
+    if (flow->admit && !flow->admit(zone, flow, packet)) {
+        tell_policy(zone, packet->in_port, packet, WEFT_DROP_BUFFER_FULL);
+        return_credit(zone, packet, zone->now_ps);
+        report_drop(zone, index, WEFT_DROP_BUFFER_FULL);
+        return false;
     }
     if (zone->policy.inspect && !zone->policy.inspect(zone->policy.context, zone, index))
         return false;

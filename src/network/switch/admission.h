@@ -15,8 +15,7 @@ static inline WeftBufferShare *weft_buffer_share(const WeftZone *zone, uint32_t 
     return weft_pool_at(&zone->partition->cargo, share);
 }
 
-/* Sets has_extras, and makes the arrays that the parameters call for. */
-void weft_admission_init(WeftZone *zone);
+WeftFeature weft_start_checks, weft_start_servers;
 
 /* False if the packet was dropped, or must be served first. */
 bool weft_admit(WeftZone *zone, uint32_t index);
@@ -31,7 +30,6 @@ void weft_drop_admitted(WeftZone *zone, uint32_t index, WeftDropCause cause);
 /* The same, and tells the policy. */
 void weft_drop_at_output(WeftZone *zone, uint32_t port, uint32_t index, WeftDropCause cause);
 void weft_free_buffer_at(WeftZone *zone, const WeftPacket *packet, WeftTime gone_ps);
-void weft_free_buffer_now(WeftZone *zone, const WeftPacket *packet);
 
 /* Returns whether credit is due for the packet. */
 bool weft_note_departure(WeftZone *zone, uint32_t port, WeftPacket *packet);

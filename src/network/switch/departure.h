@@ -4,10 +4,10 @@
  * gets a copy of the code, with what it does not need left out. */
 #pragma once
 
+#include "network/flow_control/flow_control.h"
 #include "network/links/link.h"
 #include "network/links/link_retry.h"
 #include "network/switch/admission.h"
-#include "network/switch/bubble.h"
 #include "network/switch/input_queue.h"
 
 static inline G_ALWAYS_INLINE uint32_t weft_out_charge(const WeftZone *zone,

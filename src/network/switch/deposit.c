@@ -1,14 +1,18 @@
 #include "network/switch/deposit.h"
 
 #include "network/links/link.h"
-#include "network/selection/selection.h"
 
 #include <string.h>
+
+unsigned weft_start_deposits(WeftZone *zone)
+{
+    return zone->parameters.has_lines ? WEFT_NEEDS_ADMISSION : 0;
+}
 
 uint32_t weft_select_along_line(WeftZone *zone, WeftPacket *packet)
 {
     zone->hops[0] = weft_line_hop(packet);
-    return weft_select_least_loaded(zone, packet, 1);
+    return zone->selector.choose(zone, packet, 1);
 }
 
 /* So that the copy's head does not outrun the packet's tail. */

@@ -5,6 +5,8 @@
 
 #include "network/state.h"
 
+WeftFeature weft_start_deposits;
+
 /* Its WeftPacketExtra says which way it goes. */
 static inline bool weft_keeps_to_line(const WeftZone *zone, const WeftPacket *packet)
 {

@@ -4,6 +4,16 @@
 #include "network/switch/output_queue.h"
 #include "network/switch/switch.h"
 
+unsigned weft_start_input_queues(WeftZone *zone)
+{
+    if (zone->parameters.queueing != WEFT_QUEUEING_FIFO)
+        return 0;
+    size_t count = zone->fabric->port_count;
+    zone->inputs = weft_array_new(count, sizeof(WeftInput));
+    zone->input_lanes = weft_array_new(count, zone->parameters.lane_count * sizeof(WeftInputLane));
+    return WEFT_NEEDS_FULL_PATH;
+}
+
 /* Inputs that fall free together ask for outputs in the order of their events' subjects. Turning
  * the subjects by a different amount at each instant favours no input. */
 static uint32_t turn_port(const WeftZone *zone, uint32_t port, WeftTime time_ps, bool backwards)

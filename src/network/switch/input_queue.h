@@ -4,6 +4,8 @@
 
 #include "network/state.h"
 
+WeftFeature weft_start_input_queues;
+
 void weft_input_enqueue(WeftZone *zone, uint32_t index);
 
 /* A lane's head has gone, and is read out of the buffer until free_ps. */

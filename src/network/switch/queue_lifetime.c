@@ -12,12 +12,13 @@ struct WeftLaneClock {
     uint32_t drops_in_a_row;
 };
 
-void weft_queue_lifetime_init(WeftZone *zone)
+unsigned weft_start_queue_lifetimes(WeftZone *zone)
 {
     const WeftNetworkParameters *parameters = &zone->parameters;
     if (parameters->to_switch.head_ps || parameters->to_host.head_ps || parameters->stay_ps)
         zone->lane_clocks =
             g_new0(WeftLaneClock, (size_t)zone->fabric->port_count * parameters->lane_count);
+    return zone->lane_clocks ? WEFT_NEEDS_EXTRA | WEFT_NEEDS_DEPARTURES : 0;
 }
 
 static WeftLaneClock *clock_of(const WeftZone *zone, uint32_t port, uint32_t lane)

@@ -4,7 +4,7 @@
 
 #include "network/state.h"
 
-void weft_queue_lifetime_init(WeftZone *zone);
+WeftFeature weft_start_queue_lifetimes;
 
 bool weft_lane_is_stalled(const WeftZone *zone, uint32_t port, uint32_t lane);
 

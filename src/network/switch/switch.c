@@ -4,7 +4,6 @@
 #include "network/selection/detour.h"
 #include "network/selection/no_route.h"
 #include "network/selection/selection.h"
-#include "network/selection/undecided.h"
 #include "network/switch/departure.h"
 #include "network/switch/deposit.h"
 #include "network/switch/input_queue.h"
@@ -200,8 +199,8 @@ void weft_switch_reconsider(WeftZone *zone)
         next = weft_packet(zone, index)->next;
         forward(zone, index, false, WEFT_PATH_FULL);
     }
-    if (zone->parameters.takes_free_links)
-        weft_end_forsaken_stalls(zone);
+    if (zone->selector.reconsidered)
+        zone->selector.reconsidered(zone);
 }
 
 void weft_switch_send(WeftZone *zone, uint32_t index, WeftChannel channel)
@@ -281,20 +280,16 @@ void weft_switch_output_free(WeftZone *zone, uint32_t port)
     WeftOutput *output = weft_output(zone, port);
     output->flags &= (uint8_t)~WEFT_PORT_WAKE_POSTED;
     serve(zone, port, output);
-    if (G_UNLIKELY(output->awaited_lanes) && zone->parameters.takes_free_links)
-        weft_offer_link(zone, port);
+    if (G_UNLIKELY(output->awaited_lanes) && zone->selector.offer_link)
+        zone->selector.offer_link(zone, port);
 }
 
 void weft_switch_credit(WeftZone *zone, uint32_t port, uint32_t lane)
 {
     WeftOutput *output = weft_output(zone, port);
     serve(zone, port, output);
-    if (!(output->awaited_lanes >> lane & 1))
-        return;
-    if (zone->parameters.takes_free_links)
-        weft_offer_link(zone, port);
-    else
-        weft_offer_room(zone, port, lane);
+    if (output->awaited_lanes >> lane & 1)
+        zone->selector.offer_room(zone, port, lane);
 }
 
 void weft_switch_queue_timer(WeftZone *zone, uint32_t port)

@@ -9,7 +9,7 @@ void weft_switch_consume(WeftZone *zone, uint32_t index)
     const WeftPacket *packet = weft_packet(zone, index);
     zone->counts.delivered++;
     zone->counts.delivered_hops += packet->hops;
-    weft_free_buffer_now(zone, packet);
+    weft_free_buffer_at(zone, packet, zone->now_ps);
     weft_pool_give_back(&zone->partition->cargo, index);
 }
 

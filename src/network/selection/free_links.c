@@ -1,54 +1,20 @@
-#include "network/selection/undecided.h"
-
 #include "base/random.h"
-#include "network/links/link.h"
-#include "network/selection/selection.h"
-#include "network/switch/deposit.h"
+#include "network/selection/undecided.h"
 #include "network/switch/output_queue.h"
-#include "network/switch/switch.h"
 
-static uint32_t select_again(WeftZone *zone, WeftPacket *packet)
+static inline int64_t merit_of(const WeftZone *zone, uint32_t port, uint32_t lane,
+                               const WeftPacket *packet)
 {
-    return weft_keeps_to_line(zone, packet) ? weft_select_along_line(zone, packet)
-                                            : weft_select(zone, packet);
+    const WeftOutput *output = weft_output(zone, port);
+    if (!weft_link_is_free(zone, output) || weft_spare_bytes(zone, port, lane, packet) < 0)
+        return -1;
+    return weft_buffer_level(weft_peer_kind(zone, output),
+                             (uint64_t)weft_lane_room_bytes(output, lane));
 }
 
-/* The packet has its out_lane. */
-static void decide(WeftZone *zone, uint32_t previous, uint32_t index, uint32_t port)
+static uint32_t choose(WeftZone *zone, WeftPacket *packet, size_t hop_count)
 {
-    WeftUndecided *undecided = &zone->undecided[zone->device];
-    const WeftPacket *packet = weft_packet(zone, index);
-    *(previous ? &weft_packet(zone, previous)->next : &undecided->list.first) = packet->next;
-    if (!packet->next)
-        undecided->list.last = previous;
-    undecided->count--;
-    weft_switch_send(zone, index, (WeftChannel){ port, packet->out_lane });
-}
-
-void weft_offer_room(WeftZone *zone, uint32_t port, uint32_t lane)
-{
-    WeftOutput *output = weft_output(zone, port);
-    WeftPacketList *list = &zone->undecided[zone->device].list;
-    uint32_t bit = weft_awaited_bit(zone, port, lane), previous = WEFT_NO_ITEM;
-    for (uint32_t index = list->first, next; index; index = next) {
-        WeftPacket *packet = weft_packet(zone, index);
-        uint32_t chosen = WEFT_NONE;
-        next = packet->next;
-        if (packet->awaited_lanes & bit) {
-            if (weft_lane_room_bytes(output, lane) < packet->bytes)
-                return;
-            chosen = select_again(zone, packet);
-        }
-        if (chosen == WEFT_NONE) {
-            previous = index;
-            continue;
-        }
-        decide(zone, previous, index, chosen);
-    }
-    /* Room for one is not enough for those that wait to enter a ring. */
-    if (!weft_is_bubble_lane(zone, output, lane) ||
-        weft_lane_room_bytes(output, lane) >= 2 * (int64_t)zone->parameters.full_packet_bytes)
-        output->awaited_lanes &= (uint16_t) ~(1u << lane);
+    return weft_choose_best(zone, packet, hop_count, merit_of);
 }
 
 /* The bits of WeftPacket.awaited_lanes that stand for a port's lanes, and for those with room. */
@@ -90,7 +56,8 @@ static bool is_awaited(const WeftZone *zone, uint32_t port)
     return index;
 }
 
-void weft_end_forsaken_stalls(WeftZone *zone)
+/* A link is stalled no longer if all that waited for it have gone another way. */
+static void end_forsaken_stalls(WeftZone *zone)
 {
     const uint32_t *first_port = &zone->fabric->first_port[zone->device];
     for (uint32_t port = first_port[0]; port < first_port[1]; port++) {
@@ -117,7 +84,7 @@ static bool grant_link(WeftZone *zone, uint32_t port)
         if (!(packet->awaited_lanes & bits.with_room))
             continue;
         int64_t rank = rank_of(zone, packet, rule);
-        uint32_t chosen = rank < best.rank ? select_again(zone, packet) : WEFT_NONE;
+        uint32_t chosen = rank < best.rank ? weft_select_again(zone, packet) : WEFT_NONE;
         if (chosen == WEFT_NONE)
             continue;
         best.previous = previous;
@@ -129,12 +96,12 @@ static bool grant_link(WeftZone *zone, uint32_t port)
         weft_output(zone, port)->awaited_lanes = 0;
     if (!best.index)
         return false;
-    decide(zone, best.previous, best.index, best.port);
-    weft_end_forsaken_stalls(zone);
+    weft_decide(zone, best.previous, best.index, best.port);
+    end_forsaken_stalls(zone);
     return true;
 }
 
-void weft_offer_link(WeftZone *zone, uint32_t port)
+static void offer_link(WeftZone *zone, uint32_t port)
 {
     WeftOutput *output = weft_output(zone, port);
     while (output->awaited_lanes && weft_link_is_free(zone, output) && grant_link(zone, port))
@@ -142,3 +109,14 @@ void weft_offer_link(WeftZone *zone, uint32_t port)
     if (output->awaited_lanes)
         weft_link_await(zone, port, output);
 }
+
+static void offer_room(WeftZone *zone, uint32_t port, uint32_t lane G_GNUC_UNUSED)
+{
+    offer_link(zone, port);
+}
+
+const WeftSelector weft_free_links = { .choose = choose,
+                                       .offer_room = offer_room,
+                                       .offer_link = offer_link,
+                                       .reconsidered = end_forsaken_stalls,
+                                       .reads_all_outputs = true };
