@@ -79,7 +79,7 @@ typedef struct {
                           GError **error);
     /* Why auto means this routing, in words that can follow its name; or NULL. */
     const char *(*explain_routing)(const WeftRouting *routing, const WeftSettings *settings);
-    /* Adds classes of switch, and assigns them. */
+    /* Adds kinds of switch, and assigns them. */
     void (*classify)(WeftNetworkParameters *parameters, const WeftFabric *outer,
                      const WeftSettings *settings);
     const WeftMachineBehaviour *behaviour;

@@ -25,13 +25,19 @@ typedef struct WeftSelector {
 /* A packet waits until a link is free too, and sees the room in levels. */
 extern const WeftSelector weft_free_links;
 
-/* Takes some packets out of a switch before they are routed, under any machine's policy. */
+/* What network/combining/combining.h asks of those whose packets it combines. */
 typedef struct {
-    bool (*claim)(void *context, WeftZone *zone, uint32_t index);
-    /* A WEFT_EVENT_AGGREGATE that it posted. */
-    void (*resume)(void *context, WeftZone *zone, uint32_t index);
+    /* NULL for other traffic. */
+    const struct WeftCombiningGroup *(*group_of)(void *context, const WeftPacket *packet);
+    /* Readies a result, or a copy of one, for the port that it will leave by. Returns its lane. */
+    uint8_t (*prepare)(void *context, const WeftZone *zone, WeftPacket *packet, uint32_t port);
+    /* Optional: the root turns a result round, so long after its last operand was created. */
+    void (*turning)(void *context, const WeftPacket *result, WeftTime since_ps);
     void *context;
-} WeftAggregator;
+    size_t operands_offset; /* of the WeftOperands, in the policy's header */
+    bool has_memory;        /* of its own to hold packets in, so they free their buffers at once */
+    WeftTime delay_ps;      /* of an operand in that memory */
+} WeftCombiner;
 
 typedef struct {
     /* A packet has reached a switch, with its bit errors. False if it was dropped or consumed. */
@@ -51,6 +57,6 @@ typedef struct {
     /* A port's link has failed, and what waited for it is dropped. Both ends are told. */
     void (*link_down)(void *context, WeftZone *zone, uint32_t port);
     void *context;
-    WeftAggregator aggregator;
+    WeftCombiner combiner;
     size_t header_bytes; /* that each packet carries for it, after its WeftPacketExtra */
 } WeftPolicy;

@@ -19,7 +19,7 @@ typedef enum {
 
     WEFT_EVENT_DEPOSIT =
         2 * WEFT_FAMILY_KINDS, /* data: a copy for the host; the subject is its input */
-    WEFT_EVENT_AGGREGATE,      /* data: a packet that the aggregator claimed */
+    WEFT_EVENT_COMBINE,        /* data: a packet in a combiner's memory */
     WEFT_EVENT_INPUT_FREE,     /* FIFO queueing only */
     WEFT_EVENT_OUTPUT_FREE,    /* posted only if a packet waits */
 

@@ -2,7 +2,6 @@
 #include "base/alu.h"
 #include "fabric/open.h"
 #include "network/combining/combining.h"
-#include "network/selection/detour.h"
 #include "scenario/private.h"
 #include "scenario/registry.h"
 #include "scenario/testbed.h"
@@ -58,12 +57,14 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
     return false;
 }
 
-static uint32_t select_output(void *context, WeftZone *zone, uint32_t index)
+static const WeftCombiningGroup *group_of(void *context, const WeftPacket *packet)
 {
-    if (weft_packet(zone, index)->message_number % 2)
-        return weft_select_with_detour(zone, weft_packet(zone, index));
-    weft_switch_combine(zone, &((Hosts *)context)->group, index);
-    return WEFT_TAKEN;
+    return packet->message_number % 2 ? NULL : &((Hosts *)context)->group;
+}
+
+static uint8_t first_lane(void *context, const WeftZone *zone, WeftPacket *packet, uint32_t port)
+{
+    return 0;
 }
 
 /* Each switch's first uplink. */
@@ -106,7 +107,8 @@ static void a_late_host_holds_the_others_back(void **state)
     WeftNetwork *network = weft_network_new(
         &testbed->network, 1, NULL, (WeftEndpoints){ offer, take, receive, .context = &hosts },
         (WeftPolicy){
-            .select = select_output, .context = &hosts, .header_bytes = sizeof(WeftOperands) + 4 },
+            .combiner = { .group_of = group_of, .prepare = first_lane, .context = &hosts },
+            .header_bytes = sizeof(WeftOperands) + 4 },
         (WeftTrafficHint){ PACKET_BYTES, 0 });
 
     /* At most a buffer at the end of each link up the tree: from 16 hosts, 8 leaves and 4 spines.

@@ -5,8 +5,7 @@
 #include "machines/infiniband/management/switches.h"
 #include "machines/infiniband/multicast.h"
 #include "machines/infiniband/routers.h"
-#include "network/selection/detour.h"
-#include "network/selection/no_route.h"
+#include "network/selection/selection.h"
 #include "network/switch/admission.h"
 
 /* Moves the packet from its lane of the routing's to the same lane of its VL. Returns the port, or

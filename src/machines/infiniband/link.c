@@ -146,8 +146,9 @@ uint32_t weft_ib_vl_of(const WeftIbPlan *plan, uint32_t port, uint32_t sl)
 }
 
 /* All the ready lanes of one VL. */
-static uint32_t choose_vl(const WeftIbRun *run, uint32_t port, uint32_t ready_lanes)
+uint32_t weft_ib_link_choose_lanes(void *context, uint32_t port, uint32_t ready_lanes)
 {
+    const WeftIbRun *run = context;
     const WeftIbPlan *plan = run->plan;
     if (ready_lanes >> plan->management_lane & 1)
         return 1u << plan->management_lane;
@@ -157,11 +158,6 @@ static uint32_t choose_vl(const WeftIbRun *run, uint32_t port, uint32_t ready_la
     uint32_t vl = weft_ib_arbiter_choose(&qos_at(plan, port)->arbitration,
                                          &run->links->ports[port].arbiter, ready_vls);
     return ready_lanes & ((1u << width) - 1) << vl * width;
-}
-
-uint32_t weft_ib_link_choose_lanes(void *run, uint32_t port, uint32_t ready_lanes)
-{
-    return choose_vl(run, port, ready_lanes);
 }
 
 bool weft_ib_links_are_quiet(const WeftIbPlan *plan)

@@ -102,10 +102,8 @@ static void send_branch(const WeftIbRun *run, WeftZone *zone, const WeftMulticas
                         uint32_t index, uint32_t port)
 {
     WeftPacket *packet = weft_packet(zone, index);
-    const WeftOutput *output = weft_output(zone, port);
     weft_ib_header(packet)->rdma.more_receivers = (uint16_t)(tree->receivers[port] - 1);
-    if (output->flags & WEFT_PORT_TO_HOST)
-        packet->destination = output->peer_device - zone->fabric->switch_count;
+    weft_address_to_peer(zone, packet, port);
     if (run->routers)
         weft_ib_leave_router(run, port, packet);
     if (weft_ib_leave_by(run, zone, index, port) != WEFT_TAKEN)

@@ -10,11 +10,12 @@ unsigned weft_start_combining(WeftZone *zone)
 {
     zone->held_operands = g_new0(WeftPacketList, (size_t)zone->fabric->port_count *
                                                      zone->parameters.combining_groups);
-    return zone->policy.aggregator.claim ? WEFT_NEEDS_ADMISSION : 0;
+    return zone->policy.combiner.group_of ? WEFT_NEEDS_ADMISSION : 0;
 }
 
-uint32_t weft_find_branch(const WeftZone *zone, const WeftCombiningTree *tree, WeftBranchRole role,
-                          uint32_t port)
+/* The next port of this switch that has a role, from `port` on; WEFT_NONE past the last. */
+static uint32_t find_branch(const WeftZone *zone, const WeftCombiningTree *tree,
+                            WeftBranchRole role, uint32_t port)
 {
     const uint32_t *first_port = &zone->fabric->first_port[zone->device];
     for (port = MAX(port, first_port[0]); port < first_port[1]; port++)
@@ -23,18 +24,24 @@ uint32_t weft_find_branch(const WeftZone *zone, const WeftCombiningTree *tree, W
     return WEFT_NONE;
 }
 
+static void send_on(WeftZone *zone, uint32_t index, uint32_t port)
+{
+    const WeftCombiner *combiner = &zone->policy.combiner;
+    WeftPacket *packet = weft_packet(zone, index);
+    weft_address_to_peer(zone, packet, port);
+    WeftChannel channel = { port, combiner->prepare(combiner->context, zone, packet, port) };
+    if (combiner->has_memory)
+        weft_switch_send_at_once(zone, index, channel);
+    else
+        weft_switch_send(zone, index, channel);
+}
+
 static void send_down(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index)
 {
-    for (uint32_t port = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
+    for (uint32_t port = find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, 0), next;
          port != WEFT_NONE; port = next) {
-        next = weft_find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
-        uint32_t copy = next == WEFT_NONE ? index : weft_switch_copy(zone, index);
-        const WeftOutput *output = weft_output(zone, port);
-        bool is_last_link = output->flags & WEFT_PORT_TO_HOST;
-        if (is_last_link)
-            weft_packet(zone, copy)->destination = output->peer_device - zone->fabric->switch_count;
-        weft_switch_send(zone, copy,
-                         (WeftChannel){ port, is_last_link ? group->lane_to_host : group->lane });
+        next = find_branch(zone, group->tree, WEFT_BRANCH_RECEIVES, port + 1);
+        send_on(zone, next == WEFT_NONE ? index : weft_switch_copy(zone, index), port);
     }
 }
 
@@ -50,7 +57,7 @@ static uint32_t find_carrier(const WeftZone *zone, const WeftCombiningGroup *gro
 {
     uint32_t carrier = WEFT_NONE;
     for (uint32_t port = 0;
-         (port = weft_find_branch(zone, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
+         (port = find_branch(zone, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
          port++) {
         if (!weft_held_operands(zone, port, group->number)->first ||
             (carrier != WEFT_NONE &&
@@ -71,17 +78,16 @@ static uint32_t take_held(const WeftZone *zone, const WeftCombiningGroup *group,
     return index;
 }
 
-static WeftOperands *operands_of(const WeftCombiningGroup *group, const WeftPacket *packet)
+static WeftOperands *operands_of(const WeftZone *zone, const WeftPacket *packet)
 {
-    return (void *)((char *)weft_packet_header(packet) + group->operands_offset);
+    return (void *)((char *)weft_packet_header(packet) + zone->policy.combiner.operands_offset);
 }
 
-static void absorb(WeftZone *zone, const WeftCombiningGroup *group, WeftPacket *result,
-                   uint32_t index)
+static void absorb(WeftZone *zone, WeftPacket *result, uint32_t index)
 {
     const WeftPacket *packet = weft_packet(zone, index);
     const WeftOutput *back = weft_output(zone, packet->in_port);
-    weft_alu_combine(operands_of(group, result), operands_of(group, packet));
+    weft_alu_combine(operands_of(zone, result), operands_of(zone, packet));
     weft_packet_extra(result)->is_corrupt |= weft_packet_extra(packet)->is_corrupt;
     result->hops = MAX(result->hops, packet->hops);
     result->created_ps = MAX(result->created_ps, packet->created_ps);
@@ -97,35 +103,75 @@ static uint32_t combine_held(WeftZone *zone, const WeftCombiningGroup *group, ui
 {
     uint32_t result = take_held(zone, group, carrier);
     for (uint32_t port = 0;
-         (port = weft_find_branch(zone, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
+         (port = find_branch(zone, group->tree, WEFT_BRANCH_CONTRIBUTES, port)) != WEFT_NONE;
          port++)
         if (port != carrier)
-            absorb(zone, group, weft_packet(zone, result), take_held(zone, group, port));
+            absorb(zone, weft_packet(zone, result), take_held(zone, group, port));
     return result;
 }
 
-uint32_t weft_switch_gather(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index)
+void weft_combine(WeftZone *zone, uint32_t index)
 {
-    uint32_t in_port = weft_packet(zone, index)->in_port;
-    weft_packet_list_append(zone, weft_held_operands(zone, in_port, group->number), index);
+    const WeftCombiner *combiner = &zone->policy.combiner;
+    const WeftPacket *packet = weft_packet(zone, index);
+    const WeftCombiningGroup *group = combiner->group_of(combiner->context, packet);
+    if (group->tree->roles[packet->in_port] & WEFT_BRANCH_LEADS_UP) {
+        send_down(zone, group, index);
+        return;
+    }
+    WeftTime since_ps = zone->now_ps - packet->created_ps;
+    weft_packet_list_append(zone, weft_held_operands(zone, packet->in_port, group->number), index);
     uint32_t carrier = find_carrier(zone, group);
-    return carrier == WEFT_NONE ? WEFT_NO_ITEM : combine_held(zone, group, carrier);
+    if (carrier == WEFT_NONE)
+        return;
+    uint32_t result = combine_held(zone, group, carrier);
+    uint32_t up_port = find_branch(zone, group->tree, WEFT_BRANCH_LEADS_UP, 0);
+    if (up_port != WEFT_NONE) {
+        send_on(zone, result, up_port);
+        return;
+    }
+    if (combiner->turning)
+        combiner->turning(combiner->context, weft_packet(zone, result), since_ps);
+    send_down(zone, group, result);
 }
 
-bool weft_switch_combine(WeftZone *zone, const WeftCombiningGroup *group, uint32_t index)
+/* So that no result outruns the tail of a packet that went into it, on any link of the tree. */
+static WeftTime tail_wait_ps(const WeftZone *zone, const WeftCombiningGroup *group,
+                             const WeftPacket *packet)
 {
-    uint32_t in_port = weft_packet(zone, index)->in_port;
-    if (group->tree->roles[in_port] & WEFT_BRANCH_LEADS_UP) {
-        send_down(zone, group, index);
+    if (!zone->waits_for_tails)
+        return 0;
+    uint64_t own = weft_output(zone, packet->in_port)->byte_time, fastest = own;
+    const uint32_t *first_port = &zone->fabric->first_port[zone->device];
+    for (uint32_t port = first_port[0]; port < first_port[1]; port++)
+        if (group->tree->roles[port])
+            fastest = MIN(fastest, weft_output(zone, port)->byte_time);
+    return weft_serialisation_ps(own, packet->bytes) -
+           weft_serialisation_ps(fastest, packet->bytes);
+}
+
+bool weft_combiner_claims(WeftZone *zone, uint32_t index)
+{
+    const WeftCombiner *combiner = &zone->policy.combiner;
+    const WeftPacket *packet = weft_packet(zone, index);
+    const WeftCombiningGroup *group = combiner->group_of(combiner->context, packet);
+    if (!group)
         return false;
+    const WeftOutput *back = weft_output(zone, packet->in_port);
+    bool is_result = group->tree->roles[packet->in_port] & WEFT_BRANCH_LEADS_UP;
+    WeftTime wait_ps = 0;
+    if (combiner->has_memory) {
+        weft_free_buffer_at(zone, packet,
+                            zone->now_ps + weft_serialisation_ps(back->byte_time, packet->bytes));
+        weft_packet_extra(packet)->buffer_share = WEFT_NONE;
+        wait_ps = tail_wait_ps(zone, group, packet) + (is_result ? 0 : combiner->delay_ps);
     }
-    uint32_t result = weft_switch_gather(zone, group, index);
-    if (!result)
-        return false;
-    uint32_t up_port = weft_find_branch(zone, group->tree, WEFT_BRANCH_LEADS_UP, 0);
-    if (up_port == WEFT_NONE)
-        send_down(zone, group, result);
+    /* One group's result and another's operand from one port may fall due together. They name the
+     * two ends of its cable, and so come in a fixed order. */
+    if (wait_ps > 0)
+        weft_post_own(zone, zone->now_ps + wait_ps, WEFT_EVENT_COMBINE,
+                      is_result ? back->peer : packet->in_port, index);
     else
-        weft_switch_send(zone, result, (WeftChannel){ up_port, group->lane });
-    return up_port == WEFT_NONE;
+        weft_combine(zone, index);
+    return true;
 }

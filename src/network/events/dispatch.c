@@ -1,5 +1,6 @@
 #include "network/events/dispatch.h"
 
+#include "network/combining/combining.h"
 #include "network/events/sieve.h"
 #include "network/events/warming.h"
 #include "network/links/host_port.h"
@@ -47,8 +48,8 @@ void weft_handle_event(WeftZone *zone, const WeftEvent *event)
         weft_switch_caught_up(zone, event->data);
     else if (kind == WEFT_EVENT_DEPOSIT)
         weft_deposit_deliver(zone, event->data);
-    else if (kind == WEFT_EVENT_AGGREGATE)
-        zone->policy.aggregator.resume(zone->policy.aggregator.context, zone, event->data);
+    else if (kind == WEFT_EVENT_COMBINE)
+        weft_combine(zone, event->data);
     else if (kind == WEFT_EVENT_NODE_LINK)
         weft_node_link_handle(zone, *event);
     else if (kind == WEFT_EVENT_POLICY)

@@ -91,7 +91,7 @@ uint64_t weft_network_packets_in_flight(const WeftNetwork *network)
     weft_visit_waiters(network, count_waiter, &count);
     weft_world_sum(network->world, &count, sizeof count);
     static const WeftEventKind kinds[] = { WEFT_EVENT_ARRIVAL, WEFT_EVENT_CAUGHT_UP,
-                                           WEFT_EVENT_DEPOSIT, WEFT_EVENT_AGGREGATE,
+                                           WEFT_EVENT_DEPOSIT, WEFT_EVENT_COMBINE,
                                            WEFT_EVENT_DELIVERY };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         count += weft_engine_events_pending(network->engine, kinds[i]);

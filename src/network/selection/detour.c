@@ -1,5 +1,3 @@
-#include "network/selection/detour.h"
-
 #include "network/selection/selection.h"
 
 enum {

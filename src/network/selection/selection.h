@@ -82,6 +82,26 @@ static inline uint32_t weft_select(WeftZone *zone, WeftPacket *packet)
     return weft_select_hop(zone, packet, &query);
 }
 
+/* The same, under a routing that may have waypoints. At a packet's first switch, it also settles
+ * whether and where to detour. */
+uint32_t weft_select_with_detour(WeftZone *zone, WeftPacket *packet);
+
+/* A real packet would go round until its lifetime ended. */
+static inline bool weft_is_looping(const WeftZone *zone, const WeftPacket *packet)
+{
+    return zone->parameters.routing->may_lack_routes && packet->hops >= zone->fabric->switch_count;
+}
+
+/* Given forwarding tables may not deliver a packet. */
+static inline bool weft_lacks_route(const WeftZone *zone, const WeftPacket *packet)
+{
+    const WeftRouting *routing = zone->parameters.routing;
+    if (!routing->may_lack_routes)
+        return false;
+    WeftRouteQuery query = weft_route_query(zone, packet);
+    return weft_is_looping(zone, packet) || routing->candidates(routing, &query, zone->hops) == 0;
+}
+
 /* For a packet from a link, under oblivious routing, where the route depends on nothing that other
  * events change and so can be found early. As weft_select, and also leaves the output in the
  * packet's `next`. Give `steps` only if it is weft_dor_grid_steps of the usual routing, and there

@@ -1,8 +1,7 @@
 #include "network/switch/switch.h"
 
+#include "network/combining/combining.h"
 #include "network/links/link_down.h"
-#include "network/selection/detour.h"
-#include "network/selection/no_route.h"
 #include "network/selection/selection.h"
 #include "network/switch/departure.h"
 #include "network/switch/deposit.h"
@@ -146,8 +145,7 @@ static void leave_undecided(WeftZone *zone, uint32_t index)
 
 static inline uint32_t select_fully(WeftZone *zone, uint32_t index)
 {
-    const WeftAggregator *aggregator = &zone->policy.aggregator;
-    if (aggregator->claim && aggregator->claim(aggregator->context, zone, index))
+    if (zone->policy.combiner.group_of && weft_combiner_claims(zone, index))
         return WEFT_TAKEN;
     if (zone->planes && !weft_follow_new_routes(zone, index))
         return WEFT_TAKEN;
@@ -213,6 +211,7 @@ void weft_switch_send_at_once(WeftZone *zone, uint32_t index, WeftChannel channe
 {
     WeftPacket *packet = weft_packet(zone, index);
     WeftOutput *output = weft_output(zone, channel.port);
+    packet->arrived_ps = zone->now_ps;
     packet->out_lane = (uint8_t)channel.lane;
     output->lanes[channel.lane].queued_bytes += weft_out_charge_bytes(zone, output, packet);
     request(zone, channel.port, index, WEFT_PATH_FULL);

@@ -26,5 +26,5 @@ void weft_switch_reconsider(WeftZone *zone);
 
 /* Queues a packet that is in this switch on a channel, without routing it. */
 void weft_switch_send(WeftZone *zone, uint32_t index, WeftChannel channel);
-/* The same, for one that need not wait for its tail. */
+/* The same, for one that is read from the switch's memory, so that its wait starts now. */
 void weft_switch_send_at_once(WeftZone *zone, uint32_t index, WeftChannel channel);

@@ -5,6 +5,13 @@
 
 #include "network/state.h"
 
+/* If the port leads to a host, makes that the packet's destination. */
+static inline void weft_address_to_peer(const WeftZone *zone, WeftPacket *packet, uint32_t port)
+{
+    if (weft_output(zone, port)->flags & WEFT_PORT_TO_HOST)
+        packet->destination = weft_output(zone, port)->peer_device - zone->fabric->switch_count;
+}
+
 /* Counts the packet as delivered, and frees it. */
 void weft_switch_consume(WeftZone *zone, uint32_t index);
 

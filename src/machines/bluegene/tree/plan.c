@@ -147,10 +147,8 @@ static bool plan_collective(WeftBgTreePlan *tree, const WeftMachineSetup *setup,
         class->collective, error);
     if (!class->route)
         return false;
-    class->group = (WeftCombiningGroup){ .tree = class->route,
-                                         .number = setup->network->combining_groups++,
-                                         .lane = WEFT_BG_COLLECTIVE_LANE,
-                                         .lane_to_host = weft_bg_host_lane(class->use) };
+    class->group =
+        (WeftCombiningGroup){ .tree = class->route, .number = setup->network->combining_groups++ };
     uint64_t bytes = weft_pass_bytes(class->collective, weft_pass_of(&class->reduction, 1));
     tree->operand_bytes =
         MAX(tree->operand_bytes, (uint32_t)MIN(bytes, WEFT_BG_TREE_PAYLOAD_BYTES));

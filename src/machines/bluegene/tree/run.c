@@ -3,7 +3,7 @@
 #include "fabric/names.h"
 #include "machines/bluegene/injection.h"
 #include "machines/bluegene/tree/vectors.h"
-#include "network/selection/detour.h"
+#include "network/selection/selection.h"
 #include "transport/messages.h"
 #include "transport/segments.h"
 
@@ -144,32 +144,39 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
                                is_last);
 }
 
-static uint32_t route_transfer(const WeftBgWiring *wiring, const WeftZone *zone, WeftPacket *packet)
+static uint32_t select_output(void *context, WeftZone *zone, uint32_t index)
 {
+    const WeftBgTreePlan *plan = ((WeftBgRun *)context)->tree->plan;
+    WeftPacket *packet = weft_packet(zone, index);
+    if (plan->classes[weft_segment_class(packet)].use == WEFT_BG_ON_TORUS)
+        return weft_select_with_detour(zone, packet);
     if (zone->device == packet->destination_switch) {
         packet->out_lane = weft_bg_host_lane(WEFT_BG_TRANSFER);
         return zone->sockets[packet->destination].port;
     }
     packet->out_lane = WEFT_BG_TRANSFER_LANE;
-    return zone->fabric->first_port[zone->device] + wiring->tree_port +
-           weft_bg_tree_step(wiring, zone->device, packet->destination_switch);
+    return zone->fabric->first_port[zone->device] + plan->wiring.tree_port +
+           weft_bg_tree_step(&plan->wiring, zone->device, packet->destination_switch);
 }
 
-static uint32_t select_output(void *context, WeftZone *zone, uint32_t index)
+static const WeftCombiningGroup *group_of(void *tree, const WeftPacket *packet)
 {
-    Tree *tree = ((WeftBgRun *)context)->tree;
-    WeftPacket *packet = weft_packet(zone, index);
-    uint32_t number = weft_segment_class(packet);
-    const WeftBgTreeClass *class = &tree->plan->classes[number];
-    if (class->use == WEFT_BG_ON_TORUS)
-        return tree->torus.select ? tree->torus.select(context, zone, index)
-                                  : weft_select_with_detour(zone, packet);
-    if (class->use == WEFT_BG_TRANSFER)
-        return route_transfer(&tree->plan->wiring, zone, packet);
-    WeftTime since_ps = zone->now_ps - packet->created_ps;
-    if (weft_switch_combine(zone, &class->group, index) && tree->one_way_ps[number] == 0)
-        tree->one_way_ps[number] = since_ps;
-    return WEFT_TAKEN;
+    const WeftBgTreeClass *class = &((Tree *)tree)->plan->classes[weft_segment_class(packet)];
+    return class->route ? &class->group : NULL;
+}
+
+static uint8_t lane_of(void *tree, const WeftZone *zone, WeftPacket *packet, uint32_t port)
+{
+    return weft_output(zone, port)->flags & WEFT_PORT_TO_HOST
+               ? weft_bg_host_lane(((Tree *)tree)->plan->classes[weft_segment_class(packet)].use)
+               : WEFT_BG_COLLECTIVE_LANE;
+}
+
+static void note_turn(void *tree, const WeftPacket *result, WeftTime since_ps)
+{
+    WeftTime *one_way_ps = &((Tree *)tree)->one_way_ps[weft_segment_class(result)];
+    if (*one_way_ps == 0)
+        *one_way_ps = since_ps;
 }
 
 void weft_bg_start_tree(WeftBgRun *run, WeftMachineParts *parts)
@@ -187,6 +194,9 @@ void weft_bg_start_tree(WeftBgRun *run, WeftMachineParts *parts)
     parts->layer = (WeftLayer){ offer, take, owns, receive, weft_bg_lose, .context = run };
     parts->policy.select = select_output;
     parts->policy.context = run;
+    parts->policy.combiner = (WeftCombiner){
+        .group_of = group_of, .prepare = lane_of, .turning = note_turn, .context = tree
+    };
     parts->policy.header_bytes =
         MAX(parts->policy.header_bytes, sizeof(WeftOperands) + plan->operand_bytes);
 }

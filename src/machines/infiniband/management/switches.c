@@ -51,8 +51,8 @@ uint32_t weft_ib_forward_datagram(WeftIbManagement *management, WeftZone *zone, 
         port = weft_ib_look_up(management->tables, zone, header->dlid);
     }
     port = weft_ib_leave_by(management->run, zone, index, port);
-    if (port != WEFT_TAKEN && weft_output(zone, port)->flags & WEFT_PORT_TO_HOST)
-        packet->destination = weft_output(zone, port)->peer_device - zone->fabric->switch_count;
+    if (port != WEFT_TAKEN)
+        weft_address_to_peer(zone, packet, port);
     return port;
 }
 
