@@ -1,6 +1,7 @@
 #include "fabric/faults.h"
 
 #include "base/random.h"
+#include "config/declaring.h"
 #include "fabric/host_list.h"
 #include "fabric/names.h"
 
@@ -15,7 +16,7 @@ const WeftSetting weft_fault_settings[] = {
     { "faults.degraded", WEFT_SETTING_TEXT, "0",
       .help = "links that slow down, each with a rate or share and perhaps a time, as in "
               "leaf0[19]:1xEDR or 3:50%@1ms" },
-    { "faults.reroute_delay", WEFT_SETTING_TIME, "100us", 0, 1e18,
+    { "faults.reroute_delay", WEFT_SETTING_TIME, "100us", 0, 1e18, .needs = WEFT_WITH_REROUTING,
       .help = "time from a fault to new routes, where no subnet manager makes them" },
     { 0 },
 };

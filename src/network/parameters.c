@@ -1,5 +1,6 @@
 #include "network/parameters.h"
 
+#include "config/declaring.h"
 #include "design/racks.h"
 #include "fabric/names.h"
 
@@ -14,35 +15,11 @@ static const WeftTime usual_delay_ps = 10 * WEFT_PS_PER_NS;
 #define FASTEST_BITS_PER_S 1e15
 #define LONGEST_LINK_PS 1e12
 
-static const char *queueing_at(size_t index)
-{
-    static const char *const names[] = { "voq", "fifo", NULL };
-    return names[index];
-}
-
-static const char *arbiter_at(size_t index)
-{
-    static const char *const names[] = { "round-robin", "oldest", "longest", NULL };
-    return names[index];
-}
-
-static const char *overflow_at(size_t index)
-{
-    static const char *const names[] = { "wait", "drop", NULL };
-    return names[index];
-}
-
-static const char *service_queue_at(size_t index)
-{
-    static const char *const names[] = { "input", "switch", NULL };
-    return names[index];
-}
-
-static const char *forwarding_at(size_t index)
-{
-    static const char *const names[] = { "cut-through", "store-and-forward", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(queueing_at, "voq", "fifo");
+static WEFT_CHOICES(arbiter_at, "round-robin", "oldest", "longest");
+static WEFT_CHOICES(overflow_at, "wait", "drop");
+static WEFT_CHOICES(service_queue_at, "input", "switch");
+static WEFT_CHOICES(forwarding_at, "cut-through", "store-and-forward");
 
 const WeftSetting weft_network_settings[] = {
     { "link.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
@@ -87,6 +64,7 @@ const WeftSetting weft_network_settings[] = {
     { "host.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
       .help = "most that a host sends, and most that it receives; auto: its link's rate" },
     { "node.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
+      .needs = WEFT_WITH_SHARED_NODES,
       .help =
           "each host's rate to the others of its node, as by NVLink; auto: they use the fabric" },
     { "node.delay", WEFT_SETTING_TIME, "auto", 1, 1e12, .needs = "node.rate",

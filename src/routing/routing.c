@@ -1,3 +1,4 @@
+#include "config/declaring.h"
 #include "routing/algorithms/added.h"
 #include "routing/algorithms/renumbered.h"
 #include "routing/algorithms/tree_choice.h"
@@ -65,11 +66,7 @@ static const char *algorithm_name_at(size_t index)
     return index < G_N_ELEMENTS(algorithms) ? algorithms[index].name : NULL;
 }
 
-static const char *bubble_at(size_t index)
-{
-    static const char *const names[] = { "on", "off", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(bubble_at, "on", "off");
 
 const WeftSetting weft_routing_settings[] = {
     {

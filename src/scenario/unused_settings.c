@@ -1,6 +1,7 @@
 #include "scenario/unused_settings.h"
 
 #include "base/findings.h"
+#include "config/declaring.h"
 #include "scenario/private.h"
 #include "workload/traces/trace.h"
 
@@ -33,15 +34,25 @@ static bool meets(const WeftSettings *settings, const char *key, const char *nee
     return g_strv_contains((const char *const *)words, text);
 }
 
+/* One of the needs of config/declaring.h. A list of them ends with an empty one. */
+typedef struct {
+    const char *needs;
+    bool is_met;
+} Part;
+
 /* What the setting needs and no class has, or else what that in turn needs. NULL if it acts. */
-static const char *unmet_need(const WeftTestbed *testbed, const WeftSetting *setting)
+static const char *unmet_need(const WeftTestbed *testbed, const Part *parts,
+                              const WeftSetting *setting)
 {
     if (!setting->needs)
         return NULL;
+    for (const Part *part = parts; part->needs; part++)
+        if (g_str_equal(part->needs, setting->needs))
+            return NULL;
     g_autofree char *key = g_strndup(setting->needs, strcspn(setting->needs, "= "));
     for (uint32_t i = 0; i < testbed->class_count; i++)
         if (meets(testbed->classes[i].settings, key, setting->needs))
-            return unmet_need(testbed, weft_settings_find(testbed->settings, key, NULL));
+            return unmet_need(testbed, parts, weft_settings_find(testbed->settings, key, NULL));
     return setting->needs;
 }
 
@@ -56,20 +67,24 @@ static const WeftMachine *machine_of(const WeftSetting *setting)
     return NULL;
 }
 
-static void warn_of_unmet_needs(json_t *warnings, const WeftTestbed *testbed)
+static void warn_of_unmet_needs(json_t *warnings, const WeftTestbed *testbed, const Part *parts)
 {
     const WeftSetting *setting;
     for (size_t i = 0; (setting = weft_settings_declaration(testbed->settings, i)); i++) {
         const WeftMachine *machine = machine_of(setting);
         g_autofree char *needs = machine && machine != testbed->machine
                                      ? g_strconcat("model=", machine->name, NULL)
-                                     : g_strdup(unmet_need(testbed, setting));
+                                     : g_strdup(unmet_need(testbed, parts, setting));
         const char *const *overruled = testbed->machine->overruled_keys;
         if (!needs && overruled && g_strv_contains(overruled, setting->name))
             needs = g_strdup("another model");
         if (needs)
             warn_if_any_changed(warnings, testbed, setting->name, needs);
     }
+    for (const Part *part = parts; part->needs; part++)
+        for (size_t i = 0; (setting = weft_settings_declaration(testbed->settings, i)); i++)
+            if (!part->is_met && g_strcmp0(setting->needs, part->needs) == 0)
+                warn_if_any_changed(warnings, testbed, setting->name, part->needs);
 }
 
 static bool has_collective(const WeftTestbed *testbed)
@@ -88,36 +103,20 @@ static bool has_trace(const WeftTestbed *testbed)
     return false;
 }
 
-/* Needs that no other setting's value can tell. */
-static void warn_of_absent_parts(json_t *warnings, const WeftTestbed *testbed)
-{
-    const char *groups = "collective.algorithm=in-switch under model=generic or infiniband";
-    const struct {
-        const char *key, *needs;
-        bool is_met;
-    } keys[] = {
-        { "collective.window", groups, testbed->groups != NULL },
-        { "switch.combine_delay", groups, testbed->groups != NULL },
-        { "trace.time_unit", "traffic.file=a trace", has_trace(testbed) },
-        { "trace.compute_scale", "traffic.file=a trace", has_trace(testbed) },
-        { "collective.algorithm", "traffic.pattern=allreduce or another collective",
-          has_collective(testbed) },
-        { "mpi.eager_limit", "traffic.file=FILE, or a motif",
-          weft_testbed_has_application(testbed) },
-        { "node.rate", "a node that has several hosts", testbed->network.nodes != NULL },
-        { "faults.reroute_delay", "a fault in mid-run that no subnet manager deals with",
-          weft_has_later_faults(testbed->damage) && !testbed->network.reroutes_itself },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (!keys[i].is_met)
-            warn_if_any_changed(warnings, testbed, keys[i].key, keys[i].needs);
-}
-
 void weft_warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
 {
     const WeftSettings *settings = testbed->settings;
-    warn_of_unmet_needs(warnings, testbed);
-    warn_of_absent_parts(warnings, testbed);
+    const Part parts[] = {
+        { WEFT_WITH_GROUPS, testbed->groups != NULL },
+        { WEFT_WITH_TRACE, has_trace(testbed) },
+        { WEFT_WITH_COLLECTIVE, has_collective(testbed) },
+        { WEFT_WITH_APPLICATION, weft_testbed_has_application(testbed) },
+        { WEFT_WITH_SHARED_NODES, testbed->network.nodes != NULL },
+        { WEFT_WITH_REROUTING,
+          weft_has_later_faults(testbed->damage) && !testbed->network.reroutes_itself },
+        { 0 },
+    };
+    warn_of_unmet_needs(warnings, testbed, parts);
     if (weft_testbed_is_finite(testbed) && (!weft_settings_is_auto(settings, "run.warmup") ||
                                             !weft_settings_is_auto(settings, "run.duration")))
         weft_add_finding(warnings, "unused-run-length",

@@ -1,6 +1,7 @@
 #include "workload/traffic.h"
 
 #include "config/classes.h"
+#include "config/declaring.h"
 #include "workload/algorithms/algorithms.h"
 #include "workload/members.h"
 #include "workload/traces/trace.h"
@@ -8,11 +9,7 @@
 #define LOWEST_LOAD 1e-9
 #define USUAL_SIZE "1KiB"
 
-static const char *arrivals_at(size_t index)
-{
-    static const char *const names[] = { "poisson", "constant", "bursty", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(arrivals_at, "poisson", "constant", "bursty");
 
 static bool check_sizes(const char *text, GError **error)
 {
@@ -53,6 +50,7 @@ const WeftSetting weft_traffic_settings[] = {
     { "traffic.hotspot_share", WEFT_SETTING_REAL, "0.1", 0, 1, .needs = "traffic.pattern=hotspot",
       .help = "share of the hotspot pattern's messages aimed at traffic.destination" },
     { "collective.algorithm", WEFT_SETTING_TEXT, "auto", .is_per_class = true,
+      .needs = WEFT_WITH_COLLECTIVE,
       .help =
           "how a collective is carried out, as ring or two-phase; auto: by size, shape and model" },
     { 0 },

@@ -1,22 +1,10 @@
 #include "machines/bluegene/presets.h"
 
-static const char *preset_at(size_t index)
-{
-    static const char *const names[] = { "specified", "as-built", NULL };
-    return names[index];
-}
+#include "config/declaring.h"
 
-static const char *priority_at(size_t index)
-{
-    static const char *const names[] = { "normal", "high", NULL };
-    return names[index];
-}
-
-static const char *network_at(size_t index)
-{
-    static const char *const names[] = { "torus", "tree", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(preset_at, "specified", "as-built");
+static WEFT_CHOICES(priority_at, "normal", "high");
+static WEFT_CHOICES(network_at, "torus", "tree");
 
 const WeftSetting weft_bluegene_settings[] = {
     { "bluegene.preset", WEFT_SETTING_CHOICE, "auto", .choices = preset_at,

@@ -1,5 +1,6 @@
 #include "machines/infiniband/presets.h"
 
+#include "config/declaring.h"
 #include "transport/rdma/plan.h"
 
 #include <inttypes.h>
@@ -9,13 +10,7 @@ enum {
     LINKS_IN_A_ROUND_TRIP = 32, /* at most, in all but the widest fabrics */
 };
 
-const char *weft_ib_preset_at(size_t index)
-{
-    static const char *const names[] = {
-        "none", "qdr", "fdr", "edr", "hdr100", "hdr", "ndr", NULL
-    };
-    return names[index];
-}
+WEFT_CHOICES(weft_ib_preset_at, "none", "qdr", "fdr", "edr", "hdr100", "hdr", "ndr");
 
 /* docs/infiniband.md gives the origin of each value. */
 static const struct {

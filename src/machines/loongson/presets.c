@@ -1,18 +1,10 @@
 #include "machines/loongson/presets.h"
 
+#include "config/declaring.h"
 #include "network/parameters.h"
 
-static const char *preset_at(size_t index)
-{
-    static const char *const names[] = { "study", "hardware", NULL };
-    return names[index];
-}
-
-static const char *bridges_at(size_t index)
-{
-    static const char *const names[] = { "1", "4", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(preset_at, "study", "hardware");
+static WEFT_CHOICES(bridges_at, "1", "4");
 
 const WeftSetting weft_loongson_settings[] = {
     { "loongson.preset", WEFT_SETTING_CHOICE, "auto", .choices = preset_at,

@@ -1,20 +1,13 @@
 #include "workload/in_switch/algorithm.h"
 
 #include "base/error.h"
+#include "config/declaring.h"
 
 /* In the order of WeftAluOperation. */
-static const char *operation_at(size_t index)
-{
-    static const char *const names[] = { "sum", "min", "max", "and", "or", "xor", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(operation_at, "sum", "min", "max", "and", "or", "xor");
 
 /* In the order of WeftValueType. */
-static const char *type_at(size_t index)
-{
-    static const char *const names[] = { "int32", "int64", "float64", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(type_at, "int32", "int64", "float64");
 
 const WeftSetting weft_in_switch_settings[] = {
     { "collective.operation", WEFT_SETTING_CHOICE, "auto", .choices = operation_at,
@@ -24,10 +17,10 @@ const WeftSetting weft_in_switch_settings[] = {
     { "collective.type", WEFT_SETTING_CHOICE, "int32", .choices = type_at,
       .needs = "collective.algorithm=in-switch", .help = "the values of a reduction in switches",
       .is_per_class = true },
-    { "collective.window", WEFT_SETTING_COUNT, "256", 1, 4096,
+    { "collective.window", WEFT_SETTING_COUNT, "256", 1, 4096, .needs = WEFT_WITH_GROUPS,
       .help = "packets that a host may have in a group's tree of switches; not for bluegene",
       .is_per_class = true },
-    { "switch.combine_delay", WEFT_SETTING_TIME, "0ns", 0, 1e12,
+    { "switch.combine_delay", WEFT_SETTING_TIME, "0ns", 0, 1e12, .needs = WEFT_WITH_GROUPS,
       .help = "pipelined time that a switch takes to combine packets; not for bluegene" },
     { 0 },
 };

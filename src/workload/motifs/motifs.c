@@ -1,14 +1,11 @@
 #include "workload/motifs/motifs.h"
 
+#include "config/declaring.h"
 #include "workload/motifs/rank_grid.h"
 
 #define MOST_BYTES 1e12
 
-static const char *schedule_at(size_t index)
-{
-    static const char *const names[] = { "1f1b", "gpipe", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(schedule_at, "1f1b", "gpipe");
 
 const WeftSetting weft_motif_settings[] = {
     { "motif.size", WEFT_SETTING_SIZE, "auto", 1, MOST_BYTES, .is_per_class = true,

@@ -1,11 +1,12 @@
 #include "workload/tasks/plan.h"
 
+#include "config/declaring.h"
 #include "workload/tasks/builder.h"
 #include "workload/tasks/matcher.h"
 
 const WeftSetting weft_mpi_settings[] = {
     { "mpi.eager_limit", WEFT_SETTING_SIZE, "65535B", 0, (double)WEFT_MAX_TASK_BYTES,
-      .is_per_class = true,
+      .is_per_class = true, .needs = WEFT_WITH_APPLICATION,
       .help = "largest send of a trace or motif that goes without waiting for its receive" },
     { 0 },
 };

@@ -1,5 +1,6 @@
 #include "workload/traces/trace.h"
 
+#include "config/declaring.h"
 #include "config/memo.h"
 #include "workload/traces/readers.h"
 #include "workload/traces/words.h"
@@ -12,9 +13,11 @@ const WeftSetting weft_trace_settings[] = {
     { "traffic.file", WEFT_SETTING_PATH, "",
       .help = "a trace to replay: a GOAL schedule, a connection matrix or an OTF2 archive" },
     { "trace.time_unit", WEFT_SETTING_TIME, "auto", 1, 1e12, .is_per_class = true,
+      .needs = WEFT_WITH_TRACE,
       .help =
           "what a time of 1 means; auto: 1ns in GOAL, 1ps in a connection matrix (1us with msg)" },
     { "trace.compute_scale", WEFT_SETTING_REAL, "1", 0, 1e6, .is_per_class = true,
+      .needs = WEFT_WITH_TRACE,
       .help = "multiplies the time of each computation in a trace; 0 leaves only communication" },
     { 0 },
 };

@@ -19,7 +19,6 @@ typedef struct {
  * transfer's operands are bytes that are only counted. */
 typedef struct WeftBgTreeRun {
     const WeftBgTreePlan *plan;
-    WeftPolicy torus;
     Host *hosts;
     WeftBgVectors *vectors[WEFT_MAX_CLASSES];
     WeftTime one_way_ps[WEFT_MAX_CLASSES]; /* each written by its root's partition */
@@ -186,7 +185,7 @@ void weft_bg_start_tree(WeftBgRun *run, WeftMachineParts *parts)
         return;
     uint32_t host_count = run->plan->fabric->host_count;
     Tree *tree = run->tree = g_new(Tree, 1);
-    *tree = (Tree){ .plan = plan, .torus = parts->policy, .hosts = g_new0(Host, host_count) };
+    *tree = (Tree){ .plan = plan, .hosts = g_new0(Host, host_count) };
     for (uint32_t i = 0; i < plan->class_count; i++)
         if (plan->classes[i].route)
             tree->vectors[i] =

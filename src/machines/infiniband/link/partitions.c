@@ -1,15 +1,12 @@
 #include "machines/infiniband/link/partitions.h"
 
 #include "base/findings.h"
+#include "config/declaring.h"
 #include "machines/infiniband/link/numbers.h"
 #include "machines/infiniband/link/partition_rules.h"
 #include "machines/infiniband/management/management.h"
 
-const char *weft_ib_enforcement_at(size_t index)
-{
-    static const char *const names[] = { "off", "in", "out", "both", NULL };
-    return names[index];
-}
+WEFT_CHOICES(weft_ib_enforcement_at, "off", "in", "out", "both");
 
 static const WeftIbPartition *find_partition(const GPtrArray *all, const char *text, GError **error)
 {
