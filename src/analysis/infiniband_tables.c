@@ -130,8 +130,6 @@ WeftRoutedFabric *weft_route_fabric(const WeftSubject *subject, GError **error)
 
 void weft_routed_fabric_free(WeftRoutedFabric *routed)
 {
-    if (!routed)
-        return;
     json_decref(routed->document);
     weft_table_dump_free(routed->dump);
     weft_testbed_free(routed->testbed);

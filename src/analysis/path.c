@@ -105,9 +105,7 @@ static void add_path(const WeftTestbed *testbed, uint32_t source, uint32_t desti
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     const WeftServiceLevels *levels = routed.routing->service_levels;
     Walk walk = { testbed, json_array(), json_array(),
-                  .query = { .source = source,
-                             .destination = destination,
-                             .destination_switch = weft_host_switch(routed.fabric, destination) } };
+                  weft_first_query(routed.fabric, source, destination) };
     if (are_joined(testbed, source, destination)) {
         cross(&walk, (WeftChannel){ weft_host_port(routed.fabric, source), 0 }, 1);
         follow(&walk);

@@ -2,6 +2,7 @@
 
 #include "analysis/check.h"
 #include "analysis/ranking.h"
+#include "api/options.h"
 #include "study/compare.h"
 #include "study/size.h"
 #include "study/sweep.h"
@@ -38,6 +39,11 @@ json_t *weft_answer_compare(const WeftRequest *request, GError **error)
 
 json_t *weft_answer_size(const WeftRequest *request, GError **error)
 {
-    return weft_size(request->registry, request->size_options, request->assignments,
-                     &request->options, error);
+    /* The result repeats them, so those that only say how to show it stay out. */
+    g_autoptr(json_t) own = json_object();
+    for (const WeftOption *option = weft_size_options; option->name; option++) {
+        const char *name = option->name + strlen("--");
+        json_object_set(own, name, json_object_get(request->size_options, name));
+    }
+    return weft_size(request->registry, own, request->assignments, &request->options, error);
 }

@@ -453,8 +453,6 @@ WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_
 
 void weft_csv_free(WeftCsv *csv)
 {
-    if (!csv)
-        return;
     g_string_chunk_free(csv->strings);
     g_ptr_array_unref(csv->cells);
     g_array_unref(csv->rows);

@@ -56,10 +56,8 @@ static void start_row(Writer *writer, uint32_t port, WeftLinkType type)
     char **cells = writer->cells;
     cells[WEFT_CABLE_NUMBER] = count_text(++writer->rows);
     fill_end(writer, WEFT_CABLE_FROM, port);
-    if (type.named.width)
-        cells[WEFT_CABLE_RATE] = g_strdup(weft_format_link_speed(type.named).text);
-    else if (type.bits_per_s > 0)
-        cells[WEFT_CABLE_RATE] = g_strdup(weft_format_rate(type.bits_per_s).text);
+    if (type.named.width || type.bits_per_s > 0)
+        cells[WEFT_CABLE_RATE] = g_strdup(weft_rate_name(type).text);
     if (type.delay_ps > 0)
         cells[WEFT_CABLE_DELAY] =
             g_strdup(weft_format_real((double)type.delay_ps / WEFT_PS_PER_NS).text);

@@ -214,8 +214,6 @@ WeftFloorPlan *weft_floor_plan_new(const WeftFabric *fabric, const WeftSettings 
 
 void weft_floor_plan_free(WeftFloorPlan *plan)
 {
-    if (!plan)
-        return;
     g_free(plan->places);
     g_free(plan);
 }

@@ -1,6 +1,7 @@
 #include "fabric/bisection.h"
 
 #include "fabric/distance.h"
+#include "fabric/names.h"
 #include "fabric/switch_graph.h"
 #include "fabric/tree_layout.h"
 
@@ -13,11 +14,6 @@ enum {
     STEPS_PER_START = 4 * 1000 * 1000, /* counted, not timed, so that the answer is repeatable */
 };
 
-static int compare_sides(const void *a, const void *b)
-{
-    return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
-}
-
 /* Cut across the longest side. If it is odd, the slab in the middle is itself bisected.
  *
  * The floor is Leighton's: route every pair of hosts in dimension order. No link carries more
@@ -25,7 +21,7 @@ static int compare_sides(const void *a, const void *b)
 static WeftBisection grid_bisection(const WeftFabric *fabric)
 {
     WeftGrid grid = fabric->grid;
-    qsort(grid.sides, grid.dimensions, sizeof *grid.sides, compare_sides);
+    qsort(grid.sides, grid.dimensions, sizeof *grid.sides, weft_compare_numbers);
     uint32_t cuts_per_row = grid.wraps ? 2 : 1, rows = 1, links = grid.hosts_per_switch / 2;
     double busiest = 0;
     for (uint32_t d = 0; d < grid.dimensions; d++) {

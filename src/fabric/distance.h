@@ -15,3 +15,11 @@ uint32_t *weft_switch_levels(const WeftFabric *fabric);
 /* For each switch, the number of its plane: the part of the fabric that it can reach. Planes are
  * numbered from 0 in the order of their first switches. The caller frees it. */
 uint32_t *weft_switch_planes(const WeftFabric *fabric, uint32_t *plane_count);
+
+/* Of a union-find forest, whose paths it shortens. */
+static inline uint32_t weft_find_root(uint32_t *parents, uint32_t at)
+{
+    while (parents[at] != at)
+        at = parents[at] = parents[parents[at]];
+    return at;
+}

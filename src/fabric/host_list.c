@@ -113,11 +113,9 @@ static bool is_bare_range(const char *item)
 /* Takes the text up to the next comma outside brackets. */
 static char *take_item(const char **at)
 {
-    const char *start = *at;
-    for (bool inside = false; **at && (inside || **at != ','); ++*at)
-        inside = **at == '[' || (inside && **at != ']');
-    g_autofree char *item = g_strstrip(g_strndup(start, (size_t)(*at - start)));
-    *at += **at == ',';
+    size_t length = weft_list_item_length(*at);
+    g_autofree char *item = g_strstrip(g_strndup(*at, length));
+    *at += length + ((*at)[length] == ',');
     return is_bare_range(item) ? g_strdup_printf("[%s]", item) : g_steal_pointer(&item);
 }
 

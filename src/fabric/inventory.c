@@ -1,10 +1,5 @@
 #include "fabric/inventory.h"
 
-static void free_hosts(void *hosts)
-{
-    g_array_unref(hosts);
-}
-
 void weft_inventory_start(WeftFabric *fabric)
 {
     fabric->inventory = g_new(WeftInventory, 1);
@@ -15,7 +10,8 @@ void weft_inventory_start(WeftFabric *fabric)
         .strings = g_string_chunk_new(1 << 16),
         .switches_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .hosts_by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .hosts_by_node = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_hosts),
+        .hosts_by_node =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
     };
 }
 

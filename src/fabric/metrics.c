@@ -37,19 +37,12 @@ typedef struct {
     uint32_t cables;
 } RateCount;
 
-static WeftLabel rate_label(WeftLinkType type)
-{
-    if (type.named.width)
-        return weft_format_link_speed(type.named);
-    return type.bits_per_s > 0 ? weft_format_rate(type.bits_per_s) : (WeftLabel){ "unstated" };
-}
-
 static int fastest_first(const void *first, const void *second)
 {
     WeftLinkType a = ((const RateCount *)first)->type, b = ((const RateCount *)second)->type;
     if (a.bits_per_s != b.bits_per_s)
         return a.bits_per_s > b.bits_per_s ? -1 : 1;
-    return g_strcmp0(rate_label(a).text, rate_label(b).text);
+    return g_strcmp0(weft_rate_name(a).text, weft_rate_name(b).text);
 }
 
 static json_t *link_rates(const WeftFabric *fabric)
@@ -68,7 +61,7 @@ static json_t *link_rates(const WeftFabric *fabric)
             counts[i + 1].cables += counts[i].cables;
         else if (counts[i].cables)
             json_array_append_new(rates,
-                                  json_pack("{sssI}", "rate", rate_label(counts[i].type).text,
+                                  json_pack("{sssI}", "rate", weft_rate_name(counts[i].type).text,
                                             "cables", (json_int_t)counts[i].cables));
     }
     return rates;

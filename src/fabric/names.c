@@ -247,7 +247,7 @@ GArray *weft_list_hosts(const WeftFabric *fabric, const char *text, GError **err
     return g_steal_pointer(&hosts);
 }
 
-int weft_compare_hosts(const void *first, const void *second)
+int weft_compare_numbers(const void *first, const void *second)
 {
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
     return (a > b) - (a < b);
@@ -257,7 +257,7 @@ GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **e
 {
     GArray *hosts = weft_list_hosts(fabric, text, error);
     if (hosts)
-        g_array_sort(hosts, weft_compare_hosts);
+        g_array_sort(hosts, weft_compare_numbers);
     return hosts;
 }
 
@@ -342,4 +342,11 @@ GArray *weft_find_each(const WeftFabric *fabric, const char *list, WeftFinder *f
         g_array_append_val(all, found);
     }
     return g_steal_pointer(&all);
+}
+
+WeftLabel weft_rate_name(WeftLinkType type)
+{
+    if (type.named.width)
+        return weft_format_link_speed(type.named);
+    return type.bits_per_s > 0 ? weft_format_rate(type.bits_per_s) : (WeftLabel){ "unstated" };
 }

@@ -16,6 +16,9 @@ char *weft_port_name(const WeftFabric *fabric, uint32_t port);
  * 3, "21" for a whole one. NULL on any other device. The caller frees it. */
 char *weft_port_label(const WeftFabric *fabric, uint32_t port);
 
+/* "4xEDR", "100Gb/s" or "unstated". */
+WeftLabel weft_rate_name(WeftLinkType type);
+
 /* The name of the machine that a host is in. The caller frees it. */
 char *weft_host_node(const WeftFabric *fabric, uint32_t host);
 
@@ -41,8 +44,8 @@ GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **e
 /* The same hosts, in the order in which the text first names them. */
 GArray *weft_list_hosts(const WeftFabric *fabric, const char *text, GError **error);
 
-/* For sorting them. */
-int weft_compare_hosts(const void *first, const void *second);
+/* For sorting them, or any other uint32_t. */
+int weft_compare_numbers(const void *first, const void *second);
 
 /* Finds one switch by its name or GUID. */
 bool weft_find_switch(const WeftFabric *fabric, const char *text, uint32_t *device, GError **error);

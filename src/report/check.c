@@ -1,6 +1,6 @@
 /* The report of `weft check`. */
-#include "report/failures.h"
 #include "report/report.h"
+#include "report/sections.h"
 
 enum {
     LOSSES_SHOWN = 8,

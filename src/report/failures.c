@@ -1,4 +1,4 @@
-#include "report/failures.h"
+#include "report/sections.h"
 
 enum {
     MOST_ROWS = 10,

@@ -1,4 +1,4 @@
-#include "report/jobs.h"
+#include "report/sections.h"
 
 enum {
     LINKS_A_JOB = 3,

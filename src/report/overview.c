@@ -1,7 +1,6 @@
-#include "report/overview.h"
+#include "report/sections.h"
 
 #include "report/chart.h"
-#include "report/fields.h"
 
 enum {
     CURVES_NAMED = 4,

@@ -1,7 +1,6 @@
 /* The path of `weft route`, link by link. */
-#include "report/failures.h"
-#include "report/fields.h"
 #include "report/report.h"
+#include "report/sections.h"
 
 static const WeftField link_fields[] = {
     { "from", "from", WEFT_SHOW_PLAIN },         { "to", "to", WEFT_SHOW_PLAIN },

@@ -1,8 +1,7 @@
 /* The report of `weft run`. */
-#include "report/failures.h"
-#include "report/jobs.h"
 #include "report/machines/machine.h"
 #include "report/report.h"
+#include "report/sections.h"
 #include "results/summary.h"
 
 #define LOSS_WORTH_A_LINE 0.001

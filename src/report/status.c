@@ -1,7 +1,7 @@
 #include "report/status.h"
 
 #include "base/findings.h"
-#include "results/losses.h"
+#include "results/parts.h"
 
 json_t *weft_document_deadlock(json_t *document)
 {

@@ -1,7 +1,6 @@
 /* The reports of `weft sweep` and `weft compare`, which both show `summary`. */
-#include "report/fields.h"
-#include "report/overview.h"
 #include "report/report.h"
+#include "report/sections.h"
 
 #include <string.h>
 

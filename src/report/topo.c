@@ -1,6 +1,6 @@
 /* The report of `weft topo`. */
-#include "report/failures.h"
 #include "report/report.h"
+#include "report/sections.h"
 
 const WeftField weft_structure_fields[] = {
     { "hosts", "hosts", WEFT_SHOW_PLAIN },

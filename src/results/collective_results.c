@@ -1,4 +1,4 @@
-#include "results/collective_results.h"
+#include "results/parts.h"
 
 #include "base/json_values.h"
 

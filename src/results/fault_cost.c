@@ -1,4 +1,4 @@
-#include "results/fault_cost.h"
+#include "results/parts.h"
 
 #include "base/json_values.h"
 

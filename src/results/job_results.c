@@ -1,4 +1,4 @@
-#include "results/job_results.h"
+#include "results/parts.h"
 
 #include "base/findings.h"
 #include "base/json_values.h"

@@ -1,5 +1,6 @@
 #include "results/link_results.h"
 
+#include "fabric/metrics.h"
 #include "fabric/names.h"
 #include "results/drawing.h"
 #include "scenario/deadlock_risk.h"
@@ -16,13 +17,6 @@ typedef struct {
     WeftLinkCounts counts;
     double utilization, stalled;
 } LinkResult;
-
-static json_t *take_string(char *text)
-{
-    json_t *string = json_string(text);
-    g_free(text);
-    return string;
-}
 
 /* In one seed's run; 0 if the link had failed before it. */
 static double rate_of(WeftOutcome *const *outcomes, size_t seed, uint32_t port)
@@ -82,10 +76,10 @@ static json_t *bottleneck_to_json(const WeftFabric *fabric, LinkResult link)
 json_t *weft_link_ends_to_json(const WeftFabric *fabric, uint32_t port)
 {
     uint32_t peer = fabric->ports[port].peer;
-    return json_pack("{s:o, s:i, s:o, s:i}", "from",
-                     take_string(weft_device_name(fabric, fabric->ports[port].device)), "from_port",
-                     (int)weft_port_number(fabric, port), "to",
-                     take_string(weft_device_name(fabric, fabric->ports[peer].device)), "to_port",
+    g_autofree char *from = weft_device_name(fabric, fabric->ports[port].device);
+    g_autofree char *to = weft_device_name(fabric, fabric->ports[peer].device);
+    return json_pack("{s:s, s:i, s:s, s:i}", "from", from, "from_port",
+                     (int)weft_port_number(fabric, port), "to", to, "to_port",
                      (int)weft_port_number(fabric, peer));
 }
 
@@ -209,11 +203,10 @@ json_t *weft_cycle_to_json(const WeftFabric *fabric, const GArray *cycle)
     json_t *channels = json_array();
     for (guint i = 0; i < cycle->len; i++) {
         WeftChannel channel = g_array_index(cycle, WeftChannel, i);
-        json_array_append_new(
-            channels,
-            json_pack("{s:o, s:o, s:i}", "from", take_string(weft_port_name(fabric, channel.port)),
-                      "to", take_string(weft_port_name(fabric, fabric->ports[channel.port].peer)),
-                      "lane", (int)channel.lane));
+        g_autoptr(json_t) ends = weft_cable_ends(fabric, channel.port);
+        json_array_append_new(channels,
+                              json_pack("{s:O, s:O, s:i}", "from", json_array_get(ends, 0), "to",
+                                        json_array_get(ends, 1), "lane", (int)channel.lane));
     }
     return channels;
 }

@@ -1,4 +1,4 @@
-#include "results/losses.h"
+#include "results/parts.h"
 
 #include "base/findings.h"
 

@@ -3,18 +3,13 @@
 
 #include "base/findings.h"
 #include "base/json_values.h"
-#include "results/application_results.h"
-#include "results/collective_results.h"
-#include "results/fault_cost.h"
-#include "results/job_results.h"
 #include "results/link_results.h"
-#include "results/pooling.h"
-#include "results/timeline_results.h"
+#include "results/parts.h"
 #include "results/verdict.h"
-#include "results/warnings.h"
 #include "scenario/footprint.h"
 #include "scenario/registry.h"
 #include "scenario/testbed.h"
+#include "scenario/warnings.h"
 
 #include <math.h>
 
@@ -279,6 +274,20 @@ static json_t *engine_to_json(const WeftOutcome *first, const WeftPooled *pooled
                      weft_json_count((uint64_t)MAX(own_bytes, pooled->peak_rss_bytes)));
 }
 
+static json_t *list_warnings(WeftOutcome *const *outcomes, size_t count, const WeftPooled *pooled)
+{
+    const WeftTestbed *testbed = outcomes[0]->testbed;
+    json_t *warnings = weft_testbed_warnings(testbed);
+    if (!pooled->deadlocked && !weft_warn_of_losses(testbed, pooled, warnings) &&
+        pooled->transport.messages == 0 && !weft_testbed_has_application(testbed))
+        weft_add_finding(warnings, "nothing-delivered",
+                         "no message arrived whole in the time measured");
+    weft_warn_of_doubts(outcomes, count, warnings);
+    weft_warn_of_stopped_background(outcomes, count, warnings);
+    weft_warn_of_applications(outcomes[0], warnings);
+    return warnings;
+}
+
 WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
@@ -305,10 +314,7 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
         result.deadlock =
             weft_deadlock_to_json(weft_testbed_routed(testbed).damage->whole, pooled->deadlocked);
     json_object_set_new(document, "deadlock", result.deadlock ? result.deadlock : json_null());
-    json_t *warnings = result.warnings = weft_run_warnings(testbed, pooled);
-    weft_warn_of_doubts(outcomes, count, warnings);
-    weft_warn_of_stopped_background(outcomes, count, warnings);
-    weft_warn_of_applications(outcomes[0], warnings);
+    json_t *warnings = result.warnings = list_warnings(outcomes, count, pooled);
     if (outcomes[0]->final.machine) {
         json_t *machine = json_copy(outcomes[0]->final.machine);
         json_array_extend(warnings, json_object_get(machine, "warnings"));

@@ -1,4 +1,4 @@
-#include "results/timeline_results.h"
+#include "results/parts.h"
 
 static json_t *timeline_to_json(const WeftTimeline *bytes, size_t count)
 {

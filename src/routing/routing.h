@@ -56,6 +56,30 @@ static inline WeftRouteQuery weft_aim_at_waypoint(WeftRouteQuery query,
     return query;
 }
 
+/* That of a new packet at its first switch. */
+static inline WeftRouteQuery weft_first_query(const WeftFabric *fabric, uint32_t source,
+                                              uint32_t destination)
+{
+    return (WeftRouteQuery){ .at = weft_host_switch(fabric, source),
+                             .source = source,
+                             .destination = destination,
+                             .destination_switch = weft_host_switch(fabric, destination),
+                             .in_port = fabric->ports[weft_host_port(fabric, source)].peer };
+}
+
+/* Moves a query over the link that leaves a local port, or returns false if that has failed
+ * or leads to a host. */
+static inline bool weft_cross_link(const WeftFabric *fabric, WeftRouteQuery *query, WeftHop hop)
+{
+    uint32_t peer = fabric->ports[fabric->first_port[query->at] + hop.port].peer;
+    if (peer >= fabric->first_port[fabric->switch_count])
+        return false;
+    query->at = fabric->ports[peer].device;
+    query->in_port = peer;
+    query->in_lane = hop.lane;
+    return true;
+}
+
 /* On a grid, between local ports: the packet keeps to its line and its direction. */
 static inline bool weft_goes_straight(uint32_t in_port, uint32_t out_port)
 {

@@ -121,17 +121,10 @@ void weft_curve_close(WeftCurve *curve)
     g_ptr_array_set_size(curve->testbeds, 0);
 }
 
-static bool has_saturated(const WeftCurve *curve)
-{
-    for (unsigned i = 0; i < curve->trials->len; i++)
-        if (g_array_index(curve->trials, WeftTrial, i).saturated)
-            return true;
-    return false;
-}
-
 static bool has_topped_out(const WeftCurve *curve)
 {
-    return curve->plan == WEFT_LOADS_RISING && (curve->deadlock || has_saturated(curve));
+    return curve->plan == WEFT_LOADS_RISING &&
+           (curve->deadlock || isfinite(weft_lowest_saturated(curve->trials)));
 }
 
 static void choose_rising_loads(WeftCurve *curve, unsigned next)
@@ -148,11 +141,7 @@ static void choose_rising_loads(WeftCurve *curve, unsigned next)
  * whether it does, a shard also runs the load just under its own lowest, if that is another's. */
 static void choose_neighbour(WeftCurve *curve)
 {
-    double lowest_saturated = HUGE_VAL, under = -HUGE_VAL;
-    for (unsigned i = 0; i < curve->trials->len; i++)
-        if (g_array_index(curve->trials, WeftTrial, i).saturated)
-            lowest_saturated =
-                MIN(lowest_saturated, g_array_index(curve->trials, WeftTrial, i).load);
+    double lowest_saturated = weft_lowest_saturated(curve->trials), under = -HUGE_VAL;
     for (unsigned i = 0; i < curve->all_loads->len; i++)
         if (g_array_index(curve->all_loads, double, i) < lowest_saturated)
             under = MAX(under, g_array_index(curve->all_loads, double, i));
@@ -194,8 +183,9 @@ void weft_curve_choose_loads(WeftCurve *curve)
     if (curve->load_count > 0)
         return;
     curve->is_searching = true;
-    if (seeks_saturation(curve) && (curve->plan != WEFT_LOADS_LISTED ||
-                                    (has_saturated(curve) && !has_saturated_neighbour(curve)))) {
+    if (seeks_saturation(curve) &&
+        (curve->plan != WEFT_LOADS_LISTED ||
+         (isfinite(weft_lowest_saturated(curve->trials)) && !has_saturated_neighbour(curve)))) {
         curve->loads[0] = weft_next_probe(curve->trials, curve->ceiling);
         curve->load_count = curve->loads[0] > 0;
     }

@@ -24,26 +24,23 @@ double weft_round_load(double ceiling, unsigned index)
     return (index + 1.0) / weft_round_load_count(ceiling);
 }
 
-typedef struct {
-    double unsaturated; /* 0 if no load is known to be */
-    double saturated;   /* infinite if no load is known to be */
-} Bracket;
-
-/* Near saturation verdicts may alternate. The lowest saturated one counts. */
-static Bracket find_bracket(const GArray *trials)
+double weft_lowest_saturated(const GArray *trials)
 {
-    Bracket bracket = { 0, HUGE_VAL };
-    for (unsigned i = 0; i < trials->len; i++) {
-        WeftTrial trial = g_array_index(trials, WeftTrial, i);
-        if (trial.saturated)
-            bracket.saturated = MIN(bracket.saturated, trial.load);
-    }
-    for (unsigned i = 0; i < trials->len; i++) {
-        double load = g_array_index(trials, WeftTrial, i).load;
-        if (load < bracket.saturated)
-            bracket.unsaturated = MAX(bracket.unsaturated, load);
-    }
-    return bracket;
+    double lowest = HUGE_VAL;
+    for (unsigned i = 0; i < trials->len; i++)
+        if (g_array_index(trials, WeftTrial, i).saturated)
+            lowest = MIN(lowest, g_array_index(trials, WeftTrial, i).load);
+    return lowest;
+}
+
+/* Near saturation verdicts may alternate, so the lowest saturated load is the limit. 0 if none. */
+static double highest_under(const GArray *trials, double limit)
+{
+    double highest = 0;
+    for (unsigned i = 0; i < trials->len; i++)
+        if (g_array_index(trials, WeftTrial, i).load < limit)
+            highest = MAX(highest, g_array_index(trials, WeftTrial, i).load);
+    return highest;
 }
 
 static double to_four_figures(double load, double (*direction)(double))
@@ -54,22 +51,19 @@ static double to_four_figures(double load, double (*direction)(double))
 
 double weft_next_probe(const GArray *trials, double ceiling)
 {
-    Bracket bracket = find_bracket(trials);
+    double saturated = weft_lowest_saturated(trials), carried = highest_under(trials, saturated);
     double highest = to_four_figures(ceiling, floor);
-    if (bracket.unsaturated >= highest)
+    if (carried >= highest)
         return 0;
-    if (weft_is_past(bracket.saturated, ceiling))
+    if (weft_is_past(saturated, ceiling))
         return highest;
-    if (bracket.saturated - bracket.unsaturated <= tolerance * bracket.saturated ||
-        bracket.saturated < lowest_probe * ceiling)
+    if (saturated - carried <= tolerance * saturated || saturated < lowest_probe * ceiling)
         return 0;
-    return to_four_figures((bracket.unsaturated + bracket.saturated) / 2, round);
+    return to_four_figures((carried + saturated) / 2, round);
 }
 
 double weft_saturation_load(const GArray *trials, double ceiling)
 {
-    Bracket bracket = find_bracket(trials);
-    return isinf(bracket.saturated) && bracket.unsaturated < to_four_figures(ceiling, floor)
-               ? 0
-               : bracket.unsaturated;
+    double saturated = weft_lowest_saturated(trials), carried = highest_under(trials, saturated);
+    return isinf(saturated) && carried < to_four_figures(ceiling, floor) ? 0 : carried;
 }

@@ -14,6 +14,9 @@ typedef struct {
     bool saturated;
 } WeftTrial;
 
+/* Infinite if none of the trials saturated. */
+double weft_lowest_saturated(const GArray *trials);
+
 /* The next load to try, or 0 once the search is over. `trials` holds a WeftTrial for each load
  * tried. It is never past the ceiling. */
 double weft_next_probe(const GArray *trials, double ceiling);

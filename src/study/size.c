@@ -8,7 +8,6 @@
 #include "machines/machine.h"
 #include "scenario/registry.h"
 #include "study/size_rows.h"
-#include "study/size_simulation.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,9 @@
-/* A design with its parts, and its row of `designs`. */
+/* A design with its parts, its measured performance, and its row of `designs`. */
 #pragma once
 
 #include "design/parts.h"
+#include "run/run.h"
+#include "scenario/registry.h"
 #include "study/size_request.h"
 
 typedef struct {
@@ -15,3 +17,9 @@ typedef struct {
 bool weft_proposal_fill(WeftProposal *proposal, const WeftSizeRequest *request,
                         const GArray *catalogue, const WeftSettings *racks, GError **error);
 void weft_proposal_clear(void *proposal);
+
+/* Adds to the row of each WeftProposal a run under the assignments, and the throughput when every
+ * host sends all it can. One also gets a drawing. Warnings and a deadlock go to the document. */
+bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned drawn,
+                           const WeftRegistry *registry, const char *const *assignments,
+                           const WeftRunOptions *options, GError **error);

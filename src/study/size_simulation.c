@@ -1,5 +1,3 @@
-#include "study/size_simulation.h"
-
 #include "base/findings.h"
 #include "base/json_values.h"
 #include "machines/machine.h"

@@ -137,7 +137,7 @@ static void sort_members(WeftDemand *demand, uint32_t host_count)
     g_autofree uint32_t *places = g_new(uint32_t, host_count);
     for (uint32_t first = 0, end; first < demand->member_count; first = end) {
         end = weft_demand_plane_end(demand, first);
-        qsort(demand->members + first, end - first, sizeof(uint32_t), weft_compare_hosts);
+        qsort(demand->members + first, end - first, sizeof(uint32_t), weft_compare_numbers);
     }
     for (uint32_t i = 0; i < demand->member_count; i++)
         places[demand->members[i]] = i;

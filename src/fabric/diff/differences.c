@@ -168,12 +168,6 @@ static WeftLinkType type_of(const WeftWiring *wiring, uint32_t port)
     return wiring->fabric->link_types[wiring->ports[port].link_type];
 }
 
-static WeftLabel rate_name(WeftLinkType type)
-{
-    return type.named.width ? weft_format_link_speed(type.named)
-                            : weft_format_rate(type.bits_per_s);
-}
-
 static void list_if_rates_differ(const Lister *lister, uint32_t port, double planned_bits_per_s)
 {
     const double rounding = 1e-3; /* of a rate that was written out in figures */
@@ -190,10 +184,10 @@ static void list_if_rates_differ(const Lister *lister, uint32_t port, double pla
                      "%s between %s and %s%s runs at %s, not %s",
                      is_slower ? "reseat or replace the cable" : "the cable",
                      end_name(lister, WEFT_FOUND, found), far_name(lister, WEFT_FOUND, found),
-                     is_slower ? ": it" : "", rate_name(is).text, rate_name(was).text);
+                     is_slower ? ": it" : "", weft_rate_name(is).text, weft_rate_name(was).text);
     cite_pair(lister, port);
-    set_in_last(lister, "planned_rate", json_string(rate_name(was).text));
-    set_in_last(lister, "found_rate", json_string(rate_name(is).text));
+    set_in_last(lister, "planned_rate", json_string(weft_rate_name(was).text));
+    set_in_last(lister, "found_rate", json_string(weft_rate_name(is).text));
 }
 
 /* A cable to a device without a partner is reported with that device. */

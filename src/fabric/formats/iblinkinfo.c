@@ -108,9 +108,8 @@ static const WeftPortLineKind line_kinds[] = {
 
 static WeftFabric *read_iblinkinfo(const WeftText *text, WeftNameMap *names, GError **error)
 {
-    g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
-    subnet->names = names;
-    return weft_port_list_read(subnet, line_kinds, G_N_ELEMENTS(line_kinds), "iblinkinfo", error);
+    return weft_port_list_read(text, names, line_kinds, G_N_ELEMENTS(line_kinds), "iblinkinfo",
+                               error);
 }
 
 const WeftFormat weft_iblinkinfo_format = {

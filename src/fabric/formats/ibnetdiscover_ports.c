@@ -37,10 +37,8 @@ static const WeftPortLineKind line_kinds[] = {
 
 static WeftFabric *read_ports(const WeftText *text, WeftNameMap *names, GError **error)
 {
-    g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
-    subnet->names = names;
-    return weft_port_list_read(subnet, line_kinds, G_N_ELEMENTS(line_kinds), "ibnetdiscover -p",
-                               error);
+    return weft_port_list_read(text, names, line_kinds, G_N_ELEMENTS(line_kinds),
+                               "ibnetdiscover -p", error);
 }
 
 const WeftFormat weft_ibnetdiscover_ports_format = {

@@ -235,9 +235,12 @@ static void note_status(WeftFabric *fabric, const WeftPortRow *row)
                          : ", but its far end did not answer, so it counts as uncabled");
 }
 
-WeftFabric *weft_port_list_read(WeftSubnet *subnet, const WeftPortLineKind *kinds,
-                                size_t kind_count, const char *command, GError **error)
+WeftFabric *weft_port_list_read(const WeftText *text, WeftNameMap *names,
+                                const WeftPortLineKind *kinds, size_t kind_count,
+                                const char *command, GError **error)
 {
+    g_autoptr(WeftSubnet) subnet = weft_subnet_new(text);
+    subnet->names = names;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(WeftPortRow));
     g_autoptr(GHashTable) rows_by_guid = g_hash_table_new(g_int64_hash, g_int64_equal);
     WeftPortList list = { .subnet = subnet, .rows = rows };

@@ -36,8 +36,9 @@ typedef struct {
 } WeftPortLineKind;
 
 /* Each line goes to the first kind that it matches. `command` is the one that prints the dump. */
-WeftFabric *weft_port_list_read(WeftSubnet *subnet, const WeftPortLineKind *kinds,
-                                size_t kind_count, const char *command, GError **error);
+WeftFabric *weft_port_list_read(const WeftText *text, WeftNameMap *names,
+                                const WeftPortLineKind *kinds, size_t kind_count,
+                                const char *command, GError **error);
 
 /* Copies the strings. False if a number is out of range. */
 bool weft_port_list_add(WeftPortList *list, WeftPortRow row);

@@ -117,13 +117,6 @@ static bool write_switch(GString *out, Tree *tree, uint32_t device, GError **err
     return true;
 }
 
-static uint32_t find_part(uint32_t *parts, uint32_t device)
-{
-    while (parts[device] != device)
-        device = parts[device] = parts[parts[device]];
-    return device;
-}
-
 /* Cables within a level cannot be written. That is harmless only if others join their ends too. */
 static bool check_is_tree(const Tree *tree, GError **error)
 {
@@ -134,12 +127,12 @@ static bool check_is_tree(const Tree *tree, GError **error)
     for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++) {
         uint32_t near = fabric->ports[port].device, far = weft_neighbour(fabric, port);
         if (weft_is_switch(fabric, far) && tree->levels[near] < tree->levels[far])
-            parts[find_part(parts, near)] = find_part(parts, far);
+            parts[weft_find_root(parts, near)] = weft_find_root(parts, far);
     }
     for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++) {
         uint32_t near = fabric->ports[port].device, far = weft_neighbour(fabric, port);
         if (!weft_is_switch(fabric, far) || tree->levels[near] == WEFT_NONE ||
-            find_part(parts, near) == find_part(parts, far))
+            weft_find_root(parts, near) == weft_find_root(parts, far))
             continue;
         g_autofree char *near_name = weft_device_name(fabric, near);
         g_autofree char *far_name = weft_device_name(fabric, far);

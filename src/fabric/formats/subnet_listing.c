@@ -3,7 +3,6 @@
 #include "fabric/formats/subnet.h"
 #include "fabric/names.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {

@@ -1,17 +1,13 @@
 #include "fabric/inspection/counts.h"
 
-#include <stdlib.h>
+#include "fabric/names.h"
 
-static int rising(const void *first, const void *second)
-{
-    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
-}
+#include <stdlib.h>
 
 GArray *weft_count_each(GArray *numbers)
 {
     GArray *counts = g_array_new(false, false, sizeof(WeftCount));
-    g_array_sort(numbers, rising);
+    g_array_sort(numbers, weft_compare_numbers);
     for (guint i = 0; i < numbers->len; i++) {
         WeftCount next = { g_array_index(numbers, uint32_t, i), 0 };
         if (i == 0 || next.value != g_array_index(numbers, uint32_t, i - 1))
@@ -23,14 +19,15 @@ GArray *weft_count_each(GArray *numbers)
 
 uint32_t weft_count_of(const GArray *counts, uint32_t value)
 {
-    const WeftCount *found =
-        counts->len ? bsearch(&value, counts->data, counts->len, sizeof *found, rising) : NULL;
+    const WeftCount *found = counts->len ? bsearch(&value, counts->data, counts->len, sizeof *found,
+                                                   weft_compare_numbers)
+                                         : NULL;
     return found ? found->count : 0;
 }
 
 uint32_t weft_upper_median(GArray *numbers)
 {
-    g_array_sort(numbers, rising);
+    g_array_sort(numbers, weft_compare_numbers);
     return g_array_index(numbers, uint32_t, numbers->len / 2);
 }
 

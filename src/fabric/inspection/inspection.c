@@ -1,6 +1,5 @@
 #include "fabric/inspection/inspection.h"
 
-#include "base/json_values.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
 #include "fabric/metrics.h"

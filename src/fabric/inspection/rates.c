@@ -2,6 +2,7 @@
  * in their whole plane. Tiers may differ by design, so they are never compared. */
 #include "fabric/distance.h"
 #include "fabric/inspection/rules.h"
+#include "fabric/names.h"
 
 /* A cable, as one of a set of neighbours. */
 typedef struct {
@@ -86,12 +87,6 @@ static WeftLinkType *find_usual_types(const WeftTiers *tiers)
     return usual;
 }
 
-static WeftLabel label(WeftLinkType type)
-{
-    return type.named.width ? weft_format_link_speed(type.named)
-                            : weft_format_rate(type.bits_per_s);
-}
-
 /* Those with the same fault make one warning. */
 void weft_inspect_rates(const WeftTiers *tiers, json_t *warnings)
 {
@@ -106,7 +101,7 @@ void weft_inspect_rates(const WeftTiers *tiers, json_t *warnings)
         g_autofree char *fault = g_strdup_printf(
             "%s at %s among links at %s",
             weft_is_switch(fabric, weft_neighbour(fabric, port)) ? "between switches" : "to hosts",
-            label(type_of(fabric, port)).text, label(usual[port]).text);
+            weft_rate_name(type_of(fabric, port)).text, weft_rate_name(usual[port]).text);
         GArray *ports = g_hash_table_lookup(ports_by_fault, fault);
         if (!ports) {
             ports = weft_numbers_new();

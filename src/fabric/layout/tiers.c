@@ -3,6 +3,7 @@
 #include "fabric/inspection/tiers.h"
 #include "fabric/inventory.h"
 #include "fabric/layout/styles.h"
+#include "fabric/names.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,8 +16,8 @@ enum {
 static const double pod_shrink = 0.84;
 
 typedef struct {
+    uint32_t key; /* first, so that seats sort as numbers do */
     uint32_t at, level, pod;
-    uint32_t key; /* for sorting */
 } Seat;
 
 static void seat_generated(const WeftFabric *fabric, Seat *seats)
@@ -40,12 +41,6 @@ static int compare_names(const void *first, const void *second, void *inventory)
     if (strlen(a) != strlen(b))
         return strlen(a) < strlen(b) ? -1 : 1;
     return strcmp(a, b);
-}
-
-static int compare_keys(const void *first, const void *second)
-{
-    uint32_t a = ((const Seat *)first)->key, b = ((const Seat *)second)->key;
-    return (a > b) - (a < b);
 }
 
 /* Numbers the pods up to a level in the order of their first seats, and sets the keys to them. */
@@ -91,11 +86,11 @@ static bool seat_found(const WeftFabric *fabric, GArray *array)
         g_array_sort_with_data(array, compare_names, fabric->inventory);
     for (uint32_t level = 1; level <= top; level++) {
         key_by_pod(&tiers, level, seats);
-        g_array_sort(array, compare_keys);
+        g_array_sort(array, weft_compare_numbers);
     }
     for (uint32_t i = 0; i < array->len; i++)
         seats[i].key = seats[i].level;
-    g_array_sort(array, compare_keys);
+    g_array_sort(array, weft_compare_numbers);
     return true;
 }
 

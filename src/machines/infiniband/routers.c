@@ -71,12 +71,6 @@ void weft_ib_address_router(const WeftIbPlan *plan, uint32_t source, uint32_t de
     header->dlid = gateway_lid(plan, gateway);
 }
 
-static int compare_ports(const void *a, const void *b)
-{
-    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 void weft_ib_leave_router(const WeftIbRun *run, uint32_t port, WeftPacket *packet)
 {
     const WeftIbPlan *plan = run->plan;
@@ -85,8 +79,8 @@ void weft_ib_leave_router(const WeftIbRun *run, uint32_t port, WeftPacket *packe
     if (!is_router(subnets, at))
         return;
     run->routers[subnets->region_of[at]].forwarded_packets++;
-    const uint32_t *own =
-        bsearch(&port, subnets->gateway_ports, subnets->gateway_count, sizeof port, compare_ports);
+    const uint32_t *own = bsearch(&port, subnets->gateway_ports, subnets->gateway_count,
+                                  sizeof port, weft_compare_numbers);
     WeftIbHeader *header = weft_ib_header(packet);
     header->slid = gateway_lid(plan, (uint32_t)(own - subnets->gateway_ports));
     header->routers_crossed++;

@@ -73,10 +73,7 @@ static bool advance(Matching *matching, WeftRouteQuery *packet, const WeftWaypoi
         WeftHop hop = choose(matching, packet->at, hops, (uint32_t)count);
         uint32_t port = fabric->first_port[packet->at] + hop.port;
         g_array_append_val(matching->links, port);
-        packet->at = weft_neighbour(fabric, port);
-        packet->in_port = fabric->ports[port].peer;
-        packet->in_lane = hop.lane;
-        if (!weft_is_switch(fabric, packet->at))
+        if (!weft_cross_link(fabric, packet, hop))
             return false;
     }
     return !routing->may_lack_routes || routing->candidates(routing, packet, hops) > 0;
@@ -86,11 +83,7 @@ static bool find_path(Matching *matching, uint32_t source, uint32_t destination)
 {
     const WeftRouting *routing = matching->routing;
     const WeftFabric *fabric = routing->fabric;
-    WeftRouteQuery packet = { .at = weft_host_switch(fabric, source),
-                              .source = source,
-                              .destination = destination,
-                              .destination_switch = weft_host_switch(fabric, destination),
-                              .in_port = fabric->ports[weft_host_port(fabric, source)].peer };
+    WeftRouteQuery packet = weft_first_query(fabric, source, destination);
     if (routing->waypoint_count > 0 && !routing->detours_are_optional &&
         packet.at != packet.destination_switch) {
         matching->had_choice = true;

@@ -61,11 +61,7 @@ static void add_flow(Follower *follower, uint32_t source, uint32_t destination, 
 {
     const WeftFabric *fabric = follower->routing->fabric;
     const WeftFlowDraws *draws = follower->draws;
-    WeftRouteQuery query = { .at = weft_host_switch(fabric, source),
-                             .source = source,
-                             .destination = destination,
-                             .destination_switch = weft_host_switch(fabric, destination),
-                             .in_port = fabric->ports[weft_host_port(fabric, source)].peer };
+    WeftRouteQuery query = weft_first_query(fabric, source, destination);
     for (uint32_t i = 0; i < draws->count; i++)
         follow(follower, query, draws->salt(draws, source, destination) + i,
                bits_per_s / draws->count);

@@ -48,11 +48,7 @@ static bool follow(Survey *survey, uint32_t source, uint32_t destination)
 {
     const WeftRouting *routing = survey->routing;
     const WeftFabric *fabric = routing->fabric;
-    WeftRouteQuery packet = { .at = weft_host_switch(fabric, source),
-                              .source = source,
-                              .destination = destination,
-                              .destination_switch = weft_host_switch(fabric, destination),
-                              .in_port = fabric->ports[weft_host_port(fabric, source)].peer };
+    WeftRouteQuery packet = weft_first_query(fabric, source, destination);
     WeftHop hops[WEFT_MAX_CANDIDATES];
     for (uint32_t links = 0; packet.at != packet.destination_switch; links++) {
         size_t count = routing->candidates(routing, &packet, hops);
@@ -61,10 +57,7 @@ static bool follow(Survey *survey, uint32_t source, uint32_t destination)
             return false;
         uint32_t port = fabric->first_port[packet.at] + hops[0].port;
         g_array_append_val(survey->crossed, port);
-        packet.at = weft_neighbour(fabric, port);
-        packet.in_port = fabric->ports[port].peer;
-        packet.in_lane = hops[0].lane;
-        if (!weft_is_switch(fabric, packet.at))
+        if (!weft_cross_link(fabric, &packet, hops[0]))
             return false;
     }
     return !routing->may_lack_routes || routing->candidates(routing, &packet, hops) > 0;

@@ -1,5 +1,6 @@
 #include "routing/analysis/tree_cuts.h"
 
+#include "fabric/distance.h"
 #include "routing/tables/tree_levels.h"
 
 /* One way across the edge of a subtree. */
@@ -13,13 +14,6 @@ typedef struct {
     double members, spread_bits_per_s; /* what they together send to any one member */
 } Subtree;
 
-static uint32_t find_root(uint32_t *parents, uint32_t at)
-{
-    while (parents[at] != at)
-        at = parents[at] = parents[parents[at]];
-    return at;
-}
-
 /* Leaves each switch's subtree in `roots`, once those up to a level are joined by their cables. */
 static void join_up_to(const WeftFabric *fabric, const uint32_t *levels, uint32_t level,
                        uint32_t *roots)
@@ -28,11 +22,11 @@ static void join_up_to(const WeftFabric *fabric, const uint32_t *levels, uint32_
         uint32_t at = fabric->ports[port].device, next = weft_neighbour(fabric, port);
         if (!weft_is_switch(fabric, next) || MAX(levels[at], levels[next]) >= level)
             continue;
-        uint32_t root = find_root(roots, at);
-        roots[root] = find_root(roots, next);
+        uint32_t root = weft_find_root(roots, at);
+        roots[root] = weft_find_root(roots, next);
     }
     for (uint32_t at = 0; at < fabric->switch_count; at++)
-        roots[at] = find_root(roots, at);
+        roots[at] = weft_find_root(roots, at);
 }
 
 static void add_link(Crossing *crossing, uint32_t port, const double *bits_per_s)

@@ -182,8 +182,6 @@ WeftDump *weft_dump_read(const char *path, GError **error)
 
 void weft_dump_free(WeftDump *dump)
 {
-    if (!dump)
-        return;
     g_array_unref(dump->tables);
     g_hash_table_unref(dump->ports);
     weft_text_free(dump->text);

@@ -42,17 +42,5 @@ struct WeftMending {
     uint64_t *faces_host; /* a bit for each port of a switch */
 };
 
-/* Moves a query over the link that leaves a local port, or returns false if that has failed. */
-static inline bool weft_cross_link(const WeftFabric *remnant, WeftRouteQuery *query, WeftHop hop)
-{
-    uint32_t peer = remnant->ports[remnant->first_port[query->at] + hop.port].peer;
-    if (peer >= remnant->first_port[remnant->switch_count])
-        return false;
-    query->at = remnant->ports[peer].device;
-    query->in_port = peer;
-    query->in_lane = hop.lane;
-    return true;
-}
-
 /* A shape's `survival` for the switch that a query is at, from that of the next ones. */
 float weft_survival_beyond(const WeftMending *mending, const WeftRouteQuery *query);

@@ -1,0 +1,17 @@
+/* The sections that the reports are made of. */
+#pragma once
+
+#include "report/fields.h"
+
+/* Appends whatever the document has of failed parts, their cost, and a ranking of failures. */
+void weft_write_failures(GString *out, json_t *document);
+
+void weft_write_jobs(GString *out, json_t *run);
+
+/* A sentence on the job that others slow most, if jobs were also timed alone. */
+void weft_write_worst_slowdown(GString *out, json_t *run);
+
+/* What a sweep or a comparison shows at a glance: a few sentences and a blank line. */
+void weft_write_study_finding(GString *out, json_t *document);
+/* Latency against load, if a few curves have several loads. */
+void weft_write_study_chart(GString *out, json_t *document);
