@@ -20,7 +20,7 @@
 static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
 {
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    check->unreachable_pairs -= weft_pairs_across_planes(routed.fabric);
+    check->unreachable_pairs -= check->pairs_across_planes;
     WeftReach reach = routed.damage->start;
     check->unreachable_pairs += reach.unreachable_pairs;
     if (reach.unreachable_pairs > 0) {

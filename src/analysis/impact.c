@@ -33,25 +33,13 @@ static uint32_t enlist_hosts(WeftDemand *demand, const WeftTestbed *testbed, con
     return connected;
 }
 
-uint64_t weft_pairs_across_planes(const WeftFabric *fabric)
-{
-    uint32_t plane_count;
-    g_autofree uint32_t *planes = weft_host_planes(fabric, &plane_count);
-    g_autofree uint32_t *hosts_in = g_new0(uint32_t, plane_count);
-    uint64_t pairs = 0;
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        pairs += 2 * (uint64_t)(host - hosts_in[planes[host]]++);
-    return pairs;
-}
-
 /* The share of the members' pairs that have a route. Given tables do not mend after a fault. */
 static double routed_share(const WeftRouting *routing, const WeftDemand *demand)
 {
     if (!routing->may_lack_routes)
         return 1;
     g_auto(WeftRouteCheck) check = weft_check_routes(routing, NULL);
-    double lost =
-        (double)check.unreachable_pairs - (double)weft_pairs_across_planes(routing->fabric);
+    double lost = (double)check.unreachable_pairs - (double)check.pairs_across_planes;
     double pairs = 0;
     for (uint32_t first = 0, end; first < demand->member_count; first = end) {
         end = weft_demand_plane_end(demand, first);

@@ -14,9 +14,6 @@ typedef struct {
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
                                     const bool *is_cut_off);
 
-/* The ordered pairs of hosts that no cables join. */
-uint64_t weft_pairs_across_planes(const WeftFabric *fabric);
-
 /* `impact`: the testbed beside the same without its faults at the start; null if it has none. */
 json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check,
                             const WeftSettings *settings);

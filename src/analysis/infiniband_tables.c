@@ -83,8 +83,7 @@ static uint32_t choose_lmc(const WeftSubject *subject, json_t *warnings)
 {
     g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
     uint32_t shown = lmc_shown_by_lids(subject->fabric);
-    g_autofree char *text = g_strdup_printf("%u", shown);
-    weft_settings_suggest(settings, "infiniband.lmc", text);
+    weft_settings_suggest(settings, "infiniband.lmc", weft_label("%u", shown).text);
     weft_ib_suggest_opensm_lmc(settings);
     uint32_t lmc = (uint32_t)weft_settings_count(settings, "infiniband.lmc");
     if (shown && lmc == shown && weft_settings_is_initial(subject->settings, "infiniband.lmc"))

@@ -40,9 +40,7 @@ bool weft_parse_link_speed(const char *text, WeftLinkSpeed *link, GError **error
 
 WeftLabel weft_format_link_speed(WeftLinkSpeed link)
 {
-    WeftLabel label;
-    g_snprintf(label.text, sizeof label.text, "%ux%s", link.width, link.speed->name);
-    return label;
+    return weft_label("%ux%s", link.width, link.speed->name);
 }
 
 double weft_link_speed_bits_per_s(WeftLinkSpeed link)

@@ -254,8 +254,7 @@ bool weft_parse_rate(const char *text, double *bits_per_s, GError **error)
     return to_real(&quantity, in_bytes ? 8 * factor : factor, bits_per_s, error);
 }
 
-static WeftLabel label(const char *format, ...) G_GNUC_PRINTF(1, 2);
-static WeftLabel label(const char *format, ...)
+WeftLabel weft_label(const char *format, ...)
 {
     WeftLabel made;
     va_list arguments;
@@ -268,7 +267,7 @@ static WeftLabel label(const char *format, ...)
 static WeftLabel to_figures(double value, int figures)
 {
     WeftLabel made;
-    g_ascii_formatd(made.text, sizeof made.text, label("%%.%dg", figures).text, value);
+    g_ascii_formatd(made.text, sizeof made.text, weft_label("%%.%dg", figures).text, value);
     return made;
 }
 
@@ -298,17 +297,17 @@ WeftLabel weft_format_real(double value)
 WeftLabel weft_format_time(WeftTime time_ps)
 {
     if (time_ps == 0)
-        return label("0ns");
+        return weft_label("0ns");
     const Unit *unit = largest_within(time_units, (double)time_ps);
     WeftTime factor = (WeftTime)unit->factor, fraction = time_ps % factor;
     if (fraction == 0)
-        return label("%" PRId64 "%s", time_ps / factor, unit->name);
+        return weft_label("%" PRId64 "%s", time_ps / factor, unit->name);
     /* Adding the factor keeps the fraction's leading zeros, behind a 1 that is then dropped. */
     WeftTime padded = factor + fraction;
     while (padded % 10 == 0)
         padded /= 10;
-    return label("%" PRId64 ".%s%s", time_ps / factor, label("%" PRId64, padded).text + 1,
-                 unit->name);
+    return weft_label("%" PRId64 ".%s%s", time_ps / factor, weft_label("%" PRId64, padded).text + 1,
+                      unit->name);
 }
 
 WeftLabel weft_format_size(uint64_t bytes)
@@ -316,7 +315,7 @@ WeftLabel weft_format_size(uint64_t bytes)
     const Unit *binary = largest_dividing(binary_prefixes, bytes);
     const Unit *decimal = largest_dividing(decimal_prefixes, bytes);
     const Unit *unit = binary->factor > decimal->factor ? binary : decimal;
-    return label("%" PRIu64 "%sB", bytes / unit->factor, unit->name);
+    return weft_label("%" PRIu64 "%sB", bytes / unit->factor, unit->name);
 }
 
 WeftLabel weft_format_rate(double bits_per_s)
@@ -324,12 +323,12 @@ WeftLabel weft_format_rate(double bits_per_s)
     const Unit *unit = largest_within(decimal_prefixes, bits_per_s);
     for (int figures = DBL_DIG; figures <= DBL_DECIMAL_DIG; figures++) {
         WeftLabel number = to_figures(bits_per_s / (double)unit->factor, figures);
-        WeftLabel rate = label("%s%sb/s", number.text, unit->name);
+        WeftLabel rate = weft_label("%s%sb/s", number.text, unit->name);
         double read_back = 0;
         if (weft_parse_rate(rate.text, &read_back, NULL) && read_back == bits_per_s)
             return rate;
     }
-    return label("%sb/s", weft_format_real(bits_per_s).text);
+    return weft_label("%sb/s", weft_format_real(bits_per_s).text);
 }
 
 static WeftLabel show(double value, const Unit *units, const char *base)
@@ -338,12 +337,12 @@ static WeftLabel show(double value, const Unit *units, const char *base)
     const Unit *unit = largest_within(units, fabs(value) * 1.00005);
     double scaled = value / (double)unit->factor;
     WeftLabel number = fabs(scaled) < 9999 ? to_figures(scaled, 4) : to_figures(round(scaled), 9);
-    return label("%s %s%s", number.text, unit->name, base);
+    return weft_label("%s %s%s", number.text, unit->name, base);
 }
 
 WeftLabel weft_show_time(double time_ps)
 {
-    return time_ps == 0 ? label("0 ns") : show(time_ps, time_units, "");
+    return time_ps == 0 ? weft_label("0 ns") : show(time_ps, time_units, "");
 }
 
 WeftLabel weft_show_size(double bytes)

@@ -31,6 +31,8 @@ typedef struct {
     char text[40];
 } WeftLabel;
 
+WeftLabel weft_label(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Exact: parsing the text gives the value back. "1.5us", "4KiB", "100Gb/s". */
 WeftLabel weft_format_time(WeftTime time_ps);
 WeftLabel weft_format_size(uint64_t bytes);

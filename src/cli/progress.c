@@ -36,14 +36,10 @@ struct ProgressLine {
 
 static WeftLabel show_wait(double seconds)
 {
-    WeftLabel label;
     if (seconds < 100)
-        g_snprintf(label.text, sizeof label.text, "%.0f s", MAX(seconds, 1));
-    else if (seconds < 6000)
-        g_snprintf(label.text, sizeof label.text, "%.0f min", seconds / 60);
-    else
-        g_snprintf(label.text, sizeof label.text, "%.1f h", seconds / 3600);
-    return label;
+        return weft_label("%.0f s", MAX(seconds, 1));
+    return seconds < 6000 ? weft_label("%.0f min", seconds / 60)
+                          : weft_label("%.1f h", seconds / 3600);
 }
 
 /* Negative if there is no telling. */

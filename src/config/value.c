@@ -10,13 +10,6 @@ static bool keep_whole(WeftValue *value, uint64_t whole, const char *text)
     return true;
 }
 
-static WeftLabel format_count(uint64_t count)
-{
-    WeftLabel label;
-    g_snprintf(label.text, sizeof label.text, "%" PRIu64, count);
-    return label;
-}
-
 static bool parse_rate(const char *text, WeftValue *value, GError **error)
 {
     if (!weft_parse_rate(text, &value->real, error))
@@ -84,7 +77,7 @@ bool weft_value_parse(const WeftSetting *setting, const char *text, WeftValue *v
     switch (setting->type) {
     case WEFT_SETTING_COUNT:
         return weft_parse_count(trimmed, &whole, error) &&
-               keep_whole(value, whole, format_count(whole).text);
+               keep_whole(value, whole, weft_label("%" PRIu64, whole).text);
     case WEFT_SETTING_REAL:
         if (!weft_parse_real(trimmed, &value->real, error))
             return false;
@@ -117,7 +110,7 @@ WeftLabel weft_format_quantity(WeftSettingType type, double number)
     uint64_t whole = number < 0x1p64 ? (uint64_t)number : UINT64_MAX;
     switch (type) {
     case WEFT_SETTING_COUNT:
-        return format_count(whole);
+        return weft_label("%" PRIu64, whole);
     case WEFT_SETTING_TIME:
         return weft_format_time((WeftTime)MIN(whole, INT64_MAX));
     case WEFT_SETTING_SIZE:

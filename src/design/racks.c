@@ -231,10 +231,8 @@ static uint32_t column_of(const WeftFloorPlan *plan, Place place)
 
 WeftLabel weft_floor_plan_rack(const WeftFloorPlan *plan, uint32_t device)
 {
-    WeftLabel label;
-    g_snprintf(label.text, sizeof label.text, "row%u-rack%02u",
-               row_of(plan, plan->places[device]) + 1, column_of(plan, plan->places[device]) + 1);
-    return label;
+    return weft_label("row%u-rack%02u", row_of(plan, plan->places[device]) + 1,
+                      column_of(plan, plan->places[device]) + 1);
 }
 
 uint32_t weft_floor_plan_unit(const WeftFloorPlan *plan, uint32_t device)

@@ -200,44 +200,37 @@ static int earliest_first(const void *first, const void *second)
     return (a->time_ps > b->time_ps) - (a->time_ps < b->time_ps);
 }
 
-GArray *weft_read_faults(const WeftFabric *fabric, const WeftSettings *settings, GError **error)
+/* With `down_ps`, the links that slow down; without, the parts that fail. */
+static GArray *read_faults(const WeftFabric *fabric, const WeftSettings *settings,
+                           const WeftTime *down_ps, GError **error)
 {
     g_autoptr(GArray) faults = g_array_new(false, false, sizeof(WeftFault));
     g_autofree bool *port_fails = g_new0(bool, fabric->port_count);
     g_autofree bool *switch_fails = g_new0(bool, fabric->switch_count);
-    Reader reader = { fabric,       weft_settings_count(settings, "run.seed"),
-                      faults,       port_fails,
-                      switch_fails, .reads_links = false };
-    if (!read_key(&reader, settings, "faults.switches", error))
+    uint64_t seed = weft_settings_count(settings, "run.seed");
+    Reader reader = { fabric, seed, faults, port_fails, switch_fails, .down_ps = down_ps };
+    if (!down_ps && !read_key(&reader, settings, "faults.switches", error))
         return NULL;
     reader.reads_links = true;
-    if (!read_key(&reader, settings, "faults.links", error))
+    reader.reads_rates = down_ps != NULL;
+    if (!read_key(&reader, settings, down_ps ? "faults.degraded" : "faults.links", error))
         return NULL;
     g_array_sort(faults, earliest_first);
     return g_steal_pointer(&faults);
 }
 
+GArray *weft_read_faults(const WeftFabric *fabric, const WeftSettings *settings, GError **error)
+{
+    return read_faults(fabric, settings, NULL, error);
+}
+
 GArray *weft_read_degraded(const WeftFabric *fabric, const WeftSettings *settings,
                            const GArray *failures, GError **error)
 {
-    g_autoptr(GArray) faults = g_array_new(false, false, sizeof(WeftFault));
     if (g_str_equal(weft_settings_text(settings, "faults.degraded"), "0"))
-        return g_steal_pointer(&faults);
-    g_autofree bool *is_taken = g_new0(bool, fabric->port_count);
-    g_autofree bool *switch_fails = g_new0(bool, fabric->switch_count);
+        return g_array_new(false, false, sizeof(WeftFault));
     g_autofree WeftTime *down_ps = weft_fault_times(failures, fabric);
-    Reader reader = { fabric,
-                      weft_settings_count(settings, "run.seed"),
-                      faults,
-                      is_taken,
-                      switch_fails,
-                      .reads_links = true,
-                      .reads_rates = true,
-                      .down_ps = down_ps };
-    if (!read_key(&reader, settings, "faults.degraded", error))
-        return NULL;
-    g_array_sort(faults, earliest_first);
-    return g_steal_pointer(&faults);
+    return read_faults(fabric, settings, down_ps, error);
 }
 
 guint weft_count_faults(const GArray *faults, WeftTime time_ps)

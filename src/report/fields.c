@@ -6,9 +6,8 @@ WeftLabel weft_show_number(json_t *value, WeftShow show)
 {
     if (json_is_boolean(value))
         return json_is_true(value) ? (WeftLabel){ "yes" } : (WeftLabel){ "no" };
-    WeftLabel label = { "-" };
     if (!json_is_number(value))
-        return label;
+        return (WeftLabel){ "-" };
     double number = json_number_value(value);
     switch (show) {
     case WEFT_SHOW_NS:
@@ -16,23 +15,15 @@ WeftLabel weft_show_number(json_t *value, WeftShow show)
     case WEFT_SHOW_GBPS:
         return weft_show_rate(number * 1e9);
     case WEFT_SHOW_PERCENT:
-        g_snprintf(label.text, sizeof label.text, "%.1f%%", 100 * number);
-        break;
+        return weft_label("%.1f%%", 100 * number);
     case WEFT_SHOW_AMOUNT:
-        g_snprintf(label.text, sizeof label.text, number == floor(number) ? "%.0f" : "%.2f",
-                   number);
-        break;
+        return weft_label(number == floor(number) ? "%.0f" : "%.2f", number);
     case WEFT_SHOW_RATIO:
     case WEFT_SHOW_LOAD:
-        g_snprintf(label.text, sizeof label.text, number < 0.01 ? "%.2g" : "%.3f", number);
-        break;
-    case WEFT_SHOW_PLAIN:
-    case WEFT_SHOW_RARE:
-    case WEFT_SHOW_SEVERAL:
-        g_snprintf(label.text, sizeof label.text, json_is_real(value) ? "%.4g" : "%.0f", number);
-        break;
+        return weft_label(number < 0.01 ? "%.2g" : "%.3f", number);
+    default:
+        return weft_label(json_is_real(value) ? "%.4g" : "%.0f", number);
     }
-    return label;
 }
 
 WeftLabel weft_show_at(json_t *document, const char *dotted_path, WeftShow show)

@@ -161,8 +161,8 @@ static json_t *name_worst_links(const WeftFabric *fabric, Figures *figures, uint
     json_t *names = json_object();
     qsort(figures, count, sizeof *figures, compare_worst_first);
     for (uint32_t i = 0; i < MIN(count, MOST_NAMED_WAYS) && figures[i].worst > 0; i++) {
-        g_autofree char *way = g_strdup_printf("%u", figures[i].way);
-        json_object_set_new(names, way, name_link(fabric, figures[i].worst_port));
+        json_object_set_new(names, weft_label("%u", figures[i].way).text,
+                            name_link(fabric, figures[i].worst_port));
     }
     return names;
 }

@@ -32,8 +32,7 @@ static json_t *new_document(WeftOutcome *const *outcomes, size_t count)
         keep_common_values(settings, outcomes[i]->settings);
     if (weft_testbed_follows_load(first->testbed))
         weft_settings_set(settings, "traffic.load", weft_format_real(first->load).text, NULL);
-    g_autofree char *seeds = g_strdup_printf("%zu", count);
-    weft_settings_set(settings, "run.seeds", seeds, NULL);
+    weft_settings_set(settings, "run.seeds", weft_label("%zu", count).text, NULL);
     /* Each seed finds its own lengths, so several have none in common. */
     if (count == 1 && !first->deadlock && !weft_testbed_is_finite(first->testbed)) {
         weft_settings_resolve(settings, "run.warmup",

@@ -224,6 +224,7 @@ static void count_pairs_across_planes(const WeftFabric *fabric, const uint32_t *
             other = host;
     for (uint32_t plane = 0; plane < plane_count; plane++)
         note_unreachable(check, hosts_in[plane] * (fabric->host_count - hosts_in[plane]), 0, other);
+    check->pairs_across_planes = check->unreachable_pairs;
 }
 
 static bool walk_to_all(Survey *survey, WeftRouteCheck *check)

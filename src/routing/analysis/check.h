@@ -24,6 +24,7 @@ typedef struct {
      * detour or a multicast does. */
     WeftHostPair *causes;
     uint64_t unreachable_pairs;
+    uint64_t pairs_across_planes; /* among those */
     GArray *losses; /* of WeftLoss, most pairs first; pairs in different planes are in none */
     uint32_t unreachable_source, unreachable_destination; /* one such pair of hosts */
     uint32_t longest_path_links;                          /* both host links included */
