@@ -131,8 +131,7 @@ static WeftHostBacklogs backlogs(const void *context, uint32_t traffic_class, We
 static WeftTime latest_message_ps(const void *context, uint32_t traffic_class)
 {
     const WeftSimulation *simulation = context;
-    return weft_transport_latest_message_ps(simulation->transport,
-                                            simulation->routed.fabric->host_count, traffic_class);
+    return weft_transport_latest_message_ps(simulation->transport, traffic_class);
 }
 
 /* Were all that the network holds to go before a job's packet, through its slowest place. */

@@ -32,8 +32,7 @@ static uint32_t choose_threads(const WeftSimulation *simulation, uint32_t asked)
 /* Only the network knows which hosts this rank holds, and it is made last. */
 static void occupy_hosts(const WeftSimulation *simulation, WeftWorkload *workload)
 {
-    weft_transport_occupy(simulation->transport, simulation->network,
-                          simulation->routed.fabric->host_count);
+    weft_transport_occupy(simulation->transport, simulation->network);
     weft_workload_occupy(workload, weft_network_held_hosts(simulation->network));
     if (simulation->aggregation)
         weft_aggregation_occupy(simulation->aggregation, simulation->network);

@@ -174,7 +174,7 @@ static void cut(const WeftAggregation *aggregation, uint32_t partition, Member *
     weft_segment_cut(aggregation->transport, partition, sender, packet);
     /* Bytes count once for each receiver. */
     if (!operation->gets_data)
-        weft_segment_counts(&aggregation->transport->ledgers[partition], packet)->sent_bytes -=
+        weft_segment_counts(aggregation->transport, partition, packet)->sent_bytes -=
             header->data_bytes;
     /* Ranks that begin their calls in different orders must wait, not mix them. */
     weft_packet_extra(packet)->sequence =
@@ -253,8 +253,7 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     const WeftAggregation *aggregation = context;
-    WeftTransportCounts *counts =
-        weft_segment_counts(&aggregation->transport->ledgers[partition], packet);
+    WeftTransportCounts *counts = weft_segment_counts(aggregation->transport, partition, packet);
     counts->lost_packets++;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }

@@ -98,10 +98,10 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const vo
     return weft_transport_complete(transport, partition, now_ps, &message);
 }
 
-void weft_node_mail_open(WeftTransport *transport, WeftNetwork *network, uint32_t host_count)
+void weft_node_mail_open(WeftTransport *transport, WeftNetwork *network)
 {
     transport->network = network;
-    transport->node_senders =
-        weft_array_new(host_count, transport->parameters.class_count * sizeof(WeftSender));
+    transport->node_senders = weft_array_new(
+        transport->host_count, transport->parameters.class_count * sizeof(WeftSender));
     weft_node_links_open(network, receive, transport);
 }

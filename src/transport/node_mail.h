@@ -3,7 +3,7 @@
 
 #include "transport/state.h"
 
-void weft_node_mail_open(WeftTransport *transport, WeftNetwork *network, uint32_t host_count);
+void weft_node_mail_open(WeftTransport *transport, WeftNetwork *network);
 
 /* weft_transport_sender, once the messages that stay in the node have gone their own way. */
 WeftSender *weft_node_mail_divert(WeftTransport *transport, uint32_t partition, uint32_t host,

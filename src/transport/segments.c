@@ -77,7 +77,7 @@ void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSe
     if (transport->has_envelopes)
         weft_packet_extra(packet)->envelope = sender->message.envelope;
     sender->unsent_bytes -= bytes;
-    weft_segment_counts(&transport->ledgers[partition], packet)->sent_bytes += bytes;
+    weft_segment_counts(transport, partition, packet)->sent_bytes += bytes;
 }
 
 static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,
@@ -112,7 +112,7 @@ static bool completes_message(WeftLedger *ledger, const WeftPacket *packet, uint
 bool weft_segment_accept(WeftTransport *transport, uint32_t partition, WeftTime now_ps,
                          const WeftPacket *packet, uint32_t bytes, bool ends_message)
 {
-    WeftTransportCounts *counts = weft_segment_counts(&transport->ledgers[partition], packet);
+    WeftTransportCounts *counts = weft_segment_counts(transport, partition, packet);
     counts->valid_packets++;
     weft_count_payload(counts, bytes, now_ps);
     if (!ends_message)
@@ -138,7 +138,7 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     WeftLedger *ledger = &((WeftTransport *)context)->ledgers[partition];
-    WeftTransportCounts *counts = weft_segment_counts(ledger, packet);
+    WeftTransportCounts *counts = weft_segment_counts(context, partition, packet);
     counts->lost_packets++;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
     counts->forsaken_bytes += payload_bytes(context, packet);

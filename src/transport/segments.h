@@ -9,9 +9,10 @@ static inline uint32_t weft_segment_class(const WeftPacket *packet)
     return packet->message_number % WEFT_MAX_CLASSES;
 }
 
-static inline WeftTransportCounts *weft_segment_counts(WeftLedger *ledger, const WeftPacket *packet)
+static inline WeftTransportCounts *weft_segment_counts(const WeftTransport *transport,
+                                                       uint32_t partition, const WeftPacket *packet)
 {
-    return &ledger->classes[weft_segment_class(packet)].counts;
+    return &transport->ledgers[partition].classes[weft_segment_class(packet)].counts;
 }
 
 /* The payload of a message's next packet. */

@@ -38,7 +38,8 @@ struct WeftTransport {
     WeftLedger *ledgers;
     WeftWindows *windows; /* NULL without acknowledgements */
     WeftEndpoints base;
-    WeftLayer layers[WEFT_MOST_LAYERS], port; /* which only leads to the outermost */
+    WeftLayer layers[WEFT_MOST_LAYERS];
+    WeftLayer port; /* only leads to the outermost layer */
     /* For transport/node_mail.h, or else NULL. */
     WeftNetwork *network;
     WeftSender *node_senders;

@@ -138,14 +138,14 @@ WeftEndpoints weft_transport_endpoints(WeftTransport *transport)
     return endpoints;
 }
 
-void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network, uint32_t host_count)
+void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network)
 {
     transport->world = weft_network_world(network);
-    for (uint32_t host = 0; transport->windows && host < host_count; host++)
+    for (uint32_t host = 0; transport->windows && host < transport->host_count; host++)
         if (weft_network_holds_host(network, host))
             weft_window_open(transport, host);
     if (transport->parameters.nodes)
-        weft_node_mail_open(transport, network, host_count);
+        weft_node_mail_open(transport, network);
 }
 
 static void merge_counts(void *sum, const void *counts)
@@ -200,11 +200,10 @@ void weft_transport_silence(WeftTransport *transport, uint32_t traffic_class)
     transport->sources[traffic_class].next = weft_no_message;
 }
 
-WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
-                                          uint32_t traffic_class)
+WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t traffic_class)
 {
     WeftTime latest_ps = 0;
-    for (size_t host = 0; host < host_count; host++) {
+    for (size_t host = 0; host < transport->host_count; host++) {
         const WeftSender *sender =
             &transport->senders[host * transport->parameters.class_count + traffic_class];
         if (sender->unsent_bytes > 0)

@@ -66,7 +66,7 @@ void weft_transport_free(WeftTransport *transport);
 
 WeftEndpoints weft_transport_endpoints(WeftTransport *transport);
 /* Before the run: sets up the hosts that this rank holds, and the links inside nodes. */
-void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network, uint32_t host_count);
+void weft_transport_occupy(WeftTransport *transport, WeftNetwork *network);
 
 /* Both are collective: see engine/world.h. */
 WeftTransportCounts weft_transport_counts(const WeftTransport *transport);
@@ -81,10 +81,8 @@ bool weft_no_message(void *context, uint32_t host, WeftMessage *message);
 /* At a pause of the engine: no more messages are fetched for the class. */
 void weft_transport_silence(WeftTransport *transport, uint32_t traffic_class);
 
-/* When the latest message that a host holds was made, or will be. 0 if none holds one. Collective.
- */
-WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t host_count,
-                                          uint32_t traffic_class);
+/* When the latest message that a host holds was or will be made, or else 0. Collective. */
+WeftTime weft_transport_latest_message_ps(const WeftTransport *transport, uint32_t traffic_class);
 
 /* Moves the times recorded since the last call into empty tallies. A response runs from a packet's
  * first sending to its acknowledgement. Collective. */

@@ -24,8 +24,7 @@ typedef struct {
      * calls at that time, and does all that is due. The second says when more will be. */
     void (*catch_up)(void *context, uint32_t partition, WeftTime now_ps, uint32_t host);
     WeftTime (*wake_ps)(void *context, uint32_t host);
-    /* Optional, for the same: its messages that stay in the node, so that they wait for no others.
-     */
+    /* Optional, for the same: the messages that stay in the node, which wait for no others. */
     WeftNextMessage *next_in_node;
     /* Optional: `next` is about to be called. It may only warm the cache for it. */
     void (*foresee)(void *context, uint32_t host);

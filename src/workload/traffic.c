@@ -21,7 +21,8 @@ const WeftSetting weft_traffic_settings[] = {
     { "traffic.pattern", WEFT_SETTING_CHOICE, "uniform", .choices = weft_pattern_name_at,
       .help = "who sends to whom" },
     { "traffic.load", WEFT_SETTING_REAL, "auto", LOWEST_LOAD, WEFT_MOST_LOAD,
-      .help = "offered share of each host's link rate, up to 1 or under bluegene 6; auto: 0.2, or "
+      .help = "offered share of each host's link rate, up to 1, or 6 if it drives six links; auto: "
+              "0.2, or "
               "1 if the traffic is finite" },
     { "traffic.interval", WEFT_SETTING_TIME, "auto", 1, 1e15,
       .help = "mean time between a host's messages: another way to give traffic.load" },

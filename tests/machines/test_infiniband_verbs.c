@@ -5,6 +5,7 @@
 #include "scenario/registry.h"
 #include "scenario/testbed.h"
 #include "support/support.h"
+#include "transport/rdma/queue_pair.h"
 
 enum {
     HOSTS = 3,
@@ -296,6 +297,40 @@ static void impossible_requests_are_refused(void **state)
     assert_false(weft_rdma_connect(rig->qps[2], rig->qps[1], NULL));
 }
 
+static uint32_t salt_of_packet(const WeftQp *qp, const WeftRdmaWork *work)
+{
+    return weft_random_vary(qp->salt, qp->requester.sent_psn);
+}
+
+static uint32_t count_uplinks_used(const Rig *rig)
+{
+    uint32_t leaf = weft_host_switch(rig->fabric, 0), used = 0;
+    for (uint32_t port = rig->fabric->first_port[leaf]; port < rig->fabric->first_port[leaf + 1];
+         port++)
+        used += weft_neighbour(rig->fabric, port) < rig->fabric->switch_count &&
+                weft_network_link_counts(rig->network, port, rig->now_ps).bytes > 0;
+    return used;
+}
+
+static void a_choice_of_paths_can_spray_a_connection(void **state)
+{
+    static const WeftPathChoice spray = { .salt = salt_of_packet };
+    for (int sprays = 0; sprays < 2; sprays++) {
+        g_autoptr(Rig) rig = rig_new("fattree:ports=8,nodes=8,rails=2", " routing.algorithm=random",
+                                     usual(WEFT_RDMA_QP_RC));
+        if (sprays) {
+            rig->run->plan->adapters->paths = &spray;
+            rig->run->plan->adapters->reorders = true;
+        }
+        post_receive(rig, 7, 100000);
+        post(rig, 0, (WeftRdmaRequest){ .id = 1, .bytes = 100000 });
+        run_for_us(rig, 100);
+        expect(rig->sent[0], 1, WEFT_RDMA_SUCCESS);
+        assert_int_equal(expect(rig->received[1], 7, WEFT_RDMA_SUCCESS).bytes, 100000);
+        assert_int_equal(count_uplinks_used(rig), sprays ? 4 : 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +341,7 @@ int main(void)
         cmocka_unit_test(retries_run_out),
         cmocka_unit_test(a_bad_request_fails_both_ends),
         cmocka_unit_test(impossible_requests_are_refused),
+        cmocka_unit_test(a_choice_of_paths_can_spray_a_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

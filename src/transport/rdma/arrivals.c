@@ -75,7 +75,7 @@ static WeftQp *find_recipient(WeftAdapter *adapter, const WeftPacket *packet)
     const WeftRdmaPlan *plan = adapter->plan;
     bool is_rd = (header->opcode & WEFT_RDMA_SERVICE_MASK) == WEFT_RDMA_RD;
     uint32_t number = is_rd ? header->extended.ee_context : header->destination_qp;
-    if (number < weft_rdma_number_for(adapter->plan, plan->class_count, 0) ||
+    if (number < weft_rdma_number_for(plan, plan->class_count, 0) ||
         number == WEFT_RDMA_MULTICAST_QP) {
         const WeftRdmaProfile *profile = &plan->profiles[header->traffic_class];
         uint32_t peer =

@@ -141,8 +141,7 @@ void weft_rdma_settle(WeftAdapter *adapter, WeftQp *qp)
                                                      .msn = qp->responder.msn & WEFT_RDMA_PSN_MASK,
                                                      .posted_psn = qp->requester.posted_psn,
                                                      .expected_psn = qp->responder.expected_psn };
-    if (qp->congestion)
-        g_free(qp->congestion);
+    g_clear_pointer(&qp->congestion, g_free);
     g_free(qp);
 }
 

@@ -162,8 +162,7 @@ static void abandon_hopeless(const WeftTransport *transport, uint32_t partition,
 {
     for (Slot *slot; (slot = most_urgent(transport->windows, host))->deadline_ps <= now_ps &&
                      slot->resends == transport->parameters.retries;) {
-        WeftTransportCounts *counts =
-            weft_segment_counts(&transport->ledgers[partition], &slot->packet);
+        WeftTransportCounts *counts = weft_segment_counts(transport, partition, &slot->packet);
         counts->abandoned_packets++;
         counts->untraced_losses++;
         counts->forsaken_bytes += slot->packet.bytes;
@@ -205,7 +204,7 @@ static void take_ack(const WeftTransport *transport, uint32_t partition, uint32_
     window->first_ack = ack->next;
     window->ack_count--;
     weft_pool_give_back(acks, index);
-    weft_segment_counts(&transport->ledgers[partition], packet)->acks++;
+    weft_segment_counts(transport, partition, packet)->acks++;
 }
 
 static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
@@ -222,7 +221,7 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     if (slot->deadline_ps <= now_ps) {
         stop_timer(windows, host, slot);
         slot->packet.salt = weft_random_vary(slot->packet.salt, ++slot->resends);
-        weft_segment_counts(&transport->ledgers[partition], &slot->packet)->resent_packets++;
+        weft_segment_counts(transport, partition, &slot->packet)->resent_packets++;
     } else {
         slot = &slots_of(windows, host)[window->next_sequence % windows->size];
         *slot =
@@ -284,8 +283,8 @@ static int32_t packets_since(const GList *link, const WeftPacket *packet)
 
 /* Notes a packet's message, and forgets what has arrived of those of its class between the same
  * hosts whose packets all lie a window or more behind it. */
-static void forget_old_messages(GHashTable *queues, WeftLedger *ledger, const WeftPacket *packet,
-                                uint32_t window_packets)
+static void forget_old_messages(GHashTable *queues, GHashTable *partial_bytes,
+                                const WeftPacket *packet, uint32_t window_packets)
 {
     if (packet->bytes == packet->message_bytes)
         return;
@@ -304,7 +303,7 @@ static void forget_old_messages(GHashTable *queues, WeftLedger *ledger, const We
     /* All of a message is sent before any of the next to the same host. */
     while (begun->length > 1 &&
            packets_since(begun->head->next, packet) >= (int32_t)window_packets) {
-        g_hash_table_remove(ledger->partial_bytes,
+        g_hash_table_remove(partial_bytes,
                             weft_pair_key(packet->source, sighted_number(begun->head)));
         g_queue_pop_head(begun);
     }
@@ -313,7 +312,6 @@ static void forget_old_messages(GHashTable *queues, WeftLedger *ledger, const We
 static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
     WeftTransport *transport = context;
-    WeftLedger *ledger = &transport->ledgers[partition];
     if (weft_packet_extra(packet)->is_ack) {
         receive_ack(transport, partition, now_ps, packet);
         return true;
@@ -325,10 +323,11 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
                           transport->windows->size, weft_packet_extra(packet)->sequence);
     if (is_new) {
         /* A message a window or more behind is whole, or has had a packet given up. */
-        forget_old_messages(receivers->begun, ledger, packet, transport->windows->size);
+        forget_old_messages(receivers->begun, transport->ledgers[partition].partial_bytes, packet,
+                            transport->windows->size);
         weft_segment_endpoints.receive(context, partition, now_ps, packet);
     } else {
-        weft_segment_counts(ledger, packet)->duplicate_packets++;
+        weft_segment_counts(transport, partition, packet)->duplicate_packets++;
     }
     if (window->ack_count < SPARE_ACKS + (is_new ? transport->windows->slot_count : 0))
         queue_ack(window, &receivers->acks, now_ps, packet);
@@ -337,8 +336,7 @@ static bool receive(void *context, uint32_t partition, WeftTime now_ps, const We
 
 static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
 {
-    WeftTransportCounts *counts =
-        weft_segment_counts(&((WeftTransport *)context)->ledgers[partition], packet);
+    WeftTransportCounts *counts = weft_segment_counts(context, partition, packet);
     counts->lost_packets += !weft_packet_extra(packet)->is_ack;
     counts->last_loss_ps = MAX(counts->last_loss_ps, now_ps);
 }

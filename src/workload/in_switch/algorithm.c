@@ -18,10 +18,10 @@ const WeftSetting weft_in_switch_settings[] = {
       .needs = "collective.algorithm=in-switch", .help = "the values of a reduction in switches",
       .is_per_class = true },
     { "collective.window", WEFT_SETTING_COUNT, "256", 1, 4096, .needs = WEFT_WITH_GROUPS,
-      .help = "packets that a host may have in a group's tree of switches; not for bluegene",
+      .help = "packets that a host may have in a group's tree of switches, on ordinary links",
       .is_per_class = true },
     { "switch.combine_delay", WEFT_SETTING_TIME, "0ns", 0, 1e12, .needs = WEFT_WITH_GROUPS,
-      .help = "pipelined time that a switch takes to combine packets; not for bluegene" },
+      .help = "pipelined time that a switch takes to combine packets on ordinary links" },
     { 0 },
 };
 

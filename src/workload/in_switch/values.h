@@ -59,7 +59,7 @@ uint32_t weft_word_bytes(const WeftReduction *reduction, WeftPass pass);
 WeftValue weft_word_to_value(const WeftReduction *reduction, WeftPass pass, WeftWord word,
                              int exponent);
 
-/* Where a packet's words lie among all that a host sends or receives. */
+/* Where a piece's words lie among all that a host sends or receives. */
 typedef struct {
     uint32_t host;
     uint64_t message; /* from 0, through all passes and rounds */

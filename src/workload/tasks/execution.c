@@ -104,7 +104,7 @@ static bool take_from(WeftTaskHost *host, WeftOutbox *outbox, WeftMessage *messa
                           &owner))
         return false;
     if (owner) {
-        weft_participation_sent(host, owner);
+        weft_participation_advance(host, owner);
         weft_host_catch_up(host, host->now_ps);
     }
     return true;

@@ -103,6 +103,6 @@ void weft_mail_receive_nearby(WeftTaskHost *host, WeftParcel *parcel)
     if (parcel->message.bytes != WEFT_ENDLESS)
         weft_mail_receive(host, &parcel->message);
     if (parcel->owner)
-        weft_participation_sent(host, parcel->owner);
+        weft_participation_advance(host, parcel->owner);
     g_free(parcel);
 }

@@ -82,7 +82,7 @@ static void finish(WeftTaskHost *host, WeftParticipation *own)
     weft_task_finish(host, index);
 }
 
-static void advance(WeftTaskHost *host, WeftParticipation *own)
+void weft_participation_advance(WeftTaskHost *host, WeftParticipation *own)
 {
     WeftStepKind step = weft_participant_advance(&own->participant, &own->inbox);
     own->is_receiving = step == WEFT_STEP_RECEIVE;
@@ -104,7 +104,7 @@ void weft_participation_begin(WeftTaskHost *host, uint32_t index)
                            .rank = host->graph->positions[index],
                            .instance = rank->repeat + (uint64_t)task->call * WEFT_INSTANCE_COUNT,
                            .clock_ps = plan->is_application ? host->now_ps : rank->round_clock_ps };
-    advance(host, own);
+    weft_participation_advance(host, own);
 }
 
 static WeftParticipation *addressee_of(WeftTaskHost *host, WeftEnvelope envelope)
@@ -127,12 +127,7 @@ void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)
     weft_inbox_add(&own->inbox, envelope, host->now_ps);
     host->end_ps = host->now_ps;
     if (own->is_receiving)
-        advance(host, own);
-}
-
-void weft_participation_sent(WeftTaskHost *host, WeftParticipation *participation)
-{
-    advance(host, participation);
+        weft_participation_advance(host, own);
 }
 
 uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index)

@@ -116,6 +116,7 @@ void weft_participation_begin(WeftTaskHost *host, uint32_t index);
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope);
 /* As weft_mail_completes, for WEFT_MAIL_PIECE. */
 bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece);
-void weft_participation_sent(WeftTaskHost *host, WeftParticipation *participation);
+/* Once its message has gone. */
+void weft_participation_advance(WeftTaskHost *host, WeftParticipation *own);
 /* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
 uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index);
