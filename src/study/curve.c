@@ -231,6 +231,9 @@ WeftPoint *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outc
 static void record_load(WeftCurve *curve, double load, WeftPoint *point)
 {
     const WeftRunResult *run = &point->run;
+    /* A stored probe may lie past the bound. If it was carried, so is the bound. */
+    if (curve->is_searching && !run->is_saturated)
+        load = MIN(load, curve->ceiling);
     /* Buffers or losses may hide an overload, but nothing past the bound is carried. */
     WeftTrial trial = { load, run->is_saturated || weft_is_past(load, curve->ceiling) };
     g_array_append_val(curve->trials, trial);

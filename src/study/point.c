@@ -36,6 +36,30 @@ char *weft_point_key(unsigned curve, bool is_probe, double load)
                            g_ascii_dtostr(digits, sizeof digits, load));
 }
 
+static int lowest_first(const void *first, const void *second)
+{
+    double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *weft_probed_loads(GHashTable *points, size_t curve_count)
+{
+    GPtrArray *curves = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (size_t i = 0; i < curve_count; i++)
+        g_ptr_array_add(curves, g_array_new(false, false, sizeof(double)));
+    g_autofree char **keys = (char **)g_hash_table_get_keys_as_array(points, NULL);
+    for (char **key = keys; *key; key++) {
+        char *rest;
+        uint64_t curve = g_ascii_strtoull(*key, &rest, 10);
+        if (curve < curve_count && g_str_has_prefix(rest, " probe "))
+            g_array_append_vals(curves->pdata[curve],
+                                &(double){ g_ascii_strtod(rest + strlen(" probe "), NULL) }, 1);
+    }
+    for (size_t i = 0; i < curve_count; i++)
+        g_array_sort(curves->pdata[i], lowest_first);
+    return curves;
+}
+
 GHashTable *weft_points_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, weft_point_unref);

@@ -16,6 +16,8 @@ json_t *weft_point_to_json(const WeftPoint *point);
 
 /* Names a point among all those of a study. */
 char *weft_point_key(unsigned curve, bool is_probe, double load);
+/* For each curve, a GArray of the loads at which a table has probes, from the lowest. */
+GPtrArray *weft_probed_loads(GHashTable *points, size_t curve_count);
 /* An empty table of each WeftPoint under its key. */
 GHashTable *weft_points_new(void);
 /* Adds the points of an object. Refuses one that lacks a value that a study needs. */

@@ -123,12 +123,19 @@ static bool gather_points(GHashTable *points, const StoredShard *first, json_t *
     return check_all_are_there(holders, (unsigned)first->count, error);
 }
 
-/* Walks the curve as the whole sweep would have, with the points that the shards ran. */
-static bool replay(WeftCurve *curve, GHashTable *points)
+/* Walks the curve as the whole sweep would have, with the points that the shards ran. Its probes
+ * are taken as they are, so that shards outlive a change in the search. */
+static bool replay(WeftCurve *curve, GHashTable *points, const GArray *probed)
 {
-    for (weft_curve_choose_loads(curve); curve->load_count > 0; weft_curve_choose_loads(curve))
+    for (weft_curve_choose_loads(curve); !curve->is_searching; weft_curve_choose_loads(curve))
         if (!weft_curve_record(curve, points))
             return false;
+    curve->load_count = 1;
+    for (unsigned i = 0; i < probed->len; i++) {
+        curve->loads[0] = g_array_index(probed, double, i);
+        if (!weft_curve_record(curve, points))
+            return false;
+    }
     return true;
 }
 
@@ -139,12 +146,13 @@ json_t *weft_shards_merge(json_t *documents, const char *const *names, GError **
     if (!read_shard(&first, json_array_get(documents, 0), names[0], error) ||
         !gather_points(points, &first, documents, names, error))
         return NULL;
+    g_autoptr(GPtrArray) probed = weft_probed_loads(points, json_array_size(first.outlines));
     g_autoptr(GPtrArray) curves = g_ptr_array_new_with_free_func((GDestroyNotify)weft_curve_free);
     for (unsigned i = 0; i < json_array_size(first.outlines); i++) {
         WeftCurve *curve = weft_curve_from_outline(json_array_get(first.outlines, i), i);
         if (curve)
             g_ptr_array_add(curves, curve);
-        if (!curve || !replay(curve, points)) {
+        if (!curve || !replay(curve, points, probed->pdata[i])) {
             weft_refuse(error, "the shards are damaged: curve %u is incomplete; run them again",
                         i + 1);
             return NULL;

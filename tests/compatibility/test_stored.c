@@ -97,6 +97,13 @@ static void stored_results_make_a_page(void **state)
     assert_int_equal(g_ascii_strtoull(finished.out, NULL, 10), G_N_ELEMENTS(results) - 1);
 }
 
+/* Its search for saturation tried loads that today's does not. */
+static void a_stored_shard_merges(void **state)
+{
+    g_autoptr(json_t) sweep = run_json("report shard.json");
+    assert_within_share(number_at(sweep, "curves.0.saturation_load"), 5.0 / 9, 1e-3);
+}
+
 int main(void)
 {
     if (chdir(WEFT_SOURCE_DIR "/tests/compatibility/schema-1") != 0)
@@ -104,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_stored_result_opens_whole_and_runs),
         cmocka_unit_test(stored_results_make_a_page),
+        cmocka_unit_test(a_stored_shard_merges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
