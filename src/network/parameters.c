@@ -228,6 +228,11 @@ static WeftSwitchKind read_switch_kind(const WeftSettings *settings)
     };
 }
 
+static WeftTime time_or(const WeftSettings *settings, const char *key, WeftTime auto_ps)
+{
+    return weft_settings_is_auto(settings, key) ? auto_ps : weft_settings_time_ps(settings, key);
+}
+
 static void read_node_links(WeftNetworkParameters *parameters, const WeftSettings *settings)
 {
     const WeftFabric *fabric = parameters->routing->fabric;
@@ -238,10 +243,8 @@ static void read_node_links(WeftNetworkParameters *parameters, const WeftSetting
     for (uint32_t host = 0; host < fabric->host_count; host++)
         parameters->nodes[host] = weft_first_host_of_node(fabric, host);
     parameters->node_bits_per_s = weft_settings_bits_per_s(settings, "node.rate");
-    parameters->node_delay_ps =
-        weft_settings_is_auto(settings, "node.delay")
-            ? 2 * parameters->shortest_delay_ps + parameters->kinds[0].delay_ps
-            : weft_settings_time_ps(settings, "node.delay");
+    parameters->node_delay_ps = time_or(
+        settings, "node.delay", 2 * parameters->shortest_delay_ps + parameters->kinds[0].delay_ps);
 }
 
 bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftRouting *routing,
@@ -252,12 +255,8 @@ bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftR
         .bit_error_rate = weft_settings_real(settings, "link.error_rate"),
         .links_resend = weft_settings_flag(settings, "link.retry") &&
                         weft_settings_real(settings, "link.error_rate") > 0,
-        .retry_timeout_ps = weft_settings_is_auto(settings, "link.retry_timeout")
-                                ? WEFT_NEVER
-                                : weft_settings_time_ps(settings, "link.retry_timeout"),
-        .lifetime_ps = weft_settings_is_auto(settings, "packet.lifetime")
-                           ? WEFT_NEVER
-                           : weft_settings_time_ps(settings, "packet.lifetime"),
+        .retry_timeout_ps = time_or(settings, "link.retry_timeout", WEFT_NEVER),
+        .lifetime_ps = time_or(settings, "packet.lifetime", WEFT_NEVER),
         .kinds = { read_switch_kind(settings) },
         .kind_count = 1,
         .kind_of = g_new0(uint8_t, routing->fabric->switch_count),

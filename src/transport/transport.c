@@ -1,3 +1,4 @@
+#include "config/declaring.h"
 #include "transport/node_mail.h"
 #include "transport/rota.h"
 #include "transport/segments.h"
@@ -9,11 +10,7 @@ enum {
     MOST_PIECE_PACKETS = 16,
 };
 
-static const char *timer_at(size_t index)
-{
-    static const char *const names[] = { "per-packet", "periodic", "backoff", NULL };
-    return names[index];
-}
+static WEFT_CHOICES(timer_at, "per-packet", "periodic", "backoff");
 
 const WeftSetting weft_transport_settings[] = {
     { "packet.mtu", WEFT_SETTING_SIZE, "4KiB", 1, 1 << 20, .help = "largest payload of a packet" },

@@ -91,15 +91,9 @@ WeftIbCounters weft_ib_final_counters(const WeftIbRun *run, const WeftNetwork *n
 }
 
 typedef struct {
-    uint32_t port;
+    uint32_t port; /* first, to sort by */
     WeftIbCounters counters;
 } Reading;
-
-static int compare_readings(const void *first, const void *second)
-{
-    const Reading *a = first, *b = second;
-    return (a->port > b->port) - (a->port < b->port);
-}
 
 static bool has_errors(const WeftIbCounters *counters)
 {
@@ -137,7 +131,7 @@ void weft_ib_report_counters(const WeftIbRun *run, const WeftNetwork *network, W
     weft_world_sum(run->world, &sum, sizeof sum);
     weft_world_sum(run->world, &port_count, sizeof port_count);
     weft_world_gather(run->world, faulty);
-    g_array_sort(faulty, compare_readings);
+    g_array_sort(faulty, weft_compare_numbers);
     json_t *totals = json_object(), *ports = json_array();
     for (guint i = 0; i < MIN(faulty->len, MOST_LISTED_PORTS); i++)
         json_array_append_new(ports, errors_to_json(fabric, &g_array_index(faulty, Reading, i)));

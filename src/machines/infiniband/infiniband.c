@@ -105,7 +105,8 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     run->partition_count = partition_count;
     run->adapters = weft_rdma_new(run->plan->adapters, transport, weft_ib_link_choose_lanes, run,
                                   &parts->endpoints);
-    run->routers = weft_ib_routers_new(plan);
+    if (run->plan->subnets)
+        run->routers = g_new0(uint64_t, run->plan->subnets->region_count);
     weft_ib_links_start(run);
     run->capture = weft_ib_capture_new(run);
     parts->policy = choose_policy(run);

@@ -3,10 +3,6 @@
 #include "fabric/names.h"
 #include "machines/infiniband/subnets.h"
 
-typedef struct WeftIbRouter {
-    uint64_t forwarded_packets;
-} Router;
-
 static bool is_router(const WeftIbSubnets *subnets, uint32_t at)
 {
     return subnets->region_of[at] >= subnets->subnet_count;
@@ -43,11 +39,6 @@ bool weft_ib_plan_routers(WeftIbPlan *plan, const WeftMachineSetup *setup, GErro
     return true;
 }
 
-Router *weft_ib_routers_new(const WeftIbPlan *plan)
-{
-    return plan->subnets ? g_new0(Router, plan->subnets->region_count) : NULL;
-}
-
 /* Site-local, so that it may be routed. */
 static uint64_t prefix_of_subnet(uint32_t subnet)
 {
@@ -78,7 +69,7 @@ void weft_ib_leave_router(const WeftIbRun *run, uint32_t port, WeftPacket *packe
     uint32_t at = plan->fabric->ports[port].device;
     if (!is_router(subnets, at))
         return;
-    run->routers[subnets->region_of[at]].forwarded_packets++;
+    run->routers[subnets->region_of[at]]++;
     const uint32_t *own = bsearch(&port, subnets->gateway_ports, subnets->gateway_count,
                                   sizeof port, weft_compare_numbers);
     WeftIbHeader *header = weft_ib_header(packet);
@@ -117,13 +108,13 @@ void weft_ib_describe_subnets(const WeftIbRun *run, json_t *result)
     const WeftFabric *fabric = run->plan->fabric;
     if (!subnets)
         return;
-    weft_world_sum(run->world, run->routers, subnets->region_count * sizeof(Router));
+    weft_world_sum(run->world, run->routers, subnets->region_count * sizeof *run->routers);
     json_t *routers = json_array();
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         if (!is_router(subnets, at))
             continue;
         g_autofree char *name = weft_device_name(fabric, at);
-        json_int_t packets = (json_int_t)run->routers[subnets->region_of[at]].forwarded_packets;
+        json_int_t packets = (json_int_t)run->routers[subnets->region_of[at]];
         json_array_append_new(routers,
                               json_pack("{s:s, s:I}", "name", name, "forwarded_packets", packets));
     }

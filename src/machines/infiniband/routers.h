@@ -3,11 +3,8 @@
 
 #include "machines/infiniband/state.h"
 
-/* Sets plan->subnets, and gives routers a class of their own. Call it once switches have theirs. */
+/* Sets plan->subnets, and gives routers a kind of their own. Call it once switches have theirs. */
 bool weft_ib_plan_routers(WeftIbPlan *plan, const WeftMachineSetup *setup, GError **error);
-
-/* NULL if there is one subnet. Release it with g_free. */
-struct WeftIbRouter *weft_ib_routers_new(const WeftIbPlan *plan);
 
 /* The upper half of a host's GID. */
 uint64_t weft_ib_subnet_prefix(const WeftIbPlan *plan, uint32_t host);

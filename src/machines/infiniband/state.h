@@ -51,7 +51,7 @@ typedef struct {
 
     struct WeftIbCapture *capture;
 
-    struct WeftIbRouter *routers;
+    uint64_t *routers; /* the packets that each has forwarded, by region; NULL in one subnet */
 } WeftIbRun;
 
 static inline uint16_t weft_ib_host_lid(const WeftIbPlan *plan, uint32_t host)

@@ -35,7 +35,7 @@ static void inject(WeftZone *zone, uint32_t host, uint32_t port, uint32_t lane)
     if (G_UNLIKELY(zone->parameters.links_resend) && !weft_link_is_down(zone, port))
         weft_link_send_until_sound(zone, port, output, index, charge_bytes);
     else
-        weft_link_send(zone, port, output, index, charge_bytes);
+        weft_link_send(zone, port, output, index, charge_bytes, 0);
     /* What a host puts into a dead link is lost, and has not used it. */
     if (weft_link_is_down(zone, port))
         output->sent_bytes = earlier_bytes;

@@ -124,17 +124,11 @@ static inline WeftTime weft_link_transmit(WeftZone *zone, uint32_t port, WeftOut
 }
 
 /* With the link's framing. */
-static inline WeftTime weft_link_send_after(WeftZone *zone, uint32_t port, WeftOutput *output,
-                                            uint32_t index, uint32_t charge_bytes, WeftTime wait_ps)
+static inline WeftTime weft_link_send(WeftZone *zone, uint32_t port, WeftOutput *output,
+                                      uint32_t index, uint32_t charge_bytes, WeftTime wait_ps)
 {
     return weft_link_transmit(zone, port, output, index, charge_bytes,
                               weft_wire_bytes(zone, output, weft_packet(zone, index)), wait_ps);
-}
-
-static inline WeftTime weft_link_send(WeftZone *zone, uint32_t port, WeftOutput *output,
-                                      uint32_t index, uint32_t charge_bytes)
-{
-    return weft_link_send_after(zone, port, output, index, charge_bytes, 0);
 }
 
 /* The data of a WEFT_EVENT_CREDIT. */

@@ -59,26 +59,18 @@ static void release(WeftZone *zone, const WeftPacket *packet)
 }
 
 /* The last copy to start need not be the last to finish: another may have a slower link. */
-static void leave_share(WeftZone *zone, const WeftPacket *packet, WeftTime gone_ps)
+void weft_free_buffer_at(WeftZone *zone, const WeftPacket *packet, WeftTime gone_ps)
 {
     uint32_t index = weft_packet_extra(packet)->buffer_share;
     weft_packet_extra(packet)->buffer_share = 0;
     if (index == WEFT_NONE)
         return;
-    WeftBufferShare *share = weft_buffer_share(zone, index);
-    share->read_until_ps = MAX(share->read_until_ps, gone_ps);
-    if (--share->copies > 0)
-        return;
-    release(zone, packet);
-    return_credit(zone, packet, share->read_until_ps);
-    weft_pool_give_back(&zone->partition->cargo, index);
-}
-
-void weft_free_buffer_at(WeftZone *zone, const WeftPacket *packet, WeftTime gone_ps)
-{
-    if (weft_packet_extra(packet)->buffer_share) {
-        leave_share(zone, packet, gone_ps);
-        return;
+    if (index) {
+        WeftBufferShare *share = weft_buffer_share(zone, index);
+        gone_ps = share->read_until_ps = MAX(share->read_until_ps, gone_ps);
+        if (--share->copies > 0)
+            return;
+        weft_pool_give_back(&zone->partition->cargo, index);
     }
     release(zone, packet);
     return_credit(zone, packet, gone_ps);
@@ -120,7 +112,7 @@ bool weft_note_departure(WeftZone *zone, uint32_t port, WeftPacket *packet)
         return true;
     }
     WeftTime sending_ps = weft_serialisation_ps(weft_output(zone, port)->byte_time, packet->bytes);
-    leave_share(zone, packet, zone->now_ps + sending_ps);
+    weft_free_buffer_at(zone, packet, zone->now_ps + sending_ps);
     return false;
 }
 

@@ -45,7 +45,7 @@ static inline G_ALWAYS_INLINE void weft_depart(WeftZone *zone, uint32_t port, We
             ? weft_link_transmit(zone, port, output, index, out_bytes, packet->bytes, 0)
         : path == WEFT_PATH_FULL && G_UNLIKELY(zone->parameters.links_resend)
             ? weft_link_send_until_sound(zone, port, output, index, out_bytes)
-            : weft_link_send(zone, port, output, index, out_bytes);
+            : weft_link_send(zone, port, output, index, out_bytes, 0);
     if (owes_credit)
         weft_link_return_credit(zone, in_port, in_lane, in_bytes, tail_leaves_ps);
     if (path == WEFT_PATH_FULL && zone->inputs)

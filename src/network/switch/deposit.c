@@ -48,6 +48,5 @@ void weft_deposit_deliver(WeftZone *zone, uint32_t index)
     WeftOutput *output = weft_output(zone, port);
     zone->counts.switch_traversals++;
     copy->hops++;
-    weft_link_send_after(zone, port, output, index, 0,
-                         MAX(0, output->busy_until_ps - zone->now_ps));
+    weft_link_send(zone, port, output, index, 0, MAX(0, output->busy_until_ps - zone->now_ps));
 }

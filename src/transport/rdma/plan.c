@@ -1,22 +1,14 @@
 #include "transport/rdma/plan.h"
 
+#include "config/declaring.h"
 #include "transport/rdma/queue_pair.h"
 
 #define TIMEOUT_UNIT_PS INT64_C(4096000)
 #define RNR_UNIT_PS INT64_C(10000000)
 
-const char *weft_rdma_service_at(size_t index)
-{
-    static const char *const names[] = { "rc", "uc", "rd", "ud", "raw", NULL };
-    return names[index];
-}
-
-const char *weft_rdma_operation_at(size_t index)
-{
-    static const char *const names[] = { "send", "send-immediate", "write",     "write-immediate",
-                                         "read", "compare-swap",   "fetch-add", NULL };
-    return names[index];
-}
+WEFT_CHOICES(weft_rdma_service_at, "rc", "uc", "rd", "ud", "raw");
+WEFT_CHOICES(weft_rdma_operation_at, "send", "send-immediate", "write", "write-immediate", "read",
+             "compare-swap", "fetch-add");
 
 uint8_t weft_rdma_request_opcode(WeftQpType type, WeftVerb verb, bool is_first, bool is_last)
 {
