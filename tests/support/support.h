@@ -43,8 +43,8 @@ static inline uint32_t draw_below(GRand *random, uint32_t limit)
     return draw_between(random, 0, limit - 1);
 }
 
-/* Long statistical tests give the same figures in every build. So they take only one case in so many
- * under the sanitisers, where they run five times slower, and if WEFT_TEST_SAMPLE is set. */
+/* Long statistical tests give the same figures in every build. So they take only one case in so
+ * many under the sanitisers, where they run five times slower, and if WEFT_TEST_SAMPLE is set. */
 static inline size_t cases_a_step(size_t when_sampled)
 {
 #ifdef __SANITIZE_ADDRESS__
