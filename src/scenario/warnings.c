@@ -8,6 +8,8 @@
 #include "scenario/unused_settings.h"
 #include "workload/in_switch/algorithm.h"
 
+#include <math.h>
+
 static bool has_own_algorithm(const WeftMachine *machine, WeftCollectiveKind kind)
 {
     if (!machine->algorithms || machine->algorithms == weft_aggregation_algorithms)
@@ -56,6 +58,26 @@ static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
                      plane_count, used);
 }
 
+/* Credit for a buffer comes back after a round trip. The bound does not know of that limit. */
+static void warn_of_short_buffers(json_t *warnings, const WeftTestbed *testbed)
+{
+    const WeftNetworkParameters *network = &testbed->network;
+    const WeftSwitchKind *kind = &network->kinds[0];
+    if (kind->drops_when_full || kind->service_ps > 0)
+        return;
+    double needed_bytes = 0;
+    for (uint32_t port = 0; port < testbed->fabric->port_count; port++)
+        if (weft_is_switch(testbed->fabric, weft_neighbour(testbed->fabric, port)))
+            needed_bytes = MAX(needed_bytes, 2 * (double)network->delay_ps[port] /
+                                                 weft_sending_ps(1, network->bits_per_s[port]));
+    double share = (double)kind->buffer_bytes * network->routed_lane_count / needed_bytes;
+    if (share < 0.5)
+        weft_add_finding(warnings, "short-buffers",
+                         "the longest links wait for credit, and carry at most %.2g%% of their "
+                         "rate; raise %s to at least %.0fKiB",
+                         100 * share, kind->buffer_key, ceil(needed_bytes / 1024));
+}
+
 json_t *weft_testbed_warnings(const WeftTestbed *testbed)
 {
     json_t *warnings = testbed->deadlock_risk ? json_copy(testbed->deadlock_risk) : json_array();
@@ -64,6 +86,7 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     weft_warn_of_tables(testbed, warnings);
     weft_warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
+    warn_of_short_buffers(warnings, testbed);
     warn_of_collectives_on_hosts(warnings, testbed);
     return warnings;
 }

@@ -1,4 +1,4 @@
-/* The program under mpirun. experiment/test_ranks.c goes through the models and workloads. */
+/* The program under mpirun. run/test_ranks.c goes through the models and workloads. */
 #include "fabric/open.h"
 #include "network/events/min_cut.h"
 #include "support/mpirun.h"

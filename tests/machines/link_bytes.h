@@ -1,8 +1,8 @@
 /* What crossed each link in a run, and random fabrics to run on. */
 #pragma once
 
-#include "experiment/runs.h"
 #include "support/reference.h"
+#include "support/runs.h"
 
 /* A byte takes 1 ns to send. */
 #define PLAIN_INFINIBAND                                                                           \

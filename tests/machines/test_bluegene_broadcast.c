@@ -1,6 +1,6 @@
 /* Broadcast with the deposit bit, and the torus's link-level resend. */
-#include "experiment/runs.h"
 #include "machines/bluegene/broadcast.h"
+#include "support/runs.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The torus's rates and times, against arithmetic on the stated sizes and delays. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #define STREAM " model=bluegene traffic.pattern=stream traffic.source=0 "
 

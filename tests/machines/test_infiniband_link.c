@@ -1,6 +1,6 @@
 /* Lanes, credits, lifetimes, checks and marking, against closed forms. */
-#include "experiment/runs.h"
 #include "machines/infiniband/link.h"
+#include "support/runs.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* OpenSM's files of options and of partitions, and perfquery's layout. */
-#include "experiment/runs.h"
 #include "machines/infiniband/perfquery.h"
+#include "support/runs.h"
 
 #define RUN "run switch:4 model=infiniband infiniband.service=ud traffic.messages=20 "
 

@@ -1,5 +1,5 @@
 /* What must hold wherever InfiniBand's features meet, tried on random scenarios. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #define DUMP(name) (WEFT_SOURCE_DIR "/examples/fabrics/" name ".ibnetdiscover")
 

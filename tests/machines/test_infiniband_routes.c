@@ -1,5 +1,5 @@
 /* What auto means on InfiniBand, the lanes that it keeps to, and the bound on its routes. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* A scenario's traffic through queue pairs, against formulas. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Each machine works with its defaults as they stand. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Link-level resend, against the textbook's results for go-back-N. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The bubble rule, on any torus and on Blue Gene/L's, whole and with faults. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 static void assert_clean_check(const char *scenario)
 {

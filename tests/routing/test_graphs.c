@@ -1,8 +1,8 @@
 /* The default routes of fabrics that were not generated. */
-#include "experiment/runs.h"
 #include "fabric/remnant.h"
 #include "routing/analysis/check.h"
 #include "routing/routes.h"
+#include "support/runs.h"
 
 static WeftRouting *route_within(const WeftFabric *fabric, const char *algorithm, uint32_t lanes)
 {

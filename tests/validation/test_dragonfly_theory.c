@@ -1,6 +1,6 @@
 /* Dragonflies against Kim et al. 2008 and Garcia et al. 2012; detours and HyperX against Dally and
  * Towles 2004. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #define BALANCED "dragonfly:p=4,a=8,h=4"
 #define SMALL "dragonfly:p=2,a=4,h=2"

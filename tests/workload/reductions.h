@@ -1,7 +1,7 @@
 /* What a reduction in switches must give, worked out one host after another. */
 #pragma once
 
-#include "experiment/runs.h"
+#include "support/runs.h"
 #include "workload/in_switch/values.h"
 
 #include <inttypes.h>

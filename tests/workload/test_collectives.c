@@ -1,6 +1,6 @@
 /* Collectives: the data that their schedules move, and their times against the formulas. */
-#include "../experiment/runs.h"
 #include "support/refusal.h"
+#include "support/runs.h"
 #include "workload/algorithms/algorithms.h"
 #include "workload/participant.h"
 #include "workload/traffic.h"

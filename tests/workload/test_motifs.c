@@ -1,5 +1,5 @@
 /* Motifs and the links inside nodes: their messages and idle times against the formulas. */
-#include "../experiment/runs.h"
+#include "support/runs.h"
 
 #include <math.h>
 

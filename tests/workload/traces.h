@@ -1,8 +1,8 @@
 /* Reading a trace in a test, and looking at its graph. */
 #pragma once
 
-#include "experiment/runs.h"
 #include "support/refusal.h"
+#include "support/runs.h"
 #include "workload/traces/trace.h"
 
 /* They own the graph. `assignment` may be NULL. */

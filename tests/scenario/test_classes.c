@@ -1,4 +1,4 @@
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 /* Three hosts crowd one link on the first row of a mesh, while two others talk on the last. */
 #define HOG                                                                                        \

@@ -1,4 +1,4 @@
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 static void assert_warned(json_t *result, const char *code)
 {

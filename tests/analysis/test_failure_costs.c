@@ -1,5 +1,5 @@
 /* Degraded links, what failures cost, their ranking, and planes that meet at nodes. */
-#include "experiment/runs.h"
+#include "support/runs.h"
 
 #include <math.h>
 

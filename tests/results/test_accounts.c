@@ -21,6 +21,17 @@ static void endless_traffic_tells_its_drops_at_once(void **state)
     assert_true(g_regex_match_simple("^At a load.*\nIt drops [1-9]", told.out, 0, 0));
 }
 
+/* 32 KiB in a round trip of 200 us is 1.3 Gb/s. */
+static void a_link_too_long_for_its_buffer_is_named(void **state)
+{
+    const char *line = "run switch:2 link.delay=100us traffic.messages=1";
+    g_auto(Finished) starved = run_program("%s", line);
+    assert_contains(starved.err,
+                    "at most 1.3% of their rate; raise switch.buffer to at least 2442KiB");
+    g_auto(Finished) cured = run_program("%s switch.buffer=2442KiB", line);
+    assert_string_equal(cured.err, "");
+}
+
 static void assert_among_seeds(const char *arguments)
 {
     static const char *const paths[] = {
@@ -73,6 +84,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_of_lost_messages_pass_no_link),
         cmocka_unit_test(endless_traffic_tells_its_drops_at_once),
+        cmocka_unit_test(a_link_too_long_for_its_buffer_is_named),
         cmocka_unit_test(pooled_figures_lie_among_the_seeds),
         cmocka_unit_test(pooled_links_are_those_of_any_seed),
     };
