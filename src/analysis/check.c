@@ -17,11 +17,9 @@
 #include <inttypes.h>
 
 /* A host whose own switch is dead is reported as cut off, and counts in no pair. */
-static void recount_unreachable(const WeftTestbed *testbed, WeftRouteCheck *check)
+static void recount_unreachable(WeftReach reach, WeftRouteCheck *check)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     check->unreachable_pairs -= check->pairs_across_planes;
-    WeftReach reach = routed.damage->start;
     check->unreachable_pairs += reach.unreachable_pairs;
     if (reach.unreachable_pairs > 0) {
         check->unreachable_source = reach.source;
@@ -136,12 +134,11 @@ static void read_paths(const void *context, uint32_t port, double *values)
         values[0] = counts->paths[port];
 }
 
-static json_t *draw_paths(const WeftTestbed *testbed, const WeftRouteCheck *check)
+static json_t *draw_paths(const WeftDamage *damage, const WeftRouteCheck *check)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    PathCounts counts = { routed.damage->whole, check->paths };
+    PathCounts counts = { damage->whole, check->paths };
     WeftLinkMeasures measures = { { check->is_complete ? "paths" : NULL }, read_paths, &counts };
-    return weft_drawing_to_json(routed.damage, 0, &measures, check->cycle);
+    return weft_drawing_to_json(damage, 0, &measures, check->cycle);
 }
 
 json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
@@ -153,7 +150,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routed.routing);
     if (routed.damage->faults->len > 0 || routed.damage->has_joined_planes)
-        recount_unreachable(testbed, &check);
+        recount_unreachable(routed.damage->start, &check);
     json_t *document = weft_document_new(weft_testbed_settings(testbed));
     weft_testbed_describe(testbed, document);
     json_object_set_new(document, "deadlock_free", deadlock_freedom(routed.routing, &check));
@@ -176,6 +173,6 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
     add_planes(document, routed.damage);
     json_object_set_new(document, "impact",
                         weft_impact_to_json(testbed, &check, subject->settings));
-    json_object_set_new(document, "drawing", draw_paths(testbed, &check));
+    json_object_set_new(document, "drawing", draw_paths(routed.damage, &check));
     return document;
 }

@@ -33,12 +33,10 @@ static json_t *paths_to_json(double paths)
 }
 
 /* For each plane, what one path carries if its hosts all send at their mean rate. */
-static double *find_path_rates(const WeftTestbed *testbed, const uint32_t *planes,
-                               uint32_t plane_count)
+static double *find_path_rates(WeftRoutedGraph routed, const uint32_t *planes, uint32_t plane_count)
 {
     double *bits_per_s = g_new0(double, plane_count);
     g_autofree double *hosts = g_new0(double, plane_count);
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     for (uint32_t host = 0; host < routed.fabric->host_count; host++) {
         uint32_t plane = planes[weft_host_switch(routed.fabric, host)];
         bits_per_s[plane] += routed.full_load_bits_per_s[host];
@@ -49,16 +47,15 @@ static double *find_path_rates(const WeftTestbed *testbed, const uint32_t *plane
     return bits_per_s;
 }
 
-static GArray *list_links(const WeftTestbed *testbed, const WeftRouteCheck *check)
+static GArray *list_links(WeftRoutedGraph routed, const WeftRouteCheck *check)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     const WeftFabric *fabric = routed.fabric;
     GArray *links = g_array_new(false, false, sizeof(Link));
     if (!check->is_complete)
         return links;
     uint32_t plane_count = 0;
     g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
-    g_autofree double *path_bits_per_s = find_path_rates(testbed, planes, plane_count);
+    g_autofree double *path_bits_per_s = find_path_rates(routed, planes, plane_count);
     for (uint32_t port = 0; port < fabric->first_port[fabric->switch_count]; port++) {
         uint32_t at = fabric->ports[port].device, next = weft_neighbour(fabric, port);
         if (!weft_is_switch(fabric, next) || next == at)
@@ -72,7 +69,7 @@ static GArray *list_links(const WeftTestbed *testbed, const WeftRouteCheck *chec
 
 double weft_highest_link_load(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
-    g_autoptr(GArray) links = list_links(testbed, check);
+    g_autoptr(GArray) links = list_links(weft_testbed_routed(testbed), check);
     double highest = 0;
     for (guint i = 0; i < links->len; i++)
         highest = MAX(highest, g_array_index(links, Link, i).load);
@@ -191,7 +188,7 @@ void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const Wef
                          bool lists_links)
 {
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    g_autoptr(GArray) links = list_links(testbed, check);
+    g_autoptr(GArray) links = list_links(routed, check);
     add_path_counts(document, check, links);
     json_object_set_new(document, "busiest_link",
                         weft_cable_ends(routed.fabric, check->busiest_port));

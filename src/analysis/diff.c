@@ -93,15 +93,13 @@ static void warn_of_missing_rates(json_t *warnings, const WeftSubject *planned,
             planned->name);
 }
 
-bool weft_diff_check_memory(const WeftSubject *planned, const WeftSubject *found, GError **error)
+json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports,
+                  GError **error)
 {
     const double bytes_a_port = 85; /* measured on tori, with the fabrics themselves */
     double ports = (double)planned->fabric->port_count + found->fabric->port_count;
-    return weft_memory_check(ports * bytes_a_port, "matching these fabrics", error);
-}
-
-json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports)
-{
+    if (!weft_memory_check(ports * bytes_a_port, "matching these fabrics", error))
+        return NULL;
     g_autoptr(WeftWiring) plan = weft_wiring_new(planned->fabric);
     if (ignores_ports)
         weft_wiring_forget_ports(plan);

@@ -3,7 +3,6 @@
 
 #include "scenario/subject.h"
 
-bool weft_diff_check_memory(const WeftSubject *planned, const WeftSubject *found, GError **error);
-
 /* With `ignores_ports`, a cable may be on any port of its switches. */
-json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports);
+json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ignores_ports,
+                  GError **error);

@@ -21,14 +21,14 @@ json_t *weft_routes_document(const WeftTestbed *testbed)
 }
 
 typedef struct {
-    const WeftTestbed *testbed;
+    WeftRoutedGraph routed;
     json_t *links, *faults;
     WeftRouteQuery query;
 } Walk;
 
 static void cross(Walk *walk, WeftChannel channel, size_t choices)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(walk->testbed);
+    WeftRoutedGraph routed = walk->routed;
     g_autoptr(json_t) ends = weft_cable_ends(routed.fabric, channel.port);
     json_array_append_new(walk->links,
                           json_pack("{sO sO sf si si}", "from", json_array_get(ends, 0), "to",
@@ -42,7 +42,7 @@ static void cross(Walk *walk, WeftChannel channel, size_t choices)
 
 static void report_stop(const Walk *walk, const char *code, const char *what)
 {
-    const WeftRouting *routing = weft_testbed_routed(walk->testbed).routing;
+    const WeftRouting *routing = walk->routed.routing;
     g_autofree char *entry =
         routing->describe_entry(routing, walk->query.at, walk->query.destination);
     weft_add_finding(walk->faults, code, "the path %s: %s", what, entry);
@@ -63,7 +63,7 @@ static size_t count_distinct(const WeftHop *hops, size_t count)
 
 static void follow(Walk *walk)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(walk->testbed);
+    WeftRoutedGraph routed = walk->routed;
     const WeftRouting *routing = routed.routing;
     const WeftRouteQuery *query = &walk->query;
     g_autofree WeftHop *hops = g_new(WeftHop, WEFT_MAX_CANDIDATES);
@@ -87,9 +87,8 @@ static void follow(Walk *walk)
     }
 }
 
-static bool are_joined(const WeftTestbed *testbed, uint32_t source, uint32_t destination)
+static bool are_joined(WeftRoutedGraph routed, uint32_t source, uint32_t destination)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     const WeftTime *down_ps = routed.damage->down_ps;
     uint32_t plane_count;
     g_autofree uint32_t *planes = weft_switch_planes(routed.fabric, &plane_count);
@@ -99,14 +98,13 @@ static bool are_joined(const WeftTestbed *testbed, uint32_t source, uint32_t des
                          down_ps[weft_host_port(routed.fabric, destination)] > 0));
 }
 
-static void add_path(const WeftTestbed *testbed, uint32_t source, uint32_t destination,
+static void add_path(WeftRoutedGraph routed, uint32_t source, uint32_t destination,
                      json_t *document)
 {
-    WeftRoutedGraph routed = weft_testbed_routed(testbed);
     const WeftServiceLevels *levels = routed.routing->service_levels;
-    Walk walk = { testbed, json_array(), json_array(),
+    Walk walk = { routed, json_array(), json_array(),
                   weft_first_query(routed.fabric, source, destination) };
-    if (are_joined(testbed, source, destination)) {
+    if (are_joined(routed, source, destination)) {
         cross(&walk, (WeftChannel){ weft_host_port(routed.fabric, source), 0 }, 1);
         follow(&walk);
     } else {
@@ -138,6 +136,6 @@ json_t *weft_follow_path(const WeftSubject *subject, const char *from, const cha
         return NULL;
     }
     json_t *document = weft_routes_document(testbed);
-    add_path(testbed, source, destination, document);
+    add_path(weft_testbed_routed(testbed), source, destination, document);
     return document;
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 
 typedef struct {
-    const WeftTestbed *testbed;
+    const WeftDamage *damage;
     const WeftFabric *fabric;
     const double *paths, *bits_per_s;
     uint32_t *levels;
@@ -139,8 +139,7 @@ static void screen_one(const Screen *screen, WeftPossibleFailure *failure)
 {
     bool is_link = failure->fault.local_port != WEFT_NONE;
     if (!is_link || may_be_bridge(screen, weft_fault_port(screen->fabric, &failure->fault))) {
-        g_autoptr(WeftDamage) damage =
-            weft_damage_with(weft_testbed_routed(screen->testbed).damage, failure->fault);
+        g_autoptr(WeftDamage) damage = weft_damage_with(screen->damage, failure->fault);
         failure->hosts_cut_off = count_cut_off(damage) - screen->cut_off;
     }
     double strain = is_link ? screen_link(screen, failure) : screen_switch(screen, failure);
@@ -191,8 +190,10 @@ GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bo
     g_autofree uint32_t *levels = weft_switch_levels(routed.fabric);
     g_autofree uint32_t *depths = g_new0(uint32_t, routed.fabric->switch_count);
     g_autofree double *partners = g_new0(double, routed.fabric->switch_count);
-    Screen screen = { testbed, routed.fabric, paths,    routed.bits_per_s,
-                      levels,  depths,        partners, .cut_off = count_cut_off(routed.damage) };
+    Screen screen = { routed.damage, routed.fabric,
+                      paths,         routed.bits_per_s,
+                      levels,        depths,
+                      partners,      .cut_off = count_cut_off(routed.damage) };
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
     GArray *failures = list_candidates(routed.damage, of_links);

@@ -24,7 +24,7 @@ static GArray *new_choices(WeftRegistry *registry)
 
 WeftRegistry *weft_registry_new(void)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     WeftRegistry *registry = g_new0(WeftRegistry, 1);
     registry->settings = g_array_new(true, true, sizeof(WeftSetting));
     registry->choice_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -124,7 +124,7 @@ static bool check_key(const WeftRegistry *registry, const char *key, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(reserved); i++)
         if (is_within(key, reserved[i]))
             return weft_refuse(error, "the group '%s' is reserved", reserved[i]);
-    g_autoptr(WeftSettings) settings = weft_registry_settings_with(registry);
+    g_autoptr(WeftSettings) settings = weft_registry_settings(registry);
     const WeftSetting *known;
     for (size_t i = 0; (known = weft_settings_declaration(settings, i)); i++)
         if (is_within(key, known->name) || is_within(known->name, key))

@@ -1,8 +1,5 @@
 #include "cli/arguments.h"
 
-#include "cli/command.h"
-#include "report/columns.h"
-
 static const struct {
     const WeftOption *option;
     OptionSet flag; /* 0 if every command takes it */
@@ -36,12 +33,8 @@ GPtrArray *list_options(OptionSet taken, const WeftOption *own)
     return list;
 }
 
-bool arguments_parse(Arguments *arguments, char **argv, GError **error)
+bool arguments_parse(Arguments *arguments, const GPtrArray *known, char **argv, GError **error)
 {
-    /* An option may stand before its command, so the options of all commands are read. */
-    g_autoptr(GPtrArray) known = list_options(ALL_OPTIONS, NULL);
-    for (size_t i = 0; command_at(i); i++)
-        weft_add_options(known, command_at(i)->own_options);
     WeftWords *words = &arguments->words;
     if (!weft_read_words(words, known, (const char *const *)argv + (*argv != NULL), error))
         return false;
@@ -68,35 +61,4 @@ const WeftOption *find_option(const GPtrArray *options, const char *word)
             return option;
     }
     return NULL;
-}
-
-bool arguments_check_options(const Arguments *arguments, OptionSet taken, const WeftOption *own,
-                             GError **error)
-{
-    g_autoptr(GPtrArray) options = list_options(taken, own);
-    json_t *given = arguments->words.options;
-    for (void *at = json_object_iter(given); at; at = json_object_iter_next(given, at)) {
-        g_autofree char *name = g_strconcat("--", json_object_iter_key(at), NULL);
-        if (!find_option(options, name))
-            return weft_refuse(error, "%s does not take %s; see 'weft help %s'", arguments->command,
-                               name, arguments->command);
-    }
-    return true;
-}
-
-void write_options(GString *out, OptionSet taken, const WeftOption *own)
-{
-    g_autoptr(WeftColumns) table = weft_columns_new(2);
-    g_autoptr(GPtrArray) options = list_options(taken, own);
-    for (unsigned i = 0; i < options->len; i++) {
-        const WeftOption *option = options->pdata[i];
-        weft_columns_start_row(table);
-        if (option->letter)
-            weft_columns_add(table, "  -%c, %s %s", option->letter, option->name,
-                             option->value_name);
-        else
-            weft_columns_add(table, "      %s %s", option->name, option->value_name);
-        weft_columns_add(table, "%s", option->help);
-    }
-    weft_columns_write(table, out);
 }

@@ -27,7 +27,7 @@ typedef struct {
     unsigned threads; /* 0 if not given */
 } Arguments;
 
-bool arguments_parse(Arguments *arguments, char **argv, GError **error);
+bool arguments_parse(Arguments *arguments, const GPtrArray *known, char **argv, GError **error);
 void arguments_clear(Arguments *arguments);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
@@ -37,13 +37,7 @@ static inline bool has_option(const Arguments *arguments, const char *name)
     return json_object_get(arguments->words.options, name) != NULL;
 }
 
-/* Refuses any option that was given and is not among those `taken` or the optional `own`. */
-bool arguments_check_options(const Arguments *arguments, OptionSet taken, const WeftOption *own,
-                             GError **error);
-
-/* Lists the optional `own` options, those `taken`, and those of every command. */
-void write_options(GString *out, OptionSet taken, const WeftOption *own);
-/* The same, as pointers to WeftOption. */
+/* Pointers to WeftOption: the optional `own`, those `taken`, and those of every command. */
 GPtrArray *list_options(OptionSet taken, const WeftOption *own);
 /* By either of its spellings; NULL if it is not among them. */
 const WeftOption *find_option(const GPtrArray *options, const char *word);

@@ -16,7 +16,7 @@ const Command *command_at(size_t index)
     return index < G_N_ELEMENTS(commands) ? commands[index] : NULL;
 }
 
-static const char *command_name_at(size_t index)
+const char *command_name_at(size_t index)
 {
     return command_at(index) ? commands[index]->name : NULL;
 }
@@ -41,6 +41,19 @@ static bool check_operands(const Command *command, const Arguments *arguments, G
                            "a fabric is missing: a spec such as torus:4x4, or a file; "
                            "usage: weft %s %s",
                            command->name, command->synopsis);
+    return true;
+}
+
+static bool check_options(const Command *command, const Arguments *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) options = list_options(command->options, command->own_options);
+    json_t *given = arguments->words.options;
+    for (void *at = json_object_iter(given); at; at = json_object_iter_next(given, at)) {
+        g_autofree char *name = g_strconcat("--", json_object_iter_key(at), NULL);
+        if (!find_option(options, name))
+            return weft_refuse(error, "%s does not take %s; see 'weft help %s'", arguments->command,
+                               name, arguments->command);
+    }
     return true;
 }
 
@@ -71,8 +84,7 @@ bool command_execute(const Command *command, const Arguments *arguments, GError 
 {
     bool has_own_format = command->has_own_format && command->has_own_format(arguments);
     bool is_sound =
-        check_operands(command, arguments, error) &&
-        arguments_check_options(arguments, command->options, command->own_options, error) &&
+        check_operands(command, arguments, error) && check_options(command, arguments, error) &&
         (!arguments->world || check_suits_ranks(command, arguments, error)) &&
         (weft_world_rank(arguments->world) > 0 || check_outputs(arguments, has_own_format, error));
     return weft_world_all(arguments->world, is_sound, error) && command->execute(arguments, error);

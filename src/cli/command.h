@@ -23,6 +23,7 @@ extern const Command run_command, sweep_command, compare_command, topo_command, 
 
 /* NULL past the last. */
 const Command *command_at(size_t index);
+const char *command_name_at(size_t index);
 const Command *command_find(const char *name, GError **error);
 
 /* Checks that the arguments suit the command, then executes it. */

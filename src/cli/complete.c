@@ -67,7 +67,7 @@ static void offer_values(Offers *offers, const WeftSettings *settings)
 /* Keys come a section at a time, since there are hundreds. */
 static void offer_keys(Offers *offers, const char *ending)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings_with(offers->registry);
+    g_autoptr(WeftSettings) settings = weft_registry_settings(offers->registry);
     if (strchr(offers->word, '=')) {
         offer_values(offers, settings);
         return;
@@ -100,12 +100,6 @@ static void offer_specs(Offers *offers)
     }
 }
 
-static void offer_commands(Offers *offers)
-{
-    for (size_t i = 0; command_at(i); i++)
-        offer(offers, 0, command_at(i)->name, "");
-}
-
 /* Where nothing is offered, the shell offers files. */
 static void offer_for(Offers *offers, const Command *command, const char *previous)
 {
@@ -124,7 +118,7 @@ static void offer_for(Offers *offers, const Command *command, const char *previo
         for (unsigned i = 0; i < options->len; i++)
             offer(offers, 0, ((const WeftOption *)options->pdata[i])->name, "");
     } else if (!command || command == &help_command) {
-        offer_commands(offers);
+        offer_names(offers, 0, command_name_at);
     } else if (command->takes_settings) {
         if (command->most_operands > 0)
             offer_specs(offers);

@@ -5,11 +5,12 @@
 static bool execute(const Arguments *arguments, GError **error)
 {
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
-    if (!subjects || !weft_diff_check_memory(subjects->pdata[0], subjects->pdata[1], error))
+    if (!subjects)
         return false;
     bool ignores_ports = has_option(arguments, "ignore-ports");
-    g_autoptr(json_t) document = weft_diff(subjects->pdata[0], subjects->pdata[1], ignores_ports);
-    return deliver(arguments, &weft_diff_report, document, error);
+    g_autoptr(json_t) document =
+        weft_diff(subjects->pdata[0], subjects->pdata[1], ignores_ports, error);
+    return document && deliver(arguments, &weft_diff_report, document, error);
 }
 
 static const WeftOption own_options[] = {

@@ -3,17 +3,32 @@
 #include "fabric/open.h"
 #include "report/columns.h"
 
+static void write_options(GString *out, OptionSet taken, const WeftOption *own)
+{
+    g_autoptr(WeftColumns) table = weft_columns_new(2);
+    g_autoptr(GPtrArray) options = list_options(taken, own);
+    for (unsigned i = 0; i < options->len; i++) {
+        const WeftOption *option = options->pdata[i];
+        weft_columns_start_row(table);
+        if (option->letter)
+            weft_columns_add(table, "  -%c, %s %s", option->letter, option->name,
+                             option->value_name);
+        else
+            weft_columns_add(table, "      %s %s", option->name, option->value_name);
+        weft_columns_add(table, "%s", option->help);
+    }
+    weft_columns_write(table, out);
+}
+
 static void write_overview(GString *out)
 {
     g_string_append(out, "weft simulates the networks of supercomputers and clusters.\n\n"
                          "Usage: weft COMMAND FABRIC [key=value ...] [OPTION ...]\n\nCommands:\n");
     g_autoptr(WeftColumns) table = weft_columns_new(2);
-    OptionSet options = 0;
     for (size_t i = 0; command_at(i); i++) {
         weft_columns_start_row(table);
         weft_columns_add(table, "  %s", command_at(i)->name);
         weft_columns_add(table, "%s", command_at(i)->purpose);
-        options |= command_at(i)->options;
     }
     weft_columns_write(table, out);
 
@@ -22,7 +37,7 @@ static void write_overview(GString *out)
                            "\nFABRIC is a spec, a fabric file or a scenario in YAML. A file may be "
                            "gzipped,\nand - is standard input.\n%s\n\nOptions:\n",
                            g_strchomp(sources));
-    write_options(out, options, NULL);
+    write_options(out, ALL_OPTIONS, NULL);
     g_string_append(out, "\nExamples:\n"
                          "  weft run torus:8x8 traffic.load=0.4\n"
                          "  weft compare mesh:4x4 torus:4x4 fattree:k=4,n=2\n"

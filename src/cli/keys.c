@@ -6,7 +6,7 @@
 static bool execute(const Arguments *arguments, GError **error)
 {
     const char *prefix = arguments->words.operands->len ? arguments->words.operands->pdata[0] : "";
-    g_autoptr(WeftSettings) settings = weft_registry_settings_with(arguments->registry);
+    g_autoptr(WeftSettings) settings = weft_registry_settings(arguments->registry);
     g_autoptr(json_t) document = weft_describe_keys(settings, prefix, error);
     return document && deliver(arguments, &weft_keys_report, document, error);
 }

@@ -12,11 +12,13 @@ static bool dispatch(const WeftRegistry *registry, const WeftWorld *world, char 
 {
     if (g_strv_length(argv) == 3 && g_str_equal(argv[1], "--complete"))
         return print_completions(registry, argv[2], error);
-    g_auto(Arguments) arguments = { 0 };
-    if (!arguments_parse(&arguments, argv, error))
+    /* An option may stand before its command, so the options of all commands are read. */
+    g_autoptr(GPtrArray) known = list_options(ALL_OPTIONS, NULL);
+    for (size_t i = 0; command_at(i); i++)
+        weft_add_options(known, command_at(i)->own_options);
+    g_auto(Arguments) arguments = { .registry = registry, .world = world };
+    if (!arguments_parse(&arguments, known, argv, error))
         return false;
-    arguments.registry = registry;
-    arguments.world = world;
     if ((has_option(&arguments, "version") || has_option(&arguments, "help")) &&
         weft_world_rank(world) > 0)
         return true;

@@ -8,7 +8,7 @@
 #include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/warnings.h"
-#include "run/run.h"
+#include "scenario/description.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -51,19 +51,23 @@ static const WeftReportFormat *choose_format(const Arguments *arguments, GError 
     return format;
 }
 
+bool check_second_output(const Arguments *arguments, const char *option, GError **error)
+{
+    const char *path = weft_option_text(arguments->words.options, option);
+    g_autofree char *own = g_canonicalize_filename(path, NULL);
+    g_autofree char *other =
+        arguments->output ? g_canonicalize_filename(arguments->output, NULL) : NULL;
+    if (g_strcmp0(own, other) == 0)
+        return weft_refuse(error, "--%s and -o both name %s; give each its own file", option, path);
+    return weft_check_writable(path, error);
+}
+
 static bool check_links(const Arguments *arguments, GError **error)
 {
     const WeftReportFormat *format = weft_report_format_for(arguments->links, NULL);
     if (!format || !g_str_equal(format->extension, ".csv"))
         return weft_refuse(error, "--links %s: the name must end in .csv", arguments->links);
-    if (arguments->output) {
-        g_autofree char *links = g_canonicalize_filename(arguments->links, NULL);
-        g_autofree char *output = g_canonicalize_filename(arguments->output, NULL);
-        if (g_str_equal(links, output))
-            return weft_refuse(error, "--links and -o both name %s; give each its own file",
-                               arguments->links);
-    }
-    return weft_check_writable(arguments->links, error);
+    return check_second_output(arguments, "links", error);
 }
 
 bool check_outputs(const Arguments *arguments, bool has_own_format, GError **error)

@@ -6,6 +6,8 @@
 
 /* Refuses, before any work is done, outputs that could not be written. */
 bool check_outputs(const Arguments *arguments, bool has_own_format, GError **error);
+/* The same for the file that an option names beside -o. */
+bool check_second_output(const Arguments *arguments, const char *option, GError **error);
 /* Refuses outputs that would replace the file at `input`. */
 bool check_input_survives(const Arguments *arguments, const char *input, GError **error);
 

@@ -28,22 +28,15 @@ static bool writes_dump(const Arguments *arguments)
 
 static bool check_arguments(const Arguments *arguments, GError **error)
 {
-    const char *levels = levels_file(arguments);
     if (arguments->words.operands->len != (asks_for_path(arguments) ? 3 : 1))
         return weft_refuse(error, "usage: weft route %s", route_command.synopsis);
     if (has_option(arguments, "csv") && !asks_for_path(arguments))
         return weft_refuse(error, "--csv needs --path; the tables come as a dump, or with --json");
-    if (!levels)
+    if (!levels_file(arguments))
         return true;
     if (asks_for_path(arguments))
         return weft_refuse(error, "--service-levels goes with the tables; leave out --path");
-    g_autofree char *own = g_canonicalize_filename(levels, NULL);
-    g_autofree char *other =
-        arguments->output ? g_canonicalize_filename(arguments->output, NULL) : NULL;
-    return g_strcmp0(own, other) != 0
-               ? weft_check_writable(levels, error)
-               : weft_refuse(error, "--service-levels and -o both name %s; give each its own file",
-                             levels);
+    return check_second_output(arguments, "service-levels", error);
 }
 
 static void write_tables(FILE *out, const void *dump)

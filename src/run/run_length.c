@@ -72,7 +72,8 @@ static bool is_steady(const WeftRun *run, const WeftWindow *window)
 /* What the most demanding of the classes that have a steady latency needs. */
 static double precise_duration_ps(const WeftBudget *plan, const WeftWindow *window)
 {
-    double precision = weft_settings_real(plan->settings, "run.precision"), excess = 0;
+    double precision = weft_settings_real(weft_testbed_settings(plan->testbed), "run.precision");
+    double excess = 0;
     for (uint32_t i = 0; i < weft_testbed_mix(plan->testbed).class_count; i++) {
         const WeftTrafficWindow *own = &window->classes[i];
         if (!own->backlog_grows)
@@ -104,9 +105,9 @@ static void expect_end(WeftRun *run, const WeftBudget *plan, WeftTime length_ps)
         (double)(run->now_ps + length_ps) +
         (run->options.is_probe ? 3.0 * (double)length_ps : least_duration_ps(plan, length_ps));
     end_ps = fmin(end_ps, weft_budget_end_ps(plan));
-    if (!weft_settings_is_auto(plan->settings, "run.duration"))
+    if (!weft_settings_is_auto(run->settings, "run.duration"))
         end_ps = (double)(run->now_ps + length_ps +
-                          weft_settings_time_ps(plan->settings, "run.duration"));
+                          weft_settings_time_ps(run->settings, "run.duration"));
     run->expected_end_ps = round_time(fmax(end_ps, weft_fault_horizon_ps(plan, 0, 0)), ceil);
 }
 

@@ -78,7 +78,6 @@ static double automatic_budget_ps(const WeftBudget *plan, double load, bool is_p
 WeftBudget weft_budget(const WeftTestbed *testbed, double load, bool is_probe)
 {
     WeftBudget plan = { .testbed = testbed,
-                        .settings = testbed->settings,
                         .message_gap_ps = weft_testbed_message_gap_ps(testbed, load),
                         .traversals_per_ps = weft_testbed_carried_traversals_per_ps(testbed, load),
                         .is_budget_set = !weft_settings_is_auto(testbed->settings, "run.budget") };

@@ -7,7 +7,6 @@ extern const WeftSetting weft_run_settings[];
 
 typedef struct {
     const WeftTestbed *testbed;
-    const WeftSettings *settings;
     double message_gap_ps; /* at one sender */
     double traversals_per_ps;
     double budget_ps; /* the simulated time that the budget buys */

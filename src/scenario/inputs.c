@@ -77,17 +77,13 @@ static void *digest_all(const WeftSettings *settings, GError **error G_GNUC_UNUS
     return digests;
 }
 
-static void release(void *digests)
-{
-    json_decref(digests);
-}
-
 json_t *weft_inputs_to_json(const WeftSettings *settings)
 {
     g_autoptr(GString) key = g_string_new("digests");
     for (Files files = { 0 }; next_file(settings, &files);)
         g_string_append_printf(key, "\n%s=%s", files.key, files.path);
-    return json_deep_copy(weft_settings_recall(settings, key->str, digest_all, release, NULL));
+    return json_deep_copy(
+        weft_settings_recall(settings, key->str, digest_all, (GDestroyNotify)json_decref, NULL));
 }
 
 /* The stored path, then its ends within the result's folder and those above it, if they exist. */

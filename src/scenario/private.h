@@ -19,7 +19,6 @@ struct WeftTestbed {
     WeftNetworkParameters network;
     WeftTrafficClass *classes;
     uint32_t class_count;
-    WeftSettings *class_settings[WEFT_MAX_CLASSES]; /* as a machine takes them */
     WeftTransportParameters transport;
     void *machine_plan;
     WeftGroups *groups;       /* that combine in switches; NULL if none do */

@@ -18,7 +18,7 @@ static const WeftSetting scenario_settings[] = {
     { 0 },
 };
 
-WeftSettings *weft_registry_settings(void)
+WeftSettings *weft_registry_settings(const WeftRegistry *registry)
 {
     static const WeftSetting *const tables[] = {
         scenario_settings,       weft_machine_settings, weft_network_settings,
@@ -33,12 +33,6 @@ WeftSettings *weft_registry_settings(void)
     for (size_t i = 0; weft_machine_at(i); i++)
         if (weft_machine_at(i)->settings)
             weft_settings_declare(settings, weft_machine_at(i)->settings);
-    return settings;
-}
-
-WeftSettings *weft_registry_settings_with(const WeftRegistry *registry)
-{
-    WeftSettings *settings = weft_registry_settings();
     if (!registry)
         return settings;
     weft_settings_widen(settings, &registry->algorithm);

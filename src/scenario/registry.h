@@ -10,10 +10,9 @@ typedef struct WeftRegistry {
     GPtrArray *choice_lists, *blocks; /* what those point to */
 } WeftRegistry;
 
-/* weft's own settings at their initial values. The caller owns them, and may declare more. */
-WeftSettings *weft_registry_settings(void);
-/* The same with the additions of a registry, which may be NULL and must outlive them. */
-WeftSettings *weft_registry_settings_with(const WeftRegistry *registry);
+/* weft's own settings at their initial values, with the additions of a registry, which may be NULL
+ * and must outlive them. The caller owns them, and may declare more. */
+WeftSettings *weft_registry_settings(const WeftRegistry *registry);
 
 /* A result document that holds only `schema` and `scenario` so far. */
 json_t *weft_document_new(const WeftSettings *settings);

@@ -112,17 +112,15 @@ static WeftFabric *open_source(WeftSettings *settings, const char *source,
 WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
                                const char *const *assignments, GError **error)
 {
-    WeftSubject *subject = g_new0(WeftSubject, 1);
+    g_autoptr(WeftSubject) subject = g_new0(WeftSubject, 1);
     subject->name = g_utf8_make_valid(source, -1);
-    subject->settings = weft_registry_settings_with(registry);
+    subject->settings = weft_registry_settings(registry);
     subject->fabric = open_source(subject->settings, source, assignments, error);
-    if (!subject->fabric) {
-        weft_subject_free(subject);
+    if (!subject->fabric)
         return NULL;
-    }
     weft_keep_stated_links(subject->fabric, subject->settings);
     weft_machine_suggest(subject->fabric, subject->settings);
-    return subject;
+    return g_steal_pointer(&subject);
 }
 
 void weft_subject_free(WeftSubject *subject)

@@ -15,6 +15,7 @@ typedef struct {
 WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
                                const char *const *assignments, GError **error);
 void weft_subject_free(WeftSubject *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftSubject, weft_subject_free)
 
 /* The document of `weft topo`. */
 json_t *weft_subject_describe(const WeftSubject *subject, GError **error);

@@ -27,11 +27,6 @@ static bool check_output_keys(const WeftTestbed *testbed, GError **error)
     return true;
 }
 
-static bool check_memory(const WeftTestbed *testbed, const char *what, GError **error)
-{
-    return weft_memory_check(weft_testbed_run_bytes(testbed), what, error);
-}
-
 static bool prepare_fabric(WeftTestbed *testbed, bool is_idle, GError **error)
 {
     /* Expanding takes long enough that a hopeless size should be refused first. */
@@ -48,7 +43,8 @@ static bool prepare_fabric(WeftTestbed *testbed, bool is_idle, GError **error)
         testbed->fabric = testbed->expanded =
             (is_idle && machine->expand_routed ? machine->expand_routed : machine->expand)(
                 testbed->outer, testbed->settings, error);
-    if (!testbed->fabric || !check_memory(testbed, "a run on this fabric", error))
+    if (!testbed->fabric ||
+        !weft_memory_check(weft_testbed_run_bytes(testbed), "a run on this fabric", error))
         return false;
     /* What a machine adds inside its nodes cannot fail. What it adds between them can. */
     const WeftFabric *fallible = machine->hosts_a_node ? testbed->outer : testbed->fabric;
@@ -216,10 +212,11 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
         machine->classify(&testbed->network, testbed->outer, settings);
     if (!machine->behaviour)
         return settle_lanes(testbed, error);
+    WeftSettings *class_settings[WEFT_MAX_CLASSES];
     g_autoptr(GArray) later_routes = weft_list_later_routes(testbed->damage);
     WeftMachineSetup setup = { testbed->fabric,
                                settings,
-                               testbed->class_settings,
+                               class_settings,
                                &testbed->network,
                                &testbed->transport,
                                testbed->routing,
@@ -227,7 +224,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
                                testbed->damage->start.is_cut_off,
                                .later_routes = later_routes };
     for (uint32_t i = 0; i < testbed->class_count; i++) {
-        testbed->class_settings[i] = testbed->classes[i].settings;
+        class_settings[i] = testbed->classes[i].settings;
         setup.demands[i] = &testbed->classes[i].traffic.demand;
         setup.collectives[i] = &testbed->classes[i].traffic.collective;
         setup.runs_tasks[i] = testbed->classes[i].tasks != NULL;
@@ -282,9 +279,8 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
 {
     gint64 start_us = g_get_monotonic_time();
     g_autoptr(WeftSettings) own = weft_settings_copy(settings);
-    g_autofree char *seed =
-        g_strdup_printf("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
-    if (!weft_settings_set(own, "run.seed", seed, error))
+    WeftLabel seed = weft_label("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
+    if (!weft_settings_set(own, "run.seed", seed.text, error))
         return NULL;
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
     testbed->process_count = weft_world_size(world);
@@ -293,8 +289,9 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
         !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||
         !weft_classes_set_loads(testbed, error) ||
         !weft_memory_check(weft_testbed_ranks_bytes(testbed), "a run of so many ranks", error) ||
-        !check_memory(
-            testbed, "a run this long, with a connection for each pair of hosts that talk,", error))
+        !weft_memory_check(weft_testbed_run_bytes(testbed),
+                           "a run this long, with a connection for each pair of hosts that talk,",
+                           error))
         return NULL;
     if (offset == 0)
         testbed->deadlock_risk = weft_deadlock_risk(testbed);

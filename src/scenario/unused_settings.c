@@ -1,4 +1,5 @@
-#include "scenario/unused_settings.h"
+/* Settings that were given, and that nothing in a run reads. */
+#include "scenario/warnings.h"
 
 #include "base/findings.h"
 #include "config/declaring.h"

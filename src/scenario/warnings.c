@@ -5,7 +5,6 @@
 #include "fabric/planes.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
-#include "scenario/unused_settings.h"
 #include "workload/in_switch/algorithm.h"
 
 #include <math.h>

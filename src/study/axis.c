@@ -47,20 +47,11 @@ static WeftSettingType range_type(const WeftSetting *setting, char **parts)
 {
     if (g_strv_length(parts) < 2)
         return WEFT_SETTING_TEXT;
-    switch (setting->type) {
-    case WEFT_SETTING_COUNT:
-    case WEFT_SETTING_REAL:
-    case WEFT_SETTING_TIME:
-    case WEFT_SETTING_SIZE:
-    case WEFT_SETTING_RATE:
-        return setting->type;
-    case WEFT_SETTING_TEXT:
-        if (all_parse_as(WEFT_SETTING_COUNT, parts))
-            return WEFT_SETTING_COUNT;
-        return all_parse_as(WEFT_SETTING_SIZE, parts) ? WEFT_SETTING_SIZE : WEFT_SETTING_TEXT;
-    default:
-        return WEFT_SETTING_TEXT;
-    }
+    if (setting->type != WEFT_SETTING_TEXT)
+        return setting->type <= WEFT_SETTING_RATE ? setting->type : WEFT_SETTING_TEXT;
+    if (all_parse_as(WEFT_SETTING_COUNT, parts))
+        return WEFT_SETTING_COUNT;
+    return all_parse_as(WEFT_SETTING_SIZE, parts) ? WEFT_SETTING_SIZE : WEFT_SETTING_TEXT;
 }
 
 static bool add_range(WeftAxis *axis, WeftSettingType type, char **parts, GError **error)

@@ -185,7 +185,7 @@ static json_t *list_warnings(const GArray *proposals, const WeftSizeRequest *req
 static WeftSettings *read_settings(const WeftRegistry *registry, const char *const *assignments,
                                    GError **error)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings_with(registry);
+    g_autoptr(WeftSettings) settings = weft_registry_settings(registry);
     for (; *assignments; assignments++)
         if (!weft_settings_assign(settings, *assignments, error))
             return NULL;

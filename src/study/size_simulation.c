@@ -10,7 +10,6 @@ typedef struct {
     uint32_t threads;
     WeftSeries series;
     json_t *document;
-    bool has_deadlocked;
 } Runs;
 
 static WeftRunResult run_once(Runs *runs, const WeftSubject *subject, GError **error)
@@ -19,10 +18,9 @@ static WeftRunResult run_once(Runs *runs, const WeftSubject *subject, GError **e
                                .progress = { weft_report_series, &runs->series } };
     WeftRunResult run = weft_run(subject->fabric, subject->settings, &options, error);
     runs->series.done++;
-    if (run.deadlock && !runs->has_deadlocked)
+    if (run.deadlock && !json_object_get(runs->document, "deadlock"))
         json_object_set_new(runs->document, "deadlock",
                             weft_finding_located(run.deadlock, subject->name));
-    runs->has_deadlocked |= run.deadlock != NULL;
     return run;
 }
 
@@ -74,11 +72,9 @@ bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned d
         const char *spec = proposal->design->spec;
         if (!spec)
             return weft_refuse(error, "the design is too large to simulate; leave out --simulate");
-        WeftSubject *subject = weft_subject_open(registry, spec, assignments, error);
-        bool is_done = subject && weft_machine_check_writes_nothing(subject->settings, error) &&
-                       simulate_design(&runs, proposal->row, i == drawn, subject, error);
-        g_clear_pointer(&subject, weft_subject_free);
-        if (!is_done) {
+        g_autoptr(WeftSubject) subject = weft_subject_open(registry, spec, assignments, error);
+        if (!subject || !weft_machine_check_writes_nothing(subject->settings, error) ||
+            !simulate_design(&runs, proposal->row, i == drawn, subject, error)) {
             g_prefix_error(error, "simulating design %u: ", i + 1);
             return false;
         }

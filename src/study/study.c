@@ -15,7 +15,6 @@ typedef struct {
     unsigned curve_count;
     const WeftRunOptions *options;
     WeftNotebook *notebook;
-    double memory_bytes;
     double runs_done, runs_expected, share_shown;
 } Study;
 
@@ -194,10 +193,11 @@ static bool run_rounds(Study *study, WeftCurve **curves, unsigned count, GError 
 /* Takes as many curves at a time as memory holds. */
 static bool run_curves(Study *study, GError **error)
 {
+    double memory_bytes = weft_memory_limit_bytes();
     for (unsigned first = 0, end = 0; first < study->curve_count; first = end) {
         for (double bytes = 0; end < study->curve_count; end++) {
             bytes += testbed_bytes(study->curves[end]);
-            if (end > first && bytes > testbed_share * study->memory_bytes)
+            if (end > first && bytes > testbed_share * memory_bytes)
                 break;
             if (!weft_curve_open(study->curves[end], error))
                 return blame(study->curves[end], error);
@@ -254,8 +254,7 @@ GHashTable *weft_study_run(GPtrArray *curves, const char *title, const WeftRunOp
     Study study = { .curves = (WeftCurve **)curves->pdata,
                     .curve_count = curves->len,
                     .options = options,
-                    .notebook = options->notebook && title ? options->notebook : unkept,
-                    .memory_bytes = weft_memory_limit_bytes() };
+                    .notebook = options->notebook && title ? options->notebook : unkept };
     weft_notebook_open(study.notebook, title);
     return run_curves(&study, error) ? g_hash_table_ref(weft_notebook_points(study.notebook))
                                      : NULL;

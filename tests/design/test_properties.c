@@ -110,7 +110,7 @@ static void assert_parts_cover_cables(const WeftDesign *design, const WeftSettin
 static void designs_build_and_route(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     for (int trial = 0; trial < 300; trial++) {
         WeftNeeds needs = draw_needs(random);
         g_autoptr(GArray) designs = weft_designs_new();

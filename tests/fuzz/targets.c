@@ -46,7 +46,7 @@ static WeftSettings *fresh_settings(void)
 {
     static WeftSettings *initial;
     if (!initial)
-        initial = weft_registry_settings();
+        initial = weft_registry_settings(NULL);
     return weft_settings_copy(initial);
 }
 

@@ -11,7 +11,7 @@
 /* The assignments have blanks between. */
 static WeftTestbed *prepare(const WeftFabric *fabric, const char *assignments)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     g_autofree char *all = g_strconcat("model=infiniband traffic.messages=1 ", assignments, NULL);
     g_auto(GStrv) each = g_strsplit(all, " ", -1);
     for (char **assignment = each; *assignment; assignment++)

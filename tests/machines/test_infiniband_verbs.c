@@ -40,7 +40,7 @@ static WeftQpAttributes usual(WeftQpType type)
 /* A queue pair on each host. The first two are connected, if their service has connections. */
 static Rig *rig_new(const char *fabric, const char *assignments, WeftQpAttributes attributes)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     g_autofree char *all = g_strconcat("model=infiniband packet.mtu=1KiB", assignments, NULL);
     g_auto(GStrv) each = g_strsplit(all, " ", 0);
     for (char **assignment = each; *assignment; assignment++)

@@ -97,7 +97,7 @@ static uint64_t run_until(WeftNetwork *network, WeftTime time_ps)
 static void a_late_host_holds_the_others_back(void **state)
 {
     g_autoptr(WeftFabric) fabric = weft_fabric_generate("fattree:ports=4,hosts=16", NULL);
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     assert_true(weft_settings_set(settings, "switch.buffer", "1KiB", NULL));
     g_autoptr(WeftTestbed) testbed = weft_testbed_new_idle(fabric, settings, NULL);
     g_autoptr(WeftCombiningTree) tree = span(fabric);

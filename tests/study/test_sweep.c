@@ -5,7 +5,7 @@
 
 static void assert_values(const char *text, const char *expected)
 {
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     g_autoptr(WeftAxis) axis = weft_axis_parse(settings, text, NULL);
     assert_non_null(axis);
     g_ptr_array_add(axis->values, NULL);

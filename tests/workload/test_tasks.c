@@ -268,7 +268,7 @@ static void matching_takes_the_oldest(void **state G_GNUC_UNUSED)
 static WeftLeftovers *run_shuffled(WeftTaskBuilder *builder, uint32_t seed, uint64_t collectives)
 {
     static const uint32_t hosts[] = { 0, 1, 2, 3, 4, 5, 6, 6 };
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     g_autoptr(WeftTaskGraph) graph = weft_task_builder_finish(builder, NULL);
     WeftCollective world = { .rank_count = 8, .hosts = hosts, .grain_bytes = 256 };
     world.settings = settings;

@@ -31,7 +31,7 @@ static Workload *workload_new(const char *line, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", -1);
     g_autoptr(WeftFabric) fabric = weft_fabric_generate(words[0], NULL);
-    g_autoptr(WeftSettings) settings = weft_registry_settings();
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     assert_true(weft_settings_set(settings, "traffic.pattern", words[1], NULL));
     for (char **word = words + 2; *word; word++)
         assert_true(weft_settings_assign(settings, *word, NULL));

@@ -11,7 +11,7 @@ enum {
 static json_t *draw(const char *spec)
 {
     g_autoptr(WeftFabric) fabric = weft_fabric_generate(spec, NULL);
-    g_autoptr(WeftSettings) defaults = weft_registry_settings_with(NULL);
+    g_autoptr(WeftSettings) defaults = weft_registry_settings(NULL);
     g_autoptr(WeftDamage) intact = fabric ? weft_damage_new(fabric, fabric, defaults, NULL) : NULL;
     return intact ? weft_drawing_to_json(intact, 0, &(WeftLinkMeasures){ 0 }, NULL) : json_null();
 }
