@@ -55,7 +55,7 @@ uint32_t *weft_switch_planes(const WeftFabric *fabric, uint32_t *plane_count)
     g_autofree uint32_t *distance = g_new(uint32_t, fabric->switch_count);
     g_autofree uint32_t *order = g_new(uint32_t, fabric->switch_count);
     forget_distances(fabric, distance);
-    *plane_count = 0;
+    uint32_t count = 0;
     for (uint32_t first = 0; first < fabric->switch_count; first++) {
         if (distance[first] != WEFT_NONE)
             continue;
@@ -63,8 +63,10 @@ uint32_t *weft_switch_planes(const WeftFabric *fabric, uint32_t *plane_count)
         order[0] = first;
         uint32_t reached = search(fabric, 1, distance, order);
         for (uint32_t i = 0; i < reached; i++)
-            planes[order[i]] = *plane_count;
-        ++*plane_count;
+            planes[order[i]] = count;
+        count++;
     }
+    if (plane_count)
+        *plane_count = count;
     return planes;
 }

@@ -13,7 +13,8 @@ uint32_t weft_switch_distances(const WeftFabric *fabric, const uint32_t *sources
 uint32_t *weft_switch_levels(const WeftFabric *fabric);
 
 /* For each switch, the number of its plane: the part of the fabric that it can reach. Planes are
- * numbered from 0 in the order of their first switches. The caller frees it. */
+ * numbered from 0 in the order of their first switches. The caller frees it. The count is optional.
+ */
 uint32_t *weft_switch_planes(const WeftFabric *fabric, uint32_t *plane_count);
 
 /* Of a union-find forest, whose paths it shortens. */

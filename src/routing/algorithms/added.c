@@ -267,8 +267,8 @@ static uint32_t keep_entry(WeftRouter *router, uint32_t at, uint32_t *entry)
 static void follow_every_route(WeftRouter *router, size_t arrival_count)
 {
     const WeftFabric *fabric = router->routing->fabric;
-    uint32_t plane_count, *entries = router->table->entries;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    uint32_t *entries = router->table->entries;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     g_autofree uint32_t *entry = g_new0(uint32_t, 2 + WEFT_MAX_RADIX * WEFT_MAX_LANES);
     router->arrivals = g_new0(Arrival, arrival_count);
     router->stack = g_new0(Frame, arrival_count);

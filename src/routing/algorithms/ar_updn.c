@@ -5,7 +5,6 @@
 #include "routing/mending/fat_tree.h"
 #include "routing/tables/ranks.h"
 #include "routing/tables/table.h"
-#include "routing/tables/tree_levels.h"
 #include "routing/tables/ways.h"
 
 #include <string.h>
@@ -77,20 +76,6 @@ static bool fill(PortSets *sets, const WeftFabric *fabric, const uint64_t *ranks
     return true;
 }
 
-/* A tree's own levels keep all its paths, and outlast its faults. */
-static bool fill_by_levels(PortSets *sets, const WeftFabric *fabric)
-{
-    g_autofree uint32_t *levels = weft_tree_levels(fabric);
-    if (!levels)
-        return false;
-    g_autofree bool *is_leaf = g_new(bool, fabric->switch_count);
-    for (uint32_t at = 0; at < fabric->switch_count; at++)
-        is_leaf[at] = levels[at] == 0;
-    g_autofree uint64_t *ranks =
-        weft_ranks_above(fabric->intact ? fabric->intact : fabric, is_leaf);
-    return fill(sets, fabric, ranks);
-}
-
 static bool fill_as_updn(const WeftRouting *routing, const WeftSettings *settings, GError **error)
 {
     WeftRouting updn = *routing;
@@ -154,7 +139,9 @@ bool weft_ar_updn_prepare(WeftRouting *routing, const WeftSettings *settings, GE
         return weft_random_prepare(routing, settings, error);
     if (!has_roots && mend_by_arithmetic(routing, settings))
         return true;
-    return attach_sets(routing, error) &&
-           ((!has_roots && fill_by_levels(routing->state, routing->fabric)) ||
-            fill_as_updn(routing, settings, error));
+    if (!attach_sets(routing, error))
+        return false;
+    g_autofree uint64_t *ranks = has_roots ? NULL : weft_ranks_by_level(routing->fabric);
+    return (ranks && fill(routing->state, routing->fabric, ranks)) ||
+           fill_as_updn(routing, settings, error);
 }

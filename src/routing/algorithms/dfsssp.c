@@ -254,7 +254,7 @@ static size_t list_links(const WeftFabric *fabric, Link *links)
 static bool assign_layers(WeftRouting *routing, GError **error)
 {
     const WeftFabric *fabric = routing->fabric;
-    uint32_t link_count = fabric->first_port[fabric->switch_count], plane_count;
+    uint32_t link_count = fabric->first_port[fabric->switch_count];
     g_autofree Link *links = g_new0(Link, link_count);
     size_t turn_count = list_links(fabric, links);
     if (!weft_memory_check((double)turn_count * (sizeof(uint32_t) + sizeof(bool)), "dfsssp routing",
@@ -262,7 +262,7 @@ static bool assign_layers(WeftRouting *routing, GError **error)
         return false;
     g_autofree uint32_t *turns = g_new0(uint32_t, turn_count + 1);
     g_autofree uint32_t *senders = g_new(uint32_t, fabric->switch_count);
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     g_autofree uint32_t *upstream = g_new(uint32_t, fabric->switch_count);
     g_autofree uint32_t *path = g_new0(uint32_t, link_count);
     memset(senders, 0xff, fabric->switch_count * sizeof *senders);

@@ -89,11 +89,6 @@ static void count_paths(const WeftRouting *routing, double *paths)
             paths[port] = counted[own->twin->ports[port]];
 }
 
-static void free_state(void *renumbering)
-{
-    weft_renumbering_free(renumbering);
-}
-
 /* Bubbles are left behind: their rule knows a ring by its port numbers. */
 WeftRouting *weft_renumbered_routing(WeftRenumbering *renumbering, WeftRouting *routing)
 {
@@ -101,7 +96,7 @@ WeftRouting *weft_renumbered_routing(WeftRenumbering *renumbering, WeftRouting *
         weft_blank_routing(routing->name, renumbering->fabric, routing->most_lanes);
     renumbering->routing = routing;
     outer->state = renumbering;
-    outer->free_state = free_state;
+    outer->free_state = (GDestroyNotify)weft_renumbering_free;
     outer->candidates = candidates;
     outer->count_paths = routing->count_paths ? count_paths : NULL;
     outer->is_stranded = routing->is_stranded ? is_stranded : NULL;

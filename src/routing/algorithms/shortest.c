@@ -99,8 +99,8 @@ static uint32_t count_turns_from(const Paths *paths, uint32_t from, uint32_t hos
 /* From any switch, since another routing may hand a packet over anywhere. */
 static uint32_t count_most_turns(const WeftFabric *fabric, const Shortest *own)
 {
-    uint32_t count = fabric->switch_count, plane_count, most = 0;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    uint32_t count = fabric->switch_count, most = 0;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     g_autofree uint32_t *ports = g_new0(uint32_t, count);
     g_autofree uint32_t *turns = g_new(uint32_t, count);
     g_autofree uint32_t *trail = g_new(uint32_t, count);

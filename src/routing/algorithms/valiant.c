@@ -3,6 +3,7 @@
  * second never waits for the first. */
 #include "fabric/distance.h"
 #include "fabric/dragonfly.h"
+#include "fabric/planes.h"
 #include "routing/algorithms/algorithms.h"
 #include "routing/mending/mending.h"
 
@@ -120,15 +121,13 @@ static void count_both_phases(const WeftRouting *routing, double *paths)
 static bool check_one_plane(const WeftRouting *routing, GError **error)
 {
     const WeftFabric *fabric = routing->fabric->intact ? routing->fabric->intact : routing->fabric;
-    uint32_t plane_count = 0;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        if (planes[weft_host_switch(fabric, host)] != planes[weft_host_switch(fabric, 0)])
-            return weft_refuse(error,
-                               "routing.algorithm: %s goes by way of any host's switch, but this "
-                               "fabric's hosts are in several planes; choose auto or adaptive",
-                               routing->name);
-    return true;
+    uint32_t plane_count;
+    g_free(weft_host_planes(fabric, &plane_count));
+    return plane_count <= 1 ||
+           weft_refuse(error,
+                       "routing.algorithm: %s goes by way of any host's switch, but this "
+                       "fabric's hosts are in several planes; choose auto or adaptive",
+                       routing->name);
 }
 
 static bool by_way_of_hosts(WeftRouting *routing, const WeftSettings *settings, GError **error)

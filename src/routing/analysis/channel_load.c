@@ -357,8 +357,7 @@ static void tighten_by_cuts(WeftBound *bound, const Flows *flows)
 static WeftBound find_bottleneck(const Flows *flows)
 {
     const WeftFabric *fabric = flows->routing->fabric;
-    uint32_t plane_count;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     uint32_t plane = planes[weft_host_switch(fabric, flows->demand->members[0])];
 
     WeftBound bound = { .port = WEFT_NONE };

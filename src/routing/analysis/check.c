@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "fabric/distance.h"
+#include "fabric/planes.h"
 #include "routing/analysis/walk.h"
 #include "routing/service_levels.h"
 #include "routing/tables/ways.h"
@@ -212,15 +213,13 @@ static void walk_otherwise(Survey *survey, uint32_t destination, uint32_t entry_
     survey->walk.entry_lane = survey->walk.lid_offset = 0;
 }
 
-static void count_pairs_across_planes(const WeftFabric *fabric, const uint32_t *planes,
-                                      uint32_t plane_count, WeftRouteCheck *check)
+static void count_pairs_across_planes(const WeftFabric *fabric, WeftRouteCheck *check)
 {
+    uint32_t plane_count, other = 0;
+    g_autofree uint32_t *planes = weft_host_planes(fabric, &plane_count);
     g_autofree uint64_t *hosts_in = g_new0(uint64_t, plane_count);
     for (uint32_t host = 0; host < fabric->host_count; host++)
-        hosts_in[planes[weft_host_switch(fabric, host)]]++;
-    uint32_t first_plane = fabric->host_count ? planes[weft_host_switch(fabric, 0)] : 0, other = 0;
-    for (uint32_t host = 0; host < fabric->host_count && other == 0; host++)
-        if (planes[weft_host_switch(fabric, host)] != first_plane)
+        if (hosts_in[planes[host]]++ == 0 && planes[host] == 1)
             other = host;
     for (uint32_t plane = 0; plane < plane_count; plane++)
         note_unreachable(check, hosts_in[plane] * (fabric->host_count - hosts_in[plane]), 0, other);
@@ -318,9 +317,7 @@ WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_b
     WeftRouteCheck check = { .losses = g_array_new(false, false, sizeof(WeftLoss)),
                              .pairs_by_length = g_array_new(false, true, sizeof(uint64_t)),
                              .busiest_port = WEFT_NONE };
-    uint32_t plane_count = 0;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
-    count_pairs_across_planes(fabric, planes, plane_count, &check);
+    count_pairs_across_planes(fabric, &check);
     size_t channels = (size_t)fabric->port_count * routing->lane_count;
     double bytes =
         weft_dependencies_bytes(routing) +
@@ -328,6 +325,7 @@ WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_b
     if (channels >= WEFT_LOST || !weft_memory_check(bytes, "the check", NULL))
         return check;
 
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     g_autofree uint32_t *hosts_on = weft_hosts_by_switch(fabric);
     g_autofree uint32_t *host_on = pick_senders(fabric);
     g_autofree WeftLoss *losses = g_new0(WeftLoss, 2 * (size_t)fabric->switch_count);

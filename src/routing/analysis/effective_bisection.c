@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "fabric/distance.h"
+#include "routing/analysis/trip.h"
 
 #include <string.h>
 
@@ -10,19 +11,19 @@ enum {
     MOST_MATCHINGS = 1000,
     ENOUGH_STEPS = 1000 * 1000, /* candidates looked at */
     /* Switches choose for each packet, so a flow with a choice of ways is cut into so many. */
-    STRANDS = 16,
+    SUBFLOWS = 16,
 };
 
 /* A part of a flow that keeps to one path. */
 typedef struct {
     uint32_t first_link, link_count; /* in Matching.links */
     double weight, bits_per_s;       /* its share of the flow, and the rate that the flow wants */
-} Strand;
+} Subflow;
 
 typedef struct {
     const WeftRouting *routing;
     const WeftBisectionTrial *trial;
-    GArray *strands, *links;
+    GArray *subflows, *links;
     double *flows; /* by port */
     uint64_t draws, steps;
     bool had_choice;
@@ -37,7 +38,7 @@ static uint32_t draw_below(Matching *matching, uint32_t limit)
 static double crowding(const Matching *matching, uint32_t at, WeftHop hop)
 {
     uint32_t port = matching->routing->fabric->first_port[at] + hop.port;
-    return (matching->flows[port] + 1.0 / STRANDS) / matching->trial->bits_per_s[port];
+    return (matching->flows[port] + 1.0 / SUBFLOWS) / matching->trial->bits_per_s[port];
 }
 
 static WeftHop choose(Matching *matching, uint32_t at, const WeftHop *hops, uint32_t count)
@@ -56,75 +57,57 @@ static WeftHop choose(Matching *matching, uint32_t at, const WeftHop *hops, uint
     return best;
 }
 
-/* Moves a packet to its destination's switch, or to a waypoint. False if it is lost. */
-static bool advance(Matching *matching, WeftRouteQuery *packet, const WeftWaypoint *waypoint)
-{
-    const WeftRouting *routing = matching->routing;
-    const WeftFabric *fabric = routing->fabric;
-    WeftHop hops[WEFT_MAX_CANDIDATES];
-    for (uint32_t links = 0; waypoint ? !weft_is_at_waypoint(waypoint, packet->at)
-                                      : packet->at != packet->destination_switch;
-         links++) {
-        WeftRouteQuery query = waypoint ? weft_aim_at_waypoint(*packet, waypoint) : *packet;
-        size_t count = routing->candidates(routing, &query, hops);
-        matching->steps += count + 1;
-        if (count == 0 || links > fabric->switch_count * routing->lane_count)
-            return false;
-        WeftHop hop = choose(matching, packet->at, hops, (uint32_t)count);
-        uint32_t port = fabric->first_port[packet->at] + hop.port;
-        g_array_append_val(matching->links, port);
-        if (!weft_cross_link(fabric, packet, hop))
-            return false;
-    }
-    return !routing->may_lack_routes || routing->candidates(routing, packet, hops) > 0;
-}
-
+/* Adds the path's ports to the links. False if it is lost. */
 static bool find_path(Matching *matching, uint32_t source, uint32_t destination)
 {
     const WeftRouting *routing = matching->routing;
-    const WeftFabric *fabric = routing->fabric;
-    WeftRouteQuery packet = weft_first_query(fabric, source, destination);
+    WeftTrip trip = { routing, .query = weft_first_query(routing->fabric, source, destination) };
     if (routing->waypoint_count > 0 && !routing->detours_are_optional &&
-        packet.at != packet.destination_switch) {
+        trip.query.at != trip.query.destination_switch) {
         matching->had_choice = true;
-        if (!advance(matching, &packet,
-                     &routing->waypoints[draw_below(matching, routing->waypoint_count)]))
-            return false;
+        trip.waypoint = &routing->waypoints[draw_below(matching, routing->waypoint_count)];
     }
-    return advance(matching, &packet, NULL);
+    WeftHop hops[WEFT_MAX_CANDIDATES];
+    for (size_t count; (count = weft_trip_hops(&trip, hops)) > 0;) {
+        uint32_t port =
+            weft_trip_take(&trip, choose(matching, trip.query.at, hops, (uint32_t)count));
+        g_array_append_val(matching->links, port);
+    }
+    matching->steps += trip.steps;
+    return trip.has_arrived;
 }
 
 static void add_flow(Matching *matching, uint32_t source, uint32_t destination)
 {
     const double *host_bits_per_s = matching->trial->host_bits_per_s;
     matching->had_choice = false;
-    for (uint32_t i = 0; i < (matching->had_choice ? STRANDS : 1); i++) {
-        Strand strand = { .first_link = matching->links->len,
-                          .bits_per_s =
-                              MIN(host_bits_per_s[source], host_bits_per_s[destination]) };
+    for (uint32_t i = 0; i < (matching->had_choice ? SUBFLOWS : 1); i++) {
+        Subflow subflow = { .first_link = matching->links->len,
+                            .bits_per_s =
+                                MIN(host_bits_per_s[source], host_bits_per_s[destination]) };
         if (!find_path(matching, source, destination)) {
-            g_array_set_size(matching->links, strand.first_link);
+            g_array_set_size(matching->links, subflow.first_link);
             continue;
         }
-        strand.link_count = matching->links->len - strand.first_link;
-        strand.weight = matching->had_choice ? 1.0 / STRANDS : 1;
-        for (guint link = strand.first_link; link < matching->links->len; link++)
-            matching->flows[g_array_index(matching->links, uint32_t, link)] += strand.weight;
-        g_array_append_val(matching->strands, strand);
+        subflow.link_count = matching->links->len - subflow.first_link;
+        subflow.weight = matching->had_choice ? 1.0 / SUBFLOWS : 1;
+        for (guint link = subflow.first_link; link < matching->links->len; link++)
+            matching->flows[g_array_index(matching->links, uint32_t, link)] += subflow.weight;
+        g_array_append_val(matching->subflows, subflow);
     }
 }
 
 static double sum_shares(const Matching *matching)
 {
     double sum = 0;
-    for (guint i = 0; i < matching->strands->len; i++) {
-        const Strand *strand = &g_array_index(matching->strands, Strand, i);
-        double bits_per_s = strand->bits_per_s;
-        for (uint32_t link = 0; link < strand->link_count; link++) {
-            uint32_t port = g_array_index(matching->links, uint32_t, strand->first_link + link);
+    for (guint i = 0; i < matching->subflows->len; i++) {
+        const Subflow *subflow = &g_array_index(matching->subflows, Subflow, i);
+        double bits_per_s = subflow->bits_per_s;
+        for (uint32_t link = 0; link < subflow->link_count; link++) {
+            uint32_t port = g_array_index(matching->links, uint32_t, subflow->first_link + link);
             bits_per_s = MIN(bits_per_s, matching->trial->bits_per_s[port] / matching->flows[port]);
         }
-        sum += strand->weight * bits_per_s / strand->bits_per_s;
+        sum += subflow->weight * bits_per_s / subflow->bits_per_s;
     }
     return sum;
 }
@@ -165,16 +148,16 @@ GArray *weft_sample_bisections(const WeftRouting *routing, const WeftBisectionTr
 {
     uint32_t plane_count = 0, port_count = routing->fabric->port_count;
     g_autofree uint32_t *planes = weft_switch_planes(routing->fabric, &plane_count);
-    g_autoptr(GArray) strands = g_array_new(false, false, sizeof(Strand));
+    g_autoptr(GArray) subflows = g_array_new(false, false, sizeof(Subflow));
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(uint32_t));
     g_autofree double *flows = g_new(double, port_count);
-    Matching matching = { routing, trial, strands, links, .flows = flows };
+    Matching matching = { routing, trial, subflows, links, .flows = flows };
     GArray *shares = g_array_new(false, false, sizeof(double));
     while (shares->len < (matching.steps < ENOUGH_STEPS ? MOST_MATCHINGS : FEWEST_MATCHINGS)) {
         weft_report_step(routing->steps, "sampling bisections",
                          share_sampled(&matching, shares->len), 1);
         memset(flows, 0, port_count * sizeof *flows);
-        g_array_set_size(strands, 0);
+        g_array_set_size(subflows, 0);
         g_array_set_size(links, 0);
         uint32_t flow_count = match_hosts(&matching, planes, plane_count);
         if (flow_count == 0)

@@ -1,5 +1,6 @@
 #include "routing/analysis/flow_paths.h"
 
+#include "routing/analysis/trip.h"
 #include "routing/draws.h"
 
 enum {
@@ -16,42 +17,22 @@ typedef struct {
     bool had_choice;
 } Follower;
 
-/* Moves the query over the link that the flow takes, and returns its port. */
-static uint32_t step(Follower *follower, WeftRouteQuery *query, const WeftWaypoint *waypoint,
-                     uint32_t salt)
-{
-    const WeftRouting *routing = follower->routing;
-    const WeftFabric *fabric = routing->fabric;
-    const WeftFlowDraws *draws = follower->draws;
-    uint32_t port;
-    if (draws->port) {
-        port = draws->port(draws->context, query->at, query->destination, salt);
-    } else {
-        WeftHop hops[WEFT_MAX_CANDIDATES];
-        WeftRouteQuery asked = waypoint ? weft_aim_at_waypoint(*query, waypoint) : *query;
-        size_t count = routing->candidates(routing, &asked, hops);
-        WeftHop hop = hops[weft_drawn_place(salt, query->at, count)];
-        follower->had_choice |= count > 1;
-        port = fabric->first_port[query->at] + hop.port;
-        query->in_lane = hop.lane;
-    }
-    query->at = weft_neighbour(fabric, port);
-    query->in_port = fabric->ports[port].peer;
-    return port;
-}
-
 static void follow(Follower *follower, WeftRouteQuery query, uint32_t salt, double bits_per_s)
 {
     const WeftRouting *routing = follower->routing;
-    const WeftWaypoint *waypoint = NULL;
+    const WeftFlowDraws *draws = follower->draws;
+    while (draws->port && query.at != query.destination_switch) {
+        uint32_t port = draws->port(draws->context, query.at, query.destination, salt);
+        follower->carried[port] += bits_per_s;
+        query.at = weft_neighbour(routing->fabric, port);
+    }
+    WeftTrip trip = { routing, .query = query };
     if (weft_can_detour(routing, query.at) && query.at != query.destination_switch)
-        waypoint = &routing->waypoints[weft_drawn_waypoint(routing, salt)];
-    for (;;) {
-        if (waypoint && weft_is_at_waypoint(waypoint, query.at))
-            waypoint = NULL;
-        if (!waypoint && query.at == query.destination_switch)
-            return;
-        uint32_t port = step(follower, &query, waypoint, salt);
+        trip.waypoint = &routing->waypoints[weft_drawn_waypoint(routing, salt)];
+    WeftHop hops[WEFT_MAX_CANDIDATES];
+    for (size_t count; (count = weft_trip_hops(&trip, hops)) > 0;) {
+        uint32_t port = weft_trip_take(&trip, hops[weft_drawn_place(salt, trip.query.at, count)]);
+        follower->had_choice |= count > 1;
         if (follower->carried)
             follower->carried[port] += bits_per_s;
     }

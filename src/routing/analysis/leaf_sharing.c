@@ -2,6 +2,7 @@
 
 #include "fabric/distance.h"
 #include "fabric/switch_graph.h"
+#include "routing/analysis/trip.h"
 #include "routing/tables/tree_levels.h"
 #include "routing/tables/ways.h"
 
@@ -30,8 +31,7 @@ static GArray *list_leaves(const WeftFabric *fabric)
     if (!levels)
         return leaves;
     g_autoptr(WeftSwitchGraph) graph = weft_switch_graph_new(fabric);
-    uint32_t plane_count;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         if (levels[at] != 0 || graph->hosts[at] == 0)
             continue;
@@ -47,20 +47,15 @@ static GArray *list_leaves(const WeftFabric *fabric)
 static bool follow(Survey *survey, uint32_t source, uint32_t destination)
 {
     const WeftRouting *routing = survey->routing;
-    const WeftFabric *fabric = routing->fabric;
-    WeftRouteQuery packet = weft_first_query(fabric, source, destination);
+    WeftTrip trip = { routing, .query = weft_first_query(routing->fabric, source, destination) };
     WeftHop hops[WEFT_MAX_CANDIDATES];
-    for (uint32_t links = 0; packet.at != packet.destination_switch; links++) {
-        size_t count = routing->candidates(routing, &packet, hops);
-        survey->has_choice |= count > 1;
-        if (count != 1 || links > fabric->switch_count * routing->lane_count)
-            return false;
-        uint32_t port = fabric->first_port[packet.at] + hops[0].port;
+    size_t count;
+    while ((count = weft_trip_hops(&trip, hops)) == 1) {
+        uint32_t port = weft_trip_take(&trip, hops[0]);
         g_array_append_val(survey->crossed, port);
-        if (!weft_cross_link(fabric, &packet, hops[0]))
-            return false;
     }
-    return !routing->may_lack_routes || routing->candidates(routing, &packet, hops) > 0;
+    survey->has_choice |= count > 1;
+    return trip.has_arrived;
 }
 
 /* Empties the list of those crossed. */

@@ -245,8 +245,8 @@ static GString *find_damage(const Matcher *matcher, uint32_t at, const uint32_t 
 static void report_damage(const Matcher *matcher)
 {
     WeftGivenTables *tables = matcher->tables;
-    uint32_t plane_count, damaged = 0;
-    g_autofree uint32_t *planes = weft_switch_planes(matcher->fabric, &plane_count);
+    uint32_t damaged = 0;
+    g_autofree uint32_t *planes = weft_switch_planes(matcher->fabric, NULL);
     for (uint32_t at = 0; at < matcher->fabric->switch_count; at++) {
         const WeftDumpTable *table = matcher->table_of[at];
         g_autoptr(GString) damage = table ? find_damage(matcher, at, planes) : NULL;

@@ -184,8 +184,7 @@ static bool reaches_its_plane(const Tree *tree, const uint32_t *planes, uint32_t
 static bool serves_all_pairs(const Tree *tree)
 {
     const WeftFabric *remnant = tree->remnant;
-    uint32_t plane_count;
-    g_autofree uint32_t *planes = weft_switch_planes(remnant, &plane_count);
+    g_autofree uint32_t *planes = weft_switch_planes(remnant, NULL);
     for (uint32_t leaf = 0; leaf < remnant->tree.levels[1].first_switch; leaf++)
         if (tree->tops_left[leaf] < 0.51F && !reaches_its_plane(tree, planes, leaf))
             return false;

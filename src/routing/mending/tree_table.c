@@ -8,14 +8,6 @@ enum {
     MOST_PORTS_TIMES_HOSTS = 1 << 25, /* about 2,000 hosts, and a third of a second */
 };
 
-static uint64_t *rank_by_level(const WeftFabric *intact)
-{
-    g_autofree bool *is_leaf = g_new0(bool, intact->switch_count);
-    for (uint32_t at = 0; at < intact->tree.levels[1].first_switch; at++)
-        is_leaf[at] = true;
-    return weft_ranks_above(intact, is_leaf);
-}
-
 /* A switch that has lost its way down may have a longer one, which no host's packet takes. */
 static uint32_t port_among_ways(const WeftWays *ways, uint32_t at, uint32_t local_port)
 {
@@ -55,7 +47,7 @@ WeftTable *weft_even_out_small_tree(const WeftRouting *mended)
                            : NULL;
     if (!table)
         return NULL;
-    g_autofree uint64_t *ranks = rank_by_level(remnant->intact);
+    g_autofree uint64_t *ranks = weft_ranks_by_level(remnant);
     copy_routes(table, mended, ranks);
     weft_rebalance_table(table, remnant, ranks);
     return table;

@@ -110,10 +110,8 @@ static bool is_perfect(const WeftBalance *balance)
     const WeftFabric *fabric = balance->fabric;
     double most = most_paths(balance);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
-        uint32_t links = 0, all = balance->plane_hosts[balance->planes[at]],
-                 own = balance->hosts[at];
-        for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
-            links += weft_is_switch(fabric, weft_neighbour(fabric, port));
+        uint32_t links = weft_count_switch_links(fabric, at);
+        uint32_t all = balance->plane_hosts[balance->planes[at]], own = balance->hosts[at];
         if (links > 0 && most < all && most * links <= (double)own * (all - own))
             return true;
     }

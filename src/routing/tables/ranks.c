@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "fabric/distance.h"
 #include "fabric/names.h"
+#include "routing/tables/tree_levels.h"
 #include "routing/tables/ways.h"
 
 #include <string.h>
@@ -67,12 +68,15 @@ uint64_t *weft_ranks_above(const WeftFabric *fabric, const bool *is_lowest)
     return ranks;
 }
 
-static uint32_t count_switch_links(const WeftFabric *fabric, uint32_t at)
+uint64_t *weft_ranks_by_level(const WeftFabric *fabric)
 {
-    uint32_t count = 0;
-    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
-        count += weft_is_switch(fabric, weft_neighbour(fabric, port));
-    return count;
+    g_autofree uint32_t *levels = weft_tree_levels(fabric);
+    if (!levels)
+        return NULL;
+    g_autofree bool *is_leaf = g_new(bool, fabric->switch_count);
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        is_leaf[at] = levels[at] == 0;
+    return weft_ranks_above(fabric->intact ? fabric->intact : fabric, is_leaf);
 }
 
 /* A spine that has no cable to the root ranks below the leaves, and carries nothing between them.
@@ -82,7 +86,7 @@ static bool is_better_root(const WeftFabric *fabric, const uint64_t *remoteness,
 {
     if (remoteness[at] != remoteness[root])
         return remoteness[at] < remoteness[root];
-    return count_switch_links(fabric, at) > count_switch_links(fabric, root);
+    return weft_count_switch_links(fabric, at) > weft_count_switch_links(fabric, root);
 }
 
 /* The root is the most central leaf. A spine may have a few hosts too, so a leaf is a switch with

@@ -24,5 +24,8 @@ uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric);
  * of a plane without any is WEFT_NONE. */
 uint64_t *weft_ranks_above(const WeftFabric *fabric, const bool *is_lowest);
 
+/* A tree's own levels keep all its paths, and outlast its faults. NULL for what is no tree. */
+uint64_t *weft_ranks_by_level(const WeftFabric *fabric);
+
 /* By distance from the switches that a file names. */
 uint64_t *weft_ranks_read(const WeftFabric *fabric, const char *roots_path, GError **error);

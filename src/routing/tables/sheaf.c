@@ -48,10 +48,7 @@ void weft_sheaf_aim(WeftSheaf *sheaf, uint32_t target)
 {
     sheaf->target = target;
     sheaf->host_count = weft_hosts_on_switch(sheaf->fabric, target, sheaf->hosts);
-    const WeftFabric *fabric = sheaf->fabric;
-    uint32_t cables = 0;
-    for (uint32_t port = fabric->first_port[target]; port < fabric->first_port[target + 1]; port++)
-        cables += weft_is_switch(fabric, sheaf->neighbours[port]);
+    uint32_t cables = weft_count_switch_links(sheaf->fabric, target);
     sheaf->hosts_a_cable = cables ? (sheaf->host_count + cables - 1) / cables : 0;
 }
 

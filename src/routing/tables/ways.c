@@ -149,7 +149,7 @@ static void list_ways(WeftWays *ways)
 void weft_ways_find(WeftWays *ways, uint32_t target)
 {
     search(ways, target, ways->is_ranked, NULL);
-    /* With several tops, a switch that takes a short cut upwards can strand those above it. Then
+    /* With several tops, a switch that takes a short cut upwards can cut off those above it. Then
      * all that can go down must, though their paths grow. */
     uint32_t reached = ways->reached;
     if (reached < ways->fabric->switch_count && ways->is_ranked) {
@@ -170,6 +170,14 @@ uint32_t weft_hosts_on_switch(const WeftFabric *fabric, uint32_t at, uint32_t *h
         if (device != WEFT_NONE && !weft_is_switch(fabric, device))
             hosts[count++] = device - fabric->switch_count;
     }
+    return count;
+}
+
+uint32_t weft_count_switch_links(const WeftFabric *fabric, uint32_t at)
+{
+    uint32_t count = 0;
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++)
+        count += weft_is_switch(fabric, weft_neighbour(fabric, port));
     return count;
 }
 

@@ -47,5 +47,7 @@ void weft_ways_find(WeftWays *ways, uint32_t target);
 /* Fills hosts[] with those of one switch, in the order of its ports, and returns how many. */
 uint32_t weft_hosts_on_switch(const WeftFabric *fabric, uint32_t at, uint32_t *hosts);
 
+uint32_t weft_count_switch_links(const WeftFabric *fabric, uint32_t at);
+
 /* How many hosts each switch has. The caller frees it. */
 uint32_t *weft_hosts_by_switch(const WeftFabric *fabric);
