@@ -10,9 +10,8 @@ static const char *pattern_name(const WeftPatternInput *input)
     return weft_settings_text(input->settings, "traffic.pattern");
 }
 
-static bool uniform(const WeftPatternInput *input, GError **error)
+static bool uniform(const WeftPatternInput *input, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     input->demand->partner_share = 0;
     return true;
 }
@@ -51,29 +50,25 @@ static uint32_t short_of_half_way(uint32_t side)
     return (side - 1) / 2;
 }
 
-static bool tornado(const WeftPatternInput *input, GError **error)
+static bool tornado(const WeftPatternInput *input, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     step_along_sides(input, short_of_half_way);
     return true;
 }
 
-static uint32_t one_step(uint32_t side)
+static uint32_t one_step(uint32_t side G_GNUC_UNUSED)
 {
-    (void)side;
     return 1;
 }
 
-static bool neighbor(const WeftPatternInput *input, GError **error)
+static bool neighbor(const WeftPatternInput *input, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     step_along_sides(input, one_step);
     return true;
 }
 
-static bool bit_complement(const WeftPatternInput *input, GError **error)
+static bool bit_complement(const WeftPatternInput *input, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     for (uint32_t i = 0; i < input->demand->member_count; i++)
         input->demand->partners[i] = input->demand->member_count - 1 - i;
     return true;
@@ -107,9 +102,8 @@ static bool shuffle(const WeftPatternInput *input, GError **error)
     return check_power_of_two(input, error);
 }
 
-static bool shift(const WeftPatternInput *input, GError **error)
+static bool shift(const WeftPatternInput *input, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     uint32_t count = input->demand->member_count;
     uint64_t distance = weft_settings_is_auto(input->settings, "traffic.shift")
                             ? count / 2
@@ -134,9 +128,8 @@ static bool deal_partners(WeftDemand *demand, uint64_t seed, uint64_t attempt)
     return has_fixed_point;
 }
 
-static bool permutation(const WeftPatternInput *input, GError **error)
+static bool permutation(const WeftPatternInput *input, GError **error G_GNUC_UNUSED)
 {
-    (void)error;
     WeftDemand *demand = input->demand;
     uint64_t seed = input->seed, attempt = 0;
     bool allows_self = demand->include_self || demand->member_count == 1;

@@ -39,8 +39,7 @@ static void join(GArray *members, const WeftFabric *fabric, uint32_t port, uint3
 static GArray *list_members(const WeftTiers *tiers)
 {
     const WeftFabric *fabric = tiers->fabric;
-    uint32_t plane_count = 0;
-    g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     GArray *members = g_array_new(false, false, sizeof(Member));
     for (uint32_t port = 0; port < fabric->first_port[fabric->switch_count]; port++) {
         uint32_t at = fabric->ports[port].device, next = weft_neighbour(fabric, port);

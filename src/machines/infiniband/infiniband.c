@@ -40,12 +40,8 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     for (uint32_t i = 0; i < setup->transport->class_count; i++)
         weft_ib_suggest_timeouts(setup->class_settings[i], network->longest_delay_ps);
 
-    if (!weft_ib_plan_lids(plan, error) || !weft_ib_link_plan(plan, setup, error)) {
-        free_plan(plan);
-        return NULL;
-    }
-
-    if (!weft_ib_plan_routers(plan, setup, error) || !weft_ib_plan_adapters(plan, setup, error) ||
+    if (!weft_ib_plan_lids(plan, error) || !weft_ib_link_plan(plan, setup, error) ||
+        !weft_ib_plan_routers(plan, setup, error) || !weft_ib_plan_adapters(plan, setup, error) ||
         !weft_ib_plan_groups(plan, setup, error) || !weft_ib_management_plan(plan, setup, error) ||
         !weft_ib_check_aggregation(plan, error) || !weft_ib_plan_capture(plan, error)) {
         free_plan(plan);

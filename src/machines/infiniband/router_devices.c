@@ -35,8 +35,7 @@ static GPtrArray *list_routers(const WeftFabric *outer)
         }
         g_ptr_array_add(g_hash_table_lookup(known, key), cable);
     }
-    uint32_t plane_count = 0;
-    g_autofree uint32_t *planes = routers->len ? weft_switch_planes(outer, &plane_count) : NULL;
+    g_autofree uint32_t *planes = routers->len ? weft_switch_planes(outer, NULL) : NULL;
     for (guint i = routers->len; i-- > 0;)
         if (!joins_planes(outer, planes, routers->pdata[i]))
             g_ptr_array_remove_index(routers, i);
