@@ -13,6 +13,7 @@ typedef struct {
     WeftValue value;
     bool is_firm;         /* given by the user or resolved, so that no suggestion changes it */
     bool is_as_suggested; /* firm, but a preset would have given the same */
+    double suggested;     /* by a preset, if it is a number; otherwise 0 */
 } Entry;
 
 struct WeftSettings {
@@ -315,12 +316,18 @@ void weft_settings_resolve(WeftSettings *settings, const char *key, const char *
 void weft_settings_suggest(WeftSettings *settings, const char *key, const char *text)
 {
     Entry *entry = declared(settings, key);
-    if (!entry->is_firm) {
+    WeftValue value = trusted_value(entry->setting, text);
+    entry->suggested = value.is_auto ? 0 : value.real;
+    entry->is_as_suggested = entry->is_firm && g_str_equal(entry->value.text, value.text);
+    g_free(value.text);
+    if (!entry->is_firm)
         replace_value(entry, text);
-        return;
-    }
-    g_autofree char *suggested = trusted_value(entry->setting, text).text;
-    entry->is_as_suggested = g_str_equal(entry->value.text, suggested);
+}
+
+double weft_settings_suggested(const WeftSettings *settings, const char *key, double otherwise)
+{
+    double suggested = declared(settings, key)->suggested;
+    return suggested > 0 ? suggested : otherwise;
 }
 
 void weft_settings_disown(WeftSettings *settings, const char *key, const char *text)
@@ -352,7 +359,8 @@ const char *weft_settings_text(const WeftSettings *settings, const char *key)
 bool weft_settings_is_chosen(const WeftSettings *settings, const char *key)
 {
     const Entry *entry = declared(settings, key);
-    return entry->is_firm && !entry->is_as_suggested && !weft_settings_is_initial(settings, key);
+    return entry->is_firm && !entry->is_as_suggested && !weft_settings_is_initial(settings, key) &&
+           g_strcmp0(entry->value.text, entry->setting->former_initial) != 0;
 }
 
 bool weft_settings_is_initial(const WeftSettings *settings, const char *key)

@@ -43,6 +43,7 @@ typedef struct {
     /* Optional: what it has no effect without, in words for the user. "KEY=a, b or c" asks for one
      * of those values; "KEY" or "KEY above 0" for any but 0, auto or none. */
     const char *needs;
+    const char *former_initial;  /* optional: an earlier default, which stored results spell out */
     const GArray *added_choices; /* optional: the WeftAddedChoice that follow `choices` */
 } WeftSetting;
 
@@ -87,6 +88,9 @@ void weft_settings_disown(WeftSettings *settings, const char *key, const char *t
 
 /* Whether a key has its declared value, however either was spelt. */
 bool weft_settings_is_initial(const WeftSettings *settings, const char *key);
+/* The number that a preset gave the key or would have given it, in its base unit; or `otherwise`.
+ */
+double weft_settings_suggested(const WeftSettings *settings, const char *key, double otherwise);
 /* Whether it has a value that neither its declaration nor a preset gave or would have given. */
 bool weft_settings_is_chosen(const WeftSettings *settings, const char *key);
 

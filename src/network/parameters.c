@@ -124,9 +124,10 @@ WeftLinkType weft_settle_link_type(WeftLinkType type, const WeftSettings *settin
         return type;
     type = weft_override_link_type(type, settings);
     if (type.bits_per_s == 0)
-        type.bits_per_s = usual_bits_per_s;
+        type.bits_per_s = weft_settings_suggested(settings, "link.rate", usual_bits_per_s);
     if (type.delay_ps == 0)
-        type.delay_ps = usual_delay_ps;
+        type.delay_ps =
+            (WeftTime)weft_settings_suggested(settings, "link.delay", (double)usual_delay_ps);
     return type;
 }
 

@@ -115,6 +115,18 @@ static void write_losses(GString *out, json_t *curves)
                         json_array_size(curves));
 }
 
+/* Returns whether any point has lost messages of a finite workload. */
+static bool write_unfinished(GString *out, json_t *runs)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        count += json_number_value(weft_json_at(json_array_get(runs, i), "messages.lost")) > 0;
+    if (count > 0)
+        weft_write_line(out, "Never finished, for loss of messages: %zu of %zu runs.", count,
+                        json_array_size(runs));
+    return count > 0;
+}
+
 static size_t count_inconclusive(json_t *summary)
 {
     size_t count = 0;
@@ -148,6 +160,7 @@ void weft_write_study_finding(GString *out, json_t *document)
     };
     json_t *curves = json_object_get(document, "curves");
     json_t *summary = json_object_get(document, "summary");
+    bool has_unfinished = write_unfinished(out, json_object_get(document, "runs"));
     write_losses(out, curves);
     size_t inconclusive = count_inconclusive(summary);
     bool doubt_leads = 2 * inconclusive >= json_array_size(summary);
@@ -157,7 +170,8 @@ void weft_write_study_finding(GString *out, json_t *document)
     for (size_t i = 0; i < count && count <= CURVES_NAMED; i++)
         write_saturation(out, json_array_get(curves, i));
     bool is_of_saturation = out->len > start;
-    for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start; i++)
+    /* The figures of those that finished would pass for the figures of all. */
+    for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start && !has_unfinished; i++)
         is_of_saturation = write_range(out, document, measures[i]) && i == 0;
 
     size_t saturated = count_true(summary, "saturated"), deadlocked = 0;

@@ -1,4 +1,5 @@
 /* The report of `weft run`. */
+#include "base/findings.h"
 #include "report/machines/machine.h"
 #include "report/report.h"
 #include "report/sections.h"
@@ -104,8 +105,19 @@ static void write_drops(GString *out, json_t *run)
                         weft_show_at(run, "loss_ratio", WEFT_SHOW_PERCENT).text);
 }
 
+static void write_lost_share(GString *out, json_t *run)
+{
+    json_t *share = weft_json_at(run, "messages.lost_share");
+    if (json_number_value(share) >= LOSS_WORTH_A_LINE &&
+        !json_is_number(weft_json_at(run, "messages.lost")))
+        weft_write_line(out, "%s of the messages are lost; latency counts only the rest.",
+                        weft_show_number(share, WEFT_SHOW_PERCENT).text);
+}
+
 static void write_finding(GString *out, json_t *run)
 {
+    if (!weft_document_deadlock(run))
+        write_lost_share(out, run);
     bool is_saturated = json_is_true(weft_json_at(run, "saturated"));
     if (weft_document_deadlock(run))
         weft_write_line(out, "Deadlocked at %s.",
@@ -132,6 +144,8 @@ static void write_finding(GString *out, json_t *run)
     else
         write_success(out, run);
     write_drops(out, run);
+    if (weft_finding_with_code(json_object_get(run, "warnings"), "faults-to-come"))
+        weft_write_line(out, "The run ended before some of its faults.");
     g_string_append_c(out, '\n');
 }
 

@@ -201,13 +201,18 @@ static void add_messages(json_t *document, const WeftPooled *pooled)
 {
     const WeftTransportCounts *jobs = &pooled->jobs;
     bool is_settled = pooled->ends && !pooled->deadlocked;
+    double lost = is_settled ? (double)(jobs->begun_messages - jobs->messages)
+                  : pooled->transport.untraced_losses ? (double)NAN
+                                                      : (double)pooled->transport.lost_messages;
+    double arrived = (double)(is_settled ? jobs : &pooled->transport)->messages;
     json_object_set_new(
         document, "messages",
-        json_pack("{s:o, s:o, s:o, s:o}", "delivered", weft_json_count(pooled->transport.messages),
-                  "bytes", weft_json_count(pooled->transport.message_bytes), "sent",
-                  is_settled ? weft_json_count(jobs->begun_messages) : json_null(), "lost",
-                  is_settled ? weft_json_count(jobs->begun_messages - jobs->messages)
-                             : json_null()));
+        json_pack(
+            "{s:o, s:o, s:o, s:o, s:o}", "lost_share", weft_json_measure(lost / (lost + arrived)),
+            "delivered", weft_json_count(pooled->transport.messages), "bytes",
+            weft_json_count(pooled->transport.message_bytes), "sent",
+            is_settled ? weft_json_count(jobs->begun_messages) : json_null(), "lost",
+            is_settled ? weft_json_count(jobs->begun_messages - jobs->messages) : json_null()));
 }
 
 /* Of the first seed that has any, in one class or, with WEFT_NONE, in any. */

@@ -127,6 +127,13 @@ static char *explain_excess(const WeftTestbed *testbed, const WeftPooled *pooled
                            load, pooled->offered.bound.load);
 }
 
+/* To one significant figure. */
+static double round_up(double value)
+{
+    double unit = pow(10, floor(log10(fmax(value, 1))));
+    return ceil(value / unit) * unit;
+}
+
 void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *warnings)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
@@ -141,9 +148,9 @@ void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *war
             continue;
         weft_add_finding(
             warnings, WEFT_MEASURED_TOO_EARLY,
-            "%s%s%s; raise run.budget to about %.0e, or set a longer run.warmup and run.duration",
+            "%s%s%s; raise run.budget to about %.0f, or set a longer run.warmup and run.duration",
             class->name ? class->name : "", class->name ? ": " : "", reason,
-            weft_useful_budget(testbed, outcomes[0]->load, (double)outcomes[0]->end_ps));
+            round_up(weft_useful_budget(testbed, outcomes[0]->load, (double)outcomes[0]->end_ps)));
         return;
     }
 }

@@ -74,6 +74,7 @@ static void every_stored_result_opens_whole_and_runs(void **state)
         g_auto(Finished) finished = run_program("%s --json", stored[i].command);
         if (finished.status > 1)
             fail_msg("%s: %s", stored[i].command, finished.err);
+        assert_null(strstr(finished.err, "has no effect"));
         g_autoptr(json_t) old = json_load_file(stored[i].result, 0, NULL);
         g_autoptr(json_t) now = json_loads(finished.out, 0, NULL);
         assert_true(number_at(old, "schema") == 1);

@@ -1,6 +1,8 @@
 /* Figures of runs that lose messages, and of several seeds together. */
 #include "support/program.h"
 
+#include <math.h>
+
 static void pieces_of_lost_messages_pass_no_link(void **state)
 {
     const char *line = "run switch:6 traffic.pattern=incast traffic.messages=1 traffic.size=256KiB "
@@ -18,7 +20,41 @@ static void endless_traffic_tells_its_drops_at_once(void **state)
 {
     g_auto(Finished) told = run_program("run mesh:3 link.error_rate=1e-5 run.budget=5000");
     assert_int_equal(told.status, 0);
-    assert_true(g_regex_match_simple("^At a load.*\nIt drops [1-9]", told.out, 0, 0));
+    assert_true(g_regex_match_simple("^[1-9].* of the messages are lost.*\n.*\nIt drops [1-9]",
+                                     told.out, 0, 0));
+    /* A message of 8,192 bits must survive two links. */
+    g_autoptr(json_t) result = run_json("run switch:4 link.error_rate=1e-5 run.budget=50000");
+    assert_near(number_at(result, "messages.lost_share"), 1 - exp(-2 * 8192e-5), 0.02);
+}
+
+static void a_sweep_leads_with_the_points_that_never_finished(void **state)
+{
+    g_auto(Finished) told =
+        run_program("sweep switch:6 traffic.pattern=incast traffic.messages=1 switch.overflow=drop "
+                    "--vary traffic.size=1KiB,256KiB");
+    assert_int_equal(told.status, 1);
+    assert_true(g_str_has_prefix(told.out, "Never finished, for loss of messages: 1 of 2 runs."));
+    assert_null(strstr(told.out, "The time to finish"));
+}
+
+static void no_step_of_a_timeline_passes_the_link(void **state)
+{
+    g_autoptr(json_t) result =
+        run_json("run switch:4 traffic.pattern=incast traffic.messages=1 traffic.size=12KiB");
+    json_t *rates = json_at(result, "timeline.throughput_gbps");
+    double most_gbps = 0;
+    for (size_t step = 0; step < json_array_size(rates); step++)
+        most_gbps = MAX(most_gbps, json_number_value(json_array_get(rates, step)));
+    assert_near(most_gbps, 100, 1e-6);
+}
+
+static void links_without_a_rate_take_the_presets(void **state)
+{
+    g_autoptr(json_t) result =
+        run_json("run %s model=infiniband infiniband.preset=hdr traffic.pattern=stream "
+                 "traffic.size=1MiB traffic.messages=20",
+                 scratch_file("one-rate.edges", "a b 400Gb/s\n"));
+    assert_in_range(number_at(result, "throughput_gbps"), 190, 200);
 }
 
 /* 32 KiB in a round trip of 200 us is 1.3 Gb/s. */
@@ -85,6 +121,9 @@ int main(void)
         cmocka_unit_test(pieces_of_lost_messages_pass_no_link),
         cmocka_unit_test(endless_traffic_tells_its_drops_at_once),
         cmocka_unit_test(a_link_too_long_for_its_buffer_is_named),
+        cmocka_unit_test(a_sweep_leads_with_the_points_that_never_finished),
+        cmocka_unit_test(no_step_of_a_timeline_passes_the_link),
+        cmocka_unit_test(links_without_a_rate_take_the_presets),
         cmocka_unit_test(pooled_figures_lie_among_the_seeds),
         cmocka_unit_test(pooled_links_are_those_of_any_seed),
     };

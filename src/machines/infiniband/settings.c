@@ -57,10 +57,10 @@ const WeftSetting weft_infiniband_settings[] = {
       .help = "what a BECN adds to a queue pair's index into the congestion control table" },
     { "infiniband.ccti_limit", WEFT_SETTING_COUNT, "127", 0, 16383,
       .needs = "infiniband.congestion_control=true", .help = "highest such index" },
-    { "infiniband.ccti_timer", WEFT_SETTING_TIME, "auto", 1, 1e12,
+    { "infiniband.ccti_timer", WEFT_SETTING_TIME, "auto", 1, 1e12, .former_initial = "10us",
       .needs = "infiniband.congestion_control=true",
       .help = "time in which that index falls by one; auto: 400 full packets on a host's link" },
-    { "infiniband.cct_step", WEFT_SETTING_REAL, "auto", 0, 1000,
+    { "infiniband.cct_step", WEFT_SETTING_REAL, "auto", 0, 1000, .former_initial = "0.25",
       .needs = "infiniband.congestion_control=true",
       .help = "packet times of delay that each entry of that table adds; auto: each is 5% slower" },
 

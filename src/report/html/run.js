@@ -88,6 +88,11 @@ function runFinding(run) {
         return "The workload does not finish, because messages were lost.";
     const bound = run.bound ? ` The analytic bound on the load is ${showShare(run.bound.load)}.` : "";
     const offered = showShare(run.offered_load), latency = run.latency_ns;
+    if (run.messages?.lost_share >= 0.001) {
+        return `At ${offered} load the network loses ${showShare(run.messages.lost_share)} of the ` +
+               `messages, and drops ${showShare(run.loss_ratio)} of the packets. Latency counts only ` +
+               `the messages that arrive.${bound}`;
+    }
     if (run.verdict === "inconclusive") {
         return `Too short to judge: ${showTime(run.duration_ns)} cannot tell whether the network is ` +
                `steady or saturated at ${offered} load.${bound}`;
