@@ -1,6 +1,6 @@
 /* Cases that have broken other simulators. */
 #include "network/selection/undecided.h"
-#include "runs.h"
+#include "support/runs.h"
 
 static char *switch_in(json_t *channel, const char *end)
 {

@@ -1,7 +1,7 @@
 /* Several jobs at once: their hosts, their times, and what they do to each other. */
 #include "fabric/names.h"
 #include "fabric/open.h"
-#include "runs.h"
+#include "support/runs.h"
 
 /* Two leaves of four hosts, each with one uplink. */
 #define TAPERED "fattree:hosts=8,down=4x2,up=1 link.rate=100Gb/s "

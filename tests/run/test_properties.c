@@ -1,5 +1,5 @@
 /* What must hold for every run, tried on random scenarios. */
-#include "runs.h"
+#include "support/runs.h"
 
 /* A random tree, so that it is connected, and then some more cables. */
 static const char *random_edge_list(GRand *random)
