@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "fabric/fabric.h"
 #include "workload/message.h"
+#include "workload/phase.h"
 
 /* A collective's `bytes` is the whole vector, unless said here to be a block. There is a block for
  * each rank, as in the counts that MPI's calls take. */
@@ -97,6 +98,9 @@ struct WeftAlgorithm {
     bool (*suits)(const WeftCollective *collective);
     /* The even steps and the odd ones do not wait for each other, and take turns to send. */
     bool has_two_streams;
+    /* Optional: the same messages as phases, from index 0, each begun when the one before has ended
+     * everywhere. It fills an empty phase, and returns false just past the last. */
+    bool (*phase)(const WeftCollective *collective, uint32_t index, WeftPhase *phase);
 };
 
 /* It has one rank or nothing to move, and its algorithm must not be asked for steps. */

@@ -30,6 +30,9 @@ typedef enum {
     WEFT_TO_HOST,
     WEFT_TO_GROUP,   /* switches combine or copy it */
     WEFT_ALONG_LINE, /* every host on the way to the destination gets a copy */
+    /* No message, but a rank's part in the phases of the call that is its envelope's subject. When
+     * all ranks have given theirs and the phases are over, each is delivered to its source. */
+    WEFT_IN_PHASES,
 } WeftAddressing;
 
 typedef struct {

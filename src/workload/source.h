@@ -26,6 +26,8 @@ typedef struct {
     WeftTime (*wake_ps)(void *context, uint32_t host);
     /* Optional, for the same: the messages that stay in the node, which wait for no others. */
     WeftNextMessage *next_in_node;
+    /* Optional, under WeftCarriage.takes_flows: the last byte of a message has left its source. */
+    void (*sent)(void *context, const WeftMessage *message);
     /* Optional: `next` is about to be called. It may only warm the cache for it. */
     void (*foresee)(void *context, uint32_t host);
 } WeftMessageSource;
@@ -36,6 +38,9 @@ typedef struct {
     uint64_t piece_bytes; /* of a long message, that it wants at a time */
     WeftTime host_delay_ps;
     const uint32_t *nodes; /* of each host; NULL if no hosts have links of their own between them */
+    /* It takes all that a host has at once, and says when each message is `sent`. A collective that
+     * has phases goes WEFT_IN_PHASES. */
+    bool takes_flows;
 } WeftCarriage;
 
 /* The hosts that this process simulates: all, when zeroed. The others' state must stay zero. */
