@@ -53,8 +53,10 @@ WeftCarriage weft_transport_carriage(const WeftTransportParameters *parameters,
     /* Where each message brings an acknowledgement, pieces of one packet would bring too many. */
     uint64_t piece_packets =
         CLAMP(parameters->costs[traffic_class].packets_to_an_ack, 1, MOST_PIECE_PACKETS);
-    return (WeftCarriage){ parameters->mtu_bytes, piece_packets * parameters->mtu_bytes,
-                           parameters->host_delay_ps, parameters->nodes };
+    return (WeftCarriage){ .grain_bytes = parameters->mtu_bytes,
+                           .piece_bytes = piece_packets * parameters->mtu_bytes,
+                           .host_delay_ps = parameters->host_delay_ps,
+                           .nodes = parameters->nodes };
 }
 
 double weft_transport_host_bytes(const WeftTransportParameters *parameters)
