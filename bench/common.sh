@@ -59,3 +59,16 @@ prepare_floor() {
     [[ -f $source ]] || { echo "  Skipped the floor: there is no $source" && return 1; }
     [[ -x $scratch/floor ]] || "${CC:-cc}" -O3 -o "$scratch/floor" "$source" -lm || exit
 }
+
+# Sattolo's shuffle, in which no host sends to itself, with a generator that is the same in any awk.
+write_permutation() {
+    awk -v hosts="$1" -v bytes="$2" 'BEGIN {
+        for (i = 0; i < hosts; i++) to[i] = i
+        for (state = 1; --i > 0;) {
+            state = state * 16807 % 2147483647
+            other = state % i; swapped = to[i]; to[i] = to[other]; to[other] = swapped
+        }
+        print "Nodes " hosts "\nConnections " hosts
+        for (i = 0; i < hosts; i++) print i "->" to[i] " id " i + 1 " start 0 size " bytes
+    }'
+}
