@@ -1,7 +1,7 @@
 /* A machine is the one switch model with its own defaults, and a few policies. */
 #pragma once
 
-#include "routing/analysis/channel_load.h"
+#include "machines/flow_costs.h"
 #include "transport/aggregation.h"
 
 /* The routes for what the faults up to some time in the run leave. */

@@ -38,13 +38,6 @@ static uint64_t byte_time(double bits_per_s)
     return (uint64_t)llround(weft_sending_ps(1 << WEFT_BYTE_TIME_BITS, bits_per_s));
 }
 
-static uint8_t kind_at(const WeftNetworkParameters *parameters, uint32_t port)
-{
-    if (parameters->kind_of_port && parameters->kind_of_port[port])
-        return parameters->kind_of_port[port];
-    return parameters->kind_of[parameters->routing->fabric->ports[port].device];
-}
-
 static void init_output(const WeftZone *zone, uint32_t port)
 {
     const WeftFabric *fabric = zone->fabric;
@@ -65,9 +58,9 @@ static void init_output(const WeftZone *zone, uint32_t port)
     bool is_from_host = !weft_is_switch(fabric, device);
     bool is_to_host = !weft_is_switch(fabric, output->peer_device);
     if (!is_from_host)
-        output->own_kind = kind_at(parameters, port) & 15u;
+        output->own_kind = weft_kind_at(parameters, port) & 15u;
     if (!is_to_host)
-        output->peer_kind = kind_at(parameters, output->peer) & 15u;
+        output->peer_kind = weft_kind_at(parameters, output->peer) & 15u;
     if (is_to_host)
         output->flags |= WEFT_PORT_TO_HOST;
     if (weft_link_is_framed(parameters, port))

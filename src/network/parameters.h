@@ -124,6 +124,14 @@ typedef struct {
     WeftTime node_delay_ps;
 } WeftNetworkParameters;
 
+/* Of a switch's port. */
+static inline uint8_t weft_kind_at(const WeftNetworkParameters *parameters, uint32_t port)
+{
+    if (parameters->kind_of_port && parameters->kind_of_port[port])
+        return parameters->kind_of_port[port];
+    return parameters->kind_of[parameters->routing->fabric->ports[port].device];
+}
+
 extern const WeftSetting weft_network_settings[];
 
 /* Makes a file's own link rates and delays stand against any preset that is applied later. */

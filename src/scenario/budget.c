@@ -1,11 +1,16 @@
 #include "scenario/budget.h"
 
+#include "config/declaring.h"
 #include "scenario/estimates.h"
 #include "scenario/private.h"
 
 #include <math.h>
 
+static WEFT_CHOICES(fidelity_at, "packet", "flow");
+
 const WeftSetting weft_run_settings[] = {
+    { "run.fidelity", WEFT_SETTING_CHOICE, "packet", .choices = fidelity_at,
+      .help = "follow every packet, or share links among flows: far faster for long messages" },
     { "run.warmup", WEFT_SETTING_TIME, "auto", 0, 1e18,
       .help = "simulated time before measuring; auto: until steady or plainly saturated" },
     { "run.duration", WEFT_SETTING_TIME, "auto", 1, 1e18,

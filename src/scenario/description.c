@@ -9,6 +9,11 @@ const WeftSettings *weft_testbed_settings(const WeftTestbed *testbed)
     return testbed->settings;
 }
 
+bool weft_asks_for_flows(const WeftSettings *settings)
+{
+    return g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow");
+}
+
 WeftRoutedGraph weft_testbed_routed(const WeftTestbed *testbed)
 {
     return (WeftRoutedGraph){ testbed->outer,

@@ -13,6 +13,9 @@ typedef struct WeftTestbed WeftTestbed;
 /* With the automatic ones resolved. */
 const WeftSettings *weft_testbed_settings(const WeftTestbed *testbed);
 
+/* Whether run.fidelity is flow. */
+bool weft_asks_for_flows(const WeftSettings *settings);
+
 typedef struct {
     const WeftFabric *outer;  /* as the user gave it */
     const WeftFabric *fabric; /* with what the machine adds, less the faults at the start */

@@ -21,6 +21,7 @@ struct WeftTestbed {
     uint32_t class_count;
     WeftTransportParameters transport;
     void *machine_plan;
+    WeftFlowPlan *flow_plan;  /* NULL unless run.fidelity is flow */
     WeftGroups *groups;       /* that combine in switches; NULL if none do */
     uint32_t sender_count;    /* hosts that send in any class */
     double sender_bits_per_s; /* the senders' link rates together */
@@ -28,3 +29,7 @@ struct WeftTestbed {
     json_t *deadlock_risk;    /* warnings; only the testbed of a first seed has the list */
     double setup_s;
 };
+
+/* Once the rest of the testbed is made. See scenario/flow_plan.h. */
+WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed);
+void weft_flow_plan_free(WeftFlowPlan *plan);

@@ -293,6 +293,8 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
                            "a run this long, with a connection for each pair of hosts that talk,",
                            error))
         return NULL;
+    if (weft_asks_for_flows(settings))
+        testbed->flow_plan = weft_flow_plan_new(testbed);
     if (offset == 0)
         testbed->deadlock_risk = weft_deadlock_risk(testbed);
     testbed->setup_s = weft_seconds_since(start_us);
@@ -303,6 +305,7 @@ void weft_testbed_free(WeftTestbed *testbed)
 {
     if (!testbed)
         return;
+    g_clear_pointer(&testbed->flow_plan, weft_flow_plan_free);
     if (testbed->machine_plan)
         testbed->machine->behaviour->free_plan(testbed->machine_plan);
     weft_groups_free(testbed->groups);

@@ -27,11 +27,21 @@ static uint32_t draw_failures(const WeftZone *zone, uint32_t port, const WeftPac
     return (uint32_t)(log(luck) / log(chance_of_error(rate, bytes)));
 }
 
-static WeftTime timeout_ps(const WeftZone *zone, const WeftOutput *output)
+static WeftTime timeout_ps(const WeftNetworkParameters *parameters, WeftTime flight_ps,
+                           const WeftSwitchKind *receiver)
 {
-    if (zone->parameters.retry_timeout_ps != WEFT_NEVER)
-        return zone->parameters.retry_timeout_ps;
-    return 2 * weft_link_delay_ps(output) + weft_peer_kind(zone, output)->delay_ps;
+    if (parameters->retry_timeout_ps != WEFT_NEVER)
+        return parameters->retry_timeout_ps;
+    return 2 * flight_ps + receiver->delay_ps;
+}
+
+double weft_link_mean_resending_ps(const WeftNetworkParameters *parameters, WeftTime flight_ps,
+                                   const WeftSwitchKind *receiver, uint32_t wire_bytes,
+                                   double sending_ps)
+{
+    double chance = chance_of_error(parameters->bit_error_rate, wire_bytes);
+    return chance / (1 - chance) *
+           (sending_ps + (double)timeout_ps(parameters, flight_ps, receiver));
 }
 
 WeftTime weft_link_send_until_sound(WeftZone *zone, uint32_t port, WeftOutput *output,
@@ -41,7 +51,9 @@ WeftTime weft_link_send_until_sound(WeftZone *zone, uint32_t port, WeftOutput *o
     uint32_t bytes = weft_wire_bytes(zone, output, packet);
     uint32_t failures = draw_failures(zone, port, packet, bytes);
     WeftTime sending_ps = weft_serialisation_ps(output->byte_time, bytes);
-    WeftTime lost_ps = failures * (sending_ps + timeout_ps(zone, output));
+    WeftTime lost_ps =
+        failures * (sending_ps + timeout_ps(&zone->parameters, weft_link_delay_ps(output),
+                                            weft_peer_kind(zone, output)));
     zone->counts.created += failures;
     zone->counts.dropped[WEFT_DROP_CORRUPT] += failures;
     zone->counts.link_resends += failures;

@@ -13,3 +13,8 @@ WeftTime weft_link_send_until_sound(WeftZone *zone, uint32_t port, WeftOutput *o
 /* Refuses an error rate at which links would do little but resend. */
 bool weft_link_retry_check(const WeftNetworkParameters *parameters, uint64_t largest_packet_bytes,
                            GError **error);
+
+/* What the resends of one packet cost its link on average. */
+double weft_link_mean_resending_ps(const WeftNetworkParameters *parameters, WeftTime flight_ps,
+                                   const WeftSwitchKind *receiver, uint32_t wire_bytes,
+                                   double sending_ps);
