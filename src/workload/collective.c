@@ -72,6 +72,13 @@ bool weft_collective_is_idle(const WeftCollective *collective)
            (collective->bytes == 0 && collective->kind != WEFT_BARRIER);
 }
 
+bool weft_collective_has_phases(const WeftCollective *collective)
+{
+    const WeftAlgorithm *algorithm = collective->algorithm;
+    return algorithm->phase && !weft_collective_is_idle(collective) &&
+           (!algorithm->suits_phases || algorithm->suits_phases(collective));
+}
+
 static GPtrArray *algorithms_of(uint32_t kinds, const WeftAlgorithm *const *machines_own)
 {
     GPtrArray *found = g_ptr_array_new();

@@ -101,10 +101,14 @@ struct WeftAlgorithm {
     /* Optional: the same messages as phases, from index 0, each begun when the one before has ended
      * everywhere. It fills an empty phase, and returns false just past the last. */
     bool (*phase)(const WeftCollective *collective, uint32_t index, WeftPhase *phase);
+    /* Optional. False if this call is better left as messages. */
+    bool (*suits_phases)(const WeftCollective *collective);
 };
 
 /* It has one rank or nothing to move, and its algorithm must not be asked for steps. */
 bool weft_collective_is_idle(const WeftCollective *collective);
+/* Whether a backend that takes flows is given its phases. */
+bool weft_collective_has_phases(const WeftCollective *collective);
 
 /* Once for a workload: refuses a collective.algorithm that none of its kinds has. `kinds` has the
  * bit 1 << kind for each. `machines_own` may be NULL, and ends with one. */

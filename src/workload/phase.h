@@ -24,12 +24,28 @@ typedef enum {
     WEFT_PACE_PIPELINE, /* the first piece makes the hops, and all the bytes follow it */
 } WeftPace;
 
+/* Steps take no time of their own, even to reduce. */
 typedef struct {
-    GArray *transfers; /* of WeftTransfer */
+    GArray *transfers; /* of WeftTransfer; a pair may stand more than once */
     GArray *cliques;   /* of WeftClique */
     GArray *members;   /* of hosts, as uint32_t; one with several ranks stands that often */
     WeftPace pace;
+    /* A clique's member at place p sends to one other at a time: in step s, from 1, all its bytes
+     * for the one at (p + s) % count. Otherwise it sends to all the others at once. */
+    bool is_shifted;
     uint64_t hops;          /* on the longest chain of messages that wait for each other */
     uint64_t turns;         /* how many equal parts each pair's bytes are sent in; at least 1 */
     uint64_t message_count; /* that the steps would send between different hosts, pieces aside */
 } WeftPhase;
+
+void weft_phase_init(WeftPhase *phase);
+/* Makes it as new, and keeps its memory. */
+void weft_phase_empty(WeftPhase *phase);
+void weft_phase_clear(WeftPhase *phase);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftPhase, weft_phase_clear)
+
+/* Both count `message_count` messages for each pair of different hosts. */
+void weft_phase_add_transfer(WeftPhase *phase, WeftTransfer transfer, uint64_t message_count);
+/* Of the members from `first` on, which the caller has just appended. */
+void weft_phase_add_clique(WeftPhase *phase, uint32_t first, uint64_t bytes,
+                           uint64_t message_count);

@@ -26,7 +26,8 @@ typedef struct {
     WeftTime (*wake_ps)(void *context, uint32_t host);
     /* Optional, for the same: the messages that stay in the node, which wait for no others. */
     WeftNextMessage *next_in_node;
-    /* Optional, under WeftCarriage.takes_flows: the last byte of a message has left its source. */
+    /* Optional, under WeftCarriage.takes_flows: the last byte of a message, from `next` or
+     * `next_in_node`, has left its source. The next `catch_up` acts on that. */
     void (*sent)(void *context, const WeftMessage *message);
     /* Optional: `next` is about to be called. It may only warm the cache for it. */
     void (*foresee)(void *context, uint32_t host);
@@ -39,7 +40,8 @@ typedef struct {
     WeftTime host_delay_ps;
     const uint32_t *nodes; /* of each host; NULL if no hosts have links of their own between them */
     /* It takes all that a host has at once, and says when each message is `sent`. A collective that
-     * has phases goes WEFT_IN_PHASES. */
+     * has phases goes WEFT_IN_PHASES; in any other, a rank sends one message after another. Only
+     * algorithms cut pieces, and a message whose envelope is_endless has UINT64_MAX bytes. */
     bool takes_flows;
 } WeftCarriage;
 

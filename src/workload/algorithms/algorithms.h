@@ -52,6 +52,10 @@ WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective);
 /* 1 unless the ranks come node by node, equally many to each and on the same rails. */
 uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, uint32_t rank_count);
 
+/* Adds a clique of the ranks of one line. */
+void weft_phase_add_line(WeftPhase *phase, const WeftCollective *collective, WeftAxisOfRanks axis,
+                         uint32_t first_rank, uint64_t bytes, uint64_t message_count);
+
 /* A `fits` for algorithms that need a grid. */
 bool weft_needs_a_grid(const WeftCollective *collective, GError **error);
 
@@ -64,6 +68,20 @@ static inline uint32_t weft_place_on(WeftAxisOfRanks axis, uint32_t rank)
 static inline uint32_t weft_rank_at(WeftAxisOfRanks axis, uint32_t rank, uint32_t place)
 {
     return rank + (place % axis.side - weft_place_on(axis, rank)) * axis.stride;
+}
+
+static inline void weft_phase_add_pair(WeftPhase *phase, const WeftCollective *collective,
+                                       uint32_t rank, uint32_t peer, uint64_t bytes,
+                                       uint64_t message_count)
+{
+    WeftTransfer transfer = { collective->hosts[rank], collective->hosts[peer], bytes };
+    weft_phase_add_transfer(phase, transfer, message_count);
+}
+
+static inline void weft_pace_as_ring(WeftPhase *phase, uint64_t turns)
+{
+    phase->pace = WEFT_PACE_RING;
+    phase->hops = phase->turns = turns;
 }
 
 static inline uint32_t weft_place_from_root(const WeftCollective *collective, uint32_t rank)

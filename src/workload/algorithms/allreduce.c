@@ -41,6 +41,54 @@ static bool go_round_rings(const WeftCollective *collective, const WeftRankLayou
     return true;
 }
 
+/* In one pass round a ring, a rank sends every chunk but one. */
+static void add_pass(WeftTransfer *transfer, uint64_t *message_count, Range range,
+                     WeftAxisOfRanks axis, uint32_t kept_place)
+{
+    uint64_t kept_bytes = chunk_of(range, axis, kept_place).bytes;
+    transfer->bytes += range.bytes - kept_bytes;
+    *message_count += MIN(range.bytes, axis.side) - (kept_bytes > 0);
+}
+
+/* A phase for each axis on the way in and out. The last axis has one for both. */
+static bool phase_of_rings(const WeftCollective *collective, const WeftRankLayout *layout,
+                           uint32_t index, WeftPhase *phase)
+{
+    uint32_t last = layout->count - 1;
+    if (index > 2 * last)
+        return false;
+    uint32_t level = MIN(index, 2 * last - index);
+    WeftAxisOfRanks axis = layout->axes[level];
+    for (uint32_t rank = 0; rank < collective->rank_count; rank++) {
+        Range range = { 0, collective->bytes };
+        for (uint32_t i = 0; i < level; i++)
+            range = chunk_of(range, layout->axes[i], weft_place_on(layout->axes[i], rank) + 1);
+        uint32_t place = weft_place_on(axis, rank);
+        WeftTransfer transfer = { collective->hosts[rank],
+                                  collective->hosts[weft_rank_at(axis, rank, place + 1)], 0 };
+        uint64_t message_count = 0;
+        if (index <= last)
+            add_pass(&transfer, &message_count, range, axis, place + 1);
+        if (index >= last)
+            add_pass(&transfer, &message_count, range, axis, place + 2);
+        weft_phase_add_transfer(phase, transfer, message_count);
+    }
+    weft_pace_as_ring(phase, MAX((uint64_t)(axis.side - 1) * (index == last ? 2 : 1), 1));
+    return true;
+}
+
+static bool ring_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    WeftRankLayout layout = weft_ranks_in_a_row(collective);
+    return phase_of_rings(collective, &layout, index, phase);
+}
+
+static bool dimensions_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    WeftRankLayout layout = weft_ranks_on_the_grid(collective);
+    return phase_of_rings(collective, &layout, index, phase);
+}
+
 static bool ring(const WeftCollective *collective, uint32_t rank, uint64_t index, WeftStep *step)
 {
     WeftRankLayout layout = weft_ranks_in_a_row(collective);
@@ -60,6 +108,8 @@ static bool dimensions_suit(const WeftCollective *collective)
 }
 
 const WeftAlgorithm weft_allreduce_ring = { "ring", WEFT_ALLREDUCE, ring,
-                                            .suits = weft_blocks_are_long };
-const WeftAlgorithm weft_allreduce_dimensions = { "dimensions", WEFT_ALLREDUCE, dimensions,
-                                                  weft_needs_a_grid, .suits = dimensions_suit };
+                                            .suits = weft_blocks_are_long, .phase = ring_phase };
+const WeftAlgorithm weft_allreduce_dimensions = {
+    "dimensions",      WEFT_ALLREDUCE,           dimensions,
+    weft_needs_a_grid, .suits = dimensions_suit, .phase = dimensions_phase
+};

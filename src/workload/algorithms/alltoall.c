@@ -164,8 +164,31 @@ static bool bruck(const WeftCollective *collective, uint32_t rank, uint64_t inde
     return true;
 }
 
-const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct };
+static bool direct_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index > 0)
+        return false;
+    WeftAxisOfRanks all = { collective->rank_count, 1 };
+    weft_phase_add_line(phase, collective, all, 0, collective->bytes, 1);
+    phase->turns = weft_piece_count(collective);
+    return true;
+}
+
+static bool pairwise_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (!direct_phase(collective, index, phase))
+        return false;
+    phase->pace = WEFT_PACE_RING;
+    phase->is_shifted = true;
+    phase->hops = collective->rank_count - 1;
+    phase->turns = 1;
+    return true;
+}
+
+const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct,
+                                             .phase = direct_phase };
 const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_phase,
                                                 .fits = weft_needs_a_grid };
-const WeftAlgorithm weft_alltoall_pairwise = { "pairwise", WEFT_ALLTOALL, .step = pairwise };
+const WeftAlgorithm weft_alltoall_pairwise = { "pairwise", WEFT_ALLTOALL, .step = pairwise,
+                                               .phase = pairwise_phase };
 const WeftAlgorithm weft_alltoall_bruck = { "bruck", WEFT_ALLTOALL, .step = bruck };

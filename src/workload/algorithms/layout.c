@@ -43,6 +43,15 @@ uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, ui
     return size;
 }
 
+void weft_phase_add_line(WeftPhase *phase, const WeftCollective *collective, WeftAxisOfRanks axis,
+                         uint32_t first_rank, uint64_t bytes, uint64_t message_count)
+{
+    uint32_t first = phase->members->len;
+    for (uint32_t place = 0; place < axis.side; place++)
+        g_array_append_val(phase->members, collective->hosts[first_rank + place * axis.stride]);
+    weft_phase_add_clique(phase, first, bytes, message_count);
+}
+
 bool weft_needs_a_grid(const WeftCollective *collective, GError **error)
 {
     return collective->grid.dimensions >= 2 ||

@@ -19,6 +19,8 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan, WeftCarriage carriag
                                   uint32_t host_count, uint32_t partition_count)
 {
     const WeftTaskGraph *graph = plan->graph;
+    if (carriage.takes_flows)
+        carriage.piece_bytes = UINT64_MAX;
     WeftExecution *execution = g_new(WeftExecution, 1);
     *execution = (WeftExecution){
         .plan = plan,
@@ -64,6 +66,7 @@ static void free_host(WeftTaskHost *host)
     g_clear_pointer(&host->early_sends, g_hash_table_unref);
     g_clear_pointer(&host->participations, g_hash_table_unref);
     g_clear_pointer(&host->cpus, g_hash_table_unref);
+    g_clear_pointer(&host->departures, weft_departures_free);
     g_free(host);
 }
 
@@ -89,6 +92,8 @@ static void catch_up(void *context, uint32_t partition, WeftTime now_ps, uint32_
         return;
     host->counts = &execution->partitions[partition].counts;
     weft_host_catch_up(host, now_ps);
+    if (host->departures)
+        weft_departures_resume(host);
 }
 
 static WeftTime wake_ps(void *context, uint32_t number)
@@ -103,7 +108,9 @@ static bool take_from(WeftTaskHost *host, WeftOutbox *outbox, WeftMessage *messa
     if (!weft_outbox_take(outbox, host->now_ps - host->execution->carriage.host_delay_ps, message,
                           &owner))
         return false;
-    if (owner) {
+    if (owner && host->execution->carriage.takes_flows) {
+        weft_departures_await(host, message, owner);
+    } else if (owner) {
         weft_participation_advance(host, owner);
         weft_host_catch_up(host, host->now_ps);
     }
@@ -122,6 +129,11 @@ static bool next_in_node(void *context, uint32_t number, WeftMessage *message)
     return host && take_from(host, &host->node_outbox, message);
 }
 
+static void sent(void *context, const WeftMessage *message)
+{
+    weft_departures_note(((const WeftExecution *)context)->hosts[message->source], message);
+}
+
 static bool completes(void *context, const WeftMessage *piece)
 {
     WeftTaskHost *host = ((const WeftExecution *)context)->hosts[piece->destination];
@@ -135,6 +147,8 @@ static bool delivered(void *context, const WeftMessage *message, WeftTime now_ps
         return false;
     uint64_t parcel_count = host->parcel_count;
     WeftTime next_ps = weft_agenda_next_ps(&host->agenda);
+    if (host->now_ps < now_ps)
+        weft_host_catch_up(host, now_ps);
     weft_mail_receive(host, message);
     weft_host_catch_up(host, now_ps);
     return host->parcel_count != parcel_count || weft_agenda_next_ps(&host->agenda) != next_ps;
@@ -149,7 +163,8 @@ WeftMessageSource weft_execution_source(WeftExecution *execution)
                                 .completes = completes,
                                 .catch_up = catch_up,
                                 .wake_ps = wake_ps,
-                                .next_in_node = next_in_node };
+                                .next_in_node = next_in_node,
+                                .sent = sent };
 }
 
 bool weft_execution_has_finished(const WeftExecution *execution)

@@ -19,7 +19,7 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel parcel)
         weft_outbox_add(&host->outbox, own);
 }
 
-static WeftPrecedence precedence_of(const WeftTaskGraph *graph, WeftEnvelope envelope)
+WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftEnvelope envelope)
 {
     WeftMailKind kind = envelope.kind;
     if (kind == WEFT_MAIL_EAGER ||
@@ -31,7 +31,7 @@ static WeftPrecedence precedence_of(const WeftTaskGraph *graph, WeftEnvelope env
 void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftEnvelope envelope)
 {
     const WeftExecution *execution = host->execution;
-    WeftPrecedence precedence = precedence_of(host->graph, envelope);
+    WeftPrecedence precedence = weft_mail_precedence(host->graph, envelope);
     /* A signal is no message of the application's, so the backend must not count it. */
     envelope.continues = precedence == WEFT_GO_FIRST;
     envelope.is_empty = envelope.continues || bytes == 0;
@@ -45,9 +45,13 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
                             .destination = destination,
                             .salt = draw.words[0],
                             .envelope = envelope };
-    weft_mail_post(host, (WeftParcel){ .message = message,
-                                       .piece_bytes = execution->carriage.piece_bytes,
-                                       .precedence = precedence });
+    WeftParcel parcel = { .message = message,
+                          .piece_bytes = execution->carriage.piece_bytes,
+                          .precedence = precedence };
+    bool may_wait = execution->carriage.takes_flows && precedence == WEFT_GO_IN_ORDER &&
+                    destination != host->number;
+    if (!may_wait || !weft_departures_hold(host, &parcel))
+        weft_mail_post(host, parcel);
 }
 
 bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope)
@@ -90,6 +94,8 @@ void weft_mail_receive(WeftTaskHost *host, const WeftMessage *piece)
     WeftEnvelope envelope = piece->envelope;
     if (envelope.kind == WEFT_MAIL_COLLECTIVE || envelope.kind == WEFT_MAIL_PIECE)
         weft_participation_receive(host, envelope);
+    else if (envelope.kind == WEFT_MAIL_PART)
+        weft_phased_finish(host, envelope.object);
     else if (envelope.kind == WEFT_MAIL_ACTIVATE)
         weft_trigger_activate(host, envelope.subject);
     else if (envelope.kind == WEFT_MAIL_RELEASE)

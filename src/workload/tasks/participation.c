@@ -132,6 +132,8 @@ void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)
 
 uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index)
 {
+    if (weft_is_phased(host, index))
+        return 1;
     const WeftTask *task = &host->graph->tasks[index];
     const WeftParticipation *own =
         g_hash_table_lookup(host->participations, weft_pair_key(task->rank, task->call));

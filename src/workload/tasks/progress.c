@@ -148,6 +148,8 @@ static void begin(WeftTaskHost *host, uint32_t index)
     note_begun(host, index);
     if (task->kind == WEFT_TASK_COMPUTE)
         weft_task_finish(host, index);
+    else if (task->kind == WEFT_TASK_COLLECTIVE && weft_is_phased(host, index))
+        weft_phased_begin(host, index);
     else if (task->kind == WEFT_TASK_COLLECTIVE)
         weft_participation_begin(host, index);
     else

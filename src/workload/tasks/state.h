@@ -23,6 +23,7 @@ typedef enum {
     WEFT_MAIL_DONE,       /* the send or flow */
     WEFT_MAIL_ACTIVATE,   /* the trigger */
     WEFT_MAIL_RELEASE,    /* a task that waits for a trigger */
+    WEFT_MAIL_PART,       /* the call that goes in phases; the rank's task */
 } WeftMailKind;
 
 /* In place of a count of prerequisites. */
@@ -40,6 +41,8 @@ typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftExecutionCounts counts;
 } WeftPartitionCounts;
 
+typedef struct WeftDepartures WeftDepartures;
+
 typedef struct {
     WeftExecution *execution;
     const WeftTaskGraph *graph;
@@ -55,6 +58,7 @@ typedef struct {
     GHashTable *early_sends;    /* by channel and place, counted from 1 */
     GHashTable *participations; /* by rank and call */
     GHashTable *cpus;           /* by rank and cpu, but for the first: when it is free */
+    WeftDepartures *departures; /* NULL until it has one, and unless the backend takes flows */
 } WeftTaskHost;
 
 struct WeftExecution {
@@ -96,6 +100,8 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 
 /* mail.c: messages between hosts. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel parcel);
+/* Of what weft_mail_send sends. */
+WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftEnvelope envelope);
 /* To a host. `bytes` is ignored for the kinds that carry none of the application's. */
 void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes,
                     WeftEnvelope envelope);
@@ -120,3 +126,18 @@ bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece);
 void weft_participation_advance(WeftTaskHost *host, WeftParticipation *own);
 /* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
 uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index);
+
+/* phased_call.c: the same, for a collective task that the backend takes in phases. */
+bool weft_is_phased(const WeftTaskHost *host, uint32_t index);
+void weft_phased_begin(WeftTaskHost *host, uint32_t index);
+void weft_phased_finish(WeftTaskHost *host, uint32_t index);
+
+/* departures.c: what waits until a backend that takes flows has sent a message. */
+void weft_departures_await(WeftTaskHost *host, const WeftMessage *message,
+                           WeftParticipation *owner);
+/* Of a parcel WEFT_GO_IN_ORDER to another host. True if it is to be posted later, from a copy. */
+bool weft_departures_hold(WeftTaskHost *host, const WeftParcel *parcel);
+void weft_departures_note(WeftTaskHost *host, const WeftMessage *message);
+/* Once the host knows the time: the owners of the noted messages go on. */
+void weft_departures_resume(WeftTaskHost *host);
+void weft_departures_free(WeftDepartures *departures);

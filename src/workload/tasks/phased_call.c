@@ -1,0 +1,61 @@
+#include "workload/tasks/phased_call.h"
+
+#include "workload/tasks/state.h"
+
+static const WeftCollective *collective_of(const WeftExecution *execution, const WeftMessage *part)
+{
+    return execution->plan->collectives[part->envelope.subject];
+}
+
+uint32_t weft_phased_rank_count(const WeftExecution *execution, const WeftMessage *part)
+{
+    return collective_of(execution, part)->rank_count;
+}
+
+uint64_t weft_phased_instance(const WeftMessage *part)
+{
+    return (uint64_t)part->envelope.subject * WEFT_INSTANCE_COUNT + part->envelope.instance;
+}
+
+const void *weft_phased_shape(const WeftExecution *execution, const WeftMessage *part)
+{
+    return collective_of(execution, part);
+}
+
+bool weft_phased_fill(const WeftExecution *execution, const WeftMessage *part, uint32_t index,
+                      WeftPhase *phase)
+{
+    const WeftCollective *collective = collective_of(execution, part);
+    weft_phase_empty(phase);
+    return collective->algorithm->phase(collective, index, phase);
+}
+
+bool weft_is_phased(const WeftTaskHost *host, uint32_t index)
+{
+    const WeftExecution *execution = host->execution;
+    return execution->carriage.takes_flows &&
+           weft_collective_has_phases(execution->plan->collectives[host->graph->tasks[index].call]);
+}
+
+void weft_phased_begin(WeftTaskHost *host, uint32_t index)
+{
+    const WeftTask *task = &host->graph->tasks[index];
+    WeftEnvelope envelope = { .kind = WEFT_MAIL_PART,
+                              .instance =
+                                  host->execution->ranks[task->rank].repeat % WEFT_INSTANCE_COUNT,
+                              .subject = task->call,
+                              .object = index };
+    WeftMessage part = { .created_ps = host->now_ps,
+                         .source = host->number,
+                         .destination = host->number,
+                         .envelope = envelope,
+                         .addressing = WEFT_IN_PHASES };
+    weft_mail_post(host, (WeftParcel){ .message = part, .precedence = WEFT_GO_FIRST });
+}
+
+void weft_phased_finish(WeftTaskHost *host, uint32_t index)
+{
+    host->end_ps = host->now_ps;
+    host->counts->collectives += host->graph->positions[index] == 0;
+    weft_task_finish(host, index);
+}
