@@ -103,11 +103,14 @@ struct WeftAlgorithm {
     bool (*phase)(const WeftCollective *collective, uint32_t index, WeftPhase *phase);
     /* Optional. False if this call is better left as messages. */
     bool (*suits_phases)(const WeftCollective *collective);
+    /* For a pipeline whose first ranks finish early: its steps in a few pieces. Phases would hold
+     * those ranks back, so flows take these unless the call is all that the ranks do. */
+    bool (*abridged_step)(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                          WeftStep *step);
 };
 
 /* It has one rank or nothing to move, and its algorithm must not be asked for steps. */
 bool weft_collective_is_idle(const WeftCollective *collective);
-/* Whether a backend that takes flows is given its phases. */
 bool weft_collective_has_phases(const WeftCollective *collective);
 
 /* Once for a workload: refuses a collective.algorithm that none of its kinds has. `kinds` has the

@@ -12,16 +12,17 @@ static WeftEnvelope envelope_of(const WeftParticipant *participant)
 static WeftStepKind advance_stream(WeftParticipant *participant, WeftInbox *inbox)
 {
     const WeftCollective *collective = participant->collective;
+    const WeftAlgorithm *algorithm = collective->algorithm;
     WeftStep *step = &participant->step;
     while (
         step->kind == WEFT_STEP_NOTHING ||
         (step->kind == WEFT_STEP_RECEIVE &&
          weft_inbox_take(inbox, envelope_of(participant), step->count, &participant->clock_ps))) {
         *step = (WeftStep){ 0 };
-        if (!collective->algorithm->step(collective, participant->rank, participant->next_index,
-                                         step))
+        if (!(participant->is_abridged ? algorithm->abridged_step : algorithm->step)(
+                collective, participant->rank, participant->next_index, step))
             return step->kind = WEFT_STEP_NOTHING;
-        participant->next_index += 1 + collective->algorithm->has_two_streams;
+        participant->next_index += 1 + algorithm->has_two_streams;
     }
     return step->kind;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const WeftCollective *collective;
     uint32_t rank;
+    bool is_abridged;  /* it takes the algorithm's abridged steps */
     uint64_t instance; /* the same at every rank, and different for the next collective */
     WeftTime clock_ps; /* when it began, or when the last message that it has taken arrived */
     uint64_t next_index;

@@ -106,6 +106,13 @@ static inline bool weft_pieces_fill_a_chain(const WeftCollective *collective)
     return weft_piece_count(collective) >= collective->rank_count;
 }
 
+static inline void weft_pace_as_pipeline(WeftPhase *phase, uint64_t hops, uint64_t pieces)
+{
+    phase->pace = WEFT_PACE_PIPELINE;
+    phase->hops = hops;
+    phase->turns = pieces;
+}
+
 static inline WeftStep weft_send_step(uint32_t peer, uint64_t tag, uint64_t offset, uint64_t bytes)
 {
     return (WeftStep){ .kind = WEFT_STEP_SEND,

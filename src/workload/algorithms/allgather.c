@@ -29,6 +29,26 @@ static bool ring_reduce_scatter(const WeftCollective *collective, uint32_t rank,
     return go_round(collective, rank, index, true, step);
 }
 
+/* A rank sends every block but the one that lies `kept` places on. */
+static void add_round(const WeftCollective *collective, uint32_t kept, WeftPhase *phase)
+{
+    uint32_t count = collective->rank_count;
+    uint64_t whole_bytes = weft_block_offset(collective, count);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        uint64_t kept_bytes = weft_blocks_step(collective, false, 0, 0, rank + kept, 1).bytes;
+        weft_phase_add_pair(phase, collective, rank, (rank + 1) % count, whole_bytes - kept_bytes,
+                            MIN(whole_bytes, count) - (kept_bytes > 0));
+    }
+    weft_pace_as_ring(phase, count - 1);
+}
+
+static bool ring_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index == 0)
+        add_round(collective, collective->kind != WEFT_REDUCE_SCATTER, phase);
+    return index == 0;
+}
+
 /* A rank holds a run of blocks from its own on, and doubles it with that of the rank at its end. */
 static bool bruck_allgather(const WeftCollective *collective, uint32_t rank, uint64_t index,
                             WeftStep *step)
@@ -56,9 +76,10 @@ bool weft_bruck_reduce_scatter(const WeftCollective *collective, uint32_t rank, 
 }
 
 const WeftAlgorithm weft_allgather_ring = { "ring", WEFT_ALLGATHER, weft_ring_allgather,
-                                            .suits = weft_blocks_are_long };
+                                            .suits = weft_blocks_are_long, .phase = ring_phase };
 const WeftAlgorithm weft_allgather_bruck = { "bruck", WEFT_ALLGATHER, .step = bruck_allgather };
 const WeftAlgorithm weft_reduce_scatter_ring = { "ring", WEFT_REDUCE_SCATTER, ring_reduce_scatter,
-                                                 .suits = weft_blocks_are_long };
+                                                 .suits = weft_blocks_are_long,
+                                                 .phase = ring_phase };
 const WeftAlgorithm weft_reduce_scatter_bruck = { "bruck", WEFT_REDUCE_SCATTER,
                                                   .step = weft_bruck_reduce_scatter };

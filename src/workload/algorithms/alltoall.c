@@ -72,14 +72,23 @@ static uint64_t tag_of(uint64_t batch)
     return 1 + batch % (WEFT_TAG_COUNT - 1);
 }
 
+static uint64_t lead_batches(WeftAxisOfRanks axis)
+{
+    return 1 + LEAD_PIECES / axis.side;
+}
+
+static uint32_t first_of_line(WeftAxisOfRanks axis, uint32_t line)
+{
+    return line / axis.stride * axis.stride * axis.side + line % axis.stride;
+}
+
 /* The rank of the batch's line that is in this rank's plane. */
 static uint32_t target_of(const Lines *lines, uint64_t batch)
 {
     WeftAxisOfRanks axis = lines->axis;
     uint32_t key = key_of(lines->collective, weft_rank_at(axis, lines->rank, 0));
     uint32_t line = shuffled((uint32_t)(batch % lines->line_count), lines->line_count, key);
-    uint32_t first = line / axis.stride * axis.stride * axis.side + line % axis.stride;
-    return weft_rank_at(axis, first, weft_place_on(axis, lines->rank));
+    return weft_rank_at(axis, first_of_line(axis, line), weft_place_on(axis, lines->rank));
 }
 
 static void send_along_line(const Lines *lines, uint64_t batch, uint32_t turn, WeftStep *step)
@@ -118,7 +127,7 @@ static bool two_phase(const WeftCollective *collective, uint32_t rank, uint64_t 
     WeftAxisOfRanks axis = weft_longest_axis(collective);
     Lines lines = { collective, axis, rank, collective->rank_count / axis.side };
     uint64_t pieces = weft_piece_count(collective), batches = pieces * lines.line_count;
-    uint64_t lead = 1 + LEAD_PIECES / axis.side, period = index / (2 * axis.side + 1);
+    uint64_t lead = lead_batches(axis), period = index / (2 * axis.side + 1);
     uint32_t part = (uint32_t)(index % (2 * axis.side + 1));
     if (period == batches + lead) {
         *step = weft_receive_step(FINAL_TAG, pieces * (collective->rank_count - axis.side));
@@ -174,6 +183,33 @@ static bool direct_phase(const WeftCollective *collective, uint32_t index, WeftP
     return true;
 }
 
+static void add_planes(const WeftCollective *collective, WeftAxisOfRanks axis, WeftPhase *phase)
+{
+    for (uint32_t place = 0; place < axis.side; place++) {
+        uint32_t first = phase->members->len;
+        for (uint32_t line = 0; line < collective->rank_count / axis.side; line++)
+            g_array_append_val(phase->members,
+                               collective->hosts[first_of_line(axis, line) + place * axis.stride]);
+        weft_phase_add_clique(phase, first, axis.side * collective->bytes, axis.side);
+    }
+}
+
+/* The lines and the planes are at work together, unless the lines are done within their lead. */
+static bool two_phase_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    WeftAxisOfRanks axis = weft_longest_axis(collective);
+    uint32_t line_count = collective->rank_count / axis.side;
+    uint64_t batches = weft_piece_count(collective) * line_count;
+    uint32_t last = batches <= lead_batches(axis);
+    for (uint32_t line = 0; index == 0 && line < line_count; line++)
+        weft_phase_add_line(phase, collective, axis, first_of_line(axis, line),
+                            line_count * collective->bytes, line_count);
+    if (index == last)
+        add_planes(collective, axis, phase);
+    phase->turns = batches;
+    return index <= last;
+}
+
 static bool pairwise_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
 {
     if (!direct_phase(collective, index, phase))
@@ -188,7 +224,8 @@ static bool pairwise_phase(const WeftCollective *collective, uint32_t index, Wef
 const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct,
                                              .phase = direct_phase };
 const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_phase,
-                                                .fits = weft_needs_a_grid };
+                                                .fits = weft_needs_a_grid,
+                                                .phase = two_phase_phase };
 const WeftAlgorithm weft_alltoall_pairwise = { "pairwise", WEFT_ALLTOALL, .step = pairwise,
                                                .phase = pairwise_phase };
 const WeftAlgorithm weft_alltoall_bruck = { "bruck", WEFT_ALLTOALL, .step = bruck };

@@ -12,6 +12,10 @@ WeftSchedule weft_binomial_scatter, weft_binomial_gather;
 /* Turn t is a send and a receive with tag t. */
 WeftSchedule weft_ring_allgather, weft_bruck_reduce_scatter;
 
+/* Of a pipeline that has `steps_a_piece` steps for each piece, with one receive at most. */
+bool weft_abridge(WeftSchedule *pipeline, uint32_t steps_a_piece, const WeftCollective *collective,
+                  uint32_t rank, uint64_t index, WeftStep *step);
+
 /* Where a block begins. A vector is cut as evenly as bytes allow. Past the last block the count
  * goes on, round the buffer again. */
 static inline uint64_t weft_block_offset(const WeftCollective *collective, uint64_t block)

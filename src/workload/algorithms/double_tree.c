@@ -66,5 +66,35 @@ static bool climb_and_descend(const WeftCollective *collective, uint32_t rank, u
     return true;
 }
 
+static uint32_t depth_of(uint32_t place, uint32_t count)
+{
+    uint32_t depth = 0;
+    for (; place > 0; place = parent_of(place, count))
+        depth++;
+    return depth;
+}
+
+/* Both trees climb in the first, and descend in the second. */
+static bool climb_or_descend(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index > 1)
+        return false;
+    uint32_t count = collective->rank_count, height = 0;
+    WeftCollective half = { .bytes = collective->bytes - collective->bytes / 2,
+                            .grain_bytes = collective->grain_bytes };
+    for (uint32_t place = 1; place < count; place++) {
+        height = MAX(height, depth_of(place, count));
+        for (uint32_t tree = 0; tree < 2; tree++) {
+            uint32_t ends[] = { mirrored(tree, place, count),
+                                mirrored(tree, parent_of(place, count), count) };
+            weft_phase_add_pair(phase, collective, ends[index], ends[1 - index],
+                                tree == 0 ? half.bytes : collective->bytes / 2, 1);
+        }
+    }
+    weft_pace_as_pipeline(phase, height, weft_piece_count(&half));
+    return true;
+}
+
 const WeftAlgorithm weft_allreduce_double_tree = { "double-binary-tree", WEFT_ALLREDUCE,
-                                                   climb_and_descend, .has_two_streams = true };
+                                                   climb_and_descend, .has_two_streams = true,
+                                                   .phase = climb_or_descend };

@@ -70,6 +70,15 @@ static void swap_in_node(const Levels *levels, bool scatters, uint64_t index, We
         *step = weft_receive_step(tag, count);
 }
 
+/* What the ranks of one rail do among themselves. It has no hosts. */
+static WeftCollective rail_of(const WeftCollective *collective, uint32_t rail)
+{
+    Levels levels = levels_of(collective, rail);
+    return among(&levels, levels.node_count,
+                 collective->kind == WEFT_ALLREDUCE ? send_share(&levels, 0, 0, rail).bytes
+                                                    : collective->bytes);
+}
+
 /* A step of a collective among the rank's rail, turned into one of the whole. */
 static bool go_along_rail(const Levels *levels, const WeftAlgorithm *algorithm,
                           const WeftCollective *rail, uint64_t index, WeftStep *step)
@@ -92,8 +101,7 @@ static bool allreduce(const WeftCollective *collective, uint32_t rank, uint64_t 
 {
     Levels levels = levels_of(collective, rank);
     uint64_t nodes = levels.node_count, in_node = levels.rail_count;
-    WeftCollective rail =
-        among(&levels, levels.node_count, send_share(&levels, 0, 0, levels.rail).bytes);
+    WeftCollective rail = rail_of(collective, levels.rail);
     bool is_long = weft_blocks_are_long(&rail);
     uint64_t on_rail = is_long ? 4 * (nodes - 1) : 2 * (uint64_t)g_bit_storage(nodes);
     if (index < in_node)
@@ -110,7 +118,7 @@ static bool allgather(const WeftCollective *collective, uint32_t rank, uint64_t 
                       WeftStep *step)
 {
     Levels levels = levels_of(collective, rank);
-    WeftCollective rail = among(&levels, levels.node_count, collective->bytes);
+    WeftCollective rail = rail_of(collective, levels.rail);
     bool is_long = weft_blocks_are_long(&rail);
     uint64_t on_rail =
         2 * (uint64_t)(is_long ? levels.node_count - 1 : weft_doublings(levels.node_count));
@@ -125,7 +133,7 @@ static bool reduce_scatter(const WeftCollective *collective, uint32_t rank, uint
                            WeftStep *step)
 {
     Levels levels = levels_of(collective, rank);
-    WeftCollective rail = among(&levels, levels.node_count, collective->bytes);
+    WeftCollective rail = rail_of(collective, levels.rail);
     if (index < levels.rail_count) {
         swap_in_node(&levels, true, index, step);
         return true;
@@ -161,6 +169,84 @@ static bool alltoall(const WeftCollective *collective, uint32_t rank, uint64_t i
     return true;
 }
 
+/* As swap_in_node. Where a vector's first shares are a byte longer, that byte goes on its own. */
+static void add_nodes(const WeftCollective *collective, bool scatters, WeftPhase *phase)
+{
+    Levels levels = levels_of(collective, 0);
+    uint32_t rails = levels.rail_count;
+    uint32_t longer =
+        weft_collective_has_blocks(collective->kind) ? 0 : (uint32_t)(collective->bytes % rails);
+    uint64_t bytes = send_share(&levels, 0, 0, rails - 1).bytes;
+    for (uint32_t first = 0; first < collective->rank_count; first += rails) {
+        weft_phase_add_line(phase, collective, (WeftAxisOfRanks){ rails, 1 }, first, bytes, 1);
+        for (uint32_t owner = first; owner < first + longer; owner++)
+            for (uint32_t other = first; other < first + rails; other++)
+                weft_phase_add_pair(phase, collective, scatters ? other : owner,
+                                    scatters ? owner : other, 1, 0);
+    }
+    phase->is_shifted = true;
+}
+
+static void add_rails(const WeftCollective *collective, const WeftAlgorithm *algorithm,
+                      WeftPhase *phase)
+{
+    Levels levels = levels_of(collective, 0);
+    g_autofree uint32_t *hosts = g_new(uint32_t, levels.node_count);
+    for (uint32_t rail = 0; rail < levels.rail_count; rail++) {
+        for (uint32_t node = 0; node < levels.node_count; node++)
+            hosts[node] = collective->hosts[node * levels.rail_count + rail];
+        WeftCollective own = rail_of(collective, rail);
+        own.hosts = hosts;
+        algorithm->phase(&own, 0, phase);
+    }
+}
+
+static bool rails_are_rings(const WeftCollective *collective)
+{
+    WeftCollective shortest = rail_of(collective, collective->ranks_per_node - 1);
+    return weft_blocks_are_long(&shortest);
+}
+
+static bool allreduce_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index == 1)
+        add_rails(collective, &weft_allreduce_ring, phase);
+    else if (index <= 2)
+        add_nodes(collective, index == 0, phase);
+    return index <= 2;
+}
+
+static bool allgather_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index == 0)
+        add_rails(collective, &weft_allgather_ring, phase);
+    else if (index == 1)
+        add_nodes(collective, false, phase);
+    return index <= 1;
+}
+
+static bool reduce_scatter_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index == 0)
+        add_nodes(collective, true, phase);
+    else if (index == 1)
+        add_rails(collective, &weft_reduce_scatter_ring, phase);
+    return index <= 1;
+}
+
+static bool alltoall_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    Levels levels = levels_of(collective, 0);
+    WeftAxisOfRanks nodes = { levels.node_count, levels.rail_count };
+    if (index == 0)
+        add_nodes(collective, true, phase);
+    for (uint32_t rail = 0; index == 1 && rail < levels.rail_count; rail++)
+        weft_phase_add_line(phase, collective, nodes, rail, levels.rail_count * collective->bytes,
+                            1);
+    phase->is_shifted = true;
+    return index <= 1;
+}
+
 static bool fills_nodes(const WeftCollective *collective, GError **error)
 {
     return (collective->ranks_per_node > 1 &&
@@ -174,11 +260,27 @@ static bool has_node_links(const WeftCollective *collective)
     return !weft_settings_is_auto(collective->settings, "node.rate");
 }
 
-const WeftAlgorithm weft_allreduce_rails = { "rails", WEFT_ALLREDUCE, allreduce, fills_nodes,
-                                             .suits = has_node_links };
-const WeftAlgorithm weft_allgather_rails = { "rails", WEFT_ALLGATHER, allgather, fills_nodes,
-                                             .suits = has_node_links };
-const WeftAlgorithm weft_reduce_scatter_rails = { "rails", WEFT_REDUCE_SCATTER, reduce_scatter,
-                                                  fills_nodes, .suits = has_node_links };
-const WeftAlgorithm weft_alltoall_rails = { "rails", WEFT_ALLTOALL, alltoall, fills_nodes,
-                                            .suits = has_node_links };
+const WeftAlgorithm weft_allreduce_rails = { "rails",
+                                             WEFT_ALLREDUCE,
+                                             allreduce,
+                                             fills_nodes,
+                                             .suits = has_node_links,
+                                             .phase = allreduce_phase,
+                                             .suits_phases = rails_are_rings };
+const WeftAlgorithm weft_allgather_rails = { "rails",
+                                             WEFT_ALLGATHER,
+                                             allgather,
+                                             fills_nodes,
+                                             .suits = has_node_links,
+                                             .phase = allgather_phase,
+                                             .suits_phases = rails_are_rings };
+const WeftAlgorithm weft_reduce_scatter_rails = { "rails",
+                                                  WEFT_REDUCE_SCATTER,
+                                                  reduce_scatter,
+                                                  fills_nodes,
+                                                  .suits = has_node_links,
+                                                  .phase = reduce_scatter_phase,
+                                                  .suits_phases = rails_are_rings };
+const WeftAlgorithm weft_alltoall_rails = {
+    "rails", WEFT_ALLTOALL, alltoall, fills_nodes, .suits = has_node_links, .phase = alltoall_phase
+};

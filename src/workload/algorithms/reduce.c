@@ -26,13 +26,16 @@ static bool scatter_and_gather(const WeftCollective *collective, uint32_t rank, 
                             weft_binomial_gather, collective, rank, index, step);
 }
 
-/* Each rank adds its own to a piece and passes it on. The chain ends at the root, or for a scan at
- * the last rank. */
+static uint32_t end_of_chain(const WeftCollective *collective)
+{
+    return collective->kind == WEFT_SCAN ? collective->rank_count - 1 : collective->root;
+}
+
+/* Each rank adds its own to a piece and passes it on. */
 static bool pipeline(const WeftCollective *collective, uint32_t rank, uint64_t index,
                      WeftStep *step)
 {
-    uint32_t count = collective->rank_count;
-    uint32_t last = collective->kind == WEFT_SCAN ? count - 1 : collective->root;
+    uint32_t count = collective->rank_count, last = end_of_chain(collective);
     uint64_t piece = index / 2;
     if (piece >= weft_piece_count(collective))
         return false;
@@ -41,6 +44,24 @@ static bool pipeline(const WeftCollective *collective, uint32_t rank, uint64_t i
     else if (index % 2 == 1 && rank != last)
         *step = weft_send_piece_step(collective, (rank + 1) % count, piece, piece);
     step->reduces = true;
+    return true;
+}
+
+static bool abridged_pipeline(const WeftCollective *collective, uint32_t rank, uint64_t index,
+                              WeftStep *step)
+{
+    return weft_abridge(pipeline, 2, collective, rank, index, step);
+}
+
+static bool pipeline_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index > 0)
+        return false;
+    uint32_t count = collective->rank_count;
+    for (uint32_t rank = 0; rank < count; rank++)
+        if (rank != end_of_chain(collective))
+            weft_phase_add_pair(phase, collective, rank, (rank + 1) % count, collective->bytes, 1);
+    weft_pace_as_pipeline(phase, count - 1, weft_piece_count(collective));
     return true;
 }
 
@@ -60,13 +81,21 @@ static bool scan_by_doubling(const WeftCollective *collective, uint32_t rank, ui
     return true;
 }
 
-const WeftAlgorithm weft_reduce_pipeline = { "pipeline", WEFT_REDUCE, pipeline,
-                                             .suits = weft_pieces_fill_a_chain };
+const WeftAlgorithm weft_reduce_pipeline = { "pipeline",
+                                             WEFT_REDUCE,
+                                             pipeline,
+                                             .suits = weft_pieces_fill_a_chain,
+                                             .phase = pipeline_phase,
+                                             .abridged_step = abridged_pipeline };
 const WeftAlgorithm weft_reduce_scatter_gather = { "scatter-gather", WEFT_REDUCE,
                                                    scatter_and_gather,
                                                    .suits = weft_blocks_are_long };
 const WeftAlgorithm weft_reduce_binomial = { "binomial", WEFT_REDUCE, .step = binomial };
-const WeftAlgorithm weft_scan_pipeline = { "pipeline", WEFT_SCAN, pipeline,
-                                           .suits = weft_pieces_fill_a_chain };
+const WeftAlgorithm weft_scan_pipeline = { "pipeline",
+                                           WEFT_SCAN,
+                                           pipeline,
+                                           .suits = weft_pieces_fill_a_chain,
+                                           .phase = pipeline_phase,
+                                           .abridged_step = abridged_pipeline };
 const WeftAlgorithm weft_scan_doubling = { "recursive-doubling", WEFT_SCAN,
                                            .step = scan_by_doubling };

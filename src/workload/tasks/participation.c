@@ -102,6 +102,8 @@ void weft_participation_begin(WeftTaskHost *host, uint32_t index)
     own->participant =
         (WeftParticipant){ .collective = plan->collectives[task->call],
                            .rank = host->graph->positions[index],
+                           .is_abridged = host->execution->carriage.takes_flows &&
+                                          plan->collectives[task->call]->algorithm->abridged_step,
                            .instance = rank->repeat + (uint64_t)task->call * WEFT_INSTANCE_COUNT,
                            .clock_ps = plan->is_application ? host->now_ps : rank->round_clock_ps };
     weft_participation_advance(host, own);

@@ -32,9 +32,13 @@ bool weft_phased_fill(const WeftExecution *execution, const WeftMessage *part, u
 
 bool weft_is_phased(const WeftTaskHost *host, uint32_t index)
 {
-    const WeftExecution *execution = host->execution;
-    return execution->carriage.takes_flows &&
-           weft_collective_has_phases(execution->plan->collectives[host->graph->tasks[index].call]);
+    if (!host->execution->carriage.takes_flows)
+        return false;
+    const WeftTaskPlan *plan = host->execution->plan;
+    const WeftCollective *collective = plan->collectives[host->graph->tasks[index].call];
+    bool is_alone = !plan->is_application && host->graph->repeats == 1;
+    return weft_collective_has_phases(collective) &&
+           (is_alone || !collective->algorithm->abridged_step);
 }
 
 void weft_phased_begin(WeftTaskHost *host, uint32_t index)

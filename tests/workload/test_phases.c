@@ -1,0 +1,133 @@
+/* What collectives give a backend that takes flows, against what their steps send. */
+#include "support/support.h"
+#include "workload/algorithms/algorithms.h"
+
+enum {
+    MOST_RANKS = 60,
+};
+
+typedef struct {
+    uint64_t bytes[MOST_RANKS][MOST_RANKS]; /* between hosts */
+    uint64_t message_count;
+} Traffic;
+
+static void add_bytes(Traffic *traffic, uint32_t source, uint32_t destination, uint64_t bytes)
+{
+    if (source != destination)
+        traffic->bytes[source][destination] += bytes;
+}
+
+static void add_steps(Traffic *traffic, const WeftCollective *collective, uint32_t rank,
+                      bool is_abridged)
+{
+    const WeftAlgorithm *algorithm = collective->algorithm;
+    for (uint64_t index = 0;; index++) {
+        WeftStep step = { 0 };
+        if (!(is_abridged ? algorithm->abridged_step : algorithm->step)(collective, rank, index,
+                                                                        &step))
+            return;
+        if (step.kind != WEFT_STEP_SEND)
+            continue;
+        uint32_t source = collective->hosts[rank], destination = collective->hosts[step.peer];
+        add_bytes(traffic, source, destination, step.bytes);
+        traffic->message_count += source != destination && !step.continues;
+    }
+}
+
+static Traffic *traffic_of_steps(const WeftCollective *collective, bool is_abridged)
+{
+    Traffic *traffic = g_new0(Traffic, 1);
+    for (uint32_t rank = 0; rank < collective->rank_count; rank++)
+        add_steps(traffic, collective, rank, is_abridged);
+    return traffic;
+}
+
+static void add_phase(Traffic *traffic, const WeftPhase *phase)
+{
+    assert_true(phase->turns > 0 && phase->hops > 0);
+    traffic->message_count += phase->message_count;
+    for (guint i = 0; i < phase->transfers->len; i++) {
+        WeftTransfer transfer = g_array_index(phase->transfers, WeftTransfer, i);
+        assert_true(transfer.source != transfer.destination && transfer.bytes > 0);
+        add_bytes(traffic, transfer.source, transfer.destination, transfer.bytes);
+    }
+    for (guint i = 0; i < phase->cliques->len; i++) {
+        WeftClique clique = g_array_index(phase->cliques, WeftClique, i);
+        const uint32_t *hosts = &g_array_index(phase->members, uint32_t, clique.first);
+        for (uint32_t pair = 0; pair < clique.count * clique.count; pair++)
+            add_bytes(traffic, hosts[pair / clique.count], hosts[pair % clique.count],
+                      clique.bytes);
+    }
+}
+
+static Traffic *traffic_of_phases(const WeftCollective *collective)
+{
+    Traffic *traffic = g_new0(Traffic, 1);
+    g_auto(WeftPhase) phase;
+    weft_phase_init(&phase);
+    for (uint32_t index = 0; collective->algorithm->phase(collective, index, &phase); index++) {
+        add_phase(traffic, &phase);
+        weft_phase_empty(&phase);
+    }
+    return traffic;
+}
+
+static void assert_like_steps(const WeftCollective *collective, Traffic *traffic)
+{
+    g_autofree Traffic *steps = traffic_of_steps(collective, false);
+    if (memcmp(steps, traffic, sizeof *steps) != 0)
+        fail_msg("%s by %s differs, with %u ranks and %zu bytes",
+                 weft_collective_name(collective->kind), collective->algorithm->name,
+                 collective->rank_count, (size_t)collective->bytes);
+    g_free(traffic);
+}
+
+/* Of a grid and of nodes at once, so that most algorithms fit. Ranks may share hosts. */
+static WeftCollective random_collective(GRand *random, uint32_t *hosts)
+{
+    WeftGrid grid = { .dimensions = 2,
+                      .hosts_per_switch = (uint32_t)g_rand_int_range(random, 1, 4) };
+    grid.sides[0] = (uint32_t)g_rand_int_range(random, 1, 6);
+    grid.sides[1] = (uint32_t)g_rand_int_range(random, 2, 5);
+    uint32_t count = grid.hosts_per_switch * grid.sides[0] * grid.sides[1];
+    bool shares_hosts = g_rand_boolean(random);
+    for (uint32_t rank = 0; rank < count; rank++)
+        hosts[rank] = shares_hosts ? g_rand_int(random) % count : count - 1 - rank;
+    uint64_t bytes = 1 + g_rand_int(random) % (1u << g_rand_int_range(random, 1, 21));
+    return (WeftCollective){ .rank_count = count,
+                             .root = g_rand_int(random) % count,
+                             .hosts = hosts,
+                             .bytes = bytes,
+                             .grain_bytes = (uint32_t)(1 + bytes / (1 + g_rand_int(random) % 12)),
+                             .grid = grid,
+                             .seed = g_rand_int(random),
+                             .ranks_per_node = grid.sides[0] };
+}
+
+static void flows_carry_what_the_steps_send(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(18);
+    uint32_t hosts[MOST_RANKS];
+    for (const WeftAlgorithm *const *at = weft_host_algorithms; *at; at++) {
+        for (uint32_t tried = 0; (*at)->phase && tried < 100;) {
+            WeftCollective collective = random_collective(random, hosts);
+            collective.algorithm = *at;
+            collective.kind = (*at)->kind;
+            if (((*at)->fits && !(*at)->fits(&collective, NULL)) ||
+                !weft_collective_has_phases(&collective))
+                continue;
+            tried++;
+            assert_like_steps(&collective, traffic_of_phases(&collective));
+            if ((*at)->abridged_step)
+                assert_like_steps(&collective, traffic_of_steps(&collective, true));
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(flows_carry_what_the_steps_send),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
