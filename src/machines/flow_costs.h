@@ -32,16 +32,26 @@ typedef struct {
 
 /* A tree of links in which switches combine or copy a group's messages. */
 typedef struct {
-    const uint32_t *ports; /* each carries the whole message once */
+    uint32_t *ports; /* each carries the whole message once */
     uint32_t port_count;
+    /* If it combines, each of the hosts gives a message, and the flow begins when all have. Each
+     * message is then delivered to its own source. Otherwise one message is copied to each host. */
+    bool combines;
+    /* The first receiver_count get the data. The others only learn that it is over: theirs is
+     * delivered with no bytes and as one that `continues`, and counts as no message. */
+    uint32_t *hosts;
+    uint32_t host_count, receiver_count;
     WeftTime delay_ps; /* of the longest way up and down, but for the sender's cost */
     uint32_t mtu_bytes, overhead_bytes;
     double most_bits_per_s; /* of payload, that its window and its switches allow */
 } WeftFlowTree;
 
+typedef struct WeftFlowTrees WeftFlowTrees;
+
 typedef struct WeftFlowClass WeftFlowClass;
 struct WeftFlowClass {
     uint32_t mtu_bytes, overhead_bytes; /* of a packet */
+    double typical_bytes;               /* of a message */
     double ack_share;                   /* bytes that go back for each that goes out */
     uint64_t window_bytes;              /* of payload, unacknowledged at a host; 0 for no limit */
     WeftTime resend_ps;                 /* after a loss; WEFT_NEVER if nothing is resent */
@@ -54,7 +64,8 @@ struct WeftFlowClass {
     /* Optional: for a message to a group, along a line or to several receivers. NULL if it takes
      * none. Several messages of a group are given the same. */
     const WeftFlowTree *(*tree)(const WeftFlowClass *class, const WeftMessage *message);
-    const void *context;
+    const void *context;  /* of send_cost */
+    WeftFlowTrees *trees; /* what `tree` keeps */
 };
 
 typedef struct {

@@ -55,3 +55,8 @@ const WeftMachine *weft_machine_choose(WeftSettings *settings)
         machine->apply_preset(settings);
     return machine;
 }
+
+bool weft_refuse_flows(GError **error, const char *key, const char *what, const char *cure)
+{
+    return weft_refuse(error, "%s: flows %s; %s, or set run.fidelity=packet", key, what, cure);
+}

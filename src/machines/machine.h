@@ -59,6 +59,18 @@ typedef struct {
     bool (*is_starting)(const void *run);
 } WeftMachineBehaviour;
 
+/* What sets a machine apart under run.fidelity=flow. */
+typedef struct {
+    /* Turns the generic model's costs into its own. There is a demand for each class, then NULL. */
+    bool (*adapt)(const void *plan, const WeftDemand *const *demands, WeftFlowPlan *flows,
+                  GError **error);
+    /* Optional: how those of its keys begin that are refused, or have no effect; then NULL. */
+    const char *const *refused_keys, *const *idle_keys;
+} WeftMachineFlows;
+
+/* Says that flows do `what`, and gives a cure besides packets. Returns false. */
+bool weft_refuse_flows(GError **error, const char *key, const char *what, const char *cure);
+
 /* Every part but the name is optional. */
 typedef struct {
     const char *name;
@@ -83,6 +95,7 @@ typedef struct {
     void (*classify)(WeftNetworkParameters *parameters, const WeftFabric *outer,
                      const WeftSettings *settings);
     const WeftMachineBehaviour *behaviour;
+    const WeftMachineFlows *flows;          /* it needs a behaviour */
     const WeftAlgorithm *const *algorithms; /* its own for collectives, up to a NULL */
     bool has_multicast;
     uint32_t most_addresses;                  /* for the hosts and switches of one network */

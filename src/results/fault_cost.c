@@ -24,8 +24,10 @@ static json_t *time_to_reroute(const WeftOutcome *outcome, WeftTime end_ps)
         return json_null();
     WeftTime recovery_ps = outcome->final.recovery_ps;
     if (weft_testbed_machine(testbed).reroutes_itself)
-        return recovery_ps >= 0 && recovery_ps != WEFT_NEVER ? weft_json_ns((double)recovery_ps)
-                                                             : json_null();
+        return recovery_ps >= 0 && recovery_ps != WEFT_NEVER &&
+                       !weft_asks_for_flows(weft_testbed_settings(testbed))
+                   ? weft_json_ns((double)recovery_ps)
+                   : json_null();
     WeftTime delay_ps =
         weft_settings_time_ps(weft_testbed_settings(testbed), "faults.reroute_delay");
     return last_ps + delay_ps < end_ps ? json_real((double)delay_ps / WEFT_PS_PER_NS) : json_null();

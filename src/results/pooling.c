@@ -106,6 +106,7 @@ WeftPooled *weft_pool_outcomes(WeftOutcome *const *outcomes, size_t count, uint3
     bound->load = bound->hops_mean = 0;
     const WeftTestbed *testbed = outcomes[0]->testbed;
     pooled->is_judged = !weft_testbed_is_finite(testbed);
+    pooled->is_of_flows = weft_asks_for_flows(weft_testbed_settings(testbed));
     bool is_of_all = traffic_class == WEFT_NONE;
     WeftTrafficMix mix = weft_testbed_mix(testbed);
     pooled->ends = is_of_all ? weft_testbed_is_finite(testbed)

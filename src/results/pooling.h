@@ -7,7 +7,7 @@ typedef struct {
     WeftTally latencies, responses;
     double ci95_ps;   /* NAN if there is no interval */
     double jitter_ps; /* within the seeds, without the spread between their means */
-    bool is_saturated;
+    bool is_of_flows, is_saturated;
     bool is_judged; /* the run has no job, and so a verdict */
     WeftDoubt doubt;
     bool ends;                     /* it is a job, or all the traffic of a run that has one */

@@ -47,6 +47,9 @@ static void add_setup(json_t *document, const WeftTestbed *testbed, const WeftPo
                       size_t count)
 {
     weft_testbed_describe(testbed, document);
+    json_object_set_new(
+        document, "fidelity",
+        weft_settings_value_to_json(weft_testbed_settings(testbed), "run.fidelity"));
     json_object_set_new(document, "senders",
                         weft_json_count(weft_testbed_mix(testbed).sender_count));
     json_object_set_new(document, "seeds", weft_json_count(count));
@@ -73,7 +76,8 @@ static WeftRunResult measure(const WeftPooled *pooled)
         .accepted_load = pooled->accepted_bytes / pooled->sendable_bytes,
         .bound_load = pooled->offered.bound.is_known ? pooled->offered.bound.load : (double)NAN,
         .throughput_gbps = 8 * bytes * WEFT_PS_PER_NS / pooled->length_ps,
-        .loss_ratio = dropped / (dropped + (double)pooled->network.delivered),
+        .loss_ratio = pooled->is_of_flows ? (double)NAN
+                                          : dropped / (dropped + (double)pooled->network.delivered),
         .is_saturated = pooled->is_saturated,
         .is_inconclusive =
             pooled->is_judged && !pooled->deadlocked && !pooled->is_saturated && pooled->doubt,
@@ -106,10 +110,12 @@ static void add_throughput(json_t *document, const WeftRunResult *result, const 
     json_object_set_new(document, "throughput_gbps", weft_json_measure(result->throughput_gbps));
 }
 
-/* A time has no distribution to speak of in a run that is not steady. */
+/* A time has no distribution to speak of in a run that is not steady. That of endless flows
+ * would lack their queueing. */
 static bool has_distribution(const WeftTally *tally, const WeftPooled *pooled)
 {
-    return tally->count > 0 && !pooled->is_saturated && !pooled->deadlocked;
+    return tally->count > 0 && !pooled->is_saturated && !pooled->deadlocked &&
+           (pooled->ends || !pooled->is_of_flows);
 }
 
 static json_t *distribution_to_json(const WeftTally *tally, const WeftPooled *pooled)
@@ -143,8 +149,9 @@ static void add_latency(json_t *document, const WeftTestbed *testbed, const Weft
                         is_known ? weft_json_ns(pooled->jitter_ps) : json_null());
     double precision = weft_settings_real(weft_testbed_settings(testbed), "run.precision");
     bool is_precise = is_known && pooled->ci95_ps <= precision * weft_tally_mean_ps(tally);
-    json_object_set_new(document, "converged",
-                        json_boolean(is_precise || pooled->is_saturated || pooled->ends));
+    json_object_set_new(
+        document, "converged",
+        json_boolean(is_precise || pooled->is_saturated || pooled->ends || pooled->is_of_flows));
     json_object_set_new(document, "response_time_ns",
                         distribution_to_json(&pooled->responses, pooled));
 }
@@ -292,6 +299,28 @@ static json_t *list_warnings(WeftOutcome *const *outcomes, size_t count, const W
     return warnings;
 }
 
+/* Keeps the names, so that a reader finds null where it looks. */
+static void blank_out(json_t *counts)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (counts, key, value) {
+        if (json_is_object(value))
+            blank_out(value);
+        else
+            json_object_set_new(counts, key, json_null());
+    }
+}
+
+static void forget_packets(json_t *document)
+{
+    json_t *engine = json_object_get(document, "engine");
+    blank_out(json_object_get(document, "packets"));
+    json_object_set_new(engine, "packet_hops", json_null());
+    json_object_set_new(engine, "events", json_null());
+    json_object_set_new(json_object_get(document, "fault_cost"), "packets_lost", json_null());
+}
+
 WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count)
 {
     const WeftTestbed *testbed = outcomes[0]->testbed;
@@ -328,5 +357,7 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
     json_object_set_new(document, "warnings", warnings);
     weft_add_fault_cost(document, outcomes[0], pooled);
     json_object_set_new(document, "engine", engine_to_json(outcomes[0], pooled));
+    if (pooled->is_of_flows)
+        forget_packets(document);
     return result;
 }

@@ -144,7 +144,7 @@ void weft_warn_of_doubts(WeftOutcome *const *outcomes, size_t count, json_t *war
         g_autofree char *reason = pooled->is_saturated ? explain_excess(testbed, pooled)
                                   : pooled->doubt      ? explain_doubt(pooled, class)
                                                        : NULL;
-        if (!reason || pooled->deadlocked)
+        if (!reason || pooled->deadlocked || pooled->is_of_flows)
             continue;
         weft_add_finding(
             warnings, WEFT_MEASURED_TOO_EARLY,

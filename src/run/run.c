@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "results/link_results.h"
 #include "results/stuck.h"
+#include "run/fluid.h"
 #include "run/pauses.h"
 #include "run/run_length.h"
 #include "run/slowdown.h"
@@ -128,8 +129,9 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
 {
     g_autoptr(WeftRun) run = weft_run_new(testbed, load, options);
     weft_run_report_progress(run, 0);
-    g_autoptr(WeftWindow) window =
-        weft_testbed_is_finite(testbed) ? weft_run_finish(run) : warm_up_and_measure(run);
+    g_autoptr(WeftWindow) window = weft_testbed_is_finite(testbed)      ? weft_run_finish(run)
+                                   : weft_asks_for_flows(run->settings) ? weft_measure_fluid(run)
+                                                                        : warm_up_and_measure(run);
     WeftFinalState final = run->backend->finish(run->simulation, run->now_ps,
                                                 !run->error && !options->is_probe, &run->error);
     if (!weft_world_agree(run->options.world, &run->error)) {

@@ -1,5 +1,6 @@
 #include "scenario/flow_plan.h"
 
+#include "machines/flow_trees.h"
 #include "network/links/sustained.h"
 #include "scenario/estimates.h"
 #include "scenario/private.h"
@@ -82,6 +83,7 @@ static WeftFlowClass plan_class(const WeftTestbed *testbed, const WeftTrafficCla
     return (WeftFlowClass){
         .mtu_bytes = transport->mtu_bytes,
         .overhead_bytes = transport->overhead_bytes,
+        .typical_bytes = class->traffic.sizes.mean_bytes,
         .ack_share = transport->window_packets
                          ? transport->ack_bytes / (payload_bytes + transport->overhead_bytes)
                          : 0,
@@ -94,7 +96,7 @@ static WeftFlowClass plan_class(const WeftTestbed *testbed, const WeftTrafficCla
     };
 }
 
-WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed)
+WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed, GError **error)
 {
     const WeftNetworkParameters *network = &testbed->network;
     uint32_t packet_bytes =
@@ -111,13 +113,24 @@ WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed)
         .node_bits_per_s = network->node_bits_per_s,
         .node_delay_ps = network->node_delay_ps + 2 * network->host_delay_ps,
     };
-    for (uint32_t i = 0; i < testbed->class_count; i++)
+    const WeftDemand *demands[WEFT_MAX_CLASSES + 1] = { 0 };
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        demands[i] = &testbed->classes[i].traffic.demand;
         plan->classes[i] = plan_class(testbed, &testbed->classes[i]);
+        if (testbed->groups && testbed->classes[i].tasks)
+            weft_flow_class_take_trees(&plan->classes[i], network, &weft_group_trees,
+                                       testbed->groups);
+    }
+    const WeftMachineFlows *machine = testbed->machine->flows;
+    if (machine && !machine->adapt(testbed->machine_plan, demands, plan, error))
+        g_clear_pointer(&plan, weft_flow_plan_free);
     return plan;
 }
 
 void weft_flow_plan_free(WeftFlowPlan *plan)
 {
+    for (size_t i = 0; i < WEFT_MAX_CLASSES; i++)
+        g_clear_pointer(&plan->classes[i].trees, weft_flow_trees_free);
     g_free(plan->links);
     g_array_unref(plan->changes);
     g_free(plan);

@@ -13,6 +13,7 @@ enum {
     /* Senders, generators and what they have in flight. */
     BYTES_A_HOST = 2048,
     BYTES_A_RANK = 128,
+    FLOW_BYTES_A_PORT = 128,
     /* Its participation, its inbox and a message under way. */
     BYTES_A_RANK_IN_COLLECTIVE = 1024,
 };
@@ -66,6 +67,10 @@ static double connections_bytes(const WeftTestbed *testbed)
 double weft_testbed_run_bytes(const WeftTestbed *testbed)
 {
     const WeftFabric *fabric = testbed->fabric;
+    if (weft_asks_for_flows(testbed->settings))
+        return (double)FLOW_BYTES_A_PORT * fabric->port_count +
+               weft_testbed_hosts_bytes(testbed, fabric->host_count) +
+               weft_testbed_ranks_bytes(testbed);
     uint64_t lane_count = weft_settings_is_auto(testbed->settings, "switch.lanes")
                               ? 2
                               : weft_settings_count(testbed->settings, "switch.lanes");

@@ -31,5 +31,5 @@ struct WeftTestbed {
 };
 
 /* Once the rest of the testbed is made. See scenario/flow_plan.h. */
-WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed);
+WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed, GError **error);
 void weft_flow_plan_free(WeftFlowPlan *plan);

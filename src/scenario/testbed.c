@@ -6,6 +6,7 @@
 #include "network/network.h"
 #include "scenario/classes.h"
 #include "scenario/deadlock_risk.h"
+#include "scenario/flow_limits.h"
 #include "scenario/footprint.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
@@ -284,17 +285,20 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
         return NULL;
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
     testbed->process_count = weft_world_size(world);
-    if (!check_output_keys(testbed, error) || !prepare_fabric(testbed, false, error) ||
-        !weft_classes_pair_up(testbed, error) || !measure_reach(testbed, error) ||
-        !prepare_network(testbed, error) || !check_packet_size(testbed, error) ||
-        !weft_classes_set_loads(testbed, error) ||
+    if (!check_output_keys(testbed, error) || !weft_check_flow_settings(testbed, error) ||
+        !prepare_fabric(testbed, false, error) || !weft_classes_pair_up(testbed, error) ||
+        !measure_reach(testbed, error) || !prepare_network(testbed, error) ||
+        !check_packet_size(testbed, error) || !weft_classes_set_loads(testbed, error) ||
         !weft_memory_check(weft_testbed_ranks_bytes(testbed), "a run of so many ranks", error) ||
         !weft_memory_check(weft_testbed_run_bytes(testbed),
                            "a run this long, with a connection for each pair of hosts that talk,",
                            error))
         return NULL;
-    if (weft_asks_for_flows(settings))
-        testbed->flow_plan = weft_flow_plan_new(testbed);
+    if (weft_asks_for_flows(settings)) {
+        testbed->flow_plan = weft_flow_plan_new(testbed, error);
+        if (!testbed->flow_plan)
+            return NULL;
+    }
     if (offset == 0)
         testbed->deadlock_risk = weft_deadlock_risk(testbed);
     testbed->setup_s = weft_seconds_since(start_us);

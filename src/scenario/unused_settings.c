@@ -3,6 +3,7 @@
 
 #include "base/findings.h"
 #include "config/declaring.h"
+#include "scenario/flow_limits.h"
 #include "scenario/private.h"
 #include "workload/traces/trace.h"
 
@@ -79,6 +80,8 @@ static void warn_of_unmet_needs(json_t *warnings, const WeftTestbed *testbed, co
         const char *const *overruled = testbed->machine->overruled_keys;
         if (!needs && overruled && g_strv_contains(overruled, setting->name))
             needs = g_strdup("another model");
+        if (!needs && weft_flows_ignore(testbed, setting->name))
+            needs = g_strdup("run.fidelity=packet");
         if (needs)
             warn_if_any_changed(warnings, testbed, setting->name, needs);
     }

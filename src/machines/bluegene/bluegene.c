@@ -1,6 +1,7 @@
 #include "machines/bluegene/bluegene.h"
 
 #include "machines/bluegene/broadcast.h"
+#include "machines/bluegene/flows.h"
 #include "machines/bluegene/injection.h"
 #include "machines/bluegene/nodes.h"
 #include "machines/bluegene/presets.h"
@@ -83,5 +84,6 @@ const WeftMachine weft_bluegene = {
     .expand_routed = weft_bg_build_torus,
     .route = weft_bg_route,
     .behaviour = &behaviour,
+    .flows = &weft_bg_flows,
     .algorithms = algorithms,
 };

@@ -3,6 +3,7 @@
 #include "machines/infiniband/adapters.h"
 #include "machines/infiniband/aggregation.h"
 #include "machines/infiniband/draws.h"
+#include "machines/infiniband/flows.h"
 #include "machines/infiniband/forwarding.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/link/opensm_conf.h"
@@ -177,6 +178,7 @@ const WeftMachine weft_infiniband = {
     .route = weft_ib_route,
     .explain_routing = weft_ib_explain_routing,
     .behaviour = &behaviour,
+    .flows = &weft_ib_flows,
     .algorithms = weft_aggregation_algorithms,
     .has_multicast = true,
     .most_addresses = WEFT_IB_LAST_UNICAST_LID,

@@ -7,7 +7,6 @@
 #include "machines/infiniband/routers.h"
 #include "network/switch/switch.h"
 #include "network/switch/switch_ends.h"
-#include "routing/trees/multicast_tree.h"
 #include "workload/traffic.h"
 
 /* A group's LID is the first multicast one plus the number of its class. */
@@ -85,6 +84,11 @@ void weft_ib_groups_free(Groups *groups)
     for (uint32_t i = 0; groups && i < WEFT_MAX_CLASSES; i++)
         weft_multicast_tree_free(groups->trees[i]);
     g_free(groups);
+}
+
+const WeftMulticastTree *weft_ib_group_tree(const WeftIbPlan *plan, uint32_t traffic_class)
+{
+    return plan->groups->trees[traffic_class];
 }
 
 void weft_ib_address_group(const WeftIbPlan *plan, WeftPacket *packet, WeftIbHeader *header)

@@ -55,8 +55,7 @@ static bool span(WeftGroups *groups, WeftGroup *group, GError **error)
                                                     "hosts; keep traffic.hosts to one plane");
 }
 
-static WeftGroup *find_group(const WeftGroups *groups, uint32_t traffic_class,
-                             uint32_t communicator)
+WeftGroup *weft_groups_find(const WeftGroups *groups, uint32_t traffic_class, uint32_t communicator)
 {
     for (guint i = 0; i < groups->list->len; i++) {
         WeftGroup *group = groups->list->pdata[i];
@@ -75,7 +74,7 @@ bool weft_groups_add(WeftGroups **groups, WeftNetworkParameters *network, uint32
         *groups = new_groups(network, collective->settings, error);
     if (!*groups)
         return false;
-    WeftGroup *group = find_group(*groups, traffic_class, collective->communicator);
+    WeftGroup *group = weft_groups_find(*groups, traffic_class, collective->communicator);
     if (!group && (*groups)->list->len == WEFT_MAX_GROUPS)
         return weft_refuse(error, PREFIX "has room for %d groups, and this run needs more",
                            WEFT_MAX_GROUPS);

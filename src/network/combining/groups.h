@@ -30,4 +30,7 @@ typedef struct {
  * first makes `*groups`. Each is counted in the network's parameters. */
 bool weft_groups_add(WeftGroups **groups, WeftNetworkParameters *network, uint32_t traffic_class,
                      const char *class_name, const WeftCollective *collective, GError **error);
+/* NULL if there is none. */
+WeftGroup *weft_groups_find(const WeftGroups *groups, uint32_t traffic_class,
+                            uint32_t communicator);
 void weft_groups_free(WeftGroups *groups);

@@ -1,0 +1,104 @@
+#include "machines/bluegene/flows.h"
+
+#include "machines/bluegene/tree/plan.h"
+#include "machines/flow_trees.h"
+
+/* Strict priority, in the terms of weights. */
+static const double priority_weight = 1e4;
+
+static bool identify_line(const WeftMessage *message, uint64_t *key)
+{
+    *key =
+        (uint64_t)message->source << 32 | (message->destination * WEFT_BG_FIFOS + message->route);
+    return message->addressing == WEFT_ALONG_LINE;
+}
+
+/* A node has the number of its host. */
+static void draw_line(const void *context, const WeftMessage *message, WeftTreeDraft *draft)
+{
+    const WeftFabric *fabric = context;
+    WeftTime head_ps = weft_draft_link(draft, weft_host_port(fabric, message->source));
+    for (uint32_t node = message->source; node != message->destination;) {
+        uint32_t port = fabric->first_port[node] + message->route;
+        node = weft_neighbour(fabric, port);
+        head_ps += weft_draft_link(draft, port);
+        draft->tree.delay_ps =
+            head_ps + weft_draft_link(draft, fabric->ports[weft_host_port(fabric, node)].peer);
+    }
+}
+
+static const WeftTreeMaker line_trees = { identify_line, draw_line };
+
+/* The passes of one collective differ only in their sizes. */
+static bool identify_route(const WeftMessage *message, uint64_t *key)
+{
+    *key = message->bytes;
+    return true;
+}
+
+/* The padding of a message's last packet is spread over all of them. */
+static uint32_t overhead_bytes(const WeftBgTreePlan *plan, uint64_t bytes)
+{
+    uint64_t full_packets = (bytes - 1) / WEFT_BG_TREE_PAYLOAD_BYTES;
+    uint32_t rest = (uint32_t)(bytes - full_packets * WEFT_BG_TREE_PAYLOAD_BYTES);
+    uint32_t padding = weft_bg_tree_packet_bytes(plan, rest) - rest - WEFT_BG_TREE_HEADER_BYTES;
+    return WEFT_BG_TREE_HEADER_BYTES + (uint32_t)(padding / (full_packets + 1));
+}
+
+static void draw_route(const void *context, const WeftMessage *message, WeftTreeDraft *draft)
+{
+    const WeftBgTreePlan *plan = context;
+    const WeftBgTreeClass *class = &plan->classes[message->traffic_class];
+    WeftFlowTree *tree = &draft->tree;
+    tree->combines = class->collective->kind != WEFT_BROADCAST;
+    tree->mtu_bytes = WEFT_BG_TREE_PAYLOAD_BYTES;
+    tree->overhead_bytes = class->use == WEFT_BG_BARRIER ? 0 : overhead_bytes(plan, message->bytes);
+    tree->delay_ps = weft_draft_combining(draft, class->route, WEFT_NONE, WEFT_NONE, 0) -
+                     draft->network->host_delay_ps;
+}
+
+static const WeftTreeMaker route_trees = { identify_route, draw_route };
+
+/* The tree is reached without the message layer, and so without host.delay. */
+static WeftSendCost no_cost(const WeftFlowClass *class G_GNUC_UNUSED,
+                            const WeftMessage *message G_GNUC_UNUSED)
+{
+    return (WeftSendCost){ 0 };
+}
+
+static void adapt_to_torus(const WeftBgPlan *plan, bool has_priority, WeftFlowClass *class)
+{
+    const WeftFraming *framing = &plan->network->framing;
+    uint32_t packet_bytes =
+        (uint32_t)MIN(class->typical_bytes, class->mtu_bytes) + class->overhead_bytes;
+    class->ack_share = (double)framing->ack_bytes / weft_framed_bytes(framing, packet_bytes);
+    class->lane_group = has_priority;
+    class->lane_weight = has_priority ? priority_weight : 1;
+    if (plan->network->has_lines)
+        weft_flow_class_take_trees(class, plan->network, &line_trees, plan->fabric);
+}
+
+static bool adapt(const void *context, const WeftDemand *const *demands, WeftFlowPlan *flows,
+                  GError **error)
+{
+    const WeftBgPlan *plan = context;
+    for (uint32_t i = 0; demands[i]; i++) {
+        WeftFlowClass *class = &flows->classes[i];
+        WeftBgUse use = plan->tree ? plan->tree->classes[i].use : WEFT_BG_ON_TORUS;
+        if (use == WEFT_BG_TRANSFER)
+            return weft_refuse_flows(error, "bluegene.network", "take the tree only in collectives",
+                                     "leave it at auto");
+        if (use == WEFT_BG_ON_TORUS) {
+            adapt_to_torus(plan, plan->priority_classes >> i & 1, class);
+        } else {
+            class->send_cost = no_cost;
+            weft_flow_class_take_trees(class, plan->network, &route_trees, plan->tree);
+        }
+    }
+    return true;
+}
+
+const WeftMachineFlows weft_bg_flows = {
+    .adapt = adapt,
+    .idle_keys = (const char *const[]){ "bluegene.through_share", NULL },
+};

@@ -1,0 +1,58 @@
+#include "scenario/flow_limits.h"
+
+#include "scenario/private.h"
+
+static const char *const idle_keys[] = {
+    "collective.operation", "packet.lifetime", "run.batches",          "run.budget",
+    "run.precision",        "switch.arbiter",  "switch.drops_corrupt", NULL,
+};
+
+static bool is_among(const char *key, const char *const *prefixes)
+{
+    for (; prefixes && *prefixes; prefixes++)
+        if (g_str_has_prefix(key, *prefixes))
+            return true;
+    return false;
+}
+
+bool weft_flows_ignore(const WeftTestbed *testbed, const char *key)
+{
+    const WeftMachineFlows *own = testbed->machine->flows;
+    return testbed->flow_plan &&
+           (is_among(key, idle_keys) || (own && is_among(key, own->idle_keys)));
+}
+
+static bool check_machine_keys(const WeftTestbed *testbed, GError **error)
+{
+    const WeftMachine *machine = testbed->machine;
+    for (const WeftSetting *own = machine->settings; machine->flows && own->name; own++) {
+        if (!is_among(own->name, machine->flows->refused_keys))
+            continue;
+        for (uint32_t i = 0; i < testbed->class_count; i++)
+            if (weft_settings_is_chosen(testbed->classes[i].settings, own->name))
+                return weft_refuse_flows(error, own->name, "have no packets for it to act on",
+                                         "leave it out");
+    }
+    return true;
+}
+
+bool weft_check_flow_settings(const WeftTestbed *testbed, GError **error)
+{
+    const WeftSettings *settings = testbed->settings;
+    if (!weft_asks_for_flows(settings))
+        return true;
+    if (testbed->process_count > 1)
+        return weft_refuse_flows(error, "mpirun", "are worked out by one process",
+                                 "start weft without it");
+    if (weft_settings_real(settings, "link.error_rate") > 0 &&
+        !weft_settings_flag(settings, "link.retry"))
+        return weft_refuse_flows(error, "link.error_rate", "cannot tell which packets are lost",
+                                 "set link.error_rate=0 or link.retry=true");
+    if (weft_switches_drop_when_full(settings) && testbed->transport.window_packets == 0)
+        return weft_refuse_flows(error, "switch.overflow", "cannot tell which packets are lost",
+                                 "choose wait");
+    if (weft_settings_choice(settings, "switch.queueing") == WEFT_QUEUEING_FIFO)
+        return weft_refuse_flows(error, "switch.queueing", "know no blocking at the head of a line",
+                                 "choose voq");
+    return check_machine_keys(testbed, error);
+}
