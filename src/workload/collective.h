@@ -98,6 +98,8 @@ struct WeftAlgorithm {
     bool (*suits)(const WeftCollective *collective);
     /* The even steps and the odd ones do not wait for each other, and take turns to send. */
     bool has_two_streams;
+    /* Each rank has one message under way to every other at once, and waits for all of theirs. */
+    bool joins_all_pairs;
     /* Optional: the same messages as phases, from index 0, each begun when the one before has ended
      * everywhere. It fills an empty phase, and returns false just past the last. */
     bool (*phase)(const WeftCollective *collective, uint32_t index, WeftPhase *phase);

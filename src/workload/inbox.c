@@ -1,51 +1,71 @@
 #include "workload/inbox.h"
 
-typedef struct {
-    uint64_t count;
-    WeftTime latest_ps;
-} Arrivals;
-
-static void *key_of(WeftEnvelope envelope)
+static uint32_t key_of(WeftEnvelope envelope)
 {
-    return GUINT_TO_POINTER((guint)envelope.instance * WEFT_TAG_COUNT + envelope.tag);
+    return (uint32_t)envelope.instance * WEFT_TAG_COUNT + envelope.tag;
 }
 
-static Arrivals *find(const WeftInbox *inbox, WeftEnvelope envelope)
+static bool is_at_hand(const WeftInbox *inbox, uint32_t key)
 {
-    return inbox->arrivals ? g_hash_table_lookup(inbox->arrivals, key_of(envelope)) : NULL;
+    return inbox->at_hand.count > 0 && inbox->key_at_hand == key;
+}
+
+static WeftArrivals *find_other(const WeftInbox *inbox, uint32_t key)
+{
+    return inbox->other_count ? g_hash_table_lookup(inbox->others, GUINT_TO_POINTER(key)) : NULL;
+}
+
+static WeftArrivals *find(WeftInbox *inbox, uint32_t key)
+{
+    return is_at_hand(inbox, key) ? &inbox->at_hand : find_other(inbox, key);
+}
+
+static WeftArrivals *make_room(WeftInbox *inbox, uint32_t key)
+{
+    if (inbox->at_hand.count == 0) {
+        inbox->key_at_hand = key;
+        return &inbox->at_hand;
+    }
+    if (!inbox->others)
+        inbox->others = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    WeftArrivals *arrivals = g_new0(WeftArrivals, 1);
+    g_hash_table_insert(inbox->others, GUINT_TO_POINTER(key), arrivals);
+    inbox->other_count++;
+    return arrivals;
 }
 
 void weft_inbox_add(WeftInbox *inbox, WeftEnvelope envelope, WeftTime now_ps)
 {
-    if (!inbox->arrivals)
-        inbox->arrivals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Arrivals *arrivals = find(inbox, envelope);
-    if (!arrivals) {
-        arrivals = g_new0(Arrivals, 1);
-        g_hash_table_insert(inbox->arrivals, key_of(envelope), arrivals);
-    }
-    *arrivals = (Arrivals){ arrivals->count + 1, now_ps };
+    WeftArrivals *arrivals = find(inbox, key_of(envelope));
+    if (!arrivals)
+        arrivals = make_room(inbox, key_of(envelope));
+    *arrivals = (WeftArrivals){ arrivals->count + 1, now_ps };
 }
 
 uint64_t weft_inbox_count(const WeftInbox *inbox, WeftEnvelope envelope)
 {
-    const Arrivals *arrivals = find(inbox, envelope);
+    uint32_t key = key_of(envelope);
+    const WeftArrivals *arrivals =
+        is_at_hand(inbox, key) ? &inbox->at_hand : find_other(inbox, key);
     return arrivals ? arrivals->count : 0;
 }
 
 bool weft_inbox_take(WeftInbox *inbox, WeftEnvelope envelope, uint64_t count, WeftTime *clock_ps)
 {
-    Arrivals *arrivals = find(inbox, envelope);
+    WeftArrivals *arrivals = find(inbox, key_of(envelope));
     if (!arrivals || arrivals->count < count)
         return count == 0;
     *clock_ps = MAX(*clock_ps, arrivals->latest_ps);
     arrivals->count -= count;
-    if (arrivals->count == 0)
-        g_hash_table_remove(inbox->arrivals, key_of(envelope));
+    if (arrivals->count == 0 && arrivals != &inbox->at_hand) {
+        g_hash_table_remove(inbox->others, GUINT_TO_POINTER(key_of(envelope)));
+        inbox->other_count--;
+    }
     return true;
 }
 
 void weft_inbox_clear(WeftInbox *inbox)
 {
-    g_clear_pointer(&inbox->arrivals, g_hash_table_unref);
+    g_clear_pointer(&inbox->others, g_hash_table_unref);
+    *inbox = (WeftInbox){ 0 };
 }

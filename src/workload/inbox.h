@@ -3,9 +3,16 @@
 
 #include "workload/message.h"
 
-/* Empty when zeroed. */
 typedef struct {
-    GHashTable *arrivals;
+    uint64_t count;
+    WeftTime latest_ps;
+} WeftArrivals;
+
+/* Empty when zeroed. It seldom holds more than one envelope, and that one needs no table. */
+typedef struct {
+    WeftArrivals at_hand;
+    uint32_t key_at_hand, other_count;
+    GHashTable *others;
 } WeftInbox;
 
 void weft_inbox_add(WeftInbox *inbox, WeftEnvelope envelope, WeftTime now_ps);

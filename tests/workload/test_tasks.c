@@ -235,16 +235,12 @@ static bool matches(const WeftTask *send, const WeftTask *receive)
 }
 
 /* The standard's rule, by searching one list from its start. */
-static void matching_takes_the_oldest(void **state G_GNUC_UNUSED)
+static void match_at_random(GRand *random, uint32_t count)
 {
-    enum {
-        COUNT = 3000
-    };
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autofree WeftTask *tasks = g_new0(WeftTask, COUNT);
-    g_autofree bool *is_queued = g_new0(bool, COUNT);
+    g_autofree WeftTask *tasks = g_new0(WeftTask, count);
+    g_autofree bool *is_queued = g_new0(bool, count);
     WeftMatcher matcher = { .tasks = tasks, .forms = 15 };
-    for (uint32_t i = 0; i < COUNT; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t bits = g_rand_int(random), oldest = 0;
         bool is_send = bits & 1;
         tasks[i] = (WeftTask){ .kind = is_send ? WEFT_TASK_SEND : WEFT_TASK_RECEIVE,
@@ -257,11 +253,24 @@ static void matching_takes_the_oldest(void **state G_GNUC_UNUSED)
                                                      matches(&tasks[oldest], &tasks[i]))))
             oldest++;
         is_queued[oldest] = oldest == i;
-        assert_int_equal(is_send ? weft_matcher_present(&matcher, i)
-                                 : weft_matcher_post(&matcher, i),
-                         oldest == i ? WEFT_NONE : oldest);
+        assert_int_equal(weft_matcher_match(&matcher, i), oldest == i ? WEFT_NONE : oldest);
     }
+    g_autoptr(GArray) sends = g_array_new(false, false, sizeof(uint32_t));
+    weft_matcher_list_unexpected(&matcher, sends);
+    uint32_t place = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (is_queued[i] && tasks[i].kind == WEFT_TASK_SEND)
+            assert_true(place < sends->len && g_array_index(sends, uint32_t, place++) == i);
+    assert_int_equal(place, sends->len);
     weft_matcher_clear(&matcher);
+}
+
+static void matching_takes_the_oldest(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    match_at_random(random, 3000);
+    for (uint32_t i = 0; i < 1000; i++)
+        match_at_random(random, i % (4 * WEFT_MOST_LISTED));
 }
 
 /* Runs a graph of 8 ranks on a network that delivers in random order. */

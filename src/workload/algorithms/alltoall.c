@@ -222,7 +222,7 @@ static bool pairwise_phase(const WeftCollective *collective, uint32_t index, Wef
 }
 
 const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct,
-                                             .phase = direct_phase };
+                                             .joins_all_pairs = true, .phase = direct_phase };
 const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_phase,
                                                 .fits = weft_needs_a_grid,
                                                 .phase = two_phase_phase };

@@ -1,5 +1,6 @@
 #include "workload/tasks/builder.h"
 
+#include "base/memory.h"
 #include "workload/tasks/checks.h"
 
 typedef struct {
@@ -133,15 +134,14 @@ static uint32_t *lay_out(uint32_t *first, uint32_t count)
 }
 
 /* Returns each task's new index. */
-static uint32_t *sort_by_rank(WeftTaskGraph *graph)
+static uint32_t *sort_by_rank(WeftTaskGraph *graph, const WeftTask *unsorted)
 {
     graph->first_task = g_new0(uint32_t, graph->rank_count + 1);
     for (uint32_t i = 0; i < graph->task_count; i++)
-        graph->first_task[graph->tasks[i].rank + 1]++;
+        graph->first_task[unsorted[i].rank + 1]++;
     g_autofree uint32_t *next = lay_out(graph->first_task, graph->rank_count);
     uint32_t *indexes = g_new(uint32_t, graph->task_count + 1);
-    g_autofree WeftTask *unsorted = graph->tasks;
-    graph->tasks = g_new0(WeftTask, graph->task_count);
+    graph->tasks = weft_array_reserve(graph->task_count, sizeof(WeftTask));
     for (uint32_t i = 0; i < graph->task_count; i++) {
         indexes[i] = next[unsorted[i].rank]++;
         graph->tasks[indexes[i]] = unsorted[i];
@@ -170,7 +170,8 @@ static void number_channels(WeftTaskGraph *graph)
 static WeftEdges list_edges(WeftTaskGraph *graph, const GArray *arcs, uint32_t count,
                             const uint32_t *indexes)
 {
-    WeftEdges lists = { g_new0(uint32_t, count + 1), g_new(WeftEdge, arcs->len) };
+    WeftEdges lists = { weft_array_new(count + 1, sizeof(uint32_t)),
+                        weft_array_reserve(arcs->len, sizeof(WeftEdge)) };
     for (uint32_t i = 0; i < arcs->len; i++)
         lists.first[g_array_index(arcs, Arc, i).from + 1]++;
     g_autofree uint32_t *next = lay_out(lists.first, count);
@@ -188,14 +189,15 @@ static WeftEdges list_edges(WeftTaskGraph *graph, const GArray *arcs, uint32_t c
 WeftTaskGraph *weft_task_builder_finish(WeftTaskBuilder *builder, GError **error)
 {
     WeftTaskGraph *graph = builder->graph;
-    graph->tasks = steal(builder->tasks, &graph->task_count);
+    g_autofree WeftTask *unsorted = steal(builder->tasks, &graph->task_count);
     graph->communicators = steal(builder->communicators, &graph->communicator_count);
     graph->triggers = steal(builder->triggers, &graph->trigger_count);
     graph->omissions = steal(builder->omissions, &graph->omission_count);
-    if (!weft_tasks_check_ranges(graph, error))
+    if (!weft_tasks_check_ranges(graph, unsorted, error))
         return NULL;
 
-    g_autofree uint32_t *indexes = sort_by_rank(graph);
+    g_autofree uint32_t *indexes = sort_by_rank(graph, unsorted);
+    g_clear_pointer(&unsorted, g_free);
     number_channels(graph);
     for (uint32_t i = 0; i < builder->effects->len; i++) {
         Arc *arc = &g_array_index(builder->effects, Arc, i);

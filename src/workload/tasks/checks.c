@@ -34,11 +34,11 @@ static const char *range_fault(const WeftTaskGraph *graph, const WeftTask *task)
     return NULL;
 }
 
-bool weft_tasks_check_ranges(const WeftTaskGraph *graph, GError **error)
+bool weft_tasks_check_ranges(const WeftTaskGraph *graph, const WeftTask *tasks, GError **error)
 {
     g_autofree double *computed_ps = g_new0(double, graph->rank_count);
     for (uint32_t i = 0; i < graph->task_count; i++) {
-        const WeftTask *task = &graph->tasks[i];
+        const WeftTask *task = &tasks[i];
         const char *fault = range_fault(graph, task);
         if (fault)
             return refuse_task(graph, task, fault, error);

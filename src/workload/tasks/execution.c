@@ -29,10 +29,10 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan, WeftCarriage carriag
         .carriage = carriage,
         .hosts = g_new0(WeftTaskHost *, host_count),
         .ranks = g_new0(WeftRankState, graph->rank_count),
-        .prerequisites = g_new0(uint32_t, graph->task_count),
+        .prerequisites = weft_array_new(graph->task_count, sizeof(uint32_t)),
         .activations = g_new0(uint32_t, graph->trigger_count),
-        .sent = g_new0(uint32_t, graph->channel_count),
-        .presented = g_new0(uint32_t, graph->channel_count),
+        .sent = weft_array_new(graph->channel_count, sizeof(uint32_t)),
+        .presented = weft_array_new(graph->channel_count, sizeof(uint32_t)),
         .partitions = weft_array_new(partition_count, sizeof(WeftPartitionCounts)),
     };
     return execution;
@@ -76,10 +76,10 @@ void weft_execution_free(WeftExecution *execution)
         g_clear_pointer(&execution->hosts[i], free_host);
     g_free(execution->hosts);
     g_free(execution->ranks);
-    g_free(execution->prerequisites);
+    g_aligned_free(execution->prerequisites);
     g_free(execution->activations);
-    g_free(execution->sent);
-    g_free(execution->presented);
+    g_aligned_free(execution->sent);
+    g_aligned_free(execution->presented);
     g_aligned_free(execution->partitions);
     g_free(execution);
 }

@@ -6,17 +6,17 @@ void weft_task_graph_free(WeftTaskGraph *graph)
 {
     for (uint32_t i = 0; i < graph->communicator_count; i++)
         g_free(graph->communicators[i].ranks);
-    g_free(graph->tasks);
+    g_aligned_free(graph->tasks);
     g_free(graph->first_task);
-    g_free(graph->effects.first);
-    g_free(graph->effects.edges);
+    g_aligned_free(graph->effects.first);
+    g_aligned_free(graph->effects.edges);
     g_free(graph->prerequisite_counts);
     g_free(graph->positions);
     g_free(graph->communicators);
     g_free(graph->calls);
     g_free(graph->triggers);
-    g_free(graph->waiters.first);
-    g_free(graph->waiters.edges);
+    g_aligned_free(graph->waiters.first);
+    g_aligned_free(graph->waiters.edges);
     g_free(graph->omissions);
     g_ptr_array_unref(graph->uneven_sizes);
     g_string_chunk_free(graph->strings);

@@ -57,7 +57,7 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
 bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope)
 {
     uint32_t balance = GPOINTER_TO_UINT(g_hash_table_lookup(weft_table(table, NULL), key));
-    balance += envelope.continues ? 1 : -envelope.more_pieces;
+    balance += weft_piece_weight(envelope);
     if (balance == 0)
         g_hash_table_remove(*table, key);
     else

@@ -72,7 +72,7 @@ static uint32_t take_unexpected(WeftMatcher *matcher, Unexpected *message)
     return task;
 }
 
-uint32_t weft_matcher_post(WeftMatcher *matcher, uint32_t receive)
+static uint32_t post_in_queues(WeftMatcher *matcher, uint32_t receive)
 {
     const WeftTask *task = &matcher->tasks[receive];
     Key key = { task->rank, task->peer, task->communicator, weft_wildcard_form(task), task->tag };
@@ -108,7 +108,7 @@ static void keep_unexpected(WeftMatcher *matcher, uint32_t send, Queue *const *q
     }
 }
 
-uint32_t weft_matcher_present(WeftMatcher *matcher, uint32_t send)
+static uint32_t present_in_queues(WeftMatcher *matcher, uint32_t send)
 {
     Queue *queues[WEFT_FORM_COUNT] = { 0 }, *of_oldest = NULL;
     Posted *oldest = NULL;
@@ -133,8 +133,53 @@ uint32_t weft_matcher_present(WeftMatcher *matcher, uint32_t send)
     return receive;
 }
 
+static uint32_t match_in_queues(WeftMatcher *matcher, uint32_t task)
+{
+    uint32_t found = matcher->tasks[task].kind == WEFT_TASK_RECEIVE
+                         ? post_in_queues(matcher, task)
+                         : present_in_queues(matcher, task);
+    matcher->queued_count += found == WEFT_NONE ? 1 : -1u;
+    return found;
+}
+
+static bool takes(const WeftTask *receive, const WeftTask *send)
+{
+    return receive->kind == WEFT_TASK_RECEIVE && send->kind == WEFT_TASK_SEND &&
+           receive->rank == send->peer && receive->communicator == send->communicator &&
+           (receive->peer == send->rank || receive->peer == WEFT_ANY_SOURCE) &&
+           (receive->tag == send->tag || receive->tag == WEFT_ANY_TAG);
+}
+
+static uint32_t take_listed(WeftMatcher *matcher, uint32_t place)
+{
+    uint32_t task = matcher->listed[place];
+    for (matcher->listed_count--; place < matcher->listed_count; place++)
+        matcher->listed[place] = matcher->listed[place + 1];
+    return task;
+}
+
+uint32_t weft_matcher_match(WeftMatcher *matcher, uint32_t task)
+{
+    const WeftTask *own = &matcher->tasks[task];
+    for (uint32_t i = 0; i < matcher->listed_count; i++) {
+        const WeftTask *other = &matcher->tasks[matcher->listed[i]];
+        if (takes(own, other) || takes(other, own))
+            return take_listed(matcher, i);
+    }
+    if (matcher->queued_count == 0 && matcher->listed_count < WEFT_MOST_LISTED) {
+        matcher->listed[matcher->listed_count++] = task;
+        return WEFT_NONE;
+    }
+    while (matcher->listed_count > 0)
+        match_in_queues(matcher, take_listed(matcher, 0));
+    return match_in_queues(matcher, task);
+}
+
 void weft_matcher_list_unexpected(const WeftMatcher *matcher, GArray *sends)
 {
+    for (uint32_t i = 0; i < matcher->listed_count; i++)
+        if (matcher->tasks[matcher->listed[i]].kind == WEFT_TASK_SEND)
+            g_array_append_val(sends, matcher->listed[i]);
     for (const GList *link = matcher->unexpected.head; link; link = link->next)
         g_array_append_val(sends, ((const Unexpected *)link->data)->task);
 }

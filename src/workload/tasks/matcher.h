@@ -7,6 +7,7 @@ enum {
     WEFT_FORM_ANY_SOURCE = 1,
     WEFT_FORM_ANY_TAG = 2,
     WEFT_FORM_COUNT = 4,
+    WEFT_MOST_LISTED = 6,
 };
 
 static inline uint32_t weft_wildcard_form(const WeftTask *receive)
@@ -19,15 +20,18 @@ static inline uint32_t weft_wildcard_form(const WeftTask *receive)
 typedef struct {
     const WeftTask *tasks;
     uint32_t forms; /* a bit for each form that a receive may have */
+    /* A few tasks are only listed, the oldest first. With more, all are queued until none is left.
+     */
+    uint32_t listed_count, queued_count;
+    uint32_t listed[WEFT_MOST_LISTED];
     GHashTable *queues;
     GQueue unexpected;
     uint64_t posted_count;
 } WeftMatcher;
 
-/* Each returns the oldest task of the other kind that matches, or else queues its own and returns
- * WEFT_NONE. */
-uint32_t weft_matcher_post(WeftMatcher *matcher, uint32_t receive);
-uint32_t weft_matcher_present(WeftMatcher *matcher, uint32_t send);
+/* Of a receive or a send: returns the oldest task of the other kind that matches, or else keeps its
+ * own and returns WEFT_NONE. */
+uint32_t weft_matcher_match(WeftMatcher *matcher, uint32_t task);
 
 /* Appends the sends that no receive has taken to an array of uint32_t, the oldest first. */
 void weft_matcher_list_unexpected(const WeftMatcher *matcher, GArray *sends);

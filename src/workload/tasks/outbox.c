@@ -3,6 +3,20 @@
 #include "base/random.h"
 #include "workload/tasks/graph.h"
 
+static void push(WeftParcelQueue *queue, WeftParcel *parcel)
+{
+    parcel->next = NULL;
+    *(queue->head ? &queue->tail->next : &queue->head) = parcel;
+    queue->tail = parcel;
+}
+
+static WeftParcel *pop(WeftParcelQueue *queue)
+{
+    WeftParcel *parcel = queue->head;
+    queue->head = parcel->next;
+    return parcel;
+}
+
 void weft_outbox_add(WeftOutbox *outbox, WeftParcel *parcel)
 {
     WeftMessage *message = &parcel->message;
@@ -13,8 +27,7 @@ void weft_outbox_add(WeftOutbox *outbox, WeftParcel *parcel)
         message->envelope.more_pieces = (uint32_t)((message->bytes - 1) / parcel->piece_bytes);
         message->envelope.serial = outbox->cut_count++ % WEFT_SERIAL_COUNT;
     }
-    parcel->link = (GList){ .data = parcel };
-    g_queue_push_tail_link(&outbox->fresh, &parcel->link);
+    push(&outbox->fresh, parcel);
 }
 
 /* Whether it has to wait for an earlier parcel. One of a single piece holds no later one up. */
@@ -37,37 +50,37 @@ static void retire(WeftOutbox *outbox, WeftParcel *parcel)
 {
     void *key = GUINT_TO_POINTER(parcel->message.destination);
     if (parcel->follower)
-        g_queue_push_tail_link(&outbox->others, &parcel->follower->link);
+        push(&outbox->others, parcel->follower);
     else if (outbox->last_in_order && g_hash_table_lookup(outbox->last_in_order, key) == parcel)
         g_hash_table_remove(outbox->last_in_order, key);
     g_free(parcel);
 }
 
-static GQueue *choose_queue(WeftOutbox *outbox, WeftTime made_by_ps)
+static WeftParcelQueue *choose_queue(WeftOutbox *outbox, WeftTime made_by_ps)
 {
     while (outbox->fresh.head) {
-        WeftParcel *parcel = outbox->fresh.head->data;
+        WeftParcel *parcel = outbox->fresh.head;
         if (parcel->message.created_ps > made_by_ps && (outbox->first.head || outbox->others.head))
             break;
-        g_queue_pop_head_link(&outbox->fresh);
+        pop(&outbox->fresh);
         if (parcel->precedence == WEFT_GO_FIRST)
-            g_queue_push_tail_link(&outbox->first, &parcel->link);
+            push(&outbox->first, parcel);
         else if (parcel->precedence == WEFT_GO_IN_TURNS || !follows_another(outbox, parcel))
-            g_queue_push_tail_link(&outbox->others, &parcel->link);
+            push(&outbox->others, parcel);
     }
     return outbox->first.head ? &outbox->first : &outbox->others;
 }
 
 bool weft_outbox_take(WeftOutbox *outbox, WeftTime made_by_ps, WeftMessage *piece, void **owner)
 {
-    GQueue *queue = choose_queue(outbox, made_by_ps);
+    WeftParcelQueue *queue = choose_queue(outbox, made_by_ps);
     if (!queue->head)
         return false;
-    WeftParcel *parcel = queue->head->data;
+    WeftParcel *parcel = queue->head;
     *piece = parcel->message;
     if (piece->bytes <= parcel->piece_bytes) {
         *owner = parcel->owner;
-        g_queue_pop_head_link(queue);
+        pop(queue);
         retire(outbox, parcel);
         return true;
     }
@@ -76,16 +89,16 @@ bool weft_outbox_take(WeftOutbox *outbox, WeftTime made_by_ps, WeftMessage *piec
     if (!piece->envelope.is_endless)
         parcel->message.bytes -= piece->bytes;
     parcel->message.salt = weft_random_vary(piece->salt + 1, 0);
-    if (queue->length > 1)
-        g_queue_push_tail_link(queue, g_queue_pop_head_link(queue));
+    if (parcel->next)
+        push(queue, pop(queue));
     return true;
 }
 
 void weft_outbox_clear(WeftOutbox *outbox)
 {
-    GQueue *queues[] = { &outbox->fresh, &outbox->first, &outbox->others };
+    WeftParcelQueue *queues[] = { &outbox->fresh, &outbox->first, &outbox->others };
     for (size_t i = 0; i < G_N_ELEMENTS(queues); i++)
         while (queues[i]->head)
-            retire(outbox, g_queue_pop_head_link(queues[i])->data);
+            retire(outbox, pop(queues[i]));
     g_clear_pointer(&outbox->last_in_order, g_hash_table_unref);
 }

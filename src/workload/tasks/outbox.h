@@ -11,7 +11,7 @@ typedef enum {
 } WeftPrecedence;
 
 typedef struct WeftParcel {
-    GList link;
+    struct WeftParcel *next;
     WeftMessage message; /* its bytes are those that are left, or WEFT_ENDLESS */
     uint64_t piece_bytes;
     WeftPrecedence precedence;
@@ -19,10 +19,14 @@ typedef struct WeftParcel {
     struct WeftParcel *follower; /* that waits for it to go */
 } WeftParcel;
 
+typedef struct {
+    WeftParcel *head, *tail;
+} WeftParcelQueue;
+
 /* Empty when zeroed. */
 typedef struct {
-    GQueue fresh; /* still within host.delay of their making */
-    GQueue first, others;
+    WeftParcelQueue fresh; /* still within host.delay of their making */
+    WeftParcelQueue first, others;
     GHashTable *last_in_order; /* by destination, where later parcels must wait; may be NULL */
     uint32_t cut_count;
 } WeftOutbox;

@@ -9,11 +9,14 @@ enum {
 
 /* It exists from the first message or the task's beginning, whichever comes first. */
 struct WeftParticipation {
-    WeftParticipant participant;
+    uint32_t rank, call, task;
+    bool is_receiving, joins_all_pairs;
     WeftInbox inbox;
-    GHashTable *arrived_pieces; /* by source host, serial and instance; may be NULL */
-    uint32_t task;
-    bool is_receiving;
+    /* The balances of weft_count_piece, each NULL until it is needed. Where all pairs are joined,
+     * no rank gets more than a repeat ahead: they are by odd or even instance, then by position. */
+    GHashTable *arrived_pieces; /* by source host, serial and instance */
+    uint32_t *pieces_of_pairs[2];
+    WeftParticipant participant;
 };
 
 static void free_participation(void *pointer)
@@ -21,28 +24,46 @@ static void free_participation(void *pointer)
     WeftParticipation *own = pointer;
     weft_inbox_clear(&own->inbox);
     g_clear_pointer(&own->arrived_pieces, g_hash_table_unref);
+    g_free(own->pieces_of_pairs[0]);
+    g_free(own->pieces_of_pairs[1]);
     g_free(own);
 }
 
 static WeftParticipation *participation_of(WeftTaskHost *host, uint32_t rank, uint32_t call)
 {
+    WeftParticipation *own = host->latest_participation;
+    if (own && own->rank == rank && own->call == call)
+        return own;
     GHashTable *table = weft_table(&host->participations, free_participation);
-    WeftParticipation *own = g_hash_table_lookup(table, weft_pair_key(rank, call));
+    own = g_hash_table_lookup(table, weft_pair_key(rank, call));
     if (!own) {
-        own = g_new0(WeftParticipation, 1);
+        const WeftAlgorithm *algorithm = host->execution->plan->collectives[call]->algorithm;
+        own = g_new(WeftParticipation, 1);
+        *own = (WeftParticipation){ .rank = rank,
+                                    .call = call,
+                                    .joins_all_pairs = algorithm && algorithm->joins_all_pairs };
         g_hash_table_insert(table, weft_pair_key(rank, call), own);
     }
-    return own;
+    return host->latest_participation = own;
 }
 
 /* The ranks of a host are consecutive, so the low bits of their numbers tell them apart. */
-static void mark_as_piece(WeftEnvelope *envelope, const WeftStep *step, uint32_t rank)
+static uint32_t serial_of(const WeftParticipation *own)
 {
+    uint32_t series = own->participant.step.series;
+    if (own->joins_all_pairs)
+        return own->participant.rank;
+    if (series == WEFT_NONE)
+        return SERIAL_OF_ANY_SOURCE;
+    return (series * WEFT_MOST_RANKS_A_HOST + own->rank % WEFT_MOST_RANKS_A_HOST) %
+           SERIAL_OF_ANY_SOURCE;
+}
+
+static void mark_as_piece(WeftEnvelope *envelope, const WeftParticipation *own)
+{
+    const WeftStep *step = &own->participant.step;
     envelope->kind = WEFT_MAIL_PIECE;
-    uint32_t serial = step->series * WEFT_MOST_RANKS_A_HOST + rank % WEFT_MOST_RANKS_A_HOST;
-    envelope->serial =
-        (step->series == WEFT_NONE ? SERIAL_OF_ANY_SOURCE : serial % SERIAL_OF_ANY_SOURCE) %
-        WEFT_SERIAL_COUNT;
+    envelope->serial = serial_of(own) % WEFT_SERIAL_COUNT;
     envelope->more_pieces = step->continues ? 0 : step->earlier_pieces;
 }
 
@@ -55,7 +76,7 @@ static void send(WeftTaskHost *host, WeftParticipation *own)
     bool is_plain = message.addressing == WEFT_TO_HOST;
     message.envelope.kind = WEFT_MAIL_COLLECTIVE;
     if (own->participant.step.continues || own->participant.step.earlier_pieces > 0)
-        mark_as_piece(&message.envelope, &own->participant.step, task->rank);
+        mark_as_piece(&message.envelope, own);
     message.envelope.subject = task->call;
     message.envelope.object = is_plain ? peer : WEFT_NONE;
     /* The switches' answer comes in the rank's own envelope. */
@@ -77,8 +98,10 @@ static void finish(WeftTaskHost *host, WeftParticipation *own)
     rank->round_clock_ps = own->participant.clock_ps;
     host->counts->collectives += own->participant.rank == 0;
     /* Messages of the next repeat may be here already. */
-    if (rank->repeat + 1 == host->graph->repeats)
+    if (rank->repeat + 1 == host->graph->repeats) {
+        host->latest_participation = NULL;
         g_hash_table_remove(host->participations, weft_pair_key(task->rank, task->call));
+    }
     weft_task_finish(host, index);
 }
 
@@ -118,9 +141,16 @@ static WeftParticipation *addressee_of(WeftTaskHost *host, WeftEnvelope envelope
 bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece)
 {
     WeftEnvelope envelope = piece->envelope;
+    WeftParticipation *own = addressee_of(host, envelope);
+    if (own->joins_all_pairs) {
+        uint32_t **balances = &own->pieces_of_pairs[envelope.instance % 2];
+        if (!*balances)
+            *balances = g_new0(uint32_t, host->execution->plan->collectives[own->call]->rank_count);
+        return ((*balances)[envelope.serial] += weft_piece_weight(envelope)) == 0;
+    }
     uint32_t source = envelope.serial == SERIAL_OF_ANY_SOURCE ? 0 : piece->source;
     void *key = weft_pair_key(source * WEFT_INSTANCE_COUNT + envelope.instance, envelope.serial);
-    return weft_count_piece(&addressee_of(host, envelope)->arrived_pieces, key, envelope);
+    return weft_count_piece(&own->arrived_pieces, key, envelope);
 }
 
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)

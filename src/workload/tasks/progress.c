@@ -133,8 +133,7 @@ static void prefetch_ahead(const WeftTaskHost *host, uint32_t index)
     __builtin_prefetch(&graph->tasks[near]);
     __builtin_prefetch(&graph->effects.first[far]);
     __builtin_prefetch(&host->execution->prerequisites[far]);
-    if (graph->effects.edges)
-        __builtin_prefetch(&graph->effects.edges[graph->effects.first[near]]);
+    __builtin_prefetch(&graph->effects.edges[graph->effects.first[near]]);
 }
 
 static void begin(WeftTaskHost *host, uint32_t index)

@@ -49,7 +49,7 @@ void weft_protocol_begin(WeftTaskHost *host, uint32_t index)
 {
     const WeftTask *task = &host->graph->tasks[index];
     if (task->kind == WEFT_TASK_RECEIVE) {
-        match(host, weft_matcher_post(&host->matcher, index), index);
+        match(host, weft_matcher_match(&host->matcher, index), index);
     } else if (task->kind == WEFT_TASK_FLOW) {
         /* An endless flow never arrives, so it counts as it begins. */
         host->counts->messages += task->bytes == WEFT_ENDLESS;
@@ -82,7 +82,7 @@ static void present_in_order(WeftTaskHost *host, uint32_t send, uint32_t place)
         return;
     }
     for (; send != WEFT_NONE; send = take_early(host, channel, ++*presented))
-        match(host, send, weft_matcher_present(&host->matcher, send));
+        match(host, send, weft_matcher_match(&host->matcher, send));
 }
 
 static void count_message(WeftTaskHost *host, const WeftMessage *message)

@@ -30,6 +30,8 @@ typedef enum {
 #define WEFT_TASK_BEGUN UINT32_MAX
 #define WEFT_TASK_FINISHED (UINT32_MAX - 1)
 
+typedef struct WeftParticipation WeftParticipation;
+
 typedef struct {
     uint64_t repeat;
     uint32_t unfinished; /* tasks of this repeat */
@@ -50,6 +52,7 @@ typedef struct {
     uint32_t number, first_rank;
     WeftTime now_ps, end_ps;
     uint64_t parcel_count;
+    WeftParticipation *latest_participation; /* that was looked up; may be NULL */
     WeftAgenda agenda;
     WeftOutbox outbox, node_outbox;
     WeftMatcher matcher;
@@ -81,8 +84,15 @@ static inline GHashTable *weft_table(GHashTable **table, GDestroyNotify free_val
     return *table;
 }
 
-/* mail.c: counts a piece under its message's key, and returns whether all have come. They may come
- * in any order, and only the last need say how many there are. */
+/* Those of a message add up to 0 once all have come. They may come in any order, and only the last
+ * need say how many there are. */
+static inline uint32_t weft_piece_weight(WeftEnvelope envelope)
+{
+    return envelope.continues ? 1 : -envelope.more_pieces;
+}
+
+/* mail.c: adds a piece to the balance under its message's key, and returns whether all have come.
+ */
 bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope);
 
 /* execution.c: a copy of `ranks` that has those of all processes. Collective. */
@@ -117,7 +127,6 @@ void weft_protocol_begin(WeftTaskHost *host, uint32_t index);
 void weft_protocol_receive(WeftTaskHost *host, const WeftMessage *message);
 
 /* participation.c: one rank's part in one collective. */
-typedef struct WeftParticipation WeftParticipation;
 void weft_participation_begin(WeftTaskHost *host, uint32_t index);
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope);
 /* As weft_mail_completes, for WEFT_MAIL_PIECE. */
