@@ -10,17 +10,17 @@ static bool is_at_hand(const WeftInbox *inbox, uint32_t key)
     return inbox->at_hand.count > 0 && inbox->key_at_hand == key;
 }
 
-static WeftArrivals *find_other(const WeftInbox *inbox, uint32_t key)
+static WeftInboxEntry *find_other(const WeftInbox *inbox, uint32_t key)
 {
     return inbox->other_count ? g_hash_table_lookup(inbox->others, GUINT_TO_POINTER(key)) : NULL;
 }
 
-static WeftArrivals *find(WeftInbox *inbox, uint32_t key)
+static WeftInboxEntry *find(WeftInbox *inbox, uint32_t key)
 {
     return is_at_hand(inbox, key) ? &inbox->at_hand : find_other(inbox, key);
 }
 
-static WeftArrivals *make_room(WeftInbox *inbox, uint32_t key)
+static WeftInboxEntry *make_room(WeftInbox *inbox, uint32_t key)
 {
     if (inbox->at_hand.count == 0) {
         inbox->key_at_hand = key;
@@ -28,7 +28,7 @@ static WeftArrivals *make_room(WeftInbox *inbox, uint32_t key)
     }
     if (!inbox->others)
         inbox->others = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WeftArrivals *arrivals = g_new0(WeftArrivals, 1);
+    WeftInboxEntry *arrivals = g_new0(WeftInboxEntry, 1);
     g_hash_table_insert(inbox->others, GUINT_TO_POINTER(key), arrivals);
     inbox->other_count++;
     return arrivals;
@@ -36,23 +36,23 @@ static WeftArrivals *make_room(WeftInbox *inbox, uint32_t key)
 
 void weft_inbox_add(WeftInbox *inbox, WeftEnvelope envelope, WeftTime now_ps)
 {
-    WeftArrivals *arrivals = find(inbox, key_of(envelope));
+    WeftInboxEntry *arrivals = find(inbox, key_of(envelope));
     if (!arrivals)
         arrivals = make_room(inbox, key_of(envelope));
-    *arrivals = (WeftArrivals){ arrivals->count + 1, now_ps };
+    *arrivals = (WeftInboxEntry){ arrivals->count + 1, now_ps };
 }
 
 uint64_t weft_inbox_count(const WeftInbox *inbox, WeftEnvelope envelope)
 {
     uint32_t key = key_of(envelope);
-    const WeftArrivals *arrivals =
+    const WeftInboxEntry *arrivals =
         is_at_hand(inbox, key) ? &inbox->at_hand : find_other(inbox, key);
     return arrivals ? arrivals->count : 0;
 }
 
 bool weft_inbox_take(WeftInbox *inbox, WeftEnvelope envelope, uint64_t count, WeftTime *clock_ps)
 {
-    WeftArrivals *arrivals = find(inbox, key_of(envelope));
+    WeftInboxEntry *arrivals = find(inbox, key_of(envelope));
     if (!arrivals || arrivals->count < count)
         return count == 0;
     *clock_ps = MAX(*clock_ps, arrivals->latest_ps);

@@ -6,11 +6,11 @@
 typedef struct {
     uint64_t count;
     WeftTime latest_ps;
-} WeftArrivals;
+} WeftInboxEntry;
 
 /* Empty when zeroed. It seldom holds more than one envelope, and that one needs no table. */
 typedef struct {
-    WeftArrivals at_hand;
+    WeftInboxEntry at_hand;
     uint32_t key_at_hand, other_count;
     GHashTable *others;
 } WeftInbox;
