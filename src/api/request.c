@@ -2,6 +2,7 @@
 
 #include "analysis/check.h"
 #include "analysis/ranking.h"
+#include "analysis/rehearsal.h"
 #include "api/options.h"
 #include "study/compare.h"
 #include "study/size.h"
@@ -20,6 +21,9 @@ json_t *weft_answer_check(const WeftRequest *request, GError **error)
     if (request->ranked_failures > 0 &&
         !(ranked = weft_rank_failures(subject, request->ranked_failures, request->options.threads,
                                       error)))
+        return NULL;
+    if (ranked && weft_asks_for_flows(subject->settings) &&
+        !weft_rehearse_failures(subject, ranked, &request->options, error))
         return NULL;
     json_t *document = weft_check(subject, request->options.lists_links, error);
     if (document && ranked)

@@ -26,6 +26,7 @@ typedef struct {
 
 struct ProgressLine {
     bool speaks, is_drawn, has_announced;
+    int suits_flows;
     int64_t started_us;
     Task whole, step;
     /* Reading a file reports nothing, so a thread of its own keeps the line moving. */
@@ -60,6 +61,14 @@ static const Task *task_to_show(const ProgressLine *line, int64_t now_us)
         (!line->whole.started_us || now_us - line->whole.reported_us > G_USEC_PER_SEC))
         return &line->step;
     return line->whole.started_us && line->whole.share < 1 ? &line->whole : NULL;
+}
+
+/* Flows spare none of the set-up. */
+static const char *faster_way(const ProgressLine *line, const Task *task)
+{
+    return task == &line->whole && g_atomic_int_get(&line->suits_flows)
+               ? "; run.fidelity=flow is far faster"
+               : "";
 }
 
 /* The cursor goes back to the start, so that a warning writes over the line. */
@@ -110,8 +119,8 @@ static void record(ProgressLine *line, Task *task, double share)
         spent_s + left_s < LONG_WAIT_S)
         return;
     g_autofree char *message =
-        g_strdup_printf("%s will take about %s", task->name ? task->name : "this",
-                        show_wait(spent_s + left_s).text);
+        g_strdup_printf("%s will take about %s%s", task->name ? task->name : "this",
+                        show_wait(spent_s + left_s).text, faster_way(line, task));
     if (line->is_drawn)
         fputs(ERASE_LINE, stderr);
     print_diagnostic("", message);
@@ -182,6 +191,7 @@ WeftRunOptions run_options(ProgressLine *line, const Arguments *arguments)
         .lists_links = arguments->links != NULL,
         .world = arguments->world,
         .progress = { .report = line->speaks ? record_whole : NULL, .context = line },
+        .suits_flows = line->speaks ? &line->suits_flows : NULL,
         .forewarn = line->speaks ? print_warning : NULL,
     };
 }

@@ -80,15 +80,18 @@ static void write_impact(GString *out, json_t *impact)
 
 static void write_ranking(GString *out, json_t *ranking, const char *kind)
 {
-    static const WeftField fields[] = {
+    static const WeftField all_fields[] = {
         { "hosts cut off", "hosts_cut_off", WEFT_SHOW_PLAIN },
         { "throughput lost", "throughput_loss", WEFT_SHOW_PERCENT },
         { "pairs crossing", "pairs_crossing", WEFT_SHOW_AMOUNT },
+        { "flows finish in", "simulated.completion_ns", WEFT_SHOW_NS },
+        { "flows carry", "simulated.throughput_gbps", WEFT_SHOW_GBPS },
         { 0 },
     };
     json_t *worst = json_object_get(ranking, "worst");
     if (json_array_size(worst) == 0)
         return;
+    g_autofree WeftField *fields = weft_known_fields(all_fields, worst);
     g_autoptr(WeftColumns) table = weft_columns_new(1);
     weft_columns_start_row(table);
     weft_columns_add(table, "worst %s to lose", kind);
@@ -115,6 +118,16 @@ static void write_ranking(GString *out, json_t *ranking, const char *kind)
         weft_write_line(out, "Why the first cannot be rerouted: %s", refusal);
 }
 
+static void write_unharmed_flows(GString *out, json_t *flows)
+{
+    bool ends = json_is_number(json_object_get(flows, "completion_ns"));
+    if (json_is_object(flows))
+        weft_write_line(out, "With no further failure, the flows carry %s%s%s.",
+                        weft_show_at(flows, "throughput_gbps", WEFT_SHOW_GBPS).text,
+                        ends ? " and finish in " : "",
+                        ends ? weft_show_at(flows, "completion_ns", WEFT_SHOW_NS).text : "");
+}
+
 void weft_write_failures(GString *out, json_t *document)
 {
     write_parts(out, json_object_get(document, "degraded"), "degraded");
@@ -126,4 +139,5 @@ void weft_write_failures(GString *out, json_t *document)
     write_impact(out, json_object_get(document, "impact"));
     write_ranking(out, weft_json_at(document, "ranked_failures.switches"), "switches");
     write_ranking(out, weft_json_at(document, "ranked_failures.links"), "links");
+    write_unharmed_flows(out, weft_json_at(document, "ranked_failures.simulated"));
 }

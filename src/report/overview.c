@@ -150,6 +150,18 @@ static size_t count_true(json_t *rows, const char *column)
     return count;
 }
 
+void weft_write_fidelity(GString *out, json_t *runs)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        count += weft_is_of_flows(json_array_get(runs, i));
+    if (count > 0 && count < json_array_size(runs))
+        weft_write_line(out, "Simulated as flows, not packets: %zu of %zu runs.", count,
+                        json_array_size(runs));
+    else if (count > 0)
+        weft_write_line(out, "Simulated as flows, not packets.");
+}
+
 void weft_write_study_finding(GString *out, json_t *document)
 {
     static const WeftField measures[] = {
@@ -184,6 +196,7 @@ void weft_write_study_finding(GString *out, json_t *document)
                         saturated, json_array_size(summary));
     if (!doubt_leads)
         write_doubts(out, inconclusive, summary);
+    weft_write_fidelity(out, json_object_get(document, "runs"));
     g_string_append_c(out, '\n');
 }
 

@@ -133,6 +133,11 @@ static void write_finding(GString *out, json_t *run)
         weft_write_line(
             out, "Too short to judge: %s cannot tell whether the network is steady or saturated.",
             weft_show_at(run, "duration_ns", WEFT_SHOW_NS).text);
+    else if (is_saturated && weft_is_of_flows(run))
+        weft_write_line(out, "Saturated: of a load of %s the network carries %s, or %s.",
+                        weft_show_at(run, "offered_load", WEFT_SHOW_LOAD).text,
+                        weft_show_at(run, "accepted_load", WEFT_SHOW_LOAD).text,
+                        weft_show_at(run, "throughput_gbps", WEFT_SHOW_GBPS).text);
     else if (is_saturated && json_array_size(json_object_get(run, "classes")) > 0)
         weft_write_line(out,
                         "Saturated: a class whose backlog keeps growing has no steady latency.");
@@ -144,6 +149,8 @@ static void write_finding(GString *out, json_t *run)
     else
         write_success(out, run);
     write_drops(out, run);
+    g_autoptr(json_t) runs = json_pack("[O]", run);
+    weft_write_fidelity(out, runs);
     if (weft_finding_with_code(json_object_get(run, "warnings"), "faults-to-come"))
         weft_write_line(out, "The run ended before some of its faults.");
     g_string_append_c(out, '\n');

@@ -15,3 +15,6 @@ void weft_write_worst_slowdown(GString *out, json_t *run);
 void weft_write_study_finding(GString *out, json_t *document);
 /* Latency against load, if a few curves have several loads. */
 void weft_write_study_chart(GString *out, json_t *document);
+
+/* A line, if any of these runs or designs was simulated as flows. */
+void weft_write_fidelity(GString *out, json_t *runs);

@@ -2,6 +2,7 @@
 #include "fabric/fabric.h"
 #include "report/fields.h"
 #include "report/report.h"
+#include "report/sections.h"
 
 static const WeftField structure_fields[] = {
     { "merit", "merit", WEFT_SHOW_PLAIN },
@@ -162,6 +163,7 @@ static void write_designs(GString *out, json_t *document)
         weft_write_line(out, "Full-bandwidth trees. Levels run from the leaves up.");
     write_table(out, "design", structure_fields, designs);
     write_table(out, "design", measured_fields, designs);
+    weft_write_fidelity(out, designs);
     write_table(out, "design", spec_fields, designs);
 }
 

@@ -20,6 +20,11 @@ bool weft_is_inconclusive(json_t *run)
     return g_strcmp0(json_string_value(json_object_get(run, "verdict")), "inconclusive") == 0;
 }
 
+bool weft_is_of_flows(json_t *run)
+{
+    return g_strcmp0(json_string_value(json_object_get(run, "fidelity")), "flow") == 0;
+}
+
 json_t *weft_document_stuck(json_t *document)
 {
     json_t *stuck = json_object_get(document, "stuck"), *runs = json_object_get(document, "runs");

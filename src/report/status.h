@@ -15,3 +15,4 @@ json_t *weft_document_fault(json_t *document);
 
 /* Of a run, one of its classes, or a row of a summary. */
 bool weft_is_inconclusive(json_t *run);
+bool weft_is_of_flows(json_t *run);

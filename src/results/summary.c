@@ -86,6 +86,10 @@ json_t *weft_run_summary(json_t *run)
     add_measures(row, run, measures, G_N_ELEMENTS(measures));
     json_object_set_new(row, "deadlocked",
                         json_boolean(json_is_object(json_object_get(run, "deadlock"))));
+    /* Rows of packets keep to the columns that scripts count on. */
+    json_t *fidelity = json_object_get(run, "fidelity");
+    if (g_strcmp0(json_string_value(fidelity), "flow") == 0)
+        json_object_set(row, "fidelity", fidelity);
     add_workload_measures(row, run);
     json_t *classes = json_object_get(run, "classes");
     for (size_t i = 0; i < json_array_size(classes); i++) {
@@ -112,8 +116,8 @@ void weft_summarize_faults(json_t *row, json_t *run)
 void weft_summarize_design(json_t *row, json_t *run)
 {
     static const char *const keys[] = {
-        "offered_load", "accepted_load", "saturated",     "throughput_gbps",
-        "latency_ns",   "hops_mean",     "completion_ns", "verdict",
+        "offered_load", "accepted_load", "saturated", "throughput_gbps", "latency_ns",
+        "hops_mean",    "completion_ns", "verdict",   "fidelity",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         json_object_set(row, keys[i], json_object_get(run, keys[i]));

@@ -46,6 +46,8 @@ typedef struct {
     WeftProgress progress;
     /* Optional. Told of each WEFT_CAN_DEADLOCK warning before anything is simulated. */
     void (*forewarn)(const char *message);
+    /* Optional. Set, atomically and before a simulation, if flows would answer as well. */
+    int *suits_flows;
     struct WeftNotebook *notebook; /* optional: where a sweep or comparison keeps its points */
     WeftShard shard;               /* of a sweep */
 } WeftRunOptions;

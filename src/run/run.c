@@ -9,6 +9,7 @@
 #include "run/slowdown.h"
 #include "run/watch.h"
 #include "scenario/classes.h"
+#include "scenario/flow_limits.h"
 #include "scenario/footprint.h"
 
 #include <math.h>
@@ -182,6 +183,12 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
     return g_steal_pointer(&outcome);
 }
 
+void weft_note_if_flows_suit(const WeftTestbed *testbed, const WeftRunOptions *options)
+{
+    if (options->suits_flows && !g_atomic_int_get(options->suits_flows))
+        g_atomic_int_set(options->suits_flows, weft_flows_would_answer(testbed));
+}
+
 WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
                        const WeftRunOptions *options, GError **error)
 {
@@ -203,6 +210,7 @@ WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
             return (WeftRunResult){ 0 };
         if (options->forewarn && weft_testbed_forewarning(testbed))
             options->forewarn(weft_testbed_forewarning(testbed));
+        weft_note_if_flows_suit(testbed, options);
         WeftOutcome *outcome = weft_testbed_run(testbed, weft_testbed_load(testbed), &own, error);
         if (!outcome)
             return (WeftRunResult){ 0 };

@@ -12,3 +12,5 @@ WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
  * document. */
 WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
                        const WeftRunOptions *options, GError **error);
+
+void weft_note_if_flows_suit(const WeftTestbed *testbed, const WeftRunOptions *options);

@@ -1,6 +1,12 @@
 #include "scenario/flow_limits.h"
 
+#include "scenario/estimates.h"
 #include "scenario/private.h"
+
+enum {
+    /* From which flows are held to the times of packets. */
+    LONG_MESSAGE_BYTES = 256 << 10,
+};
 
 static const char *const idle_keys[] = {
     "collective.operation", "packet.lifetime", "run.batches",          "run.budget",
@@ -39,8 +45,6 @@ static bool check_machine_keys(const WeftTestbed *testbed, GError **error)
 bool weft_check_flow_settings(const WeftTestbed *testbed, GError **error)
 {
     const WeftSettings *settings = testbed->settings;
-    if (!weft_asks_for_flows(settings))
-        return true;
     if (testbed->process_count > 1)
         return weft_refuse_flows(error, "mpirun", "are worked out by one process",
                                  "start weft without it");
@@ -55,4 +59,33 @@ bool weft_check_flow_settings(const WeftTestbed *testbed, GError **error)
         return weft_refuse_flows(error, "switch.queueing", "know no blocking at the head of a line",
                                  "choose voq");
     return check_machine_keys(testbed, error);
+}
+
+/* The `sizes` of a trace or motif tell little. A message there takes a send and a receive. */
+static double typical_bytes(const WeftTrafficClass *class)
+{
+    const WeftTaskGraph *graph = class->traffic.graph;
+    return graph ? 2 * weft_job_bytes(class) / (double)graph->repeats / graph->task_count
+                 : class->traffic.sizes.mean_bytes;
+}
+
+static bool has_long_messages(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->class_count; i++)
+        if (weft_class_is_job(&testbed->classes[i]) &&
+            typical_bytes(&testbed->classes[i]) >= LONG_MESSAGE_BYTES)
+            return true;
+    return false;
+}
+
+bool weft_flows_would_answer(const WeftTestbed *testbed)
+{
+    if (testbed->flow_plan || !has_long_messages(testbed) || weft_testbed_forewarning(testbed) ||
+        !weft_check_flow_settings(testbed, NULL))
+        return false;
+    WeftFlowPlan *plan = weft_flow_plan_new(testbed, NULL);
+    if (!plan)
+        return false;
+    weft_flow_plan_free(plan);
+    return true;
 }

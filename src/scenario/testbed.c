@@ -285,7 +285,8 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
         return NULL;
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
     testbed->process_count = weft_world_size(world);
-    if (!check_output_keys(testbed, error) || !weft_check_flow_settings(testbed, error) ||
+    if (!check_output_keys(testbed, error) ||
+        (weft_asks_for_flows(settings) && !weft_check_flow_settings(testbed, error)) ||
         !prepare_fabric(testbed, false, error) || !weft_classes_pair_up(testbed, error) ||
         !measure_reach(testbed, error) || !prepare_network(testbed, error) ||
         !check_packet_size(testbed, error) || !weft_classes_set_loads(testbed, error) ||

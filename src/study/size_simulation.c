@@ -10,12 +10,14 @@ typedef struct {
     uint32_t threads;
     WeftSeries series;
     json_t *document;
+    int *suits_flows;
 } Runs;
 
 static WeftRunResult run_once(Runs *runs, const WeftSubject *subject, GError **error)
 {
     WeftRunOptions options = { .threads = runs->threads,
-                               .progress = { weft_report_series, &runs->series } };
+                               .progress = { weft_report_series, &runs->series },
+                               .suits_flows = runs->suits_flows };
     WeftRunResult run = weft_run(subject->fabric, subject->settings, &options, error);
     runs->series.done++;
     if (run.deadlock && !json_object_get(runs->document, "deadlock"))
@@ -66,7 +68,8 @@ bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned d
 {
     Runs runs = { options->threads,
                   { options->progress, .count = 2 * (uint64_t)proposals->len },
-                  .document = document };
+                  .document = document,
+                  .suits_flows = options->suits_flows };
     for (unsigned i = 0; i < proposals->len; i++) {
         const WeftProposal *proposal = &g_array_index(proposals, WeftProposal, i);
         const char *spec = proposal->design->spec;

@@ -53,6 +53,7 @@ bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError *
         last = curve->subject;
         if (!weft_curve_open(curve, error))
             return blame(curve, error);
+        weft_note_if_flows_suit(curve->testbeds->pdata[0], options);
         const char *risk = weft_testbed_forewarning(curve->testbeds->pdata[0]);
         if (risk && curve->subject != warned) {
             g_ptr_array_add(forewarnings, g_strdup_printf("%s: %s", curve->description, risk));

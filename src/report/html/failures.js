@@ -53,7 +53,8 @@ function worstCablesFinding(ranked) {
 function rankingTable({ worst, candidates, rerouted }, kind, kinds) {
     const table = rowTable([
         [kind, "name"], ["Hosts cut off", "hosts_cut_off"], ["Throughput lost", "throughput_loss", showLoss],
-        ["Pairs of hosts crossing", "pairs_crossing"], ["Remark", "remark"],
+        ["Pairs of hosts crossing", "pairs_crossing"], ["Flows finish in", "simulated.completion_ns", showTime],
+        ["Flows carry", "simulated.throughput_gbps", showRate], ["Remark", "remark"],
     ], worst.map((/** @type {Json} */ part) => ({ ...part, name: partName(part),
         remark: part.estimated ? "estimated" : part.refusal && "cannot be rerouted" })));
     const tried = `New routes were tried for ${showPlain(rerouted)} of ${showPlain(candidates)}` +
@@ -70,6 +71,8 @@ function rankingSection(ranked) {
     return !ranked ? null : section("Failures that would hurt most", [
         note("Each part fails alone. The throughput is the bound on uniform traffic, now " +
              `${showRate(ranked.throughput_gbps)}; a loss is negative if the hosts that remain can carry more.`),
+        columnTable([["Flows finish in", "completion_ns", showTime], ["Flows carry", "throughput_gbps", showRate]],
+                    ranked.simulated ? [ranked.simulated] : [], ["With no further failure"]),
         rankingTable(ranked.links, "Cable", "cables"),
         rankingTable(ranked.switches, "Switch", "switches"),
     ]);

@@ -17,7 +17,7 @@ const measureFields = [
 /** @type {Field[]} */
 const setupFields = [
     ["Hosts", "fabric.hosts"], ["Switches", "fabric.switches"], ["Routing", "routing.algorithm"],
-    ["Lanes", "routing.lanes"], ["Mean hops between switches", "hops_mean"],
+    ["Fidelity", "fidelity"], ["Lanes", "routing.lanes"], ["Mean hops between switches", "hops_mean"],
     ["Mean link utilization", "link_utilization.mean", showShare],
     ["Packets delivered", "packets.delivered"], ["Packets dropped", "packets.dropped"],
     ["Warm-up", "warmup_ns", showTime], ["Time measured", "duration_ns", showTime],
@@ -89,8 +89,10 @@ function runFinding(run) {
     const bound = run.bound ? ` The analytic bound on the load is ${showShare(run.bound.load)}.` : "";
     const offered = showShare(run.offered_load), latency = run.latency_ns;
     if (run.messages?.lost_share >= 0.001) {
-        return `At ${offered} load the network loses ${showShare(run.messages.lost_share)} of the ` +
-               `messages, and drops ${showShare(run.loss_ratio)} of the packets. Latency counts only ` +
+        const loss = `At ${offered} load the network loses ${showShare(run.messages.lost_share)} of the messages`;
+        if (!isKnown(run.loss_ratio))
+            return `${loss}.${bound}`;
+        return `${loss}, and drops ${showShare(run.loss_ratio)} of the packets. Latency counts only ` +
                `the messages that arrive.${bound}`;
     }
     if (run.verdict === "inconclusive") {
@@ -101,12 +103,25 @@ function runFinding(run) {
         return `The network is saturated: hosts offer ${offered} of their link rate and it carries ` +
                `${showShare(run.accepted_load)}, or ${showRate(run.throughput_gbps)}.${bound}`;
     }
+    if (run.fidelity === "flow")
+        return `At ${offered} load the network carries all that is offered, ${showRate(run.throughput_gbps)}.${bound}`;
     if (!isKnown(latency.mean))
         return "No message arrived in the time measured.";
     const lost = run.loss_ratio > 0 ? ` It drops ${showShare(run.loss_ratio)} of the packets.` : bound;
     return `At ${offered} load the network carries ${showRate(run.throughput_gbps)} with a mean ` +
            `latency of ${showTime(latency.mean)}, and 99% of messages arrive within ` +
            `${showTime(latency.p99)}.${lost}`;
+}
+
+/**
+ * @param {Json[]} runs
+ * @param {string} finding
+ */
+function withFidelity(runs, finding) {
+    const count = runs.filter(run => run.fidelity === "flow").length;
+    if (count === 0)
+        return finding;
+    return `${finding} ${count < runs.length ? `${count} of ${runs.length} runs were simulated` : "Simulated"} as flows, not packets.`;
 }
 
 /**
@@ -135,7 +150,7 @@ function timelinePlot(runs, warmup) {
         .map((y, step) => ({ x: step * step_ns, y }));
     return linePlot({
         title: "Throughput over time",
-        caption: `Payload to all hosts, counted as each packet arrives.${warmup ? " Measuring begins at the vertical line." : ""}`,
+        caption: `Payload to all hosts, counted as it arrives.${warmup ? " Measuring begins at the vertical line." : ""}`,
         x: { title: "Simulated time", units: timeUnits, show: showTime },
         y: { title: "Throughput", units: rateUnits, show: showRate },
         series: runs.map(({ name, run }) => ({ name, points: run.timeline ? steps(run.timeline) : [] })),
@@ -216,7 +231,7 @@ function runLayout(run) {
         : [{ name: trafficName(run), run }];
     return {
         title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
-        finding: runFinding(run),
+        finding: withFidelity([run], runFinding(run)),
         parts: [
             section("Latency and throughput", [
                 sideBySide([distributionPlot(parts, ""), timelinePlot(parts, run.warmup_ns)]),

@@ -112,7 +112,7 @@ function sizeLayout(size) {
     return {
         title: designs.every(design => design.hosts === chosen.hosts)
             ? `Networks for ${showCount(chosen.hosts, "host")}` : "Networks by size",
-        finding: sizeFinding(size),
+        finding: withFidelity(size.designs, sizeFinding(size)),
         parts: [
             section("Designs", [
                 sideBySide([

@@ -267,7 +267,8 @@ function studyLayout(study) {
         title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
         finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
-                  deadlockFinding(curves), lossFinding(curves), withDoubts(curves, finding)].filter(Boolean).join(" "),
+                  deadlockFinding(curves), lossFinding(curves),
+                  withFidelity(study.summary, withDoubts(curves, finding))].filter(Boolean).join(" "),
         parts: [
             rowTable([["Fabric", "name"], ["Spec", "spec"]], numbered),
             section("Latency and throughput", [
