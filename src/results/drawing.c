@@ -31,12 +31,26 @@ static void totals_clear(Totals *totals)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
 
+static void append_digits(GString *column, uint64_t number)
+{
+    if (number >= 10)
+        append_digits(column, number / 10);
+    g_string_append_c(column, (char)('0' + number % 10));
+}
+
+/* To three decimals at most. With printf, a drawing took a third of a short run. */
 static void put(GString *column, double value)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    uint64_t thousandths = (uint64_t)llround(fabs(value) * 1000);
     if (column->len)
         g_string_append_c(column, ' ');
-    g_string_append(column, g_ascii_formatd(text, sizeof text, "%.10g", value));
+    if (value < 0)
+        g_string_append_c(column, '-');
+    append_digits(column, thousandths / 1000);
+    if (thousandths % 1000)
+        g_string_append_c(column, '.');
+    for (uint64_t rest = thousandths % 1000; rest; rest = rest % 100 * 10)
+        g_string_append_c(column, (char)('0' + rest / 100));
 }
 
 static double rounded(double value, double steps_a_unit)
