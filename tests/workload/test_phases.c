@@ -92,10 +92,11 @@ static WeftCollective random_collective(GRand *random, uint32_t *hosts)
     uint32_t count = grid.hosts_per_switch * grid.sides[0] * grid.sides[1];
     bool shares_hosts = g_rand_boolean(random);
     for (uint32_t rank = 0; rank < count; rank++)
-        hosts[rank] = shares_hosts ? g_rand_int(random) % count : count - 1 - rank;
+        hosts[rank] =
+            shares_hosts ? (uint32_t)g_rand_int_range(random, 0, (int)count) : count - 1 - rank;
     uint64_t bytes = 1 + g_rand_int(random) % (1u << g_rand_int_range(random, 1, 21));
     return (WeftCollective){ .rank_count = count,
-                             .root = g_rand_int(random) % count,
+                             .root = (uint32_t)g_rand_int_range(random, 0, (int)count),
                              .hosts = hosts,
                              .bytes = bytes,
                              .grain_bytes = (uint32_t)(1 + bytes / (1 + g_rand_int(random) % 12)),
