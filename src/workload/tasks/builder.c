@@ -3,6 +3,10 @@
 #include "base/memory.h"
 #include "workload/tasks/checks.h"
 
+enum {
+    TASKS_FREED_AT_ONCE = 1 << 18,
+};
+
 typedef struct {
     uint32_t from;
     WeftEdge edge;
@@ -133,20 +137,29 @@ static uint32_t *lay_out(uint32_t *first, uint32_t count)
     return g_memdup2(first, (count + 1ul) * sizeof *first);
 }
 
-/* Returns each task's new index. */
-static uint32_t *sort_by_rank(WeftTaskGraph *graph, const WeftTask *unsorted)
+/* Returns each task's place in the order of ranks. */
+static uint32_t *order_by_rank(WeftTaskGraph *graph, const WeftTask *unsorted)
 {
     graph->first_task = g_new0(uint32_t, graph->rank_count + 1);
     for (uint32_t i = 0; i < graph->task_count; i++)
         graph->first_task[unsorted[i].rank + 1]++;
     g_autofree uint32_t *next = lay_out(graph->first_task, graph->rank_count);
     uint32_t *indexes = g_new(uint32_t, graph->task_count + 1);
-    graph->tasks = weft_array_reserve(graph->task_count, sizeof(WeftTask));
-    for (uint32_t i = 0; i < graph->task_count; i++) {
+    for (uint32_t i = 0; i < graph->task_count; i++)
         indexes[i] = next[unsorted[i].rank]++;
-        graph->tasks[indexes[i]] = unsorted[i];
-    }
     return indexes;
+}
+
+/* Frees `unsorted` as it goes, so that tasks that are nearly in order are never held twice. */
+static void move_tasks(WeftTaskGraph *graph, WeftTask *unsorted, const uint32_t *indexes)
+{
+    graph->tasks = weft_array_reserve(graph->task_count, sizeof(WeftTask));
+    for (uint32_t i = graph->task_count; i-- > 0;) {
+        graph->tasks[indexes[i]] = unsorted[i];
+        if (i > 0 && i % TASKS_FREED_AT_ONCE == 0)
+            unsorted = g_renew(WeftTask, unsorted, i);
+    }
+    g_free(unsorted);
 }
 
 /* Ranks come in order, so a peer's latest channel is this rank's if it is new enough. */
@@ -196,8 +209,8 @@ WeftTaskGraph *weft_task_builder_finish(WeftTaskBuilder *builder, GError **error
     if (!weft_tasks_check_ranges(graph, unsorted, error))
         return NULL;
 
-    g_autofree uint32_t *indexes = sort_by_rank(graph, unsorted);
-    g_clear_pointer(&unsorted, g_free);
+    g_autofree uint32_t *indexes = order_by_rank(graph, unsorted);
+    move_tasks(graph, g_steal_pointer(&unsorted), indexes);
     number_channels(graph);
     for (uint32_t i = 0; i < builder->effects->len; i++) {
         Arc *arc = &g_array_index(builder->effects, Arc, i);
