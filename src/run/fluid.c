@@ -36,7 +36,7 @@ static double offered_bytes(const WeftRun *run, uint32_t traffic_class, WeftTime
 
 static void judge_backlogs(WeftRun *run, WeftTime length_ps, WeftWindow *window)
 {
-    WeftHostBacklogs before[WEFT_MAX_CLASSES];
+    WeftHostBacklogs before[WEFT_MAX_CLASSES] = { 0 };
     for (uint32_t i = 0; i < run->mix.class_count; i++)
         before[i] = run->backend->backlogs(run->simulation, i, run->now_ps);
     weft_run_advance(run, run->now_ps + length_ps, NULL);
