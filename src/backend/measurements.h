@@ -20,6 +20,9 @@ typedef struct {
     WeftLinkWait longest[WEFT_LINKS_A_JOB];
 } WeftJobWaits;
 
+/* Links come in the order of their ports, and the first of equals is ranked first. */
+void weft_job_waits_add(WeftJobWaits *waits, uint32_t port, double wait_ps);
+
 /* What hosts have made and not yet sent. */
 typedef struct {
     double total_bytes, worst_host_bytes;

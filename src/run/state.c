@@ -1,6 +1,8 @@
 #include "run/state.h"
 
+#include "flow/backend.h"
 #include "packet/backend.h"
+#include "scenario/flow_plan.h"
 
 WeftRun *weft_run_new(const WeftTestbed *testbed, double load, const WeftRunOptions *options)
 {
@@ -12,7 +14,7 @@ WeftRun *weft_run_new(const WeftTestbed *testbed, double load, const WeftRunOpti
     run->options = *options;
     run->workload = (WeftWorkload){ testbed, load, .silent_classes = options->silent_classes };
     run->stride_ps = weft_timeline_step_ps(1);
-    run->backend = &weft_packet_backend;
+    run->backend = weft_testbed_flow_plan(testbed) ? &weft_flow_backend : &weft_packet_backend;
     run->simulation = run->backend->start(&run->workload, options->world, &run->options.threads);
     run->setup_s = weft_testbed_setup_s(testbed) + weft_seconds_since(start_us);
     return run;

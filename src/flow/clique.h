@@ -1,0 +1,35 @@
+/* The footprint of hosts that all send to each other, found without following each pair. */
+#pragma once
+
+#include "flow/router.h"
+
+/* A pair's share is what its source `sends`, times what its destination `receives`. */
+typedef struct {
+    uint32_t host;
+    double sends, receives;
+} WeftMember;
+
+typedef struct {
+    WeftMember *members; /* each host once; their order is not kept */
+    uint32_t count;
+    bool includes_self;
+    double wire_share; /* bytes on a cable for each byte in a node */
+} WeftCrowd;
+
+/* Sums over links, which are all 0 between uses. */
+typedef struct {
+    const WeftLinks *links;
+    WeftRouter *router;
+    double *loads;
+    WeftFootprint batch;
+} WeftSurvey;
+
+void weft_survey_init(WeftSurvey *survey, const WeftLinks *links, WeftRouter *router);
+void weft_survey_clear(WeftSurvey *survey);
+
+/* The time that its busiest link needs for it, once adaptive routes have done what they can. */
+double weft_survey_busiest_ps(WeftSurvey *survey, WeftFootprint *footprint);
+
+/* Adds one leg for each link. */
+void weft_route_clique(WeftSurvey *survey, const WeftFlowClass *class, WeftCrowd crowd,
+                       WeftFootprint *footprint);

@@ -1,0 +1,219 @@
+/* A connection holds the messages of one class from one host to another. The first is a stream's
+ * load, and the next takes the stream over if it is ready by then. */
+#include "base/pair_key.h"
+#include "flow/costs.h"
+#include "flow/simulation.h"
+
+typedef struct {
+    uint32_t first, last; /* parcels */
+    uint32_t stream;      /* once the first is ready */
+    WeftJourney journey;
+} Connection;
+
+typedef struct WeftConnections {
+    WeftPool pool;
+    GHashTable *by_ends;
+} WeftConnections;
+
+WeftConnections *weft_connections_new(void)
+{
+    WeftConnections *connections = g_new(WeftConnections, 1);
+    weft_pool_init(&connections->pool, sizeof(Connection));
+    connections->by_ends = g_hash_table_new(NULL, NULL);
+    return connections;
+}
+
+void weft_connections_free(WeftConnections *connections)
+{
+    weft_pool_clear(&connections->pool);
+    g_hash_table_unref(connections->by_ends);
+    g_free(connections);
+}
+
+static Connection *connection_at(const WeftFlows *flows, uint32_t index)
+{
+    return weft_pool_at(&flows->connections->pool, index);
+}
+
+static void *key_of(const WeftMessage *message)
+{
+    return weft_pair_key(message->traffic_class * WEFT_MAX_HOSTS + message->source,
+                         message->destination);
+}
+
+static const WeftFlowClass *class_of(const WeftFlows *flows, const WeftParcel *parcel)
+{
+    return &flows->plan->classes[parcel->message.traffic_class];
+}
+
+static bool is_in_node(const WeftFlows *flows, const WeftParcel *parcel)
+{
+    return !parcel->tree &&
+           weft_share_a_node(&flows->links, parcel->message.source, parcel->message.destination);
+}
+
+static WeftJourney route_parcel(WeftFlows *flows, const WeftParcel *parcel)
+{
+    const WeftMessage *message = &parcel->message;
+    if (parcel->tree) {
+        weft_route_tree(flows, message->traffic_class, parcel->tree);
+        return (WeftJourney){ .delay_ps = (double)parcel->tree->delay_ps };
+    }
+    WeftPair pair = { message->source, message->destination, message->salt, 1 };
+    weft_footprint_empty(&flows->footprint);
+    weft_route_pair(flows->router, class_of(flows, parcel), pair, &flows->footprint);
+    weft_route_acks(flows->router, class_of(flows, parcel), pair, &flows->footprint);
+    return weft_footprint_journey(&flows->footprint, &flows->links, class_of(flows, parcel));
+}
+
+static const WeftFootprint *route(void *context, uint32_t index)
+{
+    WeftFlows *flows = context;
+    Connection *connection = connection_at(flows, index);
+    connection->journey = route_parcel(flows, weft_parcel_at(flows, connection->first));
+    return &flows->footprint;
+}
+
+static uint32_t receivers_of(const WeftParcel *parcel)
+{
+    return parcel->tree ? parcel->tree->host_count : 1;
+}
+
+static WeftLoad load_of(const WeftFlows *flows, const WeftParcel *parcel)
+{
+    const WeftFlowClass *class = class_of(flows, parcel);
+    double bytes = (double)MAX(parcel->message.bytes, 1);
+    double wire_bytes =
+        parcel->tree ? weft_wire_bytes(bytes, parcel->tree->mtu_bytes, parcel->tree->overhead_bytes)
+        : is_in_node(flows, parcel)
+            ? bytes
+            : weft_wire_bytes(bytes, class->mtu_bytes, class->overhead_bytes);
+    return (WeftLoad){ parcel->message.envelope.is_endless ? (double)INFINITY : wire_bytes,
+                       (double)parcel->message.bytes * receivers_of(parcel) / wire_bytes };
+}
+
+static double ceiling_of(const WeftFlows *flows, const WeftParcel *parcel, double delay_ps)
+{
+    if (parcel->tree)
+        return weft_tree_bytes_per_ps(parcel->tree);
+    uint32_t port = weft_host_port(flows->routed.fabric, parcel->message.source);
+    return is_in_node(flows, parcel) ? (double)INFINITY
+                                     : weft_window_bytes_per_ps(class_of(flows, parcel), delay_ps,
+                                                                flows->links.bytes_per_ps[port]);
+}
+
+static WeftTime start_ps(const WeftParcel *parcel, WeftJourney journey)
+{
+    return parcel->ready_ps +
+           llround(weft_lead_ps((WeftSendCost){ .trips = parcel->trips }, journey.delay_ps));
+}
+
+static void end(void *context, uint32_t index);
+static const WeftStreamOwner owner = { route, end };
+
+static void open_stream(WeftFlows *flows, uint32_t index)
+{
+    Connection *connection = connection_at(flows, index);
+    const WeftParcel *parcel = weft_parcel_at(flows, connection->first);
+    const WeftFootprint *footprint = parcel->ready_ps <= flows->now_ps ? route(flows, index) : NULL;
+    WeftTime due_ps = footprint ? start_ps(parcel, connection->journey) : parcel->ready_ps;
+    if (due_ps > flows->now_ps) {
+        weft_set_alarm(flows, due_ps, open_stream, index);
+        return;
+    }
+    WeftStreamTerms terms = { &owner, index, parcel->message.traffic_class,
+                              is_in_node(flows, parcel) ? WEFT_NONE : parcel->message.source,
+                              ceiling_of(flows, parcel, connection->journey.delay_ps) };
+    connection->stream = weft_stream_start(flows->fluid, terms, footprint, load_of(flows, parcel));
+}
+
+void weft_send_by_connection(WeftFlows *flows, uint32_t parcel)
+{
+    WeftConnections *connections = flows->connections;
+    const WeftMessage *message = &weft_parcel_at(flows, parcel)->message;
+    weft_outbox_of(flows, message)->parcel_count++;
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(connections->by_ends, key_of(message)));
+    if (index != WEFT_NO_ITEM) {
+        Connection *connection = connection_at(flows, index);
+        weft_parcel_at(flows, connection->last)->next = parcel;
+        connection->last = parcel;
+        return;
+    }
+    index = weft_pool_take(&connections->pool);
+    *connection_at(flows, index) = (Connection){ .first = parcel, .last = parcel };
+    g_hash_table_insert(connections->by_ends, key_of(message), GUINT_TO_POINTER(index));
+    weft_outbox_of(flows, message)->connection_count++;
+    open_stream(flows, index);
+}
+
+static void deliver_copies(WeftFlows *flows, uint32_t index)
+{
+    WeftParcel parcel = *weft_parcel_at(flows, index);
+    weft_pool_give_back(&flows->parcels, index);
+    for (uint32_t i = 0; i < parcel.tree->host_count; i++) {
+        uint32_t copy = weft_pool_take(&flows->parcels);
+        parcel.message.destination = parcel.tree->hosts[i];
+        *weft_parcel_at(flows, copy) = parcel;
+        weft_deliver(flows, copy);
+    }
+}
+
+static void send_off(WeftFlows *flows, uint32_t index, WeftJourney journey, bool is_lost)
+{
+    weft_report_sent(flows, index);
+    WeftParcel *parcel = weft_parcel_at(flows, index);
+    parcel->hops = (float)journey.hops;
+    if (is_lost)
+        weft_lose(flows, index, receivers_of(parcel));
+    else
+        weft_set_alarm(flows, flows->now_ps + llround(journey.delay_ps),
+                       parcel->tree ? deliver_copies : weft_deliver, index);
+}
+
+static bool can_take_over(const WeftFlows *flows, const Connection *connection,
+                          const WeftParcel *former)
+{
+    const WeftParcel *next = weft_parcel_at(flows, connection->first);
+    return connection->first && next->tree == former->tree &&
+           !class_of(flows, next)->draws_by_message &&
+           start_ps(next, connection->journey) <= flows->now_ps;
+}
+
+static void close_stream(WeftFlows *flows, uint32_t index, const WeftMessage *former)
+{
+    Connection *connection = connection_at(flows, index);
+    weft_stream_stop(flows->fluid, connection->stream);
+    if (connection->first) {
+        open_stream(flows, index);
+        return;
+    }
+    g_hash_table_remove(flows->connections->by_ends, key_of(former));
+    weft_pool_give_back(&flows->connections->pool, index);
+    weft_outbox_of(flows, former)->connection_count--;
+}
+
+static void end(void *context, uint32_t index)
+{
+    WeftFlows *flows = context;
+    Connection *connection = connection_at(flows, index);
+    uint32_t first = connection->first;
+    WeftParcel parcel = *weft_parcel_at(flows, first);
+    WeftJourney journey = connection->journey;
+    double lost_share = weft_count_load(flows, parcel.message.traffic_class,
+                                        parcel.message.bytes * receivers_of(&parcel),
+                                        weft_stream_unload(flows->fluid, connection->stream));
+    connection->first = parcel.next;
+    weft_outbox_of(flows, &parcel.message)->parcel_count--;
+    if (can_take_over(flows, connection, &parcel))
+        weft_stream_reload(flows->fluid, connection->stream,
+                           load_of(flows, weft_parcel_at(flows, connection->first)));
+    else
+        close_stream(flows, index, &parcel.message);
+    send_off(flows, first, journey, lost_share > 0);
+}
+
+void weft_send_signal(WeftFlows *flows, uint32_t parcel)
+{
+    WeftJourney journey = route_parcel(flows, weft_parcel_at(flows, parcel));
+    send_off(flows, parcel, journey, flows->footprint.lost_share > 0);
+}

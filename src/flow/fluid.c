@@ -1,0 +1,329 @@
+/* The life of a stream. */
+#include "flow/fluid_state.h"
+
+#include <math.h>
+
+/* Of its own length: how long a stream may wait for its share, or leave that unused. */
+static const double patience = 1.0 / 32;
+/* The work, in legs, that a change pays for. While sharing costs no more, nothing waits. */
+static const double legs_a_change = 24;
+
+WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
+{
+    WeftFluid *fluid = g_new(WeftFluid, 1);
+    *fluid = (WeftFluid){
+        .links = links,
+        .class_count = class_count,
+        .context = context,
+        .host_senders = g_new0(uint32_t, (size_t)links->fabric->host_count * class_count),
+        .states = g_new0(WeftLinkState, links->count),
+        .loads = g_new0(double, links->count),
+        .ack_loads = g_new0(double, links->count),
+        .shares = g_new0(double, links->count),
+        .stale_links = g_array_new(false, false, sizeof(uint32_t)),
+        .sharing_ps = WEFT_NEVER,
+        .filling = weft_filling_new(links->plan, class_count),
+    };
+    weft_pool_init(&fluid->streams, sizeof(WeftStream));
+    weft_pool_init(&fluid->senders, sizeof(WeftSender));
+    weft_pool_init(&fluid->turns, sizeof(WeftTurn));
+    weft_ledger_open(fluid);
+    return fluid;
+}
+
+void weft_fluid_free(WeftFluid *fluid)
+{
+    for (uint32_t i = 1; i < fluid->streams.used; i++)
+        if (weft_stream_at(fluid, i)->is_used)
+            weft_footprint_clear(&weft_stream_at(fluid, i)->footprint);
+    weft_ledger_close(fluid);
+    weft_pool_clear(&fluid->streams);
+    weft_pool_clear(&fluid->senders);
+    weft_pool_clear(&fluid->turns);
+    weft_heap_clear(&fluid->ends);
+    weft_filling_free(fluid->filling);
+    g_array_unref(fluid->stale_links);
+    g_free(fluid->host_senders);
+    g_free(fluid->states);
+    g_free(fluid->loads);
+    g_free(fluid->ack_loads);
+    g_free(fluid->shares);
+    g_free(fluid);
+}
+
+double weft_fluid_memory_bytes(const WeftFluid *fluid)
+{
+    return (double)(fluid->leg_count * sizeof(WeftLeg) +
+                    fluid->streams.capacity * sizeof(WeftStream) +
+                    fluid->turns.capacity * sizeof(WeftTurn));
+}
+
+void weft_fluid_advance(WeftFluid *fluid, WeftTime now_ps)
+{
+    fluid->now_ps = now_ps;
+}
+
+WeftTime weft_fluid_next_end_ps(const WeftFluid *fluid)
+{
+    return weft_heap_least(&fluid->ends);
+}
+
+WeftTime weft_fluid_next_sharing_ps(const WeftFluid *fluid)
+{
+    return fluid->sharing_ps;
+}
+
+static WeftTime after(const WeftFluid *fluid, double length_ps)
+{
+    return fluid->now_ps + (WeftTime)(fmin(length_ps, (double)WEFT_END_OF_TIME) + 0.5);
+}
+
+static void mark_stale(WeftFluid *fluid, uint32_t link, double length_ps)
+{
+    if (!fluid->states[link].is_stale)
+        g_array_append_val(fluid->stale_links, link);
+    fluid->states[link].is_stale = true;
+    bool may_wait = fluid->credit_legs < 0 && isfinite(length_ps);
+    fluid->sharing_ps = MIN(fluid->sharing_ps, after(fluid, may_wait ? patience * length_ps : 0));
+}
+
+static void schedule_end(WeftFluid *fluid, uint32_t index)
+{
+    const WeftStream *stream = weft_stream_at(fluid, index);
+    bool ends = stream->rate > 0 && isfinite(stream->left.bytes);
+    weft_heap_set(&fluid->ends, index,
+                  ends ? after(fluid, fmax(stream->left.bytes / stream->rate, 1)) : WEFT_NEVER);
+}
+
+void weft_stream_set_rate(WeftFluid *fluid, uint32_t index, double rate)
+{
+    WeftStream *stream = weft_stream_at(fluid, index);
+    weft_stream_settle(fluid, stream);
+    weft_stream_meter(fluid, stream, -1);
+    stream->rate = rate;
+    weft_stream_meter(fluid, stream, 1);
+    schedule_end(fluid, index);
+}
+
+void weft_stream_book_acks(WeftFluid *fluid, WeftStream *stream, double rate)
+{
+    const WeftLeg *legs = stream->footprint.legs;
+    for (uint32_t i = 0; i < stream->footprint.leg_count; i++)
+        if (legs[i].kind == WEFT_LEG_ACK)
+            fluid->ack_loads[legs[i].link] += legs[i].share * (rate - stream->ack_rate);
+    stream->ack_rate = rate;
+}
+
+static void load_links(WeftFluid *fluid, WeftStream *stream, double rate)
+{
+    const WeftLeg *legs = stream->footprint.legs;
+    for (uint32_t i = 0; i < stream->footprint.leg_count; i++)
+        if (legs[i].kind != WEFT_LEG_ACK)
+            fluid->loads[legs[i].link] += legs[i].share * (rate - stream->rate);
+    weft_stream_book_acks(fluid, stream, rate);
+}
+
+/* What a new stream can have without a thought for the others. */
+typedef struct {
+    double free_rate, spare_rate;
+    bool meets_queues;
+} Prospect;
+
+static Prospect find_prospect(WeftFluid *fluid, const WeftStream *stream)
+{
+    const WeftLeg *legs = stream->footprint.legs, *end = legs + stream->footprint.leg_count;
+    double ceiling = stream->terms.most_bytes_per_ps;
+    Prospect prospect = { ceiling, ceiling, false };
+    for (const WeftLeg *leg = legs; leg < end; leg++) {
+        if (leg->kind == WEFT_LEG_ACK)
+            prospect.meets_queues |= fluid->states[leg->link].first_turn != WEFT_NO_ITEM;
+        else
+            fluid->shares[leg->link] += leg->share;
+    }
+    for (const WeftLeg *leg = legs; leg < end; leg++) {
+        double share = fluid->shares[leg->link], room = weft_link_room(fluid, leg->link);
+        fluid->shares[leg->link] = 0;
+        if (share == 0)
+            continue;
+        if (weft_leaves_host(fluid->links, leg->link))
+            prospect.free_rate = fmin(prospect.free_rate, room / share);
+        prospect.spare_rate = fmin(prospect.spare_rate, (room - fluid->loads[leg->link]) / share);
+        prospect.meets_queues |= fluid->states[leg->link].is_held;
+    }
+    return prospect;
+}
+
+static double dead_share(const WeftFluid *fluid, const WeftFootprint *footprint)
+{
+    double share = 0;
+    for (uint32_t i = 0; fluid->links->plan->changes->len > 0 && i < footprint->leg_count; i++)
+        if (footprint->legs[i].kind != WEFT_LEG_ACK &&
+            weft_link_is_dead(fluid, footprint->legs[i].link))
+            share += footprint->legs[i].share;
+    return share;
+}
+
+/* A stream that meets nobody needs no sharing. Another takes what is spare until then. */
+static void set_off(WeftFluid *fluid, uint32_t index)
+{
+    weft_stream_join(fluid, index);
+    WeftStream *stream = weft_stream_at(fluid, index);
+    const WeftSender *sender = weft_sender_at(fluid, stream->sender);
+    Prospect prospect = find_prospect(fluid, stream);
+    /* Only a dead link can leave it without any limit. */
+    if (isinf(prospect.free_rate))
+        prospect.free_rate = stream->terms.most_bytes_per_ps =
+            weft_bytes_per_ps(fluid->links->plan->links[stream->footprint.legs->link].bits_per_s);
+    stream->free_rate = prospect.free_rate;
+    bool has_room = prospect.spare_rate >= prospect.free_rate * (1 - WEFT_RATE_TOLERANCE);
+    double rate = has_room ? prospect.free_rate : fmax(prospect.spare_rate, 0);
+    load_links(fluid, stream, rate);
+    weft_stream_set_rate(fluid, index, rate);
+    if (has_room && !prospect.meets_queues && sender->stream_count == 1)
+        return;
+    fluid->credit_legs += legs_a_change;
+    mark_stale(fluid, stream->footprint.legs->link,
+               stream->left.bytes / stream->free_rate * sender->stream_count);
+}
+
+static void attach(WeftFluid *fluid, uint32_t index, const WeftFootprint *footprint)
+{
+    WeftStream *stream = weft_stream_at(fluid, index);
+    WeftTime resend_ps = fluid->links->plan->classes[stream->terms.traffic_class].resend_ps;
+    double dead = dead_share(fluid, footprint);
+    fluid->outage.dead_link_drops += dead > 0;
+    if (dead > 0 && fluid->awaits_routes && resend_ps != WEFT_NEVER) {
+        fluid->outage.unanswered_losses++;
+        weft_heap_set(&fluid->ends, index, after(fluid, (double)MAX(resend_ps, 1)));
+        return;
+    }
+    stream->footprint = weft_footprint_copy(footprint);
+    stream->footprint.adapts &= dead == 0;
+    stream->lost_share = fmin((footprint->lost_share + dead) / footprint->sent_share, 1);
+    fluid->leg_count += footprint->leg_count;
+    set_off(fluid, index);
+}
+
+static void release_link(WeftFluid *fluid, uint32_t link, double length_ps)
+{
+    WeftLinkState *state = &fluid->states[link];
+    if (state->first_turn != WEFT_NO_ITEM) {
+        if (state->is_tight)
+            mark_stale(fluid, link, length_ps);
+        return;
+    }
+    if (state->is_held)
+        weft_meter_set(&fluid->stalls_ps[link], 0, fluid->now_ps);
+    state->is_tight = state->is_held = false;
+    fluid->loads[link] = 0;
+}
+
+static void detach(WeftFluid *fluid, uint32_t index)
+{
+    WeftStream *stream = weft_stream_at(fluid, index);
+    if (stream->sender == WEFT_NO_ITEM) {
+        fluid->outage.unanswered_losses--;
+        weft_heap_set(&fluid->ends, index, WEFT_NEVER);
+        return;
+    }
+    weft_stream_count(fluid, stream);
+    load_links(fluid, stream, 0);
+    weft_stream_set_rate(fluid, index, 0);
+    stream->wait_share = 0;
+    if (weft_sender_at(fluid, stream->sender)->stream_count > 1)
+        fluid->states[stream->footprint.legs->link].is_tight = true;
+    weft_stream_leave(fluid, index);
+    fluid->credit_legs += fluid->credit_legs < 0 ? legs_a_change : 0;
+    for (uint32_t i = 0; i < stream->footprint.leg_count; i++)
+        release_link(fluid, stream->footprint.legs[i].link,
+                     (double)(fluid->now_ps - stream->loaded_ps));
+    fluid->leg_count -= stream->footprint.leg_count;
+    weft_footprint_clear(&stream->footprint);
+    stream->footprint = (WeftFootprint){ 0 };
+}
+
+uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFootprint *footprint,
+                           WeftLoad load)
+{
+    uint32_t index = weft_pool_take(&fluid->streams);
+    *weft_stream_at(fluid, index) = (WeftStream){ .terms = terms,
+                                                  .left = load,
+                                                  .since_ps = fluid->now_ps,
+                                                  .loaded_ps = fluid->now_ps,
+                                                  .is_used = true };
+    fluid->meters[terms.traffic_class].stream_count++;
+    attach(fluid, index, footprint);
+    return index;
+}
+
+void weft_stream_reload(WeftFluid *fluid, uint32_t index, WeftLoad load)
+{
+    WeftStream *stream = weft_stream_at(fluid, index);
+    weft_stream_meter(fluid, stream, -1);
+    stream->left = load;
+    stream->loaded_ps = fluid->now_ps;
+    weft_stream_meter(fluid, stream, 1);
+    schedule_end(fluid, index);
+}
+
+void weft_stream_stop(WeftFluid *fluid, uint32_t index)
+{
+    detach(fluid, index);
+    WeftStream *stream = weft_stream_at(fluid, index);
+    WeftClassMeters *meters = &fluid->meters[stream->terms.traffic_class];
+    /* Rounding must not pile up. */
+    if (--meters->stream_count == 0)
+        *meters = (WeftClassMeters){ 0 };
+    stream->is_used = false;
+    weft_pool_give_back(&fluid->streams, index);
+}
+
+static void route_again(WeftFluid *fluid, uint32_t index)
+{
+    WeftStreamTerms terms = weft_stream_at(fluid, index)->terms;
+    detach(fluid, index);
+    attach(fluid, index, terms.owner->route(fluid->context, terms.item));
+}
+
+void weft_fluid_end_next(WeftFluid *fluid)
+{
+    uint32_t index = weft_heap_pop(&fluid->ends);
+    WeftStream *stream = weft_stream_at(fluid, index);
+    if (stream->sender == WEFT_NO_ITEM) {
+        route_again(fluid, index);
+        return;
+    }
+    weft_stream_settle(fluid, stream);
+    /* The time of its end was rounded. */
+    stream->uncounted_bytes += stream->left.bytes;
+    stream->left.bytes = 0;
+    stream->terms.owner->end(fluid->context, stream->terms.item);
+}
+
+void weft_fluid_change_link(WeftFluid *fluid, uint32_t port, WeftLinkChange change)
+{
+    uint32_t link = weft_link_of(fluid->links, port);
+    weft_ledger_note_rate(fluid, link, change.own_bits_per_s);
+    fluid->links->bytes_per_ps[link] =
+        change.bits_per_s > 0
+            ? weft_bytes_per_ps(change.bits_per_s) * weft_link_width(fluid->links, link)
+            : (double)INFINITY;
+}
+
+void weft_fluid_reroute(WeftFluid *fluid, bool awaits_routes)
+{
+    fluid->awaits_routes = awaits_routes;
+    fluid->credit_legs = 0;
+    for (uint32_t i = 1; i < fluid->streams.used; i++) {
+        const WeftStream *stream = weft_stream_at(fluid, i);
+        if (stream->is_used && stream->sender != WEFT_NO_ITEM)
+            route_again(fluid, i);
+    }
+}
+
+WeftOutage weft_fluid_outage(const WeftFluid *fluid)
+{
+    WeftOutage outage = fluid->outage;
+    outage.awaits_routes = fluid->awaits_routes;
+    return outage;
+}

@@ -1,0 +1,73 @@
+/* Traffic as a fluid. A *stream* moves bytes over a footprint, at one rate until something changes.
+ * The rates are found anew only where a change can be felt, and changes that come close together
+ * are dealt with at once. */
+#pragma once
+
+#include "backend/measurements.h"
+#include "flow/footprint.h"
+
+typedef struct WeftFluid WeftFluid;
+
+/* What a stream is for. Both are given the fluid's context, and the stream's `item`. */
+typedef struct {
+    /* Under the routes now in force. The stream copies it. */
+    const WeftFootprint *(*route)(void *context, uint32_t item);
+    /* Its load has all left. This must give it another, or stop it. */
+    void (*end)(void *context, uint32_t item);
+} WeftStreamOwner;
+
+typedef struct {
+    double bytes;   /* by which the footprint's shares count; may be infinite */
+    double payload; /* that each of them stands for */
+} WeftLoad;
+
+typedef struct {
+    const WeftStreamOwner *owner;
+    uint32_t item;
+    uint32_t traffic_class;
+    uint32_t host; /* that sends it in turn with its others of the class, or WEFT_NONE */
+    double most_bytes_per_ps;
+} WeftStreamTerms;
+
+typedef struct {
+    double sent_bytes, lost_bytes;
+} WeftPayload;
+
+WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context);
+void weft_fluid_free(WeftFluid *fluid);
+
+/* No stream may end before that. */
+void weft_fluid_advance(WeftFluid *fluid, WeftTime now_ps);
+WeftTime weft_fluid_next_end_ps(const WeftFluid *fluid);
+void weft_fluid_end_next(WeftFluid *fluid);
+/* When the rates must be found anew. All else that happens at that time should come first. */
+WeftTime weft_fluid_next_sharing_ps(const WeftFluid *fluid);
+void weft_fluid_share(WeftFluid *fluid);
+
+uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFootprint *footprint,
+                           WeftLoad load);
+/* Of its present load, which the fluid's own sums then leave out. */
+WeftPayload weft_stream_unload(WeftFluid *fluid, uint32_t stream);
+/* These two come after that. */
+void weft_stream_reload(WeftFluid *fluid, uint32_t stream, WeftLoad load);
+void weft_stream_stop(WeftFluid *fluid, uint32_t stream);
+/* Of its present load, so far. */
+WeftPayload weft_stream_payload(const WeftFluid *fluid, uint32_t stream);
+
+/* The same for all the streams of a class. */
+WeftPayload weft_fluid_payload(const WeftFluid *fluid, uint32_t traffic_class);
+
+/* One way of a cable. */
+void weft_fluid_change_link(WeftFluid *fluid, uint32_t port, WeftLinkChange change);
+/* After such changes, or new routes. While `awaits_routes`, a stream that would lose bytes waits if
+ * its class resends. */
+void weft_fluid_reroute(WeftFluid *fluid, bool awaits_routes);
+/* How many streams have met a dead link, and how many wait to resend. */
+WeftOutage weft_fluid_outage(const WeftFluid *fluid);
+
+/* As in WeftBackend. */
+void weft_fluid_count_links(WeftFluid *fluid, const double *first_bits_per_s,
+                            WeftLinkCounts *links);
+WeftJobWaits weft_fluid_waits(WeftFluid *fluid, uint32_t traffic_class);
+
+double weft_fluid_memory_bytes(const WeftFluid *fluid);

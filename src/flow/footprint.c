@@ -1,0 +1,173 @@
+#include "flow/footprint.h"
+
+#include "flow/costs.h"
+
+#include <math.h>
+
+/* Of an even split. A way with less is given up, and one that is tried again starts with more. */
+static const double least_split = 0.02, trial_split = 0.1;
+/* No way seems emptier, so that one round cannot move everything. */
+static const double least_cost_share = 0.25;
+
+void weft_footprint_empty(WeftFootprint *footprint)
+{
+    *footprint =
+        (WeftFootprint){ footprint->legs, .leg_limit = footprint->leg_limit, .place_count = 1 };
+}
+
+void weft_footprint_clear(WeftFootprint *footprint)
+{
+    g_free(footprint->legs);
+}
+
+WeftFootprint weft_footprint_copy(const WeftFootprint *footprint)
+{
+    WeftFootprint copy = *footprint;
+    copy.legs = g_memdup2(copy.legs, copy.leg_count * sizeof *copy.legs);
+    copy.leg_limit = copy.leg_count;
+    return copy;
+}
+
+void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more)
+{
+    uint32_t offset = footprint->place_count - 1;
+    for (uint32_t i = 0; i < more->leg_count; i++) {
+        WeftLeg leg = more->legs[i];
+        leg.from += leg.from ? offset : 0;
+        leg.to += leg.to ? offset : 0;
+        weft_footprint_add(footprint, leg);
+    }
+    footprint->place_count += more->place_count - 1;
+    footprint->adapts |= more->adapts;
+    footprint->sent_share += more->sent_share;
+    footprint->lost_share += more->lost_share;
+}
+
+void weft_footprint_scale(WeftFootprint *footprint, double factor)
+{
+    for (uint32_t i = 0; i < footprint->leg_count; i++)
+        footprint->legs[i].share *= factor;
+    footprint->sent_share *= factor;
+    footprint->lost_share *= factor;
+}
+
+static double delay_ps(const WeftLinks *links, const WeftFlowClass *class, uint32_t link)
+{
+    const WeftFlowPlan *plan = links->plan;
+    if (link >= links->fabric->port_count)
+        return weft_leaves_host(links, link) ? (double)plan->node_delay_ps : 0;
+    double stored_ps = plan->stores_and_forwards && !weft_leaves_host(links, link)
+                           ? weft_sending_ps(weft_packet_bytes(class), plan->links[link].bits_per_s)
+                           : 0;
+    return (double)plan->links[link].delay_ps + stored_ps;
+}
+
+WeftJourney weft_footprint_journey(const WeftFootprint *footprint, const WeftLinks *links,
+                                   const WeftFlowClass *class)
+{
+    WeftJourney sum = { 0 };
+    for (const WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count;
+         leg++) {
+        if (leg->kind == WEFT_LEG_ACK)
+            continue;
+        sum.delay_ps += leg->share * delay_ps(links, class, leg->link);
+        sum.hops += weft_joins_switches(links, leg->link) ? leg->share : 0;
+    }
+    return (WeftJourney){ sum.delay_ps / footprint->sent_share, sum.hops / footprint->sent_share };
+}
+
+typedef struct {
+    double cost;  /* the use of the fullest link ahead, on average */
+    double share; /* that comes in */
+    bool is_reached;
+} Place;
+
+typedef struct {
+    const WeftLinks *links;
+    const double *loads;
+    Place *places;
+} Balancing;
+
+/* No choice avoids a host's link. */
+static double cost_of(const Balancing *balancing, const WeftLeg *leg)
+{
+    double ahead = leg->to ? balancing->places[leg->to].cost : 0;
+    if (leg->to == 0 || weft_leaves_host(balancing->links, leg->link))
+        return ahead;
+    return fmax(ahead, balancing->loads[leg->link] / balancing->links->bytes_per_ps[leg->link]);
+}
+
+static double split_anew(const Balancing *balancing, WeftLeg *legs, uint32_t count)
+{
+    double mean = 0, sum = 0, moved = 0;
+    for (uint32_t i = 0; i < count; i++)
+        mean += (double)(legs[i].split * legs[i].handicap) * cost_of(balancing, &legs[i]);
+    if (!(mean > 0))
+        return 0;
+    for (uint32_t i = 0; i < count; i++) {
+        double cost = (double)legs[i].handicap * cost_of(balancing, &legs[i]);
+        double split = (double)legs[i].split * mean / fmax(cost, least_cost_share * mean);
+        if (cost < 0.98 * mean)
+            split = fmax(split, trial_split / count);
+        else if (split < least_split / count)
+            split = 0;
+        moved += fabs(split - (double)legs[i].split) / 2;
+        legs[i].split = (float)split;
+        sum += (double)legs[i].split;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        legs[i].split = (float)((double)legs[i].split / sum);
+    return moved;
+}
+
+static uint32_t legs_of_place(const WeftLeg *legs, const WeftLeg *end)
+{
+    uint32_t count = 1;
+    while (legs + count < end && legs[count].from == legs->from)
+        count++;
+    return count;
+}
+
+static double inflow(const Place *place, const WeftLeg *legs, uint32_t count)
+{
+    double share = place->share;
+    for (uint32_t i = 0; !place->is_reached && i < count; i++)
+        share += legs[i].share;
+    return share;
+}
+
+static double split_all(Balancing *balancing, WeftFootprint *footprint)
+{
+    WeftLeg *end = footprint->legs + footprint->leg_count;
+    for (WeftLeg *leg = end; leg-- > footprint->legs;)
+        balancing->places[leg->from].cost += (double)leg->split * cost_of(balancing, leg);
+    double moved = 0;
+    for (WeftLeg *legs = footprint->legs; legs < end;) {
+        uint32_t count = legs_of_place(legs, end);
+        if (legs->kind == WEFT_LEG_CHOSEN)
+            moved = fmax(moved, split_anew(balancing, legs, count));
+        legs += count;
+    }
+    return moved;
+}
+
+double weft_footprint_balance(WeftFootprint *footprint, double rate, const WeftLinks *links,
+                              double *loads)
+{
+    g_autofree Place *places = g_new0(Place, footprint->place_count);
+    double moved = split_all(&(Balancing){ links, loads, places }, footprint);
+    WeftLeg *end = footprint->legs + footprint->leg_count;
+    for (WeftLeg *legs = footprint->legs; legs < end;) {
+        uint32_t count = legs_of_place(legs, end);
+        double share = inflow(&places[legs->from], legs, count);
+        for (WeftLeg *leg = legs; legs->from && leg < legs + count; leg++) {
+            double own = share * (double)leg->split;
+            loads[leg->link] += (own - leg->share) * rate;
+            leg->share = own;
+            places[leg->to].share += own;
+            places[leg->to].is_reached = true;
+        }
+        legs += count;
+    }
+    return moved;
+}

@@ -1,0 +1,72 @@
+/* Where traffic goes: how much of it takes each turn from one link into the next. */
+#pragma once
+
+#include "flow/links.h"
+
+typedef enum {
+    WEFT_LEG_FIXED,
+    WEFT_LEG_CHOSEN, /* adaptive routing may move traffic between it and the others of its place */
+    WEFT_LEG_ACK,    /* it takes room on its link, but never waits for any */
+} WeftLegKind;
+
+/* Legs join *places*. Those from one place lie together, and after all that lead to it. */
+typedef struct {
+    double share; /* of the traffic's bytes */
+    uint32_t link;
+    uint32_t input; /* the link before it; WEFT_NONE at a host, or where the way is not kept */
+    uint32_t from, to;
+    float split;    /* of what leaves its place */
+    float handicap; /* of a chosen leg: how much fuller than it is its way seems */
+    float queues;   /* without an input: how many of a switch's queues its traffic stands in */
+    uint8_t lane, input_lane;
+    WeftLegKind kind : 8;
+    uint32_t turn; /* of a stream's own legs */
+} WeftLeg;
+
+typedef struct {
+    WeftLeg *legs;
+    uint32_t leg_count, leg_limit;
+    uint32_t place_count; /* place 0 has no choice and no cost, and joins nothing */
+    bool adapts;
+    double sent_share, lost_share; /* in all, and of that what has no route */
+} WeftFootprint;
+
+/* Also makes a zeroed one ready. */
+void weft_footprint_empty(WeftFootprint *footprint);
+void weft_footprint_clear(WeftFootprint *footprint);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftFootprint, weft_footprint_clear)
+/* Of no more memory than it needs. */
+WeftFootprint weft_footprint_copy(const WeftFootprint *footprint);
+
+static inline void weft_footprint_add(WeftFootprint *footprint, WeftLeg leg)
+{
+    if (footprint->leg_count == footprint->leg_limit) {
+        footprint->leg_limit = 2 * footprint->leg_limit + 16;
+        footprint->legs = g_renew(WeftLeg, footprint->legs, footprint->leg_limit);
+    }
+    footprint->legs[footprint->leg_count++] = leg;
+}
+
+/* A leg that is joined to no other. */
+static inline WeftLeg weft_lone_leg(uint32_t link, double share)
+{
+    return (WeftLeg){ .share = share, .link = link, .input = WEFT_NONE, .split = 1, .queues = 1 };
+}
+
+void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more);
+void weft_footprint_scale(WeftFootprint *footprint, double factor);
+
+/* Means over the traffic. */
+typedef struct {
+    double delay_ps; /* of a packet's last byte, from leaving its host */
+    double hops;     /* between switches */
+} WeftJourney;
+
+WeftJourney weft_footprint_journey(const WeftFootprint *footprint, const WeftLinks *links,
+                                   const WeftFlowClass *class);
+
+/* One round of adaptive routing: moves traffic away from the ways whose fullest links are fullest.
+ * `loads` of the links include this traffic, at `rate`, and are kept up. Returns the largest share
+ * of a place's traffic that moved. */
+double weft_footprint_balance(WeftFootprint *footprint, double rate, const WeftLinks *links,
+                              double *loads);

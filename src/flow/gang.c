@@ -1,0 +1,212 @@
+#include "flow/gang.h"
+
+#include "base/random.h"
+#include "flow/costs.h"
+
+enum {
+    /* A smaller clique is followed pair by pair, which shows whom its queues hold up. */
+    LEAST_MERGED_MEMBERS = 17,
+    /* Of shifted steps. Past that, a sample of the steps stands for them all. */
+    MOST_SHIFTED_PAIRS = 1 << 20,
+    LEAST_SHIFTS = 32,
+};
+
+typedef struct {
+    WeftGang *gang;
+    WeftSurvey *survey;
+    const WeftFlowClass *class;
+    const WeftMessage *part;
+    const WeftPhase *phase;
+
+    /* Sums over the pairs, each with one of its messages. */
+    double pair_count, sending_ps, lead_ps, gaps_ps;
+} Maker;
+
+double weft_scale_to_sender(WeftSurvey *survey, WeftFootprint *footprint)
+{
+    const WeftLeg *end = footprint->legs + footprint->leg_count;
+    double most = 0;
+    for (const WeftLeg *leg = footprint->legs; leg < end; leg++)
+        if (leg->kind != WEFT_LEG_ACK && weft_leaves_host(survey->links, leg->link))
+            most = fmax(most, survey->loads[leg->link] += leg->share);
+    for (const WeftLeg *leg = footprint->legs; leg < end; leg++)
+        survey->loads[leg->link] = 0;
+    weft_footprint_scale(footprint, 1 / most);
+    return most;
+}
+
+static double wire_share(const Maker *maker, uint64_t bytes)
+{
+    double each = fmax((double)bytes / (double)maker->phase->turns, 1);
+    return weft_wire_bytes(each, maker->class->mtu_bytes, maker->class->overhead_bytes) / each;
+}
+
+static WeftPair pair_of(const Maker *maker, WeftTransfer transfer)
+{
+    bool is_in_node =
+        weft_share_a_node(maker->survey->links, transfer.source, transfer.destination);
+    return (WeftPair){ transfer.source, transfer.destination,
+                       weft_random_vary(maker->part->salt ^ transfer.source, transfer.destination),
+                       (double)MAX(transfer.bytes, 1) *
+                           (is_in_node ? 1 : wire_share(maker, transfer.bytes)) };
+}
+
+/* For `count` pairs like this one, on whose way a message takes so long to send. */
+static void count_pairs(Maker *maker, WeftTransfer transfer, double count, double sending_ps,
+                        double delay_ps)
+{
+    maker->pair_count += count;
+    maker->sending_ps += count * sending_ps / (double)maker->phase->turns;
+    if (weft_share_a_node(maker->survey->links, transfer.source, transfer.destination))
+        return;
+    WeftMessage message = { .bytes = transfer.bytes / maker->phase->turns,
+                            .source = transfer.source,
+                            .destination = transfer.destination,
+                            .traffic_class = maker->part->traffic_class };
+    WeftSendCost cost = maker->class->send_cost(maker->class, &message);
+    maker->lead_ps += count * weft_lead_ps(cost, delay_ps);
+    maker->gaps_ps += count * (double)cost.gap_ps;
+}
+
+/* Routes it by itself, to learn how long its messages take on an idle network. */
+static void time_pairs(Maker *maker, WeftTransfer transfer, double count)
+{
+    WeftSurvey *survey = maker->survey;
+    weft_footprint_empty(&survey->batch);
+    weft_route_pair(survey->router, maker->class, pair_of(maker, transfer), &survey->batch);
+    count_pairs(maker, transfer, count, weft_survey_busiest_ps(survey, &survey->batch),
+                weft_footprint_journey(&survey->batch, survey->links, maker->class).delay_ps);
+}
+
+static void add_transfer(Maker *maker, WeftTransfer transfer)
+{
+    if (transfer.source == transfer.destination)
+        return;
+    WeftFootprint *footprint = &maker->gang->footprint;
+    time_pairs(maker, transfer, 1);
+    weft_footprint_append(footprint, &maker->survey->batch);
+    weft_route_acks(maker->survey->router, maker->class, pair_of(maker, transfer), footprint);
+    maker->gang->payload_bytes += transfer.bytes;
+}
+
+static int by_number(const void *left, const void *right)
+{
+    uint32_t one = *(const uint32_t *)left, other = *(const uint32_t *)right;
+    return (one > other) - (one < other);
+}
+
+static void merge_clique(Maker *maker, const uint32_t *hosts, WeftClique clique)
+{
+    g_autofree uint32_t *sorted = g_memdup2(hosts, clique.count * sizeof *hosts);
+    qsort(sorted, clique.count, sizeof *sorted, by_number);
+    g_autofree WeftMember *members = g_new(WeftMember, clique.count);
+    WeftCrowd crowd = { members, .wire_share = wire_share(maker, clique.bytes) };
+    uint64_t pairs = 0;
+    for (uint32_t first = 0, end = 1; first < clique.count; first = end++) {
+        while (end < clique.count && sorted[end] == sorted[first])
+            end++;
+        double ranks = end - first;
+        members[crowd.count++] =
+            (WeftMember){ sorted[first], ranks * (double)MAX(clique.bytes, 1), ranks };
+        pairs += (uint64_t)(end - first) * (clique.count - (end - first));
+    }
+    if (pairs == 0)
+        return;
+    maker->gang->payload_bytes += pairs * clique.bytes;
+    time_pairs(maker, (WeftTransfer){ sorted[0], sorted[clique.count - 1], clique.bytes },
+               (double)pairs);
+    weft_route_clique(maker->survey, maker->class, crowd, &maker->gang->footprint);
+}
+
+static const uint32_t *hosts_of(const WeftPhase *phase, WeftClique clique)
+{
+    return &g_array_index(phase->members, uint32_t, clique.first);
+}
+
+static void add_clique(Maker *maker, WeftClique clique)
+{
+    const uint32_t *hosts = hosts_of(maker->phase, clique);
+    if (clique.count >= LEAST_MERGED_MEMBERS) {
+        merge_clique(maker, hosts, clique);
+        return;
+    }
+    for (uint32_t from = 0; from < clique.count; from++)
+        for (uint32_t to = 0; to < clique.count; to++)
+            add_transfer(maker, (WeftTransfer){ hosts[from], hosts[to], clique.bytes });
+}
+
+static double shift_ps(const Maker *maker, uint32_t shift)
+{
+    const WeftPhase *phase = maker->phase;
+    WeftSurvey *survey = maker->survey;
+    weft_footprint_empty(&survey->batch);
+    for (guint i = 0; i < phase->cliques->len; i++) {
+        WeftClique clique = g_array_index(phase->cliques, WeftClique, i);
+        const uint32_t *hosts = hosts_of(phase, clique);
+        for (uint32_t from = 0; shift < clique.count && from < clique.count; from++) {
+            WeftTransfer transfer = { hosts[from], hosts[(from + shift) % clique.count],
+                                      clique.bytes };
+            if (transfer.source != transfer.destination)
+                weft_route_pair(survey->router, maker->class, pair_of(maker, transfer),
+                                &survey->batch);
+        }
+    }
+    return weft_survey_busiest_ps(survey, &survey->batch);
+}
+
+/* Each step lasts as long as its own busiest link needs. */
+static double mean_shift_ps(const Maker *maker)
+{
+    const WeftPhase *phase = maker->phase;
+    uint64_t steps = 0;
+    for (guint i = 0; i < phase->cliques->len; i++)
+        steps = MAX(steps, g_array_index(phase->cliques, WeftClique, i).count - 1);
+    uint64_t count = MIN(steps, MAX(MOST_SHIFTED_PAIRS / phase->members->len, LEAST_SHIFTS));
+    double sum_ps = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t first = (uint32_t)(i * steps / count), end = (uint32_t)((i + 1) * steps / count);
+        sum_ps +=
+            shift_ps(maker, 1 + first + weft_random_below(weft_random_vary(i, 0), end - first));
+    }
+    return sum_ps / (double)count;
+}
+
+static void set_pace(const Maker *maker)
+{
+    WeftGang *gang = maker->gang;
+    const WeftPhase *phase = maker->phase;
+    const WeftLinks *links = maker->survey->links;
+    WeftJourney journey = weft_footprint_journey(&gang->footprint, links, maker->class);
+    double latency_ps = journey.delay_ps + maker->lead_ps / maker->pair_count;
+    double hop_ps = latency_ps + (phase->is_shifted ? mean_shift_ps(maker)
+                                                    : maker->sending_ps / maker->pair_count);
+    double hops = (double)MAX(phase->hops, 1);
+    /* With every sender as busy as the busiest, there would be so many of them. */
+    double senders = gang->footprint.sent_share;
+    double least_ps = maker->gaps_ps / maker->pair_count * (double)phase->message_count / senders;
+    if (phase->pace == WEFT_PACE_RING)
+        least_ps = fmax(least_ps, hops * hop_ps - latency_ps);
+    gang->most_bytes_per_ps =
+        fmin(least_ps > 0 ? gang->bytes / least_ps : (double)INFINITY,
+             weft_window_bytes_per_ps(maker->class, journey.delay_ps,
+                                      links->bytes_per_ps[gang->footprint.legs->link]));
+    gang->delay_ps =
+        llround(latency_ps + (phase->pace == WEFT_PACE_PIPELINE ? (hops - 1) * hop_ps : 0));
+    gang->hops = journey.hops;
+}
+
+void weft_gang_init(WeftGang *gang, WeftSurvey *survey, const WeftFlowClass *class,
+                    const WeftMessage *part, const WeftPhase *phase)
+{
+    *gang = (WeftGang){ .message_count = phase->message_count };
+    weft_footprint_empty(&gang->footprint);
+    Maker maker = { gang, survey, class, part, phase, .pair_count = 0 };
+    for (guint i = 0; i < phase->transfers->len; i++)
+        add_transfer(&maker, g_array_index(phase->transfers, WeftTransfer, i));
+    for (guint i = 0; i < phase->cliques->len; i++)
+        add_clique(&maker, g_array_index(phase->cliques, WeftClique, i));
+    if (gang->footprint.leg_count == 0)
+        return;
+    gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
+    set_pace(&maker);
+}

@@ -1,0 +1,58 @@
+/* The links that flows share. Where routes spread evenly over cables that cannot be told apart,
+ * such as all those between two pods of a fat tree, one link stands for the whole *bundle*.
+ *
+ * A link has the number of its first port. Past the ports, each host has two links in its node. */
+#pragma once
+
+#include "scenario/flow_plan.h"
+
+typedef struct {
+    const WeftFabric *fabric;
+    const WeftFlowPlan *plan;
+    uint32_t count;
+    uint32_t *bundles, *widths; /* each port's link and each link's cables; NULL without bundles */
+    double *bytes_per_ps;       /* that each can carry now */
+} WeftLinks;
+
+void weft_links_init(WeftLinks *links, const WeftTestbed *testbed);
+void weft_links_clear(WeftLinks *links);
+
+static inline double weft_bytes_per_ps(double bits_per_s)
+{
+    return bits_per_s / (8 * (double)WEFT_PS_PER_S);
+}
+
+static inline uint32_t weft_link_of(const WeftLinks *links, uint32_t port)
+{
+    return links->bundles ? links->bundles[port] : port;
+}
+
+static inline uint32_t weft_link_width(const WeftLinks *links, uint32_t link)
+{
+    return links->widths && link < links->fabric->port_count ? links->widths[link] : 1;
+}
+
+static inline uint32_t weft_node_link(const WeftLinks *links, uint32_t host, bool is_inward)
+{
+    return links->fabric->port_count + 2 * host + is_inward;
+}
+
+static inline bool weft_share_a_node(const WeftLinks *links, uint32_t host, uint32_t other)
+{
+    const uint32_t *nodes = links->plan->nodes;
+    return nodes && host != other && nodes[host] == nodes[other];
+}
+
+static inline bool weft_joins_switches(const WeftLinks *links, uint32_t link)
+{
+    uint32_t first_host_port = weft_host_port(links->fabric, 0);
+    return link < first_host_port && links->fabric->ports[link].peer < first_host_port;
+}
+
+/* Whether it leaves a host, for a switch or for the host's node. */
+static inline bool weft_leaves_host(const WeftLinks *links, uint32_t link)
+{
+    uint32_t port_count = links->fabric->port_count;
+    return link < port_count ? link >= weft_host_port(links->fabric, 0)
+                             : (link - port_count) % 2 == 0;
+}
