@@ -5,6 +5,8 @@
 #include "flow/fluid.h"
 #include "flow/heap.h"
 
+#include <math.h>
+
 /* Rates that differ by less are the same. */
 #define WEFT_RATE_TOLERANCE 1e-5
 
@@ -136,7 +138,7 @@ static inline double weft_link_room(const WeftFluid *fluid, uint32_t link)
 /* A dead link takes all that comes, and loses it. */
 static inline bool weft_link_is_dead(const WeftFluid *fluid, uint32_t link)
 {
-    return fluid->links->bytes_per_ps[link] > G_MAXFLOAT;
+    return isinf(fluid->links->bytes_per_ps[link]);
 }
 
 /* fluid.c */
