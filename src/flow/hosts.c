@@ -14,6 +14,7 @@ static uint32_t fetch(WeftFlows *flows, uint32_t host, uint32_t traffic_class,
                       WeftNextMessage *next)
 {
     WeftClassState *class = &flows->classes[traffic_class];
+    const WeftFlowClass *costs = &flows->plan->classes[traffic_class];
     WeftMessage message = { 0 };
     if (!next || !next(class->source.context, host, &message))
         return WEFT_NO_ITEM;
@@ -22,8 +23,10 @@ static uint32_t fetch(WeftFlows *flows, uint32_t host, uint32_t traffic_class,
     class->latest_message_ps = MAX(class->latest_message_ps, message.created_ps);
     uint32_t index = weft_pool_take(&flows->parcels);
     *weft_parcel_at(flows, index) = (WeftParcel){ message, .ready_ps = message.created_ps };
-    if (message.addressing != WEFT_IN_PHASES && message.addressing != WEFT_TO_GROUP &&
-        !message.envelope.continues)
+    /* One that is combined counts when its result comes. */
+    bool is_combined =
+        message.addressing == WEFT_TO_GROUP && costs->tree(costs, &message)->combines;
+    if (message.addressing != WEFT_IN_PHASES && !is_combined && !message.envelope.continues)
         class->counts.begun_messages += 1 + (uint64_t)message.more_receivers;
     return index;
 }

@@ -61,7 +61,7 @@ struct WeftFlowClass {
     WeftFlowDraws draws;   /* where a pair of hosts keeps to a few paths */
     bool draws_by_message; /* without those: each message keeps to one, and not each packet */
     WeftSendCost (*send_cost)(const WeftFlowClass *class, const WeftMessage *message);
-    /* Optional: for a message to a group, along a line or to several receivers. NULL if it takes
+    /* Optional: for a message to a group or to several receivers. NULL if it takes
      * none. Several messages of a group are given the same. */
     const WeftFlowTree *(*tree)(const WeftFlowClass *class, const WeftMessage *message);
     const void *context;  /* of send_cost */
@@ -73,7 +73,7 @@ typedef struct {
     GArray *changes;     /* of WeftLinkChange, earliest first */
     WeftTime reroute_ps; /* from a failure until the next stage's routes hold */
     bool stores_and_forwards;
-    /* A full buffer holds up all that shares its lane: nothing is dropped, and no congestion
+    /* A full buffer holds up all that shares its lane: no congestion
      * control slows the senders first. */
     bool has_back_pressure;
     uint32_t buffer_bytes; /* of a lane */

@@ -14,16 +14,27 @@ static const double judged_share = 0.125;
 /* Of what a sender offers. Less is rounding. */
 static const double least_shortfall = 1e-5;
 
+/* From a failure until senders have new routes, and have tried them. */
+static double outage_ps(const WeftRun *run)
+{
+    const WeftFlowPlan *plan = weft_testbed_flow_plan(run->testbed);
+    if (!weft_has_later_faults(weft_testbed_routed(run->testbed).damage))
+        return 0;
+    WeftTime resend_ps = 0;
+    for (uint32_t i = 0; i < run->mix.class_count; i++)
+        if (plan->classes[i].resend_ps != WEFT_NEVER)
+            resend_ps = MAX(resend_ps, plan->classes[i].resend_ps);
+    return (double)(plan->reroute_ps + resend_ps);
+}
+
 static WeftTime automatic_duration_ps(const WeftRun *run)
 {
     double length_ps =
         wanted_messages_a_sender * weft_testbed_message_gap_ps(run->testbed, run->workload.load);
     length_ps = pow(10, ceil(log10(length_ps)));
     WeftTime last_ps = weft_fault_span(run->testbed, run->now_ps).last_ps;
-    if (last_ps != WEFT_NEVER) {
-        WeftTime mended_ps = last_ps + weft_testbed_flow_plan(run->testbed)->reroute_ps;
-        length_ps = 1.5 * (double)(mended_ps - run->now_ps);
-    }
+    if (last_ps != WEFT_NEVER)
+        length_ps = fmax(length_ps, 1.5 * ((double)(last_ps - run->now_ps) + outage_ps(run)));
     return (WeftTime)CLAMP(length_ps, 1, (double)WEFT_END_OF_TIME / 2);
 }
 

@@ -52,9 +52,12 @@ bool weft_check_flow_settings(const WeftTestbed *testbed, GError **error)
         !weft_settings_flag(settings, "link.retry"))
         return weft_refuse_flows(error, "link.error_rate", "cannot tell which packets are lost",
                                  "set link.error_rate=0 or link.retry=true");
-    if (weft_switches_drop_when_full(settings) && testbed->transport.window_packets == 0)
+    if (weft_switches_drop_when_full(settings))
         return weft_refuse_flows(error, "switch.overflow", "cannot tell which packets are lost",
                                  "choose wait");
+    if (testbed->transport.window_packets && testbed->transport.timer != WEFT_TIMER_PER_PACKET)
+        return weft_refuse_flows(error, "transport.timer", "resend nothing that was not lost",
+                                 "choose per-packet");
     if (weft_settings_choice(settings, "switch.queueing") == WEFT_QUEUEING_FIFO)
         return weft_refuse_flows(error, "switch.queueing", "know no blocking at the head of a line",
                                  "choose voq");

@@ -68,14 +68,6 @@ static WeftSendCost plain_send_cost(const WeftFlowClass *class,
     return (WeftSendCost){ .delay_ps = transport->host_delay_ps };
 }
 
-/* A periodic timer strikes half a period after a loss, on average. */
-static WeftTime resend_ps(const WeftTransportParameters *transport)
-{
-    if (transport->window_packets == 0 || transport->retries == 0)
-        return WEFT_NEVER;
-    return transport->timeout_ps / (transport->timer == WEFT_TIMER_PER_PACKET ? 1 : 2);
-}
-
 static WeftFlowClass plan_class(const WeftTestbed *testbed, const WeftTrafficClass *class)
 {
     const WeftTransportParameters *transport = &testbed->transport;
@@ -87,8 +79,9 @@ static WeftFlowClass plan_class(const WeftTestbed *testbed, const WeftTrafficCla
         .ack_share = transport->window_packets
                          ? transport->ack_bytes / (payload_bytes + transport->overhead_bytes)
                          : 0,
-        .window_bytes = (uint64_t)llround(transport->window_packets * payload_bytes),
-        .resend_ps = resend_ps(transport),
+        .window_bytes = (uint64_t)transport->window_packets * transport->mtu_bytes,
+        .resend_ps =
+            transport->window_packets && transport->retries ? transport->timeout_ps : WEFT_NEVER,
         .lane_weight = 1,
         .draws = class->traffic.demand.draws,
         .send_cost = plain_send_cost,
@@ -107,7 +100,7 @@ WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed, GError **error)
         .changes = plan_changes(testbed, packet_bytes),
         .reroute_ps = weft_settings_time_ps(testbed->settings, "faults.reroute_delay"),
         .stores_and_forwards = network->forwarding == WEFT_FORWARDING_STORE_AND_FORWARD,
-        .has_back_pressure = !network->kinds[0].drops_when_full,
+        .has_back_pressure = true,
         .buffer_bytes = network->kinds[0].buffer_bytes,
         .nodes = network->nodes,
         .node_bits_per_s = network->node_bits_per_s,

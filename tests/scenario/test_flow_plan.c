@@ -126,6 +126,21 @@ static void a_groups_tree_holds_the_links_that_carry_data(void **state)
     }
 }
 
+static void the_managers_sweep_is_near_that_of_packets(void **state)
+{
+    static const char *const fabrics[] = { "fattree:k=4,n=2", "fattree:k=8,n=2", "fattree:k=6,n=3",
+                                           "torus:6x6" };
+    const char *settings = "model=infiniband faults.links=1@1us traffic.pattern=stream "
+                           "traffic.messages=2 traffic.interval=20ms";
+    for (size_t i = 0; i < G_N_ELEMENTS(fabrics); i++) {
+        g_autoptr(json_t) packets = run_json("run %s %s", fabrics[i], settings);
+        g_autofree char *as_flows = g_strconcat("run.fidelity=flow ", settings, NULL);
+        g_auto(Planned) planned = plan_for(fabrics[i], as_flows);
+        assert_within_share((double)planned.plan->reroute_ps / WEFT_PS_PER_NS,
+                            number_at(packets, "fault_cost.rerouted_after_ns"), 1.0 / 3);
+    }
+}
+
 static void flows_are_suggested_only_where_they_answer(void **state)
 {
     static const struct {
@@ -155,6 +170,7 @@ static void what_needs_packets_is_refused(void **state)
     static const char *const cases[][2] = {
         { "switch.queueing=fifo", "switch.queueing: flows" },
         { "switch.overflow=drop", "switch.overflow: flows" },
+        { "transport.window=4 transport.timer=periodic", "transport.timer: flows" },
         { "link.error_rate=1e-9", "link.error_rate: flows" },
         { "model=loongson", "link.error_rate=0" },
         { "model=infiniband infiniband.sm.discover=true", "infiniband.sm.discover: flows" },
@@ -179,6 +195,7 @@ int main(void)
         cmocka_unit_test(timed_faults_come_in_order),
         cmocka_unit_test(arbitration_tables_weigh_the_lanes),
         cmocka_unit_test(a_groups_tree_holds_the_links_that_carry_data),
+        cmocka_unit_test(the_managers_sweep_is_near_that_of_packets),
         cmocka_unit_test(flows_are_suggested_only_where_they_answer),
         cmocka_unit_test(what_needs_packets_is_refused),
     };

@@ -137,6 +137,15 @@ static void fill_hole(const Box *box, const Place *place, WeftStep *step)
         send_along(box, axis, way, 1, step);
 }
 
+/* Two for each axis, and then one for a hole. */
+static void fill_slot(const Box *box, const Place *place, uint32_t slot, WeftStep *step)
+{
+    if (slot < 2 * box->axis_count)
+        fill_line(box, place, slot / 2, (Way)(slot % 2), step);
+    else
+        fill_hole(box, place, step);
+}
+
 /* In a turn a rank handles one packet of each colour, and waits for each. So that no colour holds
  * up another, each phase runs some turns behind the one before: more than a packet needs to get to
  * the end of a line and be sent again. */
@@ -174,10 +183,46 @@ static bool deposit_step(const WeftCollective *collective, uint32_t rank, uint64
     step->bytes = MIN(collective->grain_bytes, collective->bytes - step->from_offset);
     if (slot == 0)
         step->kind = place.depth > 0 ? WEFT_STEP_RECEIVE : WEFT_STEP_NOTHING;
-    else if (slot < slots - 1)
-        fill_line(&box, &place, (slot - 1) / 2, (Way)((slot - 1) % 2), step);
     else
-        fill_hole(&box, &place, step);
+        fill_slot(&box, &place, slot - 1, step);
+    return true;
+}
+
+/* Under flows, each node of a line passes the bytes on to the next. */
+static void add_line(const WeftCollective *collective, const Box *box, const WeftStep *step,
+                     uint64_t message_count, WeftPhase *phase)
+{
+    if (step->kind != WEFT_STEP_SEND)
+        return;
+    const Axis *axis = box->axes;
+    while (axis->up_port != step->route - step->route % 2u)
+        axis++;
+    for (uint32_t hops = 1, from = box->rank, to; from != step->peer; hops++, from = to) {
+        to = box->rank +
+             (coordinate_after(axis, (Way)(step->route % 2), hops) - axis->at) * axis->stride;
+        weft_phase_add_pair(phase, collective, from, to, step->bytes, message_count);
+    }
+}
+
+static bool deposit_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    if (index > 0)
+        return false;
+    Box whole = box_of(collective, collective->root);
+    uint64_t packets = weft_piece_count(collective);
+    uint32_t colours = count_colours(&whole, packets);
+    for (uint32_t rank = 0; rank < collective->rank_count; rank++) {
+        Box box = box_of(collective, rank);
+        for (uint32_t colour = 0; colour < colours; colour++) {
+            Place place = place_in(&box, colour, colours);
+            for (uint32_t slot = 0; slot <= 2 * box.axis_count; slot++) {
+                WeftStep step = { .bytes = (collective->bytes + colour) / colours };
+                fill_slot(&box, &place, slot, &step);
+                add_line(collective, &box, &step, colour == 0, phase);
+            }
+        }
+    }
+    weft_pace_as_pipeline(phase, whole.axis_count + (colours > 1), (packets - 1) / colours + 1);
     return true;
 }
 
@@ -247,4 +292,5 @@ const WeftAlgorithm weft_bg_deposit_broadcast = {
     .kind = WEFT_BROADCAST,
     .step = deposit_step,
     .fits = deposit_fits,
+    .phase = deposit_phase,
 };

@@ -6,29 +6,6 @@
 /* Strict priority, in the terms of weights. */
 static const double priority_weight = 1e4;
 
-static bool identify_line(const WeftMessage *message, uint64_t *key)
-{
-    *key =
-        (uint64_t)message->source << 32 | (message->destination * WEFT_BG_FIFOS + message->route);
-    return message->addressing == WEFT_ALONG_LINE;
-}
-
-/* A node has the number of its host. */
-static void draw_line(const void *context, const WeftMessage *message, WeftTreeDraft *draft)
-{
-    const WeftFabric *fabric = context;
-    WeftTime head_ps = weft_draft_link(draft, weft_host_port(fabric, message->source));
-    for (uint32_t node = message->source; node != message->destination;) {
-        uint32_t port = fabric->first_port[node] + message->route;
-        node = weft_neighbour(fabric, port);
-        head_ps += weft_draft_link(draft, port);
-        draft->tree.delay_ps =
-            head_ps + weft_draft_link(draft, fabric->ports[weft_host_port(fabric, node)].peer);
-    }
-}
-
-static const WeftTreeMaker line_trees = { identify_line, draw_line };
-
 /* The passes of one collective differ only in their sizes. */
 static bool identify_route(const WeftMessage *message, uint64_t *key)
 {
@@ -74,8 +51,6 @@ static void adapt_to_torus(const WeftBgPlan *plan, bool has_priority, WeftFlowCl
     class->ack_share = (double)framing->ack_bytes / weft_framed_bytes(framing, packet_bytes);
     class->lane_group = has_priority;
     class->lane_weight = has_priority ? priority_weight : 1;
-    if (plan->network->has_lines)
-        weft_flow_class_take_trees(class, plan->network, &line_trees, plan->fabric);
 }
 
 static bool adapt(const void *context, const WeftDemand *const *demands, WeftFlowPlan *flows,

@@ -173,7 +173,7 @@ static bool adapt(const void *context, const WeftDemand *const *demands, WeftFlo
                                        weft_ib_group_tree(plan, i));
     }
     weigh_lanes(plan, flows);
-    flows->has_back_pressure &= !plan->link->marking.is_on;
+    flows->has_back_pressure = !plan->link->marking.is_on;
     if (plan->management->reroutes)
         flows->reroute_ps = sweep_ps(plan);
     return true;
