@@ -97,9 +97,11 @@ static double ceiling_of(const WeftFlows *flows, const WeftParcel *parcel, doubl
     if (parcel->tree)
         return weft_tree_bytes_per_ps(parcel->tree);
     uint32_t port = weft_host_port(flows->routed.fabric, parcel->message.source);
-    return is_in_node(flows, parcel) ? (double)INFINITY
-                                     : weft_window_bytes_per_ps(class_of(flows, parcel), delay_ps,
-                                                                flows->links.bytes_per_ps[port]);
+    const WeftFlowClass *class = class_of(flows, parcel);
+    if (is_in_node(flows, parcel))
+        return INFINITY;
+    return fmin(weft_bytes_per_ps(class->pair_bits_per_s),
+                weft_window_bytes_per_ps(class, delay_ps, flows->links.bytes_per_ps[port]));
 }
 
 static WeftTime start_ps(const WeftParcel *parcel, WeftJourney journey)

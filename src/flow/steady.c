@@ -138,7 +138,9 @@ static double ceiling_of(const WeftFlows *flows, const Steady *steady)
     double by_window = weft_window_bytes_per_ps(
         costs, steady->journey.delay_ps,
         flows->links.bytes_per_ps[weft_host_port(flows->routed.fabric, message.source)]);
-    return fmin(steady->busiest_bytes_per_ps, fmin(by_gap, by_window));
+    double by_pair =
+        steady->has_spread ? (double)INFINITY : weft_bytes_per_ps(costs->pair_bits_per_s);
+    return fmin(fmin(steady->busiest_bytes_per_ps, by_pair), fmin(by_gap, by_window));
 }
 
 static void start(WeftFlows *flows, Steady wanted)

@@ -54,6 +54,7 @@ struct WeftFlowClass {
     double typical_bytes;               /* of a message */
     double ack_share;                   /* bytes that go back for each that goes out */
     uint64_t window_bytes;              /* of payload, unacknowledged at a host; 0 for no limit */
+    double pair_bits_per_s;             /* the most from one host to another, as in WeftFlowLink */
     WeftTime resend_ps;                 /* after a loss; WEFT_NEVER if nothing is resent */
     /* Classes of different groups share no buffers, and divide a full link by their weights. */
     uint8_t lane_group;

@@ -80,6 +80,7 @@ static WeftFlowClass plan_class(const WeftTestbed *testbed, const WeftTrafficCla
                          ? transport->ack_bytes / (payload_bytes + transport->overhead_bytes)
                          : 0,
         .window_bytes = (uint64_t)transport->window_packets * transport->mtu_bytes,
+        .pair_bits_per_s = INFINITY,
         .resend_ps =
             transport->window_packets && transport->retries ? transport->timeout_ps : WEFT_NEVER,
         .lane_weight = 1,

@@ -31,6 +31,7 @@ static void every_model_takes_the_time_of_its_packets(void **state)
         INFINIBAND "edr traffic.pattern=multicast traffic.source=0 traffic.size=4KiB "
                    "traffic.messages=64",
         BLUEGENE ONE_MESSAGE "traffic.destination=5",
+        BLUEGENE ONE_MESSAGE "traffic.destination=26",
         BLUEGENE ONE_MESSAGE "bluegene.preset=as-built",
         BLUEGENE IN_SWITCH "allreduce",
         BLUEGENE IN_SWITCH "broadcast",

@@ -1,5 +1,6 @@
 #include "machines/bluegene/flows.h"
 
+#include "machines/bluegene/nodes.h"
 #include "machines/bluegene/tree/plan.h"
 #include "machines/flow_trees.h"
 
@@ -43,12 +44,26 @@ static WeftSendCost no_cost(const WeftFlowClass *class G_GNUC_UNUSED,
     return (WeftSendCost){ 0 };
 }
 
+/* Messages to one node go through one FIFO, in which a packet keeps its room until its tail has
+ * left on a link of the torus. */
+static double fifo_bits_per_s(const WeftBgPlan *plan, uint32_t packet_bytes)
+{
+    const WeftSwitchKind *kind = &plan->network->kinds[0];
+    WeftLinkType link = weft_bg_torus_link(plan->settings);
+    double loop_ps =
+        (double)(2 * link.delay_ps + kind->delay_ps) +
+        weft_sending_ps(weft_framed_bytes(&plan->network->framing, packet_bytes), link.bits_per_s);
+    uint32_t packets = kind->buffer_bytes / weft_charge_bytes(kind, packet_bytes);
+    return 8.0 * packets * packet_bytes * WEFT_PS_PER_S / loop_ps;
+}
+
 static void adapt_to_torus(const WeftBgPlan *plan, bool has_priority, WeftFlowClass *class)
 {
     const WeftFraming *framing = &plan->network->framing;
     uint32_t packet_bytes =
         (uint32_t)MIN(class->typical_bytes, class->mtu_bytes) + class->overhead_bytes;
     class->ack_share = (double)framing->ack_bytes / weft_framed_bytes(framing, packet_bytes);
+    class->pair_bits_per_s = fifo_bits_per_s(plan, packet_bytes);
     class->lane_group = has_priority;
     class->lane_weight = has_priority ? priority_weight : 1;
 }
