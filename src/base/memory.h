@@ -31,3 +31,11 @@ static inline G_ALWAYS_INLINE void weft_prefetch(const void *item, size_t bytes)
     __builtin_prefetch(item);
     __builtin_prefetch((const char *)item + bytes - 1);
 }
+
+/* The same for any number of lines. */
+static inline G_ALWAYS_INLINE void weft_prefetch_all(const void *item, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += WEFT_CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)item + at);
+    __builtin_prefetch((const char *)item + bytes - 1);
+}

@@ -44,6 +44,8 @@ typedef struct {
     void (*foresee)(void *context, uint32_t host);
     /* Optional, and likewise, for hosts with much state: see network/events/warming.h. */
     void (*foresee_batch)(void *context, const WeftHostCall *calls, size_t count);
+    /* Optional, and likewise, where packets have envelopes: see network/events/lookahead.h. */
+    void (*foresee_visits)(void *context, const WeftVisit *visits, size_t count);
     bool chooses_lanes;
     bool needs_extra; /* WeftPacketExtra */
 } WeftEndpoints;

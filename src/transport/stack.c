@@ -101,6 +101,12 @@ static void foresee_batch(void *context, const WeftHostCall *calls, size_t count
         next_wake_ps(transport, calls[i].host);
 }
 
+static void foresee_visits(void *context, const WeftVisit *visits, size_t count)
+{
+    const WeftTransport *transport = context;
+    transport->base.foresee_visits(transport->base.context, visits, count);
+}
+
 static void push(WeftTransport *transport, WeftLayer *layer)
 {
     layer->base = &transport->base;
@@ -132,6 +138,8 @@ WeftEndpoints weft_stack_up(WeftTransport *transport, WeftEndpoints base,
                             .context = transport,
                             .foresee_batch =
                                 base.foresee_batch && !has_layers ? foresee_batch : NULL,
+                            .foresee_visits =
+                                base.foresee_visits && !has_layers ? foresee_visits : NULL,
                             .chooses_lanes = base.chooses_lanes,
                             .needs_extra = base.needs_extra || has_layers };
 }

@@ -128,11 +128,23 @@ static void foresee(void *context, uint32_t host)
     }
 }
 
+static void foresee_visits(void *context, const WeftVisit *visits, size_t count)
+{
+    const WeftTransport *transport = context;
+    for (size_t i = 0; i < count; i++)
+        weft_prefetch(&transport->senders[visits[i].host], sizeof(WeftSender));
+    transport->sources->foresee_visits(transport->sources->context, visits, count);
+}
+
 WeftEndpoints weft_transport_endpoints(WeftTransport *transport)
 {
     WeftEndpoints endpoints = transport->windows ? weft_window_endpoints : weft_segment_endpoints;
     endpoints.context = transport;
     endpoints.foresee = foresee;
+    /* Otherwise some packets have no envelope of that source's. */
+    if (transport->sources->foresee_visits && transport->parameters.class_count == 1 &&
+        !transport->windows)
+        endpoints.foresee_visits = foresee_visits;
     endpoints.needs_extra |= transport->has_envelopes;
     return endpoints;
 }

@@ -56,7 +56,7 @@ WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *i
     return kind;
 }
 
-WeftMessage weft_participant_send(WeftParticipant *participant)
+void weft_participant_send(WeftParticipant *participant, WeftMessage *message)
 {
     const WeftCollective *collective = participant->collective;
     WeftStep *step = &participant->step;
@@ -64,17 +64,17 @@ WeftMessage weft_participant_send(WeftParticipant *participant)
     WeftDraw draw = weft_draw(collective->seed, host, WEFT_DRAW_MESSAGE,
                               participant->instance << 32 ^ participant->next_index);
     step->kind = WEFT_STEP_NOTHING;
-    return (WeftMessage){ .created_ps = participant->clock_ps,
-                          .bytes = step->bytes,
-                          .source = host,
-                          .destination = collective->hosts[step->peer],
-                          .salt = draw.words[0],
-                          .envelope = envelope_of(participant),
-                          .more_receivers = step->more_receivers,
-                          .group = collective->communicator,
-                          .addressing = step->addressing,
-                          .route = step->route,
-                          .phase = step->phase };
+    *message = (WeftMessage){ .created_ps = participant->clock_ps,
+                              .bytes = step->bytes,
+                              .source = host,
+                              .destination = collective->hosts[step->peer],
+                              .salt = draw.words[0],
+                              .envelope = envelope_of(participant),
+                              .more_receivers = step->more_receivers,
+                              .group = collective->communicator,
+                              .addressing = step->addressing,
+                              .route = step->route,
+                              .phase = step->phase };
 }
 
 uint64_t weft_participant_missing(const WeftParticipant *participant, const WeftInbox *inbox)

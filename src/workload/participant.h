@@ -22,7 +22,7 @@ typedef struct {
 WeftStepKind weft_participant_advance(WeftParticipant *participant, WeftInbox *inbox);
 
 /* Carries out the send at which it stands. */
-WeftMessage weft_participant_send(WeftParticipant *participant);
+void weft_participant_send(WeftParticipant *participant, WeftMessage *message);
 
 /* Of the receive at which it stands: how many messages have yet to come. */
 uint64_t weft_participant_missing(const WeftParticipant *participant, const WeftInbox *inbox);

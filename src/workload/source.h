@@ -6,6 +6,12 @@
 
 typedef bool WeftNextMessage(void *context, uint32_t host, WeftMessage *message);
 
+/* A host that is about to be called on. */
+typedef struct {
+    uint32_t host;
+    const WeftEnvelope *envelope; /* that it will receive from this source, or NULL */
+} WeftVisit;
+
 /* Where messages come from. Calls for a host come only from its own partition. */
 typedef struct {
     /* A host's next message. False if it has none for now. It may lie in the future only if nothing
@@ -31,6 +37,8 @@ typedef struct {
     void (*sent)(void *context, const WeftMessage *message);
     /* Optional: `next` is about to be called. It may only warm the cache for it. */
     void (*foresee)(void *context, uint32_t host);
+    /* Optional, and likewise, for any calls at hosts that have much state. */
+    void (*foresee_visits)(void *context, const WeftVisit *visits, size_t count);
 } WeftMessageSource;
 
 /* How a backend carries one class of messages. */

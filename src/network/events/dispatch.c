@@ -1,6 +1,7 @@
 #include "network/events/dispatch.h"
 
 #include "network/combining/combining.h"
+#include "network/events/lookahead.h"
 #include "network/events/sieve.h"
 #include "network/events/warming.h"
 #include "network/links/host_port.h"
@@ -94,9 +95,14 @@ static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
 {
     WeftLineup *lineup = &zone->partition->queue.lineup;
     weft_lineup_sort(lineup);
+    bool has_cold_queues = is_routed && weft_queues_are_cold(zone);
     while (lineup->cursor < lineup->count) {
         const WeftEvent *next = &lineup->events[lineup->cursor];
         uint32_t left = lineup->count - lineup->cursor;
+        if (has_cold_queues && lineup->cursor % WEFT_LOOKAHEAD_EVENTS == 0)
+            weft_look_ahead_at_queues(zone, next, left);
+        if (zone->endpoints.foresee_visits && lineup->cursor % WEFT_LOOKAHEAD_EVENTS == 0)
+            weft_look_ahead_at_hosts(zone, next, left);
         if (left > PREFETCH_DISTANCE)
             weft_prefetch_event(zone, next[PREFETCH_DISTANCE]);
         if (!is_routed && left > OUTPUTS_DISTANCE && zone->selector.reads_all_outputs)

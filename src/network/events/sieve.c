@@ -1,6 +1,7 @@
 #include "network/events/sieve.h"
 
 #include "network/events/dispatch.h"
+#include "network/events/lookahead.h"
 #include "network/selection/selection.h"
 #include "network/switch/departure.h"
 #include "network/switch/switch.h"
@@ -189,8 +190,11 @@ G_NO_INLINE static void sift_arrivals(WeftZone *zone, Marks marks)
     Family family = family_at(zone, ARRIVALS);
     const uint32_t *ports = zone->sieve.ports;
     bool is_bare = zone->path == WEFT_PATH_PLAIN && !zone->waits_for_tails && !zone->link_uses;
+    bool is_cold = weft_queues_are_cold(zone);
     for (const WeftEvent *event = family.events; event < family.events + family.count;
          event++, ports++) {
+        if (G_UNLIKELY(is_cold) && (event - family.events) % WEFT_LOOKAHEAD_EVENTS == 0)
+            weft_look_ahead_at_queues(zone, event, (size_t)(family.events + family.count - event));
         __builtin_prefetch(weft_output(zone, weft_event_subject(event[PREFETCH_DISTANCE])));
         __builtin_prefetch(weft_output(zone, ports[PREFETCH_DISTANCE]));
         __builtin_prefetch(weft_packet(zone, event[PREFETCH_DISTANCE].data));
@@ -214,7 +218,12 @@ G_NO_INLINE static void sift_arrivals(WeftZone *zone, Marks marks)
 static inline G_ALWAYS_INLINE void sift_others(WeftZone *zone, Marks marks, unsigned which)
 {
     Family family = family_at(zone, which);
+    bool is_cold =
+        which == AT_HOSTS ? zone->endpoints.foresee_visits != NULL : weft_queues_are_cold(zone);
     for (const WeftEvent *event = family.events; event < family.events + family.count; event++) {
+        if (is_cold && (event - family.events) % WEFT_LOOKAHEAD_EVENTS == 0)
+            (which == AT_HOSTS ? weft_look_ahead_at_hosts : weft_look_ahead_at_queues)(
+                zone, event, (size_t)(family.events + family.count - event));
         weft_prefetch_event(zone, event[PREFETCH_DISTANCE]);
         uint32_t port = port_of(zone, event, 0, which);
         if (G_UNLIKELY(*mark_of(marks, port) != LONE)) {

@@ -123,14 +123,19 @@ static inline WeftStep weft_send_step(uint32_t peer, uint64_t tag, uint64_t offs
                        .to_offset = offset };
 }
 
-static inline WeftStep weft_send_piece_step(const WeftCollective *collective, uint32_t peer,
-                                            uint64_t tag, uint64_t piece)
+/* Fills a zeroed step in place: there is one for each packet, and a copy would stall on the stores.
+ */
+static inline void weft_send_piece(const WeftCollective *collective, uint32_t peer, uint64_t tag,
+                                   uint64_t piece, WeftStep *step)
 {
     uint64_t offset = piece * collective->grain_bytes, left_bytes = collective->bytes - offset;
-    WeftStep step = weft_send_step(peer, tag, offset, MIN(left_bytes, collective->grain_bytes));
-    step.earlier_pieces = (uint32_t)piece;
-    step.continues = left_bytes > collective->grain_bytes;
-    return step;
+    step->kind = WEFT_STEP_SEND;
+    step->tag = tag % WEFT_TAG_COUNT;
+    step->peer = peer;
+    step->continues = left_bytes > collective->grain_bytes;
+    step->earlier_pieces = (uint32_t)piece;
+    step->bytes = MIN(left_bytes, collective->grain_bytes);
+    step->from_offset = step->to_offset = offset;
 }
 
 static inline WeftStep weft_receive_step(uint64_t tag, uint64_t count)

@@ -54,7 +54,7 @@ static bool direct(const WeftCollective *collective, uint32_t rank, uint64_t ind
     }
     uint32_t peer = shuffled((uint32_t)(index % others), others, key_of(collective, rank));
     peer += peer >= rank;
-    *step = weft_send_piece_step(collective, peer, FINAL_TAG, index / others);
+    weft_send_piece(collective, peer, FINAL_TAG, index / others, step);
     move_block(collective, step, TO_SEND, peer, RECEIVED, rank);
     return true;
 }
@@ -99,7 +99,7 @@ static void send_along_line(const Lines *lines, uint64_t batch, uint32_t turn, W
     uint32_t peer = weft_rank_at(axis, rank, place);
     if (peer == rank)
         return;
-    *step = weft_send_piece_step(lines->collective, peer, tag_of(batch), batch / lines->line_count);
+    weft_send_piece(lines->collective, peer, tag_of(batch), batch / lines->line_count, step);
     move_block(lines->collective, step, TO_SEND, weft_rank_at(axis, target, place),
                target == rank ? RECEIVED : IN_TRANSIT, target);
     step->phase = 1;
@@ -112,7 +112,7 @@ static void send_within_plane(const Lines *lines, uint64_t batch, uint32_t place
     uint32_t origin = weft_rank_at(lines->axis, lines->rank, place);
     if (target == lines->rank)
         return;
-    *step = weft_send_piece_step(lines->collective, target, FINAL_TAG, batch / lines->line_count);
+    weft_send_piece(lines->collective, target, FINAL_TAG, batch / lines->line_count, step);
     move_block(lines->collective, step, origin == lines->rank ? TO_SEND : IN_TRANSIT,
                weft_rank_at(lines->axis, target, place), RECEIVED, origin);
     step->phase = 2;

@@ -53,7 +53,7 @@ static bool pass_pieces_on(const WeftCollective *collective, const WeftRankLayou
     }
     uint32_t peer = successor_of(collective, layout, rank, part - 1);
     if (peer != WEFT_NONE)
-        *step = weft_send_piece_step(collective, peer, piece, piece);
+        weft_send_piece(collective, peer, piece, piece, step);
     return true;
 }
 

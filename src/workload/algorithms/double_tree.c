@@ -58,7 +58,7 @@ static bool climb_and_descend(const WeftCollective *collective, uint32_t rank, u
         *step = weft_receive_step(tag, climbs ? child_count : parent_count);
     } else if (part <= (climbs ? parent_count : child_count)) {
         uint32_t peer = mirrored(tree, climbs ? parent : children[part - 1], count);
-        *step = weft_send_piece_step(&half, peer, tag, turn % pieces);
+        weft_send_piece(&half, peer, tag, turn % pieces, step);
         step->to_offset = step->from_offset += start;
         step->reduces = climbs;
         step->series = tree;

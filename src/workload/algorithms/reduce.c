@@ -42,7 +42,7 @@ static bool pipeline(const WeftCollective *collective, uint32_t rank, uint64_t i
     if (index % 2 == 0 && rank != (last + 1) % count)
         *step = weft_receive_step(piece, 1);
     else if (index % 2 == 1 && rank != last)
-        *step = weft_send_piece_step(collective, (rank + 1) % count, piece, piece);
+        weft_send_piece(collective, (rank + 1) % count, piece, piece, step);
     step->reduces = true;
     return true;
 }

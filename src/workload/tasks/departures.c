@@ -48,7 +48,7 @@ void weft_departures_await(WeftTaskHost *host, const WeftMessage *message, WeftP
     g_array_append_val(departures_of(host)->of_steps, departure);
 }
 
-bool weft_departures_hold(WeftTaskHost *host, const WeftParcel *parcel)
+bool weft_departures_hold(WeftTaskHost *host, WeftParcel *parcel)
 {
     GHashTable *table = weft_table(&departures_of(host)->followers, free_followers);
     void *key = GUINT_TO_POINTER(parcel->message.destination), *queue = NULL;
@@ -60,7 +60,7 @@ bool weft_departures_hold(WeftTaskHost *host, const WeftParcel *parcel)
         queue = g_queue_new();
         g_hash_table_insert(table, key, queue);
     }
-    g_queue_push_tail(queue, g_memdup2(parcel, sizeof *parcel));
+    g_queue_push_tail(queue, parcel);
     return true;
 }
 
@@ -68,9 +68,9 @@ static void release_follower(WeftTaskHost *host, uint32_t destination)
 {
     GHashTable *table = host->departures->followers;
     GQueue *queue = g_hash_table_lookup(table, GUINT_TO_POINTER(destination));
-    g_autofree WeftParcel *follower = queue ? g_queue_pop_head(queue) : NULL;
+    WeftParcel *follower = queue ? g_queue_pop_head(queue) : NULL;
     if (follower)
-        weft_mail_post(host, *follower);
+        weft_mail_post(host, follower);
     else
         g_hash_table_remove(table, GUINT_TO_POINTER(destination));
 }

@@ -3,7 +3,7 @@
 static WeftTaskHost *new_host(WeftExecution *execution, uint32_t number, uint32_t first_rank)
 {
     const WeftTaskPlan *plan = execution->plan;
-    WeftTaskHost *host = g_new(WeftTaskHost, 1);
+    WeftTaskHost *host = weft_array_reserve(1, sizeof *host);
     *host = (WeftTaskHost){
         .execution = execution,
         .graph = plan->graph,
@@ -67,7 +67,7 @@ static void free_host(WeftTaskHost *host)
     g_clear_pointer(&host->participations, g_hash_table_unref);
     g_clear_pointer(&host->cpus, g_hash_table_unref);
     g_clear_pointer(&host->departures, weft_departures_free);
-    g_free(host);
+    g_aligned_free(host);
 }
 
 void weft_execution_free(WeftExecution *execution)
@@ -163,6 +163,7 @@ WeftMessageSource weft_execution_source(WeftExecution *execution)
                                 .completes = completes,
                                 .catch_up = catch_up,
                                 .wake_ps = wake_ps,
+                                .foresee_visits = weft_execution_foresee,
                                 .next_in_node = next_in_node,
                                 .sent = sent };
 }

@@ -6,17 +6,16 @@ enum {
 };
 
 /* The one place where a message either enters the network or passes it by. */
-void weft_mail_post(WeftTaskHost *host, WeftParcel parcel)
+void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel)
 {
-    WeftParcel *own = g_memdup2(&parcel, sizeof parcel);
     uint32_t order = (uint32_t)host->parcel_count++;
-    if (parcel.message.destination == host->number && parcel.message.addressing == WEFT_TO_HOST)
+    if (parcel->message.destination == host->number && parcel->message.addressing == WEFT_TO_HOST)
         weft_agenda_add(&host->agenda,
-                        (WeftAgendaItem){ host->now_ps, WEFT_AGENDA_ARRIVAL, order, own });
-    else if (weft_stays_in_node(host->execution->carriage.nodes, &parcel.message))
-        weft_outbox_add(&host->node_outbox, own);
+                        (WeftAgendaItem){ host->now_ps, WEFT_AGENDA_ARRIVAL, order, parcel });
+    else if (weft_stays_in_node(host->execution->carriage.nodes, &parcel->message))
+        weft_outbox_add(&host->node_outbox, parcel);
     else
-        weft_outbox_add(&host->outbox, own);
+        weft_outbox_add(&host->outbox, parcel);
 }
 
 WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftEnvelope envelope)
@@ -37,20 +36,18 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
     envelope.is_empty = envelope.continues || bytes == 0;
     WeftDraw draw = weft_draw(execution->plan->seed, host->number, WEFT_DRAW_MESSAGE_CHOICES,
                               host->parcel_count);
-    WeftMessage message = { .created_ps = host->now_ps,
-                            .bytes = envelope.is_empty
-                                         ? MIN(CONTROL_BYTES, execution->carriage.grain_bytes)
-                                         : bytes,
-                            .source = host->number,
-                            .destination = destination,
-                            .salt = draw.words[0],
-                            .envelope = envelope };
-    WeftParcel parcel = { .message = message,
-                          .piece_bytes = execution->carriage.piece_bytes,
-                          .precedence = precedence };
+    WeftParcel *parcel = weft_parcel_new(execution->carriage.piece_bytes, precedence, NULL);
+    parcel->message = (WeftMessage){
+        .created_ps = host->now_ps,
+        .bytes = envelope.is_empty ? MIN(CONTROL_BYTES, execution->carriage.grain_bytes) : bytes,
+        .source = host->number,
+        .destination = destination,
+        .salt = draw.words[0],
+        .envelope = envelope
+    };
     bool may_wait = execution->carriage.takes_flows && precedence == WEFT_GO_IN_ORDER &&
                     destination != host->number;
-    if (!may_wait || !weft_departures_hold(host, &parcel))
+    if (!may_wait || !weft_departures_hold(host, parcel))
         weft_mail_post(host, parcel);
 }
 

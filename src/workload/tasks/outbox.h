@@ -31,7 +31,20 @@ typedef struct {
     uint32_t cut_count;
 } WeftOutbox;
 
-/* Takes over the parcel, which is from g_malloc. */
+/* The caller writes its message. To copy one that has just been written would stall the processor.
+ */
+static inline WeftParcel *weft_parcel_new(uint64_t piece_bytes, WeftPrecedence precedence,
+                                          void *owner)
+{
+    WeftParcel *parcel = g_new(WeftParcel, 1);
+    parcel->piece_bytes = piece_bytes;
+    parcel->precedence = precedence;
+    parcel->owner = owner;
+    parcel->follower = NULL;
+    return parcel;
+}
+
+/* Takes over the parcel. */
 void weft_outbox_add(WeftOutbox *outbox, WeftParcel *parcel);
 /* The next piece, of a message made by `made_by_ps` if there is one. False if the outbox is empty.
  * Sets `owner` if the piece is a parcel's last. */

@@ -69,25 +69,27 @@ static void mark_as_piece(WeftEnvelope *envelope, const WeftParticipation *own)
 
 static void send(WeftTaskHost *host, WeftParticipation *own)
 {
-    const WeftTask *task = &host->graph->tasks[own->task];
-    uint32_t peer =
-        host->graph->communicators[task->communicator].ranks[own->participant.step.peer];
-    WeftMessage message = weft_participant_send(&own->participant);
-    bool is_plain = message.addressing == WEFT_TO_HOST;
-    message.envelope.kind = WEFT_MAIL_COLLECTIVE;
-    if (own->participant.step.continues || own->participant.step.earlier_pieces > 0)
-        mark_as_piece(&message.envelope, own);
-    message.envelope.subject = task->call;
-    message.envelope.object = is_plain ? peer : WEFT_NONE;
+    const WeftExecution *execution = host->execution;
+    const WeftStep *step = &own->participant.step;
+    const WeftCollective *collective = own->participant.collective;
+    bool is_plain = step->addressing == WEFT_TO_HOST;
+    bool is_cut = is_plain && execution->plan->is_application;
+    WeftParcel *parcel = weft_parcel_new(is_cut ? execution->carriage.piece_bytes : UINT64_MAX,
+                                         WEFT_GO_IN_TURNS, own);
+    weft_participant_send(&own->participant, &parcel->message);
+    WeftEnvelope *envelope = &parcel->message.envelope;
+    envelope->kind = WEFT_MAIL_COLLECTIVE;
+    if (step->continues || step->earlier_pieces > 0)
+        mark_as_piece(envelope, own);
+    envelope->subject = own->call;
+    envelope->object = is_plain
+                           ? host->graph->communicators[host->graph->calls[own->call].communicator]
+                                 .ranks[step->peer]
+                           : WEFT_NONE;
     /* The switches' answer comes in the rank's own envelope. */
-    if (weft_is_aggregation(own->participant.collective->algorithm))
-        message.envelope.object = task->rank;
-    bool is_cut = is_plain && host->execution->plan->is_application;
-    weft_mail_post(host, (WeftParcel){ .message = message,
-                                       .piece_bytes = is_cut ? host->execution->carriage.piece_bytes
-                                                             : UINT64_MAX,
-                                       .precedence = WEFT_GO_IN_TURNS,
-                                       .owner = own });
+    if (weft_is_aggregation(collective->algorithm))
+        envelope->object = own->rank;
+    weft_mail_post(host, parcel);
 }
 
 static void finish(WeftTaskHost *host, WeftParticipation *own)
@@ -151,6 +153,25 @@ bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece)
     uint32_t source = envelope.serial == SERIAL_OF_ANY_SOURCE ? 0 : piece->source;
     void *key = weft_pair_key(source * WEFT_INSTANCE_COUNT + envelope.instance, envelope.serial);
     return weft_count_piece(&own->arrived_pieces, key, envelope);
+}
+
+void weft_participation_warm(const WeftTaskHost *host, const WeftEnvelope *arriving)
+{
+    const WeftParticipation *own = host->latest_participation;
+    if (arriving) {
+        weft_prefetch_all(own, offsetof(WeftParticipation, participant.step.addressing));
+        return;
+    }
+    weft_prefetch_all(own, offsetof(WeftParticipation, participant.other_index));
+    if (host->outbox.fresh.head)
+        weft_prefetch_all(host->outbox.fresh.head, sizeof(WeftParcel));
+}
+
+void weft_participation_warm_balance(const WeftParticipation *own, const WeftEnvelope *arriving)
+{
+    const uint32_t *balances = own->pieces_of_pairs[arriving->instance % 2];
+    if (balances && arriving->kind == WEFT_MAIL_PIECE && arriving->subject == own->call)
+        __builtin_prefetch(&balances[arriving->serial]);
 }
 
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope)

@@ -49,12 +49,13 @@ void weft_phased_begin(WeftTaskHost *host, uint32_t index)
                                   host->execution->ranks[task->rank].repeat % WEFT_INSTANCE_COUNT,
                               .subject = task->call,
                               .object = index };
-    WeftMessage part = { .created_ps = host->now_ps,
-                         .source = host->number,
-                         .destination = host->number,
-                         .envelope = envelope,
-                         .addressing = WEFT_IN_PHASES };
-    weft_mail_post(host, (WeftParcel){ .message = part, .precedence = WEFT_GO_FIRST });
+    WeftParcel *part = weft_parcel_new(0, WEFT_GO_FIRST, NULL);
+    part->message = (WeftMessage){ .created_ps = host->now_ps,
+                                   .source = host->number,
+                                   .destination = host->number,
+                                   .envelope = envelope,
+                                   .addressing = WEFT_IN_PHASES };
+    weft_mail_post(host, part);
 }
 
 void weft_phased_finish(WeftTaskHost *host, uint32_t index)

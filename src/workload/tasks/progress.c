@@ -139,6 +139,7 @@ static void prefetch_ahead(const WeftTaskHost *host, uint32_t index)
 static void begin(WeftTaskHost *host, uint32_t index)
 {
     prefetch_ahead(host, index);
+    host->latest_task = index;
     const WeftTask *task = &host->graph->tasks[index];
     if (task->kind == WEFT_TASK_COMPUTE && task->time_ps > 0) {
         queue_for_cpu(host, index);

@@ -54,14 +54,16 @@ typedef struct {
     uint64_t parcel_count;
     WeftParticipation *latest_participation; /* that was looked up; may be NULL */
     WeftAgenda agenda;
-    WeftOutbox outbox, node_outbox;
+    WeftDepartures *departures; /* NULL until it has one, and unless the backend takes flows */
+    uint32_t latest_task;       /* that has begun */
+    WeftOutbox outbox;
     WeftMatcher matcher;
+    WeftOutbox node_outbox;
     /* Each is NULL until weft_table makes it, and is keyed by weft_pair_key. */
     GHashTable *arrived_pieces; /* by source host and serial */
     GHashTable *early_sends;    /* by channel and place, counted from 1 */
     GHashTable *participations; /* by rank and call */
     GHashTable *cpus;           /* by rank and cpu, but for the first: when it is free */
-    WeftDepartures *departures; /* NULL until it has one, and unless the backend takes flows */
 } WeftTaskHost;
 
 struct WeftExecution {
@@ -98,6 +100,9 @@ bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope);
 /* execution.c: a copy of `ranks` that has those of all processes. Collective. */
 WeftRankState *weft_execution_all_ranks(const WeftExecution *execution);
 
+/* foresight.c: as WeftMessageSource.foresee_visits. */
+void weft_execution_foresee(void *context, const WeftVisit *visits, size_t count);
+
 /* progress.c: tasks and their edges. */
 void weft_rank_begin(WeftTaskHost *host, uint32_t rank);
 void weft_task_release(WeftTaskHost *host, uint32_t task);
@@ -109,7 +114,8 @@ void weft_trigger_activate(WeftTaskHost *host, uint32_t trigger);
 void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 
 /* mail.c: messages between hosts. */
-void weft_mail_post(WeftTaskHost *host, WeftParcel parcel);
+/* Takes over the parcel. */
+void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel);
 /* Of what weft_mail_send sends. */
 WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftEnvelope envelope);
 /* To a host. `bytes` is ignored for the kinds that carry none of the application's. */
@@ -131,6 +137,9 @@ void weft_participation_begin(WeftTaskHost *host, uint32_t index);
 void weft_participation_receive(WeftTaskHost *host, WeftEnvelope envelope);
 /* As weft_mail_completes, for WEFT_MAIL_PIECE. */
 bool weft_participation_completes(WeftTaskHost *host, const WeftMessage *piece);
+/* Two passes of foresight.c, for a host's latest participation. */
+void weft_participation_warm(const WeftTaskHost *host, const WeftEnvelope *arriving);
+void weft_participation_warm_balance(const WeftParticipation *own, const WeftEnvelope *arriving);
 /* Once its message has gone. */
 void weft_participation_advance(WeftTaskHost *host, WeftParticipation *own);
 /* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
@@ -144,8 +153,8 @@ void weft_phased_finish(WeftTaskHost *host, uint32_t index);
 /* departures.c: what waits until a backend that takes flows has sent a message. */
 void weft_departures_await(WeftTaskHost *host, const WeftMessage *message,
                            WeftParticipation *owner);
-/* Of a parcel WEFT_GO_IN_ORDER to another host. True if it is to be posted later, from a copy. */
-bool weft_departures_hold(WeftTaskHost *host, const WeftParcel *parcel);
+/* Of a parcel WEFT_GO_IN_ORDER to another host. True if it takes it over, to post it later. */
+bool weft_departures_hold(WeftTaskHost *host, WeftParcel *parcel);
 void weft_departures_note(WeftTaskHost *host, const WeftMessage *message);
 /* Once the host knows the time: the owners of the noted messages go on. */
 void weft_departures_resume(WeftTaskHost *host);

@@ -1,0 +1,88 @@
+#include "network/events/lookahead.h"
+
+/* For an input's queue at an output, as in weft_output_enqueue. */
+typedef struct {
+    uint32_t queue, in_port;
+} Search;
+
+/* Here and below, lists are filled without branches, since none could be predicted. */
+static inline G_ALWAYS_INLINE void search_together(const WeftZone *zone, Search *searches,
+                                                   size_t count)
+{
+    while (count > 0) {
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            const WeftPacket *last = weft_packet(zone, searches[i].queue);
+            Search next = { last->next_queue, searches[i].in_port };
+            __builtin_prefetch(weft_packet(zone, next.queue));
+            searches[left] = next;
+            left += (next.queue != WEFT_NO_ITEM) & (last->in_port != next.in_port);
+        }
+        count = left;
+    }
+}
+
+static inline G_ALWAYS_INLINE void warm_arrivals(const WeftZone *zone, const uint32_t *packets,
+                                                 size_t count)
+{
+    Search searches[WEFT_LOOKAHEAD_EVENTS];
+    size_t search_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const WeftPacket *packet = weft_packet(zone, packets[i]);
+        uint32_t queue = weft_output(zone, packet->next)->first_queue;
+        searches[search_count] = (Search){ queue, packet->in_port };
+        search_count += queue != WEFT_NO_ITEM;
+    }
+    search_together(zone, searches, search_count);
+}
+
+static inline G_ALWAYS_INLINE void warm_outputs(const WeftZone *zone, const uint32_t *ports,
+                                                size_t count)
+{
+    uint32_t queues[WEFT_LOOKAHEAD_EVENTS];
+    size_t queue_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const WeftOutput *output = weft_output(zone, ports[i]);
+        __builtin_prefetch(weft_packet(zone, output->first_queue));
+        if (zone->link_uses)
+            __builtin_prefetch(&zone->link_uses[(size_t)ports[i] * zone->traffic_class_count]);
+        queues[queue_count] = output->first_queue;
+        queue_count += output->first_queue != WEFT_NO_ITEM;
+    }
+    for (size_t i = 0; i < queue_count; i++)
+        __builtin_prefetch(weft_packet(zone, weft_packet(zone, queues[i])->next));
+}
+
+void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, size_t count)
+{
+    uint32_t packets[WEFT_LOOKAHEAD_EVENTS], ports[WEFT_LOOKAHEAD_EVENTS];
+    size_t packet_count = 0, port_count = 0;
+    for (size_t i = 0; i < MIN(count, WEFT_LOOKAHEAD_EVENTS); i++) {
+        unsigned kind = weft_event_kind(events[i]);
+        packets[packet_count] = events[i].data;
+        packet_count += kind == WEFT_EVENT_ARRIVAL;
+        ports[port_count] = weft_event_subject(events[i]);
+        port_count += (kind == WEFT_EVENT_OUTPUT_FREE) |
+                      ((kind == WEFT_EVENT_CREDIT) & weft_is_switch(zone->fabric, events[i].node));
+    }
+    warm_outputs(zone, ports, port_count);
+    warm_arrivals(zone, packets, packet_count);
+}
+
+void weft_look_ahead_at_hosts(const WeftZone *zone, const WeftEvent *events, size_t count)
+{
+    WeftVisit visits[WEFT_LOOKAHEAD_EVENTS];
+    size_t visit_count = 0;
+    for (size_t i = 0; i < MIN(count, WEFT_LOOKAHEAD_EVENTS); i++) {
+        if (weft_is_switch(zone->fabric, events[i].node))
+            continue;
+        WeftVisit visit = { events[i].node - zone->fabric->switch_count, NULL };
+        if (weft_event_kind(events[i]) == WEFT_EVENT_DELIVERY) {
+            visit.envelope = &weft_packet_extra(weft_packet(zone, events[i].data))->envelope;
+            __builtin_prefetch(visit.envelope);
+        }
+        visits[visit_count++] = visit;
+    }
+    if (visit_count > 0)
+        zone->endpoints.foresee_visits(zone->endpoints.context, visits, visit_count);
+}
