@@ -267,6 +267,17 @@ static void idle_times_match_the_formulas(void **state)
                  2 * (2 + 4) * (LATENCY_NS + 400) + 2 * 14000 * BYTE_NS);
 }
 
+/* Adaptive routes reorder a pair's pieces, and a rank may begin a round before another has ended
+ * one. */
+static void pieces_of_all_pairs_make_whole_messages(void **state)
+{
+    g_autoptr(json_t) result =
+        run_json("run torus:3x3x3 routing.algorithm=adaptive traffic.pattern=alltoall "
+                 "collective.algorithm=direct traffic.size=9000 traffic.messages=5");
+    assert_int_equal(number_at(result, "messages.delivered"), 5 * 27 * 26);
+    assert_int_equal(number_at(result, "messages.bytes"), 5 * 27 * 26 * 9000);
+}
+
 /* The latencies on the longest path, and how often n bytes pass the busiest link. */
 typedef struct {
     const char *pattern, *algorithm;
@@ -556,6 +567,7 @@ int main(void)
         cmocka_unit_test(every_rank_ends_with_the_right_data),
         cmocka_unit_test(with_one_rank_or_no_bytes_only_a_barrier_sends),
         cmocka_unit_test(idle_times_match_the_formulas),
+        cmocka_unit_test(pieces_of_all_pairs_make_whole_messages),
         cmocka_unit_test(the_formulas_hold_for_awkward_counts),
         cmocka_unit_test(the_other_kinds_bandwidths_follow_nccl_tests),
         cmocka_unit_test(rounds_and_bandwidths_follow_nccl_tests),
