@@ -10,6 +10,7 @@
 
 enum {
     PROGRAM_BYTES = 16 << 20, /* with its libraries */
+    SURE_BYTES = 4 << 20,
     HUGE_PAGE_BYTES = 2 << 20,
     /* The addresses that glibc reserves for a thread: its usual stack, and a heap. */
     THREAD_ADDRESS_BYTES = (8 + 64) << 20,
@@ -53,6 +54,9 @@ unsigned weft_threads_that_fit(unsigned wanted)
 
 bool weft_memory_check(double bytes, const char *what, GError **error)
 {
+    /* Runs ask at every pause, and finding the limit takes several files. */
+    if (bytes < SURE_BYTES)
+        return true;
     double limit = weft_memory_limit_bytes();
     /* Stacks, small allocations and the rest of the machine need some too. */
     if (bytes <= 0.8 * (limit - PROGRAM_BYTES))

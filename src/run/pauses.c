@@ -7,6 +7,8 @@ enum {
     TRAVERSALS_BETWEEN_REPORTS = 1 << 18,
 };
 
+static const double first_share_of_flows = 0.05;
+
 /* A packet dropped at its first switch makes no traversal, but costs as much. */
 double weft_run_traversals(const WeftRun *run)
 {
@@ -33,6 +35,9 @@ static double share_done(const WeftRun *run, WeftTime now_ps)
 void weft_run_report_progress(const WeftRun *run, WeftTime now_ps)
 {
     double share = fmin(share_done(run, now_ps), 1);
+    /* Flows find their routes before any byte moves, which tells nothing of the rest. */
+    if (weft_asks_for_flows(run->settings) && share < first_share_of_flows)
+        return;
     if (run->options.progress.report)
         run->options.progress.report(run->options.progress.context, share);
 }

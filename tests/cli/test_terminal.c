@@ -71,6 +71,15 @@ static void a_long_run_says_so_at_once(void **state)
     assert_null(strstr(screen, "100%"));
 }
 
+static void a_long_run_of_long_messages_names_flows(void **state)
+{
+    g_autofree char *screen = on_terminal(
+        "exec \"$0\" run fattree:k=8,n=2 traffic.pattern=allreduce traffic.size=64GiB --threads 1",
+        "far faster", "\003");
+    assert_true(
+        g_regex_match_simple("will take about [0-9.]+ (s|min|h); run.fidelity=flow", screen, 0, 0));
+}
+
 static void assert_opens_with(const char *arguments, const char *pattern)
 {
     g_auto(Finished) run = run_program("%s", arguments);
@@ -225,6 +234,7 @@ int main(void)
         cmocka_unit_test(only_a_terminal_gets_colour),
         cmocka_unit_test(progress_shows_the_time_left_until_ctrl_c),
         cmocka_unit_test(a_long_run_says_so_at_once),
+        cmocka_unit_test(a_long_run_of_long_messages_names_flows),
         cmocka_unit_test(the_finding_comes_first),
         cmocka_unit_test(the_finding_names_the_job_that_is_slowed_most),
         cmocka_unit_test(a_comparison_says_once_what_all_share),

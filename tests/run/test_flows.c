@@ -32,7 +32,7 @@ static void every_model_takes_the_time_of_its_packets(void **state)
                    "traffic.messages=64",
         BLUEGENE ONE_MESSAGE "traffic.destination=5",
         BLUEGENE ONE_MESSAGE "traffic.destination=26",
-        BLUEGENE ONE_MESSAGE "bluegene.preset=as-built",
+        BLUEGENE ONE_MESSAGE "bluegene.preset=as-built traffic.destination=5",
         BLUEGENE IN_SWITCH "allreduce",
         BLUEGENE IN_SWITCH "broadcast",
         BLUEGENE "traffic.pattern=barrier",
