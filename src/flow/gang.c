@@ -186,6 +186,8 @@ static void set_pace(const Maker *maker)
     double least_ps = maker->gaps_ps / maker->pair_count * (double)phase->message_count / senders;
     if (phase->pace == WEFT_PACE_RING)
         least_ps = fmax(least_ps, hops * hop_ps - latency_ps);
+    else if (phase->is_shifted)
+        least_ps = fmax(least_ps, hops * (hop_ps - latency_ps));
     gang->most_bytes_per_ps =
         fmin(least_ps > 0 ? gang->bytes / least_ps : (double)INFINITY,
              weft_window_bytes_per_ps(maker->class, journey.delay_ps,

@@ -31,7 +31,8 @@ typedef struct {
     GArray *members;   /* of hosts, as uint32_t; one with several ranks stands that often */
     WeftPace pace;
     /* A clique's member at place p sends to one other at a time: in step s, from 1, all its bytes
-     * for the one at (p + s) % count. Otherwise it sends to all the others at once. */
+     * for the one at (p + s) % count. `hops` is then the count of steps. Otherwise it sends to all
+     * the others at once. */
     bool is_shifted;
     uint64_t hops;          /* on the longest chain of messages that wait for each other */
     uint64_t turns;         /* how many equal parts each pair's bytes are sent in; at least 1 */

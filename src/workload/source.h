@@ -47,9 +47,10 @@ typedef struct {
     uint64_t piece_bytes; /* of a long message, that it wants at a time */
     WeftTime host_delay_ps;
     const uint32_t *nodes; /* of each host; NULL if no hosts have links of their own between them */
-    /* It takes all that a host has at once, and says when each message is `sent`. A collective that
-     * has phases goes WEFT_IN_PHASES; in any other, a rank sends one message after another. Only
-     * algorithms cut pieces, and a message whose envelope is_endless has UINT64_MAX bytes. */
+    /* It takes all that a host has at once, sends those for one destination in their order, and
+     * says when each is `sent`. A collective that has phases goes WEFT_IN_PHASES; in any other, a
+     * rank sends one message after another. Only algorithms cut pieces, and a message whose
+     * envelope is_endless has UINT64_MAX bytes. */
     bool takes_flows;
 } WeftCarriage;
 

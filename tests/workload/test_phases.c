@@ -1,5 +1,5 @@
 /* What collectives give a backend that takes flows, against what their steps send. */
-#include "support/support.h"
+#include "support/runs.h"
 #include "workload/algorithms/algorithms.h"
 
 enum {
@@ -114,8 +114,9 @@ static void flows_carry_what_the_steps_send(void **state G_GNUC_UNUSED)
             WeftCollective collective = random_collective(random, hosts);
             collective.algorithm = *at;
             collective.kind = (*at)->kind;
+            /* Pairwise has true phases for any count, though only many ranks take them. */
             if (((*at)->fits && !(*at)->fits(&collective, NULL)) ||
-                !weft_collective_has_phases(&collective))
+                (*at != &weft_alltoall_pairwise && !weft_collective_has_phases(&collective)))
                 continue;
             tried++;
             assert_like_steps(&collective, traffic_of_phases(&collective));
@@ -125,10 +126,57 @@ static void flows_carry_what_the_steps_send(void **state G_GNUC_UNUSED)
     }
 }
 
+static void assert_like_packets(const char *arguments)
+{
+    g_autoptr(json_t) packets = run_json("run %s", arguments);
+    g_autoptr(json_t) flows = run_json("run %s run.fidelity=flow", arguments);
+    double ratio = number_at(flows, "completion_ns") / number_at(packets, "completion_ns");
+    if (!(ratio > 0.98 && ratio < 1.02))
+        fail_msg("%s: flows take %.3f of the time of packets", arguments, ratio);
+    assert_near(number_at(flows, "messages.delivered"), number_at(packets, "messages.delivered"),
+                0);
+    assert_near(number_at(flows, "messages.bytes"), number_at(packets, "messages.bytes"), 0);
+}
+
+#define NODES "fattree:ports=8,nodes=4,rails=3 node.rate=900Gb/s"
+
+/* A second round shows whether ranks that finish early go on. */
+static void every_algorithm_takes_the_time_of_its_packets(void **state G_GNUC_UNUSED)
+{
+    for (const WeftAlgorithm *const *at = weft_host_algorithms; *at; at++) {
+        const char *fabric = (*at)->fits == weft_needs_a_grid ? "torus:3x3"
+                             : (*at)->fits                    ? NODES
+                                                              : "switch:8";
+        for (uint32_t rounds = 1; rounds <= 1u + ((*at)->phase != NULL); rounds++) {
+            g_autofree char *arguments = g_strdup_printf(
+                "%s traffic.pattern=%s collective.algorithm=%s traffic.size=%s traffic.messages=%u",
+                fabric, weft_collective_name((*at)->kind), (*at)->name,
+                weft_collective_has_blocks((*at)->kind) ? "256KiB" : "2000001", rounds);
+            assert_like_packets(arguments);
+        }
+    }
+}
+
+static void a_pipeline_feeds_several_links_at_once(void **state G_GNUC_UNUSED)
+{
+    assert_like_packets("torus:4x4x2 model=bluegene traffic.pattern=broadcast "
+                        "collective.algorithm=dimensions traffic.size=512KiB traffic.messages=2");
+}
+
+static void motifs_take_the_time_of_their_packets(void **state G_GNUC_UNUSED)
+{
+    assert_like_packets(NODES " traffic.pattern=halo motif.size=256KiB motif.compute=10us");
+    assert_like_packets(NODES " traffic.pattern=fft motif.size=2MiB motif.compute=10us");
+    assert_like_packets(NODES " traffic.pattern=training motif.size=1MiB motif.pipeline=2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flows_carry_what_the_steps_send),
+        cmocka_unit_test(every_algorithm_takes_the_time_of_its_packets),
+        cmocka_unit_test(a_pipeline_feeds_several_links_at_once),
+        cmocka_unit_test(motifs_take_the_time_of_their_packets),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,6 +78,12 @@ static inline void weft_phase_add_pair(WeftPhase *phase, const WeftCollective *c
     weft_phase_add_transfer(phase, transfer, message_count);
 }
 
+static inline void weft_shift(WeftPhase *phase, uint32_t member_count)
+{
+    phase->is_shifted = true;
+    phase->hops = member_count - 1;
+}
+
 static inline void weft_pace_as_ring(WeftPhase *phase, uint64_t turns)
 {
     phase->pace = WEFT_PACE_RING;

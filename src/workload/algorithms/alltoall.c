@@ -7,6 +7,7 @@ enum {
     FINAL_TAG = 0,
     /* How far the first phase runs ahead of the second. It must cover the time in the queues. */
     LEAD_PIECES = 128,
+    MOST_UNPHASED_RANKS = 128,
 };
 
 typedef enum {
@@ -215,10 +216,15 @@ static bool pairwise_phase(const WeftCollective *collective, uint32_t index, Wef
     if (!direct_phase(collective, index, phase))
         return false;
     phase->pace = WEFT_PACE_RING;
-    phase->is_shifted = true;
-    phase->hops = collective->rank_count - 1;
+    weft_shift(phase, collective->rank_count);
     phase->turns = 1;
     return true;
+}
+
+/* Under contention the ranks drift apart, which only messages show. A few cost little as flows. */
+static bool has_many_ranks(const WeftCollective *collective)
+{
+    return collective->rank_count > MOST_UNPHASED_RANKS;
 }
 
 const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct,
@@ -227,5 +233,6 @@ const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_
                                                 .fits = weft_needs_a_grid,
                                                 .phase = two_phase_phase };
 const WeftAlgorithm weft_alltoall_pairwise = { "pairwise", WEFT_ALLTOALL, .step = pairwise,
-                                               .phase = pairwise_phase };
+                                               .phase = pairwise_phase,
+                                               .suits_phases = has_many_ranks };
 const WeftAlgorithm weft_alltoall_bruck = { "bruck", WEFT_ALLTOALL, .step = bruck };

@@ -184,7 +184,7 @@ static void add_nodes(const WeftCollective *collective, bool scatters, WeftPhase
                 weft_phase_add_pair(phase, collective, scatters ? other : owner,
                                     scatters ? owner : other, 1, 0);
     }
-    phase->is_shifted = true;
+    weft_shift(phase, rails);
 }
 
 static void add_rails(const WeftCollective *collective, const WeftAlgorithm *algorithm,
@@ -240,10 +240,11 @@ static bool alltoall_phase(const WeftCollective *collective, uint32_t index, Wef
     WeftAxisOfRanks nodes = { levels.node_count, levels.rail_count };
     if (index == 0)
         add_nodes(collective, true, phase);
+    else
+        weft_shift(phase, levels.node_count);
     for (uint32_t rail = 0; index == 1 && rail < levels.rail_count; rail++)
         weft_phase_add_line(phase, collective, nodes, rail, levels.rail_count * collective->bytes,
                             1);
-    phase->is_shifted = true;
     return index <= 1;
 }
 

@@ -102,13 +102,20 @@ static WeftTime wake_ps(void *context, uint32_t number)
     return host ? weft_agenda_next_ps(&host->agenda) : WEFT_NEVER;
 }
 
+/* The bodies of an abridged pipeline go side by side, and its last pieces queue behind them. */
+static bool awaits_departure(const WeftCarriage *carriage, const WeftMessage *message)
+{
+    bool is_body = message->envelope.continues && message->bytes > carriage->grain_bytes;
+    return carriage->takes_flows && !is_body;
+}
+
 static bool take_from(WeftTaskHost *host, WeftOutbox *outbox, WeftMessage *message)
 {
     void *owner = NULL;
     if (!weft_outbox_take(outbox, host->now_ps - host->execution->carriage.host_delay_ps, message,
                           &owner))
         return false;
-    if (owner && host->execution->carriage.takes_flows) {
+    if (owner && awaits_departure(&host->execution->carriage, message)) {
         weft_departures_await(host, message, owner);
     } else if (owner) {
         weft_participation_advance(host, owner);
