@@ -85,7 +85,8 @@ static bool is_of(const Departure *departure, const WeftMessage *message)
 
 void weft_departures_note(WeftTaskHost *host, const WeftMessage *message)
 {
-    if (weft_mail_precedence(host->graph, message->envelope) == WEFT_GO_IN_ORDER) {
+    if (weft_mail_precedence(host->graph, message->envelope.kind, message->envelope.subject) ==
+        WEFT_GO_IN_ORDER) {
         release_follower(host, message->destination);
         return;
     }

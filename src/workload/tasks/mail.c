@@ -18,32 +18,34 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel)
         weft_outbox_add(&host->outbox, parcel);
 }
 
-WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftEnvelope envelope)
+WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftMailKind kind, uint32_t subject)
 {
-    WeftMailKind kind = envelope.kind;
-    if (kind == WEFT_MAIL_EAGER ||
-        (kind == WEFT_MAIL_FLOW && graph->tasks[envelope.subject].is_in_order))
+    if (kind == WEFT_MAIL_EAGER || (kind == WEFT_MAIL_FLOW && graph->tasks[subject].is_in_order))
         return WEFT_GO_IN_ORDER;
     return kind == WEFT_MAIL_DATA || kind == WEFT_MAIL_FLOW ? WEFT_GO_IN_TURNS : WEFT_GO_FIRST;
 }
 
-void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftEnvelope envelope)
+void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftMailKind kind,
+                    uint32_t subject, uint32_t object)
 {
     const WeftExecution *execution = host->execution;
-    WeftPrecedence precedence = weft_mail_precedence(host->graph, envelope);
+    WeftPrecedence precedence = weft_mail_precedence(host->graph, kind, subject);
     /* A signal is no message of the application's, so the backend must not count it. */
-    envelope.continues = precedence == WEFT_GO_FIRST;
-    envelope.is_empty = envelope.continues || bytes == 0;
+    bool is_signal = precedence == WEFT_GO_FIRST, is_empty = is_signal || bytes == 0;
     WeftDraw draw = weft_draw(execution->plan->seed, host->number, WEFT_DRAW_MESSAGE_CHOICES,
                               host->parcel_count);
     WeftParcel *parcel = weft_parcel_new(execution->carriage.piece_bytes, precedence, NULL);
     parcel->message = (WeftMessage){
         .created_ps = host->now_ps,
-        .bytes = envelope.is_empty ? MIN(CONTROL_BYTES, execution->carriage.grain_bytes) : bytes,
+        .bytes = is_empty ? MIN(CONTROL_BYTES, execution->carriage.grain_bytes) : bytes,
         .source = host->number,
         .destination = destination,
         .salt = draw.words[0],
-        .envelope = envelope
+        .envelope = { .continues = is_signal,
+                      .is_empty = is_empty,
+                      .kind = kind & 15,
+                      .subject = subject,
+                      .object = object },
     };
     bool may_wait = execution->carriage.takes_flows && precedence == WEFT_GO_IN_ORDER &&
                     destination != host->number;

@@ -9,8 +9,7 @@ static bool is_eager(const WeftTaskHost *host, uint32_t send)
 static void mail_to(WeftTaskHost *host, uint32_t destination, WeftMailKind kind, uint32_t send,
                     uint32_t object)
 {
-    weft_mail_send(host, destination, host->graph->tasks[send].bytes,
-                   (WeftEnvelope){ .kind = kind & 15, .subject = send, .object = object });
+    weft_mail_send(host, destination, host->graph->tasks[send].bytes, kind, send, object);
 }
 
 static void mail(WeftTaskHost *host, WeftMailKind kind, uint32_t send, uint32_t object)

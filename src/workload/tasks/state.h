@@ -117,10 +117,11 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 /* Takes over the parcel. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel);
 /* Of what weft_mail_send sends. */
-WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftEnvelope envelope);
+WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftMailKind kind,
+                                    uint32_t subject);
 /* To a host. `bytes` is ignored for the kinds that carry none of the application's. */
-void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes,
-                    WeftEnvelope envelope);
+void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftMailKind kind,
+                    uint32_t subject, uint32_t object);
 /* Notes a piece's arrival. Returns whether one of the application's messages is now whole. */
 bool weft_mail_completes(WeftTaskHost *host, const WeftMessage *piece);
 /* Follows that, for the same piece. */
