@@ -206,9 +206,9 @@ static void add_line(const WeftCollective *collective, const Box *box, const Wef
 
 static bool deposit_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
 {
-    if (index > 0)
-        return false;
     Box whole = box_of(collective, collective->root);
+    if (index > 0 || whole.axis_count == 0)
+        return false;
     uint64_t packets = weft_piece_count(collective);
     uint32_t colours = count_colours(&whole, packets);
     for (uint32_t rank = 0; rank < collective->rank_count; rank++) {
