@@ -72,7 +72,7 @@ static Box box_of(const WeftCollective *collective, uint32_t rank)
 static uint32_t count_colours(const Box *box, uint64_t packets)
 {
     uint32_t most = box->axis_count * (box->is_torus ? 2 : 1);
-    return packets >= most ? most : 1;
+    return most > 1 && packets >= most ? most : 1;
 }
 
 static const Axis *axis_of_phase(const Box *box, const Place *place, uint32_t phase)
