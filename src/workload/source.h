@@ -33,7 +33,7 @@ typedef struct {
     /* Optional, for the same: the messages that stay in the node, which wait for no others. */
     WeftNextMessage *next_in_node;
     /* Optional, under WeftCarriage.takes_flows: the last byte of a message, from `next` or
-     * `next_in_node`, has left its source. The next `catch_up` acts on that. */
+     * `next_in_node`, has left its source. */
     void (*sent)(void *context, const WeftMessage *message);
     /* Optional: `next` is about to be called. It may only warm the cache for it. */
     void (*foresee)(void *context, uint32_t host);

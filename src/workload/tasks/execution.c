@@ -66,7 +66,7 @@ static void free_host(WeftTaskHost *host)
     g_clear_pointer(&host->early_sends, g_hash_table_unref);
     g_clear_pointer(&host->participations, g_hash_table_unref);
     g_clear_pointer(&host->cpus, g_hash_table_unref);
-    g_clear_pointer(&host->departures, weft_departures_free);
+    g_clear_pointer(&host->departures, g_array_unref);
     g_aligned_free(host);
 }
 
@@ -92,8 +92,6 @@ static void catch_up(void *context, uint32_t partition, WeftTime now_ps, uint32_
         return;
     host->counts = &execution->partitions[partition].counts;
     weft_host_catch_up(host, now_ps);
-    if (host->departures)
-        weft_departures_resume(host);
 }
 
 static WeftTime wake_ps(void *context, uint32_t number)
@@ -154,8 +152,6 @@ static bool delivered(void *context, const WeftMessage *message, WeftTime now_ps
         return false;
     uint64_t parcel_count = host->parcel_count;
     WeftTime next_ps = weft_agenda_next_ps(&host->agenda);
-    if (host->now_ps < now_ps)
-        weft_host_catch_up(host, now_ps);
     weft_mail_receive(host, message);
     weft_host_catch_up(host, now_ps);
     return host->parcel_count != parcel_count || weft_agenda_next_ps(&host->agenda) != next_ps;

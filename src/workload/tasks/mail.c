@@ -18,7 +18,7 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel)
         weft_outbox_add(&host->outbox, parcel);
 }
 
-WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftMailKind kind, uint32_t subject)
+static WeftPrecedence precedence_of(const WeftTaskGraph *graph, WeftMailKind kind, uint32_t subject)
 {
     if (kind == WEFT_MAIL_EAGER || (kind == WEFT_MAIL_FLOW && graph->tasks[subject].is_in_order))
         return WEFT_GO_IN_ORDER;
@@ -29,7 +29,7 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
                     uint32_t subject, uint32_t object)
 {
     const WeftExecution *execution = host->execution;
-    WeftPrecedence precedence = weft_mail_precedence(host->graph, kind, subject);
+    WeftPrecedence precedence = precedence_of(host->graph, kind, subject);
     /* A signal is no message of the application's, so the backend must not count it. */
     bool is_signal = precedence == WEFT_GO_FIRST, is_empty = is_signal || bytes == 0;
     WeftDraw draw = weft_draw(execution->plan->seed, host->number, WEFT_DRAW_MESSAGE_CHOICES,
@@ -47,10 +47,7 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
                       .subject = subject,
                       .object = object },
     };
-    bool may_wait = execution->carriage.takes_flows && precedence == WEFT_GO_IN_ORDER &&
-                    destination != host->number;
-    if (!may_wait || !weft_departures_hold(host, parcel))
-        weft_mail_post(host, parcel);
+    weft_mail_post(host, parcel);
 }
 
 bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope)

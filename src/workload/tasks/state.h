@@ -43,8 +43,6 @@ typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftExecutionCounts counts;
 } WeftPartitionCounts;
 
-typedef struct WeftDepartures WeftDepartures;
-
 typedef struct {
     WeftExecution *execution;
     const WeftTaskGraph *graph;
@@ -54,8 +52,8 @@ typedef struct {
     uint64_t parcel_count;
     WeftParticipation *latest_participation; /* that was looked up; may be NULL */
     WeftAgenda agenda;
-    WeftDepartures *departures; /* NULL until it has one, and unless the backend takes flows */
-    uint32_t latest_task;       /* that has begun */
+    GArray *departures;   /* NULL until it has one, and unless the backend takes flows */
+    uint32_t latest_task; /* that has begun */
     WeftOutbox outbox;
     WeftMatcher matcher;
     WeftOutbox node_outbox;
@@ -116,9 +114,6 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 /* mail.c: messages between hosts. */
 /* Takes over the parcel. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel);
-/* Of what weft_mail_send sends. */
-WeftPrecedence weft_mail_precedence(const WeftTaskGraph *graph, WeftMailKind kind,
-                                    uint32_t subject);
 /* To a host. `bytes` is ignored for the kinds that carry none of the application's. */
 void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftMailKind kind,
                     uint32_t subject, uint32_t object);
@@ -154,9 +149,4 @@ void weft_phased_finish(WeftTaskHost *host, uint32_t index);
 /* departures.c: what waits until a backend that takes flows has sent a message. */
 void weft_departures_await(WeftTaskHost *host, const WeftMessage *message,
                            WeftParticipation *owner);
-/* Of a parcel WEFT_GO_IN_ORDER to another host. True if it takes it over, to post it later. */
-bool weft_departures_hold(WeftTaskHost *host, WeftParcel *parcel);
 void weft_departures_note(WeftTaskHost *host, const WeftMessage *message);
-/* Once the host knows the time: the owners of the noted messages go on. */
-void weft_departures_resume(WeftTaskHost *host);
-void weft_departures_free(WeftDepartures *departures);
