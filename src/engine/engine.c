@@ -294,11 +294,16 @@ uint64_t weft_engine_events_handled(const WeftEngine *engine)
     return count;
 }
 
+static void count_event(void *count, WeftEvent event G_GNUC_UNUSED)
+{
+    ++*(uint64_t *)count;
+}
+
 uint64_t weft_engine_events_pending(const WeftEngine *engine, unsigned kind)
 {
     uint64_t count = 0;
     for (uint32_t i = 0; i < engine->count; i++)
-        count += weft_event_queue_count(&engine->partitions[i].queue, kind);
+        weft_event_queue_visit(&engine->partitions[i].queue, kind, count_event, &count);
     weft_world_sum(engine->setup.world, &count, sizeof count);
     return count;
 }

@@ -241,19 +241,22 @@ bool weft_event_queue_advance(WeftEventQueue *queue, WeftTime until_ps)
     return true;
 }
 
-uint64_t weft_event_queue_count(const WeftEventQueue *queue, unsigned kind)
+void weft_event_queue_visit(const WeftEventQueue *queue, unsigned kind,
+                            void (*visit)(void *context, WeftEvent event), void *context)
 {
-    uint64_t count = 0;
-    for (guint i = 0; i < queue->far->len; i++)
-        count += weft_event_kind(g_array_index(queue->far, WeftTimedEvent, i).event) == kind;
+    for (guint i = 0; i < queue->far->len; i++) {
+        WeftEvent event = g_array_index(queue->far, WeftTimedEvent, i).event;
+        if (weft_event_kind(event) == kind)
+            visit(context, event);
+    }
     for (uint64_t slot = 0; slot <= queue->slot_mask; slot++) {
         const WeftChain *chain =
             &queue->chains[slot * WEFT_FAMILY_COUNT + kind / WEFT_FAMILY_KINDS];
         for (uint32_t chunk = chain->first; chunk; chunk = chunk_after(queue, chain, chunk)) {
             const WeftChunk *items = weft_pool_at(&queue->chunks, chunk);
             for (uint32_t i = 0; i < events_in(chain, chunk); i++)
-                count += weft_event_kind(items->events[i]) == kind;
+                if (weft_event_kind(items->events[i]) == kind)
+                    visit(context, items->events[i]);
         }
     }
-    return count;
 }

@@ -61,7 +61,9 @@ bool weft_event_queue_advance(WeftEventQueue *queue, WeftTime until_ps);
 /* No event is earlier than this. WEFT_NEVER if the queue is empty. */
 WeftTime weft_event_queue_earliest_ps(const WeftEventQueue *queue);
 
-uint64_t weft_event_queue_count(const WeftEventQueue *queue, unsigned kind);
+/* Every event of one kind, in no order. */
+void weft_event_queue_visit(const WeftEventQueue *queue, unsigned kind,
+                            void (*visit)(void *context, WeftEvent event), void *context);
 
 /* The slow paths of weft_event_queue_post. */
 void weft_event_queue_post_far(WeftEventQueue *queue, WeftTime time_ps, WeftEvent event);

@@ -75,7 +75,7 @@ static unsigned start_packet_counts(WeftZone *zone)
 {
     if (zone->parameters.counts_packets)
         zone->traffic = weft_array_new(zone->fabric->port_count, sizeof *zone->traffic);
-    return zone->traffic ? WEFT_NEEDS_EXTRA : 0;
+    return 0;
 }
 
 static unsigned start_policy(WeftZone *zone)
@@ -83,7 +83,7 @@ static unsigned start_policy(WeftZone *zone)
     const WeftPolicy *policy = &zone->policy;
     if (policy->inspect || policy->select || policy->sending)
         return WEFT_NEEDS_ADMISSION;
-    return (policy->context ? WEFT_NEEDS_EXTRA : 0) | (policy->wake ? WEFT_COUPLES_PORTS : 0);
+    return (policy->header_bytes ? WEFT_NEEDS_EXTRA : 0) | (policy->wake ? WEFT_COUPLES_PORTS : 0);
 }
 
 static void start_features(WeftZone *zone)
@@ -104,9 +104,9 @@ static void start_features(WeftZone *zone)
     zone->has_extras = needs & WEFT_NEEDS_EXTRA;
     zone->notes_departures = needs & WEFT_NEEDS_DEPARTURES;
     zone->couples_ports = needs & (WEFT_COUPLES_PORTS | WEFT_NEEDS_FULL_PATH);
-    zone->path = needs & WEFT_NEEDS_FULL_PATH                         ? WEFT_PATH_FULL
-                 : needs & (WEFT_NEEDS_LIGHT_PATH | WEFT_NEEDS_EXTRA) ? WEFT_PATH_LIGHT
-                                                                      : WEFT_PATH_PLAIN;
+    zone->path = needs & WEFT_NEEDS_FULL_PATH    ? WEFT_PATH_FULL
+                 : needs & WEFT_NEEDS_LIGHT_PATH ? WEFT_PATH_LIGHT
+                                                 : WEFT_PATH_PLAIN;
 }
 
 static void init_arrays(const WeftNetwork *network, WeftZone *zone)
@@ -135,7 +135,6 @@ static WeftZone first_zone(const WeftNetwork *network, const WeftNetworkParamete
     if (parameters->routing->fabric->host_count < FEWEST_HOSTS_TO_FORESEE)
         endpoints.foresee = NULL;
     WeftZone zone = {
-        .output_bytes = output_bytes(parameters->lane_count, parameters->routing->mending_lanes),
         .fabric = parameters->routing->fabric,
         .parameters = *parameters,
         .endpoints = endpoints,
@@ -144,6 +143,14 @@ static WeftZone first_zone(const WeftNetwork *network, const WeftNetworkParamete
                            parameters->slowest_bits_per_s < parameters->fastest_bits_per_s,
         .host_byte_time = byte_time(parameters->host_bits_per_s),
     };
+    /* Only a policy sends on a creditless lane, and one lane less may save each port a cache line.
+     */
+    if (!policy.select && parameters->creditless_lanes == 1u << (parameters->lane_count - 1)) {
+        zone.parameters.lane_count--;
+        zone.parameters.creditless_lanes = 0;
+    }
+    zone.output_bytes =
+        output_bytes(zone.parameters.lane_count, parameters->routing->mending_lanes);
     for (uint32_t lane = 0; lane < parameters->lane_count; lane++) {
         zone.routing_lane[lane] = (uint8_t)(lane % parameters->routing->lane_count);
         if (lane < parameters->routed_lane_count)
@@ -243,7 +250,8 @@ void weft_network_free(WeftNetwork *network)
     g_aligned_free(zone->traffic);
     g_free(zone->held_bytes);
     g_free(zone->held_operands);
-    g_free(zone->lane_clocks);
+    g_free(zone->moved_ps);
+    g_free(zone->lane_stalls);
     for (uint32_t i = 0; i < network->zone_count; i++) {
         g_aligned_free(network->zones[i].hops);
         weft_sieve_clear(&network->zones[i].sieve);
@@ -287,7 +295,7 @@ void weft_network_slow_cable(WeftNetwork *network, uint32_t port, double bits_pe
         if (!weft_network_holds(network, zone->fabric->ports[ends[i]].device))
             continue;
         WeftOutput *output = weft_output(zone, ends[i]);
-        network->bytes_at_first_rate[ends[i]] = output->sent_bytes;
+        network->bytes_at_first_rate[ends[i]] = weft_sent_bytes(output);
         output->byte_time = byte_time(bits_per_s);
         if (output->byte_time >= zone->host_byte_time)
             output->flags &= (uint8_t)~WEFT_PORT_PACED;

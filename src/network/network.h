@@ -21,6 +21,10 @@ typedef struct {
     uint32_t queued_bytes; /* of this switch's packets that have chosen the lane */
 } WeftLane;
 
+enum {
+    WEFT_LOOKAHEAD_EVENTS = 64, /* the most that are foreseen together */
+};
+
 typedef struct {
     uint32_t host;
     const WeftPacket *packet; /* that it will receive, or NULL */
@@ -36,16 +40,14 @@ typedef struct {
                  WeftPacket *packet);
     /* Returns whether the receiving host may now have something new to offer. */
     bool (*receive)(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet);
-    /* Tells the destination's partition of a dropped packet, for the accounts alone: no host may
-     * act on it, and losses at one instant come in no fixed order. */
+    /* Tells the destination's partition of a dropped packet, for the accounts alone: what a host
+     * does must not depend on it, and losses at one instant come in no fixed order. */
     void (*lose)(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet);
     void *context;
     /* Optional: a host is about to be asked for an offer. It may only warm the cache for that. */
     void (*foresee)(void *context, uint32_t host);
-    /* Optional, and likewise, for hosts with much state: see network/events/warming.h. */
-    void (*foresee_batch)(void *context, const WeftHostCall *calls, size_t count);
-    /* Optional, and likewise, where packets have envelopes: see network/events/lookahead.h. */
-    void (*foresee_visits)(void *context, const WeftVisit *visits, size_t count);
+    /* Optional, and likewise, for hosts with much state: see network/events/lookahead.h. */
+    void (*foresee_visits)(void *context, const WeftHostCall *calls, size_t count);
     bool chooses_lanes;
     bool needs_extra; /* WeftPacketExtra */
 } WeftEndpoints;

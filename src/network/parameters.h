@@ -78,6 +78,7 @@ typedef struct {
     /* When each port's cable fails, or WEFT_NEVER; NULL if none does. See
      * network/links/link_down.h. */
     const WeftTime *down_ps;
+    bool slows_cables;    /* during the run: see weft_network_slow_cable */
     bool reroutes_itself; /* a machine's plan sets this if its policy finds ways around faults */
 
     double bit_error_rate;

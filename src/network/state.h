@@ -32,6 +32,8 @@ typedef enum {
 enum {
     WEFT_BYTE_TIME_BITS = 24,
     WEFT_LANE_BITS = 4,
+    WEFT_SENT_BYTES_BITS = 56,
+    WEFT_RECENT_PACKETS = 1 << (64 - WEFT_SENT_BYTES_BITS),
 };
 
 typedef enum {
@@ -48,7 +50,7 @@ typedef enum {
 /* The sending side of a port. With two lanes it fills one cache line. */
 typedef struct {
     WeftTime busy_until_ps;
-    uint64_t sent_bytes;
+    uint64_t sent;      /* bytes, and above them packets, which overflow into WeftPortTraffic */
     uint64_t byte_time; /* picoseconds, in fixed point */
     union {
         struct {
@@ -63,6 +65,11 @@ typedef struct {
     uint16_t awaited_lanes;              /* that an undecided packet may be waiting for */
     WeftLane lanes[];
 } WeftOutput;
+
+static inline uint64_t weft_sent_bytes(const WeftOutput *output)
+{
+    return output->sent % (UINT64_C(1) << WEFT_SENT_BYTES_BITS);
+}
 
 static inline WeftTime weft_link_delay_ps(const WeftOutput *output)
 {
@@ -103,12 +110,12 @@ typedef struct {
     uint32_t serving[WEFT_MAX_SERVERS];
 } WeftStation;
 
-typedef struct WeftLaneClock WeftLaneClock;
+typedef struct WeftLaneStall WeftLaneStall;
 
 /* How much of the switch a run needs. Results are the same on any path that can carry the run. */
 typedef enum {
-    WEFT_PATH_PLAIN, /* no extras, and no FIFO queueing */
-    WEFT_PATH_LIGHT, /* also blocks of credit, counts of packets, and limits on waiting */
+    WEFT_PATH_PLAIN, /* credit in blocks of one size, and limits on waiting */
+    WEFT_PATH_LIGHT, /* also framing, and other charges to buffers */
     WEFT_PATH_FULL,
 } WeftSwitchPath;
 
@@ -117,7 +124,7 @@ typedef enum {
     WEFT_NEEDS_LIGHT_PATH = 1,
     WEFT_NEEDS_FULL_PATH = 2,   /* which couples ports */
     WEFT_COUPLES_PORTS = 4,     /* one port's events depend on another's: network/events/sieve.h */
-    WEFT_NEEDS_EXTRA = 8,       /* WeftPacketExtra, and so the light path */
+    WEFT_NEEDS_EXTRA = 8,       /* WeftPacketExtra */
     WEFT_NEEDS_DEPARTURES = 16, /* weft_note_departure */
     WEFT_NEEDS_ADMISSION = WEFT_NEEDS_FULL_PATH | WEFT_NEEDS_EXTRA | WEFT_NEEDS_DEPARTURES,
 } WeftNeed;
@@ -125,9 +132,9 @@ typedef enum {
 /* A row of the table in network.c: makes its state if the run uses it, and returns its needs. */
 typedef unsigned WeftFeature(WeftZone *zone);
 
+/* See network/inspection/traffic.h. */
 typedef struct {
-    _Alignas(32) uint64_t sent_packets;
-    uint64_t received_packets, received_bytes;
+    uint64_t sent_packets, received_packets, received_bytes;
 } WeftPortTraffic;
 
 /* Where a host is plugged in. */
@@ -151,6 +158,7 @@ struct WeftZone {
     WeftNetworkCounts counts;
     WeftSwitchPath path;
     uint32_t device;      /* whose event is being handled */
+    uint32_t block_mask;  /* of every buffer, on the plain path */
     uint8_t packet_shift; /* from an index to its place in the pool */
     bool has_extras; /* packets have a WeftPacketExtra, and go through network/switch/admission.h */
     bool notes_departures; /* through network/switch/admission.h */
@@ -169,7 +177,8 @@ struct WeftZone {
     WeftUndecided *undecided;   /* for each switch */
     WeftStation *stations;      /* for each port, if any switch has servers */
     uint32_t *held_bytes;       /* in each lane of each input, if any drops when full */
-    WeftLaneClock *lane_clocks; /* for each lane of each output, if waiting is limited */
+    WeftTime *moved_ps;         /* for each lane of each output, if waiting is limited */
+    WeftLaneStall *lane_stalls; /* likewise */
     WeftPortTraffic *traffic;   /* for each port, if the parameters ask for it */
     WeftSocket *sockets;
 
@@ -217,15 +226,11 @@ static inline WeftLinkCounts weft_link_counts(const WeftZone *zone, uint32_t por
 {
     const WeftOutput *output = weft_output(zone, port);
     WeftTime running_ps = output->flags & WEFT_PORT_STALLED ? now_ps : 0;
-    return (WeftLinkCounts){ output->sent_bytes, .stall_ps = zone->stall_ps[port] + running_ps };
+    return (WeftLinkCounts){ weft_sent_bytes(output),
+                             .stall_ps = zone->stall_ps[port] + running_ps };
 }
 
-static inline void weft_count_sent(const WeftZone *zone, uint32_t port)
-{
-    if (zone->traffic)
-        zone->traffic[port].sent_packets++;
-}
-
+/* Only the full path counts as it goes. */
 static inline void weft_count_received(const WeftZone *zone, uint32_t port,
                                        const WeftPacket *packet)
 {

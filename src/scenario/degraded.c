@@ -29,6 +29,7 @@ GArray *weft_degrade_network(const WeftDamage *damage, WeftNetworkParameters *ne
         if (fault->time_ps > 0) {
             WeftSlowdown slowdown = { fault->time_ps, port, type.bits_per_s };
             g_array_append_val(later, slowdown);
+            network->slows_cables = true;
         } else {
             set_rate(network, port, type.bits_per_s);
             set_rate(network, peer, type.bits_per_s);

@@ -52,7 +52,7 @@ static double connections_bytes(const WeftTestbed *testbed)
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         const WeftTrafficClass *class = &testbed->classes[i];
         const WeftDemand *demand = &class->traffic.demand;
-        uint32_t peer_bytes = testbed->transport.costs[i].peer_bytes;
+        double peer_bytes = testbed->transport.costs[i].peer_bytes;
         if (peer_bytes == 0 || demand->partner_share == 1)
             continue;
         double hosts = demand->member_count;

@@ -92,19 +92,10 @@ static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftP
         owner->lose(owner->context, partition, now_ps, packet);
 }
 
-static void foresee_batch(void *context, const WeftHostCall *calls, size_t count)
+static void foresee_visits(void *context, const WeftHostCall *calls, size_t count)
 {
     const WeftTransport *transport = context;
-    transport->base.foresee_batch(transport->base.context, calls, count);
-    /* To ask is to read what a source will need in order to catch up. */
-    for (size_t i = 0; i < count; i++)
-        next_wake_ps(transport, calls[i].host);
-}
-
-static void foresee_visits(void *context, const WeftVisit *visits, size_t count)
-{
-    const WeftTransport *transport = context;
-    transport->base.foresee_visits(transport->base.context, visits, count);
+    transport->base.foresee_visits(transport->base.context, calls, count);
 }
 
 static void push(WeftTransport *transport, WeftLayer *layer)
@@ -136,8 +127,6 @@ WeftEndpoints weft_stack_up(WeftTransport *transport, WeftEndpoints base,
                             .receive = receive,
                             .lose = lose,
                             .context = transport,
-                            .foresee_batch =
-                                base.foresee_batch && !has_layers ? foresee_batch : NULL,
                             .foresee_visits =
                                 base.foresee_visits && !has_layers ? foresee_visits : NULL,
                             .chooses_lanes = base.chooses_lanes,

@@ -128,11 +128,17 @@ static void foresee(void *context, uint32_t host)
     }
 }
 
-static void foresee_visits(void *context, const WeftVisit *visits, size_t count)
+static void foresee_visits(void *context, const WeftHostCall *calls, size_t count)
 {
     const WeftTransport *transport = context;
-    for (size_t i = 0; i < count; i++)
-        weft_prefetch(&transport->senders[visits[i].host], sizeof(WeftSender));
+    WeftVisit visits[WEFT_LOOKAHEAD_EVENTS];
+    for (size_t i = 0; i < count; i++) {
+        const WeftPacket *packet = calls[i].packet;
+        visits[i] =
+            (WeftVisit){ calls[i].host, packet ? &weft_packet_extra(packet)->envelope : NULL };
+        __builtin_prefetch(visits[i].envelope);
+        weft_prefetch(&transport->senders[calls[i].host], sizeof(WeftSender));
+    }
     transport->sources->foresee_visits(transport->sources->context, visits, count);
 }
 

@@ -14,7 +14,7 @@ typedef enum {
 /* What carrying one class of traffic costs; only for planning a run. */
 typedef struct {
     uint32_t packets_to_an_ack; /* 0 for none. The last packet of a message always brings one. */
-    uint32_t peer_bytes;        /* that a host keeps for each that it has talked to */
+    double peer_bytes;          /* that a host keeps for each that it has talked to */
     bool is_unrouted; /* it takes links of the machine's own, which the routing does not know */
 } WeftTransportCost;
 

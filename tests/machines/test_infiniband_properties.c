@@ -112,7 +112,7 @@ static json_t *measures_of(const char *run, const char *more)
     return result;
 }
 
-/* A capture also takes switches off the light path that they use when nothing needs checking. */
+/* A capture also takes switches off the plain path that they use when nothing needs checking. */
 static void a_capture_changes_no_measure(void **state)
 {
     g_autofree char *capture =
@@ -131,12 +131,44 @@ static void a_capture_changes_no_measure(void **state)
     }
 }
 
+/* Only under a capture does an idle connection always keep its PSNs. */
+static void forgetting_idle_connections_changes_no_measure(void **state)
+{
+    g_autofree char *capture =
+        g_strconcat("infiniband.capture.file=", scratch_path("any.pcap"), NULL);
+    double timeouts = 0;
+    for (guint32 seed = 300; seed < 340; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(GString) run = g_string_new(NULL);
+        g_string_printf(run,
+                        "run fattree:k=4,n=2 model=infiniband packet.mtu=256B traffic.messages=60 "
+                        "traffic.size=uniform:1B-1KiB run.seed=%u",
+                        seed);
+        ADD_ONE_OF(run, random, "infiniband.service=rc", "infiniband.service=rc",
+                   "infiniband.service=rd", "infiniband.service=uc");
+        ADD_ONE_OF(run, random, "traffic.load=0.05", "traffic.load=0.9",
+                   "traffic.load=1 traffic.pattern=hotspot");
+        ADD_ONE_OF(run, random, "infiniband.timeout=1 link.delay=1500ns", "infiniband.timeout=3");
+        ADD_ONE_OF(run, random, "link.error_rate=2e-6", "link.error_rate=2e-5",
+                   "link.error_rate=5e-6 infiniband.receive_queue=2 "
+                   "infiniband.receive_interval=1us infiniband.rnr_timer=1",
+                   "link.rate=500Mb/s infiniband.packet_life_time=0");
+        g_autoptr(json_t) forgetful = measures_of(run->str, "");
+        g_autoptr(json_t) captured = measures_of(run->str, capture);
+        if (!json_equal(forgetful, captured))
+            fail_msg("a capture changes weft %s", run->str);
+        timeouts += number_at(forgetful, "infiniband.transport.timeouts");
+    }
+    assert_true(timeouts > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_change_nothing_and_the_result_repeats_the_run),
         cmocka_unit_test(reliable_services_deliver_every_message_once),
         cmocka_unit_test(a_capture_changes_no_measure),
+        cmocka_unit_test(forgetting_idle_connections_changes_no_measure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

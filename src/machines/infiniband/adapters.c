@@ -4,7 +4,6 @@
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/multicast.h"
 #include "transport/congestion/cct.h"
-#include "transport/rdma/queue_pair.h"
 #include "workload/traffic.h"
 
 #include <math.h>
@@ -87,18 +86,23 @@ static bool check_sl(const void *context, uint32_t host, const WeftQpAttributes 
     return true;
 }
 
-static void bind_qp(const void *context, WeftQp *qp)
+static uint8_t vl_of(const void *context, uint32_t host, const WeftQpAttributes *attributes)
 {
     const WeftIbPlan *plan = context;
-    qp->pkey = weft_ib_pkey_of(plan, qp->host, qp->profile->traffic_class);
-    qp->lane_group = (uint8_t)weft_ib_vl_of(plan, weft_host_port(plan->fabric, qp->host),
-                                            qp->profile->attributes.sl);
+    return (uint8_t)weft_ib_vl_of(plan, weft_host_port(plan->fabric, host), attributes->sl);
 }
 
-static void frame(const void *plan, const WeftRdmaProfile *profile, WeftPacket *packet)
+static void frame_short(const void *plan G_GNUC_UNUSED,
+                        const WeftRdmaProfile *profile G_GNUC_UNUSED, WeftPacket *packet)
+{
+    packet->bytes = weft_ib_local_wire_bytes(weft_rdma_short_header(packet));
+}
+
+static void frame_long(const void *plan, const WeftRdmaProfile *profile, WeftPacket *packet)
 {
     WeftIbHeader *header = weft_ib_header(packet);
     header->sl = profile->attributes.sl;
+    header->pkey = weft_ib_pkey_of(plan, packet->source, profile->traffic_class);
     weft_ib_address(plan, packet->source, packet->destination, packet->salt, header);
     if (profile->is_multicast)
         weft_ib_address_group(plan, packet, header);
@@ -133,10 +137,9 @@ static WeftRdmaProfile read_profile(WeftSettings *settings, uint32_t traffic_cla
 
 static uint32_t wire_bytes(WeftQpType type, uint8_t opcode, uint64_t payload_bytes)
 {
-    WeftIbHeader header = { .rdma.opcode = opcode,
-                            .rdma.payload_bytes = (uint16_t)payload_bytes,
-                            .rdma.is_raw = type == WEFT_RDMA_QP_RAW };
-    return weft_ib_wire_bytes(&header);
+    return weft_ib_local_wire_bytes(&(WeftRdmaHeader){ .opcode = opcode,
+                                                       .payload_bytes = (uint16_t)payload_bytes,
+                                                       .is_raw = type == WEFT_RDMA_QP_RAW });
 }
 
 static bool check_buffer(const WeftIbPlan *plan, const WeftRdmaProfile *profile,
@@ -206,8 +209,8 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
         .fabric = plan->fabric,
         .network = plan->network,
         .link = { .check = check_sl,
-                  .bind = bind_qp,
-                  .frame = frame,
+                  .lane_group = vl_of,
+                  .frame = frame_short,
                   .context = plan,
                   .lane_groups = plan->data_vls },
         .paths = &weft_path_per_connection,
@@ -224,7 +227,6 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
         adapters->profiles[i] = read_profile(setup->class_settings[i], i);
         if (!check_profile(plan, &adapters->profiles[i], setup->class_settings[i], error))
             return false;
-        weft_rdma_declare_profile(&adapters->profiles[i], transport);
         if (setup->runs_tasks[i] && weft_rdma_fetches(adapters->profiles[i].verb))
             return weft_refuse(
                 error,
@@ -238,4 +240,23 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
             MIN(transport->overhead_bytes, wire_bytes(type, opcode, 0) + grh_bytes);
     }
     return true;
+}
+
+void weft_ib_lengthen_packets(WeftRdmaPlan *adapters)
+{
+    adapters->has_long_packets = true;
+    adapters->link.frame = frame_long;
+}
+
+void weft_ib_plan_packets(WeftIbPlan *plan, WeftTransportParameters *transport)
+{
+    WeftRdmaPlan *adapters = plan->adapters;
+    bool fetches = false;
+    adapters->shows_psns = plan->capture != NULL;
+    for (uint32_t i = 0; i < adapters->class_count; i++) {
+        weft_rdma_declare_profile(adapters, &adapters->profiles[i], transport);
+        fetches |= weft_rdma_fetches(adapters->profiles[i].verb);
+    }
+    if (fetches || plan->needs_hooks || plan->network->combining_groups > 0)
+        weft_ib_lengthen_packets(adapters);
 }

@@ -5,3 +5,7 @@
 
 /* Sets plan->adapters and plan->cct, which g_free frees. The VLs must be planned already. */
 bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GError **error);
+
+/* Last of all, since any other part of the plan may need long packets. */
+void weft_ib_plan_packets(WeftIbPlan *plan, WeftTransportParameters *transport);
+void weft_ib_lengthen_packets(WeftRdmaPlan *adapters);

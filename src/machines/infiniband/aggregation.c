@@ -39,8 +39,8 @@ static void frame(const void *context, WeftPacket *packet, uint32_t payload_byte
     const WeftIbPlan *plan = context;
     uint32_t traffic_class = weft_segment_class(packet);
     WeftIbHeader *header = weft_ib_header(packet);
-    *header = (WeftIbHeader){ .rdma.envelope = header->rdma.envelope,
-                              .rdma.pkey = weft_ib_pkey_of(plan, packet->source, traffic_class),
+    *header = (WeftIbHeader){ .details.envelope = header->details.envelope,
+                              .pkey = weft_ib_pkey_of(plan, packet->source, traffic_class),
                               .rdma.payload_bytes = (uint16_t)payload_bytes,
                               .rdma.opcode = WEFT_RDMA_RC + WEFT_RDMA_SEND_ONLY,
                               .sl = sl_of(plan, traffic_class),

@@ -2,6 +2,7 @@
 
 #include "fabric/names.h"
 #include "machines/infiniband/link/state.h"
+#include "network/inspection/traffic.h"
 
 #include <string.h>
 
@@ -63,16 +64,16 @@ WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftZone *zone,
                                      WeftTime now_ps)
 {
     const WeftIbPort *own = &run->links->ports[port];
-    const WeftPortTraffic *traffic = &zone->traffic[port];
+    WeftPortTraffic traffic = weft_port_traffic(zone, port);
     WeftLinkCounts link = weft_link_counts(zone, port, now_ps);
     WeftIbCounters counters = { {
-        [WEFT_IB_PORT_XMIT_DATA] = data_words(link.bytes, traffic->sent_packets),
-        [WEFT_IB_PORT_RCV_DATA] = data_words(traffic->received_bytes, traffic->received_packets),
-        [WEFT_IB_PORT_XMIT_PKTS] = traffic->sent_packets,
-        [WEFT_IB_PORT_RCV_PKTS] = traffic->received_packets,
+        [WEFT_IB_PORT_XMIT_DATA] = data_words(link.bytes, traffic.sent_packets),
+        [WEFT_IB_PORT_RCV_DATA] = data_words(traffic.received_bytes, traffic.received_packets),
+        [WEFT_IB_PORT_XMIT_PKTS] = traffic.sent_packets,
+        [WEFT_IB_PORT_RCV_PKTS] = traffic.received_packets,
         [WEFT_IB_PORT_XMIT_WAIT] = (uint64_t)link.stall_ps / TICK_PS,
-        [WEFT_IB_PORT_UNICAST_XMIT_PKTS] = traffic->sent_packets - own->multicast_sent,
-        [WEFT_IB_PORT_UNICAST_RCV_PKTS] = traffic->received_packets - own->multicast_received,
+        [WEFT_IB_PORT_UNICAST_XMIT_PKTS] = traffic.sent_packets - own->multicast_sent,
+        [WEFT_IB_PORT_UNICAST_RCV_PKTS] = traffic.received_packets - own->multicast_received,
         [WEFT_IB_PORT_MULTICAST_XMIT_PKTS] = own->multicast_sent,
         [WEFT_IB_PORT_MULTICAST_RCV_PKTS] = own->multicast_received,
     } };

@@ -37,10 +37,11 @@ typedef struct {
 /* With a GRH, the GIDs are those of the packet's source and destination hosts, or of its group. */
 typedef struct {
     union {
-        WeftRdmaHeader rdma;
+        WeftRdmaDetails details;
         WeftIbMad mad; /* in its `datagram` */
     };
-    uint16_t dlid, slid;
+    WeftRdmaHeader rdma;
+    uint16_t dlid, slid, pkey;
     uint8_t sl;
     uint8_t routers_crossed; /* each has lowered the GRH's hop limit */
     uint8_t defect;          /* injected, for a receiver's check to find */
@@ -48,11 +49,14 @@ typedef struct {
 } WeftIbHeader;
 
 G_STATIC_ASSERT(sizeof(WeftIbMad) <= WEFT_RDMA_DATAGRAM_BYTES);
-G_STATIC_ASSERT(WEFT_RDMA_HEADER_OFFSET + sizeof(WeftIbHeader) <= WEFT_RDMA_PACKET_BYTES);
+G_STATIC_ASSERT(WEFT_RDMA_DETAILS_OFFSET + offsetof(WeftIbHeader, rdma) ==
+                WEFT_RDMA_LONG_HEADER_OFFSET);
+G_STATIC_ASSERT(WEFT_RDMA_DETAILS_OFFSET + sizeof(WeftIbHeader) <= WEFT_RDMA_LONG_PACKET_BYTES);
 
+/* Only a long packet has one. */
 static inline WeftIbHeader *weft_ib_header(const WeftPacket *packet)
 {
-    return (WeftIbHeader *)weft_rdma_header(packet);
+    return (void *)((char *)packet + WEFT_RDMA_DETAILS_OFFSET);
 }
 
 static inline bool weft_ib_is_multicast(const WeftIbHeader *header)
@@ -60,5 +64,11 @@ static inline bool weft_ib_is_multicast(const WeftIbHeader *header)
     return header->dlid >= WEFT_IB_FIRST_MULTICAST_LID && header->dlid != WEFT_IB_PERMISSIVE_LID;
 }
 
-/* What the packet takes of a link: headers, padded payload, CRCs and delimiters. */
-uint32_t weft_ib_wire_bytes(const WeftIbHeader *header);
+/* What a packet without a GRH takes of a link: headers, padded payload, CRCs and delimiters. */
+uint32_t weft_ib_local_wire_bytes(const WeftRdmaHeader *header);
+
+static inline uint32_t weft_ib_wire_bytes(const WeftIbHeader *header)
+{
+    bool has_grh = header->has_grh && !header->rdma.is_raw;
+    return weft_ib_local_wire_bytes(&header->rdma) + (has_grh ? WEFT_IB_GRH_BYTES : 0);
+}

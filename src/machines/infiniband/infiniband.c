@@ -17,6 +17,7 @@
 #include "machines/infiniband/settings.h"
 #include "machines/infiniband/subnets.h"
 #include "machines/infiniband/wire/capture.h"
+#include "network/inspection/traffic.h"
 
 static void free_plan(void *context)
 {
@@ -28,6 +29,15 @@ static void free_plan(void *context)
     g_free(plan->capture);
     weft_ib_groups_free(plan->groups);
     g_free(plan);
+}
+
+/* With one VL, one LID for each host and nothing to check, a switch does only what the generic one
+ * does, and runs much faster without the hooks. */
+static bool needs_hooks(const WeftIbPlan *plan)
+{
+    return !weft_ib_links_are_quiet(plan) || plan->lmc > 0 || plan->groups || plan->subnets ||
+           plan->capture || plan->management->sends_datagrams || plan->network->down_ps ||
+           plan->lids;
 }
 
 static void *make_plan(const WeftMachineSetup *setup, GError **error)
@@ -48,6 +58,8 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
         free_plan(plan);
         return NULL;
     }
+    plan->needs_hooks = needs_hooks(plan);
+    weft_ib_plan_packets(plan, setup->transport);
     return plan;
 }
 
@@ -59,18 +71,13 @@ static void sending(void *context, WeftZone *zone, uint32_t port, WeftPacket *pa
         weft_ib_capture_packet(run->capture, zone, port, packet);
 }
 
-/* With one VL, one LID for each host and nothing to check, a switch does only what the generic one
- * does, and runs much faster without the hooks. */
 static WeftPolicy choose_policy(WeftIbRun *run)
 {
-    const WeftIbPlan *plan = run->plan;
-    WeftPolicy policy = { .context = run,
-                          .header_bytes =
-                              WEFT_RDMA_PACKET_BYTES - sizeof(WeftPacket) - sizeof(WeftPacketExtra),
-                          .dropping = weft_ib_link_dropping };
-    if (weft_ib_links_are_quiet(plan) && plan->lmc == 0 && !plan->groups && !plan->subnets &&
-        !run->capture && !plan->management->sends_datagrams && !plan->network->down_ps &&
-        !plan->lids)
+    WeftPolicy policy = { .context = run, .dropping = weft_ib_link_dropping };
+    if (run->plan->adapters->has_long_packets)
+        policy.header_bytes =
+            WEFT_RDMA_LONG_PACKET_BYTES - sizeof(WeftPacket) - sizeof(WeftPacketExtra);
+    if (!run->plan->needs_hooks)
         return policy;
     policy.inspect = weft_ib_link_inspect;
     policy.select = weft_ib_select;
@@ -80,17 +87,15 @@ static WeftPolicy choose_policy(WeftIbRun *run)
     return policy;
 }
 
-static uint32_t class_of(const WeftPacket *packet)
+static uint32_t class_of_long(const WeftPacket *packet)
 {
     const WeftIbHeader *header = weft_ib_header(packet);
     return header->is_mad ? WEFT_NONE : header->rdma.traffic_class;
 }
 
-/* Saves each hop a visit to the last cache line of the packet. */
-static uint32_t only_class(const WeftPacket *packet)
+static uint32_t class_of_short(const WeftPacket *packet)
 {
-    (void)packet;
-    return 0;
+    return weft_rdma_short_header(packet)->traffic_class;
 }
 
 static void *start(const void *plan, WeftTransport *transport, uint32_t partition_count,
@@ -107,8 +112,7 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     weft_ib_links_start(run);
     run->capture = weft_ib_capture_new(run);
     parts->policy = choose_policy(run);
-    bool is_mixed = run->plan->adapters->class_count > 1 || run->plan->management->sends_datagrams;
-    parts->class_of = is_mixed ? class_of : only_class;
+    parts->class_of = run->plan->adapters->has_long_packets ? class_of_long : class_of_short;
     parts->carrier = weft_ib_carrier(plan);
     weft_ib_management_start(run, parts);
     return run;
@@ -125,6 +129,7 @@ static json_t *finish(void *context, const WeftNetwork *network, WeftTime now_ps
 {
     WeftIbRun *run = context;
     g_autoptr(json_t) result = json_object();
+    weft_network_count_arrivals(network);
     weft_ib_describe_groups(run->plan, result);
     weft_ib_describe_subnets(run, result);
     weft_ib_links_report(run, network, now_ps, result);

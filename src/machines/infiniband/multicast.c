@@ -97,16 +97,16 @@ void weft_ib_address_group(const WeftIbPlan *plan, WeftPacket *packet, WeftIbHea
     /* Until a copy's last link, so that its fate hangs on no one receiver's. */
     packet->destination = packet->source;
     header->dlid = (uint16_t)(WEFT_IB_FIRST_MULTICAST_LID + header->rdma.traffic_class);
-    header->rdma.destination_qp = WEFT_RDMA_MULTICAST_QP;
+    header->details.destination_qp = WEFT_RDMA_MULTICAST_QP;
     header->has_grh = true;
-    header->rdma.more_receivers = (uint16_t)(tree->member_count - 2);
+    header->details.more_receivers = (uint16_t)(tree->member_count - 2);
 }
 
 static void send_branch(const WeftIbRun *run, WeftZone *zone, const WeftMulticastTree *tree,
                         uint32_t index, uint32_t port)
 {
     WeftPacket *packet = weft_packet(zone, index);
-    weft_ib_header(packet)->rdma.more_receivers = (uint16_t)(tree->receivers[port] - 1);
+    weft_ib_header(packet)->details.more_receivers = (uint16_t)(tree->receivers[port] - 1);
     weft_address_to_peer(zone, packet, port);
     if (run->routers)
         weft_ib_leave_router(run, port, packet);

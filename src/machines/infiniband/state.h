@@ -33,6 +33,8 @@ typedef struct {
 
     struct WeftIbGroups *groups;         /* NULL without multicast */
     const struct WeftIbSubnets *subnets; /* NULL without routers */
+
+    bool needs_hooks; /* of the policy, which read the link's header */
 } WeftIbPlan;
 
 /* One run. Its arrays are shared, but a partition touches only the items of its own devices. */

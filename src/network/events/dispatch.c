@@ -3,7 +3,6 @@
 #include "network/combining/combining.h"
 #include "network/events/lookahead.h"
 #include "network/events/sieve.h"
-#include "network/events/warming.h"
 #include "network/links/host_port.h"
 #include "network/links/link.h"
 #include "network/links/link_down.h"
@@ -111,18 +110,6 @@ static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
     }
 }
 
-static void handle_lineup_warmed(WeftZone *zone)
-{
-    WeftLineup *lineup = &zone->partition->queue.lineup;
-    weft_lineup_sort(lineup);
-    while (lineup->cursor < lineup->count) {
-        uint32_t count = MIN(lineup->count - lineup->cursor, WEFT_WARMED_EVENTS);
-        weft_warm_events(zone, &lineup->events[lineup->cursor], count);
-        while (count--)
-            handle_next(zone, true);
-    }
-}
-
 G_NO_INLINE static void sift_and_handle(WeftZone *zone)
 {
     if (zone->couples_ports) {
@@ -131,10 +118,7 @@ G_NO_INLINE static void sift_and_handle(WeftZone *zone)
         return;
     }
     weft_sift_by_port(zone);
-    if (zone->endpoints.foresee_batch)
-        handle_lineup_warmed(zone);
-    else
-        handle_lineup(zone, true);
+    handle_lineup(zone, true);
 }
 
 void weft_network_dispatch(void *context, WeftPartition *partition)

@@ -71,18 +71,16 @@ void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, si
 
 void weft_look_ahead_at_hosts(const WeftZone *zone, const WeftEvent *events, size_t count)
 {
-    WeftVisit visits[WEFT_LOOKAHEAD_EVENTS];
-    size_t visit_count = 0;
+    WeftHostCall calls[WEFT_LOOKAHEAD_EVENTS];
+    size_t call_count = 0;
     for (size_t i = 0; i < MIN(count, WEFT_LOOKAHEAD_EVENTS); i++) {
-        if (weft_is_switch(zone->fabric, events[i].node))
-            continue;
-        WeftVisit visit = { events[i].node - zone->fabric->switch_count, NULL };
-        if (weft_event_kind(events[i]) == WEFT_EVENT_DELIVERY) {
-            visit.envelope = &weft_packet_extra(weft_packet(zone, events[i].data))->envelope;
-            __builtin_prefetch(visit.envelope);
-        }
-        visits[visit_count++] = visit;
+        bool has_packet = weft_event_kind(events[i]) == WEFT_EVENT_DELIVERY;
+        const WeftPacket *packet = weft_packet(zone, has_packet ? events[i].data : WEFT_NO_ITEM);
+        __builtin_prefetch(packet);
+        calls[call_count] = (WeftHostCall){ events[i].node - zone->fabric->switch_count,
+                                            has_packet ? packet : NULL };
+        call_count += !weft_is_switch(zone->fabric, events[i].node);
     }
-    if (visit_count > 0)
-        zone->endpoints.foresee_visits(zone->endpoints.context, visits, visit_count);
+    if (call_count > 0)
+        zone->endpoints.foresee_visits(zone->endpoints.context, calls, call_count);
 }

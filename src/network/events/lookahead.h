@@ -1,12 +1,11 @@
 /* Brings into the cache what some events will reach by pointers: the packets in outputs' queues,
- * and the hosts' workload. Each pass follows one more pointer for all of the events, so that their
+ * and the hosts' state. Each pass follows one more pointer for all of the events, so that their
  * misses overlap. Nothing here changes a result. */
 #pragma once
 
 #include "network/state.h"
 
 enum {
-    WEFT_LOOKAHEAD_EVENTS = 64,
     WEFT_CACHED_PACKET_BYTES = 2 << 20,
 };
 

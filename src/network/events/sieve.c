@@ -145,7 +145,7 @@ G_NO_INLINE static void route_batch(WeftZone *zone)
 {
     const WeftRouting *routing = zone->parameters.routing;
     const WeftGridSteps *steps = weft_dor_grid_steps(weft_usual_routing(routing));
-    if (!steps || zone->parameters.routed_lane_count != routing->lane_count)
+    if (!steps || weft_has_lanes_to_spare(zone))
         route_arrivals(zone, NULL, false);
     else if (routing->mending_lanes > 0)
         route_arrivals(zone, steps, true);
@@ -168,15 +168,6 @@ static inline G_ALWAYS_INLINE void mark_ports(const WeftZone *zone, Marks marks,
     Family family = family_at(zone, which);
     for (size_t i = 0; i < family.count; i++)
         mark(marks, port_of(zone, &family.events[i], i, which));
-}
-
-static inline G_ALWAYS_INLINE void line_up_ports(WeftZone *zone, unsigned which)
-{
-    Family family = family_at(zone, which);
-    WeftLineup lineup = zone->partition->queue.lineup;
-    for (size_t i = 0; i < family.count; i++)
-        weft_lineup_add(&lineup, family.events[i], port_of(zone, &family.events[i], i, which));
-    zone->partition->queue.lineup = lineup;
 }
 
 static inline G_ALWAYS_INLINE void begin(WeftZone *zone, const WeftEvent *event, uint32_t port)
@@ -206,7 +197,8 @@ G_NO_INLINE static void sift_arrivals(WeftZone *zone, Marks marks)
         }
         zone->now_ps = weft_event_time_ps(&zone->partition->queue, *event);
         WeftOutput *output = weft_output(zone, port);
-        if (is_bare && weft_can_leave_at_once(zone, output, weft_packet(zone, event->data))) {
+        if (is_bare && !(output->flags & WEFT_PORT_HAS_DROPPED) &&
+            weft_can_leave_at_once(zone, output, weft_packet(zone, event->data))) {
             weft_depart(zone, port, output, event->data, WEFT_PATH_PLAIN);
         } else {
             begin(zone, event, port);
@@ -246,12 +238,6 @@ void weft_sift_by_port(WeftZone *zone)
     mark_ports(zone, marks, FREE_OUTPUTS);
     mark_ports(zone, marks, AT_HOSTS);
     sift_credits(zone, marks, true);
-    if (zone->endpoints.foresee_batch) {
-        line_up_ports(zone, ARRIVALS);
-        line_up_ports(zone, FREE_OUTPUTS);
-        line_up_ports(zone, AT_HOSTS);
-        return;
-    }
     sift_arrivals(zone, marks);
     sift_others(zone, marks, FREE_OUTPUTS);
     sift_others(zone, marks, AT_HOSTS);

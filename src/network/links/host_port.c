@@ -18,6 +18,7 @@ static void inject(WeftZone *zone, uint32_t host, uint32_t port, uint32_t lane)
 {
     uint32_t index = weft_pool_take(&zone->partition->cargo);
     WeftPacket *packet = weft_packet(zone, index);
+    __builtin_prefetch(weft_packet(zone, zone->partition->cargo.first_free), 1);
     if (zone->has_extras)
         *weft_packet_extra(packet) = (WeftPacketExtra){ .sent_ps = zone->now_ps };
     zone->endpoints.take(zone->endpoints.context, zone->partition->index, zone->now_ps, host,
@@ -30,17 +31,18 @@ static void inject(WeftZone *zone, uint32_t host, uint32_t port, uint32_t lane)
     if (zone->policy.sending)
         zone->policy.sending(zone->policy.context, zone, port, packet);
     WeftOutput *output = weft_output(zone, port);
-    uint64_t earlier_bytes = output->sent_bytes;
+    uint64_t earlier = output->sent;
     uint32_t charge_bytes = weft_charge_bytes(weft_peer_kind(zone, output), packet->bytes);
     if (G_UNLIKELY(zone->parameters.links_resend) && !weft_link_is_down(zone, port))
         weft_link_send_until_sound(zone, port, output, index, charge_bytes);
     else
         weft_link_send(zone, port, output, index, charge_bytes, 0);
     /* What a host puts into a dead link is lost, and has not used it. */
-    if (weft_link_is_down(zone, port))
-        output->sent_bytes = earlier_bytes;
-    else
-        weft_count_sent(zone, port);
+    if (G_LIKELY(!weft_link_is_down(zone, port)))
+        return;
+    if (output->sent < earlier && zone->traffic)
+        zone->traffic[port].sent_packets -= WEFT_RECENT_PACKETS;
+    output->sent = earlier;
 }
 
 static void wait_to_send(WeftZone *zone, uint32_t port, WeftOutput *output, WeftOffer offer)
@@ -99,7 +101,7 @@ void weft_host_loss(WeftZone *zone, uint32_t index)
 void weft_host_delivery(WeftZone *zone, uint32_t port, uint32_t index)
 {
     WeftPacket *packet = weft_packet(zone, index);
-    if (zone->has_extras && !weft_host_accepts(zone, port, packet)) {
+    if (zone->path == WEFT_PATH_FULL && !weft_host_accepts(zone, port, packet)) {
         weft_host_loss(zone, index);
         return;
     }

@@ -74,7 +74,7 @@ static inline void weft_link_acknowledge(WeftZone *zone, uint32_t port)
     if (!(back->flags & WEFT_PORT_FRAMED))
         return;
     uint32_t bytes = zone->parameters.framing.ack_bytes;
-    back->sent_bytes += bytes;
+    back->sent += bytes;
     back->busy_until_ps =
         MAX(back->busy_until_ps, zone->now_ps) + weft_serialisation_ps(back->byte_time, bytes);
     if (back->flags & WEFT_PORT_STALLED) {
@@ -87,7 +87,9 @@ static inline void weft_link_occupy(WeftZone *zone, uint32_t port, WeftOutput *o
                                     uint32_t bytes, WeftTime start_ps, WeftTime tail_leaves_ps)
 {
     output->busy_until_ps = tail_leaves_ps;
-    output->sent_bytes += bytes;
+    uint64_t one_more = bytes + (UINT64_C(1) << WEFT_SENT_BYTES_BITS);
+    if (G_UNLIKELY(__builtin_add_overflow(output->sent, one_more, &output->sent)) && zone->traffic)
+        zone->traffic[port].sent_packets += WEFT_RECENT_PACKETS;
     if (G_LIKELY(!(output->flags & (WEFT_PORT_STALLED | WEFT_PORT_PACED))))
         return;
     weft_link_end_stall(zone, port, output);

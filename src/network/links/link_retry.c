@@ -57,7 +57,7 @@ WeftTime weft_link_send_until_sound(WeftZone *zone, uint32_t port, WeftOutput *o
     zone->counts.created += failures;
     zone->counts.dropped[WEFT_DROP_CORRUPT] += failures;
     zone->counts.link_resends += failures;
-    output->sent_bytes += (uint64_t)failures * bytes;
+    output->sent += (uint64_t)failures * bytes;
     weft_link_send(zone, port, output, index, charge_bytes, lost_ps);
     return zone->now_ps + sending_ps;
 }

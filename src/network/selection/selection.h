@@ -11,6 +11,19 @@ static inline int64_t weft_lane_room_bytes(const WeftOutput *output, uint32_t la
     return (int64_t)output->lanes[lane].credit_bytes - output->lanes[lane].queued_bytes;
 }
 
+/* Lane groups come with one more lane, which is in none of them. */
+static inline bool weft_has_lanes_to_spare(const WeftZone *zone)
+{
+    const WeftNetworkParameters *parameters = &zone->parameters;
+    return parameters->routed_lane_count >
+           parameters->routing->lane_count + parameters->keeps_lane_groups;
+}
+
+static inline uint32_t weft_lane_group(const WeftZone *zone, const WeftPacket *packet)
+{
+    return zone->has_extras ? weft_packet_extra(packet)->lane_group : 0;
+}
+
 static inline WeftRouteQuery weft_route_query_at(const WeftZone *zone, const WeftPacket *packet,
                                                  uint32_t at, bool is_from_host)
 {
@@ -55,11 +68,9 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftZone *zone, WeftPacke
         }
     }
     packet->out_lane = hop.lane;
-    /* Lane groups come with one more lane, which is in none of them. */
-    if (zone->parameters.routed_lane_count >
-        routing->lane_count + zone->parameters.keeps_lane_groups) {
+    if (weft_has_lanes_to_spare(zone)) {
         uint32_t copy = zone->parameters.keeps_lane_groups
-                            ? weft_packet_extra(packet)->lane_group
+                            ? weft_lane_group(zone, packet)
                             : weft_random_below(packet->salt, zone->lanes_serving[hop.lane]);
         packet->out_lane = (uint8_t)(hop.lane + copy * routing->lane_count);
     }

@@ -44,8 +44,7 @@ static inline WeftLaneRange weft_lanes_for(const WeftZone *zone, const WeftPacke
     const WeftNetworkParameters *parameters = &zone->parameters;
     if (!parameters->keeps_lane_groups)
         return (WeftLaneRange){ hop->lane, parameters->routed_lane_count };
-    uint32_t lane =
-        hop->lane + weft_packet_extra(packet)->lane_group * parameters->routing->lane_count;
+    uint32_t lane = hop->lane + weft_lane_group(zone, packet) * parameters->routing->lane_count;
     return (WeftLaneRange){ lane, lane + 1 };
 }
 

@@ -58,11 +58,17 @@ static void release(WeftZone *zone, const WeftPacket *packet)
         flow->release(zone, flow, packet);
 }
 
+static uint32_t buffer_share_of(const WeftZone *zone, const WeftPacket *packet)
+{
+    return zone->has_extras ? weft_packet_extra(packet)->buffer_share : 0;
+}
+
 /* The last copy to start need not be the last to finish: another may have a slower link. */
 void weft_free_buffer_at(WeftZone *zone, const WeftPacket *packet, WeftTime gone_ps)
 {
-    uint32_t index = weft_packet_extra(packet)->buffer_share;
-    weft_packet_extra(packet)->buffer_share = 0;
+    uint32_t index = buffer_share_of(zone, packet);
+    if (index)
+        weft_packet_extra(packet)->buffer_share = 0;
     if (index == WEFT_NONE)
         return;
     if (index) {
@@ -103,11 +109,11 @@ bool weft_note_departure(WeftZone *zone, uint32_t port, WeftPacket *packet)
         zone->counts.timed_visit_ps +=
             (uint64_t)(zone->now_ps - packet->arrived_ps + kind->delay_ps);
     }
-    if (zone->lane_clocks)
+    if (zone->moved_ps)
         weft_queue_lifetime_renew(zone, port, packet->out_lane);
     if (zone->policy.sending)
         zone->policy.sending(zone->policy.context, zone, port, packet);
-    if (!weft_packet_extra(packet)->buffer_share) {
+    if (!buffer_share_of(zone, packet)) {
         release(zone, packet);
         return true;
     }
@@ -226,6 +232,8 @@ bool weft_host_accepts(WeftZone *zone, uint32_t port, WeftPacket *packet)
         return false;
     }
     weft_count_received(zone, port, packet);
+    if (!zone->has_extras)
+        return true;
     suffer_bit_errors(zone, port, packet);
     if (zone->policy.inspect_at_host &&
         !zone->policy.inspect_at_host(zone->policy.context, zone, port, packet))

@@ -15,7 +15,8 @@ static inline G_ALWAYS_INLINE uint32_t weft_out_charge(const WeftZone *zone,
                                                        const WeftPacket *packet,
                                                        WeftSwitchPath path)
 {
-    return path == WEFT_PATH_PLAIN ? packet->bytes : weft_out_charge_bytes(zone, output, packet);
+    return path == WEFT_PATH_PLAIN ? (packet->bytes + zone->block_mask) & ~zone->block_mask
+                                   : weft_out_charge_bytes(zone, output, packet);
 }
 
 static inline bool weft_can_leave_at_once(const WeftZone *zone, const WeftOutput *output,
@@ -31,14 +32,11 @@ static inline G_ALWAYS_INLINE void weft_depart(WeftZone *zone, uint32_t port, We
 {
     WeftPacket *packet = weft_packet(zone, index);
     uint32_t in_port = packet->in_port, in_lane = packet->in_lane;
-    uint32_t in_bytes =
-        path == WEFT_PATH_PLAIN ? packet->bytes : weft_in_charge_bytes(zone, packet);
     uint32_t out_bytes = weft_out_charge(zone, output, packet, path);
+    uint32_t in_bytes = path == WEFT_PATH_PLAIN ? out_bytes : weft_in_charge_bytes(zone, packet);
     zone->counts.switch_traversals++;
     bool owes_credit = path != WEFT_PATH_FULL || !zone->notes_departures ||
                        weft_note_departure(zone, port, packet);
-    if (path != WEFT_PATH_PLAIN)
-        weft_count_sent(zone, port);
     packet->hops++;
     WeftTime tail_leaves_ps =
         path == WEFT_PATH_PLAIN

@@ -6,8 +6,7 @@ enum {
     STALL_LIFETIMES = 8,
 };
 
-struct WeftLaneClock {
-    WeftTime moved_ps; /* when a packet last left, sent or dropped */
+struct WeftLaneStall {
     WeftTime stalled_until_ps;
     uint32_t drops_in_a_row;
 };
@@ -15,15 +14,17 @@ struct WeftLaneClock {
 unsigned weft_start_queue_lifetimes(WeftZone *zone)
 {
     const WeftNetworkParameters *parameters = &zone->parameters;
-    if (parameters->to_switch.head_ps || parameters->to_host.head_ps || parameters->stay_ps)
-        zone->lane_clocks =
-            g_new0(WeftLaneClock, (size_t)zone->fabric->port_count * parameters->lane_count);
-    return zone->lane_clocks ? WEFT_NEEDS_EXTRA | WEFT_NEEDS_DEPARTURES : 0;
+    if (!parameters->to_switch.head_ps && !parameters->to_host.head_ps && !parameters->stay_ps)
+        return 0;
+    size_t count = (size_t)zone->fabric->port_count * parameters->lane_count;
+    zone->moved_ps = g_new0(WeftTime, count);
+    zone->lane_stalls = g_new0(WeftLaneStall, count);
+    return WEFT_NEEDS_DEPARTURES;
 }
 
-static WeftLaneClock *clock_of(const WeftZone *zone, uint32_t port, uint32_t lane)
+static WeftLaneStall *stall_of(const WeftZone *zone, uint32_t port, uint32_t lane)
 {
-    return &zone->lane_clocks[(size_t)port * zone->parameters.lane_count + lane];
+    return &zone->lane_stalls[(size_t)port * zone->parameters.lane_count + lane];
 }
 
 static const WeftHeadLifetime *rule_of(const WeftZone *zone, uint32_t port)
@@ -39,7 +40,8 @@ static WeftTime after(WeftTime start_ps, WeftTime limit_ps)
 
 bool weft_lane_is_stalled(const WeftZone *zone, uint32_t port, uint32_t lane)
 {
-    return zone->now_ps < clock_of(zone, port, lane)->stalled_until_ps;
+    return weft_output(zone, port)->flags & WEFT_PORT_HAS_DROPPED &&
+           zone->now_ps < stall_of(zone, port, lane)->stalled_until_ps;
 }
 
 static void set_timer(WeftZone *zone, uint32_t port, WeftTime due_ps)
@@ -52,23 +54,21 @@ static void set_timer(WeftZone *zone, uint32_t port, WeftTime due_ps)
     weft_post_own(zone, due_ps, WEFT_EVENT_QUEUE_TIMER, port, 0);
 }
 
-/* A timer that is already set is due no later than the new packet. */
 void weft_queue_lifetime_watch(WeftZone *zone, uint32_t port)
 {
-    if (!(weft_output(zone, port)->flags & WEFT_PORT_TIMER_POSTED))
-        set_timer(zone, port,
-                  MIN(after(zone->now_ps, rule_of(zone, port)->head_ps),
-                      after(zone->now_ps, zone->parameters.stay_ps)));
+    set_timer(zone, port,
+              MIN(after(zone->now_ps, rule_of(zone, port)->head_ps),
+                  after(zone->now_ps, zone->parameters.stay_ps)));
 }
 
-void weft_queue_lifetime_renew(WeftZone *zone, uint32_t port, uint32_t lane)
+void weft_lane_clear_stall(WeftZone *zone, uint32_t port, uint32_t lane)
 {
-    *clock_of(zone, port, lane) = (WeftLaneClock){ .moved_ps = zone->now_ps };
+    *stall_of(zone, port, lane) = (WeftLaneStall){ 0 };
 }
 
 static WeftTime head_deadline_ps(const WeftZone *zone, uint32_t port, const WeftPacket *head)
 {
-    return after(MAX(head->arrived_ps, clock_of(zone, port, head->out_lane)->moved_ps),
+    return after(MAX(head->arrived_ps, *weft_lane_moved_ps(zone, port, head->out_lane)),
                  rule_of(zone, port)->head_ps);
 }
 
@@ -84,16 +84,16 @@ static WeftDropCause note_drop(WeftZone *zone, uint32_t port, const WeftPacket *
 {
     if (weft_lane_is_stalled(zone, port, head->out_lane))
         return WEFT_DROP_LANE_STALLED;
-    WeftLaneClock *clock = clock_of(zone, port, head->out_lane);
+    WeftLaneStall *stall = stall_of(zone, port, head->out_lane);
     const WeftHeadLifetime *rule = rule_of(zone, port);
     bool was_stuck = head_deadline_ps(zone, port, head) <= zone->now_ps;
-    clock->moved_ps = zone->now_ps;
+    *weft_lane_moved_ps(zone, port, head->out_lane) = zone->now_ps;
     weft_output(zone, port)->flags |= WEFT_PORT_HAS_DROPPED;
     if (!was_stuck)
         return WEFT_DROP_EXPIRED;
-    if (++clock->drops_in_a_row == rule->stall_drops) {
-        clock->drops_in_a_row = 0;
-        clock->stalled_until_ps = zone->now_ps + STALL_LIFETIMES * rule->head_ps;
+    if (++stall->drops_in_a_row == rule->stall_drops) {
+        stall->drops_in_a_row = 0;
+        stall->stalled_until_ps = zone->now_ps + STALL_LIFETIMES * rule->head_ps;
     }
     return WEFT_DROP_HEAD_OF_QUEUE;
 }

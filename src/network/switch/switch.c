@@ -30,9 +30,11 @@ static void serve_free_link(WeftZone *zone, uint32_t port, WeftOutput *output)
         return;
     }
     uint32_t index = weft_output_dequeue(zone, output, grant);
+    if (zone->moved_ps && zone->path != WEFT_PATH_FULL)
+        weft_queue_lifetime_renew(zone, port, weft_packet(zone, index)->out_lane);
     if (zone->path == WEFT_PATH_PLAIN)
         depart(zone, port, output, index, WEFT_PATH_PLAIN);
-    else if (zone->path == WEFT_PATH_LIGHT && !zone->lane_clocks)
+    else if (zone->path == WEFT_PATH_LIGHT)
         depart(zone, port, output, index, WEFT_PATH_LIGHT);
     else
         depart(zone, port, output, index, WEFT_PATH_FULL);
@@ -82,8 +84,7 @@ static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32
         discard(zone, port, index, WEFT_DROP_LINK_DOWN);
         return;
     }
-    if (path == WEFT_PATH_FULL && zone->lane_clocks &&
-        weft_lane_is_stalled(zone, port, packet->out_lane)) {
+    if (path == WEFT_PATH_FULL && weft_lane_is_stalled(zone, port, packet->out_lane)) {
         discard(zone, port, index, WEFT_DROP_LANE_STALLED);
         return;
     }
@@ -92,7 +93,8 @@ static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32
         return;
     }
     weft_output_enqueue(zone, output, index);
-    if (path != WEFT_PATH_PLAIN && zone->lane_clocks)
+    /* A timer that is already set is due no later than this packet. */
+    if (zone->moved_ps && !(output->flags & WEFT_PORT_TIMER_POSTED))
         weft_queue_lifetime_watch(zone, port);
     if (zone->inputs)
         weft_input_lane(zone, packet->in_port, packet->in_lane)->output = port;
@@ -123,6 +125,10 @@ static inline G_ALWAYS_INLINE void commit(WeftZone *zone, uint32_t port, uint32_
 {
     const WeftPacket *packet = weft_packet(zone, index);
     WeftOutput *output = weft_output(zone, port);
+    if (path != WEFT_PATH_FULL && G_UNLIKELY(output->flags & WEFT_PORT_HAS_DROPPED)) {
+        weft_switch_send(zone, index, (WeftChannel){ port, packet->out_lane });
+        return;
+    }
     output->lanes[packet->out_lane].queued_bytes += weft_out_charge(zone, output, packet, path);
     if (!zone->waits_for_tails || !hold_for_tail(zone, port, index))
         request(zone, port, index, path);
@@ -168,10 +174,7 @@ static inline G_ALWAYS_INLINE void forward(WeftZone *zone, uint32_t index, bool 
     uint32_t port = path == WEFT_PATH_FULL ? select_fully(zone, index)
                     : is_routed            ? packet->next
                                            : weft_select(zone, packet);
-    if (path == WEFT_PATH_LIGHT && port < WEFT_TAKEN &&
-        weft_output(zone, port)->flags & WEFT_PORT_HAS_DROPPED)
-        weft_switch_send(zone, index, (WeftChannel){ port, packet->out_lane });
-    else if (G_LIKELY(port < WEFT_TAKEN))
+    if (G_LIKELY(port < WEFT_TAKEN))
         commit(zone, port, index, path);
     else if (port == WEFT_NONE)
         leave_undecided(zone, index);
@@ -232,9 +235,7 @@ static void go_on(WeftZone *zone, uint32_t index)
 /* Not inlined, so that the plain path keeps its registers. */
 G_NO_INLINE static void forward_lightly(WeftZone *zone, uint32_t index, bool is_routed)
 {
-    const WeftPacket *packet = weft_packet(zone, index);
-    weft_count_received(zone, packet->in_port, packet);
-    weft_link_acknowledge(zone, packet->in_port);
+    weft_link_acknowledge(zone, weft_packet(zone, index)->in_port);
     forward(zone, index, is_routed, WEFT_PATH_LIGHT);
 }
 
@@ -249,6 +250,8 @@ void weft_switch_arrival(WeftZone *zone, uint32_t in_port, uint32_t index)
         forward_lightly(zone, index, false);
     } else {
         weft_link_acknowledge(zone, in_port);
+        if (!zone->has_extras)
+            weft_count_received(zone, in_port, packet);
         if (!zone->has_extras || weft_admit(zone, index))
             go_on(zone, index);
     }

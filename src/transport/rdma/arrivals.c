@@ -1,3 +1,4 @@
+#include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
 
@@ -12,24 +13,33 @@ static bool take(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, boo
                        : weft_rdma_take_request(adapter, qp, packet);
 }
 
+static size_t packet_bytes(const WeftAdapter *adapter)
+{
+    if (adapter->plan->has_long_packets)
+        return WEFT_RDMA_LONG_PACKET_BYTES;
+    return sizeof(WeftPacket) + (adapter->transport->has_envelopes ? sizeof(WeftPacketExtra) : 0);
+}
+
 /* Keeps a copy, in the order of PSNs. False if there is no room, or it has one already. */
-static bool hold(WeftQp *qp, const WeftPacket *packet, bool is_response)
+static bool hold(const WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, bool is_response)
 {
     if (!qp->early)
         qp->early = g_new0(GQueue, 2);
     GQueue *early = &qp->early[is_response];
     if (early->length == MOST_EARLY_PACKETS)
         return false;
-    uint32_t psn = weft_rdma_header(packet)->psn;
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
+    uint32_t psn = header->psn;
     GList *before = early->tail;
     for (; before; before = before->prev) {
-        uint32_t other = weft_rdma_widen_psn(weft_rdma_header(before->data)->psn, psn);
-        if (other == psn && !weft_packet_extra(packet)->is_ack)
+        uint32_t other =
+            weft_rdma_widen_psn(weft_rdma_header(adapter->plan, before->data)->psn, psn);
+        if (other == psn && !header->is_bare)
             return false;
         if (!weft_rdma_is_before(psn, other))
             break;
     }
-    g_queue_insert_after(early, before, g_memdup2(packet, WEFT_RDMA_PACKET_BYTES));
+    g_queue_insert_after(early, before, g_memdup2(packet, packet_bytes(adapter)));
     return true;
 }
 
@@ -44,14 +54,13 @@ static void release(WeftAdapter *adapter, WeftQp *qp, bool is_response)
 
 static void put_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
-    unsigned operation = weft_rdma_header(packet)->opcode & ~(unsigned)WEFT_RDMA_SERVICE_MASK;
     bool is_response =
-        operation >= WEFT_RDMA_READ_RESPONSE_FIRST && operation <= WEFT_RDMA_ATOMIC_ACK;
+        weft_rdma_is_response(weft_rdma_operation(weft_rdma_header(adapter->plan, packet)));
     if (take(adapter, qp, packet, is_response)) {
         if (qp->early)
             release(adapter, qp, is_response);
-    } else if (adapter->plan->reorders && hold(qp, packet, is_response)) {
-        adapter->counts.out_of_order++;
+    } else if (adapter->plan->reorders && hold(adapter, qp, packet, is_response)) {
+        adapter->commons->counts.out_of_order++;
     } else if (is_response) {
         weft_rdma_miss_response(adapter, qp, packet);
     } else {
@@ -60,9 +69,8 @@ static void put_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pac
 }
 
 /* A queue pair takes only packets of its own service. */
-static bool is_meant_for(const WeftQp *qp, const WeftPacket *packet)
+static bool is_meant_for(const WeftQp *qp, const WeftRdmaHeader *header)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
     if (header->opcode == WEFT_RDMA_CNP)
         return true;
     WeftQpType type = header->is_raw ? WEFT_RDMA_QP_RAW : header->opcode / WEFT_RDMA_UC;
@@ -71,12 +79,14 @@ static bool is_meant_for(const WeftQp *qp, const WeftPacket *packet)
 
 static WeftQp *find_recipient(WeftAdapter *adapter, const WeftPacket *packet)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     const WeftRdmaPlan *plan = adapter->plan;
+    const WeftRdmaDetails *details = weft_rdma_details(plan, packet);
     bool is_rd = (header->opcode & WEFT_RDMA_SERVICE_MASK) == WEFT_RDMA_RD;
-    uint32_t number = is_rd ? header->extended.ee_context : header->destination_qp;
-    if (number < weft_rdma_number_for(plan, plan->class_count, 0) ||
-        number == WEFT_RDMA_MULTICAST_QP) {
+    uint32_t number = WEFT_RDMA_FIRST_QP; /* a short packet is a scenario's */
+    if (details)
+        number = is_rd ? details->extended.ee_context : details->destination_qp;
+    if (weft_rdma_is_scenarios(plan, number) || number == WEFT_RDMA_MULTICAST_QP) {
         const WeftRdmaProfile *profile = &plan->profiles[header->traffic_class];
         uint32_t peer =
             weft_rdma_is_datagram(profile->attributes.type) ? adapter->host : packet->source;
@@ -84,12 +94,12 @@ static WeftQp *find_recipient(WeftAdapter *adapter, const WeftPacket *packet)
     }
     WeftQp *qp = weft_rdma_find_qp(adapter, number);
     if (!qp && is_rd) {
-        const WeftQp *target = weft_rdma_find_qp(adapter, header->destination_qp);
-        if (target && target->queues && is_meant_for(target, packet))
+        const WeftQp *target = weft_rdma_find_qp(adapter, details->destination_qp);
+        if (target && target->queues && is_meant_for(target, header))
             qp = weft_rdma_open_connection(adapter, plan->class_count, target->profile,
                                            packet->source);
     }
-    return qp && is_meant_for(qp, packet) ? qp : NULL;
+    return qp && is_meant_for(qp, header) ? qp : NULL;
 }
 
 static void take_becn(WeftAdapter *adapter, WeftQp *qp)
@@ -98,12 +108,12 @@ static void take_becn(WeftAdapter *adapter, WeftQp *qp)
     if (!qp->congestion)
         qp->congestion = g_malloc0(control->state_bytes);
     control->notice(weft_rdma_throttle(adapter, qp));
-    adapter->counts.becns++;
+    adapter->commons->counts.becns++;
 }
 
 void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftQp *qp = find_recipient(adapter, packet);
     if (!qp) {
         weft_rdma_discard(adapter, packet);
@@ -113,8 +123,9 @@ void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet)
         take_becn(adapter, qp);
     if (header->opcode != WEFT_RDMA_CNP)
         put_in_order(adapter, qp, packet);
-    if (header->fecn && !header->is_raw && !weft_packet_extra(packet)->is_ack &&
-        header->destination_qp != WEFT_RDMA_MULTICAST_QP)
+    const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
+    if (header->fecn && !header->is_raw && !header->is_bare &&
+        !(details && details->destination_qp == WEFT_RDMA_MULTICAST_QP))
         weft_rdma_echo_fecn(adapter, qp, packet);
     weft_rdma_settle(adapter, qp);
 }

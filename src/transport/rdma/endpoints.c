@@ -1,6 +1,8 @@
 #include "transport/rdma/endpoints.h"
 
 #include "base/findings.h"
+#include "network/state.h"
+#include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
 
@@ -17,12 +19,13 @@ enum {
     /* Of long messages, so that a signal that comes after them does not wait long. */
     MOST_UNSENT_PIECES = 4,
     MOST_OVERHEAD_BYTES = 128,
+    /* The state of fewer stays in the cache. */
+    FEWEST_HOSTS_TO_FORESEE = 128,
 };
 
-static WeftAdapter *enter(const WeftRdma *rdma, uint32_t partition, WeftTime now_ps, uint32_t host)
+static WeftAdapter *enter(const WeftRdma *rdma, WeftTime now_ps, uint32_t host)
 {
-    WeftAdapter *adapter = &rdma->hosts[host];
-    adapter->partition = partition;
+    WeftAdapter *adapter = weft_rdma_adapter(rdma, host);
     adapter->now_ps = now_ps;
     return adapter;
 }
@@ -37,49 +40,47 @@ G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile
     WeftQp *qp = weft_rdma_open_connection(adapter, traffic_class, profile,
                                            weft_rdma_is_datagram(type) ? adapter->host
                                                                        : message->destination);
-    WeftRdmaWork work = {
-        .request = { .verb = profile->verb,
-                     .bytes = (uint32_t)bytes,
-                     .immediate = sender->message_number,
-                     .swap_or_add =
-                         profile->verb == WEFT_RDMA_VERB_FETCH_ADD ? 1 : sender->message_number,
-                     .compare = sender->message_number - 1,
-                     .host = message->destination,
-                     .qp_number = type < WEFT_RDMA_QP_RD
-                                      ? qp->peer_number
-                                      : weft_rdma_number_for(adapter->plan, traffic_class,
-                                                             message->destination),
-                     .q_key = profile->attributes.q_key },
+    WeftRdmaWork *work = weft_stock_take(&adapter->commons->works);
+    *work = (WeftRdmaWork){
+        .verb = profile->verb,
+        .bytes = (uint32_t)bytes,
+        .destination = message->destination,
         .created_ps = message->created_ps,
         .salt = message->salt,
         .message_number = sender->message_number,
-        .envelope = message->envelope,
         .is_part = bytes < sender->unsent_bytes,
-        .earlier_bytes = message->bytes - sender->unsent_bytes,
     };
-    adapter->classes[traffic_class].held++;
-    adapter->classes[traffic_class].unsent++;
-    weft_rdma_enqueue(adapter, qp, &work);
+    if (weft_rdma_needs_extra(adapter->plan, adapter->transport)) {
+        work->more->earlier_bytes = message->bytes - sender->unsent_bytes;
+        work->more->envelope = message->envelope;
+    }
+    weft_rdma_class_queues(adapter, traffic_class)->held++;
+    weft_rdma_class_queues(adapter, traffic_class)->unsent++;
+    weft_rdma_enqueue(adapter, qp, work);
     weft_rdma_settle(adapter, qp);
 }
 
-/* Posts a class's next message if that is due, and returns when it is. */
+/* Posts a class's next message if that is due, and returns when it is. If it must wait for room,
+ * that may come at any time. */
 static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
 {
     const WeftRdmaPlan *plan = adapter->plan;
     const WeftRdmaProfile *profile = &plan->profiles[traffic_class];
-    const WeftRdmaClassQueues *queues = &adapter->classes[traffic_class];
+    const WeftRdmaClassQueues *queues = weft_rdma_class_queues(adapter, traffic_class);
     WeftSender *sender =
         weft_transport_sender(adapter->transport, adapter->partition, adapter->host, traffic_class);
     uint32_t most_unsent = adapter->transport->interleaved_classes >> traffic_class & 1
                                ? MOST_INTERLEAVED_MESSAGES
                                : MOST_UNSENT_MESSAGES;
-    if (!sender || queues->unsent == most_unsent || queues->held == profile->send_queue)
+    if (!sender)
         return WEFT_NEVER;
     WeftEnvelope envelope = sender->message.envelope;
     bool is_piece = envelope.continues && (envelope.more_pieces || envelope.is_endless);
-    if (queues->unsent >= MOST_UNSENT_PIECES && is_piece)
+    if (queues->unsent == most_unsent || queues->held == profile->send_queue ||
+        (queues->unsent >= MOST_UNSENT_PIECES && is_piece)) {
+        adapter->asking_ps = 0;
         return WEFT_NEVER;
+    }
     WeftTime due_ps = sender->message.created_ps + adapter->transport->parameters.host_delay_ps +
                       weft_rdma_send_delay_ps(&plan->host_costs, profile->verb, &sender->message);
     due_ps = MAX(due_ps, adapter->next_message_ps);
@@ -89,16 +90,14 @@ static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
             adapter->now_ps + weft_rdma_message_gap_ps(&plan->host_costs, bytes);
         post_message(adapter, profile, sender, bytes);
         sender->unsent_bytes -= bytes;
-    } else {
-        weft_rdma_prefetch_slot(
-            adapter, weft_rdma_number_for(plan, traffic_class, sender->message.destination));
     }
     return due_ps;
 }
 
 /* Takes from the classes in turn. Returns when the next message is due. */
-static WeftTime post_due_messages(WeftAdapter *adapter)
+G_NO_INLINE static WeftTime post_due_messages(const WeftRdma *rdma, WeftAdapter *adapter)
 {
+    adapter->asking_ps = rdma->has_steady_sources ? WEFT_NEVER : 0;
     uint32_t class_count = adapter->plan->class_count;
     WeftTime next_ps = WEFT_NEVER;
     for (uint32_t idle = 0; idle < class_count;) {
@@ -109,16 +108,17 @@ static WeftTime post_due_messages(WeftAdapter *adapter)
         next_ps = was_due ? WEFT_NEVER : MIN(next_ps, due_ps);
         idle = was_due ? 0 : idle + 1;
     }
+    adapter->asking_ps = MIN(adapter->asking_ps, next_ps);
     return next_ps;
 }
 
 /* Returns when the next wait ends. */
 static WeftTime end_waits(WeftAdapter *adapter)
 {
-    for (const WeftRdmaTurn *turn; (turn = (WeftRdmaTurn *)adapter->waiting.head);) {
+    for (const WeftRdmaTurn *turn; (turn = weft_rdma_first_turn(adapter, WEFT_RDMA_WAITING));) {
         if (turn->ready_ps > adapter->now_ps)
             return turn->ready_ps;
-        weft_rdma_settle(adapter, turn->link.data);
+        weft_rdma_settle(adapter, weft_rdma_qp_of(turn));
     }
     return WEFT_NEVER;
 }
@@ -127,7 +127,7 @@ static WeftTime end_waits(WeftAdapter *adapter)
  * time, rather than leave an event far in the future for every packet. */
 static WeftTime timer_wake_ps(const WeftAdapter *adapter)
 {
-    if (!adapter->timed.head)
+    if (TAILQ_EMPTY(&adapter->timed))
         return WEFT_NEVER;
     WeftTime nap_ps = MAX(adapter->now_ps - adapter->active_ps, SHORTEST_NAP_PS);
     return MIN(adapter->deadline_ps, adapter->now_ps + nap_ps);
@@ -136,30 +136,31 @@ static WeftTime timer_wake_ps(const WeftAdapter *adapter)
 static void describe(const WeftAdapter *adapter, const WeftRdmaTurn *turn, WeftPacket *packet)
 {
     const WeftRdmaPlan *plan = adapter->plan;
-    const WeftQp *qp = turn->link.data;
-    const WeftRdmaWork *work = turn == &qp->requester.turn ? qp->requester.current : NULL;
+    const WeftQp *qp = weft_rdma_qp_of(turn);
+    const WeftRdmaWork *work = turn->is_requesters ? qp->requester.current : NULL;
     WeftQpType type = weft_rdma_type(qp);
     *packet = (WeftPacket){ .source = adapter->host,
                             .salt = weft_rdma_paths(plan, type)->salt(qp, work) };
-    WeftRdmaHeader *header = weft_rdma_header(packet);
-    memset(header, 0, WEFT_RDMA_PACKET_BYTES - WEFT_RDMA_HEADER_OFFSET);
-    header->source_qp = type == WEFT_RDMA_QP_RD ? qp->peer_number : qp->number;
-    header->pkey = qp->pkey;
-    header->traffic_class = (uint8_t)qp->profile->traffic_class;
-    header->is_raw = type == WEFT_RDMA_QP_RAW;
+    WeftRdmaHeader *header = weft_rdma_header(plan, packet);
+    WeftRdmaDetails *details = weft_rdma_details(plan, packet);
+    if (details) {
+        memset(details, 0, WEFT_RDMA_LONG_PACKET_BYTES - WEFT_RDMA_DETAILS_OFFSET);
+        details->source_qp = type == WEFT_RDMA_QP_RD ? qp->peer_number : qp->number;
+    }
     if (work)
         weft_rdma_describe_request(adapter, qp, packet, header);
     else
         weft_rdma_describe_reply(adapter, qp, packet, header);
-    header->extended.ee_context = type == WEFT_RDMA_QP_RD ? qp->peer_number : 0;
+    if (details && type == WEFT_RDMA_QP_RD)
+        details->extended.ee_context = qp->peer_number;
     plan->link.frame(plan->link.context, qp->profile, packet);
 }
 
 /* Bare answers go before data. */
-static WeftRdmaTurn *next_turn(const WeftAdapter *adapter, size_t group)
+static WeftRdmaTurn *next_turn(const WeftAdapter *adapter, uint32_t group)
 {
-    const GQueue *queues = &adapter->ready[2 * group];
-    return (WeftRdmaTurn *)(queues[0].head ? queues[0].head : queues[1].head);
+    WeftRdmaTurn *bare = weft_rdma_first_turn(adapter, WEFT_RDMA_READY_BARE + 2 * group);
+    return bare ? bare : weft_rdma_first_turn(adapter, WEFT_RDMA_READY_DATA + 2 * group);
 }
 
 /* A host that waits for credit is asked often, so it remembers what its next request needs. */
@@ -167,26 +168,29 @@ static bool has_credit(WeftAdapter *adapter, const WeftRdmaTurn *turn, uint32_t 
 {
     if (credit_bytes >= adapter->plan->mtu_bytes + MOST_OVERHEAD_BYTES)
         return true;
-    if (turn != adapter->measured && turn == &((WeftQp *)turn->link.data)->requester.turn) {
+    if (turn != adapter->measured && turn->is_requesters) {
         adapter->measured = turn;
-        adapter->measured_bytes = weft_rdma_request_payload_bytes(adapter, turn->link.data);
+        adapter->measured_bytes =
+            (uint16_t)weft_rdma_request_payload_bytes(adapter, weft_rdma_qp_of(turn));
     }
     if (turn == adapter->measured && adapter->measured_bytes > credit_bytes)
         return false;
-    WeftPacket packet[WEFT_RDMA_PACKET_BYTES / sizeof(WeftPacket)];
+    WeftPacket packet[WEFT_RDMA_LONG_PACKET_BYTES / sizeof(WeftPacket)];
     describe(adapter, turn, packet);
     return packet->bytes <= credit_bytes;
 }
 
 /* What it offers has credit, so its size is left out. */
-static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
-                       const WeftLane *lanes)
+static WeftOffer offer(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps,
+                       uint32_t host, const WeftLane *lanes)
 {
     const WeftRdma *rdma = context;
-    WeftAdapter *adapter = enter(rdma, partition, now_ps, host);
+    WeftAdapter *adapter = enter(rdma, now_ps, host);
     if (adapter->deadline_ps <= now_ps)
         weft_rdma_check_timers(adapter);
-    WeftTime wait_ps = end_waits(adapter), message_ps = post_due_messages(adapter);
+    WeftTime wait_ps = end_waits(adapter);
+    WeftTime message_ps =
+        now_ps < adapter->asking_ps ? adapter->asking_ps : post_due_messages(rdma, adapter);
 
     uint32_t width = rdma->plan->network->routing->lane_count, ready_lanes = 0;
     for (uint32_t group = 0; adapter->ready_count && group < rdma->plan->link.lane_groups;
@@ -205,7 +209,7 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
         ready_lanes = rdma->choose_lanes(rdma->arbiter, weft_host_port(rdma->plan->fabric, host),
                                          ready_lanes);
     uint32_t lane = (uint32_t)__builtin_ctz(ready_lanes);
-    adapter->offered = next_turn(adapter, lane / width);
+    adapter->offered = next_turn(adapter, lane ? lane / width : 0);
     return (WeftOffer){ .ready_ps = now_ps, .lane = (uint8_t)lane };
 }
 
@@ -224,22 +228,23 @@ static WeftTime packet_gap_ps(const WeftAdapter *adapter, const WeftQp *qp, uint
     return delay > 0 ? llround((1 + delay) * weft_sending_ps(bytes, bits_per_s)) : 0;
 }
 
-static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t host,
+static void take(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps, uint32_t host,
                  WeftPacket *packet)
 {
-    WeftAdapter *adapter = enter(context, partition, now_ps, host);
+    WeftAdapter *adapter = enter(context, now_ps, host);
     WeftRdmaTurn *turn = adapter->offered;
-    WeftQp *qp = turn->link.data;
-    WeftRdmaHeader *header = weft_rdma_header(packet);
+    WeftQp *qp = weft_rdma_qp_of(turn);
+    WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     describe(adapter, turn, packet);
-    bool is_bare = turn->queue == &adapter->ready[2 * (size_t)qp->lane_group];
-    weft_packet_extra(packet)->is_ack = is_bare;
-    weft_packet_extra(packet)->lane_group = qp->lane_group;
+    if (adapter->plan->has_long_packets)
+        weft_packet_extra(packet)->lane_group = qp->lane_group;
     weft_rdma_leave_queue(adapter, turn);
-    if (!is_bare)
+    if (!header->is_bare)
         turn->ready_ps = now_ps + packet_gap_ps(adapter, qp, packet->bytes);
-    if (turn == &qp->requester.turn) {
-        header->envelope = qp->requester.current->envelope;
+    if (turn->is_requesters) {
+        const WeftRdmaWork *work = qp->requester.current;
+        if (adapter->transport->has_envelopes && qp->requester.sent_psn + 1 == work->end_psn)
+            weft_packet_extra(packet)->envelope = work->more->envelope;
         weft_rdma_note_request_sent(adapter, qp, header);
     } else {
         weft_rdma_note_reply_sent(adapter, qp, header);
@@ -248,63 +253,130 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     weft_rdma_settle(adapter, qp);
 }
 
-static bool receive(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+/* Most packets change nothing that the host would offer. */
+static bool receive(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps,
+                    const WeftPacket *packet)
 {
-    weft_rdma_arrive(enter(context, partition, now_ps, packet->destination), packet);
-    return true;
+    WeftAdapter *adapter = enter(context, now_ps, packet->destination);
+    uint32_t ready_count = adapter->ready_count;
+    bool was_waiting = weft_rdma_first_turn(adapter, WEFT_RDMA_WAITING);
+    weft_rdma_arrive(adapter, packet);
+    if (adapter->plan->has_long_packets || was_waiting ||
+        weft_rdma_first_turn(adapter, WEFT_RDMA_WAITING) ||
+        MIN(adapter->asking_ps, adapter->deadline_ps) <= now_ps)
+        return true;
+    return adapter->ready_count != ready_count ||
+           (ready_count > 0 && weft_rdma_short_header(packet)->is_bare);
 }
 
-static void lose(void *context, uint32_t partition, WeftTime now_ps, const WeftPacket *packet)
+static void lose(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps,
+                 const WeftPacket *packet)
 {
-    weft_rdma_count_loss(enter(context, partition, now_ps, packet->destination), packet);
+    WeftAdapter *adapter = enter(context, now_ps, packet->destination);
+    weft_rdma_count_loss(adapter, packet);
+    weft_rdma_note_gap(adapter, packet);
+}
+
+static size_t adapter_bytes(const WeftRdmaPlan *plan)
+{
+    size_t bytes = offsetof(WeftAdapter, queues) +
+                   weft_rdma_queue_count(plan) * sizeof(WeftRdmaTurns) +
+                   plan->class_count * sizeof(WeftRdmaClassQueues);
+    return bytes + -bytes % WEFT_CACHE_LINE_BYTES;
+}
+
+/* A layer may hold the traffic back while it starts the machine. */
+static bool has_steady_sources(const WeftTransport *transport)
+{
+    for (uint32_t i = 0; i < transport->parameters.class_count; i++)
+        if (transport->sources[i].catch_up)
+            return false;
+    return !transport->parameters.nodes && !transport->port.inner;
+}
+
+static size_t words_of_numbers(const WeftRdmaPlan *plan)
+{
+    return weft_rdma_number_for(plan, plan->class_count, 0) / 64 + 1;
 }
 
 WeftRdma *weft_rdma_new(const WeftRdmaPlan *plan, WeftTransport *transport,
                         WeftLaneArbiter *choose_lanes, void *arbiter, WeftEndpoints *base)
 {
     WeftRdma *rdma = g_new(WeftRdma, 1);
-    *rdma =
-        (WeftRdma){ plan, transport, weft_array_new(plan->fabric->host_count, sizeof(WeftAdapter)),
-                    choose_lanes, arbiter };
+    *rdma = (WeftRdma){
+        .plan = plan,
+        .transport = transport,
+        .adapters = weft_array_new(plan->fabric->host_count, adapter_bytes(plan)),
+        .adapter_bytes = adapter_bytes(plan),
+        /* In small pages, which take no memory until they are used. */
+        .used_numbers = g_new0(uint64_t, plan->fabric->host_count * words_of_numbers(plan)),
+        .commons = weft_array_new(transport->partition_count, sizeof(WeftRdmaCommons)),
+        .commons_count = transport->partition_count,
+        .choose_lanes = choose_lanes,
+        .arbiter = arbiter,
+    };
+    size_t work_bytes = sizeof(WeftRdmaWork) + weft_rdma_needs_extra(plan, transport) *
+                                                   sizeof *((WeftRdmaWork *)NULL)->more;
+    for (uint32_t i = 0; i < rdma->commons_count; i++)
+        rdma->commons[i] = (WeftRdmaCommons){ .qps = weft_stock_of(sizeof(WeftQp)),
+                                              .works = weft_stock_of(work_bytes),
+                                              .replies = weft_stock_of(sizeof(WeftRdmaReply)) };
     *base = (WeftEndpoints){ .offer = offer,
                              .take = take,
                              .receive = receive,
                              .lose = lose,
                              .context = rdma,
-                             .foresee_batch = weft_rdma_foresee_batch,
+                             .foresee_visits = plan->fabric->host_count >= FEWEST_HOSTS_TO_FORESEE
+                                                   ? weft_rdma_foresee_visits
+                                                   : NULL,
                              .chooses_lanes = true,
-                             .needs_extra = true };
+                             .needs_extra = weft_rdma_needs_extra(plan, transport) };
     return rdma;
+}
+
+static void init_adapter(const WeftRdma *rdma, uint32_t host, uint16_t partition)
+{
+    WeftAdapter *adapter = weft_rdma_adapter(rdma, host);
+    adapter->plan = rdma->plan;
+    adapter->transport = rdma->transport;
+    adapter->commons = &rdma->commons[partition];
+    adapter->used_numbers = &rdma->used_numbers[host * words_of_numbers(rdma->plan)];
+    adapter->host = host;
+    adapter->partition = partition;
+    adapter->deadline_ps = WEFT_NEVER;
+    TAILQ_INIT(&adapter->timed);
+    for (uint32_t i = 0; i < weft_rdma_queue_count(rdma->plan); i++)
+        TAILQ_INIT(&adapter->queues[i]);
 }
 
 void weft_rdma_occupy(WeftRdma *rdma, const WeftNetwork *network)
 {
-    const WeftRdmaPlan *plan = rdma->plan;
-    for (uint32_t host = 0; host < plan->fabric->host_count; host++)
+    const WeftFabric *fabric = rdma->plan->fabric;
+    rdma->has_steady_sources = has_steady_sources(rdma->transport);
+    for (uint32_t host = 0; host < fabric->host_count; host++)
         if (weft_network_holds_host(network, host))
-            rdma->hosts[host] = (WeftAdapter){
-                .plan = plan,
-                .transport = rdma->transport,
-                .host = host,
-                .ready = g_new0(GQueue, 2 * (size_t)plan->link.lane_groups),
-                .classes = g_new0(WeftRdmaClassQueues, plan->class_count),
-                .deadline_ps = WEFT_NEVER,
-            };
+            init_adapter(rdma, host, network->owners[fabric->switch_count + host]);
 }
 
 void weft_rdma_free(WeftRdma *rdma)
 {
     for (uint32_t host = 0; host < rdma->plan->fabric->host_count; host++) {
-        WeftAdapter *adapter = &rdma->hosts[host];
+        WeftAdapter *adapter = weft_rdma_adapter(rdma, host);
         if (!adapter->plan)
             continue;
         weft_rdma_free_qps(adapter);
         g_clear_pointer(&adapter->regions, g_ptr_array_unref);
         g_clear_pointer(&adapter->cqs, g_ptr_array_unref);
-        g_free(adapter->ready);
-        g_free(adapter->classes);
     }
-    g_aligned_free(rdma->hosts);
+    for (uint32_t i = 0; i < rdma->commons_count; i++) {
+        WeftRdmaCommons *commons = &rdma->commons[i];
+        weft_stock_clear(&commons->qps);
+        weft_stock_clear(&commons->works);
+        weft_stock_clear(&commons->replies);
+    }
+    g_free(rdma->used_numbers);
+    g_aligned_free(rdma->commons);
+    g_aligned_free(rdma->adapters);
     g_free(rdma);
 }
 
@@ -312,10 +384,10 @@ void weft_rdma_free(WeftRdma *rdma)
 static WeftAdapterCounts sum_counts(const WeftRdma *rdma)
 {
     WeftAdapterCounts sum = { 0 };
-    for (uint32_t host = 0; host < rdma->plan->fabric->host_count; host++)
+    for (uint32_t i = 0; i < rdma->commons_count; i++)
         for (size_t at = 0; at < sizeof sum; at += sizeof(json_int_t))
             G_STRUCT_MEMBER(json_int_t, &sum, at) +=
-                G_STRUCT_MEMBER(json_int_t, &rdma->hosts[host].counts, at);
+                G_STRUCT_MEMBER(json_int_t, &rdma->commons[i].counts, at);
     weft_world_sum(rdma->transport->world, &sum, sizeof sum);
     return sum;
 }

@@ -10,8 +10,7 @@ WeftRdmaLayout weft_rdma_layout(uint8_t opcode)
     unsigned service = opcode & WEFT_RDMA_SERVICE_MASK, operation = opcode - service;
     if (service == WEFT_RDMA_CNP)
         return (WeftRdmaLayout){ 0 };
-    bool is_response =
-        operation >= WEFT_RDMA_READ_RESPONSE_FIRST && operation <= WEFT_RDMA_ATOMIC_ACK;
+    bool is_response = weft_rdma_is_response(operation);
     return (WeftRdmaLayout){
         .rdeth = service == WEFT_RDMA_RD,
         .deth = service == WEFT_RDMA_UD || (service == WEFT_RDMA_RD && !is_response),

@@ -1,14 +1,16 @@
-/* The transport's headers, as fields. Those of the link follow them in the packet. */
+/* The transport's headers, as fields.
+ *
+ * Most runs need only a WeftRdmaHeader, which lies in the packet's own cache line, in place of its
+ * message's size and number. A long packet has WeftRdmaDetails, then that header, then the link's.
+ */
 #pragma once
 
 #include "network/packet.h"
 
 enum {
     WEFT_RDMA_MULTICAST_QP = 0xffffff,
-    WEFT_RDMA_HEADER_OFFSET = sizeof(WeftPacket) + offsetof(WeftPacketExtra, envelope),
-    /* With the link's header. A packet's slot is a power of two, so one byte more would double it.
-     */
-    WEFT_RDMA_PACKET_BYTES = 256,
+    /* With the link's header. A slot is a power of two, so one byte more would double it. */
+    WEFT_RDMA_LONG_PACKET_BYTES = 256,
     WEFT_RDMA_DATAGRAM_BYTES = 128,
 };
 
@@ -56,29 +58,55 @@ typedef struct {
     uint64_t swap_or_add, compare; /* an atomic ACK has the original value in the first */
 } WeftRdmaExtendedHeaders;
 
+/* What both ends of a scenario's sends and writes know without being told. */
 typedef struct {
     union {
         struct {
-            WeftEnvelope envelope; /* that of the packet's WeftPacketExtra */
+            WeftEnvelope envelope;   /* that of the packet's WeftPacketExtra */
+            uint16_t more_receivers; /* than one, that a multicast packet has yet to reach */
             WeftRdmaExtendedHeaders extended;
         };
-        /* Of a layer's own packet, which needs neither. */
+        /* Of a layer's own packet, which needs none of those. */
         uint8_t datagram[WEFT_RDMA_DATAGRAM_BYTES];
     };
-    uint32_t destination_qp, source_qp, psn;
-    uint16_t pkey;
-    uint16_t payload_bytes;  /* without padding */
-    uint16_t more_receivers; /* than one, that a multicast packet has yet to reach */
+    uint32_t destination_qp, source_qp;
+} WeftRdmaDetails;
+
+/* Two bytes and a flag are free, as are the top 8 bits of the PSN and 4 of the class. */
+typedef struct G_GNUC_MAY_ALIAS {
+    uint32_t psn;
+    uint16_t payload_bytes; /* without padding */
     uint8_t opcode;
     uint8_t syndrome;      /* AETH */
     uint8_t traffic_class; /* of the scenario */
     bool is_raw : 1, wants_ack : 1, fecn : 1, becn : 1;
     bool is_part : 1; /* see WeftRdmaWork */
+    bool is_bare : 1; /* an answer without data, or a CNP */
+    bool is_resent : 1;
 } WeftRdmaHeader;
 
-static inline WeftRdmaHeader *weft_rdma_header(const WeftPacket *packet)
+enum {
+    WEFT_RDMA_SHORT_HEADER_OFFSET = offsetof(WeftPacket, message_bytes),
+    WEFT_RDMA_DETAILS_OFFSET = sizeof(WeftPacket) + offsetof(WeftPacketExtra, envelope),
+    WEFT_RDMA_LONG_HEADER_OFFSET = WEFT_RDMA_DETAILS_OFFSET + sizeof(WeftRdmaDetails),
+};
+
+G_STATIC_ASSERT(WEFT_RDMA_SHORT_HEADER_OFFSET + sizeof(WeftRdmaHeader) <=
+                offsetof(WeftPacket, source));
+
+static inline WeftRdmaHeader *weft_rdma_short_header(const WeftPacket *packet)
 {
-    return (void *)((char *)packet + WEFT_RDMA_HEADER_OFFSET);
+    return (void *)((char *)packet + WEFT_RDMA_SHORT_HEADER_OFFSET);
+}
+
+static inline unsigned weft_rdma_operation(const WeftRdmaHeader *header)
+{
+    return header->opcode & ~(unsigned)WEFT_RDMA_SERVICE_MASK;
+}
+
+static inline bool weft_rdma_is_response(unsigned operation)
+{
+    return operation >= WEFT_RDMA_READ_RESPONSE_FIRST && operation <= WEFT_RDMA_ATOMIC_ACK;
 }
 
 /* The extended headers that an opcode carries, in their order on the wire. */

@@ -90,13 +90,28 @@ WeftTime weft_rdma_rnr_wait_ps(unsigned code)
     return code % 2 ? even_ps * 3 / 2 : even_ps;
 }
 
-void weft_rdma_declare_profile(const WeftRdmaProfile *profile, WeftTransportParameters *transport)
+/* New routes, a slower cable or a second server let a packet pass the one before it. */
+static bool keeps_order(const WeftRdmaPlan *plan)
+{
+    const WeftNetworkParameters *network = plan->network;
+    return !plan->reorders && plan->paths->keeps_one_path && !network->down_ps &&
+           !network->slows_cables && network->kinds[0].service_ps == 0;
+}
+
+bool weft_rdma_may_forget(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile)
+{
+    return keeps_order(plan) && !plan->shows_psns && !weft_rdma_fetches(profile->verb);
+}
+
+void weft_rdma_declare_profile(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile,
+                               WeftTransportParameters *transport)
 {
     const WeftQpAttributes *attributes = &profile->attributes;
     WeftTransportCost *cost = &transport->costs[profile->traffic_class];
-    *cost = (WeftTransportCost){ .peer_bytes = weft_rdma_is_datagram(attributes->type)
-                                                   ? 0
-                                                   : sizeof(WeftRdmaSlot) };
+    double peer_bytes =
+        weft_rdma_may_forget(plan, profile) ? 1.0 / 8 : (double)sizeof(WeftRdmaSlot);
+    *cost = (WeftTransportCost){ .peer_bytes =
+                                     weft_rdma_is_datagram(attributes->type) ? 0 : peer_bytes };
     if (!weft_rdma_is_reliable(attributes->type))
         return;
     /* A read's one request goes against its data, as an ACK would. */

@@ -29,9 +29,8 @@ typedef struct {
     /* Refuses attributes that the host's port cannot serve. */
     bool (*check)(const void *context, uint32_t host, const WeftQpAttributes *attributes,
                   GError **error);
-    /* Sets a queue pair's pkey and lane_group. */
-    void (*bind)(const void *context, WeftQp *qp);
-    /* Fills in its own header, which is zeroed, and the packet's size. */
+    uint8_t (*lane_group)(const void *context, uint32_t host, const WeftQpAttributes *attributes);
+    /* Sets the packet's size, and fills in its own header, which is zeroed, in a long packet. */
     void (*frame)(const void *context, const WeftRdmaProfile *profile, WeftPacket *packet);
     const void *context;
     uint32_t lane_groups; /* that carry data, each of the routing's lane_count */
@@ -59,16 +58,34 @@ typedef struct WeftRdmaPlan {
     WeftHostCosts host_costs;
     uint32_t mtu_bytes;
     uint64_t seed;
-    bool reorders; /* packets of one connection may overtake each other */
+    bool reorders;         /* the routing lets packets of one connection overtake each other */
+    bool shows_psns;       /* so they must run on from one message to the next */
+    bool has_long_packets; /* as reads, atomics and a program's queue pairs need: see header.h */
     uint32_t class_count;
     WeftRdmaProfile profiles[];
 } WeftRdmaPlan;
+
+static inline WeftRdmaHeader *weft_rdma_header(const WeftRdmaPlan *plan, const WeftPacket *packet)
+{
+    return plan->has_long_packets ? (void *)((char *)packet + WEFT_RDMA_LONG_HEADER_OFFSET)
+                                  : weft_rdma_short_header(packet);
+}
+
+/* NULL for a short packet. */
+static inline WeftRdmaDetails *weft_rdma_details(const WeftRdmaPlan *plan, const WeftPacket *packet)
+{
+    return plan->has_long_packets ? (void *)((char *)packet + WEFT_RDMA_DETAILS_OFFSET) : NULL;
+}
 
 const char *weft_rdma_service_at(size_t index);
 const char *weft_rdma_operation_at(size_t index);
 
 /* Enters a class's waits and costs, by which a run is planned. */
-void weft_rdma_declare_profile(const WeftRdmaProfile *profile, WeftTransportParameters *transport);
+void weft_rdma_declare_profile(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile,
+                               WeftTransportParameters *transport);
+
+/* Whether a class's idle connections can do without their PSNs: see connections.h. */
+bool weft_rdma_may_forget(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile);
 
 bool weft_rdma_check_attributes(const WeftRdmaPlan *plan, uint32_t host,
                                 const WeftQpAttributes *attributes, GError **error);

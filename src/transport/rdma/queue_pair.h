@@ -5,6 +5,9 @@
 #include "base/random.h"
 #include "transport/messages.h"
 #include "transport/rdma/endpoints.h"
+#include "transport/rdma/stock.h"
+
+#include <sys/queue.h>
 
 enum {
     WEFT_RDMA_PSN_MASK = 0xffffff,
@@ -18,25 +21,34 @@ enum {
     WEFT_RDMA_SYNDROME_ACCESS = 0x62,
 };
 
-/* An entry of a send queue. */
+/* A request as a program posted it. */
+typedef struct {
+    WeftRdmaRequest request;
+    WeftQp *owner;
+} WeftRdmaPosting;
+
+/* An entry of a send queue: one cache line, unless the run needs `more`. */
 struct WeftRdmaWork {
     struct WeftRdmaWork *next;
-    WeftRdmaRequest request;
-    WeftQp *owner; /* where a program posted it; NULL for a scenario's traffic */
+    WeftRdmaPosting *posting; /* which it owns; NULL for a scenario's traffic */
     WeftTime created_ps;
     WeftTime sent_ps; /* when its last packet first left; WEFT_NEVER until then */
     uint32_t first_psn, end_psn;
+    uint32_t bytes, destination;
     uint32_t salt, message_number;
-    WeftEnvelope envelope;
+    WeftVerb verb;
     /* A message too long for one request takes several. All but the last are only parts, and the
      * last knows the bytes of those before it. */
     bool is_part;
-    uint64_t earlier_bytes;
+    struct {
+        uint64_t earlier_bytes;
+        WeftEnvelope envelope;
+    } more[]; /* one, if weft_rdma_needs_extra */
 };
 
 /* What a responder owes: an ACK or NAK, an atomic's result, a read's data or a CNP. */
-typedef struct {
-    GList link;
+typedef struct WeftRdmaReply {
+    TAILQ_ENTRY(WeftRdmaReply) link;
     uint8_t operation; /* WEFT_RDMA_ACK, _ATOMIC_ACK, _READ_REQUEST or _CNP */
     uint8_t syndrome;
     bool has_begun, is_replay;
@@ -51,15 +63,17 @@ typedef struct {
     uint32_t bytes;
 } WeftRdmaReceive;
 
+typedef TAILQ_HEAD(WeftRdmaTurns, WeftRdmaTurn) WeftRdmaTurns;
+
 /* The place of one half of a queue pair in its adapter's queues. */
-typedef struct {
-    GList link; /* whose data is the queue pair */
-    GQueue *queue;
+typedef struct WeftRdmaTurn {
+    TAILQ_ENTRY(WeftRdmaTurn) link;
     WeftTime ready_ps; /* for its next packet, other than a bare answer */
+    uint8_t queue;     /* its place in the adapter's `queues`, from 1; 0 for none */
+    bool is_requesters;
 } WeftRdmaTurn;
 
 typedef struct {
-    WeftRdmaTurn turn;
     WeftRdmaWork *first, *current, *last; /* the oldest not done, and the next to send */
     /* Each is one past a packet: acknowledged, sent since going back, asked to be acknowledged,
      * ever sent, and posted. */
@@ -67,8 +81,7 @@ typedef struct {
     uint8_t retries, rnr_retries; /* used since the last progress */
     uint8_t open_fetches;
     bool has_gone_back;
-    WeftTime deadline_ps; /* 0 while the timer is off */
-    GList timer_link;
+    WeftRdmaTurn turn;
 } WeftRdmaRequester;
 
 typedef struct {
@@ -78,34 +91,52 @@ typedef struct {
 } WeftRdmaAtomicHistory;
 
 typedef struct {
-    WeftRdmaTurn turn;
-    GQueue replies;
+    TAILQ_HEAD(WeftRdmaReplies, WeftRdmaReply) replies;
     uint32_t expected_psn, msn;
-    uint32_t message_bytes; /* so far */
-    bool is_in_message, has_naked, holds_receive, owes_becn;
-    WeftRdmaReceive receive;
+    uint32_t message_bytes; /* so far, in this request */
+    bool is_in_message : 1, has_naked : 1, holds_receive : 1, owes_becn : 1;
+    bool infers_psn : 1, has_gap : 1; /* see connections.h */
+    WeftRdmaTurn turn;
+    uint32_t reply_count, gap_psn;
+    uint64_t earlier_bytes; /* of the message, in its parts */
     WeftRdmaAtomicHistory *atomics;
 } WeftRdmaResponder;
 
 /* What only a program's queue pair has. */
 typedef struct {
     WeftRdmaProfile profile;
+    uint32_t host;
     WeftCq *send_cq, *receive_cq;
     GQueue receives;
 } WeftRdmaQueues;
 
 struct WeftQp {
     const WeftRdmaProfile *profile;
-    WeftRdmaQueues *queues;
-    uint32_t host, number, peer, peer_number, salt;
-    uint16_t pkey;
-    uint8_t lane_group;
-    bool has_failed;
     void *congestion; /* the algorithm's state; NULL until the first notice */
+    GQueue *early;    /* requests, then responses, that overtook others; NULL if there are none */
+    uint32_t number, salt;
+    uint8_t lane_group;
+    bool has_failed : 1;
+    bool keeps_psns : 1, is_counted : 1; /* see connections.h */
+    uint32_t peer;
     WeftRdmaRequester requester;
     WeftRdmaResponder responder;
-    GQueue *early; /* requests, then responses, that overtook others; NULL if there are none */
+
+    WeftTime deadline_ps; /* of the requester's timer; 0 while it is off */
+    TAILQ_ENTRY(WeftQp) timer_link;
+    WeftRdmaQueues *queues;
+    uint64_t receive_id; /* that the responder holds, of a program's */
+    uint32_t receive_bytes, peer_number;
 };
+
+G_STATIC_ASSERT(sizeof(WeftQp) <= 4 * WEFT_CACHE_LINE_BYTES);
+
+static inline WeftQp *weft_rdma_qp_of(const WeftRdmaTurn *turn)
+{
+    return G_STRUCT_MEMBER_P(turn,
+                             -(turn->is_requesters ? G_STRUCT_OFFSET(WeftQp, requester.turn)
+                                                   : G_STRUCT_OFFSET(WeftQp, responder.turn)));
+}
 
 struct WeftCq {
     GQueue completions;
@@ -117,10 +148,10 @@ typedef struct {
     GHashTable *words; /* by address; those that have been touched */
 } WeftRdmaRegion;
 
-/* A connection with nothing to do shrinks to its sequence numbers. */
+/* A queue pair, or the sequence numbers of one that sleeps: see connections.h. */
 typedef struct {
     uint32_t number; /* 0 for a free slot */
-    uint32_t msn : 24, is_awake : 1;
+    uint32_t msn : 24, is_awake : 1, infers_psn : 1;
     union {
         WeftQp *qp;
         struct {
@@ -141,43 +172,93 @@ typedef struct {
     json_int_t failures[WEFT_RDMA_STATUS_COUNT];
 } WeftAdapterCounts;
 
+/* What the adapters of one partition share. */
 typedef struct {
-    _Alignas(WEFT_CACHE_LINE_BYTES) const WeftRdmaPlan *plan;
-    WeftTransport *transport;
-    uint32_t host, partition;
-    WeftTime now_ps;
+    _Alignas(WEFT_CACHE_LINE_BYTES) WeftStock qps;
+    WeftStock works, replies;
+    WeftAdapterCounts counts;
+} WeftRdmaCommons;
 
-    WeftRdmaSlot *slots;
-    uint32_t slot_count, used_slots;
+/* The values of WeftRdmaTurn.queue. Each group of lanes has a pair of the last two. */
+enum {
+    WEFT_RDMA_NO_QUEUE,
+    WEFT_RDMA_WAITING, /* by their ready_ps */
+    WEFT_RDMA_READY_BARE,
+    WEFT_RDMA_READY_DATA,
+};
 
-    GQueue *ready;  /* for each group of lanes: turns with a bare answer, then turns with data */
-    GQueue waiting; /* turns, by their ready_ps */
-    WeftRdmaTurn *offered;
-    uint32_t ready_count;
-    uint32_t measured_bytes;      /* the payload of the next packet of `measured` */
-    const WeftRdmaTurn *measured; /* a requester's, until its queue pair changes; else NULL */
-
-    uint32_t next_class;
-    WeftRdmaClassQueues *classes;
+typedef struct {
+    /* One cache line that only whole messages need. */
+    _Alignas(WEFT_CACHE_LINE_BYTES) WeftRdmaCommons *commons;
+    uint64_t *used_numbers; /* a bit for each of a scenario's queue pairs, to count it only once */
     WeftTime next_message_ps;
-
-    GQueue timed;
-    WeftTime deadline_ps; /* no timer ends before this */
-    WeftTime active_ps;   /* when it last sent */
-
-    uint32_t program_qp_count;
+    uint32_t used_slots, posted_packets, next_class;
     GPtrArray *regions, *cqs; /* NULL until a program makes one */
     uint64_t word;            /* that a scenario's atomics act on */
-    WeftAdapterCounts counts;
+
+    _Alignas(WEFT_CACHE_LINE_BYTES) const WeftRdmaPlan *plan;
+    WeftTransport *transport;
+    WeftTime now_ps;
+    WeftTime deadline_ps; /* no timer ends before this */
+    WeftTime asking_ps;   /* the workload has no message for it before this; 0 if unsure */
+    WeftRdmaSlot *slots;
+    uint32_t slot_count, program_qp_count;
+    uint32_t host;
+    uint16_t partition;
+    uint16_t measured_bytes;      /* the payload of the next packet of `measured` */
+    const WeftRdmaTurn *measured; /* a requester's, until its queue pair changes; else NULL */
+    WeftRdmaTurn *offered;
+    WeftTime active_ps; /* when it last sent */
+    TAILQ_HEAD(, WeftQp) timed;
+    uint32_t ready_count;
+    WeftRdmaTurns queues[]; /* and then a WeftRdmaClassQueues for each class */
 } WeftAdapter;
 
 struct WeftRdma {
     const WeftRdmaPlan *plan;
     WeftTransport *transport;
-    WeftAdapter *hosts;
+    char *adapters;
+    size_t adapter_bytes;
+    uint64_t *used_numbers;
+    WeftRdmaCommons *commons; /* for each partition */
+    uint32_t commons_count;
+    bool has_steady_sources; /* whose next message changes only with a delivery */
     WeftLaneArbiter *choose_lanes;
     void *arbiter; /* its context */
 };
+
+static inline WeftAdapter *weft_rdma_adapter(const WeftRdma *rdma, uint32_t host)
+{
+    return (WeftAdapter *)(void *)(rdma->adapters + host * rdma->adapter_bytes);
+}
+
+static inline uint32_t weft_rdma_queue_count(const WeftRdmaPlan *plan)
+{
+    return 1 + 2 * plan->link.lane_groups;
+}
+
+static inline WeftRdmaTurns *weft_rdma_queue(WeftAdapter *adapter, uint32_t queue)
+{
+    return &adapter->queues[queue - 1];
+}
+
+static inline WeftRdmaTurn *weft_rdma_first_turn(const WeftAdapter *adapter, uint32_t queue)
+{
+    return TAILQ_FIRST(&adapter->queues[queue - 1]);
+}
+
+/* Whether packets have a WeftPacketExtra. */
+static inline bool weft_rdma_needs_extra(const WeftRdmaPlan *plan, const WeftTransport *transport)
+{
+    return plan->has_long_packets || transport->has_envelopes;
+}
+
+static inline WeftRdmaClassQueues *weft_rdma_class_queues(WeftAdapter *adapter,
+                                                          uint32_t traffic_class)
+{
+    void *first = &adapter->queues[weft_rdma_queue_count(adapter->plan)];
+    return (WeftRdmaClassQueues *)first + traffic_class;
+}
 
 /* The PSN nearest to `near` that has these 24 bits. */
 static inline uint32_t weft_rdma_widen_psn(uint32_t psn, uint32_t near)
@@ -206,6 +287,12 @@ static inline WeftTransportCounts *weft_rdma_counts(const WeftAdapter *adapter,
     return weft_transport_class_counts(adapter->transport, adapter->partition, traffic_class);
 }
 
+static inline void weft_rdma_deliver(WeftAdapter *adapter, const WeftMessage *message)
+{
+    if (weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, message))
+        adapter->asking_ps = 0;
+}
+
 static inline WeftThrottle weft_rdma_throttle(const WeftAdapter *adapter, const WeftQp *qp)
 {
     return (WeftThrottle){ adapter->plan->congestion_parameters, qp->congestion, adapter->host,
@@ -220,41 +307,20 @@ static inline uint32_t weft_rdma_number_for(const WeftRdmaPlan *plan, uint32_t t
     return WEFT_RDMA_FIRST_QP + traffic_class * plan->fabric->host_count + peer;
 }
 
+static inline bool weft_rdma_is_scenarios(const WeftRdmaPlan *plan, uint32_t number)
+{
+    return number < weft_rdma_number_for(plan, plan->class_count, 0);
+}
+
 /* One salt, and so one path through any routing that ignores the load. */
 static inline uint32_t weft_rdma_qp_salt(const WeftRdmaPlan *plan, uint32_t host, uint32_t number)
 {
     return weft_random_vary(weft_random_vary((uint32_t)plan->seed, host), number);
 }
 
-static inline G_ALWAYS_INLINE void weft_rdma_prefetch_slot(const WeftAdapter *adapter,
-                                                           uint32_t number)
-{
-    if (adapter->slots)
-        __builtin_prefetch(&adapter->slots[number & (adapter->slot_count - 1)]);
-}
-
-/* NULL unless it exists and is awake. */
-WeftQp *weft_rdma_find_qp(const WeftAdapter *adapter, uint32_t number);
-
-/* Finds it, wakes it or makes it. */
-WeftQp *weft_rdma_open_qp(WeftAdapter *adapter, uint32_t number, const WeftRdmaProfile *profile,
-                          uint32_t peer, uint32_t peer_number);
-
-/* The same for a connection that is made on first use. */
-static inline WeftQp *weft_rdma_open_connection(WeftAdapter *adapter, uint32_t group,
-                                                const WeftRdmaProfile *profile, uint32_t peer)
-{
-    return weft_rdma_open_qp(adapter, weft_rdma_number_for(adapter->plan, group, peer), profile,
-                             peer, weft_rdma_number_for(adapter->plan, group, adapter->host));
-}
-
-void weft_rdma_start_psns(WeftQp *qp, uint32_t posted_psn, uint32_t expected_psn);
-
 /* After any change: queues its turns as they now should be. It may free the queue pair. */
 void weft_rdma_settle(WeftAdapter *adapter, WeftQp *qp);
 void weft_rdma_leave_queue(WeftAdapter *adapter, WeftRdmaTurn *turn);
-
-void weft_rdma_free_qps(WeftAdapter *adapter);
 
 void weft_rdma_complete(const WeftAdapter *adapter, WeftCq *cq, WeftRdmaCompletion completion);
 
@@ -267,5 +333,5 @@ void weft_rdma_count_loss(const WeftAdapter *adapter, const WeftPacket *packet);
 /* arrivals.c: brings a packet to its queue pair, in order even if the routing reorders. */
 void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet);
 
-/* warming.c: as WeftEndpoints.foresee_batch. */
-void weft_rdma_foresee_batch(void *context, const WeftHostCall *calls, size_t count);
+/* lookahead.c: as WeftEndpoints.foresee_visits. */
+void weft_rdma_foresee_visits(void *context, const WeftHostCall *calls, size_t count);

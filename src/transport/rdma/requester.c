@@ -1,44 +1,46 @@
 #include "transport/rdma/requester.h"
 
-static void stop_timer(WeftAdapter *adapter, WeftRdmaRequester *requester)
+static void stop_timer(WeftAdapter *adapter, WeftQp *qp)
 {
-    if (requester->deadline_ps)
-        g_queue_unlink(&adapter->timed, &requester->timer_link);
-    requester->deadline_ps = 0;
+    if (qp->deadline_ps)
+        TAILQ_REMOVE(&adapter->timed, qp, timer_link);
+    qp->deadline_ps = 0;
 }
 
 static void start_timer(WeftAdapter *adapter, WeftQp *qp)
 {
-    WeftRdmaRequester *requester = &qp->requester;
     unsigned timeout = qp->profile->attributes.timeout;
     if (timeout == 0)
         return;
-    if (!requester->deadline_ps)
-        g_queue_push_tail_link(&adapter->timed, &requester->timer_link);
-    requester->deadline_ps = adapter->now_ps + weft_rdma_timeout_ps(timeout);
-    adapter->deadline_ps = MIN(adapter->deadline_ps, requester->deadline_ps);
+    if (!qp->deadline_ps)
+        TAILQ_INSERT_TAIL(&adapter->timed, qp, timer_link);
+    qp->deadline_ps = adapter->now_ps + weft_rdma_timeout_ps(timeout);
+    adapter->deadline_ps = MIN(adapter->deadline_ps, qp->deadline_ps);
 }
 
 static void retire_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status, uint64_t original)
 {
     WeftRdmaRequester *requester = &qp->requester;
-    g_autofree WeftRdmaWork *work = requester->first;
+    WeftRdmaWork *work = requester->first;
     requester->first = work->next;
     if (requester->current == work)
         requester->current = work->next;
     bool was_sent = work->sent_ps != WEFT_NEVER;
-    if (was_sent && weft_rdma_fetches(work->request.verb))
+    if (was_sent && weft_rdma_fetches(work->verb))
         requester->open_fetches--;
-    if (work->owner) {
-        weft_rdma_complete(adapter, work->owner->queues->send_cq,
-                           (WeftRdmaCompletion){ .id = work->request.id,
+    if (work->posting) {
+        weft_rdma_complete(adapter, work->posting->owner->queues->send_cq,
+                           (WeftRdmaCompletion){ .id = work->posting->request.id,
                                                  .status = status,
-                                                 .bytes = work->request.bytes,
+                                                 .bytes = work->bytes,
                                                  .original = original });
+        g_free(work->posting);
     } else {
-        adapter->classes[qp->profile->traffic_class].held--;
-        adapter->classes[qp->profile->traffic_class].unsent -= !was_sent;
+        WeftRdmaClassQueues *queues = weft_rdma_class_queues(adapter, qp->profile->traffic_class);
+        queues->held--;
+        queues->unsent -= !was_sent;
     }
+    weft_stock_give_back(&adapter->commons->works, work);
 }
 
 static void abandon_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status)
@@ -49,7 +51,7 @@ static void abandon_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus statu
     counts->lost_messages += !work->is_part;
     counts->abandoned_packets += work->end_psn - requester->acked_psn;
     counts->forsaken_bytes +=
-        work->request.bytes - (requester->acked_psn - work->first_psn) * adapter->plan->mtu_bytes;
+        work->bytes - (requester->acked_psn - work->first_psn) * adapter->plan->mtu_bytes;
     counts->last_loss_ps = MAX(counts->last_loss_ps, adapter->now_ps);
     requester->acked_psn = work->end_psn;
     retire_first(adapter, qp, status, 0);
@@ -58,15 +60,16 @@ static void abandon_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus statu
 void weft_rdma_fail(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus cause, WeftRdmaStatus status)
 {
     qp->has_failed = true;
-    adapter->counts.failures[cause]++;
-    stop_timer(adapter, &qp->requester);
+    adapter->commons->counts.failures[cause]++;
+    stop_timer(adapter, qp);
     for (; qp->requester.first; status = WEFT_RDMA_FLUSHED)
         abandon_first(adapter, qp, status);
     if (!qp->queues)
         return;
     if (qp->responder.holds_receive)
         g_queue_push_head(&qp->queues->receives,
-                          g_memdup2(&qp->responder.receive, sizeof(WeftRdmaReceive)));
+                          g_memdup2(&(WeftRdmaReceive){ qp->receive_id, qp->receive_bytes },
+                                    sizeof(WeftRdmaReceive)));
     for (WeftRdmaReceive *receive; (receive = g_queue_pop_head(&qp->queues->receives));
          g_free(receive))
         weft_rdma_complete(adapter, qp->queues->receive_cq,
@@ -75,67 +78,96 @@ void weft_rdma_fail(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus cause, Weft
                                                  .is_receive = true });
 }
 
-void weft_rdma_enqueue(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaWork *work)
+void weft_rdma_enqueue(WeftAdapter *adapter, WeftQp *qp, WeftRdmaWork *work)
 {
     WeftRdmaRequester *requester = &qp->requester;
-    WeftRdmaWork *copy = g_memdup2(work, sizeof *work);
-    copy->sent_ps = WEFT_NEVER;
-    copy->first_psn = requester->posted_psn;
-    copy->end_psn = requester->posted_psn += weft_rdma_packet_count(adapter, work->request.bytes);
-    *(requester->first ? &requester->last->next : &requester->first) = copy;
-    requester->last = copy;
+    uint32_t packets = weft_rdma_packet_count(adapter, work->bytes);
+    adapter->posted_packets += packets;
+    work->sent_ps = WEFT_NEVER;
+    work->first_psn = requester->posted_psn;
+    work->end_psn = requester->posted_psn += packets;
+    *(requester->first ? &requester->last->next : &requester->first) = work;
+    requester->last = work;
     if (!requester->current)
-        requester->current = copy;
-    weft_rdma_counts(adapter, qp->profile->traffic_class)->sent_bytes += work->request.bytes;
+        requester->current = work;
+    weft_rdma_counts(adapter, qp->profile->traffic_class)->sent_bytes += work->bytes;
     if (qp->has_failed)
         abandon_first(adapter, qp, WEFT_RDMA_FLUSHED);
+}
+
+/* As a program would have posted it. */
+static WeftRdmaRequest scenarios_request(const WeftAdapter *adapter, const WeftQp *qp,
+                                         const WeftRdmaWork *work)
+{
+    return (WeftRdmaRequest){
+        .immediate = work->message_number,
+        .swap_or_add = work->verb == WEFT_RDMA_VERB_FETCH_ADD ? 1 : work->message_number,
+        .compare = work->message_number - 1,
+        .qp_number = weft_rdma_type(qp) < WEFT_RDMA_QP_RD
+                         ? qp->peer_number
+                         : weft_rdma_number_for(adapter->plan, qp->profile->traffic_class,
+                                                work->destination),
+        .q_key = qp->profile->attributes.q_key,
+    };
+}
+
+G_NO_INLINE static void detail_request(const WeftAdapter *adapter, const WeftQp *qp,
+                                       WeftRdmaDetails *details)
+{
+    const WeftRdmaWork *work = qp->requester.current;
+    WeftRdmaRequest request =
+        work->posting ? work->posting->request : scenarios_request(adapter, qp, work);
+    uint32_t done_bytes = (qp->requester.sent_psn - work->first_psn) * adapter->plan->mtu_bytes;
+    details->destination_qp = request.qp_number;
+    if (work->posting)
+        details->source_qp = work->posting->owner->number;
+    details->extended = (WeftRdmaExtendedHeaders){ .q_key = request.q_key,
+                                                   .immediate = request.immediate,
+                                                   .r_key = request.r_key,
+                                                   .dma_bytes = work->bytes - done_bytes,
+                                                   .address = request.address + done_bytes,
+                                                   .swap_or_add = request.swap_or_add,
+                                                   .compare = request.compare };
 }
 
 void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, WeftPacket *packet,
                                 WeftRdmaHeader *header)
 {
     const WeftRdmaWork *work = qp->requester.current;
-    const WeftRdmaRequest *request = &work->request;
     WeftQpType type = weft_rdma_type(qp);
-    uint32_t psn = qp->requester.sent_psn, mtu_bytes = adapter->plan->mtu_bytes;
-    uint32_t done_bytes = (psn - work->first_psn) * mtu_bytes;
-    bool fetches = weft_rdma_fetches(request->verb), is_last = fetches || psn + 1 == work->end_psn;
+    uint32_t psn = qp->requester.sent_psn;
+    bool is_last = weft_rdma_fetches(work->verb) || psn + 1 == work->end_psn;
     packet->created_ps = work->created_ps;
-    packet->message_bytes = work->earlier_bytes + request->bytes;
-    packet->message_number = work->message_number;
-    packet->destination = request->host;
-    header->opcode = weft_rdma_request_opcode(type, request->verb, done_bytes == 0, is_last);
-    header->is_part = work->is_part;
-    header->psn = psn & WEFT_RDMA_PSN_MASK;
-    header->destination_qp = request->qp_number;
-    if (work->owner)
-        header->source_qp = work->owner->number;
-    header->payload_bytes = (uint16_t)weft_rdma_request_payload_bytes(adapter, qp);
-    header->wants_ack = weft_rdma_is_reliable(type) &&
-                        (is_last || (psn + 1 - work->first_psn) % WEFT_RDMA_PACKETS_TO_AN_ACK == 0);
-    header->extended = (WeftRdmaExtendedHeaders){ .q_key = request->q_key,
-                                                  .immediate = request->immediate,
-                                                  .r_key = request->r_key,
-                                                  .dma_bytes = request->bytes - done_bytes,
-                                                  .address = request->address + done_bytes,
-                                                  .swap_or_add = request->swap_or_add,
-                                                  .compare = request->compare };
+    packet->destination = work->destination;
+    *header = (WeftRdmaHeader){
+        .psn = psn & WEFT_RDMA_PSN_MASK,
+        .payload_bytes = (uint16_t)weft_rdma_request_payload_bytes(adapter, qp),
+        .opcode = weft_rdma_request_opcode(type, work->verb, psn == work->first_psn, is_last),
+        .traffic_class = (uint8_t)qp->profile->traffic_class,
+        .is_raw = type == WEFT_RDMA_QP_RAW,
+        .wants_ack = weft_rdma_is_reliable(type) &&
+                     (is_last || (psn + 1 - work->first_psn) % WEFT_RDMA_PACKETS_TO_AN_ACK == 0),
+        .is_part = work->is_part,
+        .is_resent = weft_rdma_is_before(psn, qp->requester.fresh_psn),
+    };
+    WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
+    if (details)
+        detail_request(adapter, qp, details);
 }
 
 void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaHeader *header)
 {
     WeftRdmaRequester *requester = &qp->requester;
     WeftRdmaWork *work = requester->current;
-    bool fetches = weft_rdma_fetches(work->request.verb);
-    bool is_resent = weft_rdma_is_before(requester->sent_psn, requester->fresh_psn);
+    bool fetches = weft_rdma_fetches(work->verb);
     requester->sent_psn = fetches ? work->end_psn : requester->sent_psn + 1;
-    if (is_resent)
+    if (header->is_resent)
         weft_rdma_counts(adapter, qp->profile->traffic_class)->resent_packets++;
     else
         requester->fresh_psn = requester->sent_psn;
     if (header->wants_ack) {
         requester->asked_psn = requester->sent_psn;
-        if (!requester->deadline_ps)
+        if (!qp->deadline_ps)
             start_timer(adapter, qp);
     }
     bool is_reliable = weft_rdma_is_reliable(weft_rdma_type(qp));
@@ -144,11 +176,11 @@ void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdm
     if (requester->sent_psn != work->end_psn)
         return;
     requester->current = work->next;
-    if (is_resent)
+    if (header->is_resent)
         return;
     work->sent_ps = adapter->now_ps;
     requester->open_fetches += fetches;
-    adapter->classes[qp->profile->traffic_class].unsent -= !work->owner;
+    weft_rdma_class_queues(adapter, qp->profile->traffic_class)->unsent -= !work->posting;
     if (!is_reliable)
         retire_first(adapter, qp, WEFT_RDMA_SUCCESS, 0);
 }
@@ -165,7 +197,7 @@ static void advance(WeftAdapter *adapter, WeftQp *qp, uint32_t psn, uint64_t ori
     if (weft_rdma_is_before(psn, requester->asked_psn))
         start_timer(adapter, qp);
     else
-        stop_timer(adapter, requester);
+        stop_timer(adapter, qp);
     if (psn != requester->first->end_psn)
         return;
     weft_transport_respond(adapter->transport, adapter->partition, qp->profile->traffic_class,
@@ -178,16 +210,18 @@ static bool acknowledge_before(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 {
     while (weft_rdma_is_before(qp->requester.acked_psn, psn)) {
         const WeftRdmaWork *work = qp->requester.first;
-        if (weft_rdma_fetches(work->request.verb))
+        if (weft_rdma_fetches(work->verb))
             return false;
         advance(adapter, qp, weft_rdma_is_before(psn, work->end_psn) ? psn : work->end_psn, 0);
     }
     return true;
 }
 
-static void go_back(WeftAdapter *adapter, WeftRdmaRequester *requester)
+static void go_back(WeftAdapter *adapter, WeftQp *qp)
 {
-    stop_timer(adapter, requester);
+    WeftRdmaRequester *requester = &qp->requester;
+    qp->keeps_psns = true;
+    stop_timer(adapter, qp);
     requester->current = requester->first;
     requester->sent_psn = requester->asked_psn = requester->acked_psn;
     requester->has_gone_back = true;
@@ -198,7 +232,7 @@ static void retry(WeftAdapter *adapter, WeftQp *qp)
     if (qp->requester.retries++ == qp->profile->attributes.retries)
         weft_rdma_fail(adapter, qp, WEFT_RDMA_RETRIES_EXCEEDED, WEFT_RDMA_RETRIES_EXCEEDED);
     else
-        go_back(adapter, &qp->requester);
+        go_back(adapter, qp);
 }
 
 static void wait_for_receiver(WeftAdapter *adapter, WeftQp *qp, unsigned timer)
@@ -209,7 +243,7 @@ static void wait_for_receiver(WeftAdapter *adapter, WeftQp *qp, unsigned timer)
         weft_rdma_fail(adapter, qp, WEFT_RDMA_RNR_RETRIES_EXCEEDED, WEFT_RDMA_RNR_RETRIES_EXCEEDED);
         return;
     }
-    go_back(adapter, requester);
+    go_back(adapter, qp);
     requester->retries = 0;
     weft_rdma_leave_queue(adapter, &requester->turn);
     requester->turn.ready_ps =
@@ -231,41 +265,40 @@ static void take_nak(WeftAdapter *adapter, WeftQp *qp, unsigned syndrome)
 
 static void take_fetched(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     const WeftRdmaWork *work = qp->requester.first;
     WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
-    bool is_read = work->request.verb == WEFT_RDMA_VERB_READ;
+    bool is_read = work->verb == WEFT_RDMA_VERB_READ;
     counts->valid_packets += is_read;
     weft_count_payload(counts, is_read ? header->payload_bytes : WEFT_RDMA_ATOMIC_BYTES,
                        adapter->now_ps);
     uint32_t psn = qp->requester.acked_psn + 1;
     if (psn == work->end_psn && !work->is_part) {
         WeftMessage message = { .created_ps = work->created_ps,
-                                .bytes = work->earlier_bytes + work->request.bytes,
+                                .bytes = work->more->earlier_bytes + work->bytes,
                                 .source = qp->peer,
                                 .destination = adapter->host,
                                 .traffic_class = qp->profile->traffic_class };
-        weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, &message);
+        weft_rdma_deliver(adapter, &message);
     }
-    advance(adapter, qp, psn, header->extended.swap_or_add);
+    advance(adapter, qp, psn, weft_rdma_details(adapter->plan, packet)->extended.swap_or_add);
 }
 
 bool weft_rdma_take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     uint32_t psn = weft_rdma_widen_psn(header->psn, qp->requester.acked_psn);
     if (qp->has_failed || weft_rdma_is_before(psn, qp->requester.acked_psn)) {
-        weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets +=
-            !weft_packet_extra(packet)->is_ack;
+        weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets += !header->is_bare;
         return true;
     }
-    bool is_bare = (header->opcode & ~WEFT_RDMA_SERVICE_MASK) == WEFT_RDMA_ACK;
+    bool is_ack = weft_rdma_operation(header) == WEFT_RDMA_ACK;
     bool is_nak = header->syndrome > WEFT_RDMA_SYNDROME_ACK;
-    if (!acknowledge_before(adapter, qp, psn + (is_bare && !is_nak)))
+    if (!acknowledge_before(adapter, qp, psn + (is_ack && !is_nak)))
         return false;
     if (is_nak)
         take_nak(adapter, qp, header->syndrome);
-    else if (!is_bare)
+    else if (!is_ack)
         take_fetched(adapter, qp, packet);
     return true;
 }
@@ -280,14 +313,13 @@ void weft_rdma_miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket 
 void weft_rdma_check_timers(WeftAdapter *adapter)
 {
     adapter->deadline_ps = WEFT_NEVER;
-    for (GList *link = adapter->timed.head, *next; link; link = next) {
-        next = link->next;
-        WeftQp *qp = link->data;
-        if (qp->requester.deadline_ps > adapter->now_ps) {
-            adapter->deadline_ps = MIN(adapter->deadline_ps, qp->requester.deadline_ps);
+    for (WeftQp *qp = TAILQ_FIRST(&adapter->timed), *next; qp; qp = next) {
+        next = TAILQ_NEXT(qp, timer_link);
+        if (qp->deadline_ps > adapter->now_ps) {
+            adapter->deadline_ps = MIN(adapter->deadline_ps, qp->deadline_ps);
             continue;
         }
-        adapter->counts.timeouts++;
+        adapter->commons->counts.timeouts++;
         retry(adapter, qp);
         weft_rdma_settle(adapter, qp);
     }

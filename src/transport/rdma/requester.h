@@ -16,7 +16,7 @@ static inline bool weft_rdma_may_request(const WeftQp *qp)
     if (weft_rdma_type(qp) == WEFT_RDMA_QP_RD)
         return work == requester->first;
     return requester->open_fetches < WEFT_RDMA_OPEN_FETCHES || work->sent_ps != WEFT_NEVER ||
-           !weft_rdma_fetches(work->request.verb);
+           !weft_rdma_fetches(work->verb);
 }
 
 /* Of the next request packet. */
@@ -24,13 +24,13 @@ static inline uint32_t weft_rdma_request_payload_bytes(const WeftAdapter *adapte
 {
     const WeftRdmaWork *work = qp->requester.current;
     uint32_t mtu_bytes = adapter->plan->mtu_bytes;
-    uint32_t left_bytes =
-        work->request.bytes - (qp->requester.sent_psn - work->first_psn) * mtu_bytes;
-    return weft_rdma_fetches(work->request.verb) ? 0 : MIN(left_bytes, mtu_bytes);
+    uint32_t left_bytes = work->bytes - (qp->requester.sent_psn - work->first_psn) * mtu_bytes;
+    return weft_rdma_fetches(work->verb) ? 0 : MIN(left_bytes, mtu_bytes);
 }
 
-/* Copies the work, whose PSNs and sent_ps need not be set, to the end of the send queue. */
-void weft_rdma_enqueue(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaWork *work);
+/* Puts work from the adapter's stock at the end of the send queue, and sets its PSNs and sent_ps.
+ */
+void weft_rdma_enqueue(WeftAdapter *adapter, WeftQp *qp, WeftRdmaWork *work);
 
 /* Fills in what is particular to the next request packet, and changes nothing. */
 void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, WeftPacket *packet,

@@ -1,5 +1,6 @@
 #include "transport/rdma/responder.h"
 
+#include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 
 enum {
@@ -15,7 +16,7 @@ typedef struct {
 
 static Kind kind_of(const WeftRdmaHeader *header)
 {
-    unsigned operation = header->opcode & ~(unsigned)WEFT_RDMA_SERVICE_MASK;
+    unsigned operation = weft_rdma_operation(header);
     if (operation >= WEFT_RDMA_READ_REQUEST)
         return (Kind){ .operation = operation, .is_first = true, .is_last = true };
     unsigned place = operation % WEFT_RDMA_WRITE_FIRST;
@@ -50,27 +51,45 @@ uint64_t *weft_rdma_region_word(WeftRdmaRegion *region, uint64_t address)
     return word;
 }
 
-static WeftRdmaReply *add_reply(WeftQp *qp, const WeftPacket *packet, unsigned operation,
-                                uint32_t psn)
+static WeftRdmaReply *last_reply(const WeftQp *qp)
 {
-    WeftRdmaReply *reply = g_new(WeftRdmaReply, 1);
+    return TAILQ_LAST(&qp->responder.replies, WeftRdmaReplies);
+}
+
+static WeftRdmaReply *add_reply(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet,
+                                unsigned operation, uint32_t psn)
+{
+    const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
+    WeftRdmaReply *reply = weft_stock_take(&adapter->commons->replies);
     *reply = (WeftRdmaReply){ .operation = (uint8_t)operation,
                               .syndrome = WEFT_RDMA_SYNDROME_ACK,
                               .psn = psn,
                               .msn = qp->responder.msn,
                               .host = packet->source,
-                              .qp_number = weft_rdma_header(packet)->source_qp,
+                              .qp_number = details ? details->source_qp : 0,
                               .created_ps = packet->created_ps };
-    g_queue_push_tail_link(&qp->responder.replies, &reply->link);
+    if (operation == WEFT_RDMA_CNP)
+        TAILQ_INSERT_HEAD(&qp->responder.replies, reply, link);
+    else
+        TAILQ_INSERT_TAIL(&qp->responder.replies, reply, link);
+    qp->responder.reply_count++;
     return reply;
 }
 
-/* An ACK that has not left yet gives way to a later one. */
-static void acknowledge(WeftQp *qp, const WeftPacket *packet, uint32_t psn, unsigned syndrome)
+static void drop_reply(WeftAdapter *adapter, WeftQp *qp, WeftRdmaReply *reply)
 {
-    WeftRdmaReply *reply = (WeftRdmaReply *)qp->responder.replies.tail;
+    TAILQ_REMOVE(&qp->responder.replies, reply, link);
+    qp->responder.reply_count--;
+    weft_stock_give_back(&adapter->commons->replies, reply);
+}
+
+/* An ACK that has not left yet gives way to a later one. */
+static void acknowledge(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn,
+                        unsigned syndrome)
+{
+    WeftRdmaReply *reply = last_reply(qp);
     if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK)
-        reply = add_reply(qp, packet, WEFT_RDMA_ACK, psn);
+        reply = add_reply(adapter, qp, packet, WEFT_RDMA_ACK, psn);
     if (weft_rdma_is_before(reply->psn, psn))
         reply->psn = psn;
     reply->msn = qp->responder.msn;
@@ -84,12 +103,13 @@ static void refuse(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, u
         qp->responder.is_in_message = false;
         return;
     }
-    acknowledge(qp, packet, qp->responder.expected_psn, syndrome);
+    acknowledge(adapter, qp, packet, qp->responder.expected_psn, syndrome);
     qp->responder.has_naked = true;
+    weft_rdma_stop_inferring(qp);
     if (syndrome < WEFT_RDMA_SYNDROME_SEQUENCE)
-        adapter->counts.rnr_naks++;
+        adapter->commons->counts.rnr_naks++;
     else if (syndrome == WEFT_RDMA_SYNDROME_SEQUENCE)
-        adapter->counts.sequence_naks++;
+        adapter->commons->counts.sequence_naks++;
     else
         weft_rdma_fail(adapter, qp,
                        syndrome == WEFT_RDMA_SYNDROME_ACCESS ? WEFT_RDMA_REMOTE_ACCESS_ERROR
@@ -108,7 +128,7 @@ void weft_rdma_miss_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *
 /* A scenario's receiver posts its buffers again one at a time, at a fixed interval. */
 static bool claim_shared_receive(WeftAdapter *adapter, const WeftRdmaProfile *profile)
 {
-    WeftTime *reposted_ps = &adapter->classes[profile->traffic_class].reposted_ps;
+    WeftTime *reposted_ps = &weft_rdma_class_queues(adapter, profile->traffic_class)->reposted_ps;
     WeftTime behind_ps = MAX(*reposted_ps - adapter->now_ps, 0);
     if (behind_ps > (profile->receive_queue - 1) * profile->receive_interval_ps)
         return false;
@@ -121,13 +141,13 @@ static bool claim_receive(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queu
     WeftRdmaResponder *responder = &qp->responder;
     if (responder->holds_receive)
         return true;
-    if (!queues) {
-        responder->receive.bytes = UINT32_MAX;
+    if (!queues)
         return responder->holds_receive = claim_shared_receive(adapter, qp->profile);
-    }
     g_autofree WeftRdmaReceive *receive = g_queue_pop_head(&queues->receives);
-    if (receive)
-        responder->receive = *receive;
+    if (receive) {
+        qp->receive_id = receive->id;
+        qp->receive_bytes = receive->bytes;
+    }
     return responder->holds_receive = receive != NULL;
 }
 
@@ -137,27 +157,34 @@ static void end_receive(const WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQu
     qp->responder.holds_receive = false;
     if (!queues)
         return;
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
+    const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
     bool has_immediate = kind_of(header).has_immediate;
     weft_rdma_complete(
         adapter, queues->receive_cq,
-        (WeftRdmaCompletion){ .id = qp->responder.receive.id,
+        (WeftRdmaCompletion){ .id = qp->receive_id,
                               .status = status,
                               .bytes = qp->responder.message_bytes,
                               .is_receive = true,
                               .has_immediate = has_immediate,
-                              .immediate = has_immediate ? header->extended.immediate : 0,
+                              .immediate = has_immediate ? details->extended.immediate : 0,
                               .source_host = packet->source,
-                              .source_qp = header->source_qp });
+                              .source_qp = details->source_qp });
 }
 
-static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftRdmaHeader *header,
-                                  Kind kind)
+/* Of a long packet. */
+static const WeftRdmaExtendedHeaders *extended_of(const WeftAdapter *adapter,
+                                                  const WeftPacket *packet)
 {
+    return &weft_rdma_details(adapter->plan, packet)->extended;
+}
+
+static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftPacket *packet, Kind kind)
+{
+    const WeftRdmaExtendedHeaders *extended = extended_of(adapter, packet);
     unsigned access =
         kind.operation == WEFT_RDMA_READ_REQUEST ? WEFT_RDMA_REMOTE_READ : WEFT_RDMA_REMOTE_ATOMIC;
-    return weft_rdma_find_region(adapter, header->extended.r_key, header->extended.address,
-                                 header->extended.dma_bytes,
+    return weft_rdma_find_region(adapter, extended->r_key, extended->address, extended->dma_bytes,
                                  kind.is_write ? WEFT_RDMA_REMOTE_WRITE : access);
 }
 
@@ -165,33 +192,35 @@ static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftRdmaHead
 static unsigned admit(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
                       const WeftPacket *packet, Kind kind)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     const WeftRdmaResponder *responder = &qp->responder;
-    if (queues && !kind.is_send && kind.is_first && !region_for(adapter, header, kind))
+    if (queues && !kind.is_send && kind.is_first && !region_for(adapter, packet, kind))
         return WEFT_RDMA_SYNDROME_ACCESS;
     if (kind.operation > WEFT_RDMA_READ_REQUEST &&
-        header->extended.address % WEFT_RDMA_ATOMIC_BYTES)
+        extended_of(adapter, packet)->address % WEFT_RDMA_ATOMIC_BYTES)
         return WEFT_RDMA_SYNDROME_INVALID;
     if ((kind.is_send || kind.has_immediate) && !claim_receive(adapter, qp, queues))
         return WEFT_RDMA_SYNDROME_RNR + qp->profile->attributes.rnr_timer;
-    if (kind.is_send &&
-        responder->message_bytes + header->payload_bytes > responder->receive.bytes) {
+    if (queues && kind.is_send &&
+        responder->message_bytes + header->payload_bytes > qp->receive_bytes) {
         end_receive(adapter, qp, queues, packet, WEFT_RDMA_LOCAL_LENGTH_ERROR);
         return WEFT_RDMA_SYNDROME_INVALID;
     }
     return WEFT_RDMA_SYNDROME_ACK;
 }
 
-static void do_atomic(WeftQp *qp, const WeftPacket *packet, Kind kind, uint64_t *word)
+static void do_atomic(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, Kind kind,
+                      uint64_t *word)
 {
-    const WeftRdmaExtendedHeaders *operands = &weft_rdma_header(packet)->extended;
+    const WeftRdmaExtendedHeaders *operands = extended_of(adapter, packet);
     WeftRdmaResponder *responder = &qp->responder;
     if (!responder->atomics)
         responder->atomics = g_new0(WeftRdmaAtomicHistory, 1);
     uint32_t at = responder->atomics->count++ % WEFT_RDMA_OPEN_FETCHES;
     responder->atomics->psns[at] = responder->expected_psn;
     responder->atomics->originals[at] = *word;
-    add_reply(qp, packet, WEFT_RDMA_ATOMIC_ACK, responder->expected_psn++)->original = *word;
+    add_reply(adapter, qp, packet, WEFT_RDMA_ATOMIC_ACK, responder->expected_psn++)->original =
+        *word;
     if (kind.operation == WEFT_RDMA_FETCH_ADD)
         *word += operands->swap_or_add;
     else if (*word == operands->compare)
@@ -201,33 +230,36 @@ static void do_atomic(WeftQp *qp, const WeftPacket *packet, Kind kind, uint64_t 
 static void store(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQueues *queues,
                   const WeftPacket *packet, Kind kind)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
     weft_count_payload(weft_rdma_counts(adapter, header->traffic_class), header->payload_bytes,
                        adapter->now_ps);
     responder->message_bytes += header->payload_bytes;
     if (header->wants_ack)
-        acknowledge(qp, packet, responder->expected_psn, WEFT_RDMA_SYNDROME_ACK);
+        acknowledge(adapter, qp, packet, responder->expected_psn, WEFT_RDMA_SYNDROME_ACK);
     responder->expected_psn++;
     if (!kind.is_last)
         return;
     if (kind.is_send || kind.has_immediate)
         end_receive(adapter, qp, queues, packet, WEFT_RDMA_SUCCESS);
+    uint64_t bytes = responder->earlier_bytes + responder->message_bytes;
+    responder->earlier_bytes = header->is_part ? bytes : 0;
     if (header->is_part)
         return;
     WeftMessage message = { .created_ps = packet->created_ps,
-                            .bytes = packet->message_bytes,
+                            .bytes = bytes,
                             .source = packet->source,
                             .destination = adapter->host,
-                            .traffic_class = header->traffic_class,
-                            .envelope = header->envelope };
-    weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, &message);
+                            .traffic_class = header->traffic_class };
+    if (adapter->transport->has_envelopes)
+        message.envelope = weft_packet_extra(packet)->envelope;
+    weft_rdma_deliver(adapter, &message);
 }
 
 static void execute(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
                     const WeftPacket *packet, Kind kind)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
     if (kind.is_first)
         responder->message_bytes = 0;
@@ -243,81 +275,87 @@ static void execute(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
     if (kind.is_send || kind.is_write) {
         store(adapter, qp, queues, packet, kind);
     } else if (kind.operation == WEFT_RDMA_READ_REQUEST) {
-        uint32_t bytes = header->extended.dma_bytes;
-        add_reply(qp, packet, WEFT_RDMA_READ_REQUEST, responder->expected_psn)->bytes = bytes;
+        uint32_t bytes = extended_of(adapter, packet)->dma_bytes;
+        add_reply(adapter, qp, packet, WEFT_RDMA_READ_REQUEST, responder->expected_psn)->bytes =
+            bytes;
         responder->expected_psn += weft_rdma_packet_count(adapter, bytes);
     } else {
-        do_atomic(qp, packet, kind,
-                  queues ? weft_rdma_region_word(region_for(adapter, header, kind),
-                                                 header->extended.address)
+        do_atomic(adapter, qp, packet, kind,
+                  queues ? weft_rdma_region_word(region_for(adapter, packet, kind),
+                                                 extended_of(adapter, packet)->address)
                          : &adapter->word);
     }
 }
 
 /* The requester has gone back to `psn`, and will ask again for all from there on. */
-static void forget_replies_from(const WeftAdapter *adapter, GQueue *replies, uint32_t psn)
+static void forget_replies_from(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 {
-    for (const WeftRdmaReply *reply;
-         (reply = (WeftRdmaReply *)replies->tail) &&
+    for (WeftRdmaReply *reply;
+         (reply = last_reply(qp)) &&
          weft_rdma_is_before(psn, reply->psn + weft_rdma_packet_count(adapter, reply->bytes));)
-        g_free(g_queue_pop_tail_link(replies));
+        drop_reply(adapter, qp, reply);
 }
 
 static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, Kind kind,
                          uint32_t psn)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets++;
     if (kind.is_send || kind.is_write) {
         if (header->wants_ack)
-            acknowledge(qp, packet, psn, WEFT_RDMA_SYNDROME_ACK);
+            acknowledge(adapter, qp, packet, psn, WEFT_RDMA_SYNDROME_ACK);
         return;
     }
-    forget_replies_from(adapter, &qp->responder.replies, psn);
+    forget_replies_from(adapter, qp, psn);
     if (kind.operation == WEFT_RDMA_READ_REQUEST) {
-        WeftRdmaReply *reply = add_reply(qp, packet, WEFT_RDMA_READ_REQUEST, psn);
-        reply->bytes = header->extended.dma_bytes;
+        WeftRdmaReply *reply = add_reply(adapter, qp, packet, WEFT_RDMA_READ_REQUEST, psn);
+        reply->bytes = extended_of(adapter, packet)->dma_bytes;
         reply->is_replay = true;
         return;
     }
     const WeftRdmaAtomicHistory *history = qp->responder.atomics;
     for (uint32_t i = 0; i < MIN(history->count, WEFT_RDMA_OPEN_FETCHES); i++)
         if (history->psns[i] == psn)
-            add_reply(qp, packet, WEFT_RDMA_ATOMIC_ACK, psn)->original = history->originals[i];
+            add_reply(adapter, qp, packet, WEFT_RDMA_ATOMIC_ACK, psn)->original =
+                history->originals[i];
 }
 
 /* An RD context serves all of a host's RD queue pairs. */
 static const WeftQp *target_of(const WeftAdapter *adapter, const WeftQp *qp,
-                               const WeftRdmaHeader *header)
+                               const WeftPacket *packet)
 {
-    bool is_programs = weft_rdma_type(qp) == WEFT_RDMA_QP_RD &&
-                       qp->profile != &adapter->plan->profiles[header->traffic_class];
-    const WeftQp *target = is_programs ? weft_rdma_find_qp(adapter, header->destination_qp) : qp;
+    const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
+    bool is_programs =
+        weft_rdma_type(qp) == WEFT_RDMA_QP_RD && !weft_rdma_is_scenarios(adapter->plan, qp->number);
+    const WeftQp *target = is_programs ? weft_rdma_find_qp(adapter, details->destination_qp) : qp;
     if (!target || weft_rdma_type(target) != weft_rdma_type(qp))
         return NULL;
     bool has_q_key = weft_rdma_type(qp) == WEFT_RDMA_QP_RD || weft_rdma_type(qp) == WEFT_RDMA_QP_UD;
-    return !has_q_key || header->extended.q_key == target->profile->attributes.q_key ? target
-                                                                                     : NULL;
+    return !has_q_key || details->extended.q_key == target->profile->attributes.q_key ? target
+                                                                                      : NULL;
 }
 
 bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
-    const WeftRdmaHeader *header = weft_rdma_header(packet);
+    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
     Kind kind = kind_of(header);
-    const WeftQp *target = target_of(adapter, qp, header);
+    const WeftQp *target = adapter->plan->has_long_packets ? target_of(adapter, qp, packet) : qp;
+    WeftRdmaQueues *queues = target && adapter->program_qp_count ? target->queues : NULL;
+    if (responder->infers_psn && weft_rdma_is_reliable(weft_rdma_type(qp)))
+        weft_rdma_infer_psn(qp, header);
     uint32_t psn = weft_rdma_widen_psn(header->psn, responder->expected_psn);
     if (!target || qp->has_failed) {
         weft_rdma_discard(adapter, packet);
     } else if (!weft_rdma_is_reliable(weft_rdma_type(qp))) {
         if (kind.is_first || (responder->is_in_message && psn == responder->expected_psn)) {
             responder->expected_psn = psn;
-            execute(adapter, qp, target->queues, packet, kind);
+            execute(adapter, qp, queues, packet, kind);
         } else {
             refuse(adapter, qp, packet, WEFT_RDMA_SYNDROME_SEQUENCE);
         }
     } else if (psn == responder->expected_psn) {
-        execute(adapter, qp, target->queues, packet, kind);
+        execute(adapter, qp, queues, packet, kind);
     } else if (weft_rdma_is_before(psn, responder->expected_psn)) {
         answer_again(adapter, qp, packet, kind, psn);
     } else {
@@ -328,16 +366,15 @@ bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *
 
 void weft_rdma_echo_fecn(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
-    adapter->counts.fecns++;
-    const WeftRdmaReply *last = (WeftRdmaReply *)qp->responder.replies.tail;
+    adapter->commons->counts.fecns++;
+    const WeftRdmaReply *last = last_reply(qp);
     if (last && last->operation == WEFT_RDMA_ACK && !qp->responder.owes_becn) {
         qp->responder.owes_becn = true;
-    } else if (qp->responder.replies.length < MOST_REPLIES_FOR_A_CNP) {
-        WeftRdmaReply *reply = add_reply(qp, packet, WEFT_RDMA_CNP, qp->responder.expected_psn);
+    } else if (qp->responder.reply_count < MOST_REPLIES_FOR_A_CNP) {
+        WeftRdmaReply *reply =
+            add_reply(adapter, qp, packet, WEFT_RDMA_CNP, qp->responder.expected_psn);
         if (!weft_rdma_is_datagram(weft_rdma_type(qp)))
             reply->qp_number = qp->peer_number;
-        g_queue_push_head_link(&qp->responder.replies,
-                               g_queue_pop_tail_link(&qp->responder.replies));
     }
 }
 
@@ -351,13 +388,18 @@ static unsigned read_response_operation(bool is_first, bool is_last)
 void weft_rdma_describe_reply(const WeftAdapter *adapter, const WeftQp *qp, WeftPacket *packet,
                               WeftRdmaHeader *header)
 {
-    const WeftRdmaReply *reply = (WeftRdmaReply *)qp->responder.replies.head;
+    const WeftRdmaReply *reply = TAILQ_FIRST(&qp->responder.replies);
     uint32_t mtu_bytes = adapter->plan->mtu_bytes;
     packet->created_ps = reply->created_ps;
     packet->destination = reply->host;
-    header->destination_qp = reply->qp_number;
-    header->extended = (WeftRdmaExtendedHeaders){ .msn = reply->msn & WEFT_RDMA_PSN_MASK,
-                                                  .swap_or_add = reply->original };
+    *header = (WeftRdmaHeader){ .traffic_class = (uint8_t)qp->profile->traffic_class,
+                                .is_bare = reply->operation != WEFT_RDMA_READ_REQUEST };
+    WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
+    if (details) {
+        details->destination_qp = reply->qp_number;
+        details->extended.msn = reply->msn & WEFT_RDMA_PSN_MASK;
+        details->extended.swap_or_add = reply->original;
+    }
     if (reply->operation == WEFT_RDMA_CNP) {
         header->opcode = WEFT_RDMA_CNP;
         header->becn = true;
@@ -375,10 +417,10 @@ void weft_rdma_describe_reply(const WeftAdapter *adapter, const WeftQp *qp, Weft
 
 void weft_rdma_note_reply_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaHeader *header)
 {
-    WeftRdmaReply *reply = (WeftRdmaReply *)qp->responder.replies.head;
+    WeftRdmaReply *reply = TAILQ_FIRST(&qp->responder.replies);
     WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
     if (reply->operation == WEFT_RDMA_CNP) {
-        adapter->counts.cnps++;
+        adapter->commons->counts.cnps++;
     } else {
         qp->responder.owes_becn = false;
         counts->acks += reply->operation != WEFT_RDMA_READ_REQUEST;
@@ -388,5 +430,5 @@ void weft_rdma_note_reply_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaH
     reply->psn++;
     reply->bytes -= header->payload_bytes;
     if (reply->bytes == 0)
-        g_free(g_queue_pop_head_link(&qp->responder.replies));
+        drop_reply(adapter, qp, reply);
 }

@@ -2,14 +2,15 @@
 
 #include "base/random.h"
 #include "network/links/host_port.h"
+#include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
 
+#include <string.h>
+
 static WeftAdapter *open_adapter(const WeftRdmaDevice *device)
 {
-    WeftAdapter *adapter = &device->rdma->hosts[device->host];
-    adapter->partition =
-        device->network->owners[adapter->plan->fabric->switch_count + device->host];
+    WeftAdapter *adapter = weft_rdma_adapter(device->rdma, device->host);
     adapter->now_ps = *device->now_ps;
     return adapter;
 }
@@ -71,10 +72,15 @@ WeftQp *weft_rdma_create_qp(const WeftRdmaDevice *device, const WeftQpAttributes
                             WeftCq *send_cq, WeftCq *receive_cq, GError **error)
 {
     WeftAdapter *adapter = open_adapter(device);
+    if (!adapter->plan->has_long_packets) {
+        weft_refuse(error, "a program's queue pairs need a plan with long packets");
+        return NULL;
+    }
     if (!weft_rdma_check_attributes(adapter->plan, device->host, attributes, error))
         return NULL;
     WeftRdmaQueues *queues = g_new(WeftRdmaQueues, 1);
     *queues = (WeftRdmaQueues){ .profile.attributes = *attributes,
+                                .host = device->host,
                                 .send_cq = send_cq,
                                 .receive_cq = receive_cq };
     uint32_t number = first_program_number(adapter->plan) + adapter->program_qp_count++;
@@ -91,7 +97,7 @@ uint32_t weft_rdma_qp_number(const WeftQp *qp)
 
 static void aim(WeftQp *qp, const WeftQp *peer)
 {
-    qp->peer = peer->host;
+    qp->peer = peer->queues->host;
     qp->peer_number = peer->number;
     qp->responder.expected_psn = peer->profile->attributes.first_psn;
 }
@@ -115,20 +121,27 @@ bool weft_rdma_post_send(const WeftRdmaDevice *device, WeftQp *qp, const WeftRdm
     WeftQpType type = weft_rdma_type(qp);
     if (!weft_rdma_check_request(plan, type, request->verb, request->bytes, error))
         return false;
-    WeftRdmaWork work = { .request = *request, .owner = qp, .created_ps = adapter->now_ps };
+    WeftRdmaPosting posting = { *request, qp };
     if (type <= WEFT_RDMA_QP_UC) {
-        work.request.host = qp->peer;
-        work.request.qp_number = qp->peer_number;
+        posting.request.host = qp->peer;
+        posting.request.qp_number = qp->peer_number;
     }
-    if (work.request.host >= plan->fabric->host_count ||
-        work.request.qp_number < first_program_number(plan) ||
-        work.request.qp_number >= WEFT_RDMA_MULTICAST_QP)
+    if (posting.request.host >= plan->fabric->host_count ||
+        posting.request.qp_number < first_program_number(plan) ||
+        posting.request.qp_number >= WEFT_RDMA_MULTICAST_QP)
         return weft_refuse(error, "a request needs a connection, or a host and its queue pair");
-    work.salt = weft_random_vary(qp->salt, work.request.host);
+    WeftRdmaWork *work = weft_stock_take(&adapter->commons->works);
+    *work = (WeftRdmaWork){ .posting = g_memdup2(&posting, sizeof posting),
+                            .created_ps = adapter->now_ps,
+                            .bytes = request->bytes,
+                            .destination = posting.request.host,
+                            .salt = weft_random_vary(qp->salt, posting.request.host),
+                            .verb = request->verb };
+    memset(work->more, 0, sizeof *work->more);
     if (type == WEFT_RDMA_QP_RD)
         qp = weft_rdma_open_connection(adapter, plan->class_count, qp->profile, request->host);
     weft_rdma_counts(adapter, 0)->begun_messages++;
-    weft_rdma_enqueue(adapter, qp, &work);
+    weft_rdma_enqueue(adapter, qp, work);
     weft_rdma_settle(adapter, qp);
     weft_host_wake(device->network, device->host, adapter->now_ps);
     return true;

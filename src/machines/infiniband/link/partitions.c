@@ -130,9 +130,8 @@ static bool is_exempt(const WeftIbHeader *header)
 bool weft_ib_may_send(const WeftIbPartitions *partitions, uint32_t host, const WeftIbHeader *header)
 {
     return is_exempt(header) ||
-           (header->rdma.pkey &&
-            header->rdma.pkey ==
-                weft_ib_partition_key(partitions, host, header->rdma.traffic_class));
+           (header->pkey &&
+            header->pkey == weft_ib_partition_key(partitions, host, header->rdma.traffic_class));
 }
 
 bool weft_ib_may_receive(const WeftIbPartitions *partitions, uint32_t host,
@@ -141,6 +140,6 @@ bool weft_ib_may_receive(const WeftIbPartitions *partitions, uint32_t host,
     if (is_exempt(header))
         return true;
     unsigned own = weft_ib_partition_key(partitions, host, header->rdma.traffic_class);
-    return !((own ^ header->rdma.pkey) & WEFT_IB_PARTITION_MASK) &&
-           (own | header->rdma.pkey) & WEFT_IB_FULL_MEMBER_BIT;
+    return !((own ^ header->pkey) & WEFT_IB_PARTITION_MASK) &&
+           (own | header->pkey) & WEFT_IB_FULL_MEMBER_BIT;
 }

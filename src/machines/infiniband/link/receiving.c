@@ -98,7 +98,8 @@ void weft_ib_link_dropping(void *context, uint32_t port, const WeftPacket *packe
         counter = packet->in_lane == run->plan->management_lane
                       ? WEFT_IB_VL15_DROPPED
                       : WEFT_IB_EXCESSIVE_BUFFER_OVERRUN_ERRORS;
-        count_if_multicast(run, port, packet);
+        if (run->plan->groups)
+            count_if_multicast(run, port, packet);
     }
     weft_ib_count_error(run, port, counter);
 }

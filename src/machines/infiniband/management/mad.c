@@ -29,11 +29,11 @@ WeftIbHeader weft_ib_mad_header(const WeftIbMad *mad, uint16_t slid, uint16_t dl
     bool is_directed = mad->management_class == WEFT_IB_CLASS_DIRECTED;
     bool is_for_subnet = is_directed || mad->management_class == WEFT_IB_CLASS_SUBNET;
     WeftIbHeader header = {
-        .rdma.destination_qp = !is_for_subnet,
-        .rdma.source_qp = !is_for_subnet,
+        .details.destination_qp = !is_for_subnet,
+        .details.source_qp = !is_for_subnet,
         .dlid = is_directed ? WEFT_IB_PERMISSIVE_LID : dlid,
         .slid = is_directed ? WEFT_IB_PERMISSIVE_LID : slid,
-        .rdma.pkey = WEFT_IB_DEFAULT_PKEY,
+        .pkey = WEFT_IB_DEFAULT_PKEY,
         .rdma.payload_bytes = WEFT_IB_MAD_BYTES,
         .rdma.opcode = WEFT_RDMA_UD + WEFT_RDMA_SEND_ONLY,
         .is_mad = true,

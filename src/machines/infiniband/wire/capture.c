@@ -200,8 +200,8 @@ static void add_packet(WeftErfFile *file, const WeftIbPlan *plan, const Sighting
         weft_ib_encode_mad(&header->mad, frame.payload);
         weft_ib_return_path(plan, plan->fabric->ports[sighting->port].device, &header->mad,
                             frame.payload + WEFT_IB_MAD_RETURN_PATH_AT);
-        frame.header.rdma.extended = (WeftRdmaExtendedHeaders){
-            .q_key = header->rdma.destination_qp ? WEFT_IB_GENERAL_SERVICES_Q_KEY : 0,
+        frame.header.details.extended = (WeftRdmaExtendedHeaders){
+            .q_key = header->details.destination_qp ? WEFT_IB_GENERAL_SERVICES_Q_KEY : 0,
         };
     }
     weft_erf_add(file, sighting->time_ps, plan->capture->interfaces[sighting->port], &frame);

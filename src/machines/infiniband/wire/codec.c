@@ -91,11 +91,11 @@ static void walk_bth(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
     CARRY_FLAG(frame->is_migrated);
     CARRY(2, shape->pad_bytes);
     reserved(cursor, 4); /* version 0 */
-    CARRY(16, header->rdma.pkey);
+    CARRY(16, header->pkey);
     CARRY_FLAG(header->rdma.fecn);
     CARRY_FLAG(header->rdma.becn);
     reserved(cursor, 6);
-    CARRY(24, header->rdma.destination_qp);
+    CARRY(24, header->details.destination_qp);
     CARRY_FLAG(header->rdma.wants_ack);
     reserved(cursor, 7);
     CARRY(24, header->rdma.psn);
@@ -104,7 +104,7 @@ static void walk_bth(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
 static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
 {
     WeftRdmaLayout has = weft_rdma_layout(header->rdma.opcode);
-    WeftRdmaExtendedHeaders *extended = &header->rdma.extended;
+    WeftRdmaExtendedHeaders *extended = &header->details.extended;
     if (has.rdeth) {
         reserved(cursor, 8);
         CARRY(24, extended->ee_context);
@@ -112,7 +112,7 @@ static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
     if (has.deth) {
         CARRY(32, extended->q_key);
         reserved(cursor, 8);
-        CARRY(24, header->rdma.source_qp);
+        CARRY(24, header->details.source_qp);
     }
     if (has.reth || has.atomic_eth) {
         CARRY(64, extended->address);

@@ -1,0 +1,93 @@
+/* Prefetching, in steps that each follow one more pointer: see network/events/lookahead.h. */
+#include "transport/rdma/queue_pair.h"
+
+static inline G_ALWAYS_INLINE void prefetch_lines(const void *item, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch((const char *)item + i * WEFT_CACHE_LINE_BYTES);
+}
+
+/* The slot, its queue pair, and the work that an answer may end. A collision only wastes this. */
+static inline G_ALWAYS_INLINE void foresee_connection(const WeftAdapter *adapter, uint32_t number,
+                                                      unsigned step)
+{
+    if (!adapter->slots)
+        return;
+    const WeftRdmaSlot *slot = &adapter->slots[number & (adapter->slot_count - 1)];
+    if (step == 1) {
+        __builtin_prefetch(slot);
+    } else if (!slot->is_awake) {
+        __builtin_prefetch(&adapter->used_numbers[number / 64]);
+    } else if (step == 2) {
+        prefetch_lines(slot->qp, 4);
+    } else {
+        __builtin_prefetch(slot->qp->requester.first);
+    }
+}
+
+/* Only for the first class, and the first group of lanes. */
+static inline G_ALWAYS_INLINE void foresee_sending(const WeftAdapter *adapter, unsigned step)
+{
+    const WeftRdmaTurn *turn = weft_rdma_first_turn(adapter, WEFT_RDMA_READY_DATA);
+    const WeftSender *sender =
+        &adapter->transport->senders[(size_t)adapter->host * adapter->plan->class_count];
+    const WeftMessageSource *source = adapter->transport->sources;
+    if (turn && step == 1) {
+        prefetch_lines(G_STRUCT_MEMBER_P(turn, -G_STRUCT_OFFSET(WeftQp, requester.turn)), 3);
+    } else if (turn) {
+        __builtin_prefetch(weft_rdma_qp_of(turn)->requester.current);
+    } else if (step == 1) {
+        weft_prefetch(sender, sizeof *sender);
+        if (source->foresee)
+            source->foresee(source->context, adapter->host);
+    } else if (step == 2 && sender->unsent_bytes > 0) {
+        uint32_t number = weft_rdma_number_for(adapter->plan, 0, sender->message.destination);
+        foresee_connection(adapter, number, 1);
+        __builtin_prefetch(&adapter->used_numbers[number / 64]);
+    }
+}
+
+static inline G_ALWAYS_INLINE void take_step(const WeftRdma *rdma, const WeftHostCall *calls,
+                                             size_t count, unsigned step)
+{
+    const WeftRdmaPlan *plan = rdma->plan;
+    for (const WeftHostCall *call = calls; call < calls + count && call->packet; call++) {
+        uint32_t traffic_class = weft_rdma_header(plan, call->packet)->traffic_class;
+        foresee_connection(weft_rdma_adapter(rdma, call->host),
+                           weft_rdma_number_for(plan, traffic_class, call->packet->source), step);
+    }
+    for (const WeftHostCall *call = calls + count; step < 3 && call > calls && !call[-1].packet;
+         call--)
+        foresee_sending(weft_rdma_adapter(rdma, call[-1].host), step);
+}
+
+static void foresee_workload(const WeftTransport *transport, const WeftHostCall *calls,
+                             size_t count)
+{
+    WeftVisit visits[WEFT_LOOKAHEAD_EVENTS];
+    for (size_t i = 0; i < count; i++) {
+        visits[i] = (WeftVisit){ .host = calls[i].host };
+        weft_prefetch(
+            &transport->senders[(size_t)calls[i].host * transport->parameters.class_count],
+            sizeof(WeftSender));
+    }
+    transport->sources->foresee_visits(transport->sources->context, visits, count);
+}
+
+void weft_rdma_foresee_visits(void *context, const WeftHostCall *calls, size_t count)
+{
+    const WeftRdma *rdma = context;
+    /* Those with packets go first, so that the steps' branches can be predicted. */
+    WeftHostCall sorted[WEFT_LOOKAHEAD_EVENTS];
+    for (size_t i = 0, front = 0, back = count - 1; i < count; i++) {
+        prefetch_lines(weft_rdma_adapter(rdma, calls[i].host), 4);
+        sorted[front] = sorted[back] = calls[i];
+        front += calls[i].packet != NULL;
+        back -= calls[i].packet == NULL;
+    }
+    if (rdma->transport->sources->foresee_visits)
+        foresee_workload(rdma->transport, calls, count);
+    take_step(rdma, sorted, count, 1);
+    take_step(rdma, sorted, count, 2);
+    take_step(rdma, sorted, count, 3);
+}
