@@ -17,7 +17,7 @@ enum {
     MOST_SEARCHES = 1 << 22,
 };
 
-void weft_survey_init(WeftSurvey *survey, const WeftLinks *links, WeftRouter *router)
+void weft_survey_init(WeftSurvey *survey, WeftLinks *links, WeftRouter *router)
 {
     *survey = (WeftSurvey){ links, router, .loads = g_new0(double, links->count) };
 }
@@ -51,19 +51,19 @@ static void balance(WeftSurvey *survey, WeftFootprint *footprint, double hosts_p
 {
     for (int round = 0; footprint->adapts && round < BALANCING_ROUNDS; round++)
         if (busiest_ps(survey, footprint, true) <= hosts_ps * 1.001 ||
-            weft_footprint_balance(footprint, 1, survey->links, survey->loads) < 0.01)
+            weft_footprint_balance(footprint, 1, 0, survey->links, survey->loads) < 0.01)
             return;
 }
 
-double weft_survey_busiest_ps(WeftSurvey *survey, WeftFootprint *footprint)
+WeftBusiest weft_survey_busiest(WeftSurvey *survey, WeftFootprint *footprint)
 {
     add_loads(survey, footprint);
     double hosts_ps = busiest_ps(survey, footprint, false);
     balance(survey, footprint, hosts_ps);
-    double most_ps = fmax(hosts_ps, busiest_ps(survey, footprint, true));
+    WeftBusiest busiest = { hosts_ps, busiest_ps(survey, footprint, true) };
     for (uint32_t i = 0; i < footprint->leg_count; i++)
         survey->loads[footprint->legs[i].link] = 0;
-    return most_ps;
+    return busiest;
 }
 
 typedef struct {

@@ -18,17 +18,26 @@ typedef struct {
 
 /* Sums over links, which are all 0 between uses. */
 typedef struct {
-    const WeftLinks *links;
+    WeftLinks *links;
     WeftRouter *router;
     double *loads;
     WeftFootprint batch;
 } WeftSurvey;
 
-void weft_survey_init(WeftSurvey *survey, const WeftLinks *links, WeftRouter *router);
+void weft_survey_init(WeftSurvey *survey, WeftLinks *links, WeftRouter *router);
 void weft_survey_clear(WeftSurvey *survey);
 
-/* The time that its busiest link needs for it, once adaptive routes have done what they can. */
-double weft_survey_busiest_ps(WeftSurvey *survey, WeftFootprint *footprint);
+typedef struct {
+    double at_hosts_ps, between_switches_ps;
+} WeftBusiest;
+
+/* The times that its busiest links need for it, once adaptive routes have done what they can. */
+WeftBusiest weft_survey_busiest(WeftSurvey *survey, WeftFootprint *footprint);
+
+static inline double weft_busiest_ps(WeftBusiest busiest)
+{
+    return MAX(busiest.at_hosts_ps, busiest.between_switches_ps);
+}
 
 /* Adds one leg for each link. */
 void weft_route_clique(WeftSurvey *survey, const WeftFlowClass *class, WeftCrowd crowd,

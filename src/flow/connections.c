@@ -125,7 +125,7 @@ static void open_stream(WeftFlows *flows, uint32_t index)
     }
     WeftStreamTerms terms = { &owner, index, parcel->message.traffic_class,
                               is_in_node(flows, parcel) ? WEFT_NONE : parcel->message.source,
-                              ceiling_of(flows, parcel, connection->journey.delay_ps) };
+                              ceiling_of(flows, parcel, connection->journey.delay_ps), (double)parcel->message.bytes };
     connection->stream = weft_stream_start(flows->fluid, terms, footprint, load_of(flows, parcel));
 }
 

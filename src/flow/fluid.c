@@ -19,10 +19,11 @@ WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
         .states = g_new0(WeftLinkState, links->count),
         .loads = g_new0(double, links->count),
         .ack_loads = g_new0(double, links->count),
+        .sprays = links->widths ? g_new0(WeftSpray, links->count) : NULL,
         .shares = g_new0(double, links->count),
         .stale_links = g_array_new(false, false, sizeof(uint32_t)),
         .sharing_ps = WEFT_NEVER,
-        .filling = weft_filling_new(links->plan, class_count),
+        .contest = weft_contest_new(links->plan, class_count),
     };
     weft_pool_init(&fluid->streams, sizeof(WeftStream));
     weft_pool_init(&fluid->senders, sizeof(WeftSender));
@@ -41,13 +42,14 @@ void weft_fluid_free(WeftFluid *fluid)
     weft_pool_clear(&fluid->senders);
     weft_pool_clear(&fluid->turns);
     weft_heap_clear(&fluid->ends);
-    weft_filling_free(fluid->filling);
+    weft_contest_free(fluid->contest);
     g_array_unref(fluid->stale_links);
     g_free(fluid->host_senders);
     g_free(fluid->states);
     g_free(fluid->loads);
     g_free(fluid->ack_loads);
     g_free(fluid->shares);
+    g_free(fluid->sprays);
     g_free(fluid);
 }
 
@@ -168,6 +170,7 @@ static void set_off(WeftFluid *fluid, uint32_t index)
 {
     weft_stream_join(fluid, index);
     WeftStream *stream = weft_stream_at(fluid, index);
+    weft_stream_spray(fluid, stream, 1);
     const WeftSender *sender = weft_sender_at(fluid, stream->sender);
     Prospect prospect = find_prospect(fluid, stream);
     /* Only a dead link can leave it without any limit. */
@@ -227,16 +230,17 @@ static void detach(WeftFluid *fluid, uint32_t index)
         return;
     }
     weft_stream_count(fluid, stream);
+    double length_ps = fmin((double)(fluid->now_ps - stream->loaded_ps), stream->load_bytes / stream->rate);
     load_links(fluid, stream, 0);
     weft_stream_set_rate(fluid, index, 0);
     stream->wait_share = 0;
     if (weft_sender_at(fluid, stream->sender)->stream_count > 1)
         fluid->states[stream->footprint.legs->link].is_tight = true;
+    weft_stream_spray(fluid, stream, -1);
     weft_stream_leave(fluid, index);
     fluid->credit_legs += fluid->credit_legs < 0 ? legs_a_change : 0;
     for (uint32_t i = 0; i < stream->footprint.leg_count; i++)
-        release_link(fluid, stream->footprint.legs[i].link,
-                     (double)(fluid->now_ps - stream->loaded_ps));
+        release_link(fluid, stream->footprint.legs[i].link, length_ps);
     fluid->leg_count -= stream->footprint.leg_count;
     weft_footprint_clear(&stream->footprint);
     stream->footprint = (WeftFootprint){ 0 };
@@ -247,7 +251,7 @@ uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFo
 {
     uint32_t index = weft_pool_take(&fluid->streams);
     *weft_stream_at(fluid, index) = (WeftStream){ .terms = terms,
-                                                  .left = load,
+                                                  .left = load, .load_bytes = load.bytes,
                                                   .since_ps = fluid->now_ps,
                                                   .loaded_ps = fluid->now_ps,
                                                   .is_used = true };
@@ -261,6 +265,7 @@ void weft_stream_reload(WeftFluid *fluid, uint32_t index, WeftLoad load)
     WeftStream *stream = weft_stream_at(fluid, index);
     weft_stream_meter(fluid, stream, -1);
     stream->left = load;
+    stream->load_bytes = load.bytes;
     stream->loaded_ps = fluid->now_ps;
     weft_stream_meter(fluid, stream, 1);
     schedule_end(fluid, index);

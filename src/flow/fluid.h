@@ -27,6 +27,7 @@ typedef struct {
     uint32_t traffic_class;
     uint32_t host; /* that sends it in turn with its others of the class, or WEFT_NONE */
     double most_bytes_per_ps;
+    double run_bytes; /* that a sender sends before it waits for them to arrive */
 } WeftStreamTerms;
 
 typedef struct {
@@ -43,6 +44,12 @@ void weft_fluid_end_next(WeftFluid *fluid);
 /* When the rates must be found anew. All else that happens at that time should come first. */
 WeftTime weft_fluid_next_sharing_ps(const WeftFluid *fluid);
 void weft_fluid_share(WeftFluid *fluid);
+
+static inline WeftTime weft_fluid_next_ps(const WeftFluid *fluid)
+{
+    WeftTime end_ps = weft_fluid_next_end_ps(fluid), sharing_ps = weft_fluid_next_sharing_ps(fluid);
+    return MIN(end_ps, sharing_ps);
+}
 
 uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFootprint *footprint,
                            WeftLoad load);

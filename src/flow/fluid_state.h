@@ -12,13 +12,11 @@
 
 /* A queue at a link's output: what comes from one lane of another link, or from one sender. */
 typedef struct {
-    double slope, fixed;     /* in a filling: its rate is fixed + slope * level */
-    uint32_t next, previous; /* at its link */
+    _Alignas(8) uint32_t next, previous; /* at its link */
     uint32_t input;          /* a link, or WEFT_NONE */
     uint32_t sender;         /* if it has no input */
     uint32_t legs;
-    uint32_t rising; /* senders in it whose rates still rise */
-    uint32_t term, held_filling;
+    uint32_t queue; /* in the latest contest */
     float queues; /* that it stands for */
     uint8_t lane, input_lane;
 } WeftTurn;
@@ -26,19 +24,17 @@ typedef struct {
 /* Streams that have one rate. A host gives its messages turns, and under back-pressure one that is
  * held up holds up the rest. */
 typedef struct {
-    double weight; /* its rate for a level of 1 */
-    double rate, ceiling, correction;
+    double use; /* of what its streams could send alone; 0 before its first contest */
     uint32_t first_stream, stream_count;
-    uint32_t home; /* in WeftFluid.host_senders, or WEFT_NONE */
-    uint32_t sharing, first_term, end_term;
-    uint32_t root; /* the link that limits it, or WEFT_NONE */
-    bool is_rising;
+    uint32_t home;           /* in WeftFluid.host_senders, or WEFT_NONE */
+    uint32_t contest, place; /* the latest that it took part in */
 } WeftSender;
 
 typedef struct {
     WeftFootprint footprint;
     WeftStreamTerms terms;
     WeftLoad left;
+    double load_bytes; /* as it was given */
     WeftPayload moved;
     double rate, ack_rate;
     double free_rate;       /* that its ceiling and its hosts' links allow */
@@ -54,7 +50,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first_turn;
-    uint32_t sharing; /* the latest that it took part in */
+    uint32_t contest, place; /* the latest that it took part in */
     bool is_tight;    /* some rate depends on who else uses it */
     bool is_held;     /* a lane of it waits for credit */
     bool is_stale;
@@ -71,7 +67,13 @@ typedef struct {
     uint32_t stream_count;
 } WeftClassMeters;
 
-typedef struct WeftFilling WeftFilling;
+/* Of a bundle. */
+typedef struct {
+    double packets; /* that its streams bring, before they wait for them */
+    double waste;   /* the share of it that stays idle, since they fall unevenly on its cables */
+} WeftSpray;
+
+typedef struct WeftContest WeftContest;
 
 struct WeftFluid {
     WeftLinks *links;
@@ -86,12 +88,13 @@ struct WeftFluid {
 
     WeftLinkState *states;
     double *loads, *ack_loads; /* of each link */
+    WeftSpray *sprays; /* of each link; NULL without bundles */
     double *shares;            /* of each link; all 0 between uses */
 
     GArray *stale_links;
     WeftTime sharing_ps;
     double credit_legs; /* of work that changes have earned, less what the last sharing took */
-    WeftFilling *filling;
+    WeftContest *contest;
 
     bool awaits_routes;
     WeftOutage outage;
@@ -128,10 +131,11 @@ static inline void weft_meter_set(WeftMeter *meter, double rate, WeftTime now_ps
     *meter = (WeftMeter){ weft_meter_read(*meter, now_ps), rate, now_ps };
 }
 
-/* What acknowledgements leave of a link. */
+/* What chance and acknowledgements leave of a link. */
 static inline double weft_link_room(const WeftFluid *fluid, uint32_t link)
 {
     double whole = fluid->links->bytes_per_ps[link];
+    whole *= fluid->sprays ? 1 - fluid->sprays[link].waste : 1;
     return MAX(whole - fluid->ack_loads[link], whole / 16);
 }
 
@@ -149,6 +153,9 @@ void weft_stream_book_acks(WeftFluid *fluid, WeftStream *stream, double rate);
 void weft_stream_join(WeftFluid *fluid, uint32_t stream);
 void weft_stream_leave(WeftFluid *fluid, uint32_t stream);
 
+/* spray.c: as the stream comes, with 1, and as it goes, with -1. */
+void weft_stream_spray(WeftFluid *fluid, const WeftStream *stream, double sign);
+
 /* ledger.c */
 void weft_ledger_open(WeftFluid *fluid);
 void weft_ledger_close(WeftFluid *fluid);
@@ -160,6 +167,6 @@ void weft_stream_count(WeftFluid *fluid, WeftStream *stream);
 void weft_stream_meter(WeftFluid *fluid, const WeftStream *stream, double sign);
 void weft_ledger_note_rate(WeftFluid *fluid, uint32_t link, double own_bits_per_s);
 
-/* filling.c */
-WeftFilling *weft_filling_new(const WeftFlowPlan *plan, uint32_t class_count);
-void weft_filling_free(WeftFilling *filling);
+/* contest.c */
+WeftContest *weft_contest_new(const WeftFlowPlan *plan, uint32_t class_count);
+void weft_contest_free(WeftContest *contest);

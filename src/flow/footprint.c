@@ -3,6 +3,7 @@
 #include "flow/costs.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Of an even split. A way with less is given up, and one that is tried again starts with more. */
 static const double least_split = 0.02, trial_split = 0.1;
@@ -86,6 +87,7 @@ typedef struct {
     const WeftLinks *links;
     const double *loads;
     Place *places;
+    double pressure;
 } Balancing;
 
 /* No choice avoids a host's link. */
@@ -94,18 +96,26 @@ static double cost_of(const Balancing *balancing, const WeftLeg *leg)
     double ahead = leg->to ? balancing->places[leg->to].cost : 0;
     if (leg->to == 0 || weft_leaves_host(balancing->links, leg->link))
         return ahead;
-    return fmax(ahead, balancing->loads[leg->link] / balancing->links->bytes_per_ps[leg->link]);
+    double use = balancing->loads[leg->link] / balancing->links->bytes_per_ps[leg->link];
+    return fmax(ahead, use > 0.98 ? fmax(use, balancing->pressure) : use);
 }
 
 static double split_anew(const Balancing *balancing, WeftLeg *legs, uint32_t count)
 {
-    double mean = 0, sum = 0, moved = 0;
-    for (uint32_t i = 0; i < count; i++)
-        mean += (double)(legs[i].split * legs[i].handicap) * cost_of(balancing, &legs[i]);
+    double mean = 0, sum = 0, moved = 0, of_detours = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        double cost = (double)legs[i].handicap * cost_of(balancing, &legs[i]);
+        mean += (double)legs[i].split * cost;
+        of_detours += legs[i].kind == WEFT_LEG_DETOUR ? cost / (count - 1) : 0;
+    }
+    if (legs[1].kind == WEFT_LEG_DETOUR && balancing->pressure > 0) {
+        of_detours = fmax(of_detours, atof(getenv("FLOOR")) * (double)legs->handicap);
+        mean = (double)(legs->split * legs->handicap) * cost_of(balancing, legs) + (double)(1 - legs->split) * of_detours;
+    }
     if (!(mean > 0))
         return 0;
     for (uint32_t i = 0; i < count; i++) {
-        double cost = (double)legs[i].handicap * cost_of(balancing, &legs[i]);
+        double cost = legs[i].kind == WEFT_LEG_DETOUR ? of_detours : (double)legs[i].handicap * cost_of(balancing, &legs[i]);
         double split = (double)legs[i].split * mean / fmax(cost, least_cost_share * mean);
         if (cost < 0.98 * mean)
             split = fmax(split, trial_split / count);
@@ -151,11 +161,11 @@ static double split_all(Balancing *balancing, WeftFootprint *footprint)
     return moved;
 }
 
-double weft_footprint_balance(WeftFootprint *footprint, double rate, const WeftLinks *links,
+double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure, const WeftLinks *links,
                               double *loads)
 {
     g_autofree Place *places = g_new0(Place, footprint->place_count);
-    double moved = split_all(&(Balancing){ links, loads, places }, footprint);
+    double moved = split_all(&(Balancing){ links, loads, places, pressure }, footprint);
     WeftLeg *end = footprint->legs + footprint->leg_count;
     for (WeftLeg *legs = footprint->legs; legs < end;) {
         uint32_t count = legs_of_place(legs, end);

@@ -6,6 +6,7 @@
 typedef enum {
     WEFT_LEG_FIXED,
     WEFT_LEG_CHOSEN, /* adaptive routing may move traffic between it and the others of its place */
+    WEFT_LEG_DETOUR, /* the same, but those of a place are taken blindly, and so alike */
     WEFT_LEG_ACK,    /* it takes room on its link, but never waits for any */
 } WeftLegKind;
 
@@ -20,7 +21,9 @@ typedef struct {
     float queues;   /* without an input: how many of a switch's queues its traffic stands in */
     uint8_t lane, input_lane;
     WeftLegKind kind : 8;
-    uint32_t turn; /* of a stream's own legs */
+    /* Of a stream's own legs. */
+    uint32_t turn;
+    float packets; /* that it brought to a bundle */
 } WeftLeg;
 
 typedef struct {
@@ -68,5 +71,5 @@ WeftJourney weft_footprint_journey(const WeftFootprint *footprint, const WeftLin
 /* One round of adaptive routing: moves traffic away from the ways whose fullest links are fullest.
  * `loads` of the links include this traffic, at `rate`, and are kept up. Returns the largest share
  * of a place's traffic that moved. */
-double weft_footprint_balance(WeftFootprint *footprint, double rate, const WeftLinks *links,
+double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure, const WeftLinks *links,
                               double *loads);

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "flow/costs.h"
+#include "flow/rehearsal.h"
 
 enum {
     /* A smaller clique is followed pair by pair, which shows whom its queues hold up. */
@@ -74,7 +75,7 @@ static void time_pairs(Maker *maker, WeftTransfer transfer, double count)
     WeftSurvey *survey = maker->survey;
     weft_footprint_empty(&survey->batch);
     weft_route_pair(survey->router, maker->class, pair_of(maker, transfer), &survey->batch);
-    count_pairs(maker, transfer, count, weft_survey_busiest_ps(survey, &survey->batch),
+    count_pairs(maker, transfer, count, weft_busiest_ps(weft_survey_busiest(survey, &survey->batch)),
                 weft_footprint_journey(&survey->batch, survey->links, maker->class).delay_ps);
 }
 
@@ -151,7 +152,7 @@ static double shift_ps(const Maker *maker, uint32_t shift)
                                 &survey->batch);
         }
     }
-    return weft_survey_busiest_ps(survey, &survey->batch);
+    return weft_busiest_ps(weft_survey_busiest(survey, &survey->batch));
 }
 
 /* Each step lasts as long as its own busiest link needs. */
@@ -188,6 +189,9 @@ static void set_pace(const Maker *maker)
         least_ps = fmax(least_ps, hops * hop_ps - latency_ps);
     else if (phase->is_shifted)
         least_ps = fmax(least_ps, hops * (hop_ps - latency_ps));
+    else if (phase->pace == WEFT_PACE_FREE)
+        least_ps = fmax(least_ps, weft_unfair_ps(maker->survey, maker->part->traffic_class, phase, &gang->footprint) * gang->bytes);
+    gang->run_bytes = gang->bytes / (phase->pace == WEFT_PACE_RING ? hops : 1);
     gang->most_bytes_per_ps =
         fmin(least_ps > 0 ? gang->bytes / least_ps : (double)INFINITY,
              weft_window_bytes_per_ps(maker->class, journey.delay_ps,

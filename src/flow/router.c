@@ -10,7 +10,7 @@
 enum {
     /* Each pair tries a sample of the waypoints: the fewer, the more pairs there are to even out.
      */
-    DETOURS_OF_ALL_HOSTS = 1 << 18,
+    DETOURS_OF_ALL_HOSTS = 1 << 16,
     LEAST_DETOURS = 8,
     MOST_DETOURS = 64,
 };
@@ -276,7 +276,8 @@ static void enter(Search *search, WeftPair pair, uint32_t most_detours)
     for (uint32_t i = 0; i < direct + detours; i++) {
         WeftLeg *leg = add_leg(search, root, port, add_place(router, first), 0);
         leg->split = direct ? (float)(i == 0) : 1 / (float)detours;
-        leg->kind = direct && detours ? WEFT_LEG_CHOSEN : WEFT_LEG_FIXED;
+        if (direct && detours)
+            leg->kind = i == 0 ? WEFT_LEG_CHOSEN : WEFT_LEG_DETOUR;
     }
     router->ways.adapts |= direct && detours;
     if (direct)

@@ -1,203 +1,153 @@
-/* Finds the rates anew, in the part of the fabric that changes can have touched. Fillings take
- * turns with corrections of the weights and of adaptive routes. The last filling's rates hold, so
- * they never overload a link, however far the corrections got. */
-#include "flow/filling.h"
-
-#include <math.h>
+/* Finds the rates anew, in the part of the fabric that changes can have touched. In each round every
+ * sender moves towards what it is allowed, and adaptive routes away from the fullest links. However
+ * far that gets, the rates are then cut to fit the links. */
+#include "flow/arbitration.h"
+#include <stdlib.h>
+#include <stdio.h>
+static double P(const char *name, double value) { const char *text = getenv(name); return text ? atof(text) : value; }
 
 enum {
-    MOST_FILLINGS = 12,
+    MOST_ROUNDS = 40,
+    /* A sharing of so many is never put off. */
+    FREE_LEGS = 512,
+    /* Later ones go only half way, since senders that all take the same room would swing. */
+    BOLD_ROUNDS = 3,
 };
 
-/* Corrections below this are not worth another filling. */
-static const double settled = 0.02;
-static const double most_weight = 1e4;
+/* Changes below this are not worth another round. */
+static const double settled = 0.004;
 /* Of a link that has queues, by which adaptive routing chooses. */
 static const double queueing_use = 0.98;
 
-typedef struct {
-    WeftFluid *fluid;
-    size_t leg_count;
-    bool adapts, has_acks;
-} Sharing;
-
-static void add_link(WeftFluid *fluid, uint32_t link)
+static WeftRival *rival_at(const WeftFluid *fluid, guint place)
 {
-    WeftLinkState *state = &fluid->states[link];
-    if (state->sharing == fluid->filling->sharing_count)
-        return;
-    state->sharing = fluid->filling->sharing_count;
-    g_array_append_val(fluid->filling->links, link);
-}
-
-static void add_sender(Sharing *sharing, uint32_t index)
-{
-    WeftFluid *fluid = sharing->fluid;
-    WeftSender *sender = weft_sender_at(fluid, index);
-    if (sender->sharing == fluid->filling->sharing_count)
-        return;
-    sender->sharing = fluid->filling->sharing_count;
-    g_array_append_val(fluid->filling->senders, index);
-    /* A host's window is for all its streams together. */
-    double slowness = 0;
-    for (uint32_t next = sender->first_stream; next;) {
-        const WeftStream *stream = weft_stream_at(fluid, next);
-        const WeftLeg *legs = stream->footprint.legs;
-        for (uint32_t i = 0; i < stream->footprint.leg_count; i++) {
-            add_link(fluid, legs[i].link);
-            sharing->has_acks |= legs[i].kind == WEFT_LEG_ACK;
-        }
-        sharing->leg_count += stream->footprint.leg_count;
-        sharing->adapts |= stream->footprint.adapts;
-        slowness += 1 / stream->terms.most_bytes_per_ps;
-        next = stream->next;
-    }
-    sender->ceiling = slowness > 0 ? 1 / slowness : (double)INFINITY;
-}
-
-static void gather(Sharing *sharing)
-{
-    WeftFluid *fluid = sharing->fluid;
-    WeftFilling *filling = fluid->filling;
-    filling->sharing_count++;
-    g_array_set_size(filling->links, 0);
-    g_array_set_size(filling->senders, 0);
-    for (guint i = 0; i < fluid->stale_links->len; i++) {
-        uint32_t link = g_array_index(fluid->stale_links, uint32_t, i);
-        fluid->states[link].is_stale = false;
-        add_link(fluid, link);
-    }
-    g_array_set_size(fluid->stale_links, 0);
-    for (guint i = 0; i < filling->links->len; i++) {
-        uint32_t link = g_array_index(filling->links, uint32_t, i);
-        for (uint32_t index = fluid->states[link].first_turn; index;) {
-            const WeftTurn *turn = weft_turn_at(fluid, index);
-            if (turn->input == WEFT_NONE)
-                add_sender(sharing, turn->sender);
-            else
-                add_link(fluid, turn->input);
-            index = turn->next;
-        }
-    }
-}
-
-static void add_terms(WeftFluid *fluid, WeftSender *sender, const WeftFootprint *footprint)
-{
-    WeftTerm *terms = fluid->filling->terms;
-    uint32_t first = sender->first_term, end = sender->end_term;
-    for (const WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count;
-         leg++) {
-        if (leg->kind == WEFT_LEG_ACK || leg->share == 0)
-            continue;
-        uint32_t *term = &weft_turn_at(fluid, leg->turn)->term;
-        if (*term - first < end - first && terms[*term].turn == leg->turn) {
-            terms[*term].share += leg->share;
-        } else {
-            *term = end++;
-            terms[*term] = (WeftTerm){ leg->share, leg->turn };
-        }
-    }
-    sender->end_term = end;
-}
-
-static WeftSender *sender_at(const WeftFluid *fluid, guint place)
-{
-    return weft_sender_at(fluid, g_array_index(fluid->filling->senders, uint32_t, place));
-}
-
-static void list_terms(const Sharing *sharing)
-{
-    WeftFluid *fluid = sharing->fluid;
-    WeftFilling *filling = fluid->filling;
-    if (filling->term_limit < sharing->leg_count) {
-        filling->term_limit = 2 * sharing->leg_count;
-        filling->terms = g_renew(WeftTerm, filling->terms, filling->term_limit);
-    }
-    for (guint i = 0, count = 0; i < filling->senders->len; i++) {
-        WeftSender *sender = sender_at(fluid, i);
-        sender->first_term = sender->end_term = count;
-        for (uint32_t next = sender->first_stream; next; next = weft_stream_at(fluid, next)->next)
-            add_terms(fluid, sender, &weft_stream_at(fluid, next)->footprint);
-        count = sender->end_term;
-    }
+    return &g_array_index(fluid->contest->rivals, WeftRival, place);
 }
 
 /* Each of these returns the largest change that it made, as a share. */
-static double correct_weights(WeftFluid *fluid)
+static double move_rates(WeftFluid *fluid, bool is_first)
 {
-    double change = 0;
-    for (guint i = 0; i < fluid->filling->senders->len; i++) {
-        WeftSender *sender = sender_at(fluid, i);
-        sender->weight = CLAMP(sender->weight * sender->correction, 1 / most_weight, most_weight);
-        change = fmax(change, fabs(sender->correction - 1));
+    double change = 0, up = P("UP",1.3), down = P("DOWN",0.5), first = P("FIRST",1.4);
+    for (guint i = 0; i < fluid->contest->rivals->len; i++) {
+        WeftRival *rival = rival_at(fluid, i);
+        double wanted = log(rival->growth);
+        if (is_first)
+            rival->most_move = first;
+        else if (wanted * rival->last_move < 0)
+            rival->most_move = fmax(fabs(rival->last_move) * down, P("MINM",0.001));
+        else
+            rival->most_move = fmin(rival->most_move * up, first);
+        rival->last_move = CLAMP(wanted, -rival->most_move, rival->most_move);
+        change = fmax(change, fabs(rival->last_move));
+        rival->rate *= rival->last_move == wanted ? rival->growth : exp(rival->last_move);
     }
     return change;
 }
 
-static bool meets_queues(const WeftFluid *fluid, const WeftFootprint *footprint)
+/* A full link has no queue if all that use it send as fast as they can. */
+static bool meets_queues(const WeftFluid *fluid, const WeftStream *stream, double rate)
 {
-    for (const WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++)
+    uint32_t turns = weft_sender_at(fluid, stream->sender)->stream_count;
+    double use = rate * turns < queueing_use * stream->free_rate ? queueing_use : 1 / queueing_use;
+    const WeftLeg *legs = stream->footprint.legs;
+    for (const WeftLeg *leg = legs; leg < legs + stream->footprint.leg_count; leg++)
         if (leg->share > 0 && leg->input != WEFT_NONE && leg->to != 0 &&
-            fluid->loads[leg->link] > queueing_use * weft_link_room(fluid, leg->link))
+            fluid->loads[leg->link] > use * weft_link_room(fluid, leg->link))
             return true;
     return false;
 }
 
-static double correct_stream(const Sharing *sharing, WeftStream *stream, double rate)
+static double adapt_stream(WeftFluid *fluid, WeftStream *stream, double rate)
 {
-    WeftFluid *fluid = sharing->fluid;
-    double change = 0;
-    if (sharing->has_acks) {
-        double ack_share = fluid->links->plan->classes[stream->terms.traffic_class].ack_share;
-        change = 4 * ack_share * fabs(rate - stream->ack_rate) / stream->free_rate;
+    if (fluid->contest->has_acks)
         weft_stream_book_acks(fluid, stream, rate);
-    }
-    if (!stream->footprint.adapts || !meets_queues(fluid, &stream->footprint))
-        return change;
+    if (!stream->footprint.adapts || !meets_queues(fluid, stream, rate))
+        return 0;
     weft_stream_count(fluid, stream);
-    return fmax(change,
-                weft_footprint_balance(&stream->footprint, rate, fluid->links, fluid->loads));
+    return weft_footprint_balance(&stream->footprint, rate, fmin(stream->free_rate / rate / weft_sender_at(fluid, stream->sender)->stream_count, P("PRESS",2)), fluid->links, fluid->loads);
 }
 
-static double correct_streams(const Sharing *sharing)
+static double adapt_streams(WeftFluid *fluid, bool may_move)
 {
-    WeftFluid *fluid = sharing->fluid;
+    const WeftContest *contest = fluid->contest;
     double change = 0;
-    for (guint i = 0; (sharing->adapts || sharing->has_acks) && i < fluid->filling->senders->len;
-         i++) {
-        const WeftSender *sender = sender_at(fluid, i);
-        for (uint32_t next = sender->first_stream; next; next = weft_stream_at(fluid, next)->next)
-            change =
-                fmax(change, correct_stream(sharing, weft_stream_at(fluid, next), sender->rate));
+    for (guint i = 0; ((contest->adapts && may_move) || contest->has_acks) && i < contest->rivals->len; i++) {
+        const WeftRival *rival = rival_at(fluid, i);
+        for (uint32_t next = weft_sender_at(fluid, rival->sender)->first_stream; next;
+             next = weft_stream_at(fluid, next)->next)
+            change = fmax(change, adapt_stream(fluid, weft_stream_at(fluid, next), rival->rate));
     }
-    if (sharing->adapts && change > 0)
-        list_terms(sharing);
+    if (change > 0) {
+        weft_contest_list_terms(fluid);
+        weft_contest_load(fluid);
+    }
     return change;
 }
 
-static void take_rate(const Sharing *sharing, const WeftSender *sender, uint32_t index)
+static void find_rates(WeftFluid *fluid)
 {
-    WeftFluid *fluid = sharing->fluid;
-    WeftStream *stream = weft_stream_at(fluid, index);
-    weft_stream_set_rate(fluid, index, sender->rate);
-    if (sharing->has_acks)
-        weft_stream_book_acks(fluid, stream, sender->rate);
-    stream->root = sender->root;
-    stream->wait_share = sender->root == WEFT_NONE
-                             ? 0
-                             : 1.0 / sender->stream_count - sender->rate / stream->free_rate;
+    weft_contest_load(fluid);
+    int rounds = (int)P("ROUNDS", MOST_ROUNDS), round;
+    for (round = 0; round < rounds; round++) {
+        double of_routes = adapt_streams(fluid, round < P("ADAPT",12));
+        weft_contest_arbitrate(fluid);
+        double of_rates = move_rates(fluid, round == 0);
+        weft_contest_load(fluid);
+        if (of_rates < settled && of_routes < 4 * settled)
+            break;
+    }
+    if (getenv("TRACE")) fprintf(stderr, "%ld rivals %u legs %zu rounds %d\n", fluid->now_ps, fluid->contest->rivals->len, fluid->contest->leg_count, round);
+    weft_contest_fit(fluid);
+    weft_contest_load(fluid);
 }
 
-static void take_rates(const Sharing *sharing)
+/* Marks the lanes that wait for credit on the way to the link that limits the rival, and returns
+ * that link. On a cycle there may be none. */
+static uint32_t follow_limit(WeftFluid *fluid, const WeftRival *rival)
 {
-    WeftFluid *fluid = sharing->fluid;
-    for (guint i = 0; i < fluid->filling->senders->len; i++) {
-        const WeftSender *sender = sender_at(fluid, i);
-        for (uint32_t next = sender->first_stream; next; next = weft_stream_at(fluid, next)->next)
-            take_rate(sharing, sender, next);
+    const WeftContest *contest = fluid->contest;
+    uint32_t index = rival->limit;
+    for (guint steps = 0; index != WEFT_NONE && steps < contest->lanes->len; steps++) {
+        const WeftQueue *queue = &g_array_index(contest->queues, WeftQueue, index);
+        const WeftContestLane *lane = &g_array_index(contest->lanes, WeftContestLane, queue->lane);
+        if (!queue->is_held)
+            return lane->link;
+        fluid->states[lane->link].is_held = true;
+        index = lane->limit;
     }
-    for (guint i = 0; i < fluid->filling->links->len; i++) {
-        uint32_t link = g_array_index(fluid->filling->links, uint32_t, i);
+    return WEFT_NONE;
+}
+
+static void take_rate(WeftFluid *fluid, const WeftRival *rival)
+{
+    WeftSender *sender = weft_sender_at(fluid, rival->sender);
+    uint32_t root = follow_limit(fluid, rival);
+    sender->use = 0;
+    for (uint32_t next = sender->first_stream; next;) {
+        WeftStream *stream = weft_stream_at(fluid, next);
+        weft_stream_set_rate(fluid, next, rival->rate);
+        if (fluid->contest->has_acks)
+            weft_stream_book_acks(fluid, stream, rival->rate);
+        double use = rival->rate / stream->free_rate;
+        stream->root = root;
+        stream->wait_share = root == WEFT_NONE ? 0 : 1.0 / sender->stream_count - use;
+        sender->use += use;
+        next = stream->next;
+    }
+}
+
+static void take_rates(WeftFluid *fluid)
+{
+    const WeftContest *contest = fluid->contest;
+    const WeftContestLink *links = WEFT_CONTEST_ITEMS(contest->links, WeftContestLink);
+    for (guint i = 0; i < contest->links->len; i++) {
+        fluid->states[links[i].link].is_held = false;
+        fluid->states[links[i].link].is_tight = links[i].end_lane > links[i].first_lane;
+    }
+    for (guint i = 0; i < contest->rivals->len; i++)
+        take_rate(fluid, rival_at(fluid, i));
+    for (guint i = 0; i < contest->links->len; i++) {
+        uint32_t link = links[i].link;
         double idle = fluid->states[link].is_held
                           ? fmax(1 - fluid->loads[link] / weft_link_room(fluid, link), 0)
                           : 0;
@@ -208,18 +158,9 @@ static void take_rates(const Sharing *sharing)
 
 void weft_fluid_share(WeftFluid *fluid)
 {
-    Sharing sharing = { .fluid = fluid };
-    gather(&sharing);
-    list_terms(&sharing);
-    weft_fill(fluid);
-    for (int fillings = 1; fillings < MOST_FILLINGS; fillings++) {
-        double of_weights = correct_weights(fluid), of_streams = correct_streams(&sharing);
-        if (of_weights >= settled || of_streams > 0)
-            weft_fill(fluid);
-        if (fmax(of_weights, of_streams) < settled)
-            break;
-    }
-    take_rates(&sharing);
+    weft_contest_gather(fluid);
+    find_rates(fluid);
+    take_rates(fluid);
     fluid->sharing_ps = WEFT_NEVER;
-    fluid->credit_legs = -(double)sharing.leg_count;
+    fluid->credit_legs = FREE_LEGS - (double)fluid->contest->leg_count;
 }

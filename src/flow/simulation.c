@@ -85,8 +85,7 @@ void weft_flows_free(void *context)
 WeftTime weft_flows_next_event_ps(const void *context)
 {
     const WeftFlows *flows = context;
-    WeftTime fluid_ps =
-        MIN(weft_fluid_next_end_ps(flows->fluid), weft_fluid_next_sharing_ps(flows->fluid));
+    WeftTime fluid_ps = weft_fluid_next_ps(flows->fluid);
     return MIN(fluid_ps, weft_heap_least(&flows->alarm_times));
 }
 

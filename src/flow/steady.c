@@ -1,15 +1,21 @@
 /* A steady pattern is streams that never end, each at most at the rate that is offered. A host that
- * has one partner is a stream of its own. Hosts that spread their traffic are one together, since
- * they all meet at the same full links. */
+ * has one partner is a stream of its own. Hosts that spread their traffic all meet at the same full
+ * links, so where they are many they are one stream together. */
 #include "base/random.h"
 #include "flow/costs.h"
 #include "flow/gang.h"
+#include "flow/rehearsal.h"
 #include "flow/simulation.h"
+
+enum {
+    MOST_SEPARATE_SENDERS = 256,
+};
 
 typedef struct {
     uint32_t traffic_class;
     uint32_t first, end; /* members */
-    bool has_partners, has_spread;
+    bool has_partners;
+    uint32_t plane_first, plane_end; /* the members that they spread their traffic over, if any */
     uint32_t stream;                                   /* WEFT_NO_ITEM once it is stopped */
     double offered_bytes_per_ps, busiest_bytes_per_ps; /* payload of all; wire bytes of one */
     WeftJourney journey;
@@ -59,23 +65,47 @@ static WeftMessage typical_message(const WeftFlows *flows, const Steady *steady)
                           .more_receivers = weft_demand_receivers(demand) - 1 };
 }
 
+static void route_members(WeftFlows *flows, Steady *steady, uint32_t from, uint32_t to,
+                          double bytes_per_ps)
+{
+    const WeftTraffic *traffic = &class_of(flows, steady->traffic_class)->traffic;
+    const WeftFlowClass *costs = &flows->plan->classes[steady->traffic_class];
+    WeftPair pair = { traffic->demand.members[from], traffic->demand.members[to],
+                      weft_random_vary((uint32_t)traffic->seed + to, from), bytes_per_ps };
+    steady->offered_bytes_per_ps += bytes_per_ps;
+    if (!weft_share_a_node(&flows->links, pair.source, pair.destination))
+        pair.share *= wire_share(costs);
+    weft_route_pair(flows->router, costs, pair, &flows->footprint);
+    weft_route_acks(flows->router, costs, pair, &flows->footprint);
+}
+
 static void route_partners(WeftFlows *flows, Steady *steady)
 {
     const WeftTrafficClass *class = class_of(flows, steady->traffic_class);
-    const WeftFlowClass *costs = &flows->plan->classes[steady->traffic_class];
     const WeftDemand *demand = &class->traffic.demand;
-    for (uint32_t member = steady->first; member < steady->end; member++) {
-        if (!weft_demand_has_partner(demand, member))
-            continue;
-        WeftPair pair = { demand->members[member], demand->members[demand->partners[member]],
-                          weft_random_vary((uint32_t) class->traffic.seed, member),
-                          demand->partner_share * offered_bytes_per_ps(flows, class, member) };
-        steady->offered_bytes_per_ps += pair.share;
-        if (!weft_share_a_node(&flows->links, pair.source, pair.destination))
-            pair.share *= wire_share(costs);
-        weft_route_pair(flows->router, costs, pair, &flows->footprint);
-        weft_route_acks(flows->router, costs, pair, &flows->footprint);
-    }
+    for (uint32_t member = steady->first; member < steady->end; member++)
+        if (weft_demand_has_partner(demand, member))
+            route_members(flows, steady, member, demand->partners[member],
+                          demand->partner_share * offered_bytes_per_ps(flows, class, member));
+}
+
+static double spread_bytes_per_ps(const WeftFlows *flows, const WeftTrafficClass *class,
+                                  uint32_t member)
+{
+    const WeftDemand *demand = &class->traffic.demand;
+    return offered_bytes_per_ps(flows, class, member) *
+           (weft_demand_has_partner(demand, member) ? 1 - demand->partner_share : 1);
+}
+
+static void route_to_each(WeftFlows *flows, Steady *steady)
+{
+    const WeftTrafficClass *class = class_of(flows, steady->traffic_class);
+    const WeftDemand *demand = &class->traffic.demand;
+    uint32_t member = steady->first;
+    double each = spread_bytes_per_ps(flows, class, member) / (steady->plane_end - steady->plane_first - !demand->include_self);
+    for (uint32_t other = steady->plane_first; other < steady->plane_end; other++)
+        if (other != member || demand->include_self)
+            route_members(flows, steady, member, other, each);
 }
 
 static void route_spread(WeftFlows *flows, Steady *steady)
@@ -86,8 +116,7 @@ static void route_spread(WeftFlows *flows, Steady *steady)
     uint32_t count = steady->end - steady->first;
     g_autofree WeftMember *members = g_new(WeftMember, count);
     for (uint32_t i = 0, member = steady->first; i < count; i++, member++) {
-        double rate = offered_bytes_per_ps(flows, class, member) *
-                      (weft_demand_has_partner(demand, member) ? 1 - demand->partner_share : 1);
+        double rate = spread_bytes_per_ps(flows, class, member);
         steady->offered_bytes_per_ps += rate;
         members[i] =
             (WeftMember){ demand->members[member], rate / (count - !demand->include_self), 1 };
@@ -120,8 +149,10 @@ static const WeftFootprint *route(void *context, uint32_t index)
         route_multicast(flows, steady, tree);
     else if (steady->has_partners)
         route_partners(flows, steady);
-    if (steady->has_spread)
+    if (steady->plane_first == steady->first && steady->plane_end == steady->end)
         route_spread(flows, steady);
+    else if (steady->plane_end > 0)
+        route_to_each(flows, steady);
     steady->busiest_bytes_per_ps = weft_scale_to_sender(&flows->survey, &flows->footprint);
     if (!tree)
         steady->journey = weft_footprint_journey(&flows->footprint, &flows->links, costs);
@@ -139,7 +170,7 @@ static double ceiling_of(const WeftFlows *flows, const Steady *steady)
         costs, steady->journey.delay_ps,
         flows->links.bytes_per_ps[weft_host_port(flows->routed.fabric, message.source)]);
     double by_pair =
-        steady->has_spread ? (double)INFINITY : weft_bytes_per_ps(costs->pair_bits_per_s);
+        steady->plane_end ? (double)INFINITY : weft_bytes_per_ps(costs->pair_bits_per_s);
     return fmin(fmin(steady->busiest_bytes_per_ps, by_pair), fmin(by_gap, by_window));
 }
 
@@ -152,9 +183,21 @@ static void start(WeftFlows *flows, Steady wanted)
     const WeftFootprint *footprint = route(flows, index);
     Steady *steady = steady_at(flows, index);
     WeftStreamTerms terms = { &owner, index, steady->traffic_class, WEFT_NONE,
-                              ceiling_of(flows, steady) };
+                              ceiling_of(flows, steady), INFINITY };
     WeftLoad load = { INFINITY, steady->offered_bytes_per_ps / steady->busiest_bytes_per_ps };
     steady->stream = weft_stream_start(flows->fluid, terms, footprint, load);
+}
+
+static void start_spread(WeftFlows *flows, Steady all)
+{
+    const WeftRouting *routing = flows->routed.routing;
+    uint32_t count = class_of(flows, all.traffic_class)->traffic.demand.member_count;
+    if (count > MOST_SEPARATE_SENDERS || !flows->plan->has_back_pressure || !weft_can_starve(routing)) {
+        start(flows, all);
+        return;
+    }
+    for (all.end = all.first + 1; all.end <= all.plane_end; all.first = all.end++)
+        start(flows, all);
 }
 
 void weft_start_steady(WeftFlows *flows, uint32_t traffic_class)
@@ -172,7 +215,7 @@ void weft_start_steady(WeftFlows *flows, uint32_t traffic_class)
     for (uint32_t first = 0, end; spreads && first < demand->member_count; first = end) {
         end = weft_demand_plane_end(demand, first);
         if (end - first > !demand->include_self)
-            start(flows, (Steady){ traffic_class, first, end, is_joint, .has_spread = true });
+            start_spread(flows, (Steady){ traffic_class, first, end, is_joint, first, .plane_end = end });
     }
 }
 

@@ -8,7 +8,7 @@ static uint32_t find_sender(WeftFluid *fluid, WeftStreamTerms terms)
     if (takes_turns && fluid->host_senders[home] != WEFT_NO_ITEM)
         return fluid->host_senders[home];
     uint32_t index = weft_pool_take(&fluid->senders);
-    *weft_sender_at(fluid, index) = (WeftSender){ .weight = 1, .home = home };
+    *weft_sender_at(fluid, index) = (WeftSender){ .home = home };
     if (takes_turns)
         fluid->host_senders[home] = index;
     return index;
@@ -29,8 +29,7 @@ static bool is_same_turn(const WeftTurn *turn, const WeftTurn *other)
            turn->lane == other->lane && turn->input_lane == other->input_lane;
 }
 
-/* Switches take their inputs in turn. Where senders are slowed before any buffer fills, it is they
- * that get equal rates. */
+/* Without back-pressure, it does not matter by which input a sender comes. */
 static WeftTurn turn_for(const WeftFluid *fluid, const WeftLeg *leg, uint32_t sender)
 {
     if (!fluid->links->plan->has_back_pressure || leg->input == WEFT_NONE)
