@@ -191,7 +191,8 @@ void weft_contest_fit(WeftFluid *fluid)
         WeftRival *rival = &g_array_index(contest->rivals, WeftRival, i);
         double factor = 1;
         for (uint32_t term = rival->first_term; term < rival->end_term; term++)
-            factor = MIN(factor, queues[g_array_index(contest->terms, WeftTerm, term).queue].allowed);
+            factor =
+                MIN(factor, queues[g_array_index(contest->terms, WeftTerm, term).queue].allowed);
         rival->rate *= factor;
     }
 }

@@ -6,7 +6,6 @@
 #include <math.h>
 
 enum {
-    BALANCING_ROUNDS = 8,
     /* Adaptive routes are balanced in batches, each against those before it. */
     BATCH_LEGS = 1 << 20,
     /* So many more paths than these come close to an even split. */
@@ -16,55 +15,6 @@ enum {
     /* Pairs of a switch and a destination. Past that, a regular shape's arithmetic takes over. */
     MOST_SEARCHES = 1 << 22,
 };
-
-void weft_survey_init(WeftSurvey *survey, WeftLinks *links, WeftRouter *router)
-{
-    *survey = (WeftSurvey){ links, router, .loads = g_new0(double, links->count) };
-}
-
-void weft_survey_clear(WeftSurvey *survey)
-{
-    g_free(survey->loads);
-    weft_footprint_clear(&survey->batch);
-}
-
-static void add_loads(WeftSurvey *survey, const WeftFootprint *footprint)
-{
-    for (uint32_t i = 0; i < footprint->leg_count; i++)
-        survey->loads[footprint->legs[i].link] += footprint->legs[i].share;
-}
-
-static double busiest_ps(const WeftSurvey *survey, const WeftFootprint *footprint,
-                         bool joins_switches)
-{
-    double most_ps = 0;
-    for (uint32_t i = 0; i < footprint->leg_count; i++) {
-        uint32_t link = footprint->legs[i].link;
-        if (weft_joins_switches(survey->links, link) == joins_switches)
-            most_ps = fmax(most_ps, survey->loads[link] / survey->links->bytes_per_ps[link]);
-    }
-    return most_ps;
-}
-
-/* Links that are no busier than the hosts' have no queues to avoid. */
-static void balance(WeftSurvey *survey, WeftFootprint *footprint, double hosts_ps)
-{
-    for (int round = 0; footprint->adapts && round < BALANCING_ROUNDS; round++)
-        if (busiest_ps(survey, footprint, true) <= hosts_ps * 1.001 ||
-            weft_footprint_balance(footprint, 1, 0, survey->links, survey->loads) < 0.01)
-            return;
-}
-
-WeftBusiest weft_survey_busiest(WeftSurvey *survey, WeftFootprint *footprint)
-{
-    add_loads(survey, footprint);
-    double hosts_ps = busiest_ps(survey, footprint, false);
-    balance(survey, footprint, hosts_ps);
-    WeftBusiest busiest = { hosts_ps, busiest_ps(survey, footprint, true) };
-    for (uint32_t i = 0; i < footprint->leg_count; i++)
-        survey->loads[footprint->legs[i].link] = 0;
-    return busiest;
-}
 
 typedef struct {
     WeftSurvey *survey;
@@ -191,7 +141,7 @@ static void take_batch(Clique *clique, double done)
             g_array_append_vals(clique->used, leg, 1);
         survey->loads[leg->link] += leg->share + DBL_MIN;
     }
-    balance(survey, batch, done * clique->hosts_ps);
+    weft_survey_balance(survey, batch, done * clique->hosts_ps);
     clique->footprint->lost_share += batch->lost_share;
     weft_footprint_empty(batch);
 }

@@ -123,9 +123,12 @@ static void open_stream(WeftFlows *flows, uint32_t index)
         weft_set_alarm(flows, due_ps, open_stream, index);
         return;
     }
-    WeftStreamTerms terms = { &owner, index, parcel->message.traffic_class,
+    WeftStreamTerms terms = { &owner,
+                              index,
+                              parcel->message.traffic_class,
                               is_in_node(flows, parcel) ? WEFT_NONE : parcel->message.source,
-                              ceiling_of(flows, parcel, connection->journey.delay_ps), (double)parcel->message.bytes };
+                              ceiling_of(flows, parcel, connection->journey.delay_ps),
+                              (double)parcel->message.bytes };
     connection->stream = weft_stream_start(flows->fluid, terms, footprint, load_of(flows, parcel));
 }
 

@@ -70,6 +70,7 @@ static void add_rival(WeftFluid *fluid, uint32_t index)
     }
     WeftRival rival = { .rate = (sender->use > 0 ? sender->use : 1) / free_slowness,
                         .ceiling = slowness > 0 ? 1 / slowness : (double)INFINITY,
+                        .most_move = INFINITY,
                         .sender = index };
     g_array_append_val(fluid->contest->rivals, rival);
 }

@@ -230,7 +230,8 @@ static void detach(WeftFluid *fluid, uint32_t index)
         return;
     }
     weft_stream_count(fluid, stream);
-    double length_ps = fmin((double)(fluid->now_ps - stream->loaded_ps), stream->load_bytes / stream->rate);
+    double length_ps =
+        fmin((double)(fluid->now_ps - stream->loaded_ps), stream->load_bytes / stream->rate);
     load_links(fluid, stream, 0);
     weft_stream_set_rate(fluid, index, 0);
     stream->wait_share = 0;
@@ -251,7 +252,8 @@ uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFo
 {
     uint32_t index = weft_pool_take(&fluid->streams);
     *weft_stream_at(fluid, index) = (WeftStream){ .terms = terms,
-                                                  .left = load, .load_bytes = load.bytes,
+                                                  .left = load,
+                                                  .load_bytes = load.bytes,
                                                   .since_ps = fluid->now_ps,
                                                   .loaded_ps = fluid->now_ps,
                                                   .is_used = true };

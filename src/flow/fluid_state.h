@@ -13,11 +13,11 @@
 /* A queue at a link's output: what comes from one lane of another link, or from one sender. */
 typedef struct {
     _Alignas(8) uint32_t next, previous; /* at its link */
-    uint32_t input;          /* a link, or WEFT_NONE */
-    uint32_t sender;         /* if it has no input */
+    uint32_t input;                      /* a link, or WEFT_NONE */
+    uint32_t sender;                     /* if it has no input */
     uint32_t legs;
     uint32_t queue; /* in the latest contest */
-    float queues; /* that it stands for */
+    float queues;   /* that it stands for */
     uint8_t lane, input_lane;
 } WeftTurn;
 
@@ -51,8 +51,8 @@ typedef struct {
 typedef struct {
     uint32_t first_turn;
     uint32_t contest, place; /* the latest that it took part in */
-    bool is_tight;    /* some rate depends on who else uses it */
-    bool is_held;     /* a lane of it waits for credit */
+    bool is_tight;           /* some rate depends on who else uses it */
+    bool is_held;            /* a lane of it waits for credit */
     bool is_stale;
 } WeftLinkState;
 
@@ -88,7 +88,7 @@ struct WeftFluid {
 
     WeftLinkState *states;
     double *loads, *ack_loads; /* of each link */
-    WeftSpray *sprays; /* of each link; NULL without bundles */
+    WeftSpray *sprays;         /* of each link; NULL without bundles */
     double *shares;            /* of each link; all 0 between uses */
 
     GArray *stale_links;

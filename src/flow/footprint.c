@@ -3,7 +3,6 @@
 #include "flow/costs.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Of an even split. A way with less is given up, and one that is tried again starts with more. */
 static const double least_split = 0.02, trial_split = 0.1;
@@ -97,36 +96,46 @@ static double cost_of(const Balancing *balancing, const WeftLeg *leg)
     if (leg->to == 0 || weft_leaves_host(balancing->links, leg->link))
         return ahead;
     double use = balancing->loads[leg->link] / balancing->links->bytes_per_ps[leg->link];
-    return fmax(ahead, use > 0.98 ? fmax(use, balancing->pressure) : use);
+    return fmax(ahead, use > WEFT_QUEUEING_USE ? fmax(use, balancing->pressure) : use);
+}
+
+static double weighed_cost(const Balancing *balancing, const WeftLeg *leg)
+{
+    return (double)leg->handicap * cost_of(balancing, leg);
+}
+
+/* A packet draws one detour, and takes that or the direct way. */
+static void limit_detours(WeftLeg *legs, uint32_t count)
+{
+    for (uint32_t i = 1; i < count; i++) {
+        float excess = fmaxf(legs[i].split - 1 / (float)(count - 1), 0);
+        legs[i].split -= excess;
+        legs->split += excess;
+    }
 }
 
 static double split_anew(const Balancing *balancing, WeftLeg *legs, uint32_t count)
 {
-    double mean = 0, sum = 0, moved = 0, of_detours = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        double cost = (double)legs[i].handicap * cost_of(balancing, &legs[i]);
-        mean += (double)legs[i].split * cost;
-        of_detours += legs[i].kind == WEFT_LEG_DETOUR ? cost / (count - 1) : 0;
-    }
-    if (legs[1].kind == WEFT_LEG_DETOUR && balancing->pressure > 0) {
-        of_detours = fmax(of_detours, atof(getenv("FLOOR")) * (double)legs->handicap);
-        mean = (double)(legs->split * legs->handicap) * cost_of(balancing, legs) + (double)(1 - legs->split) * of_detours;
-    }
+    double mean = 0, sum = 0, moved = 0;
+    for (uint32_t i = 0; i < count; i++)
+        mean += (double)legs[i].split * weighed_cost(balancing, &legs[i]);
     if (!(mean > 0))
         return 0;
     for (uint32_t i = 0; i < count; i++) {
-        double cost = legs[i].kind == WEFT_LEG_DETOUR ? of_detours : (double)legs[i].handicap * cost_of(balancing, &legs[i]);
+        double cost = weighed_cost(balancing, &legs[i]);
         double split = (double)legs[i].split * mean / fmax(cost, least_cost_share * mean);
-        if (cost < 0.98 * mean)
+        if (cost < mean * WEFT_QUEUEING_USE)
             split = fmax(split, trial_split / count);
         else if (split < least_split / count)
             split = 0;
         moved += fabs(split - (double)legs[i].split) / 2;
         legs[i].split = (float)split;
-        sum += (double)legs[i].split;
+        sum += split;
     }
     for (uint32_t i = 0; i < count; i++)
         legs[i].split = (float)((double)legs[i].split / sum);
+    if (legs[1].kind == WEFT_LEG_DETOUR)
+        limit_detours(legs, count);
     return moved;
 }
 
@@ -161,8 +170,8 @@ static double split_all(Balancing *balancing, WeftFootprint *footprint)
     return moved;
 }
 
-double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure, const WeftLinks *links,
-                              double *loads)
+double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure,
+                              const WeftLinks *links, double *loads)
 {
     g_autofree Place *places = g_new0(Place, footprint->place_count);
     double moved = split_all(&(Balancing){ links, loads, places, pressure }, footprint);

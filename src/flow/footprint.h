@@ -3,10 +3,13 @@
 
 #include "flow/links.h"
 
+/* Of a link that has queues, by which adaptive routing chooses. */
+#define WEFT_QUEUEING_USE 0.98
+
 typedef enum {
     WEFT_LEG_FIXED,
     WEFT_LEG_CHOSEN, /* adaptive routing may move traffic between it and the others of its place */
-    WEFT_LEG_DETOUR, /* the same, but those of a place are taken blindly, and so alike */
+    WEFT_LEG_DETOUR, /* the same, after the direct way of its place */
     WEFT_LEG_ACK,    /* it takes room on its link, but never waits for any */
 } WeftLegKind;
 
@@ -69,7 +72,7 @@ WeftJourney weft_footprint_journey(const WeftFootprint *footprint, const WeftLin
                                    const WeftFlowClass *class);
 
 /* One round of adaptive routing: moves traffic away from the ways whose fullest links are fullest.
- * `loads` of the links include this traffic, at `rate`, and are kept up. Returns the largest share
- * of a place's traffic that moved. */
-double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure, const WeftLinks *links,
-                              double *loads);
+ * `loads` of the links include this traffic, at `rate`, and are kept up. A link with queues seems
+ * used at least to `pressure`. Returns the largest share of a place's traffic that moved. */
+double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure,
+                              const WeftLinks *links, double *loads);

@@ -3,13 +3,11 @@
 #include "base/random.h"
 #include "flow/costs.h"
 #include "flow/rehearsal.h"
+#include "flow/shifts.h"
 
 enum {
     /* A smaller clique is followed pair by pair, which shows whom its queues hold up. */
     LEAST_MERGED_MEMBERS = 17,
-    /* Of shifted steps. Past that, a sample of the steps stands for them all. */
-    MOST_SHIFTED_PAIRS = 1 << 20,
-    LEAST_SHIFTS = 32,
 };
 
 typedef struct {
@@ -30,8 +28,7 @@ double weft_scale_to_sender(WeftSurvey *survey, WeftFootprint *footprint)
     for (const WeftLeg *leg = footprint->legs; leg < end; leg++)
         if (leg->kind != WEFT_LEG_ACK && weft_leaves_host(survey->links, leg->link))
             most = fmax(most, survey->loads[leg->link] += leg->share);
-    for (const WeftLeg *leg = footprint->legs; leg < end; leg++)
-        survey->loads[leg->link] = 0;
+    weft_survey_forget(survey, footprint);
     weft_footprint_scale(footprint, 1 / most);
     return most;
 }
@@ -75,7 +72,8 @@ static void time_pairs(Maker *maker, WeftTransfer transfer, double count)
     WeftSurvey *survey = maker->survey;
     weft_footprint_empty(&survey->batch);
     weft_route_pair(survey->router, maker->class, pair_of(maker, transfer), &survey->batch);
-    count_pairs(maker, transfer, count, weft_busiest_ps(weft_survey_busiest(survey, &survey->batch)),
+    count_pairs(maker, transfer, count,
+                weft_busiest_ps(weft_survey_busiest(survey, &survey->batch)),
                 weft_footprint_journey(&survey->batch, survey->links, maker->class).delay_ps);
 }
 
@@ -136,42 +134,6 @@ static void add_clique(Maker *maker, WeftClique clique)
             add_transfer(maker, (WeftTransfer){ hosts[from], hosts[to], clique.bytes });
 }
 
-static double shift_ps(const Maker *maker, uint32_t shift)
-{
-    const WeftPhase *phase = maker->phase;
-    WeftSurvey *survey = maker->survey;
-    weft_footprint_empty(&survey->batch);
-    for (guint i = 0; i < phase->cliques->len; i++) {
-        WeftClique clique = g_array_index(phase->cliques, WeftClique, i);
-        const uint32_t *hosts = hosts_of(phase, clique);
-        for (uint32_t from = 0; shift < clique.count && from < clique.count; from++) {
-            WeftTransfer transfer = { hosts[from], hosts[(from + shift) % clique.count],
-                                      clique.bytes };
-            if (transfer.source != transfer.destination)
-                weft_route_pair(survey->router, maker->class, pair_of(maker, transfer),
-                                &survey->batch);
-        }
-    }
-    return weft_busiest_ps(weft_survey_busiest(survey, &survey->batch));
-}
-
-/* Each step lasts as long as its own busiest link needs. */
-static double mean_shift_ps(const Maker *maker)
-{
-    const WeftPhase *phase = maker->phase;
-    uint64_t steps = 0;
-    for (guint i = 0; i < phase->cliques->len; i++)
-        steps = MAX(steps, g_array_index(phase->cliques, WeftClique, i).count - 1);
-    uint64_t count = MIN(steps, MAX(MOST_SHIFTED_PAIRS / phase->members->len, LEAST_SHIFTS));
-    double sum_ps = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t first = (uint32_t)(i * steps / count), end = (uint32_t)((i + 1) * steps / count);
-        sum_ps +=
-            shift_ps(maker, 1 + first + weft_random_below(weft_random_vary(i, 0), end - first));
-    }
-    return sum_ps / (double)count;
-}
-
 static void set_pace(const Maker *maker)
 {
     WeftGang *gang = maker->gang;
@@ -179,8 +141,13 @@ static void set_pace(const Maker *maker)
     const WeftLinks *links = maker->survey->links;
     WeftJourney journey = weft_footprint_journey(&gang->footprint, links, maker->class);
     double latency_ps = journey.delay_ps + maker->lead_ps / maker->pair_count;
-    double hop_ps = latency_ps + (phase->is_shifted ? mean_shift_ps(maker)
-                                                    : maker->sending_ps / maker->pair_count);
+    double hop_ps =
+        latency_ps +
+        (phase->is_shifted
+             ? weft_mean_shift_ps(
+                   maker->survey, maker->class, phase,
+                   wire_share(maker, g_array_index(phase->cliques, WeftClique, 0).bytes))
+             : maker->sending_ps / maker->pair_count);
     double hops = (double)MAX(phase->hops, 1);
     /* With every sender as busy as the busiest, there would be so many of them. */
     double senders = gang->footprint.sent_share;
@@ -190,7 +157,9 @@ static void set_pace(const Maker *maker)
     else if (phase->is_shifted)
         least_ps = fmax(least_ps, hops * (hop_ps - latency_ps));
     else if (phase->pace == WEFT_PACE_FREE)
-        least_ps = fmax(least_ps, weft_unfair_ps(maker->survey, maker->part->traffic_class, phase, &gang->footprint) * gang->bytes);
+        least_ps = fmax(least_ps, weft_unfair_ps(maker->survey, maker->part->traffic_class, phase,
+                                                 &gang->footprint) *
+                                      gang->bytes);
     gang->run_bytes = gang->bytes / (phase->pace == WEFT_PACE_RING ? hops : 1);
     gang->most_bytes_per_ps =
         fmin(least_ps > 0 ? gang->bytes / least_ps : (double)INFINITY,

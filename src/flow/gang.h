@@ -6,10 +6,10 @@
 #include "workload/phase.h"
 
 typedef struct {
-    WeftFootprint footprint; /* of no legs if the phase takes no time */
-    double bytes;            /* of its busiest sender */
+    WeftFootprint footprint;             /* of no legs if the phase takes no time */
+    double bytes;                        /* of its busiest sender */
     double most_bytes_per_ps, run_bytes; /* as in WeftStreamTerms */
-    WeftTime delay_ps; /* that it takes beyond the stream's time */
+    WeftTime delay_ps;                   /* that it takes beyond the stream's time */
     uint64_t payload_bytes, message_count;
     double hops;
 } WeftGang;

@@ -9,7 +9,9 @@ void weft_links_init(WeftLinks *links, const WeftTestbed *testbed)
     *links = (WeftLinks){ .fabric = fabric,
                           .plan = plan,
                           .count = fabric->port_count + (plan->nodes ? 2 * fabric->host_count : 0),
-                          .bundles = weft_find_bundles(testbed), .adapts = weft_testbed_routed(testbed).routing->selection == WEFT_SELECT_LEAST_LOADED };
+                          .bundles = weft_find_bundles(testbed),
+                          .adapts = weft_testbed_routed(testbed).routing->selection ==
+                                    WEFT_SELECT_LEAST_LOADED };
     links->bytes_per_ps = g_new0(double, links->count);
     links->widths = links->bundles ? g_new0(uint32_t, fabric->port_count) : NULL;
     for (uint32_t port = 0; port < fabric->port_count; port++) {

@@ -11,7 +11,7 @@ typedef struct {
     const WeftFlowPlan *plan;
     uint32_t count;
     uint32_t *bundles, *widths; /* each port's link and each link's cables; NULL without bundles */
-    bool adapts; /* switches choose among a bundle's cables by their queues */
+    bool adapts;                /* switches choose among a bundle's cables by their queues */
     double *bytes_per_ps;       /* that each can carry now */
 } WeftLinks;
 

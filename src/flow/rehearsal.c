@@ -46,12 +46,11 @@ static void start(Rehearsal *rehearsal, WeftSurvey *survey, uint32_t traffic_cla
 
 /* All send over the same distances, which keeps the links' loads nearly even. */
 static void start_clique(Rehearsal *rehearsal, WeftSurvey *survey, uint32_t traffic_class,
-                         const uint32_t *hosts, uint32_t count, uint64_t most_each)
+                         const uint32_t *hosts, uint32_t count, uint32_t most_each)
 {
-    uint64_t others = count - 1, each = MIN(others, most_each);
+    uint32_t each = MIN(count - 1, most_each);
     for (uint32_t i = 0; i < each; i++) {
-        uint32_t first = (uint32_t)(i * others / each), end = (uint32_t)((i + 1) * others / each);
-        uint32_t distance = 1 + first + weft_random_below(weft_random_vary(i, 0), end - first);
+        uint32_t distance = 1 + weft_sample(i, each, count - 1);
         for (uint32_t from = 0; from < count; from++)
             start(rehearsal, survey, traffic_class,
                   (WeftPair){ hosts[from], hosts[(from + distance) % count],

@@ -2,7 +2,7 @@
  * in turn favour those that join a way late, and the rest then finish with most links idle. */
 #pragma once
 
-#include "flow/clique.h"
+#include "flow/survey.h"
 #include "workload/phase.h"
 
 /* Adaptive routes and detours even the senders out. */

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t first, end; /* members */
     bool has_partners;
     uint32_t plane_first, plane_end; /* the members that they spread their traffic over, if any */
-    uint32_t stream;                                   /* WEFT_NO_ITEM once it is stopped */
+    uint32_t stream;                 /* WEFT_NO_ITEM once it is stopped */
     double offered_bytes_per_ps, busiest_bytes_per_ps; /* payload of all; wire bytes of one */
     WeftJourney journey;
     WeftTime start_ps;
@@ -102,7 +102,8 @@ static void route_to_each(WeftFlows *flows, Steady *steady)
     const WeftTrafficClass *class = class_of(flows, steady->traffic_class);
     const WeftDemand *demand = &class->traffic.demand;
     uint32_t member = steady->first;
-    double each = spread_bytes_per_ps(flows, class, member) / (steady->plane_end - steady->plane_first - !demand->include_self);
+    double each = spread_bytes_per_ps(flows, class, member) /
+                  (steady->plane_end - steady->plane_first - !demand->include_self);
     for (uint32_t other = steady->plane_first; other < steady->plane_end; other++)
         if (other != member || demand->include_self)
             route_members(flows, steady, member, other, each);
@@ -182,8 +183,9 @@ static void start(WeftFlows *flows, Steady wanted)
     g_array_append_val(flows->steady, wanted);
     const WeftFootprint *footprint = route(flows, index);
     Steady *steady = steady_at(flows, index);
-    WeftStreamTerms terms = { &owner, index, steady->traffic_class, WEFT_NONE,
-                              ceiling_of(flows, steady), INFINITY };
+    WeftStreamTerms terms = {
+        &owner, index, steady->traffic_class, WEFT_NONE, ceiling_of(flows, steady), INFINITY
+    };
     WeftLoad load = { INFINITY, steady->offered_bytes_per_ps / steady->busiest_bytes_per_ps };
     steady->stream = weft_stream_start(flows->fluid, terms, footprint, load);
 }
@@ -192,7 +194,8 @@ static void start_spread(WeftFlows *flows, Steady all)
 {
     const WeftRouting *routing = flows->routed.routing;
     uint32_t count = class_of(flows, all.traffic_class)->traffic.demand.member_count;
-    if (count > MOST_SEPARATE_SENDERS || !flows->plan->has_back_pressure || !weft_can_starve(routing)) {
+    if (count > MOST_SEPARATE_SENDERS || !flows->plan->has_back_pressure ||
+        !weft_can_starve(routing)) {
         start(flows, all);
         return;
     }
@@ -215,7 +218,8 @@ void weft_start_steady(WeftFlows *flows, uint32_t traffic_class)
     for (uint32_t first = 0, end; spreads && first < demand->member_count; first = end) {
         end = weft_demand_plane_end(demand, first);
         if (end - first > !demand->include_self)
-            start_spread(flows, (Steady){ traffic_class, first, end, is_joint, first, .plane_end = end });
+            start_spread(flows,
+                         (Steady){ traffic_class, first, end, is_joint, first, .plane_end = end });
     }
 }
 

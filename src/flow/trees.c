@@ -146,8 +146,9 @@ static void begin(WeftFlows *flows, uint32_t index)
     const WeftFlowTree *tree = first->tree;
     double bytes = (double)bytes_of(flows, round);
     double wire_bytes = weft_wire_bytes(fmax(bytes, 1), tree->mtu_bytes, tree->overhead_bytes);
-    WeftStreamTerms terms = { &owner, index, first->message.traffic_class, WEFT_NONE,
-                              weft_tree_bytes_per_ps(tree), bytes };
+    WeftStreamTerms terms = {
+        &owner, index, first->message.traffic_class, WEFT_NONE, weft_tree_bytes_per_ps(tree), bytes
+    };
     round->stream =
         weft_stream_start(flows->fluid, terms, route(flows, index),
                           (WeftLoad){ wire_bytes, bytes * tree->receiver_count / wire_bytes });
