@@ -6,7 +6,7 @@
 #include "network/state.h"
 
 enum {
-    WEFT_CACHED_PACKET_BYTES = 2 << 20,
+    WEFT_CACHED_PACKET_BYTES = 1 << 20,
 };
 
 static inline size_t weft_family_count(const WeftZone *zone, WeftEventKind kind)
@@ -20,7 +20,7 @@ static inline size_t weft_family_count(const WeftZone *zone, WeftEventKind kind)
 static inline bool weft_queues_are_cold(const WeftZone *zone)
 {
     return (size_t)zone->partition->cargo.used << zone->packet_shift > WEFT_CACHED_PACKET_BYTES &&
-           2 * weft_family_count(zone, WEFT_EVENT_OUTPUT_FREE) >
+           3 * weft_family_count(zone, WEFT_EVENT_OUTPUT_FREE) >
                weft_family_count(zone, WEFT_EVENT_ARRIVAL);
 }
 

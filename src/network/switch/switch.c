@@ -75,6 +75,14 @@ void weft_switch_empty_output(WeftZone *zone, uint32_t port)
     weft_link_end_stall(zone, port, output);
 }
 
+/* The packet whose turn it is lacks credit, and none may pass it. So a newcomer need not fetch it.
+ */
+static inline bool is_blocked(const WeftZone *zone, const WeftOutput *output)
+{
+    return output->flags & WEFT_PORT_STALLED && output->first_queue &&
+           zone->parameters.lane_count == 1 && zone->parameters.arbiter == WEFT_ARBITER_ROUND_ROBIN;
+}
+
 static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32_t index,
                                            WeftSwitchPath path)
 {
@@ -92,13 +100,15 @@ static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32
         depart(zone, port, output, index, path);
         return;
     }
+    bool is_futile = path == WEFT_PATH_PLAIN && is_blocked(zone, output);
     weft_output_enqueue(zone, output, index);
     /* A timer that is already set is due no later than this packet. */
     if (zone->moved_ps && !(output->flags & WEFT_PORT_TIMER_POSTED))
         weft_queue_lifetime_watch(zone, port);
     if (zone->inputs)
         weft_input_lane(zone, packet->in_port, packet->in_lane)->output = port;
-    serve(zone, port, output);
+    if (!is_futile)
+        serve(zone, port, output);
 }
 
 /* From a slow link to a fast one, the head must wait so that it does not outrun the tail. */

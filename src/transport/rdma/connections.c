@@ -62,16 +62,10 @@ void weft_rdma_start_psns(WeftQp *qp, uint32_t posted_psn, uint32_t expected_psn
     qp->responder.expected_psn = expected_psn;
 }
 
-/* Finds it, wakes it or makes it, but does not count it. */
-static WeftQp *wake(WeftAdapter *adapter, uint32_t number, const WeftRdmaProfile *profile,
-                    uint32_t peer, uint32_t peer_number)
+static WeftQp *fill_slot(WeftAdapter *adapter, WeftRdmaSlot *slot, uint32_t number,
+                         const WeftRdmaProfile *profile, uint32_t peer, uint32_t peer_number)
 {
     const WeftRdmaPlan *plan = adapter->plan;
-    if (adapter->used_slots >= adapter->slot_count / 4 * 3 && may_collide(adapter))
-        grow_slots(adapter);
-    WeftRdmaSlot *slot = slot_for(adapter, number);
-    if (slot->is_awake)
-        return slot->qp;
     bool has_slept = slot->number != 0;
     bool forgets =
         !has_slept && weft_rdma_is_scenarios(plan, number) && weft_rdma_may_forget(plan, profile);
@@ -98,6 +92,16 @@ static WeftQp *wake(WeftAdapter *adapter, uint32_t number, const WeftRdmaProfile
     return qp;
 }
 
+/* Finds it, wakes it or makes it, but does not count it. */
+static inline WeftQp *wake(WeftAdapter *adapter, uint32_t number, const WeftRdmaProfile *profile,
+                           uint32_t peer, uint32_t peer_number)
+{
+    if (adapter->used_slots >= adapter->slot_count / 4 * 3 && may_collide(adapter))
+        grow_slots(adapter);
+    WeftRdmaSlot *slot = slot_for(adapter, number);
+    return slot->is_awake ? slot->qp : fill_slot(adapter, slot, number, profile, peer, peer_number);
+}
+
 static void count_if_new(WeftAdapter *adapter, uint32_t number)
 {
     bool is_new = true;
@@ -112,10 +116,7 @@ static void count_if_new(WeftAdapter *adapter, uint32_t number)
 WeftQp *weft_rdma_open_qp(WeftAdapter *adapter, uint32_t number, const WeftRdmaProfile *profile,
                           uint32_t peer, uint32_t peer_number)
 {
-    WeftQp *qp = weft_rdma_find_qp(adapter, number);
-    if (qp && qp->is_counted)
-        return qp;
-    qp = wake(adapter, number, profile, peer, peer_number);
+    WeftQp *qp = wake(adapter, number, profile, peer, peer_number);
     if (!qp->is_counted)
         count_if_new(adapter, number);
     qp->is_counted = true;

@@ -1,12 +1,6 @@
 /* Prefetching, in steps that each follow one more pointer: see network/events/lookahead.h. */
 #include "transport/rdma/queue_pair.h"
 
-static inline G_ALWAYS_INLINE void prefetch_lines(const void *item, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch((const char *)item + i * WEFT_CACHE_LINE_BYTES);
-}
-
 /* The slot, its queue pair, and the work that an answer may end. A collision only wastes this. */
 static inline G_ALWAYS_INLINE void foresee_connection(const WeftAdapter *adapter, uint32_t number,
                                                       unsigned step)
@@ -19,7 +13,7 @@ static inline G_ALWAYS_INLINE void foresee_connection(const WeftAdapter *adapter
     } else if (!slot->is_awake) {
         __builtin_prefetch(&adapter->used_numbers[number / 64]);
     } else if (step == 2) {
-        prefetch_lines(slot->qp, 4);
+        weft_prefetch_all(slot->qp, sizeof *slot->qp);
     } else {
         __builtin_prefetch(slot->qp->requester.first);
     }
@@ -33,7 +27,8 @@ static inline G_ALWAYS_INLINE void foresee_sending(const WeftAdapter *adapter, u
         &adapter->transport->senders[(size_t)adapter->host * adapter->plan->class_count];
     const WeftMessageSource *source = adapter->transport->sources;
     if (turn && step == 1) {
-        prefetch_lines(G_STRUCT_MEMBER_P(turn, -G_STRUCT_OFFSET(WeftQp, requester.turn)), 3);
+        weft_prefetch_all(G_STRUCT_MEMBER_P(turn, -G_STRUCT_OFFSET(WeftQp, requester.turn)),
+                          offsetof(WeftQp, responder.reply_count));
     } else if (turn) {
         __builtin_prefetch(weft_rdma_qp_of(turn)->requester.current);
     } else if (step == 1) {
@@ -80,7 +75,8 @@ void weft_rdma_foresee_visits(void *context, const WeftHostCall *calls, size_t c
     /* Those with packets go first, so that the steps' branches can be predicted. */
     WeftHostCall sorted[WEFT_LOOKAHEAD_EVENTS];
     for (size_t i = 0, front = 0, back = count - 1; i < count; i++) {
-        prefetch_lines(weft_rdma_adapter(rdma, calls[i].host), 4);
+        weft_prefetch_all(weft_rdma_adapter(rdma, calls[i].host),
+                          sizeof(WeftAdapter) + WEFT_CACHE_LINE_BYTES);
         sorted[front] = sorted[back] = calls[i];
         front += calls[i].packet != NULL;
         back -= calls[i].packet == NULL;
