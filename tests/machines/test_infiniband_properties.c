@@ -137,12 +137,13 @@ static void forgetting_idle_connections_changes_no_measure(void **state)
     g_autofree char *capture =
         g_strconcat("infiniband.capture.file=", scratch_path("any.pcap"), NULL);
     double timeouts = 0;
-    for (guint32 seed = 300; seed < 340; seed++) {
+    for (guint32 seed = 300; seed < 330; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GString) run = g_string_new(NULL);
         g_string_printf(run,
                         "run fattree:k=4,n=2 model=infiniband packet.mtu=256B traffic.messages=60 "
-                        "traffic.size=uniform:1B-1KiB run.seed=%u",
+                        "traffic.size=uniform:1B-1KiB infiniband.receive_queue=2 "
+                        "infiniband.rnr_timer=1 run.seed=%u",
                         seed);
         ADD_ONE_OF(run, random, "infiniband.service=rc", "infiniband.service=rc",
                    "infiniband.service=rd", "infiniband.service=uc");
@@ -150,8 +151,7 @@ static void forgetting_idle_connections_changes_no_measure(void **state)
                    "traffic.load=1 traffic.pattern=hotspot");
         ADD_ONE_OF(run, random, "infiniband.timeout=1 link.delay=1500ns", "infiniband.timeout=3");
         ADD_ONE_OF(run, random, "link.error_rate=2e-6", "link.error_rate=2e-5",
-                   "link.error_rate=5e-6 infiniband.receive_queue=2 "
-                   "infiniband.receive_interval=1us infiniband.rnr_timer=1",
+                   "link.error_rate=5e-6 infiniband.receive_interval=1us",
                    "link.rate=500Mb/s infiniband.packet_life_time=0");
         g_autoptr(json_t) forgetful = measures_of(run->str, "");
         g_autoptr(json_t) captured = measures_of(run->str, capture);

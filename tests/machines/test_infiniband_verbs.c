@@ -1,6 +1,6 @@
 /* Queue pairs driven by a program, on a simulated network. */
 #include "fabric/open.h"
-#include "machines/infiniband/adapters.h"
+#include "machines/infiniband/state.h"
 #include "scenario/description.h"
 #include "scenario/private.h"
 #include "scenario/registry.h"
@@ -49,7 +49,7 @@ static Rig *rig_new(const char *fabric, const char *assignments, WeftQpAttribute
     Rig *rig = g_new0(Rig, 1);
     rig->fabric = weft_fabric_generate(fabric, NULL);
     rig->testbed = weft_testbed_for_seed(rig->fabric, settings, 0, NULL, NULL);
-    weft_ib_lengthen_packets(((WeftIbPlan *)rig->testbed->machine_plan)->adapters);
+    ((WeftIbPlan *)rig->testbed->machine_plan)->adapters->has_long_packets = true;
     WeftMessageSource silence = { .next = no_message };
     rig->transport =
         weft_transport_new(&rig->testbed->transport, rig->fabric->host_count, 2, &silence);

@@ -92,13 +92,7 @@ static uint8_t vl_of(const void *context, uint32_t host, const WeftQpAttributes 
     return (uint8_t)weft_ib_vl_of(plan, weft_host_port(plan->fabric, host), attributes->sl);
 }
 
-static void frame_short(const void *plan G_GNUC_UNUSED,
-                        const WeftRdmaProfile *profile G_GNUC_UNUSED, WeftPacket *packet)
-{
-    packet->bytes = weft_ib_local_wire_bytes(weft_rdma_short_header(packet));
-}
-
-static void frame_long(const void *plan, const WeftRdmaProfile *profile, WeftPacket *packet)
+static void frame(const void *plan, const WeftRdmaProfile *profile, WeftPacket *packet)
 {
     WeftIbHeader *header = weft_ib_header(packet);
     header->sl = profile->attributes.sl;
@@ -210,7 +204,7 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
         .network = plan->network,
         .link = { .check = check_sl,
                   .lane_group = vl_of,
-                  .frame = frame_short,
+                  .frame = frame,
                   .context = plan,
                   .lane_groups = plan->data_vls },
         .paths = &weft_path_per_connection,
@@ -242,12 +236,6 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
     return true;
 }
 
-void weft_ib_lengthen_packets(WeftRdmaPlan *adapters)
-{
-    adapters->has_long_packets = true;
-    adapters->link.frame = frame_long;
-}
-
 void weft_ib_plan_packets(WeftIbPlan *plan, WeftTransportParameters *transport)
 {
     WeftRdmaPlan *adapters = plan->adapters;
@@ -257,6 +245,10 @@ void weft_ib_plan_packets(WeftIbPlan *plan, WeftTransportParameters *transport)
         weft_rdma_declare_profile(adapters, &adapters->profiles[i], transport);
         fetches |= weft_rdma_fetches(adapters->profiles[i].verb);
     }
-    if (fetches || plan->needs_hooks || plan->network->combining_groups > 0)
-        weft_ib_lengthen_packets(adapters);
+    adapters->has_long_packets =
+        fetches || plan->needs_hooks || plan->network->combining_groups > 0;
+    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
+        adapters->link.overhead_bytes[opcode] =
+            (uint8_t)wire_bytes(WEFT_RDMA_QP_RC, (uint8_t)opcode, 0);
+    adapters->link.raw_overhead_bytes = (uint8_t)wire_bytes(WEFT_RDMA_QP_RAW, 0, 0);
 }

@@ -8,4 +8,3 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
 
 /* Last of all, since any other part of the plan may need long packets. */
 void weft_ib_plan_packets(WeftIbPlan *plan, WeftTransportParameters *transport);
-void weft_ib_lengthen_packets(WeftRdmaPlan *adapters);

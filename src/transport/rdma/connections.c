@@ -1,5 +1,7 @@
 #include "transport/rdma/connections.h"
 
+#include <string.h>
+
 enum {
     FIRST_SLOT_COUNT = 4,
 };
@@ -69,20 +71,20 @@ static WeftQp *fill_slot(WeftAdapter *adapter, WeftRdmaSlot *slot, uint32_t numb
     bool has_slept = slot->number != 0;
     bool forgets =
         !has_slept && weft_rdma_is_scenarios(plan, number) && weft_rdma_may_forget(plan, profile);
-    WeftQp *qp = weft_stock_take(&adapter->commons->qps);
-    *qp = (WeftQp){
-        .profile = profile,
-        .number = number,
-        .peer = peer,
-        .peer_number = peer_number,
-        .salt = weft_rdma_qp_salt(plan, adapter->host, number),
-        .lane_group =
-            plan->link.lane_group(plan->link.context, adapter->host, &profile->attributes),
-        .keeps_psns = !forgets,
-        .is_counted = has_slept,
-        .requester.turn.is_requesters = true,
-        .responder = { .msn = slot->msn, .infers_psn = forgets || slot->infers_psn },
-    };
+    /* GCC would zero a literal of this size with a string instruction that is slow to start. */
+    WeftStock *stock = &adapter->commons->qps;
+    WeftQp *qp = memset(weft_stock_take(stock), 0, stock->item_bytes);
+    qp->profile = profile;
+    qp->number = number;
+    qp->peer = peer;
+    qp->peer_number = peer_number;
+    qp->salt = weft_rdma_qp_salt(plan, adapter->host, number);
+    qp->lane_group = plan->link.lane_group(plan->link.context, adapter->host, &profile->attributes);
+    qp->keeps_psns = !forgets;
+    qp->is_counted = has_slept;
+    qp->requester.turn.is_requesters = true;
+    qp->responder.msn = slot->msn;
+    qp->responder.infers_psn = forgets || slot->infers_psn;
     TAILQ_INIT(&qp->responder.replies);
     /* PSNs must not go back, or UC might join the halves of two messages. */
     weft_rdma_start_psns(qp, forgets ? adapter->posted_packets : slot->posted_psn,

@@ -151,7 +151,13 @@ static void describe(const WeftAdapter *adapter, const WeftRdmaTurn *turn, WeftP
         weft_rdma_describe_request(adapter, qp, packet, header);
     else
         weft_rdma_describe_reply(adapter, qp, packet, header);
-    if (details && type == WEFT_RDMA_QP_RD)
+    if (!details) {
+        packet->bytes = weft_rdma_padded_bytes(header) +
+                        (header->is_raw ? plan->link.raw_overhead_bytes
+                                        : plan->link.overhead_bytes[header->opcode]);
+        return;
+    }
+    if (type == WEFT_RDMA_QP_RD)
         details->extended.ee_context = qp->peer_number;
     plan->link.frame(plan->link.context, qp->profile, packet);
 }

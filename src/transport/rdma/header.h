@@ -99,6 +99,11 @@ static inline WeftRdmaHeader *weft_rdma_short_header(const WeftPacket *packet)
     return (void *)((char *)packet + WEFT_RDMA_SHORT_HEADER_OFFSET);
 }
 
+static inline uint32_t weft_rdma_padded_bytes(const WeftRdmaHeader *header)
+{
+    return (header->payload_bytes + 3u) / 4 * 4;
+}
+
 static inline unsigned weft_rdma_operation(const WeftRdmaHeader *header)
 {
     return header->opcode & ~(unsigned)WEFT_RDMA_SERVICE_MASK;

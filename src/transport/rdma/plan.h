@@ -30,9 +30,11 @@ typedef struct {
     bool (*check)(const void *context, uint32_t host, const WeftQpAttributes *attributes,
                   GError **error);
     uint8_t (*lane_group)(const void *context, uint32_t host, const WeftQpAttributes *attributes);
-    /* Sets the packet's size, and fills in its own header, which is zeroed, in a long packet. */
+    /* Of a long packet: fills in its own header, which is zeroed, and the size. */
     void (*frame)(const void *context, const WeftRdmaProfile *profile, WeftPacket *packet);
     const void *context;
+    /* Of a short one, beyond its padded payload: by opcode, and if it is raw. */
+    uint8_t overhead_bytes[UINT8_MAX + 1], raw_overhead_bytes;
     uint32_t lane_groups; /* that carry data, each of the routing's lane_count */
 } WeftRdmaLink;
 

@@ -320,19 +320,19 @@ static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pac
                 history->originals[i];
 }
 
-/* An RD context serves all of a host's RD queue pairs. */
-static const WeftQp *target_of(const WeftAdapter *adapter, const WeftQp *qp,
-                               const WeftPacket *packet)
+/* Whether a long packet has a queue pair to go to. An RD context serves all of a host's. */
+static bool find_target(const WeftAdapter *adapter, const WeftQp *qp, const WeftPacket *packet,
+                        WeftRdmaQueues **queues)
 {
     const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
     bool is_programs =
         weft_rdma_type(qp) == WEFT_RDMA_QP_RD && !weft_rdma_is_scenarios(adapter->plan, qp->number);
     const WeftQp *target = is_programs ? weft_rdma_find_qp(adapter, details->destination_qp) : qp;
     if (!target || weft_rdma_type(target) != weft_rdma_type(qp))
-        return NULL;
+        return false;
+    *queues = target->queues;
     bool has_q_key = weft_rdma_type(qp) == WEFT_RDMA_QP_RD || weft_rdma_type(qp) == WEFT_RDMA_QP_UD;
-    return !has_q_key || details->extended.q_key == target->profile->attributes.q_key ? target
-                                                                                      : NULL;
+    return !has_q_key || details->extended.q_key == target->profile->attributes.q_key;
 }
 
 bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
@@ -340,12 +340,12 @@ bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
     Kind kind = kind_of(header);
-    const WeftQp *target = adapter->plan->has_long_packets ? target_of(adapter, qp, packet) : qp;
-    WeftRdmaQueues *queues = target && adapter->program_qp_count ? target->queues : NULL;
     if (responder->infers_psn && weft_rdma_is_reliable(weft_rdma_type(qp)))
         weft_rdma_infer_psn(qp, header);
     uint32_t psn = weft_rdma_widen_psn(header->psn, responder->expected_psn);
-    if (!target || qp->has_failed) {
+    WeftRdmaQueues *queues = NULL;
+    if (qp->has_failed ||
+        (adapter->plan->has_long_packets && !find_target(adapter, qp, packet, &queues))) {
         weft_rdma_discard(adapter, packet);
     } else if (!weft_rdma_is_reliable(weft_rdma_type(qp))) {
         if (kind.is_first || (responder->is_in_message && psn == responder->expected_psn)) {
