@@ -6,6 +6,8 @@
 
 /* Builds a spec such as torus:4x4. */
 WeftFabric *weft_fabric_generate(const char *spec, GError **error);
+/* The same, with so many adapters in a node if the spec could say how many and does not. */
+WeftFabric *weft_fabric_generate_on_rails(const char *spec, uint32_t rails, GError **error);
 
 /* Reads a fabric file, recognising its format by content. */
 WeftFabric *weft_fabric_read(const WeftText *text, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "fabric/inventory.h"
+#include "fabric/node_kind.h"
 #include "machines/bluegene/bluegene.h"
 #include "machines/infiniband/infiniband.h"
 #include "machines/loongson/loongson.h"
@@ -49,6 +50,7 @@ void weft_machine_suggest(const WeftFabric *fabric, WeftSettings *settings)
 
 const WeftMachine *weft_machine_choose(WeftSettings *settings)
 {
+    weft_apply_node_preset(settings);
     weft_settings_resolve(settings, "model", generic.name);
     const WeftMachine *machine = machines[weft_settings_choice(settings, "model")];
     if (machine->apply_preset)

@@ -2,7 +2,9 @@
 
 #include "config/declaring.h"
 #include "design/racks.h"
+#include "fabric/domains.h"
 #include "fabric/names.h"
+#include "fabric/node_kind.h"
 
 #include <math.h>
 
@@ -238,11 +240,10 @@ static void read_node_links(WeftNetworkParameters *parameters, const WeftSetting
 {
     const WeftFabric *fabric = parameters->routing->fabric;
     if (weft_settings_is_auto(settings, "node.rate") ||
-        weft_node_count(fabric) >= fabric->host_count)
+        (weft_node_count(fabric) >= fabric->host_count && weft_node_gpus(settings) <= 1 &&
+         weft_settings_count(settings, "node.domain") == 1))
         return;
-    parameters->nodes = g_new(uint32_t, fabric->host_count);
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        parameters->nodes[host] = weft_first_host_of_node(fabric, host);
+    parameters->nodes = weft_host_domains(fabric, settings);
     parameters->node_bits_per_s = weft_settings_bits_per_s(settings, "node.rate");
     parameters->node_delay_ps = time_or(
         settings, "node.delay", 2 * parameters->shortest_delay_ps + parameters->kinds[0].delay_ps);

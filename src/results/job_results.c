@@ -75,7 +75,8 @@ static json_t *describe_job(const WeftTestbed *testbed, uint32_t job, const Weft
     const WeftTraffic *traffic = &class->traffic;
     WeftPlacement ranks = traffic->placement;
     if (!ranks.hosts)
-        ranks = (WeftPlacement){ traffic->demand.member_count, 1, 1, traffic->demand.members };
+        ranks = (WeftPlacement){ traffic->demand.member_count, traffic->demand.member_count, 1,
+                                 .hosts = traffic->demand.members };
     g_autofree bool *is_used = g_new0(bool, fabric->switch_count);
     uint32_t leaves = 0;
     for (uint32_t rank = 0; rank < ranks.rank_count; rank++) {
@@ -85,9 +86,8 @@ static json_t *describe_job(const WeftTestbed *testbed, uint32_t job, const Weft
     }
     return json_pack("{s:s?, s:o, s:o, s:o, s:o, s:f, s:n, s:n, s:n, s:o}", "name", class->name,
                      "ranks", weft_json_count(ranks.rank_count), "hosts",
-                     weft_json_count(weft_placement_host_count(&ranks)), "leaves",
-                     weft_json_count(leaves), "host_list",
-                     host_list_to_json(ranks.hosts, ranks.rank_count), "start_ns",
+                     weft_json_count(ranks.host_count), "leaves", weft_json_count(leaves),
+                     "host_list", host_list_to_json(ranks.hosts, ranks.rank_count), "start_ns",
                      (double)traffic->start_ps / WEFT_PS_PER_NS, "time_ns", "alone_ns", "slowdown",
                      "bottlenecks", bottlenecks_to_json(testbed, job, waits));
 }

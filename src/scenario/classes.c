@@ -99,6 +99,7 @@ static bool plan_application(const WeftTestbed *testbed, WeftTrafficClass *class
     const WeftGrid *grid = grid_filled_by(testbed, traffic);
     WeftCollective world = { .rank_count = traffic->graph->rank_count,
                              .hosts = traffic->placement.hosts,
+                             .seats = traffic->placement.seats,
                              .grain_bytes = testbed->transport.mtu_bytes,
                              .grid = grid ? *grid : (WeftGrid){ 0 },
                              .fabric = testbed->damage->whole,

@@ -3,6 +3,7 @@
 #include "config/scenario.h"
 #include "design/racks.h"
 #include "fabric/faults.h"
+#include "fabric/node_kind.h"
 #include "machines/machine.h"
 #include "scenario/budget.h"
 #include "scenario/inputs.h"
@@ -25,7 +26,7 @@ WeftSettings *weft_registry_settings(const WeftRegistry *registry)
         weft_transport_settings, weft_routing_settings, weft_traffic_settings,
         weft_run_settings,       weft_rack_settings,    weft_fault_settings,
         weft_in_switch_settings, weft_job_settings,     weft_trace_settings,
-        weft_mpi_settings,       weft_motif_settings,
+        weft_mpi_settings,       weft_motif_settings,   weft_node_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

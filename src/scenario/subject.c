@@ -3,6 +3,7 @@
 #include "config/scenario.h"
 #include "fabric/builder.h"
 #include "fabric/metrics.h"
+#include "fabric/node_kind.h"
 #include "fabric/open.h"
 #include "machines/machine.h"
 #include "scenario/degraded.h"
@@ -28,7 +29,8 @@ static WeftFabric *read_fabric(const WeftText *text, const WeftSettings *setting
 
 static WeftFabric *generate_fabric(const char *spec, const WeftSettings *settings, GError **error)
 {
-    WeftFabric *fabric = weft_fabric_generate(spec, error);
+    const WeftNodePreset *preset = weft_node_preset(settings);
+    WeftFabric *fabric = weft_fabric_generate_on_rails(spec, preset ? preset->rails : 1, error);
     if (fabric && *weft_settings_text(settings, "fabric.names"))
         weft_add_warning(fabric, "names-unused", WEFT_NONE,
                          "fabric.names renames nothing in %s, which has no GUIDs", spec);

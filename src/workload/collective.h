@@ -6,6 +6,7 @@
 #include "fabric/fabric.h"
 #include "workload/message.h"
 #include "workload/phase.h"
+#include "workload/seats.h"
 
 /* A collective's `bytes` is the whole vector, unless said here to be a block. There is a block for
  * each rank, as in the counts that MPI's calls take. */
@@ -40,6 +41,7 @@ typedef struct {
     WeftCollectiveKind kind;
     uint32_t rank_count, root;   /* a lone rank takes no steps */
     const uint32_t *hosts;       /* of each rank; several may share one */
+    const WeftSeat *seats;       /* of each rank */
     uint64_t bytes;              /* see the kinds; with none, only a barrier takes steps */
     const WeftRankBytes *uneven; /* for each rank, or NULL; `bytes` is then a sum of them all */
     uint32_t communicator;       /* tells the groups of one workload apart */

@@ -45,15 +45,16 @@ static GArray *place_hosts(WeftTraffic *traffic, const WeftHostPool *pool,
     uint32_t nic_count = traffic->graph ? traffic->graph->last_nic + 1 : 1;
     if (!weft_place_ranks(placement, pool, settings, own_ranks, nic_count, traffic->seed, error))
         return NULL;
-    if (placement->ranks_per_host > 1 && !has_ranks(traffic)) {
+    if (weft_settings_count(settings, "job.ranks_per_host") > 1 && !has_ranks(traffic)) {
         weft_refuse(error, "job.ranks_per_host: %s traffic runs between hosts, one rank on each",
                     traffic->pattern->name);
         return NULL;
     }
     GArray *hosts = g_array_new(false, false, sizeof(uint32_t));
     for (size_t rail = 0; rail < placement->rail_count; rail++)
-        for (uint32_t rank = 0; rank < placement->rank_count; rank += placement->ranks_per_host)
-            g_array_append_val(hosts, placement->hosts[rail * placement->rank_count + rank]);
+        for (uint32_t rank = 0; rank < placement->rank_count; rank++)
+            if (rank == 0 || placement->hosts[rank] != placement->hosts[rank - 1])
+                g_array_append_val(hosts, placement->hosts[rail * placement->rank_count + rank]);
     return hosts;
 }
 
@@ -151,10 +152,14 @@ bool weft_settle_placement(WeftTraffic *traffic, const WeftFabric *fabric, GErro
     const WeftPlacement *placement = &traffic->placement;
     if (!placement->hosts)
         return true;
-    if (has_ranks(traffic) && traffic->demand.member_count < weft_placement_host_count(placement))
+    if (has_ranks(traffic) && traffic->demand.member_count < placement->host_count)
         return weft_refuse(error, "the job's hosts lie in several planes with no cable between "
                                   "them; choose the hosts of one with traffic.hosts");
-    traffic->collective.root *= placement->ranks_per_host;
+    uint32_t root = 0;
+    while (root + 1 < placement->rank_count &&
+           placement->host_places[root] < traffic->collective.root)
+        root++;
+    traffic->collective.root = root;
     sort_members(&traffic->demand, fabric->host_count);
     return true;
 }

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "config/settings.h"
-#include "fabric/fabric.h"
+#include "workload/seats.h"
 
 enum {
     WEFT_MOST_RANKS_A_HOST = 4096,
@@ -17,16 +16,19 @@ typedef struct {
     const bool *is_withheld; /* from traffic that is not placed, which shares all the others */
 } WeftHostPool;
 
-/* Rank r is on hosts[r]. A host's ranks are consecutive, and only the last host may have fewer. */
+/* Rank r is on hosts[r]. A host's ranks are consecutive. */
 typedef struct {
-    uint32_t rank_count, ranks_per_host;
-    uint32_t rail_count; /* hosts of its node that a rank has */
-    uint32_t *hosts;     /* for one rail after another; the owner frees it */
+    uint32_t rank_count, host_count; /* of one rail */
+    uint32_t rail_count;             /* hosts of its node that a rank has */
+    uint32_t *hosts;                 /* for one rail after another; the owner frees it */
+    uint32_t *host_places; /* for each rank, which of the job's hosts it is on; likewise */
+    WeftSeat *seats;       /* of each rank; likewise */
 } WeftPlacement;
 
 extern const WeftSetting weft_job_settings[];
 
-/* Whether job.ranks, job.ranks_per_host, job.placement, a trace or a motif is given. */
+/* Whether job.ranks, job.ranks_per_host, job.placement, a trace or a motif is given, or a
+ * collective runs on GPUs. */
 bool weft_asks_for_placement(const WeftSettings *settings);
 /* Whether the job takes the hosts that it lists, even those that others have. */
 bool weft_placement_is_listed(const WeftSettings *settings);
@@ -37,8 +39,4 @@ bool weft_placement_is_listed(const WeftSettings *settings);
 bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
                       const WeftSettings *settings, uint32_t own_ranks, uint32_t nic_count,
                       uint64_t seed, GError **error);
-
-static inline uint32_t weft_placement_host_count(const WeftPlacement *placement)
-{
-    return (placement->rank_count + placement->ranks_per_host - 1) / placement->ranks_per_host;
-}
+void weft_placement_clear(WeftPlacement *placement);

@@ -107,10 +107,10 @@ static void outline_graph(WeftTraffic *traffic)
             continue;
         uint32_t rail =
             task->kind == WEFT_TASK_SEND ? task->nic % traffic->placement.rail_count : 0;
-        uint32_t first = rail * weft_placement_host_count(&traffic->placement);
-        uint32_t member = first + task->rank / traffic->placement.ranks_per_host;
+        uint32_t first = rail * traffic->placement.host_count;
+        uint32_t member = first + traffic->placement.host_places[task->rank];
         traffic->sender_count += partners[member] == WEFT_NONE;
-        partners[member] = first + task->peer / traffic->placement.ranks_per_host;
+        partners[member] = first + traffic->placement.host_places[task->peer];
         bytes += task->bytes == WEFT_ENDLESS ? endless_bytes : (double)task->bytes;
     }
     /* Loads are shares of the senders' rates, so there must be one. */
@@ -154,7 +154,8 @@ static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSett
         return weft_refuse(error, "traffic.size means nothing to %s; set motif.size",
                            traffic->pattern->name);
     WeftMotifInput input = { settings, placement->rank_count,
-                             weft_ranks_per_node(fabric, placement->hosts, placement->rank_count) };
+                             weft_ranks_per_node(fabric, placement->hosts, placement->rank_count),
+                             placement->seats };
     traffic->graph = traffic->own_graph = weft_motif_graph(traffic->pattern->motif, &input, error);
     if (!traffic->graph)
         return false;
@@ -210,11 +211,15 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
         return false;
     }
     const WeftPlacement *placed = traffic->placement.hosts ? &traffic->placement : NULL;
+    if (!placed)
+        traffic->placement.seats = weft_seats_on_hosts(
+            collective->fabric, settings, traffic->demand.members, traffic->demand.member_count);
     *collective =
         (WeftCollective){ .kind = collective->kind,
                           .rank_count = placed ? placed->rank_count : traffic->demand.member_count,
                           .root = collective->root == WEFT_NONE ? 0 : collective->root,
                           .hosts = placed ? placed->hosts : traffic->demand.members,
+                          .seats = traffic->placement.seats,
                           .bytes = traffic->sizes.largest_bytes,
                           .grain_bytes = grain_bytes,
                           .grid = grid ? *grid : (WeftGrid){ 0 },
@@ -270,6 +275,6 @@ void weft_traffic_clear(WeftTraffic *traffic)
     g_free(traffic->demand.members);
     g_free(traffic->demand.partners);
     g_free(traffic->demand.planes);
-    g_free(traffic->placement.hosts);
+    weft_placement_clear(&traffic->placement);
     g_clear_pointer(&traffic->own_graph, weft_task_graph_free);
 }

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t values[WEFT_MAX_PARAMETERS]; /* in the order of the generator's parameters */
     WeftSpecList lists[WEFT_MAX_PARAMETERS];
     double ratios[WEFT_MAX_PARAMETERS];
+    uint32_t usual_rails; /* for a spec that could give rails and does not; at least 1 */
 } WeftSpec;
 
 typedef struct {

@@ -113,10 +113,11 @@ static bool parse_parameter(const WeftGenerator *generator, char *text, WeftSpec
     return weft_refuse_name(error, "parameter", name, generator->parameters);
 }
 
-static WeftFabric *generate(const WeftGenerator *generator, const char *arguments, GError **error)
+static WeftFabric *generate(const WeftGenerator *generator, const char *arguments, uint32_t rails,
+                            GError **error)
 {
     g_autoptr(GArray) sides = g_array_new(false, false, sizeof(uint32_t));
-    WeftSpec spec = { .sides = sides };
+    WeftSpec spec = { .sides = sides, .usual_rails = rails };
     g_auto(GStrv) parts = g_strsplit(arguments, ",", -1);
     for (char **part = parts; *part; part++) {
         bool is_sides = part == parts && generator->sides && !strchr(*part, '=');
@@ -133,6 +134,11 @@ static WeftFabric *generate(const WeftGenerator *generator, const char *argument
 
 WeftFabric *weft_fabric_generate(const char *spec, GError **error)
 {
+    return weft_fabric_generate_on_rails(spec, 1, error);
+}
+
+WeftFabric *weft_fabric_generate_on_rails(const char *spec, uint32_t rails, GError **error)
+{
     g_autofree char *kind = g_ascii_strdown(spec, -1);
     char *arguments = kind + strcspn(kind, ":");
     if (*arguments)
@@ -143,7 +149,7 @@ WeftFabric *weft_fabric_generate(const char *spec, GError **error)
         weft_refuse(error, "%.200s: %s, as in torus:4x4", spec, cause->message);
         return NULL;
     }
-    WeftFabric *fabric = generate(generators[index], arguments, &cause);
+    WeftFabric *fabric = generate(generators[index], arguments, rails, &cause);
     if (!fabric)
         weft_refuse(error, "%.200s: %s; for example, %s", spec, cause->message,
                     generators[index]->examples);

@@ -68,7 +68,7 @@ static bool plan_hosts(const WeftSpec *spec, WeftTreePlan *plan, GError **error)
         return weft_refuse(error, "give either hosts or nodes");
     if (!values[HOSTS] && !values[NODES])
         return weft_refuse(error, "hosts is missing");
-    plan->rails = MAX(values[RAILS], 1);
+    plan->rails = values[RAILS] ? values[RAILS] : spec->usual_rails;
     plan->split = MAX(values[SPLIT], 1);
     plan->storage = values[STORAGE];
     plan->management = values[MANAGEMENT];

@@ -7,6 +7,7 @@ typedef struct {
     WeftSettings *settings; /* whose automatic motif.* keys get resolved */
     uint32_t rank_count;
     uint32_t ranks_per_node; /* 1 unless the ranks fill nodes of one size, one after another */
+    const WeftSeat *seats;   /* of each rank */
 } WeftMotifInput;
 
 typedef bool WeftMotif(const WeftMotifInput *input, WeftTaskBuilder *builder, GError **error);

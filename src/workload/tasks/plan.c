@@ -21,7 +21,8 @@ static WeftTaskPlan *new_plan(const WeftTaskGraph *graph, const WeftCollective *
                             .start_ps = start_ps,
                             .seed = world->seed,
                             .collectives = g_new0(const WeftCollective *, graph->call_count),
-                            .communicator_hosts = g_new0(uint32_t *, graph->communicator_count) };
+                            .communicator_hosts = g_new0(uint32_t *, graph->communicator_count),
+                            .communicator_seats = g_new0(WeftSeat *, graph->communicator_count) };
     return plan;
 }
 
@@ -50,6 +51,17 @@ static const uint32_t *hosts_of(WeftTaskPlan *plan, uint32_t number)
     return plan->communicator_hosts[number];
 }
 
+static const WeftSeat *seats_of(WeftTaskPlan *plan, const WeftSeat *all, uint32_t number)
+{
+    const WeftCommunicator *communicator = &plan->graph->communicators[number];
+    if (all && !plan->communicator_seats[number]) {
+        plan->communicator_seats[number] = g_new(WeftSeat, communicator->size);
+        for (uint32_t i = 0; i < communicator->size; i++)
+            plan->communicator_seats[number][i] = all[communicator->ranks[i]];
+    }
+    return plan->communicator_seats[number];
+}
+
 static const WeftCollective *plan_call(WeftTaskPlan *plan, const WeftCollective *world,
                                        const WeftAlgorithm *const *machines_own, WeftCall *call,
                                        GError **error)
@@ -66,6 +78,7 @@ static const WeftCollective *plan_call(WeftTaskPlan *plan, const WeftCollective 
     collective->uneven = call->uneven;
     collective->rank_count = plan->graph->communicators[call->communicator].size;
     collective->hosts = hosts_of(plan, call->communicator);
+    collective->seats = seats_of(plan, world->seats, call->communicator);
     if (collective->rank_count != world->rank_count ||
         memcmp(collective->hosts, world->hosts, world->rank_count * sizeof *world->hosts) != 0)
         collective->grid = (WeftGrid){ 0 };
@@ -127,8 +140,11 @@ GArray *weft_task_plan_omissions(const WeftTaskPlan *plan)
 
 void weft_task_plan_free(WeftTaskPlan *plan)
 {
-    for (uint32_t i = 0; i < plan->graph->communicator_count; i++)
+    for (uint32_t i = 0; i < plan->graph->communicator_count; i++) {
         g_free(plan->communicator_hosts[i]);
+        g_free(plan->communicator_seats[i]);
+    }
+    g_free(plan->communicator_seats);
     g_free(plan->communicator_hosts);
     g_free(plan->collectives);
     g_clear_pointer(&plan->own_collectives, g_hash_table_unref);

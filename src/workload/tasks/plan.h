@@ -19,6 +19,7 @@ typedef struct {
     WeftTaskGraph *own_graph;
     GHashTable *own_collectives; /* by WeftCall */
     uint32_t **communicator_hosts;
+    WeftSeat **communicator_seats;
 } WeftTaskPlan;
 
 static inline uint32_t weft_rank_host(const WeftTaskPlan *plan, uint32_t rank, uint32_t nic)
