@@ -11,8 +11,8 @@ enum {
     FREE_LEGS = 512,
 };
 
-/* Changes below this are not worth another round. */
-static const double settled = 0.004;
+/* Changes below these are not worth another round: on average, and of any one rate or route. */
+static const double settled_mean = 0.004, settled_most = 0.03;
 /* Logarithms of the factors by which a rate may change in one round. */
 static const double least_move = 0.001, most_move = 1.4;
 /* How far past full a link may seem to a stream that it holds up. */
@@ -24,11 +24,10 @@ static WeftRival *rival_at(const WeftFluid *fluid, guint place)
 }
 
 /* Senders that all take the same room would swing for ever. So one that turns back may go only half
- * as far, and one that goes on may go further (Riedmiller and Braun's Rprop, 1993). Returns the
- * largest move. */
-static double move_rates(WeftFluid *fluid)
+ * as far, and one that goes on may go further (Riedmiller and Braun's Rprop, 1993). Returns whether all have settled. */
+static bool move_rates(WeftFluid *fluid)
 {
-    double largest = 0;
+    double largest = 0, sum = 0;
     for (guint i = 0; i < fluid->contest->rivals->len; i++) {
         WeftRival *rival = rival_at(fluid, i);
         double wanted = rival->growth == 1 ? 0 : log(rival->growth);
@@ -38,8 +37,9 @@ static double move_rates(WeftFluid *fluid)
         rival->last_move = CLAMP(wanted, -rival->most_move, rival->most_move);
         rival->rate *= rival->last_move == wanted ? rival->growth : exp(rival->last_move);
         largest = MAX(largest, fabs(rival->last_move));
+        sum += fabs(rival->last_move);
     }
-    return largest;
+    return largest < settled_most && sum <= settled_mean * fluid->contest->rivals->len;
 }
 
 /* A full link has no queue if all that use it send as fast as they can. */
@@ -98,9 +98,9 @@ static void find_rates(WeftFluid *fluid)
     for (int round = 0; round < MOST_ROUNDS; round++) {
         double moved = fluid->contest->adapts && round < ADAPTING_ROUNDS ? adapt_streams(fluid) : 0;
         weft_contest_arbitrate(fluid);
-        double changed = move_rates(fluid);
+        bool has_settled = move_rates(fluid);
         load_links(fluid);
-        if (changed < settled && moved < 4 * settled)
+        if (has_settled && moved < settled_most / 2)
             break;
     }
     weft_contest_fit(fluid);
