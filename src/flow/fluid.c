@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-/* Of its own length: how long a stream may wait for its share, or leave that unused. */
-static const double patience = 1.0 / 32;
-/* The work, in legs, that a change pays for. While sharing costs no more, nothing waits. */
-static const double legs_a_change = 24;
-
 WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
 {
     WeftFluid *fluid = g_new(WeftFluid, 1);
@@ -22,7 +17,7 @@ WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
         .sprays = links->widths ? g_new0(WeftSpray, links->count) : NULL,
         .shares = g_new0(double, links->count),
         .stale_links = g_array_new(false, false, sizeof(uint32_t)),
-        .sharing_ps = WEFT_NEVER,
+        .batch = weft_batch_after(0),
         .contest = weft_contest_new(links->plan, class_count),
     };
     weft_pool_init(&fluid->streams, sizeof(WeftStream));
@@ -72,7 +67,7 @@ WeftTime weft_fluid_next_end_ps(const WeftFluid *fluid)
 
 WeftTime weft_fluid_next_sharing_ps(const WeftFluid *fluid)
 {
-    return fluid->sharing_ps;
+    return fluid->batch.due_ps;
 }
 
 static WeftTime after(const WeftFluid *fluid, double length_ps)
@@ -80,13 +75,11 @@ static WeftTime after(const WeftFluid *fluid, double length_ps)
     return fluid->now_ps + (WeftTime)(fmin(length_ps, (double)WEFT_END_OF_TIME) + 0.5);
 }
 
-static void mark_stale(WeftFluid *fluid, uint32_t link, double length_ps)
+static void mark_stale(WeftFluid *fluid, uint32_t link)
 {
     if (!fluid->states[link].is_stale)
         g_array_append_val(fluid->stale_links, link);
     fluid->states[link].is_stale = true;
-    bool may_wait = fluid->credit_legs < 0 && isfinite(length_ps);
-    fluid->sharing_ps = MIN(fluid->sharing_ps, after(fluid, may_wait ? patience * length_ps : 0));
 }
 
 static void schedule_end(WeftFluid *fluid, uint32_t index)
@@ -184,9 +177,9 @@ static void set_off(WeftFluid *fluid, uint32_t index)
     weft_stream_set_rate(fluid, index, rate);
     if (has_room && !prospect.meets_queues && sender->stream_count == 1)
         return;
-    fluid->credit_legs += legs_a_change;
-    mark_stale(fluid, stream->footprint.legs->link,
-               stream->left.bytes / stream->free_rate * sender->stream_count);
+    mark_stale(fluid, stream->footprint.legs->link);
+    weft_batch_add(&fluid->batch, fluid->now_ps,
+                   stream->left.bytes / stream->free_rate * sender->stream_count);
 }
 
 static void attach(WeftFluid *fluid, uint32_t index, const WeftFootprint *footprint)
@@ -207,18 +200,20 @@ static void attach(WeftFluid *fluid, uint32_t index, const WeftFootprint *footpr
     set_off(fluid, index);
 }
 
-static void release_link(WeftFluid *fluid, uint32_t link, double length_ps)
+/* Returns whether others may gain by it. */
+static bool release_link(WeftFluid *fluid, uint32_t link)
 {
     WeftLinkState *state = &fluid->states[link];
     if (state->first_turn != WEFT_NO_ITEM) {
         if (state->is_tight)
-            mark_stale(fluid, link, length_ps);
-        return;
+            mark_stale(fluid, link);
+        return state->is_tight;
     }
     if (state->is_held)
         weft_meter_set(&fluid->stalls_ps[link], 0, fluid->now_ps);
     state->is_tight = state->is_held = false;
     fluid->loads[link] = 0;
+    return false;
 }
 
 static void detach(WeftFluid *fluid, uint32_t index)
@@ -239,9 +234,11 @@ static void detach(WeftFluid *fluid, uint32_t index)
         fluid->states[stream->footprint.legs->link].is_tight = true;
     weft_stream_spray(fluid, stream, -1);
     weft_stream_leave(fluid, index);
-    fluid->credit_legs += fluid->credit_legs < 0 ? legs_a_change : 0;
+    bool is_felt = false;
     for (uint32_t i = 0; i < stream->footprint.leg_count; i++)
-        release_link(fluid, stream->footprint.legs[i].link, length_ps);
+        is_felt |= release_link(fluid, stream->footprint.legs[i].link);
+    if (is_felt)
+        weft_batch_add(&fluid->batch, fluid->now_ps, length_ps);
     fluid->leg_count -= stream->footprint.leg_count;
     weft_footprint_clear(&stream->footprint);
     stream->footprint = (WeftFootprint){ 0 };
@@ -320,7 +317,7 @@ void weft_fluid_change_link(WeftFluid *fluid, uint32_t port, WeftLinkChange chan
 void weft_fluid_reroute(WeftFluid *fluid, bool awaits_routes)
 {
     fluid->awaits_routes = awaits_routes;
-    fluid->credit_legs = 0;
+    weft_batch_add(&fluid->batch, fluid->now_ps, 0);
     for (uint32_t i = 1; i < fluid->streams.used; i++) {
         const WeftStream *stream = weft_stream_at(fluid, i);
         if (stream->is_used && stream->sender != WEFT_NO_ITEM)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "flow/batch.h"
 #include "flow/fluid.h"
 #include "flow/heap.h"
 
@@ -92,8 +93,7 @@ struct WeftFluid {
     double *shares;            /* of each link; all 0 between uses */
 
     GArray *stale_links;
-    WeftTime sharing_ps;
-    double credit_legs; /* of work that changes have earned, less what the last sharing took */
+    WeftBatch batch;
     WeftContest *contest;
 
     bool awaits_routes;

@@ -5,10 +5,9 @@
 
 enum {
     MOST_ROUNDS = 40,
-    /* The rest let the rates settle on routes that no longer move. */
-    ADAPTING_ROUNDS = 16,
-    /* A sharing of so many is never put off. */
-    FREE_LEGS = 512,
+    /* A large contest gets fewer, and goes on from there at its next sharing. */
+    LEAST_ROUNDS = 8,
+    LEGS_OF_ALL_ROUNDS = 1 << 22,
 };
 
 /* Changes below these are not worth another round: on average, and of any one rate or route. */
@@ -24,7 +23,8 @@ static WeftRival *rival_at(const WeftFluid *fluid, guint place)
 }
 
 /* Senders that all take the same room would swing for ever. So one that turns back may go only half
- * as far, and one that goes on may go further (Riedmiller and Braun's Rprop, 1993). Returns whether all have settled. */
+ * as far, and one that goes on may go further (Riedmiller and Braun's Rprop, 1993). Returns whether
+ * all have settled. */
 static bool move_rates(WeftFluid *fluid)
 {
     double largest = 0, sum = 0;
@@ -95,8 +95,11 @@ static void load_links(WeftFluid *fluid)
 static void find_rates(WeftFluid *fluid)
 {
     load_links(fluid);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        double moved = fluid->contest->adapts && round < ADAPTING_ROUNDS ? adapt_streams(fluid) : 0;
+    size_t rounds =
+        CLAMP(LEGS_OF_ALL_ROUNDS / (fluid->contest->leg_count + 1), LEAST_ROUNDS, MOST_ROUNDS);
+    for (size_t round = 0; round < rounds; round++) {
+        /* The later ones let the rates settle on routes that no longer move. */
+        double moved = fluid->contest->adapts && round < 2 * rounds / 5 ? adapt_streams(fluid) : 0;
         weft_contest_arbitrate(fluid);
         bool has_settled = move_rates(fluid);
         load_links(fluid);
@@ -165,6 +168,5 @@ void weft_fluid_share(WeftFluid *fluid)
     weft_contest_gather(fluid);
     find_rates(fluid);
     take_rates(fluid);
-    fluid->sharing_ps = WEFT_NEVER;
-    fluid->credit_legs = FREE_LEGS - (double)fluid->contest->leg_count;
+    fluid->batch = weft_batch_after(fluid->contest->leg_count);
 }
