@@ -34,16 +34,18 @@ static double fair_level(const WeftQueue *first, const WeftQueue *end, double ro
         return room / first->weight;
     double all = 0, top = 0;
     for (const WeftQueue *queue = first; queue < end; queue++) {
+        double own = queue->rate / queue->weight;
         all += queue->rate;
-        top = MAX(top, queue->rate / queue->weight);
+        top = own > top ? own : top;
     }
     double level = all <= room ? near_top * top : 0;
     for (;;) {
         double below = 0, weight = 0;
         for (const WeftQueue *queue = first; queue < end; queue++) {
-            bool is_below = queue->rate < level * queue->weight;
-            below += is_below ? queue->rate : 0;
-            weight += is_below ? 0 : queue->weight;
+            /* A branch here could not be predicted. */
+            double is_below = queue->rate < level * queue->weight;
+            below += is_below * queue->rate;
+            weight += (1 - is_below) * queue->weight;
         }
         double next = weight > 0 ? (room - below) / weight : level;
         if (all <= room || next <= level * (1 + 1e-9))

@@ -197,6 +197,7 @@ static void attach(WeftFluid *fluid, uint32_t index, const WeftFootprint *footpr
     stream->footprint.adapts &= dead == 0;
     stream->lost_share = fmin((footprint->lost_share + dead) / footprint->sent_share, 1);
     fluid->leg_count += footprint->leg_count;
+    fluid->changed_legs += footprint->leg_count;
     set_off(fluid, index);
 }
 
@@ -239,6 +240,7 @@ static void detach(WeftFluid *fluid, uint32_t index)
         is_felt |= release_link(fluid, stream->footprint.legs[i].link);
     if (is_felt)
         weft_batch_add(&fluid->batch, fluid->now_ps, length_ps);
+    fluid->changed_legs += stream->footprint.leg_count;
     fluid->leg_count -= stream->footprint.leg_count;
     weft_footprint_clear(&stream->footprint);
     stream->footprint = (WeftFootprint){ 0 };

@@ -94,6 +94,7 @@ struct WeftFluid {
 
     GArray *stale_links;
     WeftBatch batch;
+    size_t changed_legs; /* of the streams that have come or gone in it */
     WeftContest *contest;
 
     bool awaits_routes;

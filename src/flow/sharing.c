@@ -5,9 +5,9 @@
 
 enum {
     MOST_ROUNDS = 40,
-    /* A large contest gets fewer, and goes on from there at its next sharing. */
-    LEAST_ROUNDS = 8,
-    LEGS_OF_ALL_ROUNDS = 1 << 22,
+    /* A large contest in which little has changed gets fewer. It starts from its last rates. */
+    LEAST_ROUNDS = 6,
+    FREE_LEGS = 1 << 16,
 };
 
 /* Changes below these are not worth another round: on average, and of any one rate or route. */
@@ -95,8 +95,8 @@ static void load_links(WeftFluid *fluid)
 static void find_rates(WeftFluid *fluid)
 {
     load_links(fluid);
-    size_t rounds =
-        CLAMP(LEGS_OF_ALL_ROUNDS / (fluid->contest->leg_count + 1), LEAST_ROUNDS, MOST_ROUNDS);
+    size_t paid_legs = MOST_ROUNDS * fluid->changed_legs + FREE_LEGS;
+    size_t rounds = MIN(LEAST_ROUNDS + paid_legs / (fluid->contest->leg_count + 1), MOST_ROUNDS);
     for (size_t round = 0; round < rounds; round++) {
         /* The later ones let the rates settle on routes that no longer move. */
         double moved = fluid->contest->adapts && round < 2 * rounds / 5 ? adapt_streams(fluid) : 0;
@@ -168,5 +168,6 @@ void weft_fluid_share(WeftFluid *fluid)
     weft_contest_gather(fluid);
     find_rates(fluid);
     take_rates(fluid);
+    fluid->changed_legs = 0;
     fluid->batch = weft_batch_after(fluid->contest->leg_count);
 }
