@@ -44,13 +44,19 @@ static inline G_ALWAYS_INLINE void warm_outputs(const WeftZone *zone, const uint
     for (size_t i = 0; i < count; i++) {
         const WeftOutput *output = weft_output(zone, ports[i]);
         __builtin_prefetch(weft_packet(zone, output->first_queue));
+        __builtin_prefetch(&zone->stall_ps[ports[i]]);
         if (zone->link_uses)
             __builtin_prefetch(&zone->link_uses[(size_t)ports[i] * zone->traffic_class_count]);
         queues[queue_count] = output->first_queue;
         queue_count += output->first_queue != WEFT_NO_ITEM;
     }
-    for (size_t i = 0; i < queue_count; i++)
-        __builtin_prefetch(weft_packet(zone, weft_packet(zone, queues[i])->next));
+    for (size_t i = 0; i < queue_count; i++) {
+        const WeftPacket *last = weft_packet(zone, queues[i]);
+        /* A load, since a processor may drop a prefetch when many are under way. */
+        (void)*(volatile const uint32_t *)&weft_packet(zone, last->next)->bytes;
+        /* Credit goes back by the input, which is the same for all of a queue. */
+        __builtin_prefetch(weft_output(zone, last->in_port));
+    }
 }
 
 void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, size_t count)

@@ -20,7 +20,7 @@ static inline size_t weft_family_count(const WeftZone *zone, WeftEventKind kind)
 static inline bool weft_queues_are_cold(const WeftZone *zone)
 {
     return (size_t)zone->partition->cargo.used << zone->packet_shift > WEFT_CACHED_PACKET_BYTES &&
-           3 * weft_family_count(zone, WEFT_EVENT_OUTPUT_FREE) >
+           8 * weft_family_count(zone, WEFT_EVENT_OUTPUT_FREE) >
                weft_family_count(zone, WEFT_EVENT_ARRIVAL);
 }
 

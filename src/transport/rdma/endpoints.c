@@ -60,8 +60,7 @@ G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile
     weft_rdma_settle(adapter, qp);
 }
 
-/* Posts a class's next message if that is due, and returns when it is. If it must wait for room,
- * that may come at any time. */
+/* Posts a class's next message if that is due, and returns when it is. */
 static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
 {
     const WeftRdmaPlan *plan = adapter->plan;
@@ -72,13 +71,16 @@ static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
     uint32_t most_unsent = adapter->transport->interleaved_classes >> traffic_class & 1
                                ? MOST_INTERLEAVED_MESSAGES
                                : MOST_UNSENT_MESSAGES;
-    if (!sender)
+    if (!sender) {
+        if (adapter->transport->sources[traffic_class].catch_up)
+            adapter->asking_ps = 0;
         return WEFT_NEVER;
+    }
     WeftEnvelope envelope = sender->message.envelope;
     bool is_piece = envelope.continues && (envelope.more_pieces || envelope.is_endless);
     if (queues->unsent == most_unsent || queues->held == profile->send_queue ||
         (queues->unsent >= MOST_UNSENT_PIECES && is_piece)) {
-        adapter->asking_ps = 0;
+        adapter->lacks_room = true;
         return WEFT_NEVER;
     }
     WeftTime due_ps = sender->message.created_ps + adapter->transport->parameters.host_delay_ps +
@@ -97,7 +99,8 @@ static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
 /* Takes from the classes in turn. Returns when the next message is due. */
 G_NO_INLINE static WeftTime post_due_messages(const WeftRdma *rdma, WeftAdapter *adapter)
 {
-    adapter->asking_ps = rdma->has_steady_sources ? WEFT_NEVER : 0;
+    adapter->asking_ps = rdma->must_always_ask ? 0 : WEFT_NEVER;
+    adapter->lacks_room = false;
     uint32_t class_count = adapter->plan->class_count;
     WeftTime next_ps = WEFT_NEVER;
     for (uint32_t idle = 0; idle < class_count;) {
@@ -291,15 +294,6 @@ static size_t adapter_bytes(const WeftRdmaPlan *plan)
     return bytes + -bytes % WEFT_CACHE_LINE_BYTES;
 }
 
-/* A layer may hold the traffic back while it starts the machine. */
-static bool has_steady_sources(const WeftTransport *transport)
-{
-    for (uint32_t i = 0; i < transport->parameters.class_count; i++)
-        if (transport->sources[i].catch_up)
-            return false;
-    return !transport->parameters.nodes && !transport->port.inner;
-}
-
 static size_t words_of_numbers(const WeftRdmaPlan *plan)
 {
     return weft_rdma_number_for(plan, plan->class_count, 0) / 64 + 1;
@@ -358,7 +352,8 @@ static void init_adapter(const WeftRdma *rdma, uint32_t host, uint16_t partition
 void weft_rdma_occupy(WeftRdma *rdma, const WeftNetwork *network)
 {
     const WeftFabric *fabric = rdma->plan->fabric;
-    rdma->has_steady_sources = has_steady_sources(rdma->transport);
+    /* Asking moves a node's own mail on, and a layer may hold traffic back at the start. */
+    rdma->must_always_ask = rdma->transport->parameters.nodes || rdma->transport->port.inner;
     for (uint32_t host = 0; host < fabric->host_count; host++)
         if (weft_network_holds_host(network, host))
             init_adapter(rdma, host, network->owners[fabric->switch_count + host]);

@@ -56,17 +56,21 @@ static inline G_ALWAYS_INLINE void take_step(const WeftRdma *rdma, const WeftHos
         foresee_sending(weft_rdma_adapter(rdma, call[-1].host), step);
 }
 
-static void foresee_workload(const WeftTransport *transport, const WeftHostCall *calls,
-                             size_t count)
+/* Every host's tasks will catch up, which needs what wake_ps reads. Only some will be asked. */
+static void foresee_tasks(const WeftRdma *rdma, const WeftHostCall *calls, size_t count)
 {
+    const WeftMessageSource *source = rdma->transport->sources;
     WeftVisit visits[WEFT_LOOKAHEAD_EVENTS];
+    size_t visit_count = 0;
     for (size_t i = 0; i < count; i++) {
-        visits[i] = (WeftVisit){ .host = calls[i].host };
-        weft_prefetch(
-            &transport->senders[(size_t)calls[i].host * transport->parameters.class_count],
-            sizeof(WeftSender));
+        source->wake_ps(source->context, calls[i].host);
+        visits[visit_count] = (WeftVisit){ .host = calls[i].host };
+        visit_count += weft_rdma_adapter(rdma, calls[i].host)->asking_ps == 0;
     }
-    transport->sources->foresee_visits(transport->sources->context, visits, count);
+    for (size_t i = 0; i < visit_count; i++)
+        weft_prefetch(&rdma->transport->senders[(size_t)visits[i].host * rdma->plan->class_count],
+                      sizeof(WeftSender));
+    source->foresee_visits(source->context, visits, visit_count);
 }
 
 void weft_rdma_foresee_visits(void *context, const WeftHostCall *calls, size_t count)
@@ -81,8 +85,8 @@ void weft_rdma_foresee_visits(void *context, const WeftHostCall *calls, size_t c
         front += calls[i].packet != NULL;
         back -= calls[i].packet == NULL;
     }
-    if (rdma->transport->sources->foresee_visits)
-        foresee_workload(rdma->transport, calls, count);
+    if (rdma->transport->sources->foresee_visits && rdma->transport->sources->wake_ps)
+        foresee_tasks(rdma, calls, count);
     take_step(rdma, sorted, count, 1);
     take_step(rdma, sorted, count, 2);
     take_step(rdma, sorted, count, 3);

@@ -200,7 +200,7 @@ typedef struct {
     WeftTransport *transport;
     WeftTime now_ps;
     WeftTime deadline_ps; /* no timer ends before this */
-    WeftTime asking_ps;   /* the workload has no message for it before this; 0 if unsure */
+    WeftTime asking_ps;   /* no message can be posted before this; 0 if unsure */
     WeftRdmaSlot *slots;
     uint32_t slot_count, program_qp_count;
     uint32_t host;
@@ -211,6 +211,7 @@ typedef struct {
     WeftTime active_ps; /* when it last sent */
     TAILQ_HEAD(, WeftQp) timed;
     uint32_t ready_count;
+    bool lacks_room;        /* in a class's queues, for its next message */
     WeftRdmaTurns queues[]; /* and then a WeftRdmaClassQueues for each class */
 } WeftAdapter;
 
@@ -222,7 +223,7 @@ struct WeftRdma {
     uint64_t *used_numbers;
     WeftRdmaCommons *commons; /* for each partition */
     uint32_t commons_count;
-    bool has_steady_sources; /* whose next message changes only with a delivery */
+    bool must_always_ask; /* the workload, whatever asking_ps might be */
     WeftLaneArbiter *choose_lanes;
     void *arbiter; /* its context */
 };

@@ -18,6 +18,12 @@ static void start_timer(WeftAdapter *adapter, WeftQp *qp)
     adapter->deadline_ps = MIN(adapter->deadline_ps, qp->deadline_ps);
 }
 
+static void note_room(WeftAdapter *adapter)
+{
+    if (adapter->lacks_room)
+        adapter->asking_ps = 0;
+}
+
 static void retire_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status, uint64_t original)
 {
     WeftRdmaRequester *requester = &qp->requester;
@@ -39,6 +45,7 @@ static void retire_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status
         WeftRdmaClassQueues *queues = weft_rdma_class_queues(adapter, qp->profile->traffic_class);
         queues->held--;
         queues->unsent -= !was_sent;
+        note_room(adapter);
     }
     weft_stock_give_back(&adapter->commons->works, work);
 }
@@ -181,6 +188,7 @@ void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdm
     work->sent_ps = adapter->now_ps;
     requester->open_fetches += fetches;
     weft_rdma_class_queues(adapter, qp->profile->traffic_class)->unsent -= !work->posting;
+    note_room(adapter);
     if (!is_reliable)
         retire_first(adapter, qp, WEFT_RDMA_SUCCESS, 0);
 }
