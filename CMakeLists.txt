@@ -14,7 +14,7 @@ option(WEFT_SANITIZE "Build with ASan and UBSan" OFF)
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.72 gio-2.0 jansson libpcap otf2>=3.0
-                  yaml-0.1 zlib)
+                  libprotobuf-c yaml-0.1 zlib)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
 find_library(METIS_LIBRARY metis REQUIRED)
@@ -64,6 +64,7 @@ target_link_options(weft_shared PRIVATE LINKER:--no-undefined
 set_target_properties(weft_shared PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft LINKER_LANGUAGE C
                                              VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+include(cmake/chakra.cmake)
 include(cmake/install.cmake)
 include(cmake/mpi.cmake)
 include(cmake/package.cmake)

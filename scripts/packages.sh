@@ -4,7 +4,8 @@
 install_build_packages() {
     install_missing gcc libc6-dev cmake ninja-build pkgconf \
         libglib2.0-dev libjansson-dev libotf2-trace-dev libpcap-dev librandom123-dev libyaml-dev \
-        scdoc libjs-vega zlib1g-dev libmetis-dev libopenmpi-dev openmpi-bin
+        scdoc libjs-vega zlib1g-dev libmetis-dev libopenmpi-dev openmpi-bin \
+        libprotobuf-c-dev protobuf-c-compiler
 }
 
 install_packaging_tools() {

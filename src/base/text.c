@@ -1,12 +1,12 @@
 #include "base/text.h"
 
+#include "base/gzip.h"
 #include "base/memory.h"
 #include "base/units.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     CHUNK_BYTES = 1 << 16,
@@ -16,18 +16,6 @@ enum {
 
 static const double largest_scanned_bytes = 16.0 * LARGEST_TEXT_BYTES;
 static const char byte_order_mark[] = "\xef\xbb\xbf";
-
-static bool check_end_of_file(gzFile file, const char *name, GError **error)
-{
-    int status;
-    gzerror(file, &status);
-    if (status == Z_OK)
-        return true;
-    if (status == Z_ERRNO)
-        return weft_refuse(error, "%s: cannot be read: %s", name, g_strerror(errno));
-    return weft_refuse(error, "%s: the gzip data is %s; copy or compress the file again", name,
-                       status == Z_BUF_ERROR ? "truncated" : "damaged");
-}
 
 static void normalise_line_ends(GString *bytes)
 {
@@ -126,7 +114,8 @@ static bool read_chunks(gzFile file, Reading *reading, GError **error)
         if (newline && !take_text(reading, reading->bytes->len - strlen(newline + 1), error))
             return false;
     }
-    return check_end_of_file(file, name, error) && take_text(reading, reading->bytes->len, error) &&
+    return weft_gzip_check_end(file, name, error) &&
+           take_text(reading, reading->bytes->len, error) &&
            (!reading->lacks_content || weft_refuse(error, "%s: it is empty", name));
 }
 

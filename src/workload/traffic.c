@@ -123,14 +123,30 @@ static void outline_graph(WeftTraffic *traffic)
                                   .mean_bytes = MAX(1, bytes / traffic->sender_count) };
 }
 
+static bool read_trace(WeftTraffic *traffic, const WeftHostPool *pool, const WeftSettings *settings,
+                       GError **error)
+{
+    if (!weft_trace_stands_for_all(settings)) {
+        traffic->graph = weft_trace_graph(settings, error);
+        return traffic->graph != NULL;
+    }
+    WeftPlacement all;
+    if (!weft_place_ranks(&all, pool, settings, 0, 1, traffic->seed, error))
+        return false;
+    g_free(all.hosts);
+    WeftOpenRanks ranks = { weft_settings_is_auto(settings, "job.ranks") ? 0 : all.rank_count,
+                            all.rank_count };
+    traffic->graph = traffic->own_graph = weft_trace_graph_for_all(settings, ranks, error);
+    return traffic->graph != NULL;
+}
+
 static bool start_trace(WeftTraffic *traffic, const WeftHostPool *pool, WeftSettings *settings,
                         GError **error)
 {
     static const WeftPattern replay = { .name = "trace" };
-    *traffic = (WeftTraffic){ .pattern = &replay,
-                              .seed = own_seed(settings),
-                              .graph = weft_trace_graph(settings, error) };
-    if (!traffic->graph || !weft_choose_members(traffic, pool, settings, error))
+    *traffic = (WeftTraffic){ .pattern = &replay, .seed = own_seed(settings) };
+    if (!read_trace(traffic, pool, settings, error) ||
+        !weft_choose_members(traffic, pool, settings, error))
         return false;
     if (!traffic->graph->is_endless) {
         traffic->message_count = 1;

@@ -34,7 +34,7 @@ typedef struct {
     WeftTime start_ps;          /* job.start: no rank does anything earlier */
     WeftCollective collective;  /* of no kind if the pattern is not one */
     const WeftTaskGraph *graph; /* NULL for synthetic traffic */
-    WeftTaskGraph *own_graph;   /* the same, if a motif's; the settings keep a trace's */
+    WeftTaskGraph *own_graph;   /* the same, unless it is a trace that the settings keep */
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];

@@ -252,6 +252,27 @@ static bool read_matrix(const char *path, GError **error)
     return read_trace(weft_read_matrix, path, error);
 }
 
+static bool read_chakra_ranks(const char *path, unsigned file_count, GError **error)
+{
+    g_autoptr(GPtrArray) ranks = g_ptr_array_new();
+    while (ranks->len < file_count)
+        g_ptr_array_add(ranks, (char *)path);
+    WeftChakraFiles files = { ranks, (char *)"", (char *)path };
+    WeftTraceOptions options = { .compute_scale = 1, .ranks = { .available = 3 } };
+    g_autoptr(WeftTaskGraph) graph = weft_read_chakra(&files, &options, error);
+    return graph;
+}
+
+static bool read_chakra(const char *path, GError **error)
+{
+    return read_chakra_ranks(path, 1, error);
+}
+
+static bool read_chakra_pair(const char *path, GError **error)
+{
+    return read_chakra_ranks(path, 2, error);
+}
+
 /* No mutation finds a checksum, so the packet is tried again with the right ones. */
 static bool read_packet(const uint8_t *bytes, size_t length, GError **error)
 {
@@ -298,6 +319,8 @@ static const FuzzTarget targets[] = {
     { "partitions", .read_file = read_partitions },
     { "goal", .read_file = read_goal },
     { "matrix", .read_file = read_matrix },
+    { "chakra", .read_file = read_chakra },
+    { "chakra-pair", .read_file = read_chakra_pair },
     { "packet", .read_bytes = read_packet },
 };
 

@@ -25,7 +25,7 @@ static void mutate(GString *input, GRand *random)
     };
     gssize at = draw(random, input->len);
     gssize length = draw(random, MIN(LONGEST_PIECE, input->len - at));
-    g_autofree char *piece = g_strndup(input->str + at, length);
+    g_autofree char *piece = g_memdup2(input->str + at, length + 1);
     switch (draw(random, 4)) {
     case 0:
         g_string_erase(input, at, length);

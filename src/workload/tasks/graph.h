@@ -24,10 +24,11 @@ typedef enum {
 
 /* A field that does not apply is 0. */
 typedef struct {
-    WeftTaskKind kind : 7;
+    WeftTaskKind kind : 6;
     WeftCollectiveKind collective : 6;
     bool is_uneven : 1;      /* a collective whose ranks give `bytes` and take `taken_bytes` */
     bool is_synchronous : 1; /* a send that waits for its receive, however short it is */
+    bool is_unsolicited : 1; /* a send that never does, and finishes when it is acknowledged */
     bool is_in_order : 1;    /* a flow that follows the earlier such ones to its host */
     union {
         uint16_t cpu; /* computations on one cpu of a rank take turns */

@@ -3,7 +3,8 @@
 static bool is_eager(const WeftTaskHost *host, uint32_t send)
 {
     const WeftTask *task = &host->graph->tasks[send];
-    return task->bytes <= host->execution->plan->eager_bytes && !task->is_synchronous;
+    return task->is_unsolicited ||
+           (task->bytes <= host->execution->plan->eager_bytes && !task->is_synchronous);
 }
 
 static void mail_to(WeftTaskHost *host, uint32_t destination, WeftMailKind kind, uint32_t send,
@@ -55,7 +56,8 @@ void weft_protocol_begin(WeftTaskHost *host, uint32_t index)
         mail(host, WEFT_MAIL_FLOW, index, 0);
     } else if (is_eager(host, index)) {
         mail_data(host, index, host->execution->sent[task->channel]++);
-        weft_task_finish(host, index);
+        if (!task->is_unsolicited)
+            weft_task_finish(host, index);
     } else {
         mail(host, WEFT_MAIL_REQUEST, index, host->execution->sent[task->channel]++);
     }
@@ -98,6 +100,8 @@ static void take_data(WeftTaskHost *host, uint32_t send, uint32_t object)
     if (host->number != host->execution->plan->hosts[host->graph->tasks[send].peer]) {
         mail(host, WEFT_MAIL_LANDED, send, object);
     } else if (is_eager(host, send)) {
+        if (host->graph->tasks[send].is_unsolicited)
+            mail(host, WEFT_MAIL_DONE, send, 0);
         present_in_order(host, send, object);
     } else {
         mail(host, WEFT_MAIL_DONE, send, 0);

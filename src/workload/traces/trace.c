@@ -11,14 +11,19 @@
 
 const WeftSetting weft_trace_settings[] = {
     { "traffic.file", WEFT_SETTING_PATH, "",
-      .help = "a trace to replay: a GOAL schedule, a connection matrix or an OTF2 archive" },
+      .help = "a trace to replay: a GOAL schedule, a connection matrix, an OTF2 archive or a "
+              "Chakra trace" },
     { "trace.time_unit", WEFT_SETTING_TIME, "auto", 1, 1e12, .is_per_class = true,
       .needs = WEFT_WITH_TRACE,
-      .help =
-          "what a time of 1 means; auto: 1ns in GOAL, 1ps in a connection matrix (1us with msg)" },
+      .help = "what a time of 1 means; auto: 1ns in GOAL, 1us in Chakra, 1ps in a connection "
+              "matrix (1us with msg)" },
     { "trace.compute_scale", WEFT_SETTING_REAL, "1", 0, 1e6, .is_per_class = true,
       .needs = WEFT_WITH_TRACE,
       .help = "multiplies the time of each computation in a trace; 0 leaves only communication" },
+    { "trace.teraflops", WEFT_SETTING_REAL, "auto", 1e-6, 1e9, .is_per_class = true,
+      .needs = WEFT_WITH_TRACE,
+      .help = "sustained TFLOP/s of a rank, for Chakra nodes with num_ops and no duration; auto: "
+              "they take no time" },
     { 0 },
 };
 
@@ -43,10 +48,11 @@ static WeftTaskGraph *read_text(const char *path, const WeftTraceOptions *option
             if (weft_take(&at, text_formats[i].keyword) && g_ascii_isdigit(weft_peek(&at)))
                 return text_formats[i].read(text, options, error);
         }
-    weft_refuse(error,
-                "%s: not a trace: a GOAL schedule begins as 'num_ranks 4', a connection matrix as "
-                "'Nodes 4', and an OTF2 archive is named by its .otf2 file",
-                text->name);
+    weft_refuse(
+        error,
+        "%s: not a trace: a GOAL schedule begins as 'num_ranks 4', a connection matrix as "
+        "'Nodes 4', an OTF2 archive is named by its .otf2 file, and a Chakra trace by a .et file",
+        text->name);
     return NULL;
 }
 
@@ -83,7 +89,9 @@ static char *find_anchor(const char *folder, GError **error)
     found = g_strconcat(stem, ".otf2", NULL);
     if (is_anchor(found))
         return g_steal_pointer(&found);
-    weft_refuse(error, "%s is a folder without the .otf2 file of an OTF2 archive; name a trace",
+    weft_refuse(error,
+                "%s is a folder without the .otf2 file of an OTF2 archive, or the .et files of a "
+                "Chakra trace; name a trace",
                 folder);
     return NULL;
 }
@@ -93,8 +101,18 @@ static int compare_paths(const void *first, const void *second)
     return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
+static GPtrArray *list_chakra(const WeftChakraFiles *trace)
+{
+    if (g_file_test(trace->groups_path, G_FILE_TEST_IS_REGULAR))
+        g_ptr_array_add(trace->ranks, g_strdup(trace->groups_path));
+    return g_ptr_array_ref(trace->ranks);
+}
+
 GPtrArray *weft_trace_files(const char *path)
 {
+    g_autoptr(WeftChakraFiles) chakra = weft_is_chakra(path) ? weft_chakra_files(path, NULL) : NULL;
+    if (chakra)
+        return list_chakra(chakra);
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
     char *anchor = g_file_test(path, G_FILE_TEST_IS_DIR) ? find_anchor(path, NULL) : NULL;
     g_ptr_array_add(files, anchor ? anchor : g_strdup(path));
@@ -118,13 +136,24 @@ static WeftTraceOptions options_of(const WeftSettings *settings)
                        ? 0
                        : weft_settings_time_ps(settings, "trace.time_unit"),
         .compute_scale = weft_settings_real(settings, "trace.compute_scale"),
+        .teraflops = weft_settings_is_auto(settings, "trace.teraflops")
+                         ? 0
+                         : weft_settings_real(settings, "trace.teraflops"),
     };
+}
+
+static WeftTaskGraph *read_chakra(const char *path, const WeftTraceOptions *options, GError **error)
+{
+    g_autoptr(WeftChakraFiles) files = weft_chakra_files(path, error);
+    return files ? weft_read_chakra(files, options, error) : NULL;
 }
 
 static void *read_trace(const WeftSettings *settings, GError **error)
 {
     const char *path = weft_settings_text(settings, "traffic.file");
     WeftTraceOptions options = options_of(settings);
+    if (weft_is_chakra(path))
+        return read_chakra(path, &options, error);
     bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
     if (!is_folder && !is_anchor(path))
         return read_text(path, &options, error);
@@ -147,7 +176,22 @@ const WeftTaskGraph *weft_trace_graph(const WeftSettings *settings, GError **err
 {
     WeftTraceOptions options = options_of(settings);
     g_autofree char *key =
-        g_strdup_printf("trace %" PRId64 " %a %s", options.unit_ps, options.compute_scale,
-                        weft_settings_text(settings, "traffic.file"));
+        g_strdup_printf("trace %" PRId64 " %a %a %s", options.unit_ps, options.compute_scale,
+                        options.teraflops, weft_settings_text(settings, "traffic.file"));
     return weft_settings_recall(settings, key, read_trace, free_graph, error);
+}
+
+bool weft_trace_stands_for_all(const WeftSettings *settings)
+{
+    const char *path = weft_settings_text(settings, "traffic.file");
+    g_autoptr(WeftChakraFiles) files = weft_is_chakra(path) ? weft_chakra_files(path, NULL) : NULL;
+    return files && files->ranks->len == 1;
+}
+
+WeftTaskGraph *weft_trace_graph_for_all(const WeftSettings *settings, WeftOpenRanks ranks,
+                                        GError **error)
+{
+    WeftTraceOptions options = options_of(settings);
+    options.ranks = ranks;
+    return read_chakra(weft_settings_text(settings, "traffic.file"), &options, error);
 }
