@@ -179,6 +179,7 @@ static void the_files_are_found_from_any_of_them(void **state)
     const char *second = write_nodes("found/rank1.et", ALLREDUCE "id=1");
     scratch_file("found/._rank0.et", "left by a Mac");
     g_auto(Finished) zipped = run_shell("gzip %s", second);
+    assert_int_equal(zipped.status, 0);
     assert_near(replay_ns(scratch_path("found"), ""),
                 replay_ns(scratch_path("found/rank1.et.gz"), ""), 0);
     assert_within_share(replay_ns(scratch_path("found"), ""), pattern_ns("allreduce", 1 << 20, 2),

@@ -77,6 +77,7 @@ static bool shift_to_rank(const WeftChakraCalls *calls, Members *members, const 
 {
     const uint32_t *listed = members->listed;
     uint32_t size = members->size, stride = size > 1 ? listed[1] - listed[0] : 1;
+    g_assert(size > 0 && stride > 0);
     bool tiles = calls->rank_count % ((uint64_t)size * stride) == 0;
     for (uint32_t i = 1; i < size; i++)
         tiles &= listed[i] - listed[i - 1] == stride;
