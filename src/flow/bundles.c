@@ -148,5 +148,8 @@ uint32_t *weft_find_bundles(const WeftTestbed *testbed)
         !probe(&routed, NULL).has_choice)
         return NULL;
     g_autofree uint32_t *bundles = group_ports(routed.fabric, weft_testbed_flow_plan(testbed));
-    return probe(&routed, bundles).splits_a_bundle ? NULL : g_steal_pointer(&bundles);
+    bool joins_any = false;
+    for (uint32_t port = 0; port < routed.fabric->port_count; port++)
+        joins_any |= bundles[port] != port;
+    return joins_any && !probe(&routed, bundles).splits_a_bundle ? g_steal_pointer(&bundles) : NULL;
 }

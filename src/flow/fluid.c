@@ -14,7 +14,6 @@ WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
         .states = g_new0(WeftLinkState, links->count),
         .loads = g_new0(double, links->count),
         .ack_loads = g_new0(double, links->count),
-        .sprays = links->widths ? g_new0(WeftSpray, links->count) : NULL,
         .shares = g_new0(double, links->count),
         .stale_links = g_array_new(false, false, sizeof(uint32_t)),
         .batch = weft_batch_after(0),
@@ -44,7 +43,6 @@ void weft_fluid_free(WeftFluid *fluid)
     g_free(fluid->loads);
     g_free(fluid->ack_loads);
     g_free(fluid->shares);
-    g_free(fluid->sprays);
     g_free(fluid);
 }
 

@@ -68,12 +68,6 @@ typedef struct {
     uint32_t stream_count;
 } WeftClassMeters;
 
-/* Of a bundle. */
-typedef struct {
-    double packets; /* that its streams bring, before they wait for them */
-    double waste;   /* the share of it that stays idle, since they fall unevenly on its cables */
-} WeftSpray;
-
 typedef struct WeftContest WeftContest;
 
 struct WeftFluid {
@@ -89,7 +83,6 @@ struct WeftFluid {
 
     WeftLinkState *states;
     double *loads, *ack_loads; /* of each link */
-    WeftSpray *sprays;         /* of each link; NULL without bundles */
     double *shares;            /* of each link; all 0 between uses */
 
     GArray *stale_links;
@@ -132,11 +125,10 @@ static inline void weft_meter_set(WeftMeter *meter, double rate, WeftTime now_ps
     *meter = (WeftMeter){ weft_meter_read(*meter, now_ps), rate, now_ps };
 }
 
-/* What chance and acknowledgements leave of a link. */
+/* What acknowledgements leave of a link. */
 static inline double weft_link_room(const WeftFluid *fluid, uint32_t link)
 {
-    double whole = fluid->links->bytes_per_ps[link];
-    whole *= fluid->sprays ? 1 - fluid->sprays[link].waste : 1;
+    double whole = weft_link_capacity(fluid->links, link);
     return MAX(whole - fluid->ack_loads[link], whole / 16);
 }
 

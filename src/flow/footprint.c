@@ -77,26 +77,20 @@ WeftJourney weft_footprint_journey(const WeftFootprint *footprint, const WeftLin
 }
 
 typedef struct {
-    double cost;  /* the use of the fullest link ahead, on average */
-    double share; /* that comes in */
-    bool is_reached;
-} Place;
-
-typedef struct {
     const WeftLinks *links;
     const double *loads;
-    Place *places;
+    const double *costs; /* of each place: the use of the fullest link ahead, on average */
     double pressure;
 } Balancing;
 
 /* No choice avoids a host's link. */
 static double cost_of(const Balancing *balancing, const WeftLeg *leg)
 {
-    double ahead = leg->to ? balancing->places[leg->to].cost : 0;
+    double ahead = leg->to ? balancing->costs[leg->to] : 0;
     if (leg->to == 0 || weft_leaves_host(balancing->links, leg->link))
         return ahead;
-    double use = balancing->loads[leg->link] / balancing->links->bytes_per_ps[leg->link];
-    return fmax(ahead, use > WEFT_QUEUEING_USE ? fmax(use, balancing->pressure) : use);
+    double use = balancing->loads[leg->link] / weft_link_capacity(balancing->links, leg->link);
+    return fmax(ahead, use > WEFT_QUEUEING_USE ? use * balancing->pressure : use);
 }
 
 static double weighed_cost(const Balancing *balancing, const WeftLeg *leg)
@@ -147,46 +141,34 @@ static uint32_t legs_of_place(const WeftLeg *legs, const WeftLeg *end)
     return count;
 }
 
-static double inflow(const Place *place, const WeftLeg *legs, uint32_t count)
+double weft_footprint_split(WeftFootprint *footprint, const WeftLinks *links, const double *loads,
+                            double pressure)
 {
-    double share = place->share;
-    for (uint32_t i = 0; !place->is_reached && i < count; i++)
-        share += legs[i].share;
-    return share;
-}
-
-static double split_all(Balancing *balancing, WeftFootprint *footprint)
-{
+    g_autofree double *costs = g_new0(double, footprint->place_count);
+    Balancing balancing = { links, loads, costs, pressure };
     WeftLeg *end = footprint->legs + footprint->leg_count;
     for (WeftLeg *leg = end; leg-- > footprint->legs;)
-        balancing->places[leg->from].cost += (double)leg->split * cost_of(balancing, leg);
+        costs[leg->from] += (double)leg->split * cost_of(&balancing, leg);
     double moved = 0;
     for (WeftLeg *legs = footprint->legs; legs < end;) {
         uint32_t count = legs_of_place(legs, end);
         if (legs->kind == WEFT_LEG_CHOSEN)
-            moved = fmax(moved, split_anew(balancing, legs, count));
+            moved = fmax(moved, split_anew(&balancing, legs, count));
         legs += count;
     }
     return moved;
 }
 
-double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure,
-                              const WeftLinks *links, double *loads)
+void weft_footprint_follow_splits(WeftFootprint *footprint)
 {
-    g_autofree Place *places = g_new0(Place, footprint->place_count);
-    double moved = split_all(&(Balancing){ links, loads, places, pressure }, footprint);
+    g_autofree double *inflows = g_new0(double, footprint->place_count);
     WeftLeg *end = footprint->legs + footprint->leg_count;
-    for (WeftLeg *legs = footprint->legs; legs < end;) {
-        uint32_t count = legs_of_place(legs, end);
-        double share = inflow(&places[legs->from], legs, count);
-        for (WeftLeg *leg = legs; legs->from && leg < legs + count; leg++) {
-            double own = share * (double)leg->split;
-            loads[leg->link] += (own - leg->share) * rate;
-            leg->share = own;
-            places[leg->to].share += own;
-            places[leg->to].is_reached = true;
-        }
-        legs += count;
+    for (const WeftLeg *leg = footprint->legs; leg < end; leg++)
+        inflows[leg->from] += leg->input == WEFT_NONE ? leg->share : 0;
+    for (WeftLeg *leg = footprint->legs; leg < end; leg++) {
+        if (leg->from == 0)
+            continue;
+        leg->share = inflows[leg->from] * (double)leg->split;
+        inflows[leg->to] += leg->share;
     }
-    return moved;
 }

@@ -71,8 +71,10 @@ typedef struct {
 WeftJourney weft_footprint_journey(const WeftFootprint *footprint, const WeftLinks *links,
                                    const WeftFlowClass *class);
 
-/* One round of adaptive routing: moves traffic away from the ways whose fullest links are fullest.
- * `loads` of the links include this traffic, at `rate`, and are kept up. A link with queues seems
- * used at least to `pressure`. Returns the largest share of a place's traffic that moved. */
-double weft_footprint_balance(WeftFootprint *footprint, double rate, double pressure,
-                              const WeftLinks *links, double *loads);
+/* One round of adaptive routing has two steps. The first moves the splits away from the ways whose
+ * fullest links are fullest, by `loads` that include this traffic. A link with queues seems fuller
+ * by the factor `pressure`. It returns the largest share of a place's traffic that moved. */
+double weft_footprint_split(WeftFootprint *footprint, const WeftLinks *links, const double *loads,
+                            double pressure);
+/* The second makes the shares follow. */
+void weft_footprint_follow_splits(WeftFootprint *footprint);

@@ -158,8 +158,7 @@ static void set_pace(const Maker *maker)
         least_ps = fmax(least_ps, hops * (hop_ps - latency_ps));
     else if (phase->pace == WEFT_PACE_FREE)
         least_ps = fmax(least_ps, weft_unfair_ps(maker->survey, maker->part->traffic_class, phase,
-                                                 &gang->footprint) *
-                                      gang->bytes);
+                                                 &gang->footprint, gang->bytes));
     gang->run_bytes = gang->bytes / (phase->pace == WEFT_PACE_RING ? hops : 1);
     gang->most_bytes_per_ps =
         fmin(least_ps > 0 ? gang->bytes / least_ps : (double)INFINITY,

@@ -13,6 +13,7 @@ void weft_links_init(WeftLinks *links, const WeftTestbed *testbed)
                           .adapts = weft_testbed_routed(testbed).routing->selection ==
                                     WEFT_SELECT_LEAST_LOADED };
     links->bytes_per_ps = g_new0(double, links->count);
+    links->sprays = links->bundles ? g_new0(WeftSpray, links->count) : NULL;
     links->widths = links->bundles ? g_new0(uint32_t, fabric->port_count) : NULL;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t link = weft_link_of(links, port);
@@ -28,5 +29,6 @@ void weft_links_clear(WeftLinks *links)
 {
     g_free(links->bundles);
     g_free(links->widths);
+    g_free(links->sprays);
     g_free(links->bytes_per_ps);
 }

@@ -6,6 +6,12 @@
 
 #include "scenario/flow_plan.h"
 
+/* Of a bundle. */
+typedef struct {
+    double packets; /* that its streams bring, before they wait for them */
+    double waste;   /* the share of it that stays idle, since they fall unevenly on its cables */
+} WeftSpray;
+
 typedef struct {
     const WeftFabric *fabric;
     const WeftFlowPlan *plan;
@@ -13,6 +19,7 @@ typedef struct {
     uint32_t *bundles, *widths; /* each port's link and each link's cables; NULL without bundles */
     bool adapts;                /* switches choose among a bundle's cables by their queues */
     double *bytes_per_ps;       /* that each can carry now */
+    WeftSpray *sprays;          /* of each link; NULL without bundles */
 } WeftLinks;
 
 void weft_links_init(WeftLinks *links, const WeftTestbed *testbed);
@@ -31,6 +38,11 @@ static inline uint32_t weft_link_of(const WeftLinks *links, uint32_t port)
 static inline uint32_t weft_link_width(const WeftLinks *links, uint32_t link)
 {
     return links->widths && link < links->fabric->port_count ? links->widths[link] : 1;
+}
+
+static inline double weft_link_capacity(const WeftLinks *links, uint32_t link)
+{
+    return links->bytes_per_ps[link] * (links->sprays ? 1 - links->sprays[link].waste : 1);
 }
 
 static inline uint32_t weft_node_link(const WeftLinks *links, uint32_t host, bool is_inward)

@@ -1,12 +1,14 @@
 #include "flow/rehearsal.h"
 
-#include "base/random.h"
+#include "flow/costs.h"
 #include "flow/fluid.h"
-
-#include <math.h>
+#include "flow/spray.h"
 
 enum {
     MOST_FLOWS = 1 << 16,
+    MOST_LEGS = 1 << 20,
+    /* Flows that spread wider even each other out. */
+    MOST_LEGS_OF_A_FLOW = 32,
     /* Of each sender. Fewer would say more of the sample than of the phase. */
     LEAST_FLOWS = 16,
 };
@@ -73,16 +75,31 @@ static WeftTime run(WeftFluid *fluid)
     return end_ps;
 }
 
-double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhase *phase,
-                      WeftFootprint *footprint)
+/* Routes a few flows into the survey's batch. */
+static void sample_flows(WeftSurvey *survey, const WeftFlowClass *class, const WeftPhase *phase)
 {
-    const WeftFlowPlan *plan = survey->links->plan;
-    if (phase->members->len == 0 || phase->members->len > MOST_FLOWS / LEAST_FLOWS ||
-        !plan->has_back_pressure || !weft_can_starve(weft_router_routing(survey->router)))
-        return 0;
-    WeftBusiest busiest = weft_survey_busiest(survey, footprint);
-    if (busiest.between_switches_ps <= busiest.at_hosts_ps)
-        return 0;
+    const uint32_t *hosts = &g_array_index(phase->members, uint32_t, 0);
+    uint32_t count = g_array_index(phase->cliques, WeftClique, 0).count;
+    weft_footprint_empty(&survey->batch);
+    for (uint32_t i = 0; i < LEAST_FLOWS; i++)
+        weft_route_pair(survey->router, class,
+                        (WeftPair){ hosts[0], hosts[weft_sample(i, LEAST_FLOWS, count)], i, 1 },
+                        &survey->batch);
+}
+
+/* The fluid itself allows for chance in bundles. */
+static bool sprays_over_cables(const WeftSurvey *survey)
+{
+    for (uint32_t i = 0; !survey->links->bundles && i < survey->batch.leg_count; i++)
+        if (survey->batch.legs[i].split > 0 && survey->batch.legs[i].split < 1)
+            return true;
+    return false;
+}
+
+/* By which the messages take longer than their busiest link, if each sender has so many. */
+static double find_stretch(WeftSurvey *survey, uint32_t traffic_class, const WeftPhase *phase,
+                           uint32_t each)
+{
     g_autofree uint32_t *streams = g_new(uint32_t, MOST_FLOWS);
     Rehearsal rehearsal = { .streams = streams };
     rehearsal.fluid = weft_fluid_new(survey->links, traffic_class + 1, &rehearsal);
@@ -90,12 +107,29 @@ double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhas
     for (guint i = 0; i < phase->cliques->len; i++) {
         WeftClique clique = g_array_index(phase->cliques, WeftClique, i);
         start_clique(&rehearsal, survey, traffic_class,
-                     &g_array_index(phase->members, uint32_t, clique.first), clique.count,
-                     MOST_FLOWS / phase->members->len);
+                     &g_array_index(phase->members, uint32_t, clique.first), clique.count, each);
     }
     double least_ps = flow_bytes * weft_busiest_ps(weft_survey_busiest(survey, &rehearsal.all));
-    double stretch = least_ps > 0 ? (double)run(rehearsal.fluid) / least_ps : 0;
+    double stretch = least_ps > 0 ? (double)run(rehearsal.fluid) / least_ps : 1;
     weft_fluid_free(rehearsal.fluid);
     weft_footprint_clear(&rehearsal.all);
-    return stretch * busiest.between_switches_ps;
+    return stretch;
+}
+
+double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhase *phase,
+                      WeftFootprint *footprint, double bytes)
+{
+    const WeftFlowClass *class = &survey->links->plan->classes[traffic_class];
+    if (phase->members->len == 0 || !survey->links->plan->has_back_pressure)
+        return 0;
+    WeftBusiest busiest = weft_survey_busiest(survey, footprint);
+    sample_flows(survey, class, phase);
+    double stretch = 1, flow_legs = (double)survey->batch.leg_count / LEAST_FLOWS;
+    if (sprays_over_cables(survey))
+        stretch += weft_spray_excess(survey->links, class, bytes / weft_packet_bytes(class));
+    uint32_t each = (uint32_t)fmin(MOST_FLOWS, MOST_LEGS / flow_legs) / phase->members->len;
+    if (each >= LEAST_FLOWS && flow_legs <= MOST_LEGS_OF_A_FLOW &&
+        busiest.between_switches_ps > busiest.at_hosts_ps)
+        stretch = fmax(stretch, find_stretch(survey, traffic_class, phase, each));
+    return stretch * busiest.between_switches_ps * bytes;
 }

@@ -54,25 +54,28 @@ static bool meets_queues(const WeftFluid *fluid, const WeftFootprint *footprint,
 }
 
 /* Returns the largest share that moved. */
-static double adapt_stream(WeftFluid *fluid, WeftStream *stream, double rate)
+static double adapt_stream(WeftFluid *fluid, WeftStream *stream, double rate, double boldness)
 {
     double pressure =
         stream->free_rate / rate / weft_sender_at(fluid, stream->sender)->stream_count;
     if (!stream->footprint.adapts || !meets_queues(fluid, &stream->footprint, pressure))
         return 0;
     weft_stream_count(fluid, stream);
-    return weft_footprint_balance(&stream->footprint, rate, fmin(pressure, most_pressure),
-                                  fluid->links, fluid->loads);
+    pressure = 1 + boldness * (CLAMP(pressure, 1, most_pressure) - 1);
+    double moved = weft_footprint_split(&stream->footprint, fluid->links, fluid->loads, pressure);
+    weft_footprint_follow_splits(&stream->footprint);
+    return moved;
 }
 
-static double adapt_streams(WeftFluid *fluid)
+static double adapt_streams(WeftFluid *fluid, double boldness)
 {
     double moved = 0;
     for (guint i = 0; i < fluid->contest->rivals->len; i++) {
         const WeftRival *rival = rival_at(fluid, i);
         for (uint32_t next = weft_sender_at(fluid, rival->sender)->first_stream; next;
              next = weft_stream_at(fluid, next)->next)
-            moved = fmax(moved, adapt_stream(fluid, weft_stream_at(fluid, next), rival->rate));
+            moved = fmax(moved,
+                         adapt_stream(fluid, weft_stream_at(fluid, next), rival->rate, boldness));
     }
     if (moved > 0) {
         weft_contest_list_terms(fluid);
@@ -98,12 +101,15 @@ static void find_rates(WeftFluid *fluid)
     size_t paid_legs = MOST_ROUNDS * fluid->changed_legs + FREE_LEGS;
     size_t rounds = MIN(LEAST_ROUNDS + paid_legs / (fluid->contest->leg_count + 1), MOST_ROUNDS);
     for (size_t round = 0; round < rounds; round++) {
-        /* The later ones let the rates settle on routes that no longer move. */
-        double moved = fluid->contest->adapts && round < 2 * rounds / 5 ? adapt_streams(fluid) : 0;
+        /* Routes move ever more gently, and then not at all, so that the rates can settle. */
+        double progress = (double)round / (double)rounds;
+        double moved = fluid->contest->adapts && progress < 0.5
+                           ? adapt_streams(fluid, fmax(1 - 4 * progress, 0))
+                           : 0;
         weft_contest_arbitrate(fluid);
         bool has_settled = move_rates(fluid);
         load_links(fluid);
-        if (has_settled && moved < settled_most / 2)
+        if (has_settled && moved < settled_mean)
             break;
     }
     weft_contest_fit(fluid);

@@ -1,4 +1,5 @@
-/* Packets fall on a bundle's cables as balls in bins, and flows wait for the fullest cable. */
+#include "flow/spray.h"
+
 #include "flow/costs.h"
 #include "flow/fluid_state.h"
 
@@ -11,31 +12,39 @@ static const double buffers_evened_out = 64;
 /* With fewer, the normal approximation fails. */
 static const double least_packets = 16;
 
-static void find_waste(const WeftFluid *fluid, uint32_t link, double most_packets)
+static double most_packets(const WeftLinks *links, const WeftFlowClass *class)
 {
-    WeftSpray *spray = &fluid->sprays[link];
-    double width = weft_link_width(fluid->links, link);
-    double packets = fmax(fmin(spray->packets / width, most_packets), least_packets);
-    double excess =
-        deviations * (fluid->links->adapts ? adaptive_share : 1) * sqrt((1 - 1 / width) / packets);
-    spray->waste = excess / (1 + excess);
+    return buffers_evened_out * links->plan->buffer_bytes / weft_packet_bytes(class);
+}
+
+double weft_spray_excess(const WeftLinks *links, const WeftFlowClass *class, double packets)
+{
+    packets = fmax(fmin(packets, most_packets(links, class)), least_packets);
+    return deviations * (links->adapts ? adaptive_share : 1) / sqrt(packets);
+}
+
+static void find_waste(const WeftLinks *links, const WeftFlowClass *class, uint32_t link)
+{
+    WeftSpray *spray = &links->sprays[link];
+    double width = weft_link_width(links, link);
+    double excess = weft_spray_excess(links, class, spray->packets / width) * sqrt(1 - 1 / width);
+    spray->waste = spray->packets > 1e-3 ? excess / (1 + excess) : 0;
 }
 
 /* Balancing moves a leg's share, so each counts with what it brought. */
 void weft_stream_spray(WeftFluid *fluid, const WeftStream *stream, double sign)
 {
-    if (!fluid->sprays)
+    if (!fluid->links->sprays)
         return;
-    const WeftFlowPlan *plan = fluid->links->plan;
-    double packet_bytes = weft_packet_bytes(&plan->classes[stream->terms.traffic_class]);
-    double most_packets = buffers_evened_out * plan->buffer_bytes / packet_bytes;
-    double packets = fmin(stream->terms.run_bytes / packet_bytes, most_packets);
+    const WeftFlowClass *class = &fluid->links->plan->classes[stream->terms.traffic_class];
+    double packets =
+        fmin(stream->terms.run_bytes / weft_packet_bytes(class), most_packets(fluid->links, class));
     for (uint32_t i = 0; i < stream->footprint.leg_count; i++) {
         WeftLeg *leg = &stream->footprint.legs[i];
         if (leg->kind == WEFT_LEG_ACK || weft_link_width(fluid->links, leg->link) == 1)
             continue;
         leg->packets = sign > 0 ? (float)(leg->share * packets) : leg->packets;
-        fluid->sprays[leg->link].packets += sign * (double)leg->packets;
-        find_waste(fluid, leg->link, most_packets);
+        fluid->links->sprays[leg->link].packets += sign * (double)leg->packets;
+        find_waste(fluid->links, class, leg->link);
     }
 }

@@ -4,7 +4,6 @@
 #include "base/random.h"
 #include "flow/costs.h"
 #include "flow/gang.h"
-#include "flow/rehearsal.h"
 #include "flow/simulation.h"
 
 enum {
@@ -190,12 +189,13 @@ static void start(WeftFlows *flows, Steady wanted)
     steady->stream = weft_stream_start(flows->fluid, terms, footprint, load);
 }
 
+/* Adaptive routes and detours even the senders out. */
 static void start_spread(WeftFlows *flows, Steady all)
 {
     const WeftRouting *routing = flows->routed.routing;
     uint32_t count = class_of(flows, all.traffic_class)->traffic.demand.member_count;
     if (count > MOST_SEPARATE_SENDERS || !flows->plan->has_back_pressure ||
-        !weft_can_starve(routing)) {
+        routing->selection != WEFT_SELECT_RANDOM || routing->waypoint_count > 0) {
         start(flows, all);
         return;
     }

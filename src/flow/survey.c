@@ -17,10 +17,10 @@ void weft_survey_clear(WeftSurvey *survey)
     weft_footprint_clear(&survey->batch);
 }
 
-static void add_loads(WeftSurvey *survey, const WeftFootprint *footprint)
+static void add_loads(WeftSurvey *survey, const WeftFootprint *footprint, double sign)
 {
     for (uint32_t i = 0; i < footprint->leg_count; i++)
-        survey->loads[footprint->legs[i].link] += footprint->legs[i].share;
+        survey->loads[footprint->legs[i].link] += sign * footprint->legs[i].share;
 }
 
 static double busiest_ps(const WeftSurvey *survey, const WeftFootprint *footprint,
@@ -37,15 +37,21 @@ static double busiest_ps(const WeftSurvey *survey, const WeftFootprint *footprin
 
 void weft_survey_balance(WeftSurvey *survey, WeftFootprint *footprint, double hosts_ps)
 {
-    for (int round = 0; footprint->adapts && round < BALANCING_ROUNDS; round++)
-        if (busiest_ps(survey, footprint, true) <= hosts_ps * 1.001 ||
-            weft_footprint_balance(footprint, 1, 0, survey->links, survey->loads) < 0.01)
+    for (int round = 0; footprint->adapts && round < BALANCING_ROUNDS; round++) {
+        if (busiest_ps(survey, footprint, true) <= hosts_ps * 1.001)
             return;
+        double moved = weft_footprint_split(footprint, survey->links, survey->loads, 1);
+        add_loads(survey, footprint, -1);
+        weft_footprint_follow_splits(footprint);
+        add_loads(survey, footprint, 1);
+        if (moved < 0.01)
+            return;
+    }
 }
 
 WeftBusiest weft_survey_load(WeftSurvey *survey, WeftFootprint *footprint)
 {
-    add_loads(survey, footprint);
+    add_loads(survey, footprint, 1);
     double hosts_ps = busiest_ps(survey, footprint, false);
     weft_survey_balance(survey, footprint, hosts_ps);
     return (WeftBusiest){ hosts_ps, busiest_ps(survey, footprint, true) };

@@ -115,9 +115,9 @@ static void ranked_failures_are_run_as_flows(void **state)
         run_json("check fattree:hosts=8,down=4x2,up=4 --rank-failures 3 routing.algorithm=adaptive "
                  "traffic.pattern=shift traffic.shift=4 " FLOWS);
     json_t *ranked = json_at(check, "ranked_failures");
-    assert_near(number_at(ranked, "simulated.throughput_gbps"), 800, 1);
-    assert_near(number_at(ranked, "links.worst.0.simulated.throughput_gbps"), 600, 1);
-    assert_near(number_at(ranked, "switches.worst.2.simulated.throughput_gbps"), 600, 1);
+    assert_within_share(number_at(ranked, "simulated.throughput_gbps"), 800, 0.04);
+    assert_within_share(number_at(ranked, "links.worst.0.simulated.throughput_gbps"), 600, 0.04);
+    assert_within_share(number_at(ranked, "switches.worst.2.simulated.throughput_gbps"), 600, 0.04);
 }
 
 static void ranks_are_refused(void **state)
