@@ -49,7 +49,7 @@ static WeftTransportCounts counts_of(const WeftFlows *flows, uint32_t traffic_cl
     counts.sent_bytes += sent_bytes;
     counts.received_bytes += sent_bytes - lost_bytes;
     counts.forsaken_bytes += lost_bytes;
-    if (!weft_class_is_job(&weft_testbed_mix(flows->workload->testbed).classes[traffic_class]))
+    if (weft_class_is_steady(&weft_testbed_mix(flows->workload->testbed).classes[traffic_class]))
         weft_count_steady(flows, traffic_class, &counts);
     return counts;
 }

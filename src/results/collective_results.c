@@ -8,7 +8,7 @@ json_t *weft_collective_to_json(const WeftTrafficClass *class, double completion
 {
     const WeftTraffic *traffic = &class->traffic;
     const WeftCollective *collective = &traffic->collective;
-    if (!collective->kind)
+    if (!collective->kind || !weft_class_is_job(class))
         return json_null();
     double round_ns = (completion_ns - (double)traffic->start_ps / WEFT_PS_PER_NS) /
                       (double)traffic->message_count;

@@ -10,7 +10,8 @@ void weft_add_application(json_t *document, WeftOutcome *const *outcomes, size_t
 
 void weft_warn_of_applications(const WeftOutcome *outcome, json_t *warnings);
 
-/* Null if the class is no collective. `completion_ns` is NAN if it did not end. */
+/* Null if the class is no collective, or an endless one. `completion_ns` is NAN if it did not end.
+ */
 json_t *weft_collective_to_json(const WeftTrafficClass *class, double completion_ns);
 
 /* The value of `jobs`. Times are means over the seeds; the rest is the first seed's. */

@@ -85,6 +85,8 @@ bool weft_has_background(const WeftRun *run)
 void weft_stop_background(WeftRun *run)
 {
     for (uint32_t i = 0; i < run->mix.class_count; i++)
-        if (is_background(run, i))
+        if (run->mix.classes[i].traffic.repeats_endlessly && run->workload.executions[i])
+            weft_execution_stop(run->workload.executions[i]);
+        else if (is_background(run, i))
             run->backend->silence(run->simulation, i);
 }

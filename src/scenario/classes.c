@@ -131,16 +131,18 @@ static bool plan_tasks(const WeftTestbed *testbed, WeftTrafficClass *class, GErr
                                       testbed->transport.mtu_bytes, testbed->machine->algorithms,
                                       class->settings, error))
         return false;
-    class->tasks =
-        weft_task_plan_rounds(&traffic->collective, traffic->message_count, traffic->start_ps);
+    class->tasks = weft_task_plan_rounds(
+        &traffic->collective, traffic->repeats_endlessly ? WEFT_ENDLESS : traffic->message_count,
+        traffic->start_ps);
     return true;
 }
 
 /* A preset's pattern, or one that all classes share, is meant for other traffic. */
 static bool disown_pattern(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
 {
-    static const char *const keys[] = { "traffic.pattern", "traffic.size", "traffic.messages",
-                                        "traffic.source", "traffic.destination" };
+    static const char *const keys[] = { "traffic.pattern",     "traffic.size",
+                                        "traffic.messages",    "traffic.source",
+                                        "traffic.destination", "traffic.endless" };
     size_t index = (size_t)(class - testbed->classes);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *initial = weft_settings_find(class->settings, keys[i], NULL)->initial;
@@ -187,8 +189,13 @@ static bool check_has_no_start(const WeftTestbed *testbed, uint32_t index, GErro
 /* A trace has its own beginning, and no steady state to wait for. */
 static bool check_has_an_end(WeftTestbed *testbed, const WeftTrafficClass *class, GError **error)
 {
-    if (!class->traffic.graph || weft_testbed_is_finite(testbed))
+    if (!class->tasks || weft_testbed_is_finite(testbed))
         return true;
+    if (class->traffic.repeats_endlessly) {
+        weft_refuse(error, "traffic.endless makes background, and there is no job beside it; add a "
+                           "class that ends, or set traffic.messages instead");
+        return blame(class, error);
+    }
     weft_settings_resolve(testbed->settings, "run.warmup", "0ns");
     return !weft_settings_is_auto(testbed->settings, "run.duration") ||
            weft_refuse(error,

@@ -22,6 +22,12 @@ static inline bool weft_class_is_job(const WeftTrafficClass *class)
     return class->traffic.message_count > 0;
 }
 
+/* It is endless, and its sending does not wait for what arrives. */
+static inline bool weft_class_is_steady(const WeftTrafficClass *class)
+{
+    return !weft_class_is_job(class) && !class->traffic.repeats_endlessly;
+}
+
 static inline double weft_class_load(const WeftTrafficClass *class, double load)
 {
     return class->follows_load ? load : class->traffic.load;

@@ -336,6 +336,11 @@ static const WeftPattern patterns[] = {
       .pair_up = all_ranks,
       .usual_messages = "1",
       .motif = weft_motif_training },
+    { .name = "paced-incast",
+      .pair_up = all_ranks,
+      .usual_messages = "1",
+      .takes_size = true,
+      .motif = weft_motif_paced_incast },
 };
 
 const char *weft_pattern_name_at(size_t index)

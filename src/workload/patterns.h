@@ -19,6 +19,7 @@ typedef struct {
     const char *usual_messages; /* if it is finite unless told otherwise */
     bool is_drawn;              /* differs from seed to seed */
     bool is_echoed;             /* a host sends only in answer to a message */
+    bool takes_size;            /* a motif that has traffic.size in place of motif.size */
     bool takes_source, takes_destination;
     WeftCollectiveKind collective;
     WeftMotif *motif;

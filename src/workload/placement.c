@@ -49,11 +49,28 @@ static void shuffle(GArray *hosts, const WeftFabric *fabric G_GNUC_UNUSED, uint6
     }
 }
 
+/* Every second node, and then those between, which are thus left to the next job. */
+static void alternate_nodes(GArray *hosts, const WeftFabric *fabric, uint64_t seed G_GNUC_UNUSED)
+{
+    g_autofree uint32_t *places = g_new0(uint32_t, fabric->host_count); /* of nodes, from 1 */
+    g_autofree uint32_t *turns = g_new0(uint32_t, fabric->host_count);
+    uint32_t node_count = 0;
+    for (guint i = 0; i < hosts->len; i++) {
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        uint32_t *place = &places[weft_first_host_of_node(fabric, host)];
+        if (*place == 0)
+            *place = ++node_count;
+        turns[host] = (*place - 1) % 2;
+    }
+    g_array_sort_with_data(hosts, compare_turns, turns);
+}
+
 static const Policy policies[] = {
     { .name = "packed" },
     { .name = "spread", .arrange = deal_over_leaves },
     { .name = "random", .arrange = shuffle },
     { .name = "listed", .shares_hosts = true },
+    { .name = "interleaved", .arrange = alternate_nodes },
 };
 
 static const char *policy_name_at(size_t index)

@@ -45,6 +45,9 @@ const WeftSetting weft_traffic_settings[] = {
     { "traffic.messages", WEFT_SETTING_COUNT, "auto", 1, 1e12,
       .help = "messages from each sender, or rounds of a collective; auto: no end, but 1 round, "
               "100 in all for ping-pong, 1000 for stream" },
+    { "traffic.endless", WEFT_SETTING_FLAG, "false",
+      .help =
+          "whether a collective or motif repeats for as long as jobs run, as their background" },
     { "traffic.shift", WEFT_SETTING_COUNT, "auto", 0, WEFT_MAX_HOSTS,
       .needs = "traffic.pattern=shift",
       .help = "how many hosts on the shift pattern sends; auto: half of them" },
@@ -75,9 +78,10 @@ static bool check_endpoint_keys(const WeftPattern *pattern, const WeftSettings *
 
 static void read_timing(WeftTraffic *traffic, WeftSettings *settings)
 {
-    if (traffic->pattern->usual_messages)
+    traffic->repeats_endlessly = weft_settings_flag(settings, "traffic.endless");
+    if (traffic->pattern->usual_messages && !traffic->repeats_endlessly)
         weft_settings_resolve(settings, "traffic.messages", traffic->pattern->usual_messages);
-    bool is_finite = !weft_settings_is_auto(settings, "traffic.messages");
+    bool is_finite = weft_traffic_ends(settings);
     weft_settings_resolve(settings, "traffic.arrivals", is_finite ? "constant" : "poisson");
     traffic->message_count = is_finite ? weft_settings_count(settings, "traffic.messages") : 0;
     traffic->start_ps = is_finite ? weft_settings_time_ps(settings, "job.start") : 0;
@@ -133,7 +137,7 @@ static bool read_trace(WeftTraffic *traffic, const WeftHostPool *pool, const Wef
     WeftPlacement all;
     if (!weft_place_ranks(&all, pool, settings, 0, 1, traffic->seed, error))
         return false;
-    g_free(all.hosts);
+    weft_placement_clear(&all);
     WeftOpenRanks ranks = { weft_settings_is_auto(settings, "job.ranks") ? 0 : all.rank_count,
                             all.rank_count };
     traffic->graph = traffic->own_graph = weft_trace_graph_for_all(settings, ranks, error);
@@ -157,35 +161,60 @@ static bool start_trace(WeftTraffic *traffic, const WeftHostPool *pool, WeftSett
            weft_settle_placement(traffic, pool->fabric, error);
 }
 
+/* A size that all classes share, or a preset's, is meant for other traffic. */
+static bool disown_size(const WeftPattern *pattern, WeftSettings *settings, GError **error)
+{
+    weft_settings_disown(settings, "traffic.size", USUAL_SIZE);
+    return weft_settings_class_name(settings, 0) ||
+           weft_settings_is_initial(settings, "traffic.size") ||
+           weft_refuse(error, "traffic.size means nothing to %s; set motif.size", pattern->name);
+}
+
 static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSettings *settings,
                         GError **error)
 {
     const WeftPlacement *placement = &traffic->placement;
     if (!traffic->pattern->motif)
         return true;
-    /* A size that all classes share, or a preset's, is meant for other traffic. */
-    weft_settings_disown(settings, "traffic.size", USUAL_SIZE);
-    if (!weft_settings_class_name(settings, 0) &&
-        !weft_settings_is_initial(settings, "traffic.size"))
-        return weft_refuse(error, "traffic.size means nothing to %s; set motif.size",
-                           traffic->pattern->name);
+    if (!traffic->pattern->takes_size && !disown_size(traffic->pattern, settings, error))
+        return false;
     WeftMotifInput input = { settings, placement->rank_count,
                              weft_ranks_per_node(fabric, placement->hosts, placement->rank_count),
                              placement->seats };
     traffic->graph = traffic->own_graph = weft_motif_graph(traffic->pattern->motif, &input, error);
     if (!traffic->graph)
         return false;
-    traffic->sizes =
-        (WeftSizes){ .smallest_bytes = 1,
-                     .largest_bytes = WEFT_MAX_TASK_BYTES,
-                     .mean_bytes = (double)weft_settings_bytes(settings, "motif.size") };
+    if (traffic->repeats_endlessly)
+        traffic->own_graph->repeats = WEFT_ENDLESS;
+    double mean_bytes = traffic->pattern->takes_size
+                            ? traffic->sizes.mean_bytes
+                            : (double)weft_settings_bytes(settings, "motif.size");
+    traffic->sizes = (WeftSizes){ .smallest_bytes = 1,
+                                  .largest_bytes = WEFT_MAX_TASK_BYTES,
+                                  .mean_bytes = mean_bytes };
     return true;
+}
+
+/* Every rank must wait for another host in each round, or it would run ahead without limit. */
+static bool check_endless(const WeftTraffic *traffic, GError **error)
+{
+    const WeftPattern *pattern = traffic->pattern;
+    bool holds_all = pattern->motif || (pattern->collective && !pattern->takes_source &&
+                                        pattern->collective != WEFT_SCAN);
+    if (traffic->repeats_endlessly && !holds_all)
+        return weft_refuse(error,
+                           "traffic.endless is for motifs, and collectives in which all ranks wait "
+                           "for all; not for %s",
+                           pattern->name);
+    return !traffic->repeats_endlessly || traffic->demand.member_count > 1 ||
+           weft_refuse(error, "traffic.endless needs ranks on two or more hosts");
 }
 
 bool weft_traffic_ends(const WeftSettings *settings)
 {
-    return weft_chosen_pattern(settings)->usual_messages ||
-           !weft_settings_is_auto(settings, "traffic.messages");
+    return !weft_settings_flag(settings, "traffic.endless") &&
+           (weft_chosen_pattern(settings)->usual_messages ||
+            !weft_settings_is_auto(settings, "traffic.messages"));
 }
 
 bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSettings *settings,
@@ -208,7 +237,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
            check_endpoint_keys(traffic->pattern, settings, error) &&
            weft_choose_members(traffic, pool, settings, error) &&
            weft_pair_up_members(traffic, &input, error) &&
-           weft_settle_placement(traffic, fabric, error) &&
+           weft_settle_placement(traffic, fabric, error) && check_endless(traffic, error) &&
            build_motif(traffic, fabric, settings, error);
 }
 

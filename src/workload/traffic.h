@@ -28,6 +28,7 @@ typedef struct {
     double load;
     /* From each sender, or for an echoed pattern in all. 0 if the traffic never ends. */
     uint64_t message_count;
+    bool repeats_endlessly; /* a collective or motif that is background: traffic.endless */
     uint64_t seed;
     /* Without hosts if nothing asked for one: the members are then the ranks, in their order. */
     WeftPlacement placement;

@@ -63,6 +63,8 @@ static double product_of_degrees(const WeftSettings *settings)
 
 uint32_t weft_motif_rank_count(WeftMotif *motif, const WeftSettings *settings)
 {
+    if (motif == weft_motif_paced_incast)
+        return 0;
     double count =
         motif == weft_motif_training ? product_of_degrees(settings) : weft_rank_grid_size(settings);
     return (uint32_t)MIN(count, UINT32_MAX);
@@ -72,6 +74,7 @@ WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, G
 {
     g_autoptr(WeftTaskBuilder) builder = weft_task_builder_new(
         weft_settings_text(input->settings, "traffic.pattern"), input->rank_count);
-    weft_task_builder_repeat(builder, weft_settings_count(input->settings, "traffic.messages"));
+    if (!weft_settings_is_auto(input->settings, "traffic.messages"))
+        weft_task_builder_repeat(builder, weft_settings_count(input->settings, "traffic.messages"));
     return motif(input, builder, error) ? weft_task_builder_finish(builder, error) : NULL;
 }

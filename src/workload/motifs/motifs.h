@@ -12,7 +12,8 @@ typedef struct {
 
 typedef bool WeftMotif(const WeftMotifInput *input, WeftTaskBuilder *builder, GError **error);
 
-WeftMotif weft_motif_halo, weft_motif_sweep, weft_motif_fft, weft_motif_training;
+WeftMotif weft_motif_halo, weft_motif_sweep, weft_motif_fft, weft_motif_training,
+    weft_motif_paced_incast;
 
 extern const WeftSetting weft_motif_settings[];
 

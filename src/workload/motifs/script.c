@@ -24,7 +24,7 @@ static uint32_t begin(const WeftScript *script, WeftTask task)
     return number;
 }
 
-static void block_on(WeftScript *script, WeftTask task)
+void weft_script_block(WeftScript *script, WeftTask task)
 {
     script->last = begin(script, task);
     for (uint32_t i = 0; i < script->awaited_count; i++)
@@ -48,12 +48,12 @@ void weft_script_receive(WeftScript *script, uint32_t peer, uint64_t tag, uint64
 
 void weft_script_compute(WeftScript *script, WeftTime time_ps)
 {
-    block_on(script, (WeftTask){ WEFT_TASK_COMPUTE, .time_ps = time_ps });
+    weft_script_block(script, (WeftTask){ WEFT_TASK_COMPUTE, .time_ps = time_ps });
 }
 
 void weft_script_collective(WeftScript *script, WeftCollectiveKind kind, uint32_t communicator,
                             uint64_t bytes)
 {
-    block_on(script, (WeftTask){ WEFT_TASK_COLLECTIVE, kind, .communicator = communicator,
-                                 .bytes = bytes });
+    weft_script_block(script, (WeftTask){ WEFT_TASK_COLLECTIVE, kind, .communicator = communicator,
+                                          .bytes = bytes });
 }

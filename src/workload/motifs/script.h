@@ -5,6 +5,7 @@
 
 enum {
     WEFT_MOST_AWAITED = 16,
+    WEFT_BARRIER_BYTES = 8,
 };
 
 typedef struct {
@@ -27,6 +28,8 @@ static inline WeftScript weft_script(WeftTaskBuilder *builder, uint32_t rank)
 void weft_script_send(WeftScript *script, uint32_t peer, uint64_t tag, uint64_t bytes);
 void weft_script_receive(WeftScript *script, uint32_t peer, uint64_t tag, uint64_t bytes);
 
+/* What follows begins when this task has finished. */
+void weft_script_block(WeftScript *script, WeftTask task);
 void weft_script_compute(WeftScript *script, WeftTime time_ps);
 void weft_script_collective(WeftScript *script, WeftCollectiveKind kind, uint32_t communicator,
                             uint64_t bytes);

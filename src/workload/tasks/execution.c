@@ -171,6 +171,11 @@ WeftMessageSource weft_execution_source(WeftExecution *execution)
                                 .sent = sent };
 }
 
+void weft_execution_stop(WeftExecution *execution)
+{
+    execution->is_stopped = true;
+}
+
 bool weft_execution_has_finished(const WeftExecution *execution)
 {
     bool has_finished = true;

@@ -19,6 +19,8 @@ WeftMessageSource weft_execution_source(WeftExecution *execution);
 
 /* The rest is for a pause or the end of the run, and is collective: see engine/world.h. */
 
+/* From now on no rank begins a further repeat. */
+void weft_execution_stop(WeftExecution *execution);
 /* Whether every rank has finished all its tasks. Eager messages may still be on their way. */
 bool weft_execution_has_finished(const WeftExecution *execution);
 /* The last computation or arrival so far, leaving out acknowledgements that led to nothing. */

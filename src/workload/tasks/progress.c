@@ -76,7 +76,8 @@ void weft_task_finish(WeftTaskHost *host, uint32_t task)
     weft_task_affect(host, task, WEFT_FINISH_RELEASES);
     if (host->graph->trigger_count > 0)
         weft_task_affect(host, task, WEFT_FINISH_ACTIVATES);
-    if (--state->unfinished == 0 && ++state->repeat < host->graph->repeats)
+    if (--state->unfinished == 0 && ++state->repeat < host->graph->repeats &&
+        !host->execution->is_stopped)
         weft_rank_begin(host, rank);
 }
 

@@ -69,6 +69,7 @@ struct WeftExecution {
     const WeftWorld *world;
     uint32_t host_count, partition_count;
     WeftCarriage carriage;
+    bool is_stopped;      /* no rank begins its tasks again */
     WeftTaskHost **hosts; /* NULL for one that has no rank, or is in another process */
     WeftRankState *ranks;
     uint32_t *prerequisites;    /* that each task still has */

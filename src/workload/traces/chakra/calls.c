@@ -168,9 +168,6 @@ static bool match(const WeftChakraCalls *calls, Group *group, const WeftTask *ta
 bool weft_chakra_call(WeftChakraCalls *calls, WeftTask *task, const char *name,
                       const GArray *members, GError **error)
 {
-    enum {
-        BARRIER_BYTES = 8,
-    };
     if (task->rank != calls->rank)
         g_hash_table_remove_all(calls->own);
     calls->rank = task->rank;
@@ -185,7 +182,7 @@ bool weft_chakra_call(WeftChakraCalls *calls, WeftTask *task, const char *name,
     if (kind == WEFT_ALLTOALL || kind == WEFT_REDUCE_SCATTER || kind == WEFT_SCATTER)
         task->bytes = weft_share_bytes(task->bytes, group->size);
     if (kind == WEFT_BARRIER)
-        task->bytes = BARRIER_BYTES;
+        task->bytes = WEFT_BARRIER_BYTES;
     return true;
 }
 
