@@ -30,15 +30,20 @@ typedef struct {
     GArray *used; /* of WeftLeg: the links between switches that have loads */
 } Clique;
 
-static uint32_t node_of(const WeftLinks *links, uint32_t host)
+static uint32_t host_of(const WeftMember *member)
 {
-    return links->plan->nodes ? links->plan->nodes[host] : host;
+    return weft_endpoint_host(member->endpoint);
+}
+
+static uint32_t node_of(const WeftLinks *links, const WeftMember *member)
+{
+    return links->plan->nodes ? links->plan->nodes[host_of(member)] : host_of(member);
 }
 
 static int by_node(const void *left, const void *right, void *links)
 {
-    uint32_t one = node_of(links, ((const WeftMember *)left)->host);
-    uint32_t other = node_of(links, ((const WeftMember *)right)->host);
+    uint32_t one = node_of(links, left);
+    uint32_t other = node_of(links, right);
     return (one > other) - (one < other);
 }
 
@@ -51,11 +56,11 @@ static void sort_members(Clique *clique)
     for (uint32_t i = 0; i < clique->crowd.count; i++) {
         bool is_first = i == 0 || by_node(&members[i - 1], &members[i], (void *)links) != 0;
         clique->node_starts[i] = is_first ? i : clique->node_starts[i - 1];
-        void *key = GUINT_TO_POINTER(weft_host_switch(links->fabric, members[i].host));
+        void *key = GUINT_TO_POINTER(weft_host_switch(links->fabric, host_of(&members[i])));
         WeftPair *home = g_hash_table_lookup(places, key);
         if (!home) {
             home = &clique->switches[clique->switch_count++];
-            *home = (WeftPair){ .source = members[i].host };
+            *home = (WeftPair){ .source = host_of(&members[i]) };
             g_hash_table_insert(places, key, home);
         }
         home->share += members[i].sends;
@@ -106,15 +111,15 @@ static void load_host(Clique *clique, uint32_t index, WeftMember all)
     double to_self = clique->crowd.includes_self ? 0 : own->sends * own->receives;
     double out = own->sends * (all.receives - mates.receives) - to_self;
     double in = own->receives * (all.sends - mates.sends) - to_self;
-    uint32_t port = weft_host_port(links->fabric, own->host);
+    uint32_t port = weft_host_port(links->fabric, host_of(own));
     WeftLeg last = weft_lone_leg(links->fabric->ports[port].peer, in * clique->crowd.wire_share);
     last.queues = queues_at(clique, last.link);
     add_leg(clique, weft_lone_leg(port, out * clique->crowd.wire_share));
     add_leg(clique, last);
+    add_leg(clique, weft_lone_leg(weft_node_link(links, own->endpoint, false),
+                                  own->sends * mates.receives));
     add_leg(clique,
-            weft_lone_leg(weft_node_link(links, own->host, false), own->sends * mates.receives));
-    add_leg(clique,
-            weft_lone_leg(weft_node_link(links, own->host, true), own->receives * mates.sends));
+            weft_lone_leg(weft_node_link(links, own->endpoint, true), own->receives * mates.sends));
     clique->hosts_ps = fmax(clique->hosts_ps,
                             fmax(out, in) * clique->crowd.wire_share / links->bytes_per_ps[port]);
 }
@@ -158,7 +163,8 @@ static void follow_each_pair(Clique *clique)
     const WeftMember *members = clique->crowd.members;
     for (uint32_t to = 0; to < clique->crowd.count; to++) {
         for (uint32_t from = 0; from < clique->crowd.count; from++) {
-            WeftPair pair = { members[from].host, members[to].host, weft_random_vary(from, to),
+            WeftPair pair = { host_of(&members[from]), host_of(&members[to]),
+                              weft_random_vary(from, to),
                               members[from].sends * members[to].receives *
                                   clique->crowd.wire_share };
             if (!is_in_node_of(clique, from, to))
@@ -178,7 +184,7 @@ static void list_pairs(const Clique *clique, const uint32_t *members, uint32_t c
     for (uint32_t i = 0; i < count; i++)
         receives += all[members[i]].receives;
     for (uint32_t i = 0; i < clique->switch_count; i++)
-        pairs[i] = (WeftPair){ clique->switches[i].source, all[*members].host,
+        pairs[i] = (WeftPair){ clique->switches[i].source, host_of(&all[*members]),
                                weft_random_vary(*members, 0),
                                clique->switches[i].share * receives * wire_share };
     for (const uint32_t *to = members; to < members + count; to++)
@@ -229,8 +235,9 @@ static void follow_each_destination(Clique *clique)
 static bool is_even_among_all_hosts(const Clique *clique)
 {
     const WeftMember *members = clique->crowd.members;
-    for (uint32_t i = 1; i < clique->crowd.count; i++)
-        if (members[i].sends != members->sends || members[i].receives != members->receives)
+    for (uint32_t i = 0; i < clique->crowd.count; i++)
+        if (weft_endpoint_slot(members[i].endpoint) > 0 || members[i].sends != members->sends ||
+            members[i].receives != members->receives)
             return false;
     return clique->crowd.count == clique->survey->links->fabric->host_count;
 }

@@ -5,12 +5,12 @@
 
 /* A pair's share is what its source `sends`, times what its destination `receives`. */
 typedef struct {
-    uint32_t host;
+    uint32_t endpoint;
     double sends, receives;
 } WeftMember;
 
 typedef struct {
-    WeftMember *members; /* each host once; their order is not kept */
+    WeftMember *members; /* each endpoint once; their order is not kept */
     uint32_t count;
     bool includes_self;
     double wire_share; /* bytes on a cable for each byte in a node */

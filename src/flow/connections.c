@@ -35,10 +35,14 @@ static Connection *connection_at(const WeftFlows *flows, uint32_t index)
     return weft_pool_at(&flows->connections->pool, index);
 }
 
-static void *key_of(const WeftMessage *message)
+/* GPUs that share a host also share its connections through the fabric. */
+static void *key_of(const WeftFlows *flows, const WeftMessage *message)
 {
-    return weft_pair_key(message->traffic_class * WEFT_MAX_HOSTS + message->source,
-                         message->destination);
+    bool is_own = weft_stays_in_node(flows->plan->nodes, message);
+    uint32_t source = is_own ? weft_source_endpoint(message) : message->source;
+    return weft_pair_key(message->traffic_class * WEFT_MAX_HOSTS +
+                             weft_endpoint_index(source, flows->plan->slot_count),
+                         is_own ? weft_destination_endpoint(message) : message->destination);
 }
 
 static const WeftFlowClass *class_of(const WeftFlows *flows, const WeftParcel *parcel)
@@ -48,8 +52,7 @@ static const WeftFlowClass *class_of(const WeftFlows *flows, const WeftParcel *p
 
 static bool is_in_node(const WeftFlows *flows, const WeftParcel *parcel)
 {
-    return !parcel->tree &&
-           weft_share_a_node(&flows->links, parcel->message.source, parcel->message.destination);
+    return !parcel->tree && weft_stays_in_node(flows->plan->nodes, &parcel->message);
 }
 
 static WeftJourney route_parcel(WeftFlows *flows, const WeftParcel *parcel)
@@ -59,7 +62,8 @@ static WeftJourney route_parcel(WeftFlows *flows, const WeftParcel *parcel)
         weft_route_tree(flows, message->traffic_class, parcel->tree);
         return (WeftJourney){ .delay_ps = (double)parcel->tree->delay_ps };
     }
-    WeftPair pair = { message->source, message->destination, message->salt, 1 };
+    WeftPair pair = { weft_source_endpoint(message), weft_destination_endpoint(message),
+                      message->salt, 1 };
     weft_footprint_empty(&flows->footprint);
     weft_route_pair(flows->router, class_of(flows, parcel), pair, &flows->footprint);
     weft_route_acks(flows->router, class_of(flows, parcel), pair, &flows->footprint);
@@ -137,7 +141,8 @@ void weft_send_by_connection(WeftFlows *flows, uint32_t parcel)
     WeftConnections *connections = flows->connections;
     const WeftMessage *message = &weft_parcel_at(flows, parcel)->message;
     weft_outbox_of(flows, message)->parcel_count++;
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(connections->by_ends, key_of(message)));
+    uint32_t index =
+        GPOINTER_TO_UINT(g_hash_table_lookup(connections->by_ends, key_of(flows, message)));
     if (index != WEFT_NO_ITEM) {
         Connection *connection = connection_at(flows, index);
         weft_parcel_at(flows, connection->last)->next = parcel;
@@ -146,7 +151,7 @@ void weft_send_by_connection(WeftFlows *flows, uint32_t parcel)
     }
     index = weft_pool_take(&connections->pool);
     *connection_at(flows, index) = (Connection){ .first = parcel, .last = parcel };
-    g_hash_table_insert(connections->by_ends, key_of(message), GUINT_TO_POINTER(index));
+    g_hash_table_insert(connections->by_ends, key_of(flows, message), GUINT_TO_POINTER(index));
     weft_outbox_of(flows, message)->connection_count++;
     open_stream(flows, index);
 }
@@ -192,7 +197,7 @@ static void close_stream(WeftFlows *flows, uint32_t index, const WeftMessage *fo
         open_stream(flows, index);
         return;
     }
-    g_hash_table_remove(flows->connections->by_ends, key_of(former));
+    g_hash_table_remove(flows->connections->by_ends, key_of(flows, former));
     weft_pool_give_back(&flows->connections->pool, index);
     weft_outbox_of(flows, former)->connection_count--;
 }

@@ -58,8 +58,8 @@ static void count_pairs(Maker *maker, WeftTransfer transfer, double count, doubl
     if (weft_share_a_node(maker->survey->links, transfer.source, transfer.destination))
         return;
     WeftMessage message = { .bytes = transfer.bytes / maker->phase->turns,
-                            .source = transfer.source,
-                            .destination = transfer.destination,
+                            .source = weft_endpoint_host(transfer.source),
+                            .destination = weft_endpoint_host(transfer.destination),
                             .traffic_class = maker->part->traffic_class };
     WeftSendCost cost = maker->class->send_cost(maker->class, &message);
     maker->lead_ps += count * weft_lead_ps(cost, delay_ps);

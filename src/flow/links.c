@@ -6,12 +6,13 @@ void weft_links_init(WeftLinks *links, const WeftTestbed *testbed)
 {
     const WeftFabric *fabric = weft_testbed_routed(testbed).fabric;
     const WeftFlowPlan *plan = weft_testbed_flow_plan(testbed);
-    *links = (WeftLinks){ .fabric = fabric,
-                          .plan = plan,
-                          .count = fabric->port_count + (plan->nodes ? 2 * fabric->host_count : 0),
-                          .bundles = weft_find_bundles(testbed),
-                          .adapts = weft_testbed_routed(testbed).routing->selection ==
-                                    WEFT_SELECT_LEAST_LOADED };
+    *links = (WeftLinks){
+        .fabric = fabric,
+        .plan = plan,
+        .count = fabric->port_count + (plan->nodes ? 2 * fabric->host_count * plan->slot_count : 0),
+        .bundles = weft_find_bundles(testbed),
+        .adapts = weft_testbed_routed(testbed).routing->selection == WEFT_SELECT_LEAST_LOADED
+    };
     links->bytes_per_ps = g_new0(double, links->count);
     links->sprays = links->bundles ? g_new0(WeftSpray, links->count) : NULL;
     links->widths = links->bundles ? g_new0(uint32_t, fabric->port_count) : NULL;

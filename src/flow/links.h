@@ -1,9 +1,11 @@
 /* The links that flows share. Where routes spread evenly over cables that cannot be told apart,
  * such as all those between two pods of a fat tree, one link stands for the whole *bundle*.
  *
- * A link has the number of its first port. Past the ports, each host has two links in its node. */
+ * A link has the number of its first port. Past the ports, each endpoint has two links in its node.
+ */
 #pragma once
 
+#include "fabric/endpoint.h"
 #include "scenario/flow_plan.h"
 
 /* Of a bundle. */
@@ -45,15 +47,15 @@ static inline double weft_link_capacity(const WeftLinks *links, uint32_t link)
     return links->bytes_per_ps[link] * (links->sprays ? 1 - links->sprays[link].waste : 1);
 }
 
-static inline uint32_t weft_node_link(const WeftLinks *links, uint32_t host, bool is_inward)
+static inline uint32_t weft_node_link(const WeftLinks *links, uint32_t endpoint, bool is_inward)
 {
-    return links->fabric->port_count + 2 * host + is_inward;
+    return links->fabric->port_count + 2 * weft_endpoint_index(endpoint, links->plan->slot_count) +
+           is_inward;
 }
 
-static inline bool weft_share_a_node(const WeftLinks *links, uint32_t host, uint32_t other)
+static inline bool weft_share_a_node(const WeftLinks *links, uint32_t endpoint, uint32_t other)
 {
-    const uint32_t *nodes = links->plan->nodes;
-    return nodes && host != other && nodes[host] == nodes[other];
+    return weft_are_linked_in_node(links->plan->nodes, endpoint, other);
 }
 
 static inline bool weft_joins_switches(const WeftLinks *links, uint32_t link)

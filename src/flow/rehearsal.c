@@ -40,8 +40,9 @@ static void start(Rehearsal *rehearsal, WeftSurvey *survey, uint32_t traffic_cla
     weft_route_pair(survey->router, &survey->links->plan->classes[traffic_class], pair,
                     &survey->batch);
     weft_footprint_append(&rehearsal->all, &survey->batch);
-    WeftStreamTerms terms = { &owner,      rehearsal->count, traffic_class,
-                              pair.source, INFINITY,         INFINITY };
+    WeftStreamTerms terms = { &owner,        rehearsal->count,
+                              traffic_class, weft_endpoint_host(pair.source),
+                              INFINITY,      INFINITY };
     rehearsal->streams[rehearsal->count++] =
         weft_stream_start(rehearsal->fluid, terms, &survey->batch, (WeftLoad){ flow_bytes, 1 });
 }

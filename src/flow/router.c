@@ -352,6 +352,8 @@ void weft_route_pair(WeftRouter *router, const WeftFlowClass *class, WeftPair pa
         route_in_node(router->links, pair, footprint);
         return;
     }
+    pair.source = weft_endpoint_host(pair.source);
+    pair.destination = weft_endpoint_host(pair.destination);
     Search search = { router, class, .salt = pair.salt };
     search.draws =
         weft_keeps_to_paths(class, router->routing->selection == WEFT_SELECT_LEAST_LOADED);

@@ -11,7 +11,7 @@ void weft_router_take_stage(WeftRouter *router, const WeftStage *stage);
 const WeftRouting *weft_router_routing(const WeftRouter *router);
 
 typedef struct {
-    uint32_t source, destination; /* hosts */
+    uint32_t source, destination; /* endpoints, but hosts for weft_route_crowd */
     uint32_t salt;
     double share;
 } WeftPair;

@@ -80,6 +80,7 @@ typedef struct {
     uint32_t buffer_bytes; /* of a lane */
 
     const uint32_t *nodes; /* as in WeftCarriage */
+    uint32_t slot_count;   /* see fabric/endpoint.h */
     double node_bits_per_s;
     WeftTime node_delay_ps; /* from a message's making until it has arrived, but for its bytes */
 

@@ -261,6 +261,7 @@ bool weft_network_parameters_init(WeftNetworkParameters *parameters, const WeftR
         .lifetime_ps = time_or(settings, "packet.lifetime", WEFT_NEVER),
         .kinds = { read_switch_kind(settings) },
         .kind_count = 1,
+        .slot_count = 1,
         .kind_of = g_new0(uint8_t, routing->fabric->switch_count),
         .lane_count = weft_settings_is_auto(settings, "switch.lanes")
                           ? routing->lane_count

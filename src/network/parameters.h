@@ -120,7 +120,8 @@ typedef struct {
     double host_bits_per_s;    /* INFINITY if only its link limits a host */
 
     /* See network/links/node_link.h. */
-    uint32_t *nodes; /* of each host, as a number; NULL if no node has links of its own */
+    uint32_t *nodes;     /* of each host, as a number; NULL if no node has links of its own */
+    uint32_t slot_count; /* most GPUs on one host: see fabric/endpoint.h */
     double node_bits_per_s;
     WeftTime node_delay_ps;
 } WeftNetworkParameters;

@@ -104,6 +104,7 @@ WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed, GError **error)
         .has_back_pressure = true,
         .buffer_bytes = network->kinds[0].buffer_bytes,
         .nodes = network->nodes,
+        .slot_count = network->slot_count,
         .node_bits_per_s = network->node_bits_per_s,
         .node_delay_ps = network->node_delay_ps + 2 * network->host_delay_ps,
     };

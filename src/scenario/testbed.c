@@ -194,13 +194,25 @@ static bool plan_groups(WeftTestbed *testbed, GError **error)
     return true;
 }
 
+static bool count_slots(WeftTestbed *testbed, GError **error)
+{
+    uint32_t *count = &testbed->network.slot_count;
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftPlacement *placement = &testbed->classes[i].traffic.placement;
+        for (uint32_t rank = 0; rank < placement->rank_count; rank++)
+            *count = MAX(*count, placement->seats[rank].slot + 1);
+    }
+    return (uint64_t)testbed->fabric->host_count * *count <= WEFT_MAX_HOSTS ||
+           weft_refuse(error, "node.gpus: a fabric may have %d GPUs at most", WEFT_MAX_HOSTS);
+}
+
 static bool prepare_machine(WeftTestbed *testbed, GError **error)
 {
     const WeftMachine *machine = testbed->machine;
     WeftSettings *settings = testbed->settings;
     if (!prepare_routes(testbed, error) ||
         !weft_network_parameters_init(&testbed->network, testbed->routing, settings, error) ||
-        !plan_groups(testbed, error))
+        !count_slots(testbed, error) || !plan_groups(testbed, error))
         return false;
     testbed->transport.nodes = testbed->network.nodes;
     /* After a later fault, auto may come to mean another algorithm. */

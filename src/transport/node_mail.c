@@ -12,10 +12,12 @@ G_STATIC_ASSERT(sizeof(WeftMessage) <= WEFT_PARCEL_BYTES);
 static bool send_in_node(WeftTransport *transport, uint32_t partition, WeftSender *sender)
 {
     const WeftMessage *message = &sender->message;
-    WeftConsignment consignment = {
-        message->source, message->destination, message->created_ps, message->bytes,
-        message,         sizeof *message
-    };
+    WeftConsignment consignment = { weft_source_endpoint(message),
+                                    weft_destination_endpoint(message),
+                                    message->created_ps,
+                                    message->bytes,
+                                    message,
+                                    sizeof *message };
     if (!weft_node_link_send(transport->network, &consignment))
         return false;
     weft_transport_class_counts(transport, partition, message->traffic_class)->sent_bytes +=

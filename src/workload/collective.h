@@ -113,6 +113,13 @@ struct WeftAlgorithm {
                           WeftStep *step);
 };
 
+/* What phases and messages name a rank by: see fabric/endpoint.h. */
+static inline uint32_t weft_rank_endpoint(const WeftCollective *collective, uint32_t rank)
+{
+    return weft_endpoint(collective->hosts[rank],
+                         collective->seats ? collective->seats[rank].slot : 0);
+}
+
 /* It has one rank or nothing to move, and its algorithm must not be asked for steps. */
 bool weft_collective_is_idle(const WeftCollective *collective);
 bool weft_collective_has_phases(const WeftCollective *collective);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/units.h"
+#include "fabric/endpoint.h"
 
 enum {
     WEFT_TAG_COUNT = 1 << 24,
@@ -49,12 +50,23 @@ typedef struct {
     WeftAddressing addressing : 8;
     uint8_t route; /* which group, or which way along the line: the machine's own number */
     uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */
+    uint8_t source_slot, destination_slot; /* see fabric/endpoint.h */
 } WeftMessage;
+
+static inline uint32_t weft_source_endpoint(const WeftMessage *message)
+{
+    return weft_endpoint(message->source, message->source_slot);
+}
+
+static inline uint32_t weft_destination_endpoint(const WeftMessage *message)
+{
+    return weft_endpoint(message->destination, message->destination_slot);
+}
 
 /* Whether it goes by the links of a node. `nodes` is as in WeftCarriage. */
 static inline bool weft_stays_in_node(const uint32_t *nodes, const WeftMessage *message)
 {
     return nodes && message->addressing == WEFT_TO_HOST &&
-           message->source != message->destination &&
-           nodes[message->source] == nodes[message->destination];
+           weft_are_linked_in_node(nodes, weft_source_endpoint(message),
+                                   weft_destination_endpoint(message));
 }

@@ -64,17 +64,21 @@ void weft_participant_send(WeftParticipant *participant, WeftMessage *message)
     WeftDraw draw = weft_draw(collective->seed, host, WEFT_DRAW_MESSAGE,
                               participant->instance << 32 ^ participant->next_index);
     step->kind = WEFT_STEP_NOTHING;
-    *message = (WeftMessage){ .created_ps = participant->clock_ps,
-                              .bytes = step->bytes,
-                              .source = host,
-                              .destination = collective->hosts[step->peer],
-                              .salt = draw.words[0],
-                              .envelope = envelope_of(participant),
-                              .more_receivers = step->more_receivers,
-                              .group = collective->communicator,
-                              .addressing = step->addressing,
-                              .route = step->route,
-                              .phase = step->phase };
+    *message = (WeftMessage){
+        .created_ps = participant->clock_ps,
+        .bytes = step->bytes,
+        .source = host,
+        .destination = collective->hosts[step->peer],
+        .salt = draw.words[0],
+        .envelope = envelope_of(participant),
+        .more_receivers = step->more_receivers,
+        .group = collective->communicator,
+        .addressing = step->addressing,
+        .route = step->route,
+        .phase = step->phase,
+        .source_slot = weft_endpoint_slot(weft_rank_endpoint(collective, participant->rank)),
+        .destination_slot = weft_endpoint_slot(weft_rank_endpoint(collective, step->peer))
+    };
 }
 
 uint64_t weft_participant_missing(const WeftParticipant *participant, const WeftInbox *inbox)

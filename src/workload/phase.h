@@ -1,4 +1,4 @@
-/* A collective as a few phases, each of many like messages between the same pairs of hosts. A
+/* A collective as a few phases, each of many like messages between the same pairs of endpoints. A
  * backend that takes it so spends no time on each of them. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 typedef struct {
-    uint32_t source, destination; /* hosts; a transfer within one is left out */
+    uint32_t source, destination; /* endpoints; a transfer within one is left out */
     uint64_t bytes;               /* in the whole phase */
 } WeftTransfer;
 
@@ -28,15 +28,16 @@ typedef enum {
 typedef struct {
     GArray *transfers; /* of WeftTransfer; a pair may stand more than once */
     GArray *cliques;   /* of WeftClique */
-    GArray *members;   /* of hosts, as uint32_t; one with several ranks stands that often */
+    GArray *members;   /* of endpoints, as uint32_t; one with several ranks stands that often */
     WeftPace pace;
     /* A clique's member at place p sends to one other at a time: in step s, from 1, all its bytes
      * for the one at (p + s) % count. `hops` is then the count of steps. Otherwise it sends to all
      * the others at once. */
     bool is_shifted;
-    uint64_t hops;          /* on the longest chain of messages that wait for each other */
-    uint64_t turns;         /* how many equal parts each pair's bytes are sent in; at least 1 */
-    uint64_t message_count; /* that the steps would send between different hosts, pieces aside */
+    uint64_t hops;  /* on the longest chain of messages that wait for each other */
+    uint64_t turns; /* how many equal parts each pair's bytes are sent in; at least 1 */
+    uint64_t
+        message_count; /* that the steps would send between different endpoints, pieces aside */
 } WeftPhase;
 
 void weft_phase_init(WeftPhase *phase);
@@ -45,7 +46,7 @@ void weft_phase_empty(WeftPhase *phase);
 void weft_phase_clear(WeftPhase *phase);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftPhase, weft_phase_clear)
 
-/* Both count `message_count` messages for each pair of different hosts. */
+/* Both count `message_count` messages for each pair of different endpoints. */
 void weft_phase_add_transfer(WeftPhase *phase, WeftTransfer transfer, uint64_t message_count);
 /* Of the members from `first` on, which the caller has just appended. */
 void weft_phase_add_clique(WeftPhase *phase, uint32_t first, uint64_t bytes,

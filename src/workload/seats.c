@@ -10,7 +10,7 @@ WeftSeat *weft_seats_on_hosts(const WeftFabric *fabric, const WeftSettings *sett
     WeftSeat *seats = g_new(WeftSeat, rank_count);
     for (uint32_t rank = 0; rank < rank_count; rank++)
         seats[rank] = (WeftSeat){ hosts[rank], weft_first_host_of_node(fabric, hosts[rank]),
-                                  domains[hosts[rank]], weft_host_rail(fabric, hosts[rank]) };
+                                  domains[hosts[rank]], weft_host_rail(fabric, hosts[rank]), 0 };
     return seats;
 }
 
@@ -41,7 +41,10 @@ GArray *weft_seats_on_gpus(const WeftFabric *fabric, const WeftSettings *setting
         const GArray *adapters = nodes->pdata[i];
         for (uint32_t gpu = 0; gpu < gpus; gpu++) {
             uint32_t host = g_array_index(adapters, uint32_t, gpu * adapters->len / gpus);
-            WeftSeat seat = { host, weft_first_host_of_node(fabric, host), domains[host], gpu };
+            WeftSeat seat = { host, weft_first_host_of_node(fabric, host), domains[host], gpu, 0 };
+            const WeftSeat *last = gpu ? &g_array_index(seats, WeftSeat, seats->len - 1) : NULL;
+            if (last && last->host == host && !weft_settings_is_auto(settings, "node.rate"))
+                seat.slot = last->slot + 1;
             g_array_append_val(seats, seat);
         }
     }

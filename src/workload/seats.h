@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
-#include "fabric/fabric.h"
+#include "fabric/endpoint.h"
 
 /* Nodes and domains are told by their lowest hosts, so their numbers have gaps. */
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     uint32_t node;   /* the machine that it is in */
     uint32_t domain; /* ranks with the same talk at node.rate; see node.domain */
     uint32_t place;  /* which GPU of its node it is, from 0; without GPUs, its host's rail */
+    uint32_t slot;   /* which of its host's GPUs it is, if they have links of their own; else 0 */
 } WeftSeat;
 
 /* For ranks that are given as hosts. The caller frees the array. */

@@ -1,18 +1,19 @@
-/* The links that join the hosts of one node, as NVLink does. Each host has one, full duplex, to a
+/* The links that join the endpoints of one node, as NVLink does. Each has one, full duplex, to a
  * switch that never blocks. They carry whole messages in turn, past the fabric. */
 #pragma once
 
+#include "fabric/endpoint.h"
 #include "network/network.h"
 
 /* What is carried for the transport, by value. */
-#define WEFT_PARCEL_BYTES (2 * sizeof(WeftPacket) - sizeof(WeftTime))
+#define WEFT_PARCEL_BYTES (2 * sizeof(WeftPacket) - 2 * sizeof(WeftTime))
 
 /* Returns whether the receiving host may now have something new to offer. */
 typedef bool WeftParcelReceiver(void *context, uint32_t partition, WeftTime now_ps,
                                 const void *parcel);
 
 typedef struct {
-    uint32_t source, destination;
+    uint32_t source, destination; /* endpoints */
     WeftTime created_ps;
     uint64_t bytes;
     const void *parcel;

@@ -52,6 +52,13 @@ WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective);
 /* 1 unless the ranks come node by node, equally many to each and on the same rails. */
 uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, uint32_t rank_count);
 
+static inline void weft_phase_add_member(WeftPhase *phase, const WeftCollective *collective,
+                                         uint32_t rank)
+{
+    uint32_t endpoint = weft_rank_endpoint(collective, rank);
+    g_array_append_val(phase->members, endpoint);
+}
+
 /* Adds a clique of the ranks of one line. */
 void weft_phase_add_line(WeftPhase *phase, const WeftCollective *collective, WeftAxisOfRanks axis,
                          uint32_t first_rank, uint64_t bytes, uint64_t message_count);
@@ -74,7 +81,8 @@ static inline void weft_phase_add_pair(WeftPhase *phase, const WeftCollective *c
                                        uint32_t rank, uint32_t peer, uint64_t bytes,
                                        uint64_t message_count)
 {
-    WeftTransfer transfer = { collective->hosts[rank], collective->hosts[peer], bytes };
+    WeftTransfer transfer = { weft_rank_endpoint(collective, rank),
+                              weft_rank_endpoint(collective, peer), bytes };
     weft_phase_add_transfer(phase, transfer, message_count);
 }
 

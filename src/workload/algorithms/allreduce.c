@@ -64,8 +64,10 @@ static bool phase_of_rings(const WeftCollective *collective, const WeftRankLayou
         for (uint32_t i = 0; i < level; i++)
             range = chunk_of(range, layout->axes[i], weft_place_on(layout->axes[i], rank) + 1);
         uint32_t place = weft_place_on(axis, rank);
-        WeftTransfer transfer = { collective->hosts[rank],
-                                  collective->hosts[weft_rank_at(axis, rank, place + 1)], 0 };
+        WeftTransfer transfer = {
+            weft_rank_endpoint(collective, rank),
+            weft_rank_endpoint(collective, weft_rank_at(axis, rank, place + 1)), 0
+        };
         uint64_t message_count = 0;
         if (index <= last)
             add_pass(&transfer, &message_count, range, axis, place + 1);

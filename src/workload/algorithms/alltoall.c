@@ -189,8 +189,8 @@ static void add_planes(const WeftCollective *collective, WeftAxisOfRanks axis, W
     for (uint32_t place = 0; place < axis.side; place++) {
         uint32_t first = phase->members->len;
         for (uint32_t line = 0; line < collective->rank_count / axis.side; line++)
-            g_array_append_val(phase->members,
-                               collective->hosts[first_of_line(axis, line) + place * axis.stride]);
+            weft_phase_add_member(phase, collective,
+                                  first_of_line(axis, line) + place * axis.stride);
         weft_phase_add_clique(phase, first, axis.side * collective->bytes, axis.side);
     }
 }

@@ -48,7 +48,7 @@ void weft_phase_add_line(WeftPhase *phase, const WeftCollective *collective, Wef
 {
     uint32_t first = phase->members->len;
     for (uint32_t place = 0; place < axis.side; place++)
-        g_array_append_val(phase->members, collective->hosts[first_rank + place * axis.stride]);
+        weft_phase_add_member(phase, collective, first_rank + place * axis.stride);
     weft_phase_add_clique(phase, first, bytes, message_count);
 }
 

@@ -194,7 +194,7 @@ static void add_rails(const WeftCollective *collective, const WeftAlgorithm *alg
     g_autofree uint32_t *hosts = g_new(uint32_t, levels.node_count);
     for (uint32_t rail = 0; rail < levels.rail_count; rail++) {
         for (uint32_t node = 0; node < levels.node_count; node++)
-            hosts[node] = collective->hosts[node * levels.rail_count + rail];
+            hosts[node] = weft_rank_endpoint(collective, node * levels.rail_count + rail);
         WeftCollective own = rail_of(collective, rail);
         own.hosts = hosts;
         algorithm->phase(&own, 0, phase);

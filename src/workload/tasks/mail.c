@@ -9,11 +9,12 @@ enum {
 void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel)
 {
     uint32_t order = (uint32_t)host->parcel_count++;
-    if (parcel->message.destination == host->number && parcel->message.addressing == WEFT_TO_HOST)
+    if (weft_stays_in_node(host->execution->carriage.nodes, &parcel->message))
+        weft_outbox_add(&host->node_outbox, parcel);
+    else if (parcel->message.destination == host->number &&
+             parcel->message.addressing == WEFT_TO_HOST)
         weft_agenda_add(&host->agenda,
                         (WeftAgendaItem){ host->now_ps, WEFT_AGENDA_ARRIVAL, order, parcel });
-    else if (weft_stays_in_node(host->execution->carriage.nodes, &parcel->message))
-        weft_outbox_add(&host->node_outbox, parcel);
     else
         weft_outbox_add(&host->outbox, parcel);
 }
@@ -25,8 +26,8 @@ static WeftPrecedence precedence_of(const WeftTaskGraph *graph, WeftMailKind kin
     return kind == WEFT_MAIL_DATA || kind == WEFT_MAIL_FLOW ? WEFT_GO_IN_TURNS : WEFT_GO_FIRST;
 }
 
-void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftMailKind kind,
-                    uint32_t subject, uint32_t object)
+void weft_mail_send(WeftTaskHost *host, uint32_t slot, uint32_t destination, uint64_t bytes,
+                    WeftMailKind kind, uint32_t subject, uint32_t object)
 {
     const WeftExecution *execution = host->execution;
     WeftPrecedence precedence = precedence_of(host->graph, kind, subject);
@@ -39,7 +40,9 @@ void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, We
         .created_ps = host->now_ps,
         .bytes = is_empty ? MIN(CONTROL_BYTES, execution->carriage.grain_bytes) : bytes,
         .source = host->number,
-        .destination = destination,
+        .destination = weft_endpoint_host(destination),
+        .source_slot = (uint8_t)slot,
+        .destination_slot = weft_endpoint_slot(destination),
         .salt = draw.words[0],
         .envelope = { .continues = is_signal,
                       .is_empty = is_empty,

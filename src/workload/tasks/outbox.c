@@ -1,5 +1,6 @@
 #include "workload/tasks/outbox.h"
 
+#include "base/pair_key.h"
 #include "base/random.h"
 #include "workload/tasks/graph.h"
 
@@ -30,10 +31,15 @@ void weft_outbox_add(WeftOutbox *outbox, WeftParcel *parcel)
     push(&outbox->fresh, parcel);
 }
 
+static void *ends_of(const WeftMessage *message)
+{
+    return weft_pair_key(message->source_slot, weft_destination_endpoint(message));
+}
+
 /* Whether it has to wait for an earlier parcel. One of a single piece holds no later one up. */
 static bool follows_another(WeftOutbox *outbox, WeftParcel *parcel)
 {
-    void *key = GUINT_TO_POINTER(parcel->message.destination);
+    void *key = ends_of(&parcel->message);
     WeftParcel *last =
         outbox->last_in_order ? g_hash_table_lookup(outbox->last_in_order, key) : NULL;
     if (!last && parcel->message.envelope.more_pieces == 0)
@@ -48,7 +54,7 @@ static bool follows_another(WeftOutbox *outbox, WeftParcel *parcel)
 
 static void retire(WeftOutbox *outbox, WeftParcel *parcel)
 {
-    void *key = GUINT_TO_POINTER(parcel->message.destination);
+    void *key = ends_of(&parcel->message);
     if (parcel->follower)
         push(&outbox->others, parcel->follower);
     else if (outbox->last_in_order && g_hash_table_lookup(outbox->last_in_order, key) == parcel)

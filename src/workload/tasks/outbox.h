@@ -7,7 +7,7 @@
 typedef enum {
     WEFT_GO_FIRST,
     WEFT_GO_IN_TURNS, /* after each piece it goes to the back */
-    WEFT_GO_IN_ORDER, /* the same, once those of this kind to the same host have gone */
+    WEFT_GO_IN_ORDER, /* the same, once those of this kind between the same ends have gone */
 } WeftPrecedence;
 
 typedef struct WeftParcel {
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     WeftParcelQueue fresh; /* still within host.delay of their making */
     WeftParcelQueue first, others;
-    GHashTable *last_in_order; /* by destination, where later parcels must wait; may be NULL */
+    GHashTable *last_in_order; /* by both ends, where later parcels must wait; may be NULL */
     uint32_t cut_count;
 } WeftOutbox;
 

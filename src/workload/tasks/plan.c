@@ -17,6 +17,7 @@ static WeftTaskPlan *new_plan(const WeftTaskGraph *graph, const WeftCollective *
     WeftTaskPlan *plan = g_new(WeftTaskPlan, 1);
     *plan = (WeftTaskPlan){ .graph = graph,
                             .hosts = world->hosts,
+                            .seats = world->seats,
                             .rail_count = 1,
                             .start_ps = start_ps,
                             .seed = world->seed,

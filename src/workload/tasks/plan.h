@@ -7,6 +7,7 @@
 typedef struct {
     const WeftTaskGraph *graph;
     const uint32_t *hosts; /* of each rank, for one rail after another */
+    const WeftSeat *seats; /* of each rank; may be NULL */
     uint32_t rail_count;   /* 1 unless its maker has placed more; tasks run on the first */
     WeftTime start_ps;
     uint64_t seed;
@@ -25,6 +26,11 @@ typedef struct {
 static inline uint32_t weft_rank_host(const WeftTaskPlan *plan, uint32_t rank, uint32_t nic)
 {
     return plan->hosts[(size_t)(nic ? nic % plan->rail_count : 0) * plan->graph->rank_count + rank];
+}
+
+static inline uint32_t weft_rank_slot(const WeftTaskPlan *plan, uint32_t rank)
+{
+    return plan->seats ? plan->seats[rank].slot : 0;
 }
 
 extern const WeftSetting weft_mpi_settings[];

@@ -34,7 +34,7 @@ static void tell_waiter(WeftTaskHost *host, uint32_t place, WeftMailKind kind, u
 {
     const WeftTaskGraph *graph = host->graph;
     uint32_t rank = graph->tasks[graph->waiters.edges[place].target].rank;
-    weft_mail_send(host, host->execution->plan->hosts[rank], 0, kind, subject, 0);
+    weft_mail_send(host, 0, host->execution->plan->hosts[rank], 0, kind, subject, 0);
 }
 
 void weft_task_affect(WeftTaskHost *host, uint32_t task, WeftEffect effect)

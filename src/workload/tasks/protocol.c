@@ -7,18 +7,26 @@ static bool is_eager(const WeftTaskHost *host, uint32_t send)
            (task->bytes <= host->execution->plan->eager_bytes && !task->is_synchronous);
 }
 
+static bool is_answer(WeftMailKind kind)
+{
+    return kind == WEFT_MAIL_CLEAR || kind == WEFT_MAIL_DONE;
+}
+
 static void mail_to(WeftTaskHost *host, uint32_t destination, WeftMailKind kind, uint32_t send,
                     uint32_t object)
 {
-    weft_mail_send(host, destination, host->graph->tasks[send].bytes, kind, send, object);
+    const WeftTask *task = &host->graph->tasks[send];
+    uint32_t from =
+        weft_rank_slot(host->execution->plan, is_answer(kind) ? task->peer : task->rank);
+    uint32_t to = weft_rank_slot(host->execution->plan, is_answer(kind) ? task->rank : task->peer);
+    weft_mail_send(host, from, weft_endpoint(destination, to), task->bytes, kind, send, object);
 }
 
 static void mail(WeftTaskHost *host, WeftMailKind kind, uint32_t send, uint32_t object)
 {
     const WeftTask *task = &host->graph->tasks[send];
-    bool is_answer = kind == WEFT_MAIL_CLEAR || kind == WEFT_MAIL_DONE;
-    mail_to(host, host->execution->plan->hosts[is_answer ? task->rank : task->peer], kind, send,
-            object);
+    mail_to(host, host->execution->plan->hosts[is_answer(kind) ? task->rank : task->peer], kind,
+            send, object);
 }
 
 /* Hosts share no state, even in one node, so the host of another nic has to be told. */
@@ -91,7 +99,7 @@ static void count_message(WeftTaskHost *host, const WeftMessage *message)
     host->end_ps = host->now_ps;
     host->counts->messages++;
     host->counts->bytes += host->graph->tasks[message->envelope.subject].bytes;
-    if (message->source != host->number)
+    if (weft_source_endpoint(message) != weft_destination_endpoint(message))
         weft_tally_add(&host->counts->flow_times, host->now_ps - message->created_ps);
 }
 

@@ -115,9 +115,10 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 /* mail.c: messages between hosts. */
 /* Takes over the parcel. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel);
-/* To a host. `bytes` is ignored for the kinds that carry none of the application's. */
-void weft_mail_send(WeftTaskHost *host, uint32_t destination, uint64_t bytes, WeftMailKind kind,
-                    uint32_t subject, uint32_t object);
+/* From one of the host's slots to an endpoint. `bytes` is ignored for the kinds that carry none of
+ * the application's. */
+void weft_mail_send(WeftTaskHost *host, uint32_t slot, uint32_t destination, uint64_t bytes,
+                    WeftMailKind kind, uint32_t subject, uint32_t object);
 /* Notes a piece's arrival. Returns whether one of the application's messages is now whole. */
 bool weft_mail_completes(WeftTaskHost *host, const WeftMessage *piece);
 /* Follows that, for the same piece. */
