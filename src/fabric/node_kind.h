@@ -19,7 +19,7 @@ typedef struct {
     uint32_t gpus, rails;
     uint32_t domain_nodes; /* whose GPUs NVLink joins */
     const char *link_rate, *infiniband_preset;
-    const char *gpu_rate; /* what one GPU can really send to the others, and receive from them */
+    const char *gpu_rate; /* of one GPU's NVLinks, each way; NCCL reaches nccl.nvlink_share */
     WeftGpuKind gpu;
     double peak_flop_per_s; /* of one GPU: BF16, without sparsity */
     uint32_t height_units;

@@ -120,6 +120,7 @@ static void finish(WeftFlows *flows, uint32_t index)
     }
 }
 
+static void end_phase(WeftFlows *flows, uint32_t index);
 static void end(void *context, uint32_t index);
 static const WeftStreamOwner owner = { route, end };
 
@@ -127,10 +128,14 @@ static void begin_phase(WeftFlows *flows, uint32_t index)
 {
     Call *call = call_at(flows, index);
     const WeftGang *gang;
-    while ((gang = gang_of(flows, call)) && gang->footprint.leg_count == 0)
+    while ((gang = gang_of(flows, call)) && gang->footprint.leg_count == 0 && gang->delay_ps == 0)
         call->phase++;
     if (!gang) {
         finish(flows, index);
+        return;
+    }
+    if (gang->footprint.leg_count == 0) {
+        weft_set_alarm(flows, flows->now_ps + gang->delay_ps, end_phase, index);
         return;
     }
     WeftStreamTerms terms = { &owner,

@@ -19,6 +19,7 @@ typedef struct {
 
     /* Sums over the pairs, each with one of its messages. */
     double pair_count, sending_ps, lead_ps, gaps_ps;
+    double combining_ps; /* the least that the slowest group in the switches needs */
 } Maker;
 
 double weft_scale_to_sender(WeftSurvey *survey, WeftFootprint *footprint)
@@ -169,6 +170,66 @@ static void set_pace(const Maker *maker)
     gang->hops = journey.hops;
 }
 
+/* Returns the time from a piece's making until the switches' answer has come, but for its bytes. */
+static double add_combined(Maker *maker, WeftMessage message)
+{
+    WeftGang *gang = maker->gang;
+    const WeftFlowClass *class = maker->class;
+    message.traffic_class = maker->part->traffic_class;
+    const WeftFlowTree *tree = class->tree(class, &message);
+    double wire_bytes = (double)message.bytes * wire_share(maker, message.bytes);
+    for (uint32_t i = 0; i < tree->port_count; i++) {
+        WeftLeg leg = weft_lone_leg(weft_link_of(maker->survey->links, tree->ports[i]), wire_bytes);
+        leg.lane = (uint8_t)(class->lane_group * WEFT_MAX_LANES);
+        weft_footprint_add(&gang->footprint, leg);
+    }
+    gang->footprint.sent_share += wire_bytes * tree->host_count;
+    gang->payload_bytes += message.bytes * tree->receiver_count;
+    maker->combining_ps =
+        fmax(maker->combining_ps, weft_sending_ps((double)message.bytes, tree->most_bits_per_s));
+    message.bytes /= maker->phase->turns;
+    return (double)(tree->delay_ps + class->send_cost(class, &message).delay_ps);
+}
+
+static double crossings_ps(const Maker *maker)
+{
+    WeftSurvey *survey = maker->survey;
+    double sum_ps = 0;
+    for (guint i = 0; i < maker->phase->crossings->len; i++) {
+        WeftCrossing crossing = g_array_index(maker->phase->crossings, WeftCrossing, i);
+        WeftTransfer piece = crossing.message;
+        WeftMessage message = { .bytes = piece.bytes,
+                                .source = piece.source,
+                                .destination = piece.destination,
+                                .traffic_class = maker->part->traffic_class,
+                                .is_registered = true };
+        weft_footprint_empty(&survey->batch);
+        weft_route_pair(survey->router, maker->class, pair_of(maker, piece), &survey->batch);
+        double delay_ps =
+            weft_footprint_journey(&survey->batch, survey->links, maker->class).delay_ps;
+        sum_ps +=
+            crossing.count *
+            (delay_ps + weft_lead_ps(maker->class->send_cost(maker->class, &message), delay_ps));
+    }
+    return sum_ps;
+}
+
+static void keep_own_pace(const Maker *maker, double answer_ps)
+{
+    WeftGang *gang = maker->gang;
+    const WeftPhase *phase = maker->phase;
+    bool is_ring = phase->pace == WEFT_PACE_OWN_RING;
+    double chain_ps = crossings_ps(maker) + answer_ps;
+    double least_ps = fmax(phase->least_ps + (is_ring ? chain_ps : 0), maker->combining_ps);
+    gang->delay_ps = llround(phase->delay_ps + (is_ring ? 0 : chain_ps) +
+                             (gang->footprint.leg_count == 0 ? least_ps : 0));
+    if (gang->footprint.leg_count == 0)
+        return;
+    gang->run_bytes = gang->bytes / (double)phase->turns;
+    gang->most_bytes_per_ps = gang->bytes / least_ps;
+    gang->hops = weft_footprint_journey(&gang->footprint, maker->survey->links, maker->class).hops;
+}
+
 void weft_gang_init(WeftGang *gang, WeftSurvey *survey, const WeftFlowClass *class,
                     const WeftMessage *part, const WeftPhase *phase)
 {
@@ -179,8 +240,14 @@ void weft_gang_init(WeftGang *gang, WeftSurvey *survey, const WeftFlowClass *cla
         add_transfer(&maker, g_array_index(phase->transfers, WeftTransfer, i));
     for (guint i = 0; i < phase->cliques->len; i++)
         add_clique(&maker, g_array_index(phase->cliques, WeftClique, i));
-    if (gang->footprint.leg_count == 0)
-        return;
-    gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
-    set_pace(&maker);
+    double answer_ps = 0;
+    for (guint i = 0; i < phase->combined->len; i++)
+        answer_ps =
+            fmax(answer_ps, add_combined(&maker, g_array_index(phase->combined, WeftMessage, i)));
+    if (gang->footprint.leg_count > 0)
+        gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
+    if (phase->pace >= WEFT_PACE_OWN_RING)
+        keep_own_pace(&maker, answer_ps);
+    else if (gang->footprint.leg_count > 0)
+        set_pace(&maker);
 }

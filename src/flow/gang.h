@@ -6,7 +6,7 @@
 #include "workload/phase.h"
 
 typedef struct {
-    WeftFootprint footprint;             /* of no legs if the phase takes no time */
+    WeftFootprint footprint;             /* of no legs if the phase uses no link */
     double bytes;                        /* of its busiest sender */
     double most_bytes_per_ps, run_bytes; /* as in WeftStreamTerms */
     WeftTime delay_ps;                   /* that it takes beyond the stream's time */

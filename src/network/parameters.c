@@ -245,6 +245,7 @@ static void read_node_links(WeftNetworkParameters *parameters, const WeftSetting
         return;
     parameters->nodes = weft_host_domains(fabric, settings);
     parameters->node_bits_per_s = weft_settings_bits_per_s(settings, "node.rate");
+    parameters->node_end_ps = weft_node_gpus(settings) ? 0 : parameters->host_delay_ps;
     parameters->node_delay_ps = time_or(
         settings, "node.delay", 2 * parameters->shortest_delay_ps + parameters->kinds[0].delay_ps);
 }

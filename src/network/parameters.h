@@ -124,6 +124,7 @@ typedef struct {
     uint32_t slot_count; /* most GPUs on one host: see fabric/endpoint.h */
     double node_bits_per_s;
     WeftTime node_delay_ps;
+    WeftTime node_end_ps; /* host.delay, unless the ends are GPUs, which need no adapter for it */
 } WeftNetworkParameters;
 
 /* Of a switch's port. */

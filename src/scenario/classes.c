@@ -1,4 +1,6 @@
 #include "scenario/classes.h"
+#include "scenario/expected_links.h"
+#include "workload/nccl/costs.h"
 
 #include "scenario/allocation.h"
 #include "scenario/estimates.h"
@@ -104,6 +106,7 @@ static bool plan_application(const WeftTestbed *testbed, WeftTrafficClass *class
                              .grid = grid ? *grid : (WeftGrid){ 0 },
                              .fabric = testbed->damage->whole,
                              .down_ps = testbed->damage->down_ps,
+                             .links = traffic->collective.links,
                              .seed = traffic->seed,
                              .settings = class->settings };
     /* Other hardware is set up for one collective of a whole class. */
@@ -123,6 +126,9 @@ static bool plan_tasks(const WeftTestbed *testbed, WeftTrafficClass *class, GErr
         return true;
     if (!refuse_a_rate(testbed, class, error))
         return false;
+    traffic->collective.links = weft_expected_links(testbed, &traffic->demand);
+    if (weft_uses_nccl(class->settings))
+        weft_nccl_resolve(class->settings, traffic->collective.links.node_bits_per_s);
     if (traffic->graph)
         return plan_application(testbed, class, error);
     class->traffic.collective.fabric = testbed->damage->whole;

@@ -106,7 +106,7 @@ WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed, GError **error)
         .nodes = network->nodes,
         .slot_count = network->slot_count,
         .node_bits_per_s = network->node_bits_per_s,
-        .node_delay_ps = network->node_delay_ps + 2 * network->host_delay_ps,
+        .node_delay_ps = network->node_delay_ps + 2 * network->node_end_ps,
     };
     const WeftDemand *demands[WEFT_MAX_CLASSES + 1] = { 0 };
     for (uint32_t i = 0; i < testbed->class_count; i++) {

@@ -9,6 +9,7 @@
 #include "scenario/inputs.h"
 #include "transport/transport.h"
 #include "workload/motifs/motifs.h"
+#include "workload/nccl/costs.h"
 #include "workload/traces/trace.h"
 #include "workload/traffic.h"
 
@@ -22,11 +23,12 @@ static const WeftSetting scenario_settings[] = {
 WeftSettings *weft_registry_settings(const WeftRegistry *registry)
 {
     static const WeftSetting *const tables[] = {
-        scenario_settings,       weft_machine_settings, weft_network_settings,
-        weft_transport_settings, weft_routing_settings, weft_traffic_settings,
-        weft_run_settings,       weft_rack_settings,    weft_fault_settings,
-        weft_in_switch_settings, weft_job_settings,     weft_trace_settings,
-        weft_mpi_settings,       weft_motif_settings,   weft_node_settings,
+        scenario_settings,       weft_machine_settings,   weft_network_settings,
+        weft_transport_settings, weft_routing_settings,   weft_traffic_settings,
+        weft_run_settings,       weft_rack_settings,      weft_fault_settings,
+        weft_in_switch_settings, weft_job_settings,       weft_trace_settings,
+        weft_mpi_settings,       weft_motif_settings,     weft_node_settings,
+        weft_nccl_settings,      weft_nccl_cost_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

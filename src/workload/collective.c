@@ -1,4 +1,5 @@
 #include "workload/algorithms/algorithms.h"
+#include "workload/nccl/kernel.h"
 
 const WeftAlgorithm *const weft_host_algorithms[] = {
     &weft_allreduce_rails,
@@ -115,10 +116,26 @@ static const WeftAlgorithm *find_named(const GPtrArray *known, const WeftSetting
     return NULL;
 }
 
+static GPtrArray *algorithms_of_library(const WeftSettings *settings, uint32_t kinds,
+                                        const WeftAlgorithm *const *machines_own)
+{
+    if (!weft_uses_nccl(settings))
+        return algorithms_of(kinds, machines_own);
+    GPtrArray *found = g_ptr_array_new();
+    uint32_t others = kinds;
+    for (const WeftNcclAlgorithm *const *at = weft_nccl_algorithms; *at; at++) {
+        if ((*at)->kinds & kinds)
+            g_ptr_array_add(found, (void *)&(*at)->common);
+        others &= ~(*at)->kinds;
+    }
+    g_ptr_array_extend_and_steal(found, algorithms_of(others, machines_own));
+    return found;
+}
+
 bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kinds,
                                      const WeftAlgorithm *const *machines_own, GError **error)
 {
-    g_autoptr(GPtrArray) known = algorithms_of(kinds, machines_own);
+    g_autoptr(GPtrArray) known = algorithms_of_library(settings, kinds, machines_own);
     if (weft_settings_is_auto(settings, "collective.algorithm") || find_named(known, settings))
         return true;
     if (known->len == 0)
@@ -135,6 +152,8 @@ bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kind
         if (kinds >> kind & 1)
             g_string_append_printf(what, "%s%s", what->len ? " or " : "", kinds_known[kind].name);
     g_string_append(what, " algorithm");
+    if (weft_uses_nccl(settings))
+        g_string_append(what, " of collective.library=nccl");
     weft_refuse_name(error, what->str, weft_settings_text(settings, "collective.algorithm"), names);
     g_prefix_error(error, "collective.algorithm: ");
     return false;
@@ -153,6 +172,8 @@ bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *con
     }
     /* What sends nothing needs no hardware, and cannot fail to fit. */
     bool is_idle = weft_collective_is_idle(collective);
+    if (!is_idle && weft_nccl_has(collective->kind) && weft_uses_nccl(collective->settings))
+        return weft_nccl_choose(collective, error);
     g_autoptr(GPtrArray) known =
         algorithms_of(1u << collective->kind, is_idle ? NULL : machines_own);
     const WeftAlgorithm *named = find_named(known, collective->settings);
@@ -162,6 +183,11 @@ bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *con
     g_prefix_error(error, "collective.algorithm: %s does not fit this %s: ", named->name,
                    weft_collective_name(collective->kind));
     return false;
+}
+
+void weft_collective_clear(WeftCollective *collective)
+{
+    g_clear_pointer(&collective->kernel, weft_kernel_free);
 }
 
 double weft_collective_algorithm_bytes(const WeftCollective *collective)

@@ -30,6 +30,15 @@ const char *weft_collective_name(WeftCollectiveKind kind);
 bool weft_collective_has_blocks(WeftCollectiveKind kind);
 
 typedef struct WeftAlgorithm WeftAlgorithm;
+typedef struct WeftKernel WeftKernel;
+
+/* What a library takes the links to be, when it plans. */
+typedef struct {
+    double bits_per_s;      /* of an adapter */
+    WeftTime latency_ps;    /* of a short message across the fabric */
+    double node_bits_per_s; /* 0 if nodes have no links of their own */
+    WeftTime node_delay_ps;
+} WeftLinkCosts;
 
 /* Where blocks differ in size: a rank's own, as its kind defines a block. Under alltoall, its
  * totals to and from all ranks, itself included. */
@@ -52,7 +61,10 @@ typedef struct {
     const WeftTime *down_ps;  /* when each port fails, or WEFT_NEVER; may be NULL */
     uint64_t seed;
     const WeftSettings *settings; /* of its class of traffic */
-    /* Both set by weft_collective_choose. */
+    WeftLinkCosts links;
+    bool is_subgroup; /* of an application's ranks */
+    /* The rest is set by weft_collective_choose. */
+    WeftKernel *kernel; /* NULL unless NCCL runs it; see workload/nccl/kernel.h */
     const WeftAlgorithm *algorithm;
     uint32_t ranks_per_node; /* see weft_ranks_per_node */
 } WeftCollective;
@@ -132,6 +144,8 @@ bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kind
  * Fails if the named one does not fit. */
 bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *const *machines_own,
                             GError **error);
+/* Frees what that has set. */
+void weft_collective_clear(WeftCollective *collective);
 
 /* What nccl-tests divides by the time of a round for its two bandwidths. The second is what a rank
  * sends under the best algorithm on hosts. */

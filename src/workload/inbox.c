@@ -24,6 +24,7 @@ static WeftInboxEntry *make_room(WeftInbox *inbox, uint32_t key)
 {
     if (inbox->at_hand.count == 0) {
         inbox->key_at_hand = key;
+        inbox->at_hand.latest_ps = 0;
         return &inbox->at_hand;
     }
     if (!inbox->others)
@@ -39,7 +40,7 @@ void weft_inbox_add(WeftInbox *inbox, WeftEnvelope envelope, WeftTime now_ps)
     WeftInboxEntry *arrivals = find(inbox, key_of(envelope));
     if (!arrivals)
         arrivals = make_room(inbox, key_of(envelope));
-    *arrivals = (WeftInboxEntry){ arrivals->count + 1, now_ps };
+    *arrivals = (WeftInboxEntry){ arrivals->count + 1, MAX(now_ps, arrivals->latest_ps) };
 }
 
 uint64_t weft_inbox_count(const WeftInbox *inbox, WeftEnvelope envelope)

@@ -47,8 +47,9 @@ typedef struct {
     WeftEnvelope envelope;
     uint32_t more_receivers; /* than one, where this differs from message to message */
     uint32_t group;          /* the communicator of a message to a group */
-    WeftAddressing addressing : 8;
-    uint8_t route; /* which group, or which way along the line: the machine's own number */
+    WeftAddressing addressing : 7;
+    bool is_registered : 1; /* it goes between buffers set up for it, and not through MPI */
+    uint8_t route;          /* which group, or which way along the line: the machine's own number */
     uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */
     uint8_t source_slot, destination_slot; /* see fabric/endpoint.h */
 } WeftMessage;

@@ -6,7 +6,9 @@ void weft_phase_init(WeftPhase *phase)
 {
     *phase = (WeftPhase){ .transfers = g_array_new(false, false, sizeof(WeftTransfer)),
                           .cliques = g_array_new(false, false, sizeof(WeftClique)),
-                          .members = g_array_new(false, false, sizeof(uint32_t)) };
+                          .members = g_array_new(false, false, sizeof(uint32_t)),
+                          .crossings = g_array_new(false, false, sizeof(WeftCrossing)),
+                          .combined = g_array_new(false, false, sizeof(WeftMessage)) };
     weft_phase_empty(phase);
 }
 
@@ -15,6 +17,8 @@ void weft_phase_empty(WeftPhase *phase)
     *phase = (WeftPhase){ .transfers = g_array_set_size(phase->transfers, 0),
                           .cliques = g_array_set_size(phase->cliques, 0),
                           .members = g_array_set_size(phase->members, 0),
+                          .crossings = g_array_set_size(phase->crossings, 0),
+                          .combined = g_array_set_size(phase->combined, 0),
                           .hops = 1,
                           .turns = 1 };
 }
@@ -24,6 +28,8 @@ void weft_phase_clear(WeftPhase *phase)
     g_clear_pointer(&phase->transfers, g_array_unref);
     g_clear_pointer(&phase->cliques, g_array_unref);
     g_clear_pointer(&phase->members, g_array_unref);
+    g_clear_pointer(&phase->crossings, g_array_unref);
+    g_clear_pointer(&phase->combined, g_array_unref);
 }
 
 void weft_phase_add_transfer(WeftPhase *phase, WeftTransfer transfer, uint64_t message_count)

@@ -2,9 +2,7 @@
  * backend that takes it so spends no time on each of them. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "workload/message.h"
 
 typedef struct {
     uint32_t source, destination; /* endpoints; a transfer within one is left out */
@@ -22,9 +20,19 @@ typedef enum {
     WEFT_PACE_FREE,     /* no message waits for another */
     WEFT_PACE_RING,     /* each waits for one that came in, so the phase lasts at least its hops */
     WEFT_PACE_PIPELINE, /* the first piece makes the hops, and all the bytes follow it */
+    /* The same two where the ranks keep a pace of their own, which `least_ps` gives. The delays of
+     * the `crossings` add to that in a ring, and to `delay_ps` in a pipeline. */
+    WEFT_PACE_OWN_RING,
+    WEFT_PACE_OWN_PIPELINE,
 } WeftPace;
 
-/* Steps take no time of their own, even to reduce. */
+/* The longest chain of messages has `count` like this one, which cross the fabric. */
+typedef struct {
+    WeftTransfer message;
+    double count;
+} WeftCrossing;
+
+/* Steps take no time of their own, even to reduce, unless the pace is the ranks' own. */
 typedef struct {
     GArray *transfers; /* of WeftTransfer; a pair may stand more than once */
     GArray *cliques;   /* of WeftClique */
@@ -34,10 +42,15 @@ typedef struct {
      * for the one at (p + s) % count. `hops` is then the count of steps. Otherwise it sends to all
      * the others at once. */
     bool is_shifted;
-    uint64_t hops;  /* on the longest chain of messages that wait for each other */
-    uint64_t turns; /* how many equal parts each pair's bytes are sent in; at least 1 */
-    uint64_t
-        message_count; /* that the steps would send between different endpoints, pieces aside */
+    uint64_t hops;          /* on the longest chain of messages that wait for each other */
+    uint64_t turns;         /* how many equal parts each pair's bytes are sent in; at least 1 */
+    uint64_t message_count; /* that the steps would send between endpoints, pieces aside */
+
+    /* The rest is for a pace of the ranks' own, whose messages are registered. */
+    double least_ps;   /* in which the bytes are sent */
+    double delay_ps;   /* beyond that, however long it takes */
+    GArray *crossings; /* of WeftCrossing */
+    GArray *combined;  /* of WeftMessage: for each group in the switches, all that one host gives */
 } WeftPhase;
 
 void weft_phase_init(WeftPhase *phase);

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "fabric/names.h"
 #include "fabric/node_kind.h"
+#include "workload/nccl/costs.h"
 #include "workload/patterns.h"
 #include "workload/traces/trace.h"
 
@@ -110,7 +111,7 @@ static bool has_ranks(const WeftSettings *settings)
 bool weft_asks_for_placement(const WeftSettings *settings)
 {
     return weft_has_trace(settings) || weft_chosen_pattern(settings)->motif ||
-           (has_ranks(settings) && weft_node_gpus(settings) > 0) ||
+           (has_ranks(settings) && (weft_node_gpus(settings) > 0 || weft_uses_nccl(settings))) ||
            !weft_settings_is_auto(settings, "job.ranks") ||
            !weft_settings_is_auto(settings, "job.placement") ||
            weft_settings_count(settings, "job.ranks_per_host") > 1;

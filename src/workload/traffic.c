@@ -270,6 +270,7 @@ bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, ui
                           .grid = grid ? *grid : (WeftGrid){ 0 },
                           .fabric = collective->fabric,
                           .down_ps = collective->down_ps,
+                          .links = collective->links,
                           .seed = traffic->seed,
                           .settings = settings };
     if (!weft_collective_check_algorithm(settings, 1u << collective->kind, machines_own, error) ||
@@ -317,6 +318,7 @@ bool weft_traffic_set_load(WeftTraffic *traffic, double host_bits_per_s, double 
 
 void weft_traffic_clear(WeftTraffic *traffic)
 {
+    weft_collective_clear(&traffic->collective);
     g_free(traffic->demand.members);
     g_free(traffic->demand.partners);
     g_free(traffic->demand.planes);

@@ -2,6 +2,7 @@
 
 #include "fabric/names.h"
 #include "routing/trees/aggregation_tree.h"
+#include "workload/nccl/kernel.h"
 
 #define PREFIX "collective.algorithm: " WEFT_IN_SWITCH " "
 
@@ -65,11 +66,9 @@ WeftGroup *weft_groups_find(const WeftGroups *groups, uint32_t traffic_class, ui
     return NULL;
 }
 
-bool weft_groups_add(WeftGroups **groups, WeftNetworkParameters *network, uint32_t traffic_class,
-                     const char *class_name, const WeftCollective *collective, GError **error)
+static bool add_group(WeftGroups **groups, WeftNetworkParameters *network, uint32_t traffic_class,
+                      const char *class_name, const WeftCollective *collective, GError **error)
 {
-    if (!weft_is_aggregation(collective->algorithm) || weft_collective_is_idle(collective))
-        return true;
     if (!*groups)
         *groups = new_groups(network, collective->settings, error);
     if (!*groups)
@@ -94,6 +93,28 @@ bool weft_groups_add(WeftGroups **groups, WeftNetworkParameters *network, uint32
     }
     group->reductions[collective->kind] = weft_reduction_of(collective);
     return group->tree || span(*groups, group, error);
+}
+
+bool weft_groups_add(WeftGroups **groups, WeftNetworkParameters *network, uint32_t traffic_class,
+                     const char *class_name, const WeftCollective *collective, GError **error)
+{
+    if (weft_is_aggregation(collective->algorithm) && !weft_collective_is_idle(collective))
+        return add_group(groups, network, traffic_class, class_name, collective, error);
+    if (!collective->kernel || !collective->kernel->algorithm->uses_switches)
+        return true;
+    const WeftTeams *teams = &collective->kernel->teams;
+    g_autofree uint32_t *hosts = g_new(uint32_t, teams->count);
+    WeftCollective rail = *collective;
+    rail.rank_count = teams->count;
+    rail.hosts = hosts;
+    for (uint32_t place = 0; place < teams->most_size; place++) {
+        for (uint32_t team = 0; team < teams->count; team++)
+            hosts[team] = collective->hosts[weft_team_member(teams, team, place)];
+        rail.communicator = weft_rail_group(collective, place);
+        if (!add_group(groups, network, traffic_class, class_name, &rail, error))
+            return false;
+    }
+    return true;
 }
 
 void weft_groups_free(WeftGroups *groups)

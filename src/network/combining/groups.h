@@ -26,7 +26,8 @@ typedef struct {
     uint32_t *trees_at; /* on the cable of each port */
 } WeftGroups;
 
-/* Gives a collective's communicator a group, unless it has one or the algorithm needs none. The
+/* Gives a collective's communicator a group, unless it has one or the algorithm needs none. Under
+ * NCCL each rail gets one. The
  * first makes `*groups`. Each is counted in the network's parameters. */
 bool weft_groups_add(WeftGroups **groups, WeftNetworkParameters *network, uint32_t traffic_class,
                      const char *class_name, const WeftCollective *collective, GError **error);

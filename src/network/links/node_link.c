@@ -90,7 +90,7 @@ bool weft_node_link_send(WeftNetwork *network, const WeftConsignment *consignmen
     const WeftNetworkParameters *parameters = &zone->parameters;
     NodePort *port = port_of(zone, consignment->source);
     /* The host's delay is a pipeline, so room must fall free that much earlier. */
-    WeftTime room_ps = port->last_start_ps - parameters->host_delay_ps;
+    WeftTime room_ps = port->last_start_ps - parameters->node_end_ps;
     if (room_ps <= zone->now_ps)
         port->queued = 0;
     WeftTime ready_ps =
@@ -111,7 +111,7 @@ bool weft_node_link_send(WeftNetwork *network, const WeftConsignment *consignmen
     port->queued++;
     port->last_start_ps = own_instant(zone, consignment->source,
                                       MAX(MAX(zone->now_ps, port->sends_until_ps),
-                                          consignment->created_ps + parameters->host_delay_ps));
+                                          consignment->created_ps + parameters->node_end_ps));
     port->sends_until_ps = after(port->last_start_ps, cargo->length_ps);
     WeftTime head_ps = port->last_start_ps + parameters->node_delay_ps;
     weft_partition_send_cargo(
@@ -130,7 +130,7 @@ static void receive_head(WeftZone *zone, uint32_t host, uint32_t index)
     port->receives_until_ps =
         own_instant(zone, cargo->destination,
                     after(MAX(zone->now_ps, port->receives_until_ps), cargo->length_ps));
-    weft_post_own(zone, port->receives_until_ps + zone->parameters.host_delay_ps,
+    weft_post_own(zone, port->receives_until_ps + zone->parameters.node_end_ps,
                   WEFT_EVENT_NODE_LINK, weft_host_port(zone->fabric, host), index);
 }
 

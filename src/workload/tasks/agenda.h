@@ -8,8 +8,9 @@
 /* At one instant they come in this order, so that all that becomes ready then is known before any
  * of it begins. */
 typedef enum {
-    WEFT_AGENDA_FINISH,  /* of a computation */
+    WEFT_AGENDA_FINISH,  /* of a computation or a kernel */
     WEFT_AGENDA_ARRIVAL, /* of a message that has not used the network */
+    WEFT_AGENDA_POST,    /* of a message that was planned ahead */
     WEFT_AGENDA_RESUME,  /* a computation gets its cpu */
     WEFT_AGENDA_BEGIN,
 } WeftAgendaKind;
@@ -17,8 +18,8 @@ typedef enum {
 typedef struct {
     WeftTime time_ps;
     WeftAgendaKind kind;
-    uint32_t number; /* a task, or the order of an arrival */
-    void *parcel;    /* of an arrival; the agenda frees those that it still holds */
+    uint32_t number; /* a task, or the order of a message */
+    void *parcel;    /* of a message; the agenda frees those that it still holds */
 } WeftAgendaItem;
 
 /* Empty when zeroed. */

@@ -65,6 +65,7 @@ static void free_host(WeftTaskHost *host)
     g_clear_pointer(&host->arrived_pieces, g_hash_table_unref);
     g_clear_pointer(&host->early_sends, g_hash_table_unref);
     g_clear_pointer(&host->participations, g_hash_table_unref);
+    g_clear_pointer(&host->kernel_calls, g_hash_table_unref);
     g_clear_pointer(&host->cpus, g_hash_table_unref);
     g_clear_pointer(&host->departures, g_array_unref);
     g_aligned_free(host);

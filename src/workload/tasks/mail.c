@@ -19,6 +19,16 @@ void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel)
         weft_outbox_add(&host->outbox, parcel);
 }
 
+void weft_mail_post_when_made(WeftTaskHost *host, WeftParcel *parcel)
+{
+    WeftTime made_ps = parcel->message.created_ps;
+    if (made_ps <= host->now_ps)
+        weft_mail_post(host, parcel);
+    else
+        weft_agenda_add(&host->agenda, (WeftAgendaItem){ made_ps, WEFT_AGENDA_POST,
+                                                         (uint32_t)host->parcel_count++, parcel });
+}
+
 static WeftPrecedence precedence_of(const WeftTaskGraph *graph, WeftMailKind kind, uint32_t subject)
 {
     if (kind == WEFT_MAIL_EAGER || (kind == WEFT_MAIL_FLOW && graph->tasks[subject].is_in_order))
@@ -50,7 +60,13 @@ void weft_mail_send(WeftTaskHost *host, uint32_t slot, uint32_t destination, uin
                       .subject = subject,
                       .object = object },
     };
-    weft_mail_post(host, parcel);
+    const WeftNcclSends *sends = execution->plan->nccl_sends;
+    WeftMessage *message = &parcel->message;
+    message->is_registered = sends != NULL;
+    if (sends && (kind == WEFT_MAIL_EAGER || kind == WEFT_MAIL_DATA))
+        message->created_ps += weft_nccl_send_delay_ps(
+            sends, bytes, weft_stays_in_node(execution->carriage.nodes, message));
+    weft_mail_post_when_made(host, parcel);
 }
 
 bool weft_count_piece(GHashTable **table, void *key, WeftEnvelope envelope)
@@ -93,6 +109,8 @@ void weft_mail_receive(WeftTaskHost *host, const WeftMessage *piece)
     WeftEnvelope envelope = piece->envelope;
     if (envelope.kind == WEFT_MAIL_COLLECTIVE || envelope.kind == WEFT_MAIL_PIECE)
         weft_participation_receive(host, envelope);
+    else if (envelope.kind == WEFT_MAIL_KERNEL)
+        weft_kernel_receive(host, piece);
     else if (envelope.kind == WEFT_MAIL_PART)
         weft_phased_finish(host, envelope.object);
     else if (envelope.kind == WEFT_MAIL_ACTIVATE)

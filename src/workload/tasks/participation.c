@@ -188,6 +188,8 @@ uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index)
     if (weft_is_phased(host, index))
         return 1;
     const WeftTask *task = &host->graph->tasks[index];
+    if (host->execution->plan->collectives[task->call]->kernel)
+        return weft_kernel_missing(host, index);
     const WeftParticipation *own =
         g_hash_table_lookup(host->participations, weft_pair_key(task->rank, task->call));
     return own->is_receiving ? weft_participant_missing(&own->participant, &own->inbox) : 0;

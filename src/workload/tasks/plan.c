@@ -1,6 +1,7 @@
 #include "workload/tasks/plan.h"
 
 #include "config/declaring.h"
+#include "workload/nccl/costs.h"
 #include "workload/tasks/builder.h"
 #include "workload/tasks/matcher.h"
 
@@ -41,6 +42,12 @@ static gboolean are_alike(const void *first, const void *second)
            a->bytes == b->bytes && a->uneven == b->uneven;
 }
 
+static void free_collective(void *collective)
+{
+    weft_collective_clear(collective);
+    g_free(collective);
+}
+
 static const uint32_t *hosts_of(WeftTaskPlan *plan, uint32_t number)
 {
     const WeftCommunicator *communicator = &plan->graph->communicators[number];
@@ -78,6 +85,7 @@ static const WeftCollective *plan_call(WeftTaskPlan *plan, const WeftCollective 
     collective->bytes = call->bytes;
     collective->uneven = call->uneven;
     collective->rank_count = plan->graph->communicators[call->communicator].size;
+    collective->is_subgroup = collective->rank_count < world->rank_count;
     collective->hosts = hosts_of(plan, call->communicator);
     collective->seats = seats_of(plan, world->seats, call->communicator);
     if (collective->rank_count != world->rank_count ||
@@ -93,7 +101,9 @@ WeftTaskPlan *weft_task_plan_new(const WeftTaskGraph *graph, const WeftCollectiv
     g_autoptr(WeftTaskPlan) plan = new_plan(graph, world, start_ps);
     plan->is_application = true;
     plan->eager_bytes = weft_settings_bytes(world->settings, "mpi.eager_limit");
-    plan->own_collectives = g_hash_table_new_full(hash_call, are_alike, NULL, g_free);
+    if (weft_uses_nccl(world->settings))
+        plan->nccl_sends = weft_nccl_sends_new(world->settings, world->links);
+    plan->own_collectives = g_hash_table_new_full(hash_call, are_alike, NULL, free_collective);
     for (uint32_t i = 0; i < graph->task_count; i++)
         if (graph->tasks[i].kind == WEFT_TASK_RECEIVE)
             plan->wildcard_forms |= (uint8_t)(1u << weft_wildcard_form(&graph->tasks[i]));
@@ -148,6 +158,7 @@ void weft_task_plan_free(WeftTaskPlan *plan)
     g_free(plan->communicator_seats);
     g_free(plan->communicator_hosts);
     g_free(plan->collectives);
+    g_free(plan->nccl_sends);
     g_clear_pointer(&plan->own_collectives, g_hash_table_unref);
     g_clear_pointer(&plan->own_graph, weft_task_graph_free);
     g_free(plan);

@@ -2,6 +2,7 @@
  * never changes, so simulations share it. */
 #pragma once
 
+#include "workload/nccl/sends.h"
 #include "workload/tasks/graph.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     WeftTime start_ps;
     uint64_t seed;
     uint64_t eager_bytes;
+    WeftNcclSends *nccl_sends;          /* NULL under MPI */
     const WeftCollective **collectives; /* of each call */
     /* False if the graph is one collective, whose messages have nothing to let past. */
     bool is_application;

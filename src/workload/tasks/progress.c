@@ -150,6 +150,9 @@ static void begin(WeftTaskHost *host, uint32_t index)
         weft_task_finish(host, index);
     else if (task->kind == WEFT_TASK_COLLECTIVE && weft_is_phased(host, index))
         weft_phased_begin(host, index);
+    else if (task->kind == WEFT_TASK_COLLECTIVE &&
+             host->execution->plan->collectives[task->call]->kernel)
+        weft_kernel_begin(host, index);
     else if (task->kind == WEFT_TASK_COLLECTIVE)
         weft_participation_begin(host, index);
     else
@@ -167,6 +170,8 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps)
             weft_task_finish(host, item.number);
         else if (item.kind == WEFT_AGENDA_RESUME)
             compute(host, item.number);
+        else if (item.kind == WEFT_AGENDA_POST)
+            weft_mail_post(host, item.parcel);
         else
             weft_mail_receive_nearby(host, item.parcel);
     }

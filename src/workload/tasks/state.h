@@ -24,6 +24,7 @@ typedef enum {
     WEFT_MAIL_ACTIVATE,   /* the trigger */
     WEFT_MAIL_RELEASE,    /* a task that waits for a trigger */
     WEFT_MAIL_PART,       /* the call that goes in phases; the rank's task */
+    WEFT_MAIL_KERNEL,     /* the call that NCCL runs; the rank, as the call counts them */
 } WeftMailKind;
 
 /* In place of a count of prerequisites. */
@@ -61,6 +62,7 @@ typedef struct {
     GHashTable *arrived_pieces; /* by source host and serial */
     GHashTable *early_sends;    /* by channel and place, counted from 1 */
     GHashTable *participations; /* by rank and call */
+    GHashTable *kernel_calls;   /* likewise */
     GHashTable *cpus;           /* by rank and cpu, but for the first: when it is free */
 } WeftTaskHost;
 
@@ -115,6 +117,8 @@ void weft_host_catch_up(WeftTaskHost *host, WeftTime now_ps);
 /* mail.c: messages between hosts. */
 /* Takes over the parcel. */
 void weft_mail_post(WeftTaskHost *host, WeftParcel *parcel);
+/* The same, at its message's created_ps, which may lie ahead. */
+void weft_mail_post_when_made(WeftTaskHost *host, WeftParcel *parcel);
 /* From one of the host's slots to an endpoint. `bytes` is ignored for the kinds that carry none of
  * the application's. */
 void weft_mail_send(WeftTaskHost *host, uint32_t slot, uint32_t destination, uint64_t bytes,
@@ -142,6 +146,12 @@ void weft_participation_warm_balance(const WeftParticipation *own, const WeftEnv
 void weft_participation_advance(WeftTaskHost *host, WeftParticipation *own);
 /* Of a task that has begun: the messages that its step lacks, or 0 if it waits to send. */
 uint64_t weft_participation_missing(const WeftTaskHost *host, uint32_t index);
+
+/* kernel_call.c: the same, for a collective that NCCL runs. */
+void weft_kernel_begin(WeftTaskHost *host, uint32_t index);
+void weft_kernel_receive(WeftTaskHost *host, const WeftMessage *message);
+/* Its streams that still wait for a message. */
+uint64_t weft_kernel_missing(const WeftTaskHost *host, uint32_t index);
 
 /* phased_call.c: the same, for a collective task that the backend takes in phases. */
 bool weft_is_phased(const WeftTaskHost *host, uint32_t index);
