@@ -15,5 +15,6 @@
 #define WEFT_WITH_TRACE "traffic.file=a trace"
 #define WEFT_WITH_COLLECTIVE "traffic.pattern=allreduce or another collective"
 #define WEFT_WITH_APPLICATION "traffic.file=FILE, or a motif"
+#define WEFT_WITH_RANKS "a collective, motif or trace"
 #define WEFT_WITH_SHARED_NODES "a node that has several hosts"
 #define WEFT_WITH_REROUTING "a fault in mid-run that no subnet manager deals with"

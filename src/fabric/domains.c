@@ -2,6 +2,13 @@
 
 #include "fabric/inventory.h"
 #include "fabric/names.h"
+#include "fabric/node_kind.h"
+
+bool weft_has_shared_nodes(const WeftFabric *fabric, const WeftSettings *settings)
+{
+    return weft_node_count(fabric) < fabric->host_count || weft_node_gpus(settings) > 1 ||
+           weft_settings_count(settings, "node.domain") > 1;
+}
 
 uint32_t *weft_host_domains(const WeftFabric *fabric, const WeftSettings *settings)
 {

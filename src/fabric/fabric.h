@@ -67,12 +67,12 @@ typedef struct {
 typedef struct {
     uint32_t level_count;
     WeftTreeLevel levels[WEFT_MAX_LEVELS];
-    uint32_t rails; /* hosts in each compute node */
+    uint32_t rails; /* hosts in each compute node, also of a dragonfly+ */
     uint32_t split; /* hosts on each physical port of a leaf */
     uint32_t compute_hosts, storage_hosts, management_hosts; /* numbered in this order */
 } WeftTree;
 
-/* Switches are numbered group by group, leaves first, and hosts fill the leaves in order. Without
+/* Switches are numbered group by group, leaves first, and hosts fill the groups in order. Without
  * spines, each leaf is cabled to every other of its group; with them, to every spine. A switch's
  * ports into its group come first, then its global ports, then its hosts. See fabric/dragonfly.h.
  */

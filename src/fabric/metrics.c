@@ -1,5 +1,6 @@
 #include "fabric/metrics.h"
 
+#include "fabric/adapters.h"
 #include "fabric/bisection.h"
 #include "fabric/diameter.h"
 #include "fabric/distance.h"
@@ -67,6 +68,14 @@ static json_t *link_rates(const WeftFabric *fabric)
     return rates;
 }
 
+static uint32_t count_rails(const WeftFabric *fabric)
+{
+    if (weft_node_count(fabric) == fabric->host_count)
+        return 1;
+    g_auto(WeftAdapters) adapters = weft_find_adapters(fabric);
+    return adapters.commonest_rail_count;
+}
+
 static uint32_t count_planes(const WeftFabric *fabric)
 {
     uint32_t planes = 1;
@@ -96,6 +105,7 @@ json_t *weft_fabric_metrics(const WeftFabric *fabric)
     json_t *metrics = json_object();
     set_count(metrics, "hosts", fabric->host_count);
     set_count(metrics, "nodes", weft_node_count(fabric));
+    set_count(metrics, "rails", count_rails(fabric));
     set_count(metrics, "aggregation_nodes", inventory ? inventory->aggregation_node_count : 0);
     set_count(metrics, "routers", inventory ? inventory->router_count : 0);
     set_count(metrics, "switches", fabric->switch_count);

@@ -1,5 +1,6 @@
 #include "fabric/node_kind.h"
 
+#include "config/declaring.h"
 #include "config/scenario.h"
 #include "fabric/fabric.h"
 
@@ -18,10 +19,12 @@ static const char *preset_name_at(size_t index)
 const WeftSetting weft_node_settings[] = {
     { "node.preset", WEFT_SETTING_CHOICE, "none", .choices = preset_name_at,
       .help = "a node's GPUs, inner links and height; on a spec also its rails, rate and model" },
-    { "node.gpus", WEFT_SETTING_COUNT, "auto", 1, WEFT_MOST_GPUS_A_NODE,
+    { "node.gpus", WEFT_SETTING_COUNT, "auto", 1, WEFT_MOST_GPUS_A_NODE, .needs = WEFT_WITH_RANKS,
       .help = "ranks on a node, which share its adapters evenly; auto: one for each adapter" },
     { "node.domain", WEFT_SETTING_COUNT, "1", 1, WEFT_MAX_HOSTS,
       .help = "consecutive nodes whose GPUs all talk at node.rate, as in an NVLink domain" },
+    { "node.links", WEFT_SETTING_FLAG, "true",
+      .help = "whether a node has links of its own; if not, its hosts talk through the fabric" },
     { 0 },
 };
 
@@ -52,4 +55,8 @@ void weft_apply_node_preset(WeftSettings *settings)
     weft_settings_suggest(settings, "model", "infiniband");
     weft_settings_suggest(settings, "infiniband.preset", preset->infiniband_preset);
     weft_settings_suggest(settings, "link.rate", preset->link_rate);
+    /* The adapters of that generation would hold faster links back. */
+    if (weft_settings_is_chosen(settings, "link.rate") &&
+        !weft_settings_is_chosen(settings, "infiniband.preset"))
+        weft_settings_resolve(settings, "host.rate", "auto");
 }

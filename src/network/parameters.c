@@ -3,8 +3,6 @@
 #include "config/declaring.h"
 #include "design/racks.h"
 #include "fabric/domains.h"
-#include "fabric/names.h"
-#include "fabric/node_kind.h"
 
 #include <math.h>
 
@@ -67,8 +65,8 @@ const WeftSetting weft_network_settings[] = {
       .help = "most that a host sends, and most that it receives; auto: its link's rate" },
     { "node.rate", WEFT_SETTING_RATE, "auto", WEFT_SLOWEST_BITS_PER_S, FASTEST_BITS_PER_S,
       .needs = WEFT_WITH_SHARED_NODES,
-      .help =
-          "each host's rate to the others of its node, as by NVLink; auto: they use the fabric" },
+      .help = "each GPU's rate to the others of its node, as by NVLink; auto: for a job, 8 times "
+              "an adapter's" },
     { "node.delay", WEFT_SETTING_TIME, "auto", 1, 1e12, .needs = "node.rate",
       .help = "delay between hosts of one node; auto: two of the shortest links' and a switch's" },
     { 0 },
@@ -239,9 +237,7 @@ static WeftTime time_or(const WeftSettings *settings, const char *key, WeftTime 
 static void read_node_links(WeftNetworkParameters *parameters, const WeftSettings *settings)
 {
     const WeftFabric *fabric = parameters->routing->fabric;
-    if (weft_settings_is_auto(settings, "node.rate") ||
-        (weft_node_count(fabric) >= fabric->host_count && weft_node_gpus(settings) <= 1 &&
-         weft_settings_count(settings, "node.domain") == 1))
+    if (weft_settings_is_auto(settings, "node.rate") || !weft_has_shared_nodes(fabric, settings))
         return;
     parameters->nodes = weft_host_domains(fabric, settings);
     parameters->node_bits_per_s = weft_settings_bits_per_s(settings, "node.rate");

@@ -114,6 +114,20 @@ static void write_lost_share(GString *out, json_t *run)
                         weft_show_number(share, WEFT_SHOW_PERCENT).text);
 }
 
+static void write_nodes(GString *out, json_t *run)
+{
+    if (weft_json_at(run, "bottlenecks.0.node"))
+        weft_write_line(
+            out, "%s lacks an adapter, and the one that stands in for it is the busiest link.",
+            weft_text_at(run, "bottlenecks.0.node"));
+    if (json_is_object(json_object_get(run, "node")))
+        weft_write_line(out, "A node's own links run at %g GB/s%s.",
+                        json_number_value(weft_json_at(run, "node.rate_gbps")) / 8,
+                        json_is_true(weft_json_at(run, "node.rate_is_assumed"))
+                            ? " (assumed; set node.preset or node.rate)"
+                            : "");
+}
+
 static void write_finding(GString *out, json_t *run)
 {
     if (!weft_document_deadlock(run))
@@ -149,6 +163,7 @@ static void write_finding(GString *out, json_t *run)
     else
         write_success(out, run);
     write_drops(out, run);
+    write_nodes(out, run);
     g_autoptr(json_t) runs = json_pack("[O]", run);
     weft_write_fidelity(out, runs);
     if (weft_finding_with_code(json_object_get(run, "warnings"), "faults-to-come"))

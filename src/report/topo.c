@@ -5,6 +5,7 @@
 const WeftField weft_structure_fields[] = {
     { "hosts", "hosts", WEFT_SHOW_PLAIN },
     { "nodes", "nodes", WEFT_SHOW_PLAIN },
+    { "rails", "rails", WEFT_SHOW_PLAIN },
     { "aggregation nodes", "aggregation_nodes", WEFT_SHOW_RARE },
     { "routers", "routers", WEFT_SHOW_RARE },
     { "switches", "switches", WEFT_SHOW_PLAIN },

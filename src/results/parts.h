@@ -19,6 +19,9 @@ json_t *weft_jobs_to_json(WeftOutcome *const *outcomes, size_t count);
 
 void weft_warn_of_stopped_background(WeftOutcome *const *outcomes, size_t count, json_t *warnings);
 
+/* Adds `node`, and names the nodes whose missing adapters explain the `bottlenecks`. */
+void weft_add_node_results(json_t *document, const WeftTestbed *testbed);
+
 /* Throughput over time: to the document, and to each of the `classes` that it lists. */
 void weft_add_timelines(json_t *document, const WeftOutcome *outcome);
 

@@ -337,6 +337,7 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
     json_object_set_new(document, "packets", packets_to_json(pooled));
     add_messages(document, pooled);
     weft_add_link_results(document, outcomes, count);
+    weft_add_node_results(document, testbed);
     result.completion_ns = add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     weft_add_timelines(document, outcomes[0]);

@@ -8,6 +8,7 @@
 #include "scenario/deadlock_risk.h"
 #include "scenario/flow_limits.h"
 #include "scenario/footprint.h"
+#include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
 
@@ -297,6 +298,7 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
         return NULL;
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
     testbed->process_count = weft_world_size(world);
+    weft_settle_node_links(testbed);
     if (!check_output_keys(testbed, error) ||
         (weft_asks_for_flows(settings) && !weft_check_flow_settings(testbed, error)) ||
         !prepare_fabric(testbed, false, error) || !weft_classes_pair_up(testbed, error) ||

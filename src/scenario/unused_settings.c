@@ -4,6 +4,7 @@
 #include "base/findings.h"
 #include "config/declaring.h"
 #include "scenario/flow_limits.h"
+#include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "workload/traces/trace.h"
 
@@ -115,6 +116,7 @@ void weft_warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
         { WEFT_WITH_TRACE, has_trace(testbed) },
         { WEFT_WITH_COLLECTIVE, has_collective(testbed) },
         { WEFT_WITH_APPLICATION, weft_testbed_has_application(testbed) },
+        { WEFT_WITH_RANKS, weft_testbed_has_ranks(testbed) },
         { WEFT_WITH_SHARED_NODES, testbed->network.nodes != NULL },
         { WEFT_WITH_REROUTING,
           weft_has_later_faults(testbed->damage) && !testbed->network.reroutes_itself },

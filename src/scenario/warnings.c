@@ -3,6 +3,7 @@
 #include "base/findings.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
+#include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
 #include "workload/in_switch/algorithm.h"
@@ -85,6 +86,7 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     weft_warn_of_tables(testbed, warnings);
     weft_warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
+    weft_warn_of_nodes(warnings, testbed);
     warn_of_short_buffers(warnings, testbed);
     warn_of_collectives_on_hosts(warnings, testbed);
     return warnings;

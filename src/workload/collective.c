@@ -163,9 +163,7 @@ bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *con
                             GError **error)
 {
     collective->ranks_per_node =
-        collective->fabric
-            ? weft_ranks_per_node(collective->fabric, collective->hosts, collective->rank_count)
-            : 1;
+        collective->seats ? weft_ranks_per_node(collective->seats, collective->rank_count) : 1;
     if (collective->uneven) {
         collective->algorithm = &weft_uneven_direct;
         return true;

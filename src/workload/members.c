@@ -64,8 +64,11 @@ bool weft_choose_members(WeftTraffic *traffic, const WeftHostPool *pool,
     WeftDemand *demand = &traffic->demand;
     if (pool->fabric->host_count == 0)
         return weft_refuse(error, "the fabric has no hosts, so there is no traffic to simulate");
+    WeftHostPool shared = { pool->fabric, pool->is_cut_off, pool->is_withheld, NULL };
     GArray *hosts = weft_asks_for_placement(settings) ? place_hosts(traffic, pool, settings, error)
-                                                      : select_free_hosts(pool, settings, error);
+                    : weft_lacks_adapters(&shared, settings)
+                        ? place_hosts(traffic, &shared, settings, error)
+                        : select_free_hosts(pool, settings, error);
     if (!hosts)
         return false;
     demand->member_count = hosts->len;

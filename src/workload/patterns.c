@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "fabric/names.h"
+#include "fabric/node_kind.h"
 #include "workload/added_pattern.h"
 #include "workload/placement.h"
 
@@ -261,7 +262,8 @@ static bool all_ranks(const WeftPatternInput *input, GError **error)
     input->demand->partner_share = 0;
     input->demand->include_self = false;
     if (input->demand->member_count < 2 &&
-        weft_settings_count(input->settings, "job.ranks_per_host") == 1)
+        weft_settings_count(input->settings, "job.ranks_per_host") == 1 &&
+        weft_node_gpus(input->settings) <= 1)
         return weft_refuse(error, "%s needs two or more traffic.hosts, or job.ranks_per_host",
                            pattern_name(input));
     return find_member(input, "traffic.source", input->root, error);

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "fabric/names.h"
 #include "fabric/node_kind.h"
+#include "workload/gpu_seating.h"
 #include "workload/nccl/costs.h"
 #include "workload/patterns.h"
 #include "workload/traces/trace.h"
@@ -102,7 +103,7 @@ static const Policy *policy_of(const WeftSettings *settings)
                : &policies[weft_settings_choice(settings, "job.placement")];
 }
 
-static bool has_ranks(const WeftSettings *settings)
+bool weft_has_ranks(const WeftSettings *settings)
 {
     const WeftPattern *pattern = weft_chosen_pattern(settings);
     return weft_has_trace(settings) || pattern->motif || pattern->collective;
@@ -111,7 +112,8 @@ static bool has_ranks(const WeftSettings *settings)
 bool weft_asks_for_placement(const WeftSettings *settings)
 {
     return weft_has_trace(settings) || weft_chosen_pattern(settings)->motif ||
-           (has_ranks(settings) && (weft_node_gpus(settings) > 0 || weft_uses_nccl(settings))) ||
+           (weft_has_ranks(settings) &&
+            (weft_node_gpus(settings) > 0 || weft_uses_nccl(settings))) ||
            !weft_settings_is_auto(settings, "job.ranks") ||
            !weft_settings_is_auto(settings, "job.placement") ||
            weft_settings_count(settings, "job.ranks_per_host") > 1;
@@ -143,22 +145,20 @@ static Census keep_free_hosts(GArray *hosts, const WeftHostPool *pool, const Pol
     return census;
 }
 
-/* A `unit`, a host or a node, holds `each` ranks. */
-static bool refuse_too_few(uint32_t ranks, uint32_t each, const char *unit, Census census,
-                           GError **error)
+static bool refuse_too_few(uint32_t ranks, uint32_t each, Census census, GError **error)
 {
     uint32_t needed = (ranks + each - 1) / each;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "the job needs %u %s%s, for %u %s at %u a %s, but traffic.hosts has %u",
-                    needed, unit, needed == 1 ? "" : "s", ranks, ranks == 1 ? "rank" : "ranks",
-                    each, unit, census.listed);
+    g_string_printf(
+        text, "the job needs %u host%s, for %u %s at %u a host, but traffic.hosts has %u", needed,
+        needed == 1 ? "" : "s", ranks, ranks == 1 ? "rank" : "ranks", each, census.listed);
     if (census.taken)
         g_string_append_printf(text, ", and other classes have taken %u", census.taken);
     if (census.cut_off)
         g_string_append_printf(text, ", and faults cut off %u", census.cut_off);
-    return weft_refuse(error, "%s; give it more %ss or fewer ranks, or raise %s%s", text->str, unit,
-                       g_str_equal(unit, "node") ? "node.gpus" : "job.ranks_per_host",
-                       census.taken ? ", or share hosts with job.placement=listed" : "");
+    return weft_refuse(error,
+                       "%s; give it more hosts or fewer ranks, or raise job.ranks_per_host%s",
+                       text->str, census.taken ? ", or share hosts with job.placement=listed" : "");
 }
 
 static bool count_ranks(WeftPlacement *placement, const WeftSettings *settings, uint32_t own_ranks,
@@ -211,33 +211,35 @@ static uint32_t keep_whole_nodes(GArray *hosts, const WeftFabric *fabric, uint32
     return rail_count;
 }
 
-/* What a job asks of the hosts that are free. */
-typedef struct {
-    const WeftFabric *fabric;
-    const WeftSettings *settings;
-    GArray *hosts;
-    Census census;
-    uint32_t own_ranks, nic_count;
-    uint64_t seed;
-} Request;
-
-static bool place_on_hosts(WeftPlacement *placement, const Request *request, GError **error)
+static GArray *list_hosts(const WeftHostPool *pool, const WeftSettings *settings, GError **error)
 {
-    GArray *hosts = request->hosts;
-    const WeftFabric *fabric = request->fabric;
-    uint32_t each = (uint32_t)weft_settings_count(request->settings, "job.ranks_per_host");
-    if (!count_ranks(placement, request->settings, request->own_ranks, (uint64_t)hosts->len * each,
-                     error))
+    GArray *hosts =
+        weft_list_hosts(pool->fabric, weft_settings_text(settings, "traffic.hosts"), error);
+    if (!hosts)
+        g_prefix_error(error, "traffic.hosts: ");
+    return hosts;
+}
+
+static bool place_on_hosts(WeftPlacement *placement, const WeftHostPool *pool,
+                           const WeftSettings *settings, uint32_t own_ranks, uint32_t nic_count,
+                           uint64_t seed, GError **error)
+{
+    const WeftFabric *fabric = pool->fabric;
+    g_autoptr(GArray) hosts = list_hosts(pool, settings, error);
+    if (!hosts)
+        return false;
+    Census census = keep_free_hosts(hosts, pool, policy_of(settings));
+    uint32_t each = (uint32_t)weft_settings_count(settings, "job.ranks_per_host");
+    if (!count_ranks(placement, settings, own_ranks, (uint64_t)hosts->len * each, error))
         return false;
     uint32_t needed = (placement->rank_count + each - 1) / each;
     if (needed > hosts->len)
-        return refuse_too_few(placement->rank_count, each, "host", request->census, error);
+        return refuse_too_few(placement->rank_count, each, census, error);
     g_autofree Sibling *siblings = g_new0(Sibling, fabric->host_count);
-    if (request->nic_count > 1)
-        placement->rail_count =
-            keep_whole_nodes(hosts, fabric, request->nic_count, needed, siblings);
-    if (policy_of(request->settings)->arrange)
-        policy_of(request->settings)->arrange(hosts, fabric, request->seed);
+    if (nic_count > 1)
+        placement->rail_count = keep_whole_nodes(hosts, fabric, nic_count, needed, siblings);
+    if (policy_of(settings)->arrange)
+        policy_of(settings)->arrange(hosts, fabric, seed);
     size_t count = (size_t)placement->rank_count * placement->rail_count;
     placement->hosts = g_new(uint32_t, count);
     for (uint32_t rank = 0; rank < placement->rank_count; rank++)
@@ -245,29 +247,55 @@ static bool place_on_hosts(WeftPlacement *placement, const Request *request, GEr
     for (size_t i = placement->rank_count; i < count; i++)
         placement->hosts[i] = siblings[placement->hosts[i - placement->rank_count]].next;
     placement->seats =
-        weft_seats_on_hosts(fabric, request->settings, placement->hosts, placement->rank_count);
+        weft_seats_on_hosts(fabric, settings, placement->hosts, placement->rank_count);
     return true;
 }
 
 /* Nodes are taken whole, in the order in which the policy comes to the first of their hosts. */
-static bool place_on_gpus(WeftPlacement *placement, const Request *request, uint32_t gpus,
+static GArray *seat_free_gpus(const WeftHostPool *pool, const WeftSettings *settings, uint64_t seed,
+                              GError **error)
+{
+    g_autoptr(GArray) hosts = list_hosts(pool, settings, error);
+    if (!hosts ||
+        !weft_memory_check((double)hosts->len * weft_node_gpus(settings) * sizeof(WeftSeat),
+                           "a job on so many GPUs", error))
+        return NULL;
+    const Policy *policy = policy_of(settings);
+    keep_free_hosts(hosts, &(WeftHostPool){ pool->fabric, .is_taken = pool->is_taken }, policy);
+    if (policy->arrange)
+        policy->arrange(hosts, pool->fabric, seed);
+    return weft_seat_gpus(pool, settings, hosts);
+}
+
+bool weft_lacks_adapters(const WeftHostPool *pool, const WeftSettings *settings)
+{
+    if (!weft_has_ranks(settings) || weft_settings_is_auto(settings, "node.rate") ||
+        weft_settings_count(settings, "job.ranks_per_host") > 1 ||
+        (!pool->fabric->inventory && !pool->is_cut_off))
+        return false;
+    g_autoptr(GArray) seats = seat_free_gpus(pool, settings, 0, NULL);
+    for (guint i = 0; seats && i < seats->len; i++)
+        if (g_array_index(seats, WeftSeat, i).borrows)
+            return true;
+    return false;
+}
+
+static bool place_on_gpus(WeftPlacement *placement, const WeftHostPool *pool,
+                          const WeftSettings *settings, uint32_t own_ranks, uint64_t seed,
                           GError **error)
 {
-    const WeftSettings *settings = request->settings;
     if (weft_settings_count(settings, "job.ranks_per_host") > 1)
         return weft_refuse(error, "job.ranks_per_host: these nodes have a rank on each GPU; leave "
                                   "it out, and set node.gpus");
-    if (!weft_memory_check((double)request->hosts->len * gpus * sizeof(WeftSeat),
-                           "a job on so many GPUs", error))
-        return false;
-    if (policy_of(settings)->arrange)
-        policy_of(settings)->arrange(request->hosts, request->fabric, request->seed);
-    g_autoptr(GArray) seats = weft_seats_on_gpus(request->fabric, settings, request->hosts, gpus);
-    if (!count_ranks(placement, settings, request->own_ranks, seats->len, error))
+    g_autoptr(GArray) seats = seat_free_gpus(pool, settings, seed, error);
+    if (!seats || !count_ranks(placement, settings, own_ranks, seats->len, error))
         return false;
     if (placement->rank_count > seats->len)
-        return refuse_too_few(placement->rank_count, gpus, "node",
-                              (Census){ .listed = seats->len / gpus }, error);
+        return weft_refuse(error,
+                           "the job needs %u %s, but traffic.hosts has %u free; give it more nodes "
+                           "or fewer ranks, or raise node.gpus",
+                           placement->rank_count, placement->rank_count == 1 ? "GPU" : "GPUs",
+                           seats->len);
     placement->seats = g_memdup2(seats->data, placement->rank_count * sizeof(WeftSeat));
     placement->hosts = g_new(uint32_t, placement->rank_count);
     for (uint32_t rank = 0; rank < placement->rank_count; rank++)
@@ -289,19 +317,10 @@ bool weft_place_ranks(WeftPlacement *placement, const WeftHostPool *pool,
                       uint64_t seed, GError **error)
 {
     *placement = (WeftPlacement){ .rail_count = 1 };
-    g_autoptr(GArray) hosts =
-        weft_list_hosts(pool->fabric, weft_settings_text(settings, "traffic.hosts"), error);
-    if (!hosts) {
-        g_prefix_error(error, "traffic.hosts: ");
-        return false;
-    }
-    Request request = { pool->fabric, settings,
-                        hosts,        keep_free_hosts(hosts, pool, policy_of(settings)),
-                        own_ranks,    nic_count,
-                        seed };
-    uint32_t gpus = has_ranks(settings) ? weft_node_gpus(settings) : 0;
-    if (gpus ? !place_on_gpus(placement, &request, gpus, error)
-             : !place_on_hosts(placement, &request, error))
+    bool is_on_gpus = (weft_has_ranks(settings) && weft_node_gpus(settings) > 0) ||
+                      (nic_count == 1 && weft_lacks_adapters(pool, settings));
+    if (is_on_gpus ? !place_on_gpus(placement, pool, settings, own_ranks, seed, error)
+                   : !place_on_hosts(placement, pool, settings, own_ranks, nic_count, seed, error))
         return false;
     number_hosts(placement);
     return true;

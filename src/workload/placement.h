@@ -27,6 +27,10 @@ typedef struct {
 
 extern const WeftSetting weft_job_settings[];
 
+/* Whether they describe a collective, a motif or a trace. */
+bool weft_has_ranks(const WeftSettings *settings);
+/* Whether some of those ranks would have to borrow an adapter, and so must be placed. */
+bool weft_lacks_adapters(const WeftHostPool *pool, const WeftSettings *settings);
 /* Whether job.ranks, job.ranks_per_host, job.placement, a trace or a motif is given, or a
  * collective runs on GPUs. */
 bool weft_asks_for_placement(const WeftSettings *settings);

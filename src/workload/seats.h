@@ -11,13 +11,9 @@ typedef struct {
     uint32_t domain; /* ranks with the same talk at node.rate; see node.domain */
     uint32_t place;  /* which GPU of its node it is, from 0; without GPUs, its host's rail */
     uint32_t slot;   /* which of its host's GPUs it is, if they have links of their own; else 0 */
+    bool borrows;    /* its own adapter is absent or cut off, and the host is a neighbouring one */
 } WeftSeat;
 
 /* For ranks that are given as hosts. The caller frees the array. */
 WeftSeat *weft_seats_on_hosts(const WeftFabric *fabric, const WeftSettings *settings,
                               const uint32_t *hosts, uint32_t rank_count);
-
-/* The seats of every GPU of the nodes that the hosts are in, as an array of WeftSeat. Nodes come in
- * the order in which the list first has them, and use only the adapters that it has. */
-GArray *weft_seats_on_gpus(const WeftFabric *fabric, const WeftSettings *settings,
-                           const GArray *hosts, uint32_t gpus);

@@ -179,7 +179,7 @@ static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSett
     if (!traffic->pattern->takes_size && !disown_size(traffic->pattern, settings, error))
         return false;
     WeftMotifInput input = { settings, placement->rank_count,
-                             weft_ranks_per_node(fabric, placement->hosts, placement->rank_count),
+                             weft_ranks_per_node(placement->seats, placement->rank_count),
                              placement->seats };
     traffic->graph = traffic->own_graph = weft_motif_graph(traffic->pattern->motif, &input, error);
     if (!traffic->graph)

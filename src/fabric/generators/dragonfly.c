@@ -14,6 +14,8 @@ enum {
     GROUPS,
     HOSTS,
     SPINES,
+    NODES,
+    RAILS,
 };
 
 static uint32_t group_port(const WeftFabric *fabric, uint32_t group, uint32_t position,
@@ -54,21 +56,33 @@ static void cable_later_groups(WeftBuilder *builder, uint32_t group)
                 global_port(fabric, group + 1 + skipped, (cable + 1) * others - 1 - skipped), 0);
 }
 
+/* Which of its group's host ports it has. As in a fat tree, a row of leaves has one for each rail.
+ * The leaves that are left over are divided among the rails, one after another. */
+static uint32_t place_in_group(uint32_t host, uint32_t rails, uint32_t leaves,
+                               uint32_t hosts_a_leaf)
+{
+    uint32_t node = host / rails, row = node / hosts_a_leaf;
+    uint32_t width = row < leaves / rails ? hosts_a_leaf : leaves % rails * hosts_a_leaf / rails;
+    return row * rails * hosts_a_leaf + host % rails * width + node % hosts_a_leaf;
+}
+
 static void cable_hosts(WeftBuilder *builder, uint32_t hosts_a_leaf)
 {
     const WeftFabric *fabric = builder->fabric;
     uint32_t leaves = fabric->dragonfly.leaves;
     uint32_t first_port = weft_radix(fabric, 0) - hosts_a_leaf;
+    uint32_t rails = fabric->tree.rails, hosts_a_group = leaves * hosts_a_leaf / rails * rails;
     for (uint32_t host = 0; host < fabric->host_count; host++) {
-        uint32_t leaf = host / hosts_a_leaf;
-        weft_add_cable(
-            builder,
-            group_port(fabric, leaf / leaves, leaf % leaves, first_port + host % hosts_a_leaf),
-            weft_host_port(fabric, host), 0);
+        uint32_t place = place_in_group(host % hosts_a_group, rails, leaves, hosts_a_leaf);
+        weft_add_cable(builder,
+                       group_port(fabric, host / hosts_a_group, place / hosts_a_leaf,
+                                  first_port + place % hosts_a_leaf),
+                       weft_host_port(fabric, host), 0);
     }
 }
 
-static WeftFabric *build(const uint32_t *values, double groups, double hosts, GError **error)
+static WeftFabric *build(const uint32_t *values, double groups, double hosts, uint32_t rails,
+                         GError **error)
 {
     double leaves = values[LEAVES], spines = values[SPINES];
     double spine_radix = values[SPINES] ? leaves + values[GLOBAL_PORTS] : 0;
@@ -89,6 +103,7 @@ static WeftFabric *build(const uint32_t *values, double groups, double hosts, GE
             weft_gateway_count(&dragonfly) * values[GLOBAL_PORTS] / (dragonfly.groups - 1);
     builder.fabric->shape = WEFT_SHAPE_DRAGONFLY;
     builder.fabric->dragonfly = dragonfly;
+    builder.fabric->tree.rails = rails;
     for (uint32_t device = 0; device < builder.fabric->switch_count; device++) {
         bool is_leaf = device % weft_group_size(&dragonfly) < dragonfly.leaves;
         weft_add_switch(&builder, (uint32_t)(is_leaf ? leaf_radix : spine_radix));
@@ -101,41 +116,57 @@ static WeftFabric *build(const uint32_t *values, double groups, double hosts, GE
     return weft_builder_finish(&builder);
 }
 
-static WeftFabric *generate(const WeftGenerator *generator, const WeftSpec *spec, GError **error)
+static bool check_rails(const uint32_t *values, uint32_t rails, GError **error)
+{
+    if (values[HOSTS] && values[NODES])
+        return weft_refuse(error, "give either hosts or nodes");
+    if (values[HOSTS] % rails)
+        return weft_refuse(error, "hosts is nodes x rails, but %u is no multiple of %u",
+                           values[HOSTS], rails);
+    return rails <= (double)values[HOSTS_A_LEAF] * values[LEAVES] ||
+           weft_refuse(error, "a group has too few host ports for a node of %u rails", rails);
+}
+
+static WeftFabric *generate(const WeftGenerator *generator, const WeftSpec *spec, uint32_t rails,
+                            GError **error)
 {
     const uint32_t *values = spec->values;
-    for (size_t i = 0; generator->parameters[i]; i++) {
+    for (size_t i = 0; generator->parameters[i] && i < NODES; i++) {
         if (!values[i] && i != GROUPS && i != HOSTS) {
             weft_refuse(error, "%s is missing", generator->parameters[i]);
             return NULL;
         }
     }
+    if (!check_rails(values, rails, error))
+        return NULL;
+    double hosts = values[HOSTS] + (double)values[NODES] * rails;
     double global_ports = (double)values[values[SPINES] ? SPINES : LEAVES] * values[GLOBAL_PORTS];
     double groups = values[GROUPS] ? values[GROUPS] : global_ports + 1;
-    double hosts_a_group = (double)values[HOSTS_A_LEAF] * values[LEAVES];
+    double hosts_a_group = floor((double)values[HOSTS_A_LEAF] * values[LEAVES] / rails) * rails;
     if (groups > global_ports + 1) {
         weft_refuse(error, "a group's %.15g global links allow at most %.15g groups", global_ports,
                     global_ports + 1);
         return NULL;
     }
-    if (values[HOSTS] > groups * hosts_a_group) {
+    if (hosts > groups * hosts_a_group) {
         weft_refuse(error, "%.15g such groups hold at most %.15g hosts", groups,
                     groups * hosts_a_group);
         return NULL;
     }
-    if (values[HOSTS] && !values[GROUPS])
-        groups = ceil(values[HOSTS] / hosts_a_group);
-    return build(values, groups, values[HOSTS] ? values[HOSTS] : groups * hosts_a_group, error);
+    if (hosts > 0 && !values[GROUPS])
+        groups = ceil(hosts / hosts_a_group);
+    return build(values, groups, hosts > 0 ? hosts : groups * hosts_a_group, rails, error);
 }
 
 static WeftFabric *generate_dragonfly(const WeftSpec *spec, GError **error)
 {
-    return generate(&weft_dragonfly_generator, spec, error);
+    return generate(&weft_dragonfly_generator, spec, 1, error);
 }
 
 static WeftFabric *generate_dragonfly_plus(const WeftSpec *spec, GError **error)
 {
-    return generate(&weft_dragonfly_plus_generator, spec, error);
+    return generate(&weft_dragonfly_plus_generator, spec,
+                    spec->values[RAILS] ? spec->values[RAILS] : spec->usual_rails, error);
 }
 
 const WeftGenerator weft_dragonfly_generator = {
@@ -153,12 +184,15 @@ const WeftGenerator weft_dragonfly_generator = {
 const WeftGenerator weft_dragonfly_plus_generator = {
     .name = "dragonfly+",
     .examples = "dragonfly+:p=4,leaves=4,spines=4,h=4",
-    .summary = "a dragonfly whose groups are two-level trees; also takes groups and hosts",
+    .summary =
+        "a dragonfly whose groups are two-level trees; also takes groups, hosts or nodes, rails",
     .parameters = { [HOSTS_A_LEAF] = "p",
                     [LEAVES] = "leaves",
                     [GLOBAL_PORTS] = "h",
                     [GROUPS] = "groups",
                     [HOSTS] = "hosts",
-                    [SPINES] = "spines" },
+                    [SPINES] = "spines",
+                    [NODES] = "nodes",
+                    [RAILS] = "rails" },
     .generate = generate_dragonfly_plus,
 };

@@ -113,6 +113,15 @@ function runFinding(run) {
            `${showTime(latency.p99)}.${lost}`;
 }
 
+/** @param {Json} run */
+function nodeFinding(run) {
+    const lacking = run.bottlenecks?.[0]?.node;
+    const cause = lacking ? ` ${lacking} lacks an adapter, and the one that stands in for it is the busiest link.` : "";
+    if (!run.node)
+        return cause;
+    return `${cause} A node's own links run at ${run.node.rate_gbps / 8} GB/s${run.node.rate_is_assumed ? " (assumed)" : ""}.`;
+}
+
 /**
  * @param {Json[]} runs
  * @param {string} finding
@@ -231,7 +240,7 @@ function runLayout(run) {
         : [{ name: trafficName(run), run }];
     return {
         title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
-        finding: withFidelity([run], runFinding(run)),
+        finding: withFidelity([run], runFinding(run) + nodeFinding(run)),
         parts: [
             section("Latency and throughput", [
                 sideBySide([distributionPlot(parts, ""), timelinePlot(parts, run.warmup_ns)]),

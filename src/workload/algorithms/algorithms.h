@@ -49,8 +49,8 @@ WeftRankLayout weft_ranks_on_the_grid(const WeftCollective *collective);
 /* Of the grid's own; the first of equals. */
 WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective);
 
-/* 1 unless the ranks come node by node, equally many to each and on the same rails. */
-uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, uint32_t rank_count);
+/* 1 unless the ranks come node by node, equally many to each and in the same places. */
+uint32_t weft_ranks_per_node(const WeftSeat *seats, uint32_t rank_count);
 
 static inline void weft_phase_add_member(WeftPhase *phase, const WeftCollective *collective,
                                          uint32_t rank)

@@ -1,7 +1,5 @@
 #include "workload/algorithms/algorithms.h"
 
-#include "fabric/names.h"
-
 WeftRankLayout weft_ranks_on_the_grid(const WeftCollective *collective)
 {
     const WeftGrid *grid = &collective->grid;
@@ -26,20 +24,17 @@ WeftAxisOfRanks weft_longest_axis(const WeftCollective *collective)
     return longest;
 }
 
-uint32_t weft_ranks_per_node(const WeftFabric *fabric, const uint32_t *hosts, uint32_t rank_count)
+uint32_t weft_ranks_per_node(const WeftSeat *seats, uint32_t rank_count)
 {
-    uint32_t size = 1, node = weft_first_host_of_node(fabric, hosts[0]);
-    while (size < rank_count && weft_first_host_of_node(fabric, hosts[size]) == node)
+    uint32_t size = 1;
+    while (size < rank_count && seats[size].node == seats->node)
         size++;
     if (size == 1 || rank_count % size != 0)
         return 1;
-    for (uint32_t rank = size; rank < rank_count; rank++) {
-        if (rank % size == 0)
-            node = weft_first_host_of_node(fabric, hosts[rank]);
-        if (weft_first_host_of_node(fabric, hosts[rank]) != node ||
-            weft_host_rail(fabric, hosts[rank]) != weft_host_rail(fabric, hosts[rank % size]))
+    for (uint32_t rank = size; rank < rank_count; rank++)
+        if (seats[rank].node != seats[rank - rank % size].node ||
+            seats[rank].place != seats[rank % size].place)
             return 1;
-    }
     return size;
 }
 
