@@ -116,7 +116,7 @@ static void write_lost_share(GString *out, json_t *run)
 
 static void write_nodes(GString *out, json_t *run)
 {
-    if (weft_json_at(run, "bottlenecks.0.node"))
+    if (json_is_string(weft_json_at(run, "bottlenecks.0.node")))
         weft_write_line(
             out, "%s lacks an adapter, and the one that stands in for it is the busiest link.",
             weft_text_at(run, "bottlenecks.0.node"));

@@ -33,23 +33,30 @@ static void blame_node(json_t *bottleneck, const WeftFabric *fabric, uint32_t ho
          !g_str_equal(json_string_value(json_array_get(ports, 1)), port)))
         return;
     g_autofree char *node = weft_host_node(fabric, host);
-    json_t *message = json_sprintf("%s, since %s lacks an adapter",
+    json_t *message = json_sprintf("%s; it stands in for an adapter that %s lacks",
                                    json_string_value(json_object_get(bottleneck, "message")), node);
     json_object_update_new(bottleneck, json_pack("{s:s, s:o, s:s}", "code", "shared-adapter",
                                                  "message", message, "node", node));
 }
 
-void weft_add_node_results(json_t *document, const WeftTestbed *testbed)
+static void blame_nodes(json_t *bottlenecks, const WeftTestbed *testbed)
 {
-    json_object_set_new(document, "node", node_to_json(testbed));
     const WeftFabric *fabric = weft_testbed_routed(testbed).damage->whole;
-    json_t *bottlenecks = json_object_get(document, "bottlenecks");
     WeftTrafficMix mix = weft_testbed_mix(testbed);
     for (uint32_t i = 0; i < mix.class_count; i++) {
         const WeftPlacement *placement = &mix.classes[i].traffic.placement;
-        for (const WeftSeat *seat = placement->seats;
-             seat && seat < placement->seats + placement->rank_count; seat++)
-            for (size_t link = 0; seat->borrows && link < json_array_size(bottlenecks); link++)
-                blame_node(json_array_get(bottlenecks, link), fabric, seat->host);
+        for (uint32_t rank = 0; rank < placement->rank_count; rank++)
+            for (size_t link = 0;
+                 placement->seats[rank].borrows && link < json_array_size(bottlenecks); link++)
+                blame_node(json_array_get(bottlenecks, link), fabric, placement->seats[rank].host);
     }
+}
+
+void weft_add_node_results(json_t *document, const WeftTestbed *testbed)
+{
+    json_object_set_new(document, "node", node_to_json(testbed));
+    blame_nodes(json_object_get(document, "bottlenecks"), testbed);
+    json_t *jobs = json_object_get(document, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        blame_nodes(json_object_get(json_array_get(jobs, i), "bottlenecks"), testbed);
 }

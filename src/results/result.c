@@ -337,11 +337,11 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
     json_object_set_new(document, "packets", packets_to_json(pooled));
     add_messages(document, pooled);
     weft_add_link_results(document, outcomes, count);
-    weft_add_node_results(document, testbed);
     result.completion_ns = add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     weft_add_timelines(document, outcomes[0]);
     json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
+    weft_add_node_results(document, testbed);
     if (outcomes[0]->final.groups)
         json_object_set(document, "in_switch", outcomes[0]->final.groups);
     if (pooled->deadlocked)

@@ -170,8 +170,7 @@ static bool disown_size(const WeftPattern *pattern, WeftSettings *settings, GErr
            weft_refuse(error, "traffic.size means nothing to %s; set motif.size", pattern->name);
 }
 
-static bool build_motif(WeftTraffic *traffic, const WeftFabric *fabric, WeftSettings *settings,
-                        GError **error)
+static bool build_motif(WeftTraffic *traffic, WeftSettings *settings, GError **error)
 {
     const WeftPlacement *placement = &traffic->placement;
     if (!traffic->pattern->motif)
@@ -238,7 +237,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
            weft_choose_members(traffic, pool, settings, error) &&
            weft_pair_up_members(traffic, &input, error) &&
            weft_settle_placement(traffic, fabric, error) && check_endless(traffic, error) &&
-           build_motif(traffic, fabric, settings, error);
+           build_motif(traffic, settings, error);
 }
 
 bool weft_traffic_plan_collective(WeftTraffic *traffic, const WeftGrid *grid, uint32_t grain_bytes,
