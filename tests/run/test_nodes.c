@@ -161,7 +161,7 @@ static void a_dragonfly_plus_has_rails(void **state)
     assert_near(number_at(topo, "nodes"), 18, 0);
     assert_near(number_at(topo, "rails"), 4, 0);
     /* A group has a row of four leaves, and two more that each serve two rails. */
-    g_auto(Finished) cables = run_program("topo " PLUS "--to csv");
+    g_auto(Finished) cables = run_program("topo " PLUS "--to cables");
     static const char *const ends[] = { "group0-leaf2,[^\\n]*node3-rail2",
                                         "group0-leaf4,[^\\n]*node5-rail1",
                                         "group0-leaf5,[^\\n]*node4-rail2",
