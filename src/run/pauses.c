@@ -82,14 +82,16 @@ static void run_in_strides(WeftRun *run, WeftTime from_ps, WeftTime until_ps)
  * until_ps. */
 static WeftTime run_while_jobs_last(WeftRun *run, WeftJobWatch *watch, WeftTime until_ps)
 {
-    /* New routes wake a network that had no event to come. */
-    bool may_skip = !weft_has_later_faults(weft_testbed_routed(run->testbed).damage);
+    /* New routes wake packets that had no event to come. Among flows they are an event. */
+    bool has_flows = weft_asks_for_flows(run->settings);
+    bool may_skip = has_flows || !weft_has_later_faults(weft_testbed_routed(run->testbed).damage);
     WeftTime now_ps = run->now_ps;
     while (now_ps < until_ps && !weft_jobs_are_over(watch, run)) {
-        if (may_skip)
-            now_ps = CLAMP(run->backend->next_event_ps(run->simulation), now_ps, until_ps - 1);
-        WeftTime next_ps = (now_ps / WEFT_JOB_WATCH_PS + 1) * WEFT_JOB_WATCH_PS;
-        run_in_strides(run, now_ps, next_ps);
+        WeftTime busy_ps = may_skip ? run->backend->next_event_ps(run->simulation) : now_ps;
+        busy_ps = CLAMP(busy_ps, now_ps, until_ps - 1);
+        WeftTime next_ps = (busy_ps / WEFT_JOB_WATCH_PS + 1) * WEFT_JOB_WATCH_PS;
+        /* Flows move between their events too, which the timelines must see. */
+        run_in_strides(run, has_flows ? now_ps : busy_ps, next_ps);
         now_ps = next_ps;
     }
     return now_ps;
