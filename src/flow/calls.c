@@ -143,7 +143,7 @@ static void begin_phase(WeftFlows *flows, uint32_t index)
                               part_of(flows, call)->traffic_class,
                               WEFT_NONE,
                               gang->most_bytes_per_ps,
-                              gang->run_bytes };
+                              .run_bytes = gang->run_bytes };
     flows->classes[terms.traffic_class].counts.begun_messages += gang->message_count;
     call->stream =
         weft_stream_start(flows->fluid, terms, &gang->footprint,

@@ -40,6 +40,13 @@ static uint32_t node_of(const WeftLinks *links, const WeftMember *member)
     return links->plan->nodes ? links->plan->nodes[host_of(member)] : host_of(member);
 }
 
+/* One member stands for all of its switch, so those whose links have died must be kept apart. */
+static uint32_t switch_of(const WeftLinks *links, const WeftMember *member)
+{
+    bool is_cut_off = weft_link_is_dead(links, weft_host_port(links->fabric, host_of(member)));
+    return is_cut_off ? WEFT_NONE : weft_host_switch(links->fabric, host_of(member));
+}
+
 static int by_node(const void *left, const void *right, void *links)
 {
     uint32_t one = node_of(links, left);
@@ -56,7 +63,7 @@ static void sort_members(Clique *clique)
     for (uint32_t i = 0; i < clique->crowd.count; i++) {
         bool is_first = i == 0 || by_node(&members[i - 1], &members[i], (void *)links) != 0;
         clique->node_starts[i] = is_first ? i : clique->node_starts[i - 1];
-        void *key = GUINT_TO_POINTER(weft_host_switch(links->fabric, host_of(&members[i])));
+        void *key = GUINT_TO_POINTER(switch_of(links, &members[i]));
         WeftPair *home = g_hash_table_lookup(places, key);
         if (!home) {
             home = &clique->switches[clique->switch_count++];
@@ -242,6 +249,16 @@ static bool is_even_among_all_hosts(const Clique *clique)
     return clique->crowd.count == clique->survey->links->fabric->host_count;
 }
 
+static bool has_dead_link(const WeftLinks *links)
+{
+    for (guint i = 0; i < links->plan->changes->len; i++) {
+        uint32_t port = g_array_index(links->plan->changes, WeftLinkChange, i).port;
+        if (weft_link_is_dead(links, weft_link_of(links, port)))
+            return true;
+    }
+    return false;
+}
+
 static void count_paths(Clique *clique, const WeftRouting *routing)
 {
     const WeftLinks *links = clique->survey->links;
@@ -266,7 +283,7 @@ static void load_switches(Clique *clique)
         count * count * MAX(clique->class->draws.count, 1) <= MOST_DRAWN_PATHS)
         follow_each_pair(clique);
     else if (count * clique->switch_count > MOST_SEARCHES && routing->count_paths &&
-             is_even_among_all_hosts(clique))
+             !has_dead_link(clique->survey->links) && is_even_among_all_hosts(clique))
         count_paths(clique, routing);
     else
         follow_each_destination(clique);

@@ -96,16 +96,18 @@ static WeftLoad load_of(const WeftFlows *flows, const WeftParcel *parcel)
                        (double)parcel->message.bytes * receivers_of(parcel) / wire_bytes };
 }
 
-static double ceiling_of(const WeftFlows *flows, const WeftParcel *parcel, double delay_ps)
+static void limit_rate(const WeftFlows *flows, const WeftParcel *parcel, double delay_ps,
+                       WeftStreamTerms *terms)
 {
-    if (parcel->tree)
-        return weft_tree_bytes_per_ps(parcel->tree);
+    if (parcel->tree) {
+        terms->most_bytes_per_ps = weft_tree_bytes_per_ps(parcel->tree);
+        return;
+    }
     uint32_t port = weft_host_port(flows->routed.fabric, parcel->message.source);
     const WeftFlowClass *class = class_of(flows, parcel);
-    if (is_in_node(flows, parcel))
-        return INFINITY;
-    return fmin(weft_bytes_per_ps(class->pair_bits_per_s),
-                weft_window_bytes_per_ps(class, delay_ps, flows->links.bytes_per_ps[port]));
+    double by_window = weft_window_bytes_per_ps(class, delay_ps, flows->links.bytes_per_ps[port]);
+    terms->most_bytes_per_ps = fmin(weft_bytes_per_ps(class->pair_bits_per_s), by_window);
+    terms->window_ps = 1 / by_window;
 }
 
 static WeftTime start_ps(const WeftParcel *parcel, WeftJourney journey)
@@ -127,12 +129,12 @@ static void open_stream(WeftFlows *flows, uint32_t index)
         weft_set_alarm(flows, due_ps, open_stream, index);
         return;
     }
-    WeftStreamTerms terms = { &owner,
-                              index,
-                              parcel->message.traffic_class,
-                              is_in_node(flows, parcel) ? WEFT_NONE : parcel->message.source,
-                              ceiling_of(flows, parcel, connection->journey.delay_ps),
-                              (double)parcel->message.bytes };
+    WeftStreamTerms terms = { &owner,    index,    parcel->message.traffic_class,
+                              WEFT_NONE, INFINITY, .run_bytes = (double)parcel->message.bytes };
+    if (!is_in_node(flows, parcel)) {
+        terms.host = parcel->message.source;
+        limit_rate(flows, parcel, connection->journey.delay_ps, &terms);
+    }
     connection->stream = weft_stream_start(flows->fluid, terms, footprint, load_of(flows, parcel));
 }
 
@@ -143,7 +145,9 @@ void weft_send_by_connection(WeftFlows *flows, uint32_t parcel)
     weft_outbox_of(flows, message)->parcel_count++;
     uint32_t index =
         GPOINTER_TO_UINT(g_hash_table_lookup(connections->by_ends, key_of(flows, message)));
-    if (index != WEFT_NO_ITEM) {
+    /* Nothing could follow one that never ends, so it has a connection to itself. */
+    bool is_apart = message->envelope.is_endless;
+    if (index != WEFT_NO_ITEM && !is_apart) {
         Connection *connection = connection_at(flows, index);
         weft_parcel_at(flows, connection->last)->next = parcel;
         connection->last = parcel;
@@ -151,33 +155,42 @@ void weft_send_by_connection(WeftFlows *flows, uint32_t parcel)
     }
     index = weft_pool_take(&connections->pool);
     *connection_at(flows, index) = (Connection){ .first = parcel, .last = parcel };
-    g_hash_table_insert(connections->by_ends, key_of(flows, message), GUINT_TO_POINTER(index));
+    if (!is_apart)
+        g_hash_table_insert(connections->by_ends, key_of(flows, message), GUINT_TO_POINTER(index));
     weft_outbox_of(flows, message)->connection_count++;
     open_stream(flows, index);
 }
 
-static void deliver_copies(WeftFlows *flows, uint32_t index)
+static void send_copies(WeftFlows *flows, uint32_t index, WeftTime arrival_ps, bool has_loss)
 {
     WeftParcel parcel = *weft_parcel_at(flows, index);
-    weft_pool_give_back(&flows->parcels, index);
-    for (uint32_t i = 0; i < parcel.tree->host_count; i++) {
+    g_autoptr(GArray) reached = has_loss ? weft_tree_reach(flows, parcel.tree) : NULL;
+    const uint32_t *hosts = reached ? (const uint32_t *)(void *)reached->data : parcel.tree->hosts;
+    uint32_t count = reached ? reached->len : parcel.tree->host_count;
+    if (has_loss)
+        weft_lose(flows, index, parcel.tree->host_count - count);
+    else
+        weft_pool_give_back(&flows->parcels, index);
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t copy = weft_pool_take(&flows->parcels);
-        parcel.message.destination = parcel.tree->hosts[i];
+        parcel.message.destination = hosts[i];
         *weft_parcel_at(flows, copy) = parcel;
-        weft_deliver(flows, copy);
+        weft_set_alarm(flows, arrival_ps, weft_deliver, copy);
     }
 }
 
-static void send_off(WeftFlows *flows, uint32_t index, WeftJourney journey, bool is_lost)
+static void send_off(WeftFlows *flows, uint32_t index, WeftJourney journey, bool has_loss)
 {
     weft_report_sent(flows, index);
     WeftParcel *parcel = weft_parcel_at(flows, index);
+    WeftTime arrival_ps = flows->now_ps + llround(journey.delay_ps);
     parcel->hops = (float)journey.hops;
-    if (is_lost)
-        weft_lose(flows, index, receivers_of(parcel));
+    if (parcel->tree)
+        send_copies(flows, index, arrival_ps, has_loss);
+    else if (has_loss)
+        weft_lose(flows, index, 1);
     else
-        weft_set_alarm(flows, flows->now_ps + llround(journey.delay_ps),
-                       parcel->tree ? deliver_copies : weft_deliver, index);
+        weft_set_alarm(flows, arrival_ps, weft_deliver, index);
 }
 
 static bool can_take_over(const WeftFlows *flows, const Connection *connection,

@@ -52,7 +52,7 @@ static void add_legs(WeftFluid *fluid, const WeftFootprint *footprint)
     contest->adapts |= footprint->adapts;
 }
 
-/* A host's window is for all its streams together. It starts from the rate at which it sends. */
+/* It starts from the rate at which it sends. */
 static void add_rival(WeftFluid *fluid, uint32_t index)
 {
     WeftSender *sender = weft_sender_at(fluid, index);
@@ -60,16 +60,17 @@ static void add_rival(WeftFluid *fluid, uint32_t index)
         return;
     sender->contest = fluid->contest->number;
     sender->place = fluid->contest->rivals->len;
-    double slowness = 0, free_slowness = 0;
+    double ceiling = INFINITY, window_ps = 0, free_slowness = 0;
     for (uint32_t next = sender->first_stream; next;) {
         const WeftStream *stream = weft_stream_at(fluid, next);
         add_legs(fluid, &stream->footprint);
-        slowness += 1 / stream->terms.most_bytes_per_ps;
+        ceiling = MIN(ceiling, stream->terms.most_bytes_per_ps);
+        window_ps += stream->terms.window_ps;
         free_slowness += 1 / stream->free_rate;
         next = stream->next;
     }
     WeftRival rival = { .rate = (sender->use > 0 ? sender->use : 1) / free_slowness,
-                        .ceiling = slowness > 0 ? 1 / slowness : (double)INFINITY,
+                        .ceiling = window_ps > 0 ? fmin(ceiling, 1 / window_ps) : ceiling,
                         .most_move = INFINITY,
                         .sender = index };
     g_array_append_val(fluid->contest->rivals, rival);

@@ -146,16 +146,6 @@ static Prospect find_prospect(WeftFluid *fluid, const WeftStream *stream)
     return prospect;
 }
 
-static double dead_share(const WeftFluid *fluid, const WeftFootprint *footprint)
-{
-    double share = 0;
-    for (uint32_t i = 0; fluid->links->plan->changes->len > 0 && i < footprint->leg_count; i++)
-        if (footprint->legs[i].kind != WEFT_LEG_ACK &&
-            weft_link_is_dead(fluid, footprint->legs[i].link))
-            share += footprint->legs[i].share;
-    return share;
-}
-
 /* A stream that meets nobody needs no sharing. Another takes what is spare until then. */
 static void set_off(WeftFluid *fluid, uint32_t index)
 {
@@ -184,16 +174,16 @@ static void attach(WeftFluid *fluid, uint32_t index, const WeftFootprint *footpr
 {
     WeftStream *stream = weft_stream_at(fluid, index);
     WeftTime resend_ps = fluid->links->plan->classes[stream->terms.traffic_class].resend_ps;
-    double dead = dead_share(fluid, footprint);
-    fluid->outage.dead_link_drops += dead > 0;
-    if (dead > 0 && fluid->awaits_routes && resend_ps != WEFT_NEVER) {
+    bool meets_dead_link = weft_footprint_meets_dead_link(footprint, fluid->links);
+    fluid->outage.dead_link_drops += meets_dead_link;
+    if (meets_dead_link && fluid->awaits_routes && resend_ps != WEFT_NEVER) {
         fluid->outage.unanswered_losses++;
         weft_heap_set(&fluid->ends, index, after(fluid, (double)MAX(resend_ps, 1)));
         return;
     }
     stream->footprint = weft_footprint_copy(footprint);
-    stream->footprint.adapts &= dead == 0;
-    stream->lost_share = fmin((footprint->lost_share + dead) / footprint->sent_share, 1);
+    stream->footprint.adapts &= !meets_dead_link;
+    stream->lost_share = fmin(footprint->lost_share / footprint->sent_share, 1);
     fluid->leg_count += footprint->leg_count;
     fluid->changed_legs += footprint->leg_count;
     set_off(fluid, index);

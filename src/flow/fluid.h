@@ -28,6 +28,8 @@ typedef struct {
     uint32_t host; /* that sends it in turn with its others of the class, or WEFT_NONE */
     double most_bytes_per_ps;
     double run_bytes; /* that a sender sends before it waits for them to arrive */
+    /* What a byte takes of its host's window, which is for all of the host's streams together. */
+    double window_ps;
 } WeftStreamTerms;
 
 typedef struct {

@@ -132,12 +132,6 @@ static inline double weft_link_room(const WeftFluid *fluid, uint32_t link)
     return MAX(whole - fluid->ack_loads[link], whole / 16);
 }
 
-/* A dead link takes all that comes, and loses it. */
-static inline bool weft_link_is_dead(const WeftFluid *fluid, uint32_t link)
-{
-    return isinf(fluid->links->bytes_per_ps[link]);
-}
-
 /* fluid.c */
 void weft_stream_set_rate(WeftFluid *fluid, uint32_t stream, double rate);
 void weft_stream_book_acks(WeftFluid *fluid, WeftStream *stream, double rate);

@@ -51,6 +51,16 @@ void weft_footprint_scale(WeftFootprint *footprint, double factor)
     footprint->lost_share *= factor;
 }
 
+bool weft_footprint_meets_dead_link(const WeftFootprint *footprint, const WeftLinks *links)
+{
+    for (uint32_t i = 0; links->plan->changes->len > 0 && i < footprint->leg_count; i++) {
+        const WeftLeg *leg = &footprint->legs[i];
+        if (leg->kind != WEFT_LEG_ACK && leg->share > 0 && weft_link_is_dead(links, leg->link))
+            return true;
+    }
+    return false;
+}
+
 static double delay_ps(const WeftLinks *links, const WeftFlowClass *class, uint32_t link)
 {
     const WeftFlowPlan *plan = links->plan;

@@ -34,7 +34,7 @@ typedef struct {
     uint32_t leg_count, leg_limit;
     uint32_t place_count; /* place 0 has no choice and no cost, and joins nothing */
     bool adapts;
-    double sent_share, lost_share; /* in all, and of that what has no route */
+    double sent_share, lost_share; /* in all, and of that what has no route or meets a dead link */
 } WeftFootprint;
 
 /* Also makes a zeroed one ready. */
@@ -61,6 +61,7 @@ static inline WeftLeg weft_lone_leg(uint32_t link, double share)
 
 void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more);
 void weft_footprint_scale(WeftFootprint *footprint, double factor);
+bool weft_footprint_meets_dead_link(const WeftFootprint *footprint, const WeftLinks *links);
 
 /* Means over the traffic. */
 typedef struct {

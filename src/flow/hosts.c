@@ -38,7 +38,8 @@ static void pay_to_send(WeftFlows *flows, WeftParcel *parcel)
     WeftFlowHost *host = &flows->hosts[parcel->message.source];
     WeftSendCost cost = class->send_cost(class, &parcel->message);
     WeftTime start_ps = MAX(parcel->ready_ps, host->next_start_ps);
-    host->next_start_ps = start_ps + MAX(cost.gap_ps, parcel->message.envelope.is_empty);
+    if (!parcel->message.envelope.is_endless)
+        host->next_start_ps = start_ps + MAX(cost.gap_ps, parcel->message.envelope.is_empty);
     parcel->ready_ps = start_ps + cost.delay_ps;
     parcel->trips = cost.trips;
 }

@@ -56,7 +56,7 @@ void weft_stream_count(WeftFluid *fluid, WeftStream *stream)
     double *bytes = fluid->bytes + stream->terms.traffic_class;
     const WeftLeg *legs = stream->footprint.legs;
     for (uint32_t i = 0; stream->uncounted_bytes != 0 && i < stream->footprint.leg_count; i++)
-        if (!weft_link_is_dead(fluid, legs[i].link))
+        if (!weft_link_is_dead(fluid->links, legs[i].link))
             bytes[(size_t)legs[i].link * fluid->class_count] +=
                 legs[i].share * stream->uncounted_bytes;
     stream->uncounted_bytes = 0;

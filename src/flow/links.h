@@ -8,6 +8,8 @@
 #include "fabric/endpoint.h"
 #include "scenario/flow_plan.h"
 
+#include <math.h>
+
 /* Of a bundle. */
 typedef struct {
     double packets; /* that its streams bring, before they wait for them */
@@ -45,6 +47,12 @@ static inline uint32_t weft_link_width(const WeftLinks *links, uint32_t link)
 static inline double weft_link_capacity(const WeftLinks *links, uint32_t link)
 {
     return links->bytes_per_ps[link] * (links->sprays ? 1 - links->sprays[link].waste : 1);
+}
+
+/* A dead link takes all that comes, and loses it. */
+static inline bool weft_link_is_dead(const WeftLinks *links, uint32_t link)
+{
+    return isinf(links->bytes_per_ps[link]);
 }
 
 static inline uint32_t weft_node_link(const WeftLinks *links, uint32_t endpoint, bool is_inward)

@@ -42,7 +42,7 @@ static void start(Rehearsal *rehearsal, WeftSurvey *survey, uint32_t traffic_cla
     weft_footprint_append(&rehearsal->all, &survey->batch);
     WeftStreamTerms terms = { &owner,        rehearsal->count,
                               traffic_class, weft_endpoint_host(pair.source),
-                              INFINITY,      INFINITY };
+                              INFINITY,      .run_bytes = INFINITY };
     rehearsal->streams[rehearsal->count++] =
         weft_stream_start(rehearsal->fluid, terms, &survey->batch, (WeftLoad){ flow_bytes, 1 });
 }

@@ -22,13 +22,14 @@ typedef struct {
     uint32_t first_leg, leg_count;
     uint32_t awaited; /* legs that lead here, and have yet to bring their traffic */
     uint8_t lane;
-    double share;
+    double share, live_share; /* in all, and of that what has met no dead link */
 } Place;
 
 struct WeftRouter {
     const WeftLinks *links;
     const WeftRouting *routing;
     const uint32_t *planes; /* of each switch; NULL if nothing has failed */
+    bool is_rerouted;       /* so that the tables behind a class's draws no longer hold */
     uint32_t most_detours;
 
     Place *places; /* from 1 */
@@ -77,6 +78,7 @@ void weft_router_take_stage(WeftRouter *router, const WeftStage *stage)
 {
     router->routing = stage->routing;
     router->planes = stage->planes;
+    router->is_rerouted = true;
 }
 
 const WeftRouting *weft_router_routing(const WeftRouter *router)
@@ -146,7 +148,7 @@ static size_t list_hops(const Search *search, const WeftRouteQuery *query, WeftH
     size_t count = routing->candidates(routing, query, hops);
     if (count > 0 && search->draws) {
         hops[0] = hops[weft_drawn_place(search->salt, query->at, count)];
-        if (draws->port)
+        if (draws->port && !search->router->is_rerouted)
             hops->port = (uint16_t)weft_local_port(
                 routing->fabric,
                 draws->port(draws->context, query->at, query->destination, search->salt));
@@ -310,6 +312,7 @@ static void pour(WeftRouter *router, WeftFootprint *footprint)
     for (uint32_t i = router->place_count - 1; i > 0; i--)
         if (router->places[i].link == WEFT_NONE) {
             router->ready[ready_count++] = i;
+            router->places[i].live_share = router->places[i].share;
             sent += router->places[i].share;
         }
     while (ready_count > 0) {
@@ -322,6 +325,8 @@ static void pour(WeftRouter *router, WeftFootprint *footprint)
             Place *next = &router->places[leg.to];
             leg.share = place->share * (double)leg.split;
             next->share += leg.share;
+            if (!weft_link_is_dead(router->links, leg.link))
+                next->live_share += place->live_share * (double)leg.split;
             if (--next->awaited == 0 && leg.to)
                 router->ready[ready_count++] = leg.to;
             leg.from += offset;
@@ -329,7 +334,7 @@ static void pour(WeftRouter *router, WeftFootprint *footprint)
             weft_footprint_add(footprint, leg);
         }
     }
-    double lost = sent - router->places[0].share;
+    double lost = sent - router->places[0].live_share;
     footprint->sent_share += sent;
     footprint->lost_share += lost > 1e-4 * sent ? lost : 0;
     footprint->place_count += router->place_count - 1;

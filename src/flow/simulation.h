@@ -120,6 +120,8 @@ void weft_calls_forget_routes(struct WeftCalls *calls);
 struct WeftCombinings *weft_combinings_new(void);
 void weft_combinings_free(struct WeftCombinings *combinings);
 void weft_join_combining(WeftFlows *flows, uint32_t parcel);
+/* The hosts that a tree with a dead link still serves: none, if it combines. */
+GArray *weft_tree_reach(const WeftFlows *flows, const WeftFlowTree *tree);
 /* In flows->footprint. */
 const WeftFootprint *weft_route_tree(WeftFlows *flows, uint32_t traffic_class,
                                      const WeftFlowTree *tree);

@@ -182,9 +182,12 @@ static void start(WeftFlows *flows, Steady wanted)
     g_array_append_val(flows->steady, wanted);
     const WeftFootprint *footprint = route(flows, index);
     Steady *steady = steady_at(flows, index);
-    WeftStreamTerms terms = {
-        &owner, index, steady->traffic_class, WEFT_NONE, ceiling_of(flows, steady), INFINITY
-    };
+    WeftStreamTerms terms = { &owner,
+                              index,
+                              steady->traffic_class,
+                              WEFT_NONE,
+                              ceiling_of(flows, steady),
+                              .run_bytes = INFINITY };
     WeftLoad load = { INFINITY, steady->offered_bytes_per_ps / steady->busiest_bytes_per_ps };
     steady->stream = weft_stream_start(flows->fluid, terms, footprint, load);
 }

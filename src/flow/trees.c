@@ -44,6 +44,35 @@ void weft_combinings_free(WeftCombinings *combinings)
     g_free(combinings);
 }
 
+/* Walks back towards the sender. A tree that goes up to a root and down again has no one way. */
+static bool is_reached(const WeftLinks *links, GHashTable *ways_in, uint32_t host)
+{
+    uint32_t device = links->fabric->switch_count + host;
+    for (guint left = g_hash_table_size(ways_in); left > 0; left--) {
+        const uint32_t *port = g_hash_table_lookup(ways_in, GUINT_TO_POINTER(device));
+        if (!port || weft_link_is_dead(links, weft_link_of(links, *port)))
+            return false;
+        device = links->fabric->ports[*port].device;
+        if (!weft_is_switch(links->fabric, device))
+            return true;
+    }
+    return false;
+}
+
+GArray *weft_tree_reach(const WeftFlows *flows, const WeftFlowTree *tree)
+{
+    g_autoptr(GHashTable) ways_in = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < tree->port_count; i++)
+        g_hash_table_insert(ways_in,
+                            GUINT_TO_POINTER(weft_neighbour(flows->links.fabric, tree->ports[i])),
+                            &tree->ports[i]);
+    GArray *reached = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; !tree->combines && i < tree->host_count; i++)
+        if (is_reached(&flows->links, ways_in, tree->hosts[i]))
+            g_array_append_val(reached, tree->hosts[i]);
+    return reached;
+}
+
 const WeftFootprint *weft_route_tree(WeftFlows *flows, uint32_t traffic_class,
                                      const WeftFlowTree *tree)
 {
@@ -54,6 +83,10 @@ const WeftFootprint *weft_route_tree(WeftFlows *flows, uint32_t traffic_class,
         WeftLeg leg = weft_lone_leg(weft_link_of(&flows->links, tree->ports[i]), 1);
         leg.lane = (uint8_t)(flows->plan->classes[traffic_class].lane_group * WEFT_MAX_LANES);
         weft_footprint_add(footprint, leg);
+    }
+    if (weft_footprint_meets_dead_link(footprint, &flows->links)) {
+        g_autoptr(GArray) reached = weft_tree_reach(flows, tree);
+        footprint->lost_share = 1 - (double)reached->len / tree->host_count;
     }
     return footprint;
 }
@@ -146,9 +179,12 @@ static void begin(WeftFlows *flows, uint32_t index)
     const WeftFlowTree *tree = first->tree;
     double bytes = (double)bytes_of(flows, round);
     double wire_bytes = weft_wire_bytes(fmax(bytes, 1), tree->mtu_bytes, tree->overhead_bytes);
-    WeftStreamTerms terms = {
-        &owner, index, first->message.traffic_class, WEFT_NONE, weft_tree_bytes_per_ps(tree), bytes
-    };
+    WeftStreamTerms terms = { &owner,
+                              index,
+                              first->message.traffic_class,
+                              WEFT_NONE,
+                              weft_tree_bytes_per_ps(tree),
+                              .run_bytes = bytes };
     round->stream =
         weft_stream_start(flows->fluid, terms, route(flows, index),
                           (WeftLoad){ wire_bytes, bytes * tree->receiver_count / wire_bytes });

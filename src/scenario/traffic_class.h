@@ -22,10 +22,10 @@ static inline bool weft_class_is_job(const WeftTrafficClass *class)
     return class->traffic.message_count > 0;
 }
 
-/* It is endless, and its sending does not wait for what arrives. */
+/* It is an endless pattern, whose sending does not wait for what arrives. */
 static inline bool weft_class_is_steady(const WeftTrafficClass *class)
 {
-    return !weft_class_is_job(class) && !class->traffic.repeats_endlessly;
+    return !weft_class_is_job(class) && !class->tasks;
 }
 
 static inline double weft_class_load(const WeftTrafficClass *class, double load)
