@@ -3,6 +3,7 @@
 #include "config/declaring.h"
 #include "design/racks.h"
 #include "fabric/domains.h"
+#include "fabric/node_kind.h"
 
 #include <math.h>
 
