@@ -2,6 +2,7 @@
 
 #include "analysis/export.h"
 #include "base/memory.h"
+#include "calibration/measured_file.h"
 #include "config/scenario.h"
 #include "design/catalogue.h"
 #include "fabric/faults.h"
@@ -294,6 +295,12 @@ static bool read_packet(const uint8_t *bytes, size_t length, GError **error)
            weft_ib_decode(mended, length, &frame, error);
 }
 
+static bool read_measured(const char *path, GError **error)
+{
+    g_autoptr(WeftMeasured) measured = weft_measured_new();
+    return weft_measured_read(measured, path, (WeftLogHints){ .gpus_per_node = 2 }, error);
+}
+
 static const FuzzTarget targets[] = {
     { "quantities", .read_line = read_quantity },
     { "settings", .read_file = read_settings },
@@ -321,6 +328,7 @@ static const FuzzTarget targets[] = {
     { "matrix", .read_file = read_matrix },
     { "chakra", .read_file = read_chakra },
     { "chakra-pair", .read_file = read_chakra_pair },
+    { "measured", .read_file = read_measured },
     { "packet", .read_bytes = read_packet },
 };
 
