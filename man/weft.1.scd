@@ -33,6 +33,9 @@ carry their units, as in *10ns*, *4KiB*, *100Gb/s* or *4xHDR*.
 *compare* _fabric_ _fabric_ ...
 	Set networks side by side, in structure and under the same traffic.
 
+*calibrate* _fabric_ *--measured* _file_ *-o* _file.yaml_
+	Fit the model to nccl-tests on a few nodes, to predict the whole machine.
+
 *report* _result.json_ ...
 	Show a stored result again, or write it as a page.
 
@@ -75,6 +78,14 @@ lists the rest.
 
 *--shard* _i_/_n_
 	For *sweep*: run only the _i_-th of _n_ parts. *report* joins their results.
+
+*--measured* _file_
+	For *calibrate*: the output of nccl-tests, or a CSV file of timings. It may
+	be repeated.
+
+*--report* _file_
+	For *calibrate*, whose *-o* names the fitted scenario: write the fit as
+	a .html, .json or .csv file.
 
 *--to* _format_
 	For *topo*: write cables, ibnetdiscover, ibsim, slurm, dot or graphml.

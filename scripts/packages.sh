@@ -2,7 +2,7 @@
 # The Debian 12 packages that weft needs. The other scripts source this file.
 
 install_build_packages() {
-    install_missing gcc libc6-dev cmake ninja-build pkgconf \
+    install_missing gcc libc6-dev cmake ninja-build pkgconf libcminpack-dev \
         libglib2.0-dev libjansson-dev libotf2-trace-dev libpcap-dev librandom123-dev libyaml-dev \
         scdoc libjs-vega zlib1g-dev libmetis-dev libopenmpi-dev openmpi-bin \
         libprotobuf-c-dev protobuf-c-compiler

@@ -98,6 +98,9 @@ WeftResult *weft_scenario_sweep(WeftScenario *const *scenarios, size_t count,
                                 const char *const *options, WeftError **error);
 WeftResult *weft_scenario_compare(WeftScenario *const *scenarios, size_t count,
                                   const char *const *options, WeftError **error);
+/* Needs --measured. Saved to a file, the document is the fitted scenario. */
+WeftResult *weft_scenario_calibrate(const WeftScenario *scenario, const char *const *options,
+                                    WeftError **error);
 /* Also takes --hosts, --ports and the other options of size, and "key=value". */
 WeftResult *weft_size_network(const WeftRegistry *registry, const char *const *options,
                               WeftError **error);

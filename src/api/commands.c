@@ -23,6 +23,9 @@ static bool read_options(WeftWords *words, Call call, const char *const *options
     g_ptr_array_add(known, (void *)&weft_threads_option);
     if (call.answer == weft_answer_sweep)
         g_ptr_array_add(known, (void *)&weft_vary_option);
+    static const WeftOption measured_option = WEFT_MEASURED_OPTION;
+    if (call.answer == weft_answer_calibrate)
+        g_ptr_array_add(known, (void *)&measured_option);
     weft_add_options(known, is_size ? weft_size_options : NULL);
     if (!weft_read_words(words, known, options, error)) {
         g_prefix_error(error, "%s, in the library: ", call.name);
@@ -46,7 +49,9 @@ static json_t *ask(Call call, WeftRequest request, const char *const *options, G
         !weft_read_threads(words.options, &request.options.threads, error))
         return NULL;
     g_autofree const char **vary = weft_option_texts(words.options, "vary");
+    g_autofree const char **measured = weft_option_texts(words.options, "measured");
     request.vary = vary;
+    request.measured = measured;
     request.size_options = words.options;
     request.assignments = (const char *const *)words.assignments->pdata;
     return call.answer(&request, error);
@@ -90,6 +95,12 @@ WeftResult *weft_scenario_compare(WeftScenario *const *scenarios, size_t count,
 {
     return perform((Call){ "compare", weft_answer_compare, 2 }, NULL,
                    (const WeftScenario *const *)scenarios, count, options, error);
+}
+
+WeftResult *weft_scenario_calibrate(const WeftScenario *scenario, const char *const *options,
+                                    WeftError **error)
+{
+    return perform((Call){ "calibrate", weft_answer_calibrate, 1 }, NULL, &scenario, 1, options, error);
 }
 
 WeftResult *weft_size_network(const WeftRegistry *registry, const char *const *options,

@@ -4,6 +4,7 @@
 #include "analysis/ranking.h"
 #include "analysis/rehearsal.h"
 #include "api/options.h"
+#include "calibration/calibrate.h"
 #include "study/compare.h"
 #include "study/size.h"
 #include "study/sweep.h"
@@ -39,6 +40,15 @@ json_t *weft_answer_sweep(const WeftRequest *request, GError **error)
 json_t *weft_answer_compare(const WeftRequest *request, GError **error)
 {
     return weft_compare(request->subjects, &request->options, error);
+}
+
+json_t *weft_answer_calibrate(const WeftRequest *request, GError **error)
+{
+    if (!request->measured) {
+        weft_refuse(error, "calibrate needs measurements: add --measured FILE, with the output of nccl-tests");
+        return NULL;
+    }
+    return weft_calibrate(request->subjects->pdata[0], request->measured, &request->options, error);
 }
 
 json_t *weft_answer_size(const WeftRequest *request, GError **error)

@@ -9,6 +9,7 @@ typedef struct {
     WeftRunOptions options;
     const char *const *vary;  /* of a sweep, up to a NULL; NULL to raise the load */
     uint32_t ranked_failures; /* that a check lists of each kind; 0 for none */
+    const char *const *measured; /* the files of a calibration, up to a NULL; may be NULL */
 
     /* Of a design, which has no subject. */
     const WeftRegistry *registry;
@@ -20,4 +21,4 @@ typedef struct {
 typedef json_t *WeftAnswer(const WeftRequest *request, GError **error);
 
 WeftAnswer weft_answer_run, weft_answer_check, weft_answer_sweep, weft_answer_compare,
-    weft_answer_size;
+    weft_answer_calibrate, weft_answer_size;

@@ -9,7 +9,7 @@
 function resultParts(kind, result) {
     /** @type {Record<string, (result: Json) => Layout>} */
     const layouts = { run: runLayout, sweep: studyLayout, compare: studyLayout, size: sizeLayout,
-                      check: checkLayout, topo: topoLayout };
+                      check: checkLayout, topo: topoLayout, calibrate: calibrationLayout };
     const { title, finding, parts } = layouts[kind](result);
     const omitted = Object.entries(result.omitted).map(([list, count]) => `${showPlain(count)} of ${list}`);
     return [

@@ -5,7 +5,7 @@
  * @typedef {{x: any, y: number | null, ci95?: number | null, isHollow?: boolean}} PlotPoint
  * @typedef {{name: string, points: PlotPoint[]}} PlotSeries
  * @typedef {{title: string, units?: Unit[], show: Show}} Quantity
- * @typedef {Quantity & {names?: string[], isLog?: boolean}} PlotAxis
+ * @typedef {Quantity & {names?: string[], isLog?: boolean, isBinary?: boolean}} PlotAxis
  * @typedef {{axis: "x" | "y", value: number | null, series?: number, isDotted?: boolean}} PlotRule
  */
 
@@ -49,6 +49,29 @@ function logTicks(least, most) {
 }
 
 /**
+ * A logarithmic axis whose ticks are powers of two, each in its own unit, as 32 KiB and 1 MiB are.
+ * @param {"x" | "y"} name
+ * @param {PlotAxis} axis
+ * @param {number} least
+ * @param {number} most
+ */
+function binaryAxis(name, axis, least, most) {
+    const powers = [Math.floor(Math.log2(least)), Math.floor(Math.log2(most)) + 1];
+    const step = [1, 2, 5].find(size => powers[1] - powers[0] <= 8 * size) || 10, values = [];
+    for (let power = step * Math.ceil(powers[0] / step); power <= powers[1]; power += step)
+        values.push(2 ** power);
+    const text = { signal: `${JSON.stringify(values.map(axis.show))}[indexof([${values}], datum.value)]` };
+    return {
+        /** @type {(value: any) => any} */
+        place: value => value,
+        scale: { name, range: name === "x" ? "width" : "height", type: "log",
+                 domain: powers.map(power => 2 ** power) },
+        guide: { scale: name, orient: name === "x" ? "bottom" : "left", grid: true, title: axis.title,
+                 values, tickCount: 100, encode: { labels: { update: { text } } } },
+    };
+}
+
+/**
  * Chooses the unit in which an axis is drawn.
  * @param {"x" | "y"} name
  * @param {PlotAxis} axis
@@ -56,6 +79,8 @@ function logTicks(least, most) {
  */
 function fitAxis(name, axis, values) {
     const least = Math.min(...values), most = Math.max(...values);
+    if (axis.isBinary)
+        return binaryAxis(name, axis, least, most);
     const isLog = Boolean(axis.isLog) && !axis.names && least > 0 && most > 10 * least;
     const unit = axis.units && unitFor(axis.units, isLog ? least * 10 : most / 2);
     const size = unit?.size || 1;

@@ -1,0 +1,84 @@
+/* The report of a calibration. */
+"use strict";
+
+/** @type {Unit[]} */
+const sizeUnits = ["B", "KiB", "MiB", "GiB", "TiB"].map((name, power) => ({ name, size: 1024 ** power }));
+/** @type {Show} */
+const showSize = bytes => showIn(sizeUnits, bytes);
+/** @type {Show} */
+const showBusBandwidth = gbps => `${showPlain(gbps / 8)}\u00a0GB/s`;
+/** @type {Show} */
+const showError = error => `${error > 0 ? "+" : ""}${(100 * error).toFixed(1)}%`;
+
+/** @type {Record<string, string>} */
+const parameterRemarks = { "fitted": "fitted", "at-bound": "fitted, at its bound",
+                           "undetermined": "the timings do not fix it", "given": "given, so not fitted" };
+
+/** @param {Json} benchmark */
+function benchmarkName(benchmark) {
+    return `${benchmark.collective} on ${showCount(benchmark.nodes, "node")} of ` +
+           showCount(benchmark.gpus_per_node, "GPU");
+}
+
+/** @param {Json} calibration */
+function calibrationFinding({ fit, benchmarks, parameters }) {
+    if (fit.points === 0)
+        return "Nothing was fitted: the measurements do not suit this fabric.";
+    const left = benchmarks.filter((/** @type {Json} */ one) => !one.fitted).length;
+    const open = parameters.filter((/** @type {Json} */ one) => one.status === "undetermined").length;
+    return `The model fits ${showCount(fit.points, "timing")} with a median error of ` +
+           `${showShare(fit.median_error)}, down from ${showShare(fit.default_median_error)}. ` +
+           `Nine in ten are within ${showShare(fit.p90_error)}.` +
+           (open ? ` They leave ${showCount(open, "parameter")} at the default.` : "") +
+           (left ? ` Left out as far from what the fabric gives: ${showCount(left, "run")}.` : "");
+}
+
+/** @param {Json} benchmark */
+function benchmarkSection(benchmark) {
+    /** @type {Json[]} */
+    const points = [...benchmark.points].sort((a, b) => a.bytes - b.bytes);
+    /** @type {(name: string, field: string) => PlotSeries} */
+    const series = (name, field) => ({ name, points: points.map(at => ({ x: at.bytes, y: at[field] })) });
+    const x = { title: "Size", show: showSize, isBinary: true };
+    const inferred = benchmark.inferred ? ` Inferred: ${benchmark.inferred}.` : "";
+    return section(benchmarkName(benchmark), [
+        note(`From ${benchmark.source}. ${benchmark.fitted ? "Fitted" : "Not fitted"}; the median error is ` +
+             `${showShare(benchmark.median_error)}.${inferred}`),
+        sideBySide([
+            linePlot({ title: `Time of ${benchmarkName(benchmark)}`, x,
+                       caption: "Uncalibrated is the same scenario without the fitted parameters.",
+                       y: { title: "Time", units: timeUnits, show: showTime, isLog: true },
+                       series: [series("measured", "measured_ns"), series("predicted", "predicted_ns"),
+                                series("uncalibrated", "default_ns")] }),
+            linePlot({ title: `Bus bandwidth of ${benchmarkName(benchmark)}`, x,
+                       caption: "As nccl-tests defines it.",
+                       y: { title: "Bus bandwidth", units: [{ name: "GB/s", size: 8 }], show: showBusBandwidth },
+                       series: [series("measured", "measured_bus_bandwidth_gbps"),
+                                series("predicted", "predicted_bus_bandwidth_gbps")] }),
+        ]),
+        element("details", {}, [
+            element("summary", { class: "note" }, [`All ${showCount(points.length, "timing")}`]),
+            rowTable([["Size", "bytes", showSize], ["Measured", "measured_ns", showTime],
+                      ["Predicted", "predicted_ns", showTime], ["Error", "error", showError],
+                      ["Simulated as", "method"]], points),
+        ]),
+    ]);
+}
+
+/**
+ * @param {Json} calibration
+ * @returns {Layout}
+ */
+function calibrationLayout(calibration) {
+    return {
+        title: `Calibration of ${shortName(calibration.scenario.fabric)}`,
+        finding: calibrationFinding(calibration),
+        parts: [
+            ...calibration.benchmarks.map(benchmarkSection),
+            section("Parameters", [rowTable([
+                ["Key", "key"], ["Default", "default"], ["Value", "value"],
+                ["Status", "status", status => parameterRemarks[status]], ["Meaning", "meaning"],
+            ], calibration.parameters)]),
+        ],
+    };
+}
