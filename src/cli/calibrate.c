@@ -80,12 +80,12 @@ const Command calibrate_command = {
     .name = "calibrate",
     .synopsis = "FABRIC [key=value ...] --measured FILE ... -o FILE.yaml",
     .purpose = "Fit the model to nccl-tests on a few nodes, to predict the whole machine",
-    .examples = "  weft calibrate fattree:ports=64,nodes=128 node.preset=dgx-h100 \\\n"
-                "      --measured examples/simulated-nccl-tests.txt -o fitted.yaml\n",
+    .examples = "  weft calibrate fattree:ports=64,nodes=128 node.preset=dgx-h100 "
+                "--measured examples/simulated-nccl-tests.txt -o fitted.yaml\n",
     .fewest_operands = 1,
     .most_operands = 1,
     .takes_settings = true,
-    .options = OPTIONS_OF_RESULTS | OPTION_THREADS,
+    .options = OPTIONS_OF_RESULTS,
     .own_options = own_options,
     .has_own_format = writes_scenario,
     .execute = execute,

@@ -10,14 +10,14 @@ static double number_at(json_t *object, const char *key)
 static void write_finding(GString *out, json_t *document)
 {
     json_t *fit = json_object_get(document, "fit");
-    if (number_at(fit, "points") == 0) {
+    if (number_at(fit, "timings") == 0) {
         g_string_append(out, "Nothing was fitted: the measurements do not suit this fabric.\n");
         return;
     }
     g_string_append_printf(out,
                            "The model fits %.0f timings with a median error of %.1f%%, down from "
                            "%.1f%%. Nine in ten are within %.1f%%.\n",
-                           number_at(fit, "points"), 100 * number_at(fit, "median_error"),
+                           number_at(fit, "timings"), 100 * number_at(fit, "median_error"),
                            100 * number_at(fit, "default_median_error"),
                            100 * number_at(fit, "p90_error"));
 }

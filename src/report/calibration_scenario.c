@@ -21,7 +21,7 @@ void weft_write_calibrated_scenario(GString *out, json_t *document)
     json_object_foreach (json_object_get(document, "given"), key, value)
         write_setting(out, key, json_string_value(value), NULL);
     g_string_append_printf(out, "\n# Calibrated to %s timings, with a median error of %s.\n",
-                           weft_show_at(document, "fit.points", WEFT_SHOW_PLAIN).text,
+                           weft_show_at(document, "fit.timings", WEFT_SHOW_PLAIN).text,
                            weft_show_at(document, "fit.median_error", WEFT_SHOW_PERCENT).text);
     size_t i;
     json_array_foreach (json_object_get(document, "parameters"), i, value) {
@@ -48,11 +48,9 @@ void weft_write_next_steps(GString *out, json_t *document, const char *path)
     g_autofree char *word = is_plain ? g_strdup(path) : g_shell_quote(path);
     bool has_hosts = json_object_get(json_object_get(document, "given"), "traffic.hosts");
     const char *all = has_hosts ? " traffic.hosts=all" : "";
-    weft_write_line(out, "%s", "");
-    weft_write_line(out, "To predict on all %s nodes of the fabric, on some, or on another fabric:",
-                    weft_show_at(document, "nodes", WEFT_SHOW_PLAIN).text);
+    json_int_t gpus = json_integer_value(json_object_get(document, "gpus"));
+    g_string_append(out, "\nTo predict on the whole fabric, on some of its GPUs, or on another:\n");
     weft_write_line(out, "  weft sweep %s%s --vary traffic.size=1KiB,1MiB,1GiB", word, all);
-    weft_write_line(out, "  weft run %s traffic.size=1GiB 'traffic.hosts=%s'", word,
-                    weft_text_at(document, "measured_hosts"));
-    weft_write_line(out, "  weft run %s%s traffic.size=1GiB fabric=FABRIC", word, all);
+    weft_write_line(out, "  weft run %s traffic.size=1MiB job.ranks=%lld", word, MAX(gpus / 2, 2));
+    weft_write_line(out, "  weft run %s%s traffic.size=1MiB fabric=FABRIC", word, all);
 }

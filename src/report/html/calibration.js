@@ -22,11 +22,11 @@ function benchmarkName(benchmark) {
 
 /** @param {Json} calibration */
 function calibrationFinding({ fit, benchmarks, parameters }) {
-    if (fit.points === 0)
+    if (fit.timings === 0)
         return "Nothing was fitted: the measurements do not suit this fabric.";
     const left = benchmarks.filter((/** @type {Json} */ one) => !one.fitted).length;
     const open = parameters.filter((/** @type {Json} */ one) => one.status === "undetermined").length;
-    return `The model fits ${showCount(fit.points, "timing")} with a median error of ` +
+    return `The model fits ${showCount(fit.timings, "timing")} with a median error of ` +
            `${showShare(fit.median_error)}, down from ${showShare(fit.default_median_error)}. ` +
            `Nine in ten are within ${showShare(fit.p90_error)}.` +
            (open ? ` They leave ${showCount(open, "parameter")} at the default.` : "") +

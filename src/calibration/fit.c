@@ -1,0 +1,175 @@
+#include "calibration/fit.h"
+
+#include <cminpack.h>
+#include <glib.h>
+#include <math.h>
+
+enum {
+    STARTS = 24,
+    MOST_STEPS = 25,
+};
+
+/* Repeats of a measurement differ by about this share. Errors of many times as much hardly pull, so
+ * neither an outlier nor a switch of protocol at another size than the model's bends the rest. */
+#define USUAL_ERROR 0.08
+/* Of a shift, before anything is measured: a default is right within a factor of about e. */
+#define USUAL_SHIFT 1.0
+/* A rise in the loss that counts as evidence. One point that is a tenth off gives about as much. */
+#define EVIDENCE 1.0
+/* The data fix a parameter if they tell it from this multiple of itself. */
+#define LOOSE_FACTOR 1.5
+/* MINPACK's differences are in proportion to a variable, so each is kept this far from 0. They are
+ * then a hundredth wide, which steps over the ripples from whole numbers of turns. */
+#define OFFSET 100.0
+#define SQUARED_DIFFERENCE 1e-8
+
+/* Its square is Cauchy's loss. */
+static double softened(double error)
+{
+    double ratio = error / USUAL_ERROR;
+    return copysign(sqrt(log1p(ratio * ratio)), error);
+}
+
+static double pull_to_default(double shift)
+{
+    return shift / (G_SQRT2 * USUAL_SHIFT);
+}
+
+double weft_fit_loss(const WeftFitProblem *problem, const WeftGuess *guess, const double *errors)
+{
+    double loss = 0;
+    for (size_t i = 0; i < problem->point_count; i++)
+        loss += pow(softened(errors[i]), 2);
+    for (size_t i = 0; i < problem->parameter_count; i++)
+        loss += pow(pull_to_default(guess->shifts[i]), 2);
+    return loss;
+}
+
+static double bounded(const WeftFitProblem *problem, size_t parameter, double shift)
+{
+    return CLAMP(shift, problem->least[parameter], problem->most[parameter]);
+}
+
+typedef struct {
+    const WeftFitProblem *problem;
+    WeftGuess *guess;
+    size_t free[WEFT_MOST_PARAMETERS]; /* the parameter of each variable */
+} Descent;
+
+static void take_variables(const Descent *descent, int count, const double *variables)
+{
+    for (int i = 0; i < count; i++)
+        descent->guess->shifts[descent->free[i]] =
+            bounded(descent->problem, descent->free[i], variables[i] - OFFSET);
+}
+
+static int find_residuals(void *context, int rows G_GNUC_UNUSED, int count, const double *variables,
+                          double *residuals, int purpose G_GNUC_UNUSED)
+{
+    const Descent *descent = context;
+    const WeftFitProblem *problem = descent->problem;
+    take_variables(descent, count, variables);
+    problem->errors(problem->context, descent->guess->shifts, residuals);
+    for (size_t i = 0; i < problem->point_count; i++)
+        residuals[i] = softened(residuals[i]);
+    /* Past a bound only this pull is left, and brings the variable back. */
+    for (int i = 0; i < count; i++)
+        residuals[problem->point_count + (size_t)i] = pull_to_default(variables[i] - OFFSET);
+    return 0;
+}
+
+double weft_fit_descend(const WeftFitProblem *problem, WeftGuess *guess)
+{
+    Descent descent = { problem, guess, { 0 } };
+    double variables[WEFT_MOST_PARAMETERS], scales[WEFT_MOST_PARAMETERS];
+    int count = 0;
+    for (size_t i = 0; i < problem->parameter_count; i++) {
+        if (guess->is_held[i])
+            continue;
+        descent.free[count] = i;
+        scales[count] = 1;
+        variables[count++] = guess->shifts[i] + OFFSET;
+    }
+    int rows = (int)problem->point_count + count, calls, pivots[WEFT_MOST_PARAMETERS];
+    g_autofree double *residuals = g_new(double, (size_t)rows * ((size_t)count + 2));
+    double *spare = residuals + rows, *jacobian = spare + rows, work[4][WEFT_MOST_PARAMETERS];
+    if (count > 0) {
+        lmdif(find_residuals, &descent, rows, count, variables, residuals, 1e-4, 1e-6, 0,
+              MOST_STEPS * (count + 1), SQUARED_DIFFERENCE, scales, 2, 0.25 / OFFSET, 0, &calls,
+              jacobian, rows, pivots, work[0], work[1], work[2], work[3], spare);
+        take_variables(&descent, count, variables);
+    }
+    problem->errors(problem->context, guess->shifts, residuals);
+    return weft_fit_loss(problem, guess, residuals);
+}
+
+/* An algorithm that is never the quickest shows no slope, so one descent is not enough. */
+void weft_fit_search(const WeftFitProblem *problem, WeftGuess *guess)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    double least_loss = weft_fit_descend(problem, guess);
+    for (int start = 1; start < STARTS; start++) {
+        /* The first half look around the defaults, and the rest around the best so far. */
+        WeftGuess other = *guess;
+        for (size_t i = 0; i < problem->parameter_count; i++) {
+            double centre = start < STARTS / 2 ? 0 : guess->shifts[i];
+            double step = g_rand_double_range(random, -USUAL_SHIFT, USUAL_SHIFT);
+            if (!other.is_held[i])
+                other.shifts[i] = bounded(problem, i, centre + step);
+        }
+        double loss = weft_fit_descend(problem, &other);
+        if (loss < least_loss) {
+            least_loss = loss;
+            *guess = other;
+        }
+    }
+}
+
+/* The best that the other parameters can do when one has that shift. */
+static double loss_when_held(const WeftFitProblem *problem, WeftGuess *guess, size_t parameter,
+                             double shift)
+{
+    guess->shifts[parameter] = shift;
+    guess->is_held[parameter] = true;
+    return weft_fit_descend(problem, guess);
+}
+
+static bool can_move(const WeftFitProblem *problem, const WeftGuess *guess, size_t parameter,
+                     double tolerated_loss)
+{
+    for (int way = -1; way <= 1; way += 2) {
+        WeftGuess moved = *guess;
+        double shift = guess->shifts[parameter] + way * log(LOOSE_FACTOR);
+        if (shift == bounded(problem, parameter, shift) &&
+            loss_when_held(problem, &moved, parameter, shift) < tolerated_loss)
+            return true;
+    }
+    return false;
+}
+
+static size_t least_shifted(const WeftFitProblem *problem, const WeftGuess *guess,
+                            const bool *is_judged)
+{
+    size_t least = problem->parameter_count;
+    for (size_t i = 0; i < problem->parameter_count; i++)
+        if (!is_judged[i] && !guess->is_held[i] &&
+            (least == problem->parameter_count ||
+             fabs(guess->shifts[i]) < fabs(guess->shifts[least])))
+            least = i;
+    return least;
+}
+
+void weft_fit_hold_loose(const WeftFitProblem *problem, WeftGuess *guess)
+{
+    bool is_judged[WEFT_MOST_PARAMETERS] = { 0 };
+    double loss = weft_fit_descend(problem, guess);
+    for (size_t i; (i = least_shifted(problem, guess, is_judged)) < problem->parameter_count;) {
+        is_judged[i] = true;
+        WeftGuess held = *guess;
+        double held_loss = loss_when_held(problem, &held, i, 0);
+        if (held_loss < loss + EVIDENCE && can_move(problem, guess, i, loss + EVIDENCE)) {
+            *guess = held;
+            loss = held_loss;
+        }
+    }
+}
