@@ -10,7 +10,6 @@
 #include "config/scenario.h"
 #include "fabric/names.h"
 #include "fabric/node_kind.h"
-#include "scenario/warnings.h"
 #include "workload/patterns.h"
 #include "workload/traces/trace.h"
 

@@ -22,7 +22,6 @@ static WeftTestbed *testbed_for(const WeftFabric *fabric, const WeftSettings *co
         weft_label("traffic.pattern=%s", weft_collective_name(benchmark->kind)),
         weft_label("traffic.size=%" PRIu64, traffic_bytes(benchmark, trial->bytes)),
         weft_label("traffic.messages=1"),
-        weft_label("traffic.start=0"),
         weft_label("run.fidelity=flow"),
         weft_label("node.gpus=%u", benchmark->gpus_per_node),
         weft_label("job.ranks=%u", benchmark->nodes * benchmark->gpus_per_node),
@@ -76,7 +75,7 @@ static bool add_trial(WeftTrials *trials, const WeftFabric *fabric, const WeftSe
                                   "this %s; leave it out, or set collective.library=nccl",
                            trial.benchmark->source, weft_collective_name(trial.benchmark->kind));
     if (!trials->resolved)
-        trials->resolved = weft_testbed_settings(testbed);
+        trials->resolved = trial.model->settings;
     WeftTrial *kept = g_memdup2(&trial, sizeof trial);
     g_ptr_array_add(trials->list, kept);
     g_hash_table_insert(trials->by_name, trial_name(trial.benchmark, trial.bytes), kept);

@@ -37,6 +37,7 @@ struct WeftKernel {
     const WeftNcclAlgorithm *algorithm;
     WeftProtocol protocol;
     WeftTeams teams;
+    uint64_t candidates; /* a bit for each algorithm and protocol that it was chosen among */
     uint32_t channel_count, lane_count, stream_count;
     uint32_t turn_count;               /* in which a stream sends */
     uint64_t piece_bytes;              /* that it sends to a rank in one, flags included */
@@ -72,6 +73,9 @@ extern const WeftNcclAlgorithm *const weft_nccl_algorithms[];
 bool weft_nccl_has(WeftCollectiveKind kind);
 /* Gives the collective its kernel and algorithm: the quickest that the settings allow. */
 bool weft_nccl_choose(WeftCollective *collective, GError **error);
+/* The time on an idle fabric that a collective with a kernel would take, had that been chosen for
+ * its present `bytes` and under these costs, one for each protocol. */
+double weft_nccl_estimate_ps(const WeftCollective *collective, const WeftNcclCosts *costs);
 void weft_kernel_free(WeftKernel *kernel);
 
 /* The group in the switches of the ranks that have one place in their teams. */

@@ -36,27 +36,57 @@ static bool fits(const WeftNcclAlgorithm *algorithm, const WeftCollective *colle
     return !algorithm->fits || algorithm->fits(collective, kernel, error);
 }
 
-static void try_protocols(const WeftCollective *collective, const WeftNcclAlgorithm *algorithm,
-                          WeftKernel *best)
+static uint64_t candidate_bit(const WeftNcclAlgorithm *algorithm, WeftProtocol protocol)
 {
-    for (WeftProtocol protocol = 0; protocol < WEFT_PROTOCOL_COUNT; protocol++) {
-        if (!allows(collective->settings, algorithm, protocol))
-            continue;
-        WeftNcclCosts costs = weft_nccl_costs(collective->settings, protocol);
-        WeftKernel kernel = { algorithm, protocol, .teams = best->teams };
-        algorithm->plan(collective, &costs, &kernel);
-        if (!best->algorithm || estimate_ps(collective, &kernel) < estimate_ps(collective, best))
-            *best = kernel;
-    }
+    size_t index = 0;
+    while (weft_nccl_algorithms[index] != algorithm)
+        index++;
+    return UINT64_C(1) << (index * WEFT_PROTOCOL_COUNT + protocol);
+}
+
+static void admit(const WeftSettings *settings, const WeftNcclAlgorithm *algorithm,
+                  WeftKernel *kernel)
+{
+    for (WeftProtocol protocol = 0; protocol < WEFT_PROTOCOL_COUNT; protocol++)
+        if (allows(settings, algorithm, protocol))
+            kernel->candidates |= candidate_bit(algorithm, protocol);
 }
 
 /* PXN is taken wherever it fits, for the sake of the rails, which the estimate does not see. */
-static void try_all(const WeftCollective *collective, WeftKernel *best)
+static void admit_all(const WeftCollective *collective, WeftKernel *kernel)
 {
-    for (const WeftNcclAlgorithm *const *at = weft_nccl_algorithms; *at; at++)
-        if ((*at)->kinds >> collective->kind & 1 && !(*at)->uses_switches &&
-            best->algorithm != &weft_nccl_pxn && fits(*at, collective, best, NULL))
-            try_protocols(collective, *at, best);
+    for (const WeftNcclAlgorithm *const *at = weft_nccl_algorithms; *at; at++) {
+        if (!((*at)->kinds >> collective->kind & 1) || (*at)->uses_switches ||
+            !fits(*at, collective, kernel, NULL))
+            continue;
+        admit(collective->settings, *at, kernel);
+        if (*at == &weft_nccl_pxn)
+            return;
+    }
+}
+
+static WeftKernel quickest(const WeftCollective *collective, const WeftNcclCosts *costs)
+{
+    const WeftKernel *base = collective->kernel;
+    WeftKernel best = { 0 };
+    for (const WeftNcclAlgorithm *const *at = weft_nccl_algorithms; *at; at++) {
+        for (WeftProtocol protocol = 0; protocol < WEFT_PROTOCOL_COUNT; protocol++) {
+            if (!(base->candidates & candidate_bit(*at, protocol)))
+                continue;
+            WeftKernel kernel = { *at, protocol, .teams = base->teams,
+                                  .candidates = base->candidates };
+            (*at)->plan(collective, &costs[protocol], &kernel);
+            if (!best.algorithm || estimate_ps(collective, &kernel) < estimate_ps(collective, &best))
+                best = kernel;
+        }
+    }
+    return best;
+}
+
+double weft_nccl_estimate_ps(const WeftCollective *collective, const WeftNcclCosts *costs)
+{
+    WeftKernel kernel = quickest(collective, costs);
+    return estimate_ps(collective, &kernel);
 }
 
 static const WeftNcclAlgorithm *find_named(const WeftCollective *collective)
@@ -77,14 +107,18 @@ bool weft_nccl_choose(WeftCollective *collective, GError **error)
     const WeftNcclAlgorithm *named = find_named(collective);
     bool insists = named && !collective->is_subgroup;
     if (named && fits(named, collective, kernel, insists ? error : NULL)) {
-        try_protocols(collective, named, kernel);
+        admit(collective->settings, named, kernel);
     } else if (insists) {
         g_prefix_error(error, "collective.algorithm: %s does not fit this %s: ", named->common.name,
                        weft_collective_name(collective->kind));
         return false;
     } else {
-        try_all(collective, kernel);
+        admit_all(collective, kernel);
     }
+    WeftNcclCosts costs[WEFT_PROTOCOL_COUNT];
+    for (WeftProtocol protocol = 0; protocol < WEFT_PROTOCOL_COUNT; protocol++)
+        costs[protocol] = weft_nccl_costs(collective->settings, protocol);
+    *kernel = quickest(collective, costs);
     collective->algorithm = &kernel->algorithm->common;
     return true;
 }
