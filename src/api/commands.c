@@ -100,7 +100,8 @@ WeftResult *weft_scenario_compare(WeftScenario *const *scenarios, size_t count,
 WeftResult *weft_scenario_calibrate(const WeftScenario *scenario, const char *const *options,
                                     WeftError **error)
 {
-    return perform((Call){ "calibrate", weft_answer_calibrate, 1 }, NULL, &scenario, 1, options, error);
+    return perform((Call){ "calibrate", weft_answer_calibrate, 1 }, NULL, &scenario, 1, options,
+                   error);
 }
 
 WeftResult *weft_size_network(const WeftRegistry *registry, const char *const *options,

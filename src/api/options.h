@@ -16,7 +16,11 @@ typedef struct {
 
 extern const WeftOption weft_vary_option, weft_threads_option, weft_size_options[];
 
-#define WEFT_MEASURED_OPTION { "--measured", "FILE", "nccl-tests output, or a CSV of timings; may be repeated", .repeats = true }
+#define WEFT_MEASURED_OPTION                                                                       \
+    {                                                                                              \
+        "--measured", "FILE", "nccl-tests output, or a CSV of timings; may be repeated",           \
+            .repeats = true                                                                        \
+    }
 
 typedef struct {
     /* Each option by its name without dashes: true, its text, or a list of texts if it repeats. */

@@ -45,7 +45,9 @@ json_t *weft_answer_compare(const WeftRequest *request, GError **error)
 json_t *weft_answer_calibrate(const WeftRequest *request, GError **error)
 {
     if (!request->measured) {
-        weft_refuse(error, "calibrate needs measurements: add --measured FILE, with the output of nccl-tests");
+        weft_refuse(
+            error,
+            "calibrate needs measurements: add --measured FILE, with the output of nccl-tests");
         return NULL;
     }
     return weft_calibrate(request->subjects->pdata[0], request->measured, &request->options, error);

@@ -30,10 +30,14 @@ static uint32_t count_nodes(const WeftSubject *subject, GError **error)
         g_prefix_error(error, "traffic.hosts: ");
         return 0;
     }
-    g_autoptr(GArray) seats = weft_seats_on_gpus(fabric, subject->settings, hosts, 1);
-    if (seats->len == 0)
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < hosts->len; i++) {
+        uint32_t node = weft_first_host_of_node(fabric, g_array_index(hosts, uint32_t, i));
+        g_hash_table_add(nodes, GUINT_TO_POINTER(node));
+    }
+    if (hosts->len == 0)
         weft_refuse(error, "traffic.hosts selects no host of %s", subject->name);
-    return seats->len;
+    return g_hash_table_size(nodes);
 }
 
 static WeftMeasured *read_all(const WeftSettings *settings, const char *const *paths,
@@ -76,7 +80,8 @@ static void complete(WeftSettings *settings, const WeftMeasured *measured)
             widest->gpus_per_node)
             widest = measured->benchmarks->pdata[i];
     if (weft_node_gpus(settings) == 0)
-        weft_settings_set(settings, "node.gpus", weft_label("%u", widest->gpus_per_node).text, NULL);
+        weft_settings_set(settings, "node.gpus", weft_label("%u", widest->gpus_per_node).text,
+                          NULL);
     if (!is_set(settings, "traffic.pattern"))
         weft_settings_set(settings, "traffic.pattern", weft_collective_name(first->kind), NULL);
     if (!is_set(settings, "run.fidelity"))

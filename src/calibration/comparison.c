@@ -46,17 +46,17 @@ static json_t *errors_to_json(const WeftTrials *trials, void *const *benchmarks,
 
 static json_t *benchmark_to_json(const WeftTrials *trials, WeftBenchmark *benchmark, bool is_fitted)
 {
-    json_t *object = json_pack(
-        "{s:s, s:s, s:o, s:o, s:s?, s:b}", "source", benchmark->source, "collective",
-        weft_collective_name(benchmark->kind), "nodes", weft_json_count(benchmark->nodes),
-        "gpus_per_node", weft_json_count(benchmark->gpus_per_node), "inferred", benchmark->inferred,
-        "fitted", is_fitted);
+    json_t *object =
+        json_pack("{s:s, s:s, s:o, s:o, s:s?, s:b}", "source", benchmark->source, "collective",
+                  weft_collective_name(benchmark->kind), "nodes", weft_json_count(benchmark->nodes),
+                  "gpus_per_node", weft_json_count(benchmark->gpus_per_node), "inferred",
+                  benchmark->inferred, "fitted", is_fitted);
     json_object_update_new(object, errors_to_json(trials, (void *[]){ benchmark }, 1));
     json_t *points = json_array();
     for (unsigned i = 0; i < benchmark->timings->len; i++) {
         WeftTiming timing = g_array_index(benchmark->timings, WeftTiming, i);
-        json_array_append_new(points,
-                              point_to_json(weft_trial_of(trials, benchmark, timing.bytes), timing));
+        json_array_append_new(
+            points, point_to_json(weft_trial_of(trials, benchmark, timing.bytes), timing));
     }
     json_object_set_new(object, "points", points);
     return object;

@@ -60,9 +60,10 @@ bool weft_is_far_below_fabric(const WeftTrials *trials, const WeftBenchmark *ben
             : "Check with NCCL_DEBUG=INFO that NCCL used RDMA and not sockets or IPoIB, GPUDirect "
               "and every adapter, and that link.rate and the rails are the machine's";
     if (slowdown >= FAR_BELOW)
-        weft_add_finding(warnings, "far-below-fabric",
-                         "%s. That is far below it, %.0f times slower, so the run was not fitted. %s",
-                         figures, slowdown, checks);
+        weft_add_finding(
+            warnings, "far-below-fabric",
+            "%s. That is far below it, %.0f times slower, so the run was not fitted. %s", figures,
+            slowdown, checks);
     else
         weft_add_finding(warnings, "below-fabric",
                          "%s. It was fitted, so predictions will be as slow. %s", figures, checks);

@@ -91,7 +91,7 @@ double weft_fit_descend(const WeftFitProblem *problem, WeftGuess *guess)
         variables[count++] = guess->shifts[i] + OFFSET;
     }
     int rows = (int)problem->point_count + count, calls, pivots[WEFT_MOST_PARAMETERS];
-    g_autofree double *residuals = g_new(double, (size_t)rows * ((size_t)count + 2));
+    g_autofree double *residuals = g_new(double, (size_t)rows *((size_t)count + 2));
     double *spare = residuals + rows, *jacobian = spare + rows, work[4][WEFT_MOST_PARAMETERS];
     if (count > 0) {
         lmdif(find_residuals, &descent, rows, count, variables, residuals, 1e-4, 1e-6, 0,

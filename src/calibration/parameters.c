@@ -18,9 +18,9 @@ WeftParameters weft_parameters_of(const WeftSettings *given, const WeftSettings 
     WeftParameters parameters = { 0 };
     for (const WeftSetting *setting = weft_nccl_cost_settings; setting->name; setting++) {
         g_assert(parameters.count < WEFT_MOST_PARAMETERS);
-        parameters.list[parameters.count++] = (WeftParameter){
-            setting, number_of(resolved, setting), !weft_settings_is_auto(given, setting->name)
-        };
+        parameters.list[parameters.count++] =
+            (WeftParameter){ setting, number_of(resolved, setting),
+                             !weft_settings_is_auto(given, setting->name) };
     }
     return parameters;
 }

@@ -71,8 +71,9 @@ static bool add_trial(WeftTrials *trials, const WeftFabric *fabric, const WeftSe
     }
     trial.model = collective_of(testbed);
     if (!trial.model->kernel)
-        return weft_refuse(error, "%s: NCCL's costs are what is fitted, and they do not apply to "
-                                  "this %s; leave it out, or set collective.library=nccl",
+        return weft_refuse(error,
+                           "%s: NCCL's costs are what is fitted, and they do not apply to "
+                           "this %s; leave it out, or set collective.library=nccl",
                            trial.benchmark->source, weft_collective_name(trial.benchmark->kind));
     if (!trials->resolved)
         trials->resolved = trial.model->settings;
@@ -137,8 +138,7 @@ static bool simulate(const WeftFabric *fabric, const WeftSettings *settings, con
 }
 
 WeftPrediction *weft_simulate_trials(const WeftFabric *fabric, const WeftSettings *settings,
-                                     const GPtrArray *trials, WeftProgress progress,
-                                     GError **error)
+                                     const GPtrArray *trials, WeftProgress progress, GError **error)
 {
     g_autofree WeftPrediction *predictions = g_new0(WeftPrediction, trials->len + 1);
     WeftSeries series = { progress, 0, trials->len };

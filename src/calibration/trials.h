@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const WeftSettings *resolved; /* as the testbed of the first trial has them */
-    GPtrArray *list; /* of WeftTrial */
+    GPtrArray *list;              /* of WeftTrial */
     GHashTable *by_name;
     GHashTable *testbeds; /* of the models */
 } WeftTrials;

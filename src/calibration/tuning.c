@@ -127,7 +127,8 @@ bool weft_tune(const WeftSubject *subject, const WeftTrials *trials, const GPtrA
     g_autoptr(GPtrArray) points = g_ptr_array_new();
     Tuning tuning = { subject, parameters, resolved, .points = points };
     choose_points(&tuning, trials, benchmarks);
-    WeftFitProblem problem = { .point_count = points->len, .errors = find_errors,
+    WeftFitProblem problem = { .point_count = points->len,
+                               .errors = find_errors,
                                .context = &tuning };
     *guess = weft_parameters_pose(parameters, &problem);
     if (points->len == 0) {

@@ -7,8 +7,9 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &run_command,  &sweep_command, &compare_command, &calibrate_command, &topo_command, &size_command, &check_command,
-    &diff_command, &route_command, &report_command,  &keys_command, &help_command,
+    &run_command,   &sweep_command,  &compare_command, &calibrate_command,
+    &topo_command,  &size_command,   &check_command,   &diff_command,
+    &route_command, &report_command, &keys_command,    &help_command,
 };
 
 const Command *command_at(size_t index)

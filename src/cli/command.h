@@ -18,8 +18,9 @@ typedef struct {
     bool (*execute)(const Arguments *arguments, GError **error);
 } Command;
 
-extern const Command run_command, sweep_command, compare_command, calibrate_command, topo_command, size_command,
-    check_command, diff_command, route_command, report_command, keys_command, help_command;
+extern const Command run_command, sweep_command, compare_command, calibrate_command, topo_command,
+    size_command, check_command, diff_command, route_command, report_command, keys_command,
+    help_command;
 
 /* NULL past the last. */
 const Command *command_at(size_t index);

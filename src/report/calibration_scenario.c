@@ -26,15 +26,18 @@ void weft_write_calibrated_scenario(GString *out, json_t *document)
     size_t i;
     json_array_foreach (json_object_get(document, "parameters"), i, value) {
         const char *status = weft_text_at(value, "status");
-        g_autofree char *remark =
-            g_strdup_printf("calibrated%s; by default %s",
-                            g_str_equal(status, "at-bound") ? ", at its bound" : "",
-                            weft_text_at(value, "default"));
+        g_autofree char *remark = g_strdup_printf(
+            "calibrated%s; by default %s", g_str_equal(status, "at-bound") ? ", at its bound" : "",
+            weft_text_at(value, "default"));
         if (g_str_equal(status, "fitted") || g_str_equal(status, "at-bound"))
             write_setting(out, weft_text_at(value, "key"), weft_text_at(value, "value"), remark);
-        else if (g_str_equal(status, "undetermined"))
-            weft_write_line(out, "# %s is left at its default: the timings do not fix it",
-                            weft_text_at(value, "key"));
+    }
+    const char *heading = "\n# Left at their defaults, since the timings do not fix them:\n";
+    json_array_foreach (json_object_get(document, "parameters"), i, value) {
+        if (!g_str_equal(weft_text_at(value, "status"), "undetermined"))
+            continue;
+        g_string_append_printf(out, "%s#   %s\n", heading, weft_text_at(value, "key"));
+        heading = "";
     }
 }
 

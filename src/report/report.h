@@ -11,8 +11,9 @@ typedef struct {
     bool opens_with_finding;    /* as the first paragraph of its text */
 } WeftReport;
 
-extern const WeftReport weft_run_report, weft_sweep_report, weft_compare_report, weft_calibrate_report, weft_topo_report,
-    weft_size_report, weft_check_report, weft_diff_report, weft_route_report, weft_keys_report;
+extern const WeftReport weft_run_report, weft_sweep_report, weft_compare_report,
+    weft_calibrate_report, weft_topo_report, weft_size_report, weft_check_report, weft_diff_report,
+    weft_route_report, weft_keys_report;
 
 typedef struct {
     const char *extension; /* ".csv" */

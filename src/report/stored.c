@@ -5,7 +5,8 @@
 #include "report/html/page.h"
 #include "study/shard.h"
 
-#define HOW_TO_SAVE "save one with -o FILE.json from run, sweep, compare, calibrate, size, check or topo"
+#define HOW_TO_SAVE                                                                                \
+    "save one with -o FILE.json from run, sweep, compare, calibrate, size, check or topo"
 
 static bool check_result(const char *name, json_t *document, GError **error)
 {

@@ -11,9 +11,13 @@ const char *weft_page_kind(json_t *document)
     static const struct {
         const char *kind, *field;
     } marks[] = {
-        { "sweep", "varied" },   { "compare", "structures" },       { "size", "designs" },
-        { "run", "latency_ns" }, { "check", "max_paths_per_link" }, { "topo", "host_diameter" },
-{ "calibrate", "benchmarks" },
+        { "sweep", "varied" },
+        { "compare", "structures" },
+        { "size", "designs" },
+        { "run", "latency_ns" },
+        { "check", "max_paths_per_link" },
+        { "topo", "host_diameter" },
+        { "calibrate", "benchmarks" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         if (json_object_get(document, marks[i].field))

@@ -76,7 +76,8 @@ static WeftKernel quickest(const WeftCollective *collective, const WeftNcclCosts
             WeftKernel kernel = { *at, protocol, .teams = base->teams,
                                   .candidates = base->candidates };
             (*at)->plan(collective, &costs[protocol], &kernel);
-            if (!best.algorithm || estimate_ps(collective, &kernel) < estimate_ps(collective, &best))
+            if (!best.algorithm ||
+                estimate_ps(collective, &kernel) < estimate_ps(collective, &best))
                 best = kernel;
         }
     }
