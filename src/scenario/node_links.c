@@ -77,8 +77,8 @@ static void warn_of_missing_adapters(json_t *warnings, const WeftFabric *fabric,
     }
     if (count > MOST_NODES_NAMED)
         g_string_append_printf(names, " and %u more nodes", count - MOST_NODES_NAMED);
-    g_string_append_printf(names, " %s an adapter, so its ranks use a neighbouring one",
-                           count == 1 ? "lacks" : "each lack");
+    g_string_append_printf(names, " %s ranks use a neighbouring one",
+                           count == 1 ? "lacks an adapter, so its" : "lack adapters, so their");
     if (count > 0)
         weft_add_finding_at(warnings, "missing-adapter", json_incref(ports), names->str);
 }

@@ -45,10 +45,10 @@ static void gpus_share_adapters_but_not_their_own_links(void **state)
         { "rails=2 node.gpus=2 node.domain=2", { { 0, 2 }, { 3, 4 } }, 80 },
     };
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) run = run_json("run fattree:ports=32,nodes=4,%s node.rate=50GB/s "
-                                         "mpi.eager_limit=1MB run.fidelity=%s traffic.file=%s",
-                                         cases[i / 2].nodes, fidelities[i % 2],
-                                         trace_of_pairs(8, cases[i / 2].pairs, 2));
+        g_autoptr(json_t) run = run_json(
+            "run fattree:ports=32,nodes=4,%s node.rate=50GB/s "
+            "mpi.eager_limit=1MB collective.library=mpi run.fidelity=%s traffic.file=%s",
+            cases[i / 2].nodes, fidelities[i % 2], trace_of_pairs(8, cases[i / 2].pairs, 2));
         assert_within_share(number_at(run, "completion_ns") / 1000, cases[i / 2].time_us, 0.06);
     }
 }

@@ -74,7 +74,8 @@ static void no_packet_leaves_its_leaf(void **state)
                                             "alltoall" };
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         assert_on_rails(RAILS, patterns[i], i % 2 ? "generic" : "infiniband");
-    g_autoptr(json_t) ring = run_json("run " RAILS "traffic.pattern=allreduce traffic.size=30000");
+    g_autoptr(json_t) ring =
+        run_json("run " RAILS "traffic.pattern=allreduce traffic.size=30000 node.links=false");
     assert_near(number_at(ring, "hops_mean"), 2, 0);
 }
 
