@@ -44,7 +44,9 @@ bool weft_is_fabric_spec(const char *source)
 bool weft_setting_names_file(const WeftSetting *setting, const char *text)
 {
     bool is_auto = g_str_equal(setting->initial, "auto") && g_ascii_strcasecmp(text, "auto") == 0;
-    if (!*text || g_str_equal(text, "-") || is_auto)
+    size_t index = 0;
+    bool is_name = setting->choices && weft_find_name(setting->choices, "name", text, &index, NULL);
+    if (!*text || g_str_equal(text, "-") || is_auto || is_name)
         return false;
     return setting->type == WEFT_SETTING_PATH ||
            (setting->type == WEFT_SETTING_FABRIC && !weft_is_fabric_spec(text));

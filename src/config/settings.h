@@ -35,7 +35,7 @@ typedef struct {
     const char *initial;
     /* For numbers: inclusive, in picoseconds, bytes or bits a second. */
     double minimum, maximum;
-    WeftNameAt *choices;                             /* for CHOICE; "auto" is not among them */
+    WeftNameAt *choices; /* for CHOICE, without "auto"; of a PATH, built-in names */
     bool (*check)(const char *text, GError **error); /* for TEXT; optional */
     const char *help;                                /* one line */
     bool is_per_class; /* each class of traffic may have its own value */

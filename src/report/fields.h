@@ -15,6 +15,7 @@ typedef enum {
     WEFT_SHOW_PERCENT,
     WEFT_SHOW_NS,
     WEFT_SHOW_GBPS,
+    WEFT_SHOW_LARGE, /* as 8.03 billion */
 } WeftShow;
 
 /* Lists of these end with a NULL label. */

@@ -76,6 +76,16 @@ static bool write_range(GString *out, json_t *document, WeftField measure)
     return true;
 }
 
+static void write_steps(GString *out, json_t *document)
+{
+    Extreme low, high;
+    if (write_range(out, document, (WeftField){ "The time of a step", "step_ns", WEFT_SHOW_NS }) &&
+        find_extremes(document, "batch", &low, &high) && !json_equal(low.value, high.value))
+        write_range(out, document,
+                    (WeftField){ "The steps differ in batch. The count of tokens a second",
+                                 "tokens_per_s", WEFT_SHOW_LARGE });
+}
+
 static void write_saturation(GString *out, json_t *curve)
 {
     json_t *load = json_object_get(curve, "saturation_load");
@@ -183,6 +193,8 @@ void weft_write_study_finding(GString *out, json_t *document)
         write_saturation(out, json_array_get(curves, i));
     bool is_of_saturation = out->len > start;
     /* The figures of those that finished would pass for the figures of all. */
+    if (!has_unfinished)
+        write_steps(out, document);
     for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start && !has_unfinished; i++)
         is_of_saturation = write_range(out, document, measures[i]) && i == 0;
 

@@ -160,7 +160,7 @@ static void write_finding(GString *out, json_t *run)
     else if (is_saturated)
         weft_write_line(out, "Saturated: the sources' backlog keeps growing, so there is no steady "
                              "latency. Try a lower traffic.load.");
-    else
+    else if (!weft_write_training_finding(out, run))
         write_success(out, run);
     write_drops(out, run);
     write_nodes(out, run);
@@ -203,6 +203,7 @@ static void write_text(GString *out, json_t *run)
 {
     write_finding(out, run);
     write_heading(out, run);
+    weft_write_training(out, run);
     const WeftMachineReport *machine = weft_machine_report(run);
     json_t *own = machine ? json_object_get(run, machine->name) : NULL;
     g_autoptr(json_t) runs = json_pack("[O]", run), owns = json_pack("[O*]", own);

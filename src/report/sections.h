@@ -11,6 +11,11 @@ void weft_write_jobs(GString *out, json_t *run);
 /* A sentence on the job that others slow most, if jobs were also timed alone. */
 void weft_write_worst_slowdown(GString *out, json_t *run);
 
+/* The first sentences on a run that has finished training a model; or nothing, and false. */
+bool weft_write_training_finding(GString *out, json_t *run);
+/* For the run, or each of its classes, that trains a model: where a step's time goes. */
+void weft_write_training(GString *out, json_t *run);
+
 /* What a sweep or a comparison shows at a glance: a few sentences and a blank line. */
 void weft_write_study_finding(GString *out, json_t *document);
 /* Latency against load, if a few curves have several loads. */

@@ -6,6 +6,7 @@
 
 static const WeftField measures[] = {
     { "class", "class", WEFT_SHOW_PLAIN },
+    { "step", "step_ns", WEFT_SHOW_NS },
     { "routing", "routing", WEFT_SHOW_PLAIN },
     { "cut off", "hosts_cut_off", WEFT_SHOW_PLAIN },
     { "packets lost", "packets_lost", WEFT_SHOW_RARE },
@@ -29,6 +30,20 @@ static const WeftField measures[] = {
     { "reception ratio", "reception_ratio", WEFT_SHOW_RATIO },
     { "mean hops", "hops_mean", WEFT_SHOW_PLAIN },
     { "busiest link", "link_utilization_max", WEFT_SHOW_PERCENT },
+    { 0 },
+};
+
+/* In place of those, where a model is trained. */
+static const WeftField step_measures[] = {
+    { "step", "step_ns", WEFT_SHOW_NS },
+    { "tokens a second", "tokens_per_s", WEFT_SHOW_LARGE },
+    { "MFU", "mfu", WEFT_SHOW_PERCENT },
+    { "exposed communication", "exposed_ns", WEFT_SHOW_NS },
+    { "bubble", "bubble_ns", WEFT_SHOW_NS },
+    { "batch", "batch", WEFT_SHOW_PLAIN },
+    { "split", "split", WEFT_SHOW_PLAIN },
+    { "cut off", "hosts_cut_off", WEFT_SHOW_RARE },
+    { "messages lost", "messages_lost", WEFT_SHOW_RARE },
     { 0 },
 };
 
@@ -73,9 +88,18 @@ static WeftColumns *start_table(json_t *curves, const WeftField *fields)
     return table;
 }
 
+static bool all_train(json_t *summary)
+{
+    for (size_t i = 0; i < json_array_size(summary); i++)
+        if (!json_object_get(json_array_get(summary, i), "step_ns"))
+            return false;
+    return true;
+}
+
 static void write_points(GString *out, json_t *curves, json_t *summary)
 {
-    g_autofree WeftField *fields = weft_known_fields(measures, summary);
+    g_autofree WeftField *fields =
+        weft_known_fields(all_train(summary) ? step_measures : measures, summary);
     g_autoptr(WeftColumns) table = start_table(curves, fields);
     size_t next_row = 0;
     for (size_t i = 0; i < json_array_size(curves); i++) {
@@ -261,12 +285,18 @@ static void write_comparison(GString *out, json_t *document)
     weft_write_study_finding(out, document);
     write_route_sources(out, document);
     weft_columns_add_fields(table, heading, summary);
-    add_job_times(table, json_object_get(document, "runs"));
+    if (all_train(summary)) {
+        weft_columns_add_fields(table, step_measures, summary);
+        weft_columns_start_row(table);
+    } else {
+        add_job_times(table, json_object_get(document, "runs"));
+    }
     weft_columns_add_fields(table, weft_structure_fields, json_object_get(document, "structures"));
     weft_columns_start_row(table);
     weft_columns_add_fields(table, setup, json_object_get(document, "runs"));
     add_traffic(out, table, json_object_get(document, "runs"));
-    weft_columns_add_fields(table, measures, summary);
+    if (!all_train(summary))
+        weft_columns_add_fields(table, measures, summary);
     weft_columns_add_fields(table, details, summary);
     add_states(table, summary);
     if (!json_is_number(json_object_get(first_run, "completion_ns")))

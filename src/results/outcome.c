@@ -14,6 +14,7 @@ void weft_outcome_free(WeftOutcome *outcome)
         json_decref(outcome->stuck[i]);
         json_decref(outcome->unreceived[i]);
         g_free(outcome->applications[i]);
+        g_clear_pointer(&outcome->steps[i], weft_step_times_free);
     }
     g_free(outcome);
 }

@@ -5,7 +5,7 @@
 #include "results/window.h"
 #include "scenario/description.h"
 #include "stats/timeline.h"
-#include "workload/tasks/execution.h"
+#include "workload/training/step_times.h"
 
 /* What a seed's testbed says of one class of traffic, or of all. */
 typedef struct {
@@ -39,6 +39,8 @@ typedef struct WeftOutcome {
     json_t *stuck[WEFT_MAX_CLASSES];      /* each class's ranks that never finished, or NULL */
     json_t *unreceived[WEFT_MAX_CLASSES]; /* its messages that found no receive, or NULL */
     WeftExecutionTotals *applications[WEFT_MAX_CLASSES]; /* NULL but for a trace or motif */
+    /* NULL but for a model's training that has finished. */
+    WeftStepTimes *steps[WEFT_MAX_CLASSES];
 
     const WeftWorld *world;
     uint32_t threads;

@@ -8,6 +8,10 @@
 void weft_add_application(json_t *document, WeftOutcome *const *outcomes, size_t count,
                           uint32_t traffic_class);
 
+/* Adds `training` if the class trains a model, or with WEFT_NONE if just one does. */
+void weft_add_training(json_t *document, WeftOutcome *const *outcomes, size_t count,
+                       uint32_t traffic_class);
+
 void weft_warn_of_applications(const WeftOutcome *outcome, json_t *warnings);
 
 /* Null if the class is no collective, or an endless one. `completion_ns` is NAN if it did not end.

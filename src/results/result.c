@@ -248,6 +248,7 @@ static double add_completion(json_t *document, WeftOutcome *const *outcomes, siz
                         only == WEFT_NONE ? json_null()
                                           : weft_collective_to_json(&mix.classes[only], time_ns));
     weft_add_application(document, outcomes, count, traffic_class);
+    weft_add_training(document, outcomes, count, traffic_class);
     json_object_set(document, "stuck", stuck ? stuck : json_null());
     return time_ns;
 }

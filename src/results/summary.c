@@ -59,6 +59,23 @@ static const Measure application_measures[] = {
     { "flow_completion_max_ns", "application.flow_completion_ns.max" },
 };
 
+static const Measure training_measures[] = {
+    { "step_ns", "training.step_ns" },
+    { "tokens_per_s", "training.tokens_per_s" },
+    { "mfu", "training.mfu" },
+    { "step_computing_ns", "training.computing_ns" },
+    { "bubble_ns", "training.bubble_ns" },
+    { "straggler_ns", "training.straggler_ns" },
+    { "exposed_ns", "training.exposed_ns.total" },
+    { "exposed_tensor_ns", "training.exposed_ns.tensor" },
+    { "exposed_context_ns", "training.exposed_ns.context" },
+    { "exposed_expert_ns", "training.exposed_ns.expert" },
+    { "exposed_pipeline_ns", "training.exposed_ns.pipeline" },
+    { "exposed_data_ns", "training.exposed_ns.data" },
+    { "batch", "training.batch" },
+    { "split", "training.split.summary" },
+};
+
 /* A class's are columns such as "bulk.accepted_load". */
 static void add_measures(json_t *row, json_t *part, const Measure *list, size_t count)
 {
@@ -76,6 +93,8 @@ static void add_workload_measures(json_t *row, json_t *part)
 {
     if (json_is_object(json_object_get(part, "collective")))
         add_measures(row, part, collective_measures, G_N_ELEMENTS(collective_measures));
+    if (json_is_object(json_object_get(part, "training")))
+        add_measures(row, part, training_measures, G_N_ELEMENTS(training_measures));
     if (json_is_object(json_object_get(part, "application")))
         add_measures(row, part, application_measures, G_N_ELEMENTS(application_measures));
 }

@@ -115,6 +115,9 @@ static void note_executions(WeftOutcome *outcome, const WeftRun *run)
             continue;
         if (class->tasks->is_application)
             outcome->applications[i] = weft_execution_totals(run->workload.executions[i]);
+        if (class->traffic.training && outcome->applications[i]->has_finished)
+            outcome->steps[i] =
+                weft_step_times_new(class->traffic.training, run->workload.executions[i]);
         if (outcome->deadlock || class->traffic.message_count == 0)
             continue;
         g_autoptr(WeftLeftovers) left =

@@ -7,6 +7,7 @@
 #include "scenario/peak.h"
 #include "scenario/private.h"
 #include "workload/traces/trace.h"
+#include "workload/training/training.h"
 
 #include <math.h>
 
@@ -44,6 +45,10 @@ void weft_classes_init(WeftTestbed *testbed)
     testbed->classes[0] = (WeftTrafficClass){ .settings = testbed->settings, .follows_load = true };
     for (uint32_t i = 0; weft_settings_class_name(testbed->settings, i); i++)
         name_class(&testbed->classes[i], testbed->settings, i);
+    for (uint32_t i = 0; i < count; i++)
+        if (weft_has_model(testbed->classes[i].settings) &&
+            !weft_has_trace(testbed->classes[i].settings))
+            weft_settings_suggest(testbed->classes[i].settings, "traffic.pattern", "training");
 }
 
 static bool blame(const WeftTrafficClass *class, GError **error)

@@ -12,6 +12,7 @@
 #include "workload/nccl/costs.h"
 #include "workload/traces/trace.h"
 #include "workload/traffic.h"
+#include "workload/training/training.h"
 
 static const WeftSetting scenario_settings[] = {
     { "fabric", WEFT_SETTING_FABRIC, "", .help = "a spec such as torus:4x4, or a fabric file" },
@@ -28,7 +29,7 @@ WeftSettings *weft_registry_settings(const WeftRegistry *registry)
         weft_run_settings,       weft_rack_settings,      weft_fault_settings,
         weft_in_switch_settings, weft_job_settings,       weft_trace_settings,
         weft_mpi_settings,       weft_motif_settings,     weft_node_settings,
-        weft_nccl_settings,      weft_nccl_cost_settings,
+        weft_nccl_settings,      weft_nccl_cost_settings, weft_training_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

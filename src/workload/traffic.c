@@ -5,6 +5,7 @@
 #include "workload/algorithms/algorithms.h"
 #include "workload/members.h"
 #include "workload/traces/trace.h"
+#include "workload/training/training.h"
 
 #define LOWEST_LOAD 1e-9
 #define USUAL_SIZE "1KiB"
@@ -170,6 +171,21 @@ static bool disown_size(const WeftPattern *pattern, WeftSettings *settings, GErr
            weft_refuse(error, "traffic.size means nothing to %s; set motif.size", pattern->name);
 }
 
+static bool build_training(WeftTraffic *traffic, const WeftMotifInput *input, GError **error)
+{
+    const WeftTraining *training = traffic->training = weft_training_new(input, error);
+    if (!training)
+        return false;
+    traffic->graph = training->graph;
+    if (traffic->repeats_endlessly)
+        training->graph->repeats = WEFT_ENDLESS;
+    traffic->sizes =
+        (WeftSizes){ .smallest_bytes = 1,
+                     .largest_bytes = WEFT_MAX_TASK_BYTES,
+                     .mean_bytes = weft_activation_bytes(&training->model, &training->split) };
+    return true;
+}
+
 static bool build_motif(WeftTraffic *traffic, WeftSettings *settings, GError **error)
 {
     const WeftPlacement *placement = &traffic->placement;
@@ -180,6 +196,8 @@ static bool build_motif(WeftTraffic *traffic, WeftSettings *settings, GError **e
     WeftMotifInput input = { settings, placement->rank_count,
                              weft_ranks_per_node(placement->seats, placement->rank_count),
                              placement->seats };
+    if (traffic->pattern->motif == weft_motif_training && weft_has_model(settings))
+        return build_training(traffic, &input, error);
     traffic->graph = traffic->own_graph = weft_motif_graph(traffic->pattern->motif, &input, error);
     if (!traffic->graph)
         return false;
@@ -323,4 +341,5 @@ void weft_traffic_clear(WeftTraffic *traffic)
     g_free(traffic->demand.planes);
     weft_placement_clear(&traffic->placement);
     g_clear_pointer(&traffic->own_graph, weft_task_graph_free);
+    g_clear_pointer(&traffic->training, weft_training_free);
 }

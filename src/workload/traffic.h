@@ -32,10 +32,11 @@ typedef struct {
     uint64_t seed;
     /* Without hosts if nothing asked for one: the members are then the ranks, in their order. */
     WeftPlacement placement;
-    WeftTime start_ps;          /* job.start: no rank does anything earlier */
-    WeftCollective collective;  /* of no kind if the pattern is not one */
-    const WeftTaskGraph *graph; /* NULL for synthetic traffic */
-    WeftTaskGraph *own_graph;   /* the same, unless it is a trace that the settings keep */
+    WeftTime start_ps;             /* job.start: no rank does anything earlier */
+    WeftCollective collective;     /* of no kind if the pattern is not one */
+    const WeftTaskGraph *graph;    /* NULL for synthetic traffic */
+    WeftTaskGraph *own_graph;      /* the same, unless it is a trace that the settings keep */
+    struct WeftTraining *training; /* which owns the graph; NULL without motif.model */
 } WeftTraffic;
 
 extern const WeftSetting weft_traffic_settings[];

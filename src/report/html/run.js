@@ -82,6 +82,8 @@ function runFinding(run) {
     }
     if (run.stuck)
         return `The workload cannot finish: ${run.stuck.message}`;
+    if (isKnown(run.training?.step_ns))
+        return trainingFinding(run.training);
     if (isKnown(run.completion_ns))
         return jobFinding(run);
     if (run.jobs?.length)
@@ -242,6 +244,7 @@ function runLayout(run) {
         title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
         finding: withFidelity([run], runFinding(run) + nodeFinding(run)),
         parts: [
+            ...(run.classes?.length ? run.classes : [run]).map(trainingSection),
             section("Latency and throughput", [
                 sideBySide([distributionPlot(parts, ""), timelinePlot(parts, run.warmup_ns)]),
                 sideBySide([titled("Measures", columnTable(measureFields, [withoutMoot(run)])),

@@ -19,7 +19,12 @@ function measuresOf(rows) {
     const jobs = Object.keys(rows[0] || {}).filter(key => key.endsWith(".time_ns"))
         .map(key => key.slice(0, -".time_ns".length));
     return [
-        { title: "Completion time", column: "completion_ns", ...time },
+        ...rows.some(row => isKnown(row.step_ns)) ? [
+            { title: "Step time", column: "step_ns", ...time },
+            { title: "Utilization (MFU)", column: "mfu", units: [{ name: "%", size: 0.01 }], show: showShare,
+              isBetterHigh: true },
+            { title: "Exposed communication", column: "exposed_ns", ...time },
+        ] : [{ title: "Completion time", column: "completion_ns", ...time }],
         { title: "Bus bandwidth", column: "bus_bandwidth_gbps", ...rate },
         ...jobs.map(job => ({ title: `Slowdown of ${job}`, column: `${job}.slowdown`, show: showFactor })),
         ...isFinite ? [] : [

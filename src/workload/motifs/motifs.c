@@ -29,36 +29,42 @@ const WeftSetting weft_motif_settings[] = {
       .help = "blocks that follow each other from each corner of a sweep" },
     { "motif.tensor", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, .is_per_class = true,
       .needs = "traffic.pattern=training",
-      .help = "ranks that share each layer in training; auto: those of one node" },
+      .help =
+          "ranks that share each layer in training; auto: what suits motif.model, or a node's" },
     { "motif.pipeline", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, .is_per_class = true,
       .needs = "traffic.pattern=training",
-      .help = "stages in training; auto: what the other two leave, or the most up to 4 that fit" },
+      .help = "stages in training; auto: what the others leave, what suits motif.model, or the "
+              "most up to 4" },
     { "motif.data", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, .is_per_class = true,
       .needs = "traffic.pattern=training",
       .help = "copies of the model in training; auto: as many as the ranks allow" },
-    { "motif.layers", WEFT_SETTING_COUNT, "12", 1, 1e5, .is_per_class = true,
-      .needs = "traffic.pattern=training", .help = "layers of the whole model in training" },
+    { "motif.layers", WEFT_SETTING_COUNT, "auto", 1, 1e5, .is_per_class = true,
+      .former_initial = "12", .needs = "traffic.pattern=training",
+      .help = "layers of the whole model in training; auto: motif.model's, or 12" },
     { "motif.gradients", WEFT_SETTING_SIZE, "1MiB", 1, MOST_BYTES, .is_per_class = true,
       .needs = "traffic.pattern=training",
       .help = "size of one whole layer's gradients in training" },
-    { "motif.microbatches", WEFT_SETTING_COUNT, "4", 1, 1e5, .is_per_class = true,
-      .needs = "traffic.pattern=training",
-      .help = "microbatches through each pipeline in a training step" },
+    { "motif.microbatches", WEFT_SETTING_COUNT, "auto", 1, 1e5, .is_per_class = true,
+      .former_initial = "4", .needs = "traffic.pattern=training",
+      .help = "microbatches through each pipeline in a training step; auto: one for each sequence, "
+              "or without a model 4" },
     { "motif.schedule", WEFT_SETTING_CHOICE, "1f1b", .choices = schedule_at, .is_per_class = true,
       .needs = "traffic.pattern=training",
       .help = "forward and backward passes in turn, or all the forward ones first" },
     { 0 },
 };
 
+uint32_t weft_motif_count(const WeftSettings *settings, const char *key)
+{
+    return weft_settings_is_auto(settings, key) ? 0 : (uint32_t)weft_settings_count(settings, key);
+}
+
 static double product_of_degrees(const WeftSettings *settings)
 {
-    static const char *const keys[] = { "motif.tensor", "motif.pipeline", "motif.data" };
-    double product = 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        product *= weft_settings_is_auto(settings, keys[i])
-                       ? 0
-                       : (double)weft_settings_count(settings, keys[i]);
-    return product;
+    bool has_model = *weft_settings_text(settings, "motif.model");
+    return (double)weft_motif_count(settings, "motif.tensor") *
+           weft_motif_count(settings, "motif.pipeline") * weft_motif_count(settings, "motif.data") *
+           (has_model ? MAX(weft_motif_count(settings, "motif.context"), 1) : 1);
 }
 
 uint32_t weft_motif_rank_count(WeftMotif *motif, const WeftSettings *settings)
@@ -70,11 +76,17 @@ uint32_t weft_motif_rank_count(WeftMotif *motif, const WeftSettings *settings)
     return (uint32_t)MIN(count, UINT32_MAX);
 }
 
-WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error)
+WeftTaskBuilder *weft_motif_builder(const WeftMotifInput *input)
 {
-    g_autoptr(WeftTaskBuilder) builder = weft_task_builder_new(
+    WeftTaskBuilder *builder = weft_task_builder_new(
         weft_settings_text(input->settings, "traffic.pattern"), input->rank_count);
     if (!weft_settings_is_auto(input->settings, "traffic.messages"))
         weft_task_builder_repeat(builder, weft_settings_count(input->settings, "traffic.messages"));
+    return builder;
+}
+
+WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error)
+{
+    g_autoptr(WeftTaskBuilder) builder = weft_motif_builder(input);
     return motif(input, builder, error) ? weft_task_builder_finish(builder, error) : NULL;
 }

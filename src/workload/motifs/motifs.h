@@ -20,5 +20,9 @@ extern const WeftSetting weft_motif_settings[];
 /* The ranks that its own settings give it; 0 if they leave that open. */
 uint32_t weft_motif_rank_count(WeftMotif *motif, const WeftSettings *settings);
 
-/* It repeats traffic.messages times. */
+/* 0 for auto. */
+uint32_t weft_motif_count(const WeftSettings *settings, const char *key);
+
+/* What either makes repeats traffic.messages times. */
+WeftTaskBuilder *weft_motif_builder(const WeftMotifInput *input);
 WeftTaskGraph *weft_motif_graph(WeftMotif *motif, const WeftMotifInput *input, GError **error);

@@ -1,5 +1,5 @@
-/* A transformer's training step, after Narayanan and others, "Efficient large-scale language model
- * training on GPU clusters using Megatron-LM" (2021). */
+/* A training step of given sizes and times, without a model, after Narayanan and others, "Efficient
+ * large-scale language model training on GPU clusters using Megatron-LM" (2021). */
 #include "workload/motifs/rank_grid.h"
 #include "workload/motifs/script.h"
 
@@ -18,12 +18,6 @@ typedef struct {
     WeftTime forward_ps;                       /* of a layer at one rank */
     const uint32_t *tensor_groups;
 } Training;
-
-/* 0 for auto. */
-static uint32_t degree(const WeftSettings *settings, const char *key)
-{
-    return weft_settings_is_auto(settings, key) ? 0 : (uint32_t)weft_settings_count(settings, key);
-}
 
 static uint32_t usual_stages(uint32_t tensor_groups, uint32_t layers)
 {
@@ -47,8 +41,10 @@ static bool refuse_degrees(const WeftMotifInput *input, uint32_t tensor, GError 
 static bool divide_ranks(const WeftMotifInput *input, Training *training, GError **error)
 {
     WeftSettings *settings = input->settings;
-    uint32_t tensor = degree(settings, "motif.tensor"), data = degree(settings, "motif.data");
-    uint32_t stages = degree(settings, "motif.pipeline"), layers = degree(settings, "motif.layers");
+    uint32_t tensor = weft_motif_count(settings, "motif.tensor"),
+             data = weft_motif_count(settings, "motif.data");
+    uint32_t stages = weft_motif_count(settings, "motif.pipeline"),
+             layers = weft_motif_count(settings, "motif.layers");
     if (!tensor)
         tensor = data && stages ? MAX(input->rank_count / data / stages, 1) : input->ranks_per_node;
     uint32_t groups = input->rank_count / tensor;
@@ -77,7 +73,7 @@ static void read_sizes(WeftSettings *settings, Training *training)
     weft_settings_resolve(settings, "motif.size", "256KiB");
     weft_settings_resolve(settings, "motif.compute", "100us");
     uint32_t tensor = training->tensor.side;
-    training->microbatches = degree(settings, "motif.microbatches");
+    training->microbatches = weft_motif_count(settings, "motif.microbatches");
     training->is_gpipe = g_str_equal(weft_settings_text(settings, "motif.schedule"), "gpipe");
     training->activation_bytes = weft_settings_bytes(settings, "motif.size");
     training->gradient_bytes =
@@ -120,6 +116,8 @@ static void run_microbatches(WeftScript *script, const Training *training)
 bool weft_motif_training(const WeftMotifInput *input, WeftTaskBuilder *builder, GError **error)
 {
     Training training = { 0 };
+    weft_settings_resolve(input->settings, "motif.layers", "12");
+    weft_settings_resolve(input->settings, "motif.microbatches", "4");
     if (!divide_ranks(input, &training, error))
         return false;
     read_sizes(input->settings, &training);

@@ -34,7 +34,7 @@ WeftTaskBuilder *weft_task_builder_new(const char *origin, uint32_t rank_count)
                            .communicators = g_array_new(false, false, sizeof(WeftCommunicator)),
                            .triggers = g_array_new(false, false, sizeof(WeftTrigger)),
                            .omissions = g_array_new(false, false, sizeof(WeftOmission)) };
-    WeftCommunicator world = { rank_count, g_new(uint32_t, rank_count) };
+    WeftCommunicator world = { rank_count, .ranks = g_new(uint32_t, rank_count) };
     for (uint32_t i = 0; i < rank_count; i++)
         world.ranks[i] = i;
     g_array_append_val(builder->communicators, world);
@@ -44,7 +44,7 @@ WeftTaskBuilder *weft_task_builder_new(const char *origin, uint32_t rank_count)
 void weft_task_builder_free(WeftTaskBuilder *builder)
 {
     for (uint32_t i = 0; i < builder->communicators->len; i++)
-        g_free(g_array_index(builder->communicators, WeftCommunicator, i).ranks);
+        weft_communicator_clear(&g_array_index(builder->communicators, WeftCommunicator, i));
     g_clear_pointer(&builder->graph, weft_task_graph_free);
     g_array_unref(builder->tasks);
     g_array_unref(builder->effects);
@@ -82,8 +82,36 @@ void weft_task_builder_require(WeftTaskBuilder *builder, uint32_t task, WeftEdge
 uint32_t weft_task_builder_communicator(WeftTaskBuilder *builder, const uint32_t *ranks,
                                         uint32_t size)
 {
-    WeftCommunicator communicator = { size, g_memdup2(ranks, size * sizeof *ranks) };
+    WeftCommunicator communicator = { size, .ranks = g_memdup2(ranks, size * sizeof *ranks) };
     return g_array_append_val(builder->communicators, communicator)->len - 1;
+}
+
+uint32_t weft_task_builder_pair(WeftTaskBuilder *builder, uint32_t sender, uint32_t receiver)
+{
+    uint32_t number = weft_task_builder_communicator(builder, (uint32_t[]){ sender, receiver }, 2);
+    g_array_index(builder->communicators, WeftCommunicator, number).is_pair = true;
+    return number;
+}
+
+uint32_t weft_task_builder_crew(WeftTaskBuilder *builder, const uint32_t *ranks, uint32_t size,
+                                const uint32_t *groups, uint32_t group_count)
+{
+    uint32_t number = weft_task_builder_communicator(builder, ranks, size);
+    WeftCommunicator *crew = &g_array_index(builder->communicators, WeftCommunicator, number);
+    crew->group_count = group_count;
+    crew->groups = g_memdup2(groups, group_count * sizeof *groups);
+    return number;
+}
+
+void weft_task_builder_stand_ins(WeftTaskBuilder *builder, const uint32_t *stand_ins)
+{
+    builder->graph->stand_ins =
+        g_memdup2(stand_ins, builder->graph->rank_count * sizeof *stand_ins);
+}
+
+void weft_task_builder_time(WeftTaskBuilder *builder)
+{
+    builder->graph->is_timed = true;
 }
 
 uint32_t weft_task_builder_trigger(WeftTaskBuilder *builder, WeftTrigger trigger)

@@ -22,6 +22,13 @@ void weft_task_builder_require(WeftTaskBuilder *builder, uint32_t task, WeftEdge
 /* Of at least one rank, all different and in range. Returns its number, from 1. */
 uint32_t weft_task_builder_communicator(WeftTaskBuilder *builder, const uint32_t *ranks,
                                         uint32_t size);
+/* Special communicators: see WeftCommunicator. A crew's groups have two ranks or more. */
+uint32_t weft_task_builder_pair(WeftTaskBuilder *builder, uint32_t sender, uint32_t receiver);
+uint32_t weft_task_builder_crew(WeftTaskBuilder *builder, const uint32_t *ranks, uint32_t size,
+                                const uint32_t *groups, uint32_t group_count);
+/* Each is called at most once: see WeftTaskGraph. */
+void weft_task_builder_stand_ins(WeftTaskBuilder *builder, const uint32_t *stand_ins);
+void weft_task_builder_time(WeftTaskBuilder *builder);
 
 /* Returns its number, from 0. Tasks of any rank may wait for it and activate it. */
 uint32_t weft_task_builder_trigger(WeftTaskBuilder *builder, WeftTrigger trigger);

@@ -30,6 +30,7 @@ WeftExecution *weft_execution_new(const WeftTaskPlan *plan, WeftCarriage carriag
         .hosts = g_new0(WeftTaskHost *, host_count),
         .ranks = g_new0(WeftRankState, graph->rank_count),
         .prerequisites = weft_array_new(graph->task_count, sizeof(uint32_t)),
+        .spans = graph->is_timed ? g_new0(WeftTaskSpan, graph->task_count) : NULL,
         .activations = g_new0(uint32_t, graph->trigger_count),
         .sent = weft_array_new(graph->channel_count, sizeof(uint32_t)),
         .presented = weft_array_new(graph->channel_count, sizeof(uint32_t)),
@@ -78,6 +79,7 @@ void weft_execution_free(WeftExecution *execution)
     g_free(execution->hosts);
     g_free(execution->ranks);
     g_aligned_free(execution->prerequisites);
+    g_free(execution->spans);
     g_free(execution->activations);
     g_aligned_free(execution->sent);
     g_aligned_free(execution->presented);
@@ -227,6 +229,14 @@ WeftRankState *weft_execution_all_ranks(const WeftExecution *execution)
     return ranks;
 }
 
+WeftTaskSpan *weft_execution_spans(const WeftExecution *execution)
+{
+    size_t bytes = execution->plan->graph->task_count * sizeof(WeftTaskSpan);
+    WeftTaskSpan *spans = g_memdup2(execution->spans, bytes);
+    weft_world_sum(execution->world, spans, bytes);
+    return spans;
+}
+
 WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution)
 {
     WeftExecutionTotals *totals = g_new0(WeftExecutionTotals, 1);
@@ -237,8 +247,9 @@ WeftExecutionTotals *weft_execution_totals(const WeftExecution *execution)
     totals->has_finished = weft_execution_has_finished(execution);
     uint32_t rank_count = execution->plan->graph->rank_count;
     WeftTime end_ps = weft_execution_end_ps(execution), longest_ps = -1;
+    const uint32_t *stand_ins = execution->plan->graph->stand_ins;
     for (uint32_t rank = 0; rank < rank_count; rank++) {
-        const WeftRankState *state = &ranks[rank];
+        const WeftRankState *state = &ranks[stand_ins ? stand_ins[rank] : rank];
         WeftTime length_ps = MIN(state->end_ps, end_ps) - execution->plan->start_ps;
         WeftRankTimes own = { (double)state->computed_ps,
                               (double)(length_ps - state->computed_ps) };

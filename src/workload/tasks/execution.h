@@ -41,6 +41,13 @@ typedef struct {
 } WeftRankTimes;
 
 typedef struct {
+    WeftTime begin_ps, end_ps;
+} WeftTaskSpan;
+
+/* Of each task of a timed graph, in its latest repeat. The caller frees them. */
+WeftTaskSpan *weft_execution_spans(const WeftExecution *execution);
+
+typedef struct {
     WeftExecutionCounts counts;
     bool has_finished;
     uint32_t slowest_rank; /* the last to finish */

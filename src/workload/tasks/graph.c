@@ -2,10 +2,17 @@
 
 #include <inttypes.h>
 
+void weft_communicator_clear(WeftCommunicator *communicator)
+{
+    g_free(communicator->ranks);
+    g_free(communicator->groups);
+}
+
 void weft_task_graph_free(WeftTaskGraph *graph)
 {
     for (uint32_t i = 0; i < graph->communicator_count; i++)
-        g_free(graph->communicators[i].ranks);
+        weft_communicator_clear(&graph->communicators[i]);
+    g_free(graph->stand_ins);
     g_aligned_free(graph->tasks);
     g_free(graph->first_task);
     g_aligned_free(graph->effects.first);

@@ -98,7 +98,14 @@ typedef struct {
 typedef struct {
     uint32_t size;
     uint32_t *ranks;
+    bool is_pair; /* its broadcasts are plain messages from its first rank to its second */
+    /* If it has any, it is a crew: once its ranks have joined a call, these other communicators
+     * all carry it out, in step. Only a backend that takes flows can run one. */
+    uint32_t group_count;
+    uint32_t *groups;
 } WeftCommunicator;
+
+void weft_communicator_clear(WeftCommunicator *communicator);
 
 /* The k-th collective that each member of a communicator has on it. */
 typedef struct {
@@ -121,6 +128,9 @@ typedef struct {
     uint32_t last_nic; /* that any send names */
     uint64_t repeats;  /* a rank begins its tasks again when it has finished them all */
     bool is_endless;   /* some flow is */
+    bool is_timed;     /* an execution notes when each task begins and ends */
+    /* Of each rank: itself, or the one whose tasks stand for its own. May be NULL. */
+    uint32_t *stand_ins;
 
     /* Those of rank r run from first_task[r] up to first_task[r + 1], in the order of their adding.
      * So a task's index here is not the builder's number for it. */

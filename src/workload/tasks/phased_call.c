@@ -9,7 +9,8 @@ static const WeftCollective *collective_of(const WeftExecution *execution, const
 
 uint32_t weft_phased_rank_count(const WeftExecution *execution, const WeftMessage *part)
 {
-    return collective_of(execution, part)->rank_count;
+    const WeftTaskGraph *graph = execution->plan->graph;
+    return graph->communicators[graph->calls[part->envelope.subject].communicator].size;
 }
 
 uint64_t weft_phased_instance(const WeftMessage *part)

@@ -3,6 +3,7 @@
 #include "config/declaring.h"
 #include "workload/nccl/costs.h"
 #include "workload/tasks/builder.h"
+#include "workload/tasks/crews.h"
 #include "workload/tasks/matcher.h"
 
 const WeftSetting weft_mpi_settings[] = {
@@ -71,14 +72,14 @@ static const WeftSeat *seats_of(WeftTaskPlan *plan, const WeftSeat *all, uint32_
 }
 
 static const WeftCollective *plan_call(WeftTaskPlan *plan, const WeftCollective *world,
-                                       const WeftAlgorithm *const *machines_own, WeftCall *call,
-                                       GError **error)
+                                       const WeftAlgorithm *const *machines_own,
+                                       const WeftCall *call, GError **error)
 {
     WeftCollective *collective = g_hash_table_lookup(plan->own_collectives, call);
     if (collective)
         return collective;
     collective = g_memdup2(world, sizeof *world);
-    g_hash_table_insert(plan->own_collectives, call, collective);
+    g_hash_table_insert(plan->own_collectives, g_memdup2(call, sizeof *call), collective);
     collective->kind = call->kind;
     collective->root = call->root;
     collective->communicator = call->communicator;
@@ -91,7 +92,30 @@ static const WeftCollective *plan_call(WeftTaskPlan *plan, const WeftCollective 
     if (collective->rank_count != world->rank_count ||
         memcmp(collective->hosts, world->hosts, world->rank_count * sizeof *world->hosts) != 0)
         collective->grid = (WeftGrid){ 0 };
-    return weft_collective_choose(collective, machines_own, error) ? collective : NULL;
+    if (!plan->graph->communicators[call->communicator].is_pair)
+        return weft_collective_choose(collective, machines_own, error) ? collective : NULL;
+    collective->algorithm = &weft_handover;
+    return collective;
+}
+
+static const WeftCollective *plan_crew_call(WeftTaskPlan *plan, const WeftCollective *world,
+                                            const WeftCall *call, GError **error)
+{
+    WeftCollective *whole = g_hash_table_lookup(plan->own_collectives, call);
+    if (whole)
+        return whole;
+    const WeftCommunicator *crew = &plan->graph->communicators[call->communicator];
+    g_autofree const WeftCollective **parts = g_new(const WeftCollective *, crew->group_count);
+    for (uint32_t i = 0; i < crew->group_count; i++) {
+        WeftCall part = *call;
+        part.communicator = crew->groups[i];
+        parts[i] = plan_call(plan, world, NULL, &part, error);
+        if (!parts[i])
+            return NULL;
+    }
+    whole = weft_side_by_side_new(parts, crew->group_count);
+    g_hash_table_insert(plan->own_collectives, g_memdup2(call, sizeof *call), whole);
+    return whole;
 }
 
 WeftTaskPlan *weft_task_plan_new(const WeftTaskGraph *graph, const WeftCollective *world,
@@ -103,18 +127,22 @@ WeftTaskPlan *weft_task_plan_new(const WeftTaskGraph *graph, const WeftCollectiv
     plan->eager_bytes = weft_settings_bytes(world->settings, "mpi.eager_limit");
     if (weft_uses_nccl(world->settings))
         plan->nccl_sends = weft_nccl_sends_new(world->settings, world->links);
-    plan->own_collectives = g_hash_table_new_full(hash_call, are_alike, NULL, free_collective);
+    plan->own_collectives = g_hash_table_new_full(hash_call, are_alike, g_free, free_collective);
     for (uint32_t i = 0; i < graph->task_count; i++)
         if (graph->tasks[i].kind == WEFT_TASK_RECEIVE)
             plan->wildcard_forms |= (uint8_t)(1u << weft_wildcard_form(&graph->tasks[i]));
     uint32_t kinds = 0;
     for (uint32_t i = 0; i < graph->call_count; i++)
-        kinds |= 1u << graph->calls[i].kind;
+        if (!graph->communicators[graph->calls[i].communicator].is_pair)
+            kinds |= 1u << graph->calls[i].kind;
     /* The setting may be meant for another class, or another trace of a sweep. */
     if (kinds && !weft_collective_check_algorithm(world->settings, kinds, machines_own, error))
         return NULL;
     for (uint32_t i = 0; i < graph->call_count; i++) {
-        plan->collectives[i] = plan_call(plan, world, machines_own, &graph->calls[i], error);
+        const WeftCall *call = &graph->calls[i];
+        plan->collectives[i] = graph->communicators[call->communicator].group_count
+                                   ? plan_crew_call(plan, world, call, error)
+                                   : plan_call(plan, world, machines_own, call, error);
         if (!plan->collectives[i])
             return NULL;
     }

@@ -73,6 +73,8 @@ void weft_task_finish(WeftTaskHost *host, uint32_t task)
     WeftRankState *state = &host->execution->ranks[rank];
     host->execution->prerequisites[task] = WEFT_TASK_FINISHED;
     state->end_ps = host->now_ps;
+    if (host->execution->spans)
+        host->execution->spans[task].end_ps = host->now_ps;
     weft_task_affect(host, task, WEFT_FINISH_RELEASES);
     if (host->graph->trigger_count > 0)
         weft_task_affect(host, task, WEFT_FINISH_ACTIVATES);
@@ -84,6 +86,8 @@ void weft_task_finish(WeftTaskHost *host, uint32_t task)
 static void note_begun(WeftTaskHost *host, uint32_t task)
 {
     host->execution->prerequisites[task] = WEFT_TASK_BEGUN;
+    if (host->execution->spans)
+        host->execution->spans[task].begin_ps = host->now_ps;
     weft_task_affect(host, task, WEFT_START_RELEASES);
 }
 

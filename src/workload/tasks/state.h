@@ -75,6 +75,7 @@ struct WeftExecution {
     WeftTaskHost **hosts; /* NULL for one that has no rank, or is in another process */
     WeftRankState *ranks;
     uint32_t *prerequisites;    /* that each task still has */
+    WeftTaskSpan *spans;        /* of each task, if the graph is timed */
     uint32_t *activations;      /* of each trigger, kept by the host of its first waiter */
     uint32_t *sent, *presented; /* on each channel, kept by its first rank and by its second */
     WeftPartitionCounts *partitions;
