@@ -207,7 +207,13 @@ static void write_text(GString *out, json_t *run)
     const WeftMachineReport *machine = weft_machine_report(run);
     json_t *own = machine ? json_object_get(run, machine->name) : NULL;
     g_autoptr(json_t) runs = json_pack("[O]", run), owns = json_pack("[O*]", own);
-    g_autoptr(WeftColumns) table = weft_columns_of(measures, run);
+    /* Where a step's time goes tells more than an application's figures. */
+    g_autoptr(json_t) shown = json_copy(run);
+    if (json_is_number(weft_json_at(run, "training.step_ns"))) {
+        json_object_del(shown, "application");
+        json_object_del(shown, "messages");
+    }
+    g_autoptr(WeftColumns) table = weft_columns_of(measures, shown);
     if (machine)
         weft_columns_add_fields(table, machine->measures, owns);
     weft_columns_add_fields(table, duration, runs);

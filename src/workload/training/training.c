@@ -50,9 +50,9 @@ const WeftSetting weft_training_settings[] = {
 
 /* The efficiencies are calibrated, each on one run of docs/validation.md. */
 static const WeftGpu gpus[] = {
-    [WEFT_GPU_A100] = { "A100", .efficiency = 0.58, 80 * GIB },
-    [WEFT_GPU_H100] = { "H100", 989e12, 0.55, 80 * GIB },
-    [WEFT_GPU_B200] = { "B200", .efficiency = 0.47, 180 * GIB },
+    [WEFT_GPU_A100] = { "A100", .efficiency = 0.54, 80 * GIB },
+    [WEFT_GPU_H100] = { "H100", 989e12, 0.53, 80 * GIB },
+    [WEFT_GPU_B200] = { "B200", .efficiency = 0.46, 180 * GIB },
 };
 
 static void resolve_number(WeftSettings *settings, const char *key, double number)
