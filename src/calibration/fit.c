@@ -12,8 +12,8 @@ enum {
 /* Repeats of a measurement differ by about this share. Errors of many times as much hardly pull, so
  * neither an outlier nor a switch of protocol at another size than the model's bends the rest. */
 #define USUAL_ERROR 0.08
-/* Of a shift, before anything is measured: a default is right within a factor of about e. */
-#define USUAL_SHIFT 1.0
+/* Before anything is measured, a parameter's bounds are so many standard deviations apart. */
+#define DEVIATIONS 8.0
 /* A rise in the loss that counts as evidence. One point that is a tenth off gives about as much. */
 #define EVIDENCE 1.0
 /* The data fix a parameter if they tell it from this multiple of itself. */
@@ -30,18 +30,23 @@ static double softened(double error)
     return copysign(sqrt(log1p(ratio * ratio)), error);
 }
 
-static double pull_to_default(double shift)
+static double usual_shift(const WeftFitProblem *problem, size_t parameter)
 {
-    return shift / (G_SQRT2 * USUAL_SHIFT);
+    return (problem->most[parameter] - problem->least[parameter]) / DEVIATIONS;
+}
+
+static double pull_to_default(const WeftFitProblem *problem, size_t parameter, double shift)
+{
+    return shift / (G_SQRT2 * usual_shift(problem, parameter));
 }
 
 double weft_fit_loss(const WeftFitProblem *problem, const WeftGuess *guess, const double *errors)
 {
     double loss = 0;
     for (size_t i = 0; i < problem->point_count; i++)
-        loss += pow(softened(errors[i]), 2);
+        loss += problem->weights[i] * pow(softened(errors[i]), 2);
     for (size_t i = 0; i < problem->parameter_count; i++)
-        loss += pow(pull_to_default(guess->shifts[i]), 2);
+        loss += pow(pull_to_default(problem, i, guess->shifts[i]), 2);
     return loss;
 }
 
@@ -71,10 +76,11 @@ static int find_residuals(void *context, int rows G_GNUC_UNUSED, int count, cons
     take_variables(descent, count, variables);
     problem->errors(problem->context, descent->guess->shifts, residuals);
     for (size_t i = 0; i < problem->point_count; i++)
-        residuals[i] = softened(residuals[i]);
+        residuals[i] = sqrt(problem->weights[i]) * softened(residuals[i]);
     /* Past a bound only this pull is left, and brings the variable back. */
     for (int i = 0; i < count; i++)
-        residuals[problem->point_count + (size_t)i] = pull_to_default(variables[i] - OFFSET);
+        residuals[problem->point_count + (size_t)i] =
+            pull_to_default(problem, descent->free[i], variables[i] - OFFSET);
     return 0;
 }
 
@@ -113,7 +119,7 @@ void weft_fit_search(const WeftFitProblem *problem, WeftGuess *guess)
         WeftGuess other = *guess;
         for (size_t i = 0; i < problem->parameter_count; i++) {
             double centre = start < STARTS / 2 ? 0 : guess->shifts[i];
-            double step = g_rand_double_range(random, -USUAL_SHIFT, USUAL_SHIFT);
+            double step = g_rand_double_range(random, -1.5, 1.5) * usual_shift(problem, i);
             if (!other.is_held[i])
                 other.shifts[i] = bounded(problem, i, centre + step);
         }
@@ -134,14 +140,24 @@ static double loss_when_held(const WeftFitProblem *problem, WeftGuess *guess, si
     return weft_fit_descend(problem, guess);
 }
 
-static bool can_move(const WeftFitProblem *problem, const WeftGuess *guess, size_t parameter,
-                     double tolerated_loss)
+/* Leaves out the parameter's own pull to its default, which is no evidence. */
+static double data_loss(const WeftFitProblem *problem, const WeftGuess *guess, size_t parameter,
+                        double loss)
 {
+    return loss - pow(pull_to_default(problem, parameter, guess->shifts[parameter]), 2);
+}
+
+static bool can_move(const WeftFitProblem *problem, const WeftGuess *guess, size_t parameter,
+                     double loss)
+{
+    double tolerated = data_loss(problem, guess, parameter, loss) + EVIDENCE;
     for (int way = -1; way <= 1; way += 2) {
         WeftGuess moved = *guess;
         double shift = guess->shifts[parameter] + way * log(LOOSE_FACTOR);
-        if (shift == bounded(problem, parameter, shift) &&
-            loss_when_held(problem, &moved, parameter, shift) < tolerated_loss)
+        if (shift != bounded(problem, parameter, shift))
+            continue;
+        double moved_loss = loss_when_held(problem, &moved, parameter, shift);
+        if (data_loss(problem, &moved, parameter, moved_loss) < tolerated)
             return true;
     }
     return false;
@@ -167,7 +183,7 @@ void weft_fit_hold_loose(const WeftFitProblem *problem, WeftGuess *guess)
         is_judged[i] = true;
         WeftGuess held = *guess;
         double held_loss = loss_when_held(problem, &held, i, 0);
-        if (held_loss < loss + EVIDENCE && can_move(problem, guess, i, loss + EVIDENCE)) {
+        if (held_loss < loss + EVIDENCE && can_move(problem, guess, i, loss)) {
             *guess = held;
             loss = held_loss;
         }

@@ -20,6 +20,7 @@ typedef struct {
     /* Writes the logarithm of each point's prediction over its measurement. */
     void (*errors)(void *context, const double *shifts, double *errors);
     void *context;
+    const double *weights; /* of the points; their mean is 1 */
 } WeftFitProblem;
 
 /* What a fit minimises, given a guess's errors. */

@@ -21,7 +21,7 @@ typedef struct {
     const WeftParameters *parameters;
     WeftSettings *resolved;
     GPtrArray *points; /* of WeftTrial */
-    double measured_ps[MOST_POINTS];
+    double measured_ps[MOST_POINTS], weights[MOST_POINTS];
     double corrections[MOST_POINTS]; /* simulated over estimated */
 } Tuning;
 
@@ -53,6 +53,18 @@ static void choose_points(Tuning *tuning, const WeftTrials *trials, const GPtrAr
         g_ptr_array_add(tuning->points, trial);
         tuning->measured_ps[i] = 1e6 * weft_quantile(g_hash_table_lookup(repeats, trial), 0.5);
     }
+}
+
+/* What is wanted is larger runs, and the largest of these are most like them. */
+static void weigh_points(Tuning *tuning)
+{
+    double sum = 0;
+    for (unsigned i = 0; i < tuning->points->len; i++) {
+        const WeftTrial *trial = tuning->points->pdata[i];
+        sum += tuning->weights[i] = sqrt(trial->benchmark->nodes);
+    }
+    for (unsigned i = 0; i < tuning->points->len; i++)
+        tuning->weights[i] *= tuning->points->len / sum;
 }
 
 static void estimate(const Tuning *tuning, const double *shifts, double *times_ps)
@@ -127,9 +139,11 @@ bool weft_tune(const WeftSubject *subject, const WeftTrials *trials, const GPtrA
     g_autoptr(GPtrArray) points = g_ptr_array_new();
     Tuning tuning = { subject, parameters, resolved, .points = points };
     choose_points(&tuning, trials, benchmarks);
+    weigh_points(&tuning);
     WeftFitProblem problem = { .point_count = points->len,
                                .errors = find_errors,
-                               .context = &tuning };
+                               .context = &tuning,
+                               .weights = tuning.weights };
     *guess = weft_parameters_pose(parameters, &problem);
     if (points->len == 0) {
         for (size_t i = 0; i < parameters->count; i++)

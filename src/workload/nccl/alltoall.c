@@ -31,7 +31,8 @@ static RankRates plan_launch(const WeftCollective *collective, const WeftNcclCos
     kernel->crossing_count = teams->count > 1;
     kernel->network_ps = costs->tree_network_ps;
     return (RankRates){ fmin(rates.nvlink, rates.all_channels),
-                        fmin(rates.team_adapters / teams->most_size, rates.all_channels) };
+                        fmin(costs->alltoall_share * rates.team_adapters / teams->most_size,
+                             rates.all_channels) };
 }
 
 static void plan_pxn(const WeftCollective *collective, const WeftNcclCosts *costs,

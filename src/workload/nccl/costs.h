@@ -31,7 +31,7 @@ typedef struct {
     double data_share;    /* of what is sent; the rest is flags */
     double channel_bytes; /* that a channel takes before another is called on */
     double channel_rate;
-    double nvlink_share, adapter_share, tree_share, in_switch_share;
+    double nvlink_share, adapter_share, tree_share, pair_share, in_switch_share, alltoall_share;
     double nvls_share; /* of nvlink_share; 0 if NVLink's switches cannot reduce */
 } WeftNcclCosts;
 

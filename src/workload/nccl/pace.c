@@ -45,21 +45,25 @@ double weft_nvlink_hop_ps(const WeftCollective *collective, double hop_ps)
     return fmax(hop_ps, (double)collective->links.node_delay_ps);
 }
 
-/* More turns fill the pipeline sooner, and each has a cost of its own. */
+/* More turns fill the pipeline sooner, and each has a cost of its own. Under LL and LL128 the flags
+ * travel with the data, so a GPU passes a chunk on over NVLink while it is still arriving; only the
+ * network waits for a whole one. */
 void weft_plan_pipeline(const WeftCollective *collective, const WeftNcclCosts *costs,
                         WeftPipeline pipeline, WeftKernel *kernel)
 {
-    double hop_ps = weft_nvlink_hop_ps(collective, pipeline.hop_ps);
-    double chunk_ps = fmin(costs->chunk_ps, hop_ps);
+    double chunk_ps = costs->chunk_ps;
+    double hop_ps = weft_nvlink_hop_ps(collective, fmax(pipeline.hop_ps, chunk_ps));
     double sending_ps = (double)collective->bytes / pipeline.rate;
     double most = ceil((double)collective->bytes / kernel->channel_count / LEAST_CHUNK_BYTES);
-    double best = round(sqrt((pipeline.depth - 1) * sending_ps / chunk_ps));
+    bool cuts_through = kernel->protocol != WEFT_SIMPLE;
+    uint32_t stages = cuts_through ? MAX(kernel->crossing_count, 1) : pipeline.depth;
+    double best = round(sqrt((stages - 1) * sending_ps / chunk_ps));
     kernel->turn_count = (uint32_t)CLAMP(fmin(best, most), 1, MOST_TURNS);
     kernel->turn_ps = chunk_ps + sending_ps / kernel->turn_count;
-    kernel->nvlink_ps = kernel->turn_ps + hop_ps - chunk_ps;
+    kernel->nvlink_ps = hop_ps + (cuts_through ? 0 : kernel->turn_ps - chunk_ps);
     kernel->network_ps = fmax(pipeline.network_ps - chunk_ps, 0);
     kernel->steady_ps = kernel->turn_count * kernel->turn_ps;
-    kernel->fill_ps = (pipeline.depth - 1) * kernel->turn_ps +
+    kernel->fill_ps = (stages - 1) * kernel->turn_ps + (pipeline.depth - stages) * chunk_ps +
                       (pipeline.depth - kernel->crossing_count) * (hop_ps - chunk_ps);
 }
 

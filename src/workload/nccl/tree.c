@@ -95,10 +95,11 @@ static void plan_chains(const WeftCollective *collective, const WeftNcclCosts *c
     const WeftTeams *teams = &kernel->teams;
     WeftRates rates = weft_open_channels(collective, costs, costs->channel_bytes, kernel);
     kernel->crossing_count = 2 * weft_tree_height(teams->count);
+    double share = teams->count == 2 ? costs->pair_share : costs->tree_share;
     WeftPipeline pipeline = { kernel->crossing_count + 2 * (teams->most_size - 1),
                               costs->tree_nvlink_ps, costs->tree_network_ps,
                               fmin(fmin(rates.all_channels, rates.nvlink) / 2,
-                                   costs->tree_share * rates.lanes / passes_of_trees(teams)) };
+                                   share * rates.lanes / passes_of_trees(teams)) };
     weft_plan_pipeline(collective, costs, pipeline, kernel);
     uint32_t trees = kernel->lane_count * tree_count(kernel);
     kernel->stream_count = trees * CHAIN_STREAMS;
@@ -214,14 +215,15 @@ static bool nvls_tree_fits(const WeftCollective *collective, const WeftKernel *k
 }
 
 #define SHARES(name)                                                                               \
-    { name, .phase = phase_of_trees }, 1 << WEFT_ALLREDUCE,                                        \
-        .needs_simple = true, .plan = plan_shares, .turn = share_turn
+    { name, .phase = phase_of_trees }, 1 << WEFT_ALLREDUCE, .plan = plan_shares, .turn = share_turn
 
 const WeftNcclAlgorithm weft_nccl_tree = { { "tree", .phase = phase_of_trees },
                                            1 << WEFT_ALLREDUCE,
                                            .plan = plan_chains,
                                            .turn = chain_turn };
-const WeftNcclAlgorithm weft_nccl_nvls = { SHARES("nvls"), .fits = nvls_fits };
-const WeftNcclAlgorithm weft_nccl_nvls_tree = { SHARES("nvls-tree"), .fits = nvls_tree_fits };
+const WeftNcclAlgorithm weft_nccl_nvls = { SHARES("nvls"), .needs_simple = true,
+                                           .fits = nvls_fits };
+const WeftNcclAlgorithm weft_nccl_nvls_tree = { SHARES("nvls-tree"), .needs_simple = true,
+                                                .fits = nvls_tree_fits };
 const WeftNcclAlgorithm weft_nccl_in_switch = { SHARES("in-switch"), .uses_switches = true,
                                                 .fits = weft_needs_equal_teams };
