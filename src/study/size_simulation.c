@@ -62,6 +62,17 @@ static bool simulate_design(Runs *runs, json_t *row, bool is_drawn, WeftSubject 
     return true;
 }
 
+/* A design of one rail does not say so, and node.preset would give it more. */
+static char *pin_rails(const char *spec, const char *const *assignments)
+{
+    bool has_preset = false;
+    for (; *assignments; assignments++)
+        has_preset |= g_ascii_strncasecmp(*assignments, "node.preset", strlen("node.preset")) == 0;
+    bool takes_rails = g_str_has_prefix(spec, "fattree:") || g_str_has_prefix(spec, "dragonfly+:");
+    return g_strconcat(spec, has_preset && takes_rails && !strstr(spec, "rails=") ? ",rails=1" : "",
+                       NULL);
+}
+
 bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned drawn,
                            const WeftRegistry *registry, const char *const *assignments,
                            const WeftRunOptions *options, GError **error)
@@ -75,7 +86,8 @@ bool weft_simulate_designs(json_t *document, const GArray *proposals, unsigned d
         const char *spec = proposal->design->spec;
         if (!spec)
             return weft_refuse(error, "the design is too large to simulate; leave out --simulate");
-        g_autoptr(WeftSubject) subject = weft_subject_open(registry, spec, assignments, error);
+        g_autofree char *pinned = pin_rails(spec, assignments);
+        g_autoptr(WeftSubject) subject = weft_subject_open(registry, pinned, assignments, error);
         if (!subject || !weft_machine_check_writes_nothing(subject->settings, error) ||
             !simulate_design(&runs, proposal->row, i == drawn, subject, error)) {
             g_prefix_error(error, "simulating design %u: ", i + 1);

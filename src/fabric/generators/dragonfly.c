@@ -72,6 +72,7 @@ static void cable_hosts(WeftBuilder *builder, uint32_t hosts_a_leaf)
     uint32_t leaves = fabric->dragonfly.leaves;
     uint32_t first_port = weft_radix(fabric, 0) - hosts_a_leaf;
     uint32_t rails = fabric->tree.rails, hosts_a_group = leaves * hosts_a_leaf / rails * rails;
+    g_assert(hosts_a_group > 0);
     for (uint32_t host = 0; host < fabric->host_count; host++) {
         uint32_t place = place_in_group(host % hosts_a_group, rails, leaves, hosts_a_leaf);
         weft_add_cable(builder,
