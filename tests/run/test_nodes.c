@@ -65,7 +65,7 @@ static void a_preset_gives_what_is_not_set(void **state)
         run_json("run fattree:ports=64,nodes=2 node.preset=dgx-h100 " ALLREDUCE);
     assert_near(number_at(run, "fabric.hosts"), 16, 0);
     assert_near(number_at(run, "jobs.0.ranks"), 16, 0);
-    assert_near(number_at(run, "node.rate_gbps"), 8 * 370, 0);
+    assert_near(number_at(run, "node.rate_gbps"), 8 * 450, 0);
     assert_string_equal(text_at(run, "scenario.link.rate"), "4xNDR");
     assert_string_equal(text_at(run, "scenario.model"), "infiniband");
     g_autoptr(json_t) own = run_json("run fattree:ports=64,nodes=2,rails=2 node.preset=dgx-h100 "
