@@ -40,15 +40,19 @@ static WeftNetworkCounts network_counts(const void *context)
                                     (uint64_t)(flows->delivered.hops + steady.hops + 0.5) };
 }
 
+/* Rounding must not make a count fall while its streams stand still. */
 static WeftTransportCounts counts_of(const WeftFlows *flows, uint32_t traffic_class)
 {
-    WeftTransportCounts counts = flows->classes[traffic_class].counts;
+    WeftClassState *class = &flows->classes[traffic_class];
+    WeftTransportCounts counts = class->counts;
     WeftPayload moving = weft_fluid_payload(flows->fluid, traffic_class);
     uint64_t sent_bytes = (uint64_t)moving.sent_bytes;
     uint64_t lost_bytes = MIN((uint64_t)moving.lost_bytes, sent_bytes);
-    counts.sent_bytes += sent_bytes;
-    counts.received_bytes += sent_bytes - lost_bytes;
-    counts.forsaken_bytes += lost_bytes;
+    counts.sent_bytes = MAX(counts.sent_bytes + sent_bytes, class->told.sent_bytes);
+    counts.received_bytes =
+        MAX(counts.received_bytes + sent_bytes - lost_bytes, class->told.received_bytes);
+    counts.forsaken_bytes = MAX(counts.forsaken_bytes + lost_bytes, class->told.forsaken_bytes);
+    class->told = counts;
     if (weft_class_is_steady(&weft_testbed_mix(flows->workload->testbed).classes[traffic_class]))
         weft_count_steady(flows, traffic_class, &counts);
     return counts;

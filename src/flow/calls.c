@@ -122,7 +122,7 @@ static void finish(WeftFlows *flows, uint32_t index)
 
 static void end_phase(WeftFlows *flows, uint32_t index);
 static void end(void *context, uint32_t index);
-static const WeftStreamOwner owner = { route, end };
+static const WeftStreamOwner owner = { route, .end = end };
 
 static void begin_phase(WeftFlows *flows, uint32_t index)
 {

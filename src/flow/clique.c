@@ -301,7 +301,7 @@ static void load_switches(Clique *clique)
 void weft_route_clique(WeftSurvey *survey, const WeftFlowClass *class, WeftCrowd crowd,
                        WeftFootprint *footprint)
 {
-    g_autofree uint32_t *node_starts = g_new(uint32_t, crowd.count);
+    g_autofree uint32_t *node_starts = g_new0(uint32_t, crowd.count);
     g_autofree uint32_t *homes = g_new(uint32_t, crowd.count);
     g_autofree WeftPair *switches = g_new(WeftPair, crowd.count);
     g_autoptr(GArray) used = g_array_new(false, false, sizeof(WeftLeg));

@@ -116,8 +116,22 @@ static WeftTime start_ps(const WeftParcel *parcel, WeftJourney journey)
            llround(weft_lead_ps((WeftSendCost){ .trips = parcel->trips }, journey.delay_ps));
 }
 
+/* A pattern does not tell how many more it has, so one that is kept waiting stands for plenty. */
+static double backlog(void *context, uint32_t index)
+{
+    const WeftFlows *flows = context;
+    const WeftParcel *first = weft_parcel_at(flows, connection_at(flows, index)->first);
+    uint32_t held = weft_outbox_of(flows, &first->message)->held;
+    if (held && weft_parcel_at(flows, held)->message.destination == first->message.destination)
+        return INFINITY;
+    double bytes = 0;
+    for (uint32_t next = first->next; next; next = weft_parcel_at(flows, next)->next)
+        bytes += (double)weft_parcel_at(flows, next)->message.bytes;
+    return bytes;
+}
+
 static void end(void *context, uint32_t index);
-static const WeftStreamOwner owner = { route, end };
+static const WeftStreamOwner owner = { route, end, backlog };
 
 static void open_stream(WeftFlows *flows, uint32_t index)
 {

@@ -36,7 +36,9 @@ static void apply(WeftFlows *flows, uint32_t unused G_GNUC_UNUSED)
          flows->stage++)
         weft_router_take_stage(flows->router, stage);
     weft_calls_forget_routes(flows->calls);
-    weft_fluid_reroute(flows->fluid, stage && stage->time_ps <= flows->now_ps);
+    bool awaits_routes = stage && stage->time_ps <= flows->now_ps;
+    weft_fluid_reroute(flows->fluid,
+                       awaits_routes ? stage->time_ps + flows->plan->reroute_ps : WEFT_NEVER);
     weft_await_faults(flows);
 }
 

@@ -10,6 +10,7 @@ WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
         .links = links,
         .class_count = class_count,
         .context = context,
+        .routes_ps = WEFT_NEVER,
         .host_senders = g_new0(uint32_t, (size_t)links->fabric->host_count * class_count),
         .states = g_new0(WeftLinkState, links->count),
         .loads = g_new0(double, links->count),
@@ -170,20 +171,45 @@ static void set_off(WeftFluid *fluid, uint32_t index)
                    stream->left.bytes / stream->free_rate * sender->stream_count);
 }
 
+/* When a stream that has met a dead link tries again. One that is still sending when the new routes
+ * come may learn of its loss from them. */
+static WeftTime retry_ps(const WeftFluid *fluid, const WeftStream *stream,
+                         const WeftFootprint *footprint)
+{
+    const WeftFlowPlan *plan = fluid->links->plan;
+    const WeftFlowClass *class = &plan->classes[stream->terms.traffic_class];
+    WeftTime timeout_ps = after(fluid, (double)MAX(class->resend_ps, 1));
+    if (!class->resends_by_pair || fluid->links->adapts)
+        return timeout_ps;
+    const WeftStreamOwner *owner = stream->terms.owner;
+    double bytes = stream->left.bytes;
+    if (owner->backlog)
+        bytes += owner->backlog(fluid->context, stream->terms.item);
+    double rate = fmin(stream->terms.most_bytes_per_ps,
+                       weft_bytes_per_ps(plan->links[footprint->legs->link].bits_per_s));
+    bool still_sends = after(fluid, bytes / rate) > fluid->routes_ps;
+    return still_sends ? MIN(fluid->routes_ps + 1, timeout_ps) : timeout_ps;
+}
+
 static void attach(WeftFluid *fluid, uint32_t index, const WeftFootprint *footprint)
 {
     WeftStream *stream = weft_stream_at(fluid, index);
-    WeftTime resend_ps = fluid->links->plan->classes[stream->terms.traffic_class].resend_ps;
+    const WeftFlowClass *class = &fluid->links->plan->classes[stream->terms.traffic_class];
     bool meets_dead_link = weft_footprint_meets_dead_link(footprint, fluid->links);
+    bool waits =
+        meets_dead_link && fluid->routes_ps != WEFT_NEVER && class->resend_ps != WEFT_NEVER;
     fluid->outage.dead_link_drops += meets_dead_link;
-    if (meets_dead_link && fluid->awaits_routes && resend_ps != WEFT_NEVER) {
+    if (waits && !(stream->terms.has_free_pairs && class->resends_by_pair)) {
         fluid->outage.unanswered_losses++;
-        weft_heap_set(&fluid->ends, index, after(fluid, (double)MAX(resend_ps, 1)));
+        weft_heap_set(&fluid->ends, index, retry_ps(fluid, stream, footprint));
         return;
     }
     stream->footprint = weft_footprint_copy(footprint);
     stream->footprint.adapts &= !meets_dead_link;
-    stream->lost_share = fmin(footprint->lost_share / footprint->sent_share, 1);
+    /* What only waits is not lost, and the other pairs go on. */
+    double stopped_share = fmin(footprint->lost_share / footprint->sent_share, 1);
+    stream->lost_share = waits ? 0 : stopped_share;
+    stream->left.payload = stream->load.payload * (waits ? 1 - stopped_share : 1);
     fluid->leg_count += footprint->leg_count;
     fluid->changed_legs += footprint->leg_count;
     set_off(fluid, index);
@@ -215,7 +241,7 @@ static void detach(WeftFluid *fluid, uint32_t index)
     }
     weft_stream_count(fluid, stream);
     double length_ps =
-        fmin((double)(fluid->now_ps - stream->loaded_ps), stream->load_bytes / stream->rate);
+        fmin((double)(fluid->now_ps - stream->loaded_ps), stream->load.bytes / stream->rate);
     load_links(fluid, stream, 0);
     weft_stream_set_rate(fluid, index, 0);
     stream->wait_share = 0;
@@ -240,7 +266,7 @@ uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFo
     uint32_t index = weft_pool_take(&fluid->streams);
     *weft_stream_at(fluid, index) = (WeftStream){ .terms = terms,
                                                   .left = load,
-                                                  .load_bytes = load.bytes,
+                                                  .load = load,
                                                   .since_ps = fluid->now_ps,
                                                   .loaded_ps = fluid->now_ps,
                                                   .is_used = true };
@@ -253,8 +279,7 @@ void weft_stream_reload(WeftFluid *fluid, uint32_t index, WeftLoad load)
 {
     WeftStream *stream = weft_stream_at(fluid, index);
     weft_stream_meter(fluid, stream, -1);
-    stream->left = load;
-    stream->load_bytes = load.bytes;
+    stream->left = stream->load = load;
     stream->loaded_ps = fluid->now_ps;
     weft_stream_meter(fluid, stream, 1);
     schedule_end(fluid, index);
@@ -304,9 +329,9 @@ void weft_fluid_change_link(WeftFluid *fluid, uint32_t port, WeftLinkChange chan
             : (double)INFINITY;
 }
 
-void weft_fluid_reroute(WeftFluid *fluid, bool awaits_routes)
+void weft_fluid_reroute(WeftFluid *fluid, WeftTime routes_ps)
 {
-    fluid->awaits_routes = awaits_routes;
+    fluid->routes_ps = routes_ps;
     weft_batch_add(&fluid->batch, fluid->now_ps, 0);
     for (uint32_t i = 1; i < fluid->streams.used; i++) {
         const WeftStream *stream = weft_stream_at(fluid, i);
@@ -318,6 +343,6 @@ void weft_fluid_reroute(WeftFluid *fluid, bool awaits_routes)
 WeftOutage weft_fluid_outage(const WeftFluid *fluid)
 {
     WeftOutage outage = fluid->outage;
-    outage.awaits_routes = fluid->awaits_routes;
+    outage.awaits_routes = fluid->routes_ps != WEFT_NEVER;
     return outage;
 }

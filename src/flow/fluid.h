@@ -8,12 +8,14 @@
 
 typedef struct WeftFluid WeftFluid;
 
-/* What a stream is for. Both are given the fluid's context, and the stream's `item`. */
+/* What a stream is for. All are given the fluid's context, and the stream's `item`. */
 typedef struct {
     /* Under the routes now in force. The stream copies it. */
     const WeftFootprint *(*route)(void *context, uint32_t item);
     /* Its load has all left. This must give it another, or stop it. */
     void (*end)(void *context, uint32_t item);
+    /* Optional: the bytes that wait behind its load, to go the same way. */
+    double (*backlog)(void *context, uint32_t item);
 } WeftStreamOwner;
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
     double run_bytes; /* that a sender sends before it waits for them to arrive */
     /* What a byte takes of its host's window, which is for all of the host's streams together. */
     double window_ps;
+    bool has_free_pairs; /* it is the traffic of many pairs of hosts, which wait for no other */
 } WeftStreamTerms;
 
 typedef struct {
@@ -68,9 +71,9 @@ WeftPayload weft_fluid_payload(const WeftFluid *fluid, uint32_t traffic_class);
 
 /* One way of a cable. */
 void weft_fluid_change_link(WeftFluid *fluid, uint32_t port, WeftLinkChange change);
-/* After such changes, or new routes. While `awaits_routes`, a stream that would lose bytes waits if
- * its class resends. */
-void weft_fluid_reroute(WeftFluid *fluid, bool awaits_routes);
+/* After such changes, or new routes. While the next are due, at `routes_ps` and not WEFT_NEVER, a
+ * stream that would lose bytes waits if its class resends. */
+void weft_fluid_reroute(WeftFluid *fluid, WeftTime routes_ps);
 /* How many streams have met a dead link, and how many wait to resend. */
 WeftOutage weft_fluid_outage(const WeftFluid *fluid);
 

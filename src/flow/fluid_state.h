@@ -35,7 +35,7 @@ typedef struct {
     WeftFootprint footprint;
     WeftStreamTerms terms;
     WeftLoad left;
-    double load_bytes; /* as it was given */
+    WeftLoad load; /* as it was given */
     WeftPayload moved;
     double rate, ack_rate;
     double free_rate;       /* that its ceiling and its hosts' links allow */
@@ -90,7 +90,7 @@ struct WeftFluid {
     size_t changed_legs; /* of the streams that have come or gone in it */
     WeftContest *contest;
 
-    bool awaits_routes;
+    WeftTime routes_ps; /* when those around a fault are due, or WEFT_NEVER */
     WeftOutage outage;
 
     WeftClassMeters meters[WEFT_MAX_CLASSES];

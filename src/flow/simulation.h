@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     WeftMessageSource source;   /* all NULL for steady or silent traffic */
     WeftTransportCounts counts; /* but for what streams hold */
+    WeftTransportCounts told;   /* the latest that were asked for */
     WeftTally latencies;
     WeftTime latest_message_ps;
     bool is_silenced;

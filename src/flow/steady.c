@@ -187,7 +187,8 @@ static void start(WeftFlows *flows, Steady wanted)
                               steady->traffic_class,
                               WEFT_NONE,
                               ceiling_of(flows, steady),
-                              .run_bytes = INFINITY };
+                              .run_bytes = INFINITY,
+                              .has_free_pairs = steady->plane_end > 0 };
     WeftLoad load = { INFINITY, steady->offered_bytes_per_ps / steady->busiest_bytes_per_ps };
     steady->stream = weft_stream_start(flows->fluid, terms, footprint, load);
 }

@@ -173,7 +173,7 @@ static void end(void *context, uint32_t index)
 
 static void begin(WeftFlows *flows, uint32_t index)
 {
-    static const WeftStreamOwner owner = { route, end };
+    static const WeftStreamOwner owner = { route, .end = end };
     Round *round = round_at(flows, index);
     const WeftParcel *first = weft_parcel_at(flows, round->first);
     const WeftFlowTree *tree = first->tree;

@@ -56,6 +56,9 @@ struct WeftFlowClass {
     uint64_t window_bytes;              /* of payload, unacknowledged at a host; 0 for no limit */
     double pair_bits_per_s;             /* the most from one host to another, as in WeftFlowLink */
     WeftTime resend_ps;                 /* after a loss; WEFT_NEVER if nothing is resent */
+    /* Each pair of hosts numbers its own packets. So a loss holds up no other pair, and where
+     * packets keep their order the next that arrives shows it, without a timeout. */
+    bool resends_by_pair;
     /* Classes of different groups share no buffers, and divide a full link by their weights. */
     uint8_t lane_group;
     double lane_weight;

@@ -110,8 +110,10 @@ static void write_lost_share(GString *out, json_t *run)
     json_t *share = weft_json_at(run, "messages.lost_share");
     if (json_number_value(share) >= LOSS_WORTH_A_LINE &&
         !json_is_number(weft_json_at(run, "messages.lost")))
-        weft_write_line(out, "%s of the messages are lost; latency counts only the rest.",
-                        weft_show_number(share, WEFT_SHOW_PERCENT).text);
+        weft_write_line(
+            out, "%s of the messages are lost%s.", weft_show_number(share, WEFT_SHOW_PERCENT).text,
+            json_is_number(weft_json_at(run, "latency_ns.mean")) ? "; latency counts only the rest"
+                                                                 : "");
 }
 
 static void write_nodes(GString *out, json_t *run)

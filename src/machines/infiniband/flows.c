@@ -49,7 +49,8 @@ static void plan_transport(const WeftRdmaProfile *profile, WeftFlowClass *class)
     double packets = ceil(class->typical_bytes / class->mtu_bytes);
     class->ack_share = ceil(packets / WEFT_RDMA_PACKETS_TO_AN_ACK) * header_bytes(profile, ack) /
                        (class->typical_bytes + packets * class->overhead_bytes);
-    if (attributes.timeout > 0 && attributes.retries > 0)
+    class->resends_by_pair = attributes.timeout > 0 && attributes.retries > 0;
+    if (class->resends_by_pair)
         class->resend_ps = weft_rdma_timeout_ps(attributes.timeout);
 }
 
