@@ -1,5 +1,5 @@
 # A job on 32 nodes beside an aggressor on 32 more, as De Sensi et al. (SC24) ran them on Leonardo.
-# The fabric has Leonardo's taper at the leaves and its capacity between two groups, in 100 Gb/s links.
+# Leaves have its 10:9 taper, and each pair of groups its 3.6 Tb/s (both recalled), in 100 Gb/s links.
 fabric: dragonfly+:p=20,leaves=4,spines=18,h=6,groups=4,rails=4
 model: infiniband
 infiniband: { preset: hdr100 }
