@@ -40,6 +40,13 @@ static WeftNetworkCounts network_counts(const void *context)
                                     (uint64_t)(flows->delivered.hops + steady.hops + 0.5) };
 }
 
+static bool has_endless_flows(const WeftFlows *flows, uint32_t traffic_class)
+{
+    const WeftTrafficClass *class =
+        &weft_testbed_mix(flows->workload->testbed).classes[traffic_class];
+    return class->tasks && !weft_class_is_job(class) && !class->traffic.repeats_endlessly;
+}
+
 /* Rounding must not make a count fall while its streams stand still. */
 static WeftTransportCounts counts_of(const WeftFlows *flows, uint32_t traffic_class)
 {
@@ -53,6 +60,8 @@ static WeftTransportCounts counts_of(const WeftFlows *flows, uint32_t traffic_cl
         MAX(counts.received_bytes + sent_bytes - lost_bytes, class->told.received_bytes);
     counts.forsaken_bytes = MAX(counts.forsaken_bytes + lost_bytes, class->told.forsaken_bytes);
     class->told = counts;
+    if (has_endless_flows(flows, traffic_class))
+        counts.message_bytes = counts.received_bytes;
     if (weft_class_is_steady(&weft_testbed_mix(flows->workload->testbed).classes[traffic_class]))
         weft_count_steady(flows, traffic_class, &counts);
     return counts;
@@ -88,7 +97,11 @@ static void take_times(void *context, uint32_t traffic_class, WeftTally *latenci
 static WeftHostBacklogs backlogs(const void *context, uint32_t traffic_class,
                                  WeftTime now_ps G_GNUC_UNUSED)
 {
-    return weft_steady_backlogs(context, traffic_class);
+    const WeftFlows *flows = context;
+    if (has_endless_flows(flows, traffic_class))
+        return (WeftHostBacklogs){ .total_bytes =
+                                       weft_fluid_held_bytes(flows->fluid, traffic_class) };
+    return weft_steady_backlogs(flows, traffic_class);
 }
 
 static WeftOutage outage(const void *context)

@@ -59,12 +59,12 @@ static inline WeftTime weft_fluid_next_ps(const WeftFluid *fluid)
 uint32_t weft_stream_start(WeftFluid *fluid, WeftStreamTerms terms, const WeftFootprint *footprint,
                            WeftLoad load);
 /* Of its present load, which the fluid's own sums then leave out. */
-WeftPayload weft_stream_unload(WeftFluid *fluid, uint32_t stream);
+WeftPayload weft_stream_unload(WeftFluid *fluid, uint32_t stream_index);
 /* These two come after that. */
-void weft_stream_reload(WeftFluid *fluid, uint32_t stream, WeftLoad load);
-void weft_stream_stop(WeftFluid *fluid, uint32_t stream);
+void weft_stream_reload(WeftFluid *fluid, uint32_t stream_index, WeftLoad load);
+void weft_stream_stop(WeftFluid *fluid, uint32_t stream_index);
 /* Of its present load, so far. */
-WeftPayload weft_stream_payload(const WeftFluid *fluid, uint32_t stream);
+WeftPayload weft_stream_payload(const WeftFluid *fluid, uint32_t stream_index);
 
 /* The same for all the streams of a class. */
 WeftPayload weft_fluid_payload(const WeftFluid *fluid, uint32_t traffic_class);
@@ -81,5 +81,7 @@ WeftOutage weft_fluid_outage(const WeftFluid *fluid);
 void weft_fluid_count_links(WeftFluid *fluid, const double *first_bits_per_s,
                             WeftLinkCounts *links);
 WeftJobWaits weft_fluid_waits(WeftFluid *fluid, uint32_t traffic_class);
+/* What a class's streams could have sent in the time that they have lost at full links. */
+double weft_fluid_held_bytes(WeftFluid *fluid, uint32_t traffic_class);
 
 double weft_fluid_memory_bytes(const WeftFluid *fluid);

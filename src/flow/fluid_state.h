@@ -133,12 +133,12 @@ static inline double weft_link_room(const WeftFluid *fluid, uint32_t link)
 }
 
 /* fluid.c */
-void weft_stream_set_rate(WeftFluid *fluid, uint32_t stream, double rate);
+void weft_stream_set_rate(WeftFluid *fluid, uint32_t stream_index, double rate);
 void weft_stream_book_acks(WeftFluid *fluid, WeftStream *stream, double rate);
 
 /* turns.c: gives the stream a sender and each of its legs a turn, or takes them back. */
-void weft_stream_join(WeftFluid *fluid, uint32_t stream);
-void weft_stream_leave(WeftFluid *fluid, uint32_t stream);
+void weft_stream_join(WeftFluid *fluid, uint32_t stream_index);
+void weft_stream_leave(WeftFluid *fluid, uint32_t stream_index);
 
 /* spray.c: as the stream comes, with 1, and as it goes, with -1. */
 void weft_stream_spray(WeftFluid *fluid, const WeftStream *stream, double sign);

@@ -157,6 +157,16 @@ void weft_fluid_count_links(WeftFluid *fluid, const double *first_bits_per_s, We
     }
 }
 
+double weft_fluid_held_bytes(WeftFluid *fluid, uint32_t traffic_class)
+{
+    count_all(fluid);
+    double bytes = 0;
+    for (uint32_t link = 0; link < fluid->links->fabric->port_count; link++)
+        bytes += fluid->waits_ps[(size_t)link * fluid->class_count + traffic_class] *
+                 weft_bytes_per_ps(fluid->links->plan->links[link].bits_per_s);
+    return bytes;
+}
+
 WeftJobWaits weft_fluid_waits(WeftFluid *fluid, uint32_t traffic_class)
 {
     count_all(fluid);

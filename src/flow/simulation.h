@@ -87,40 +87,40 @@ static inline WeftOutbox *weft_outbox_of(const WeftFlows *flows, const WeftMessa
 typedef void WeftAlarm(WeftFlows *flows, uint32_t item);
 void weft_set_alarm(WeftFlows *flows, WeftTime time_ps, WeftAlarm *ring, uint32_t item);
 void *weft_flows_new(WeftWorkload *workload, const WeftWorld *world, uint32_t *threads);
-void weft_flows_free(void *flows);
-void weft_flows_run(void *flows, WeftTime from_ps, WeftTime until_ps);
-WeftTime weft_flows_next_event_ps(const void *flows);
+void weft_flows_free(void *context);
+void weft_flows_run(void *context, WeftTime from_ps, WeftTime until_ps);
+WeftTime weft_flows_next_event_ps(const void *context);
 
 /* hosts.c */
 /* Takes all that the host has to send. */
 void weft_visit_host(WeftFlows *flows, uint32_t host);
 void weft_visit_all_hosts(WeftFlows *flows, uint32_t unused);
 /* Tells its source that a parcel has left. */
-void weft_report_sent(WeftFlows *flows, uint32_t parcel);
+void weft_report_sent(WeftFlows *flows, uint32_t parcel_index);
 /* Gives it to its destination, and frees it. */
-void weft_deliver(WeftFlows *flows, uint32_t parcel);
+void weft_deliver(WeftFlows *flows, uint32_t parcel_index);
 /* Counts a load of so much payload that has all left. Returns the share of it that was lost. */
 double weft_count_load(WeftFlows *flows, uint32_t traffic_class, uint64_t bytes, WeftPayload moved);
 /* Counts a parcel as lost for so many receivers, and frees it. */
-void weft_lose(WeftFlows *flows, uint32_t parcel, uint32_t receivers);
+void weft_lose(WeftFlows *flows, uint32_t parcel_index, uint32_t receivers);
 
 /* connections.c: the messages from one host to another, which follow each other. */
 struct WeftConnections *weft_connections_new(void);
 void weft_connections_free(struct WeftConnections *connections);
-void weft_send_by_connection(WeftFlows *flows, uint32_t parcel);
+void weft_send_by_connection(WeftFlows *flows, uint32_t parcel_index);
 /* One of no bytes, which takes its time but no share of any link. */
-void weft_send_signal(WeftFlows *flows, uint32_t parcel);
+void weft_send_signal(WeftFlows *flows, uint32_t parcel_index);
 
 /* calls.c: collectives in phases. */
 struct WeftCalls *weft_calls_new(void);
 void weft_calls_free(struct WeftCalls *calls);
-void weft_join_call(WeftFlows *flows, uint32_t parcel);
+void weft_join_call(WeftFlows *flows, uint32_t parcel_index);
 void weft_calls_forget_routes(struct WeftCalls *calls);
 
 /* trees.c: messages that switches combine or copy. */
 struct WeftCombinings *weft_combinings_new(void);
 void weft_combinings_free(struct WeftCombinings *combinings);
-void weft_join_combining(WeftFlows *flows, uint32_t parcel);
+void weft_join_combining(WeftFlows *flows, uint32_t parcel_index);
 /* The hosts that a tree with a dead link still serves: none, if it combines. */
 GArray *weft_tree_reach(const WeftFlows *flows, const WeftFlowTree *tree);
 /* In flows->footprint. */

@@ -6,7 +6,7 @@
     "run fattree:k=4,n=2 classes.job.traffic.pattern=allreduce classes.job.traffic.size=16GiB "    \
     "classes.job.job.ranks=8 classes.rest.traffic.pattern=uniform traffic.load=0.25 "
 
-/* Two of them join the same hosts, and a third leaves the same host. */
+/* Two of them join the same hosts, and a flow that ends must get past both. */
 static void endless_flows_of_a_trace_share_their_links(void **state)
 {
     const char *path = scratch_file("endless.cm", "Nodes 4\nConnections 4\n"
@@ -24,6 +24,15 @@ static void endless_flows_of_a_trace_share_their_links(void **state)
         assert_near(number_at(flows, "messages.delivered"), 1, 0);
         assert_string_equal(text_at(flows, "verdict"), text_at(packets, "verdict"));
     }
+}
+
+static void endless_flows_that_hold_each_other_up_are_saturated(void **state)
+{
+    const char *path = scratch_file(
+        "incast.cm", "Nodes 3\nConnections 2\n0->1 start 0 size 0\n2->1 start 0 size 0\n");
+    g_autoptr(json_t) run = run_json("run switch:3 traffic.file=%s run.duration=1ms" FLOWS, path);
+    assert_string_equal(text_at(run, "verdict"), "saturated");
+    assert_within_share(number_at(run, "messages.bytes"), 12.5e6, 0.001);
 }
 
 /* The run's seconds hold few events, but bytes arrive all the time. */
@@ -54,6 +63,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(endless_flows_of_a_trace_share_their_links),
+        cmocka_unit_test(endless_flows_that_hold_each_other_up_are_saturated),
         cmocka_unit_test(a_timeline_is_level_while_rates_are),
         cmocka_unit_test(a_node_of_a_torus_sends_on_all_its_links),
     };
