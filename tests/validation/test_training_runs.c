@@ -41,7 +41,9 @@ static void one_run_sets_each_efficiency(void **state)
 {
     static const Run runs[] = {
         { 14.72, "8", H100 LLAMA_70B "motif.batch=128", NULL },
-        { 32, "128", A100 "motif.tensor=8 motif.pipeline=16 motif.data=8 motif.batch=1536 motif.sharding=none", GPT3 },
+        { 32, "128",
+          A100 "motif.tensor=8 motif.pipeline=16 motif.data=8 motif.batch=1536 motif.sharding=none",
+          GPT3 },
         { 9.347, "32", GB200 "motif.batch=64", NULL },
     };
     assert_runs(runs, G_N_ELEMENTS(runs), 0.03);
@@ -50,12 +52,21 @@ static void one_run_sets_each_efficiency(void **state)
 static void the_others_are_predicted(void **state)
 {
     static const Run runs[] = {
-        { 13.10, "16", H100 "motif.model=llama3-8b motif.tensor=1 motif.pipeline=1 motif.context=2 motif.batch=2048", NULL },
+        { 13.10, "16",
+          H100
+          "motif.model=llama3-8b motif.tensor=1 motif.pipeline=1 motif.context=2 motif.batch=2048",
+          NULL },
         { 17.20, "72", H100 LLAMA_405B "motif.tensor=8 motif.pipeline=9 motif.batch=252", NULL },
-        { 8.91, "16", H100 "motif.tensor=4 motif.pipeline=8 motif.data=4 motif.interleave=12 motif.batch=256", GPT3 },
-        { 4.84, "256", H100 "motif.tensor=8 motif.pipeline=8 motif.data=32 motif.interleave=12 motif.batch=512", NEMOTRON },
-        { 105.2, "48,rails=4", A100 "link.rate=100Gb/s motif.tensor=4 motif.pipeline=12 motif.data=8 motif.batch=2048 "
-          "motif.microbatches=128", BLOOM },
+        { 8.91, "16",
+          H100 "motif.tensor=4 motif.pipeline=8 motif.data=4 motif.interleave=12 motif.batch=256",
+          GPT3 },
+        { 4.84, "256",
+          H100 "motif.tensor=8 motif.pipeline=8 motif.data=32 motif.interleave=12 motif.batch=512",
+          NEMOTRON },
+        { 105.2, "48,rails=4",
+          A100 "link.rate=100Gb/s motif.tensor=4 motif.pipeline=12 motif.data=8 motif.batch=2048 "
+               "motif.microbatches=128",
+          BLOOM },
         { 9.508, "128", GB200 "motif.batch=256", NULL },
     };
     assert_runs(runs, G_N_ELEMENTS(runs), 0.15);

@@ -44,7 +44,8 @@ static void configs_give_their_published_parameters(void **state)
         { "\xef\xbb\xbf{\"model_type\": \"bloom\", \"n_embed\": 14336, \"n_layer\": 70,\r\n"
           "\"num_attention_heads\": 112, \"n_inner\": null, \"vocab_size\": 250880}",
           176.2e9 },
-        { "{\"text_config\": {\"model_type\": \"qwen3_moe\", \"hidden_size\": 4096, \"head_dim\": 128, "
+        { "{\"text_config\": {\"model_type\": \"qwen3_moe\", \"hidden_size\": 4096, \"head_dim\": "
+          "128, "
           "\"num_hidden_layers\": 94, \"num_attention_heads\": 64, \"num_key_value_heads\": 4, "
           "\"num_experts\": 128, \"num_experts_per_tok\": 8, \"moe_intermediate_size\": 1536, "
           "\"intermediate_size\": 12288, \"vocab_size\": 151936}}",
@@ -77,8 +78,9 @@ static void computation_is_six_operations_a_parameter_and_token(void **state)
 static void the_bubble_follows_its_formula(void **state)
 {
     const char *config = scratch_file(
-        "even.json", "{\"hidden_size\": 4096, \"num_hidden_layers\": 24, \"num_attention_heads\": 32,"
-                     " \"vocab_size\": 1}");
+        "even.json",
+        "{\"hidden_size\": 4096, \"num_hidden_layers\": 24, \"num_attention_heads\": 32,"
+        " \"vocab_size\": 1}");
     static const struct {
         int stages, microbatches, chunks;
         const char *schedule;
@@ -98,7 +100,8 @@ static void the_bubble_follows_its_formula(void **state)
 
 static void each_kind_sends_what_its_formula_says(void **state)
 {
-    g_autoptr(json_t) result = run_json("run " SMALL SPLIT "motif.interleave=2 motif.lockstep=false");
+    g_autoptr(json_t) result =
+        run_json("run " SMALL SPLIT "motif.interleave=2 motif.lockstep=false");
     double t = 2, c = 2, p = 2, d = 4, m = 4, v = 2, layers = 8, half = 0.5;
     double activations = 8192 / c * 4096 * 2, keys = 8192 * 2 * 1024 / t * 2;
     const struct {
@@ -116,9 +119,10 @@ static void each_kind_sends_what_its_formula_says(void **state)
     /* NCCL's flags add to the bytes. */
     assert_within_share(number_at(result, "messages.bytes"),
                         32 * number_at(result, "training.sent_bytes.total"), 0.07);
-    g_autoptr(json_t) experts = run_json("run fattree:ports=16,nodes=2 " H100 "motif.model=mixtral-8x7b "
-                                         "motif.layers=2 motif.tensor=1 motif.expert=8 motif.batch=16 "
-                                         "motif.pipeline=1 motif.context=1");
+    g_autoptr(json_t) experts =
+        run_json("run fattree:ports=16,nodes=2 " H100 "motif.model=mixtral-8x7b "
+                 "motif.layers=2 motif.tensor=1 motif.expert=8 motif.batch=16 "
+                 "motif.pipeline=1 motif.context=1");
     assert_within_share(number_at(experts, "training.sent_bytes.expert"),
                         2 * 4 * (4096 * 2 * 4096 * 2.0) * 7 / 8, 1e-6);
 }
@@ -138,11 +142,14 @@ static void overlap_hides_the_traffic_of_copies(void **state)
     g_autoptr(json_t) bare = run_json("run " COPIES "motif.overlap=none");
     double once_ns = number_at(bare, "training.parameters") * 2 * 7 / 8 / 12.5;
     assert_within_share(number_at(bare, "training.exposed_ns.data"), 2 * once_ns, 0.03);
-    assert_true(figure(COPIES, "training.exposed_ns.data") < once_ns);
+    /* Nothing comes before the embedding on the way forward, or after it on the way back. */
+    assert_within_share(figure(COPIES "motif.peak_tflops=10", "training.exposed_ns.data"),
+                        2 * once_ns * 128256 * 4096 / number_at(bare, "training.parameters"), 0.03);
     assert_within_share(
         figure(COPIES "motif.overlap=none motif.sharding=weights", "training.exposed_ns.data"),
         2 * 3 * once_ns, 0.03);
-    assert_true(figure(COPIES "motif.sharding=weights", "training.exposed_ns.data") < 4.5 * once_ns);
+    assert_true(figure(COPIES "motif.sharding=weights", "training.exposed_ns.data") <
+                4.5 * once_ns);
 }
 
 static void a_straggler_sets_the_pace(void **state)
@@ -152,7 +159,8 @@ static void a_straggler_sets_the_pace(void **state)
     double computing_ns = number_at(result, "training.computing_ns");
     assert_within_share(number_at(result, "training.straggler_ns"), computing_ns / 2, 1e-6);
     assert_within_share(number_at(result, "training.step_ns"),
-                        figure(COPIES "motif.overlap=none", "training.step_ns") + computing_ns / 2, 1e-3);
+                        figure(COPIES "motif.overlap=none", "training.step_ns") + computing_ns / 2,
+                        1e-3);
     assert_near(number_at(result, "training.timeline.0.rank"), 5, 0);
 }
 
@@ -164,10 +172,12 @@ static void a_straggler_sets_the_pace(void **state)
 static void lockstep_keeps_the_effects_of_the_fabric(void **state)
 {
     static const char *const harms[] = {
-        "faults.degrade=node13-rail1:0.25",
+        "faults.degraded=node13-rail1[1]:25%",
         "motif.straggler=1.3 motif.straggler_rank=21",
-        "classes.job.traffic.pattern=training job.slowdown=false classes.noise.traffic.pattern=shift "
-        "classes.noise.traffic.hosts=all classes.noise.traffic.load=0.9 classes.noise.traffic.size=1GiB",
+        "classes.job.traffic.pattern=training job.slowdown=false "
+        "classes.noise.traffic.pattern=shift "
+        "classes.noise.traffic.hosts=all classes.noise.traffic.load=0.9 "
+        "classes.noise.traffic.size=1GiB",
     };
     double sound_ns = figure(FULL, "training.step_ns");
     assert_within_share(sound_ns, figure(FULL "motif.lockstep=false", "training.step_ns"), 0.03);
@@ -183,12 +193,15 @@ static void lockstep_keeps_the_effects_of_the_fabric(void **state)
 static void packets_agree_with_flows(void **state)
 {
     g_autofree char *packets = g_strdup_printf(
-        "run fattree:ports=8,nodes=4,rails=2 node.rate=100GB/s motif.model=%s motif.peak_tflops=100 "
+        "run fattree:ports=8,nodes=4,rails=2 node.rate=100GB/s motif.model=%s "
+        "motif.peak_tflops=100 "
         "motif.tensor=2 motif.pipeline=2 motif.expert=4 motif.batch=4 traffic.messages=2",
         scratch_file("tiny.json", tiny_config));
     assert_same_output(0, packets, packets, 2);
-    g_autoptr(json_t) exact = run_json("%s", packets), flows = run_json("%s run.fidelity=flow", packets);
-    assert_within_share(number_at(flows, "training.step_ns"), number_at(exact, "training.step_ns"), 0.1);
+    g_autoptr(json_t) exact = run_json("%s", packets),
+                      flows = run_json("%s run.fidelity=flow", packets);
+    assert_within_share(number_at(flows, "training.step_ns"), number_at(exact, "training.step_ns"),
+                        0.1);
 }
 
 static void any_split_ends_and_its_parts_add_up(void **state)
@@ -197,8 +210,10 @@ static void any_split_ends_and_its_parts_add_up(void **state)
     const char *config = scratch_file("tiny.json", tiny_config);
     for (int i = 0; i < 40; i++) {
         g_autoptr(json_t) result = run_json(
-            "run fattree:ports=32,nodes=6,rails=4 node.rate=100GB/s run.fidelity=flow motif.model=%s "
-            "motif.microbatches=6 motif.tensor=%s motif.context=%s motif.pipeline=%s motif.expert=%s "
+            "run fattree:ports=32,nodes=6,rails=4 node.rate=100GB/s run.fidelity=flow "
+            "motif.model=%s "
+            "motif.microbatches=6 motif.tensor=%s motif.context=%s motif.pipeline=%s "
+            "motif.expert=%s "
             "motif.sharding=%s motif.overlap=%s motif.recompute=%s motif.straggler=%s "
             "motif.straggler_rank=%u %s",
             config, PICK(random, "1", "2", "auto"), PICK(random, "1", "2"),
@@ -208,7 +223,8 @@ static void any_split_ends_and_its_parts_add_up(void **state)
             PICK(random, "", "motif.lockstep=false", "collective.library=nccl"));
         json_t *step = json_at(result, "training");
         assert_within_share(number_at(step, "computing_ns") + number_at(step, "bubble_ns") +
-                                number_at(step, "straggler_ns") + number_at(step, "exposed_ns.total"),
+                                number_at(step, "straggler_ns") +
+                                number_at(step, "exposed_ns.total"),
                             number_at(result, "completion_ns"), 1e-6);
         assert_true(number_at(step, "mfu") < number_at(step, "gpu.efficiency"));
     }
@@ -240,8 +256,8 @@ static void impossible_steps_are_refused(void **state)
     assert_refused("run switch:8 motif.model=llama3-405", "llama3-405b");
     assert_refused("run fattree:ports=64,nodes=128 node.preset=dgx-h100 motif.model=llama3-70b",
                    "run.fidelity=flow");
-    g_autofree char *odd = g_strconcat("run switch:8 motif.model=",
-                                       scratch_file("odd.json", "{\"hidden_size\": 8}"), NULL);
+    g_autofree char *odd = g_strconcat(
+        "run switch:8 motif.model=", scratch_file("odd.json", "{\"hidden_size\": 8}"), NULL);
     assert_refused(odd, "gives no num_hidden_layers");
 }
 

@@ -7,15 +7,17 @@
 
 enum {
     MOST_USUAL_CHUNKS = 8,
-    MOST_USUAL_MICROBATCHES = 64,
     MOST_MICROBATCHES = 100000,
     LEAST_STATE_BYTES = 16, /* of a parameter, however it is sharded */
 };
 
 /* Buffers and fragmentation take the rest. */
 static const double usable_memory_share = 0.9;
-/* About what a GPU computes while its adapter sends a byte. */
-static const double flop_a_byte = 1e4;
+/* About what a GPU computes while its adapter sends a byte, during a hop of a ring, and in a long
+ * step of half a minute. */
+static const double flop_a_byte = 1e4, flop_a_hop = 2.5e9, most_step_flop = 1.6e16;
+/* Of the largest chunk, on average. Less even ones would hold each other up. */
+static const double least_chunk_share = 0.9;
 
 /* In the order of checking, so a later one has come nearer to working. */
 typedef enum {
@@ -37,17 +39,21 @@ typedef struct {
     double cost; /* of a sound one; the bytes that one of WRONG_MEMORY needs */
 } Candidate;
 
-static double usual_batch(const WeftTransformer *model)
+/* The model's own, or less on a few GPUs. */
+static double usual_batch(const WeftSplitRequest *request)
 {
-    return ceil((double)model->step_tokens / model->sequence);
+    const WeftTransformer *model = request->model;
+    double sequence_flop = weft_transformer_flop(model) * model->sequence;
+    return ceil(fmin((double)model->step_tokens / model->sequence,
+                     request->rank_count * exp2(floor(log2(most_step_flop / sequence_flop)))));
 }
 
-static void fill_batch(const WeftTransformer *model, WeftSplit *split)
+static void fill_batch(const WeftSplitRequest *request, WeftSplit *split)
 {
     if (!split->microbatches && split->batch) {
         split->microbatches = (uint32_t)CLAMP(split->batch / split->data, 1, MOST_MICROBATCHES);
     } else if (!split->microbatches) {
-        double wanted = fmin(usual_batch(model) / split->data, MOST_USUAL_MICROBATCHES);
+        double wanted = fmin(usual_batch(request) / split->data, MOST_MICROBATCHES / 2.0);
         split->microbatches = (uint32_t)ceil(wanted / split->pipeline) * split->pipeline;
     }
     if (!split->batch)
@@ -58,11 +64,16 @@ static uint32_t usual_interleave(const WeftTransformer *model, const WeftSplit *
 {
     if (split->pipeline == 1 || split->is_gpipe || split->microbatches % split->pipeline != 0)
         return 1;
-    uint32_t chunks = MOST_USUAL_CHUNKS;
-    while (chunks > 1 && model->layers % (split->pipeline * chunks) != 0 &&
-           weft_block_count(model) % (split->pipeline * chunks) != 0)
-        chunks--;
-    return chunks;
+    uint32_t blocks = weft_block_count(model), nearly_even = 1;
+    for (uint32_t each = MOST_USUAL_CHUNKS; each > 1; each--) {
+        uint32_t chunks = split->pipeline * each;
+        double mean = (double)blocks / chunks;
+        if (model->layers % chunks == 0 || blocks % chunks == 0)
+            return each;
+        if (mean > 1 && mean >= least_chunk_share * ceil(mean))
+            nearly_even = MAX(nearly_even, each);
+    }
+    return nearly_even;
 }
 
 static Verdict judge_counts(const WeftTransformer *model, const WeftSplit *split)
@@ -88,14 +99,14 @@ static Verdict judge_counts(const WeftTransformer *model, const WeftSplit *split
 /* The time to send a GPU's weights or gradients once, over that of its computation in a step. */
 static double data_share(const WeftTransformer *model, const WeftSplit *split)
 {
-    double held = 0, flop = 0;
+    double held = 0, flop = 0, hops = split->context * split->data - 1.0;
     for (uint32_t i = 0; i < weft_block_count(model); i++) {
         WeftBlock block = weft_transformer_block(model, i);
         WeftHeld own = weft_held_parameters(&block, split);
         held += own.dense + own.experts;
         flop += 3 * weft_block_flop(&block);
     }
-    return held * WEFT_VALUE_BYTES * flop_a_byte /
+    return (held * WEFT_VALUE_BYTES * flop_a_byte + weft_block_count(model) * hops * flop_a_hop) /
            (flop * weft_rank_tokens(model, split) * split->microbatches);
 }
 
@@ -118,7 +129,7 @@ static double rough_cost(const WeftSplitRequest *request, const WeftSplit *split
                 ? 0.1 + fmax(3 * share * split->microbatches - 1, 0)
                 : share;
     /* A batch far above the usual would hide any bubble, and harm the training. */
-    return cost + 0.1 * fmax(log2((double)split->batch / usual_batch(model)), 0);
+    return cost + 0.1 * fmax(log2((double)split->batch / usual_batch(request)), 0);
 }
 
 static void consider(const WeftSplitRequest *request, WeftSplit split, Candidate *best)
@@ -147,7 +158,7 @@ static void try_savings(const WeftSplitRequest *request, WeftSplit split, Candid
 
 static void try_experts(const WeftSplitRequest *request, WeftSplit split, Candidate *best)
 {
-    fill_batch(request->model, &split);
+    fill_batch(request, &split);
     if (!split.interleave)
         split.interleave = usual_interleave(request->model, &split);
     if (split.expert) {

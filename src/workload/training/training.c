@@ -26,7 +26,7 @@ const WeftSetting weft_training_settings[] = {
     { "motif.expert", WEFT_SETTING_COUNT, "auto", 1, WEFT_MAX_RANKS, WITH_MODEL,
       .help = "ranks of a stage among which a layer's experts are dealt" },
     { "motif.interleave", WEFT_SETTING_COUNT, "auto", 1, 1e4, WITH_MODEL,
-      .help = "chunks of layers on each stage; auto: the most up to 8 that divide them" },
+      .help = "chunks of layers on each stage; auto: the most up to 8 that are even" },
     { "motif.sharding", WEFT_SETTING_CHOICE, "auto", .choices = weft_sharding_name_at, WITH_MODEL,
       .help = "what the copies divide: the optimiser's state (ZeRO-1), or also weights (FSDP)" },
     { "motif.recompute", WEFT_SETTING_FLAG, "auto", WITH_MODEL,
