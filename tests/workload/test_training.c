@@ -142,9 +142,10 @@ static void overlap_hides_the_traffic_of_copies(void **state)
     g_autoptr(json_t) bare = run_json("run " COPIES "motif.overlap=none");
     double once_ns = number_at(bare, "training.parameters") * 2 * 7 / 8 / 12.5;
     assert_within_share(number_at(bare, "training.exposed_ns.data"), 2 * once_ns, 0.03);
-    /* Nothing comes before the embedding on the way forward, or after it on the way back. */
-    assert_within_share(figure(COPIES "motif.peak_tflops=10", "training.exposed_ns.data"),
-                        2 * once_ns * 128256 * 4096 / number_at(bare, "training.parameters"), 0.03);
+    /* No computation comes before the embedding and the first layer, or on the way back after. */
+    assert_within_share(
+        figure(COPIES "motif.peak_tflops=10", "training.exposed_ns.data"),
+        2 * once_ns * (128256 * 4096 + 218.1e6) / number_at(bare, "training.parameters"), 0.03);
     assert_within_share(
         figure(COPIES "motif.overlap=none motif.sharding=weights", "training.exposed_ns.data"),
         2 * 3 * once_ns, 0.03);
@@ -173,8 +174,9 @@ static void lockstep_keeps_the_effects_of_the_fabric(void **state)
 {
     static const char *const harms[] = {
         "faults.degraded=node13-rail1[1]:25%",
-        "motif.straggler=1.3 motif.straggler_rank=21",
+        "motif.straggler=3 motif.straggler_rank=21",
         "classes.job.traffic.pattern=training job.slowdown=false "
+        "classes.job.job.placement=listed "
         "classes.noise.traffic.pattern=shift "
         "classes.noise.traffic.hosts=all classes.noise.traffic.load=0.9 "
         "classes.noise.traffic.size=1GiB",
@@ -188,6 +190,14 @@ static void lockstep_keeps_the_effects_of_the_fabric(void **state)
         assert_true(step_ns > 1.1 * sound_ns);
         assert_within_share(step_ns, figure(apart, "training.step_ns"), 0.1);
     }
+}
+
+static void lockstep_keeps_the_effect_of_taper(void **state)
+{
+#define TAPERED "fattree:ports=8,nodes=16,rails=2,oversubscription=3 " TREE "job.placement=random "
+    double step_ns = figure(TAPERED, "training.step_ns");
+    assert_true(step_ns > 1.1 * figure(FULL "job.placement=random", "training.step_ns"));
+    assert_within_share(step_ns, figure(TAPERED "motif.lockstep=false", "training.step_ns"), 0.1);
 }
 
 static void packets_agree_with_flows(void **state)
@@ -283,6 +293,7 @@ int main(void)
         cmocka_unit_test(overlap_hides_the_traffic_of_copies),
         cmocka_unit_test(a_straggler_sets_the_pace),
         cmocka_unit_test(lockstep_keeps_the_effects_of_the_fabric),
+        cmocka_unit_test(lockstep_keeps_the_effect_of_taper),
         cmocka_unit_test(packets_agree_with_flows),
         cmocka_unit_test(any_split_ends_and_its_parts_add_up),
         cmocka_unit_test(open_splits_fit_and_are_stored),

@@ -82,8 +82,22 @@ static uint32_t last_to_end(const WeftTaskGraph *graph, const WeftTaskSpan *span
     return last;
 }
 
-/* Communication on the path is exposed only while its rank computes nothing. Computation on it
- * beyond a mean GPU's is that of stages which the others waited for: the bubble. */
+/* Computation on the path beyond a mean GPU's is that of stages which the others waited for: the
+ * bubble. If it has less, others computed during some of its delays, which count for that less. */
+static void settle_computing(WeftStepTimes *times, const WeftTraining *training, double busy_ps)
+{
+    bool has_stages = training->split.pipeline > 1;
+    times->computing_ps = has_stages ? fmin(training->computing_ps, times->step_ps) : busy_ps;
+    times->bubble_ps = fmax(busy_ps - times->computing_ps, 0);
+    if (busy_ps >= times->computing_ps)
+        return;
+    double share = (times->step_ps - times->computing_ps) / (times->step_ps - busy_ps);
+    times->straggler_ps *= share;
+    for (size_t kind = 0; kind < WEFT_COMMUNICATION_KINDS; kind++)
+        times->exposed_ps[kind] *= share;
+}
+
+/* Communication on the path is exposed only while its rank computes nothing. */
 static WeftStepTimes follow_path(const WeftTraining *training, const WeftTaskSpan *spans,
                                  const uint32_t *joiners)
 {
@@ -110,9 +124,7 @@ static WeftStepTimes follow_path(const WeftTraining *training, const WeftTaskSpa
         times.step_ps += length_ps;
         times.start_ps = stretch.begin_ps;
     }
-    times.computing_ps =
-        training->split.pipeline > 1 ? fmin(training->computing_ps, busy_ps) : busy_ps;
-    times.bubble_ps = busy_ps - times.computing_ps;
+    settle_computing(&times, training, busy_ps);
     return times;
 }
 
