@@ -149,8 +149,8 @@ static void overlap_hides_the_traffic_of_copies(void **state)
     assert_within_share(
         figure(COPIES "motif.overlap=none motif.sharding=weights", "training.exposed_ns.data"),
         2 * 3 * once_ns, 0.03);
-    assert_true(figure(COPIES "motif.sharding=weights", "training.exposed_ns.data") <
-                4.5 * once_ns);
+    assert_true(figure(COPIES "motif.sharding=weights motif.peak_tflops=10",
+                       "training.exposed_ns.data") < 1.5 * once_ns);
 }
 
 static void a_straggler_sets_the_pace(void **state)
@@ -167,7 +167,7 @@ static void a_straggler_sets_the_pace(void **state)
 
 #define TREE                                                                                       \
     "link.rate=25Gb/s node.rate=100GB/s run.fidelity=flow motif.model=llama3-8b motif.layers=8 "   \
-    "motif.tensor=2 motif.context=1 motif.pipeline=2 motif.batch=32 job.ranks=32 "
+    "motif.tensor=2 motif.context=1 motif.pipeline=2 motif.batch=32 "
 #define FULL "fattree:ports=8,nodes=16,rails=2 " TREE
 
 static void lockstep_keeps_the_effects_of_the_fabric(void **state)
