@@ -223,7 +223,7 @@ static void follow_each_destination(Clique *clique)
     bool is_alike = reaches_hosts_alike(routing);
     double searches = (double)clique->switch_count * (is_alike ? clique->switch_count : count);
     uint32_t detours = (uint32_t)CLAMP(DETOURS_IN_ALL / searches, 1, MOST_DETOURS);
-    g_autofree WeftPair *pairs = g_new(WeftPair, clique->switch_count);
+    g_autofree WeftPair *pairs = g_new0(WeftPair, clique->switch_count);
     g_autofree uint32_t *order = g_new(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
@@ -302,7 +302,7 @@ void weft_route_clique(WeftSurvey *survey, const WeftFlowClass *class, WeftCrowd
                        WeftFootprint *footprint)
 {
     g_autofree uint32_t *node_starts = g_new0(uint32_t, crowd.count);
-    g_autofree uint32_t *homes = g_new(uint32_t, crowd.count);
+    g_autofree uint32_t *homes = g_new0(uint32_t, crowd.count);
     g_autofree WeftPair *switches = g_new(WeftPair, crowd.count);
     g_autoptr(GArray) used = g_array_new(false, false, sizeof(WeftLeg));
     Clique clique = { survey, class,    crowd,       footprint, .node_starts = node_starts,
