@@ -107,7 +107,7 @@ static json_t *given_to_json(const WeftSettings *settings)
 }
 
 typedef struct {
-    const WeftSubject *subject;
+    const WeftSettings *given;
     const WeftMeasured *measured;
     const WeftTrials *trials;
     WeftSeries stages;
@@ -123,9 +123,8 @@ static bool predict(Calibration *calibration, const WeftSettings *settings, bool
                     GError **error)
 {
     const GPtrArray *list = calibration->trials->list;
-    g_autofree WeftPrediction *predictions =
-        weft_simulate_trials(calibration->subject->fabric, settings, list,
-                             stage(calibration, is_calibrated ? 2 : 0), error);
+    g_autofree WeftPrediction *predictions = weft_simulate_trials(
+        calibration->trials, settings, list, stage(calibration, is_calibrated ? 2 : 0), error);
     for (unsigned i = 0; predictions && i < list->len; i++) {
         WeftTrial *trial = list->pdata[i];
         *(is_calibrated ? &trial->calibrated : &trial->uncalibrated) = predictions[i];
@@ -135,28 +134,28 @@ static bool predict(Calibration *calibration, const WeftSettings *settings, bool
 
 static json_t *fit(Calibration *calibration, GError **error)
 {
-    const WeftSubject *subject = calibration->subject;
+    const WeftSettings *given = calibration->given;
     const WeftMeasured *measured = calibration->measured;
     const WeftTrials *trials = calibration->trials;
-    if (!predict(calibration, subject->settings, false, error))
+    if (!predict(calibration, given, false, error))
         return NULL;
     g_autoptr(GPtrArray) fitted = g_ptr_array_new();
     for (unsigned i = 0; i < measured->benchmarks->len; i++)
         if (!weft_is_far_below_fabric(trials, measured->benchmarks->pdata[i], measured->warnings))
             g_ptr_array_add(fitted, measured->benchmarks->pdata[i]);
 
-    WeftParameters parameters = weft_parameters_of(subject->settings, trials->resolved);
+    WeftParameters parameters = weft_parameters_of(given, trials->resolved);
     WeftGuess guess;
-    if (!weft_tune(subject, trials, fitted, &parameters, stage(calibration, 1), &guess, error))
+    if (!weft_tune(given, trials, fitted, &parameters, stage(calibration, 1), &guess, error))
         return NULL;
-    g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
+    g_autoptr(WeftSettings) settings = weft_settings_copy(given);
     weft_parameters_apply(&parameters, guess.shifts, settings);
     if (!predict(calibration, settings, true, error))
         return NULL;
     weft_doubt_fit(trials, fitted, measured->warnings);
 
     json_t *document = weft_document_new(settings);
-    json_object_set_new(document, "given", given_to_json(subject->settings));
+    json_object_set_new(document, "given", given_to_json(given));
     json_object_set_new(document, "parameters", weft_parameters_to_json(&parameters, &guess));
     weft_add_comparison(document, measured, fitted, trials);
     json_object_set(document, "warnings", measured->warnings);
@@ -176,8 +175,7 @@ json_t *weft_calibrate(const WeftSubject *subject, const char *const *paths,
     g_autoptr(WeftTrials) trials = weft_trials_new(subject->fabric, settings, measured, error);
     if (!trials)
         return NULL;
-    WeftSubject completed = { subject->name, settings, subject->fabric };
-    Calibration calibration = { &completed, measured, trials, { options->progress, 0, 3 } };
+    Calibration calibration = { settings, measured, trials, { options->progress, 0, 3 } };
     json_t *document = fit(&calibration, error);
     if (document)
         json_object_set_new(document, "gpus",

@@ -12,12 +12,13 @@ static uint64_t traffic_bytes(const WeftBenchmark *benchmark, uint64_t bytes)
     return weft_collective_has_blocks(benchmark->kind) ? MAX(bytes / ranks, 1) : bytes;
 }
 
-static WeftTestbed *testbed_for(const WeftFabric *fabric, const WeftSettings *common,
+static WeftTestbed *testbed_for(const WeftTrials *trials, const WeftSettings *common,
                                 const WeftTrial *trial, GError **error)
 {
     const WeftBenchmark *benchmark = trial->benchmark;
     g_autoptr(WeftSettings) settings = weft_settings_copy(common);
-    weft_settings_set_steps(settings, (WeftSteps){ 0 });
+    if (trials->first)
+        weft_settings_set_steps(settings, (WeftSteps){ 0 });
     const WeftLabel assignments[] = {
         weft_label("traffic.pattern=%s", weft_collective_name(benchmark->kind)),
         weft_label("traffic.size=%" PRIu64, traffic_bytes(benchmark, trial->bytes)),
@@ -29,8 +30,10 @@ static WeftTestbed *testbed_for(const WeftFabric *fabric, const WeftSettings *co
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < G_N_ELEMENTS(assignments); i++)
         is_sound = weft_settings_assign(settings, assignments[i].text, error);
-    WeftTestbed *testbed =
-        is_sound ? weft_testbed_for_seed(fabric, settings, 0, NULL, error) : NULL;
+    WeftTestbed *testbed = !is_sound ? NULL
+                           : trials->first
+                               ? weft_testbed_with_routes_of(trials->first, settings, error)
+                               : weft_testbed_for_seed(trials->fabric, settings, 0, NULL, error);
     if (!testbed)
         g_prefix_error(error, "%s: ", benchmark->source);
     return testbed;
@@ -58,16 +61,17 @@ WeftTrial *weft_trial_of(const WeftTrials *trials, const WeftBenchmark *benchmar
     return g_hash_table_lookup(trials->by_name, name);
 }
 
-static bool add_trial(WeftTrials *trials, const WeftFabric *fabric, const WeftSettings *settings,
-                      WeftTrial trial, GError **error)
+static bool add_trial(WeftTrials *trials, const WeftSettings *settings, WeftTrial trial,
+                      GError **error)
 {
     g_autofree char *layout = layout_name(trial.benchmark);
-    WeftTestbed *testbed = g_hash_table_lookup(trials->testbeds, layout);
+    WeftTestbed *testbed = g_hash_table_lookup(trials->by_layout, layout);
     if (!testbed) {
-        testbed = testbed_for(fabric, settings, &trial, error);
+        testbed = testbed_for(trials, settings, &trial, error);
         if (!testbed)
             return false;
-        g_hash_table_insert(trials->testbeds, g_steal_pointer(&layout), testbed);
+        g_ptr_array_add(trials->testbeds, testbed);
+        g_hash_table_insert(trials->by_layout, g_steal_pointer(&layout), testbed);
     }
     trial.model = collective_of(testbed);
     if (!trial.model->kernel)
@@ -75,8 +79,10 @@ static bool add_trial(WeftTrials *trials, const WeftFabric *fabric, const WeftSe
                            "%s: NCCL's costs are what is fitted, and they do not apply to "
                            "this %s; leave it out, or set collective.library=nccl",
                            trial.benchmark->source, weft_collective_name(trial.benchmark->kind));
-    if (!trials->resolved)
+    if (!trials->first) {
+        trials->first = testbed;
         trials->resolved = trial.model->settings;
+    }
     WeftTrial *kept = g_memdup2(&trial, sizeof trial);
     g_ptr_array_add(trials->list, kept);
     g_hash_table_insert(trials->by_name, trial_name(trial.benchmark, trial.bytes), kept);
@@ -87,17 +93,18 @@ WeftTrials *weft_trials_new(const WeftFabric *fabric, const WeftSettings *settin
                             const WeftMeasured *measured, GError **error)
 {
     g_autoptr(WeftTrials) trials = g_new0(WeftTrials, 1);
+    trials->fabric = fabric;
     trials->list = g_ptr_array_new_with_free_func(g_free);
     trials->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    trials->testbeds =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)weft_testbed_free);
+    trials->by_layout = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    trials->testbeds = g_ptr_array_new();
     for (unsigned i = 0; i < measured->benchmarks->len; i++) {
         const WeftBenchmark *benchmark = measured->benchmarks->pdata[i];
         for (unsigned j = 0; j < benchmark->timings->len; j++) {
             WeftTrial trial = { .benchmark = benchmark,
                                 .bytes = g_array_index(benchmark->timings, WeftTiming, j).bytes };
             if (!weft_trial_of(trials, benchmark, trial.bytes) &&
-                !add_trial(trials, fabric, settings, trial, error))
+                !add_trial(trials, settings, trial, error))
                 return NULL;
         }
     }
@@ -108,7 +115,11 @@ void weft_trials_free(WeftTrials *trials)
 {
     g_ptr_array_unref(trials->list);
     g_hash_table_unref(trials->by_name);
-    g_hash_table_unref(trials->testbeds);
+    g_hash_table_unref(trials->by_layout);
+    /* The lender goes last. */
+    for (unsigned i = trials->testbeds->len; i > 0; i--)
+        weft_testbed_free(trials->testbeds->pdata[i - 1]);
+    g_ptr_array_unref(trials->testbeds);
     g_free(trials);
 }
 
@@ -119,10 +130,10 @@ WeftCollective weft_trial_collective(const WeftTrial *trial)
     return collective;
 }
 
-static bool simulate(const WeftFabric *fabric, const WeftSettings *settings, const WeftTrial *trial,
+static bool simulate(const WeftTrials *trials, const WeftSettings *settings, const WeftTrial *trial,
                      WeftPrediction *prediction, GError **error)
 {
-    g_autoptr(WeftTestbed) testbed = testbed_for(fabric, settings, trial, error);
+    g_autoptr(WeftTestbed) testbed = testbed_for(trials, settings, trial, error);
     WeftRunOptions options = { .threads = 1 };
     g_autoptr(WeftOutcome) outcome =
         testbed ? weft_testbed_run(testbed, weft_testbed_load(testbed), &options, error) : NULL;
@@ -137,15 +148,14 @@ static bool simulate(const WeftFabric *fabric, const WeftSettings *settings, con
                        trial->benchmark->source, weft_collective_name(collective->kind));
 }
 
-WeftPrediction *weft_simulate_trials(const WeftFabric *fabric, const WeftSettings *settings,
-                                     const GPtrArray *trials, WeftProgress progress, GError **error)
+WeftPrediction *weft_simulate_trials(const WeftTrials *trials, const WeftSettings *settings,
+                                     const GPtrArray *list, WeftProgress progress, GError **error)
 {
-    g_autofree WeftPrediction *predictions = g_new0(WeftPrediction, trials->len + 1);
-    WeftSeries series = { progress, 0, trials->len };
+    g_autofree WeftPrediction *predictions = g_new0(WeftPrediction, list->len + 1);
+    WeftSeries series = { progress, 0, list->len };
     for (; series.done < series.count; series.done++) {
         weft_report_series(&series, 0);
-        if (!simulate(fabric, settings, trials->pdata[series.done], &predictions[series.done],
-                      error))
+        if (!simulate(trials, settings, list->pdata[series.done], &predictions[series.done], error))
             return NULL;
     }
     return g_steal_pointer(&predictions);

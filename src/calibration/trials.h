@@ -3,7 +3,7 @@
 
 #include "calibration/measured.h"
 #include "run/options.h"
-#include "scenario/subject.h"
+#include "scenario/description.h"
 
 typedef struct {
     double time_ps;
@@ -18,10 +18,13 @@ typedef struct {
 } WeftTrial;
 
 typedef struct {
-    const WeftSettings *resolved; /* as the testbed of the first trial has them */
+    const WeftFabric *fabric;
+    const WeftTestbed *first;     /* which lends its routes to the others */
+    const WeftSettings *resolved; /* as that has them */
     GPtrArray *list;              /* of WeftTrial */
     GHashTable *by_name;
-    GHashTable *testbeds; /* of the models */
+    GHashTable *by_layout; /* the testbeds of the models */
+    GPtrArray *testbeds;   /* which it owns */
 } WeftTrials;
 
 /* Checks that each benchmark can run on the fabric. The arguments must outlive the trials. */
@@ -36,6 +39,5 @@ WeftTrial *weft_trial_of(const WeftTrials *trials, const WeftBenchmark *benchmar
 WeftCollective weft_trial_collective(const WeftTrial *trial);
 
 /* Simulates a list of WeftTrial under `settings`. The caller frees the predictions. */
-WeftPrediction *weft_simulate_trials(const WeftFabric *fabric, const WeftSettings *settings,
-                                     const GPtrArray *trials, WeftProgress progress,
-                                     GError **error);
+WeftPrediction *weft_simulate_trials(const WeftTrials *trials, const WeftSettings *settings,
+                                     const GPtrArray *list, WeftProgress progress, GError **error);

@@ -17,7 +17,8 @@ enum {
 #define LEAST_SIZE_RATIO 1.4
 
 typedef struct {
-    const WeftSubject *subject;
+    const WeftSettings *given;
+    const WeftTrials *trials;
     const WeftParameters *parameters;
     WeftSettings *resolved;
     GPtrArray *points; /* of WeftTrial */
@@ -25,7 +26,7 @@ typedef struct {
     double corrections[MOST_POINTS]; /* simulated over estimated */
 } Tuning;
 
-static void choose_points(Tuning *tuning, const WeftTrials *trials, const GPtrArray *benchmarks)
+static void choose_points(Tuning *tuning, const GPtrArray *benchmarks)
 {
     g_autoptr(GHashTable) repeats =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -39,7 +40,7 @@ static void choose_points(Tuning *tuning, const WeftTrials *trials, const GPtrAr
             if (ratio > 1 && ratio < LEAST_SIZE_RATIO)
                 continue;
             last_bytes = (double)timing.bytes;
-            WeftTrial *trial = weft_trial_of(trials, benchmark, timing.bytes);
+            WeftTrial *trial = weft_trial_of(tuning->trials, benchmark, timing.bytes);
             if (!g_hash_table_contains(repeats, trial)) {
                 g_hash_table_insert(repeats, trial, g_array_new(false, false, sizeof(double)));
                 g_ptr_array_add(candidates, trial);
@@ -91,10 +92,10 @@ static void find_errors(void *context, const double *shifts, double *errors)
 static bool simulate(Tuning *tuning, const WeftFitProblem *problem, const WeftGuess *guess,
                      WeftProgress progress, double *loss, GError **error)
 {
-    g_autoptr(WeftSettings) settings = weft_settings_copy(tuning->subject->settings);
+    g_autoptr(WeftSettings) settings = weft_settings_copy(tuning->given);
     weft_parameters_apply(tuning->parameters, guess->shifts, settings);
     g_autofree WeftPrediction *simulated =
-        weft_simulate_trials(tuning->subject->fabric, settings, tuning->points, progress, error);
+        weft_simulate_trials(tuning->trials, settings, tuning->points, progress, error);
     if (!simulated)
         return false;
     double errors[MOST_POINTS];
@@ -131,14 +132,14 @@ static bool search(Tuning *tuning, const WeftFitProblem *problem, WeftProgress p
     return true;
 }
 
-bool weft_tune(const WeftSubject *subject, const WeftTrials *trials, const GPtrArray *benchmarks,
+bool weft_tune(const WeftSettings *given, const WeftTrials *trials, const GPtrArray *benchmarks,
                const WeftParameters *parameters, WeftProgress progress, WeftGuess *guess,
                GError **error)
 {
     g_autoptr(WeftSettings) resolved = weft_settings_copy(trials->resolved);
     g_autoptr(GPtrArray) points = g_ptr_array_new();
-    Tuning tuning = { subject, parameters, resolved, .points = points };
-    choose_points(&tuning, trials, benchmarks);
+    Tuning tuning = { given, trials, parameters, resolved, .points = points };
+    choose_points(&tuning, benchmarks);
     weigh_points(&tuning);
     WeftFitProblem problem = { .point_count = points->len,
                                .errors = find_errors,

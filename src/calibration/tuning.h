@@ -6,6 +6,6 @@
 
 /* `benchmarks` lists the WeftBenchmark to fit, and the trials must have their uncalibrated times.
  * Without any, every parameter is held. */
-bool weft_tune(const WeftSubject *subject, const WeftTrials *trials, const GPtrArray *benchmarks,
+bool weft_tune(const WeftSettings *given, const WeftTrials *trials, const GPtrArray *benchmarks,
                const WeftParameters *parameters, WeftProgress progress, WeftGuess *guess,
                GError **error);

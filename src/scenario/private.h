@@ -16,6 +16,7 @@ struct WeftTestbed {
     GArray *slowdowns;      /* of WeftSlowdown */
     WeftSettings *settings; /* with the automatic ones resolved */
     WeftRouting *routing;
+    const WeftRouting *lent; /* another testbed's, whose tables `routing` uses; or NULL */
     WeftNetworkParameters network;
     WeftTrafficClass *classes;
     uint32_t class_count;

@@ -150,10 +150,30 @@ WeftRouting *weft_testbed_reroute(const WeftTestbed *testbed, WeftDamage *damage
     return route(&own, weft_damage_stage(damage, 0), error);
 }
 
+static WeftRouting *borrow_routes(const WeftTestbed *testbed)
+{
+    WeftRouting *routing = g_memdup2(testbed->lent, sizeof *routing);
+    routing->fabric = testbed->fabric;
+    routing->steps = (WeftSteps){ 0 };
+    routing->trees = NULL; /* the machine's plan adds its own */
+    return routing;
+}
+
+static void free_routes(WeftTestbed *testbed)
+{
+    if (testbed->lent && testbed->routing) {
+        g_clear_pointer(&testbed->routing->trees, g_ptr_array_unref);
+        g_free(testbed->routing);
+    } else {
+        weft_routing_free(testbed->routing);
+    }
+}
+
 /* A lane cannot change its meaning in mid-run, so all the routings get as many as the neediest. */
 static bool prepare_routes(WeftTestbed *testbed, GError **error)
 {
-    testbed->routing = route(testbed, weft_damage_stage(testbed->damage, 0), error);
+    testbed->routing = testbed->lent ? borrow_routes(testbed)
+                                     : route(testbed, weft_damage_stage(testbed->damage, 0), error);
     if (!testbed->routing)
         return false;
     WeftStage *stage;
@@ -288,8 +308,8 @@ void weft_testbed_describe(const WeftTestbed *testbed, json_t *document)
     weft_describe_route_source(testbed, json_object_get(document, "routing"));
 }
 
-WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
-                                   uint64_t offset, const WeftWorld *world, GError **error)
+static WeftTestbed *build(const WeftFabric *fabric, const WeftSettings *settings, uint64_t offset,
+                          const WeftWorld *world, const WeftRouting *lent, GError **error)
 {
     gint64 start_us = g_get_monotonic_time();
     g_autoptr(WeftSettings) own = weft_settings_copy(settings);
@@ -298,6 +318,7 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
         return NULL;
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
     testbed->process_count = weft_world_size(world);
+    testbed->lent = lent;
     weft_settle_node_links(testbed);
     if (!check_output_keys(testbed, error) ||
         (weft_asks_for_flows(settings) && !weft_check_flow_settings(testbed, error)) ||
@@ -314,10 +335,22 @@ WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings 
         if (!testbed->flow_plan)
             return NULL;
     }
-    if (offset == 0)
+    if (offset == 0 && !lent)
         testbed->deadlock_risk = weft_deadlock_risk(testbed);
     testbed->setup_s = weft_seconds_since(start_us);
     return g_steal_pointer(&testbed);
+}
+
+WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
+                                   uint64_t offset, const WeftWorld *world, GError **error)
+{
+    return build(fabric, settings, offset, world, NULL, error);
+}
+
+WeftTestbed *weft_testbed_with_routes_of(const WeftTestbed *lender, const WeftSettings *settings,
+                                         GError **error)
+{
+    return build(lender->outer, settings, 0, NULL, lender->routing, error);
 }
 
 void weft_testbed_free(WeftTestbed *testbed)
@@ -331,7 +364,7 @@ void weft_testbed_free(WeftTestbed *testbed)
     json_decref(testbed->deadlock_risk);
     weft_classes_clear(testbed);
     weft_network_parameters_clear(&testbed->network);
-    weft_routing_free(testbed->routing);
+    free_routes(testbed);
     weft_damage_free(testbed->damage);
     g_clear_pointer(&testbed->slowdowns, g_array_unref);
     weft_fabric_free(testbed->expanded);

@@ -9,6 +9,10 @@
  * settings; the fabric must outlive the testbed. */
 WeftTestbed *weft_testbed_for_seed(const WeftFabric *fabric, const WeftSettings *settings,
                                    uint64_t offset, const WeftWorld *world, GError **error);
+/* The same without finding routes again, for settings that differ from the lender's only in their
+ * traffic. It makes no check for deadlock, and the lender must outlive it. */
+WeftTestbed *weft_testbed_with_routes_of(const WeftTestbed *lender, const WeftSettings *settings,
+                                         GError **error);
 void weft_testbed_free(WeftTestbed *testbed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftTestbed, weft_testbed_free)
 
