@@ -36,7 +36,7 @@ typedef enum {
 typedef struct {
     WeftSplit split;
     Verdict verdict;
-    double cost; /* of a sound one; the bytes that one of WRONG_MEMORY needs */
+    double cost; /* of a sound one; or the bytes, or the batch, that it would need */
 } Candidate;
 
 /* The model's own, or less on a few GPUs. */
@@ -50,6 +50,7 @@ static double usual_batch(const WeftSplitRequest *request)
 
 static void fill_batch(const WeftSplitRequest *request, WeftSplit *split)
 {
+    g_assert(split->data > 0);
     if (!split->microbatches && split->batch) {
         split->microbatches = (uint32_t)CLAMP(split->batch / split->data, 1, MOST_MICROBATCHES);
     } else if (!split->microbatches) {
@@ -97,8 +98,11 @@ static Verdict judge_counts(const WeftTransformer *model, const WeftSplit *split
 }
 
 /* The time to send a GPU's weights or gradients once, over that of its computation in a step. */
-static double data_share(const WeftTransformer *model, const WeftSplit *split)
+static double data_share(const WeftSplitRequest *request, const WeftSplit *split)
 {
+    const WeftTransformer *model = request->model;
+    /* The copies in a domain share the work of crossing the fabric. */
+    double adapters = CLAMP((double)request->domain_ranks / split->tensor, 1, 8);
     double held = 0, flop = 0, hops = split->context * split->data - 1.0;
     for (uint32_t i = 0; i < weft_block_count(model); i++) {
         WeftBlock block = weft_transformer_block(model, i);
@@ -106,7 +110,8 @@ static double data_share(const WeftTransformer *model, const WeftSplit *split)
         held += own.dense + own.experts;
         flop += 3 * weft_block_flop(&block);
     }
-    return (held * WEFT_VALUE_BYTES * flop_a_byte + weft_block_count(model) * hops * flop_a_hop) /
+    return (held * WEFT_VALUE_BYTES / adapters * flop_a_byte +
+            weft_block_count(model) * hops * flop_a_hop) /
            (flop * weft_rank_tokens(model, split) * split->microbatches);
 }
 
@@ -117,14 +122,17 @@ static double rough_cost(const WeftSplitRequest *request, const WeftSplit *split
     uint32_t domain = request->domain_ranks;
     double cost = (split->pipeline - 1.0) / split->microbatches / split->interleave +
                   weft_split_imbalance(model, split) - 1 + (split->recomputes ? 1.0 / 3 : 0);
-    cost += 0.01 * log2(split->tensor) + 0.05 * log2(split->context) + 0.01 * log2(split->pipeline);
+    cost +=
+        0.005 * log2(split->tensor) + 0.05 * log2(split->context) + 0.01 * log2(split->pipeline);
+    /* Narrow matrices hide less of their collectives. */
+    cost += 0.002 * (split->tensor - 1) * pow(8192.0 / model->hidden, 2);
     if (domain % split->tensor != 0 || split->tensor > model->key_heads || split->tensor > 8)
         cost += split->tensor > domain ? 0.2 * split->tensor : 0.1;
-    if (split->expert > domain)
-        cost += 0.1 * log2((double)split->expert / domain);
+    if (domain % split->expert != 0)
+        cost += 0.3 + 0.1 * fmax(log2((double)split->expert / domain), 0);
     else if (model->experts)
         cost += 0.02 * log2((double)MIN(domain, model->experts) / split->expert);
-    double share = data_share(model, split);
+    double share = data_share(request, split);
     cost += split->sharding == WEFT_SHARD_WEIGHTS
                 ? 0.1 + fmax(3 * share * split->microbatches - 1, 0)
                 : share;
@@ -135,7 +143,10 @@ static double rough_cost(const WeftSplitRequest *request, const WeftSplit *split
 static void consider(const WeftSplitRequest *request, WeftSplit split, Candidate *best)
 {
     Candidate own = { split, judge_counts(request->model, &split), 0 };
-    if (own.verdict == SOUND) {
+    if (own.verdict == WRONG_BATCH) {
+        double unit = (double)split.data * MAX(request->given.microbatches, 1);
+        own.cost = (floor((double)split.batch / unit) + 1) * unit;
+    } else if (own.verdict == SOUND) {
         double bytes = weft_split_memory_bytes(request->model, &split);
         bool is_tight = bytes > usable_memory_share * request->memory_bytes;
         own.verdict = bytes > request->memory_bytes ? WRONG_MEMORY : SOUND;
@@ -237,12 +248,9 @@ static char *describe_fault(const WeftSplitRequest *request, const Candidate *ne
                                "motif.interleave=%u",
                                model->layers, split->pipeline, split->interleave);
     case WRONG_BATCH:
-        return g_strdup_printf(
-            "motif.batch: %" PRIu64 " sequences do not divide among %u copies "
-            "with equal microbatches; the next that does is %" PRIu64,
-            split->batch, split->data,
-            (split->batch / split->data / MAX(request->given.microbatches, 1) + 1) * split->data *
-                MAX(request->given.microbatches, 1));
+        return g_strdup_printf("motif.batch: %" PRIu64 " sequences do not divide among %u copies "
+                               "with equal microbatches; the next that does is %.0f",
+                               split->batch, split->data, nearest->cost);
     case WRONG_INTERLEAVE:
         return g_strdup_printf("motif.interleave needs several stages, and microbatches in a "
                                "multiple of them; there are %u and %u",
@@ -255,21 +263,26 @@ static char *describe_fault(const WeftSplitRequest *request, const Candidate *ne
     }
 }
 
-static char *describe_remedy(const WeftSplitRequest *request)
+static char *describe_remedy(const WeftSplitRequest *request, const Candidate *nearest)
 {
     WeftSplitRequest open = { request->model, request->rank_count, request->domain_ranks,
                               request->memory_bytes, .given.batch = request->given.batch };
+    if (nearest->verdict == WRONG_BATCH)
+        open.given.batch = (uint64_t)nearest->cost;
     Candidate other = search(&open);
     open.given.batch = 0;
     if (other.verdict != SOUND)
         other = search(&open);
     const WeftSplit *split = &other.split;
+    double least_gpus = ceil(weft_transformer_parameters(request->model) * LEAST_STATE_BYTES /
+                             request->memory_bytes);
+    if (other.verdict != SOUND && least_gpus > request->rank_count)
+        return g_strdup_printf(
+            "Use more than %.0f GPUs, which the weights and the optimiser alone fill", least_gpus);
     if (other.verdict != SOUND)
-        return g_strdup_printf("No split of %u GPUs works: use more, since the weights and the "
-                               "optimiser alone fill %.0f",
-                               request->rank_count,
-                               ceil(weft_transformer_parameters(request->model) *
-                                    LEAST_STATE_BYTES / request->memory_bytes));
+        return g_strdup_printf("No split of %u GPUs fits; use more, a count with many divisors, or "
+                               "a shorter motif.sequence",
+                               request->rank_count);
     return g_strdup_printf(
         "This would work: motif.tensor=%u motif.context=%u motif.pipeline=%u motif.data=%u "
         "motif.expert=%u motif.batch=%" PRIu64 " motif.sharding=%s%s",
@@ -283,6 +296,7 @@ bool weft_choose_split(const WeftSplitRequest *request, WeftSplit *split, GError
     *split = best.split;
     if (best.verdict == SOUND)
         return true;
-    g_autofree char *fault = describe_fault(request, &best), *remedy = describe_remedy(request);
+    g_autofree char *fault = describe_fault(request, &best),
+                    *remedy = describe_remedy(request, &best);
     return weft_refuse(error, "%s. %s", fault, remedy);
 }

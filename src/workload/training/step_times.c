@@ -16,7 +16,8 @@ typedef struct {
 
 static uint32_t *new_absences(uint32_t count)
 {
-    return memset(g_new(uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
+    size_t bytes = (count + 1ul) * sizeof(uint32_t);
+    return memset(g_malloc(bytes), 0xff, bytes);
 }
 
 /* Of each call, the task that began last. */

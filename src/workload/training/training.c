@@ -51,7 +51,7 @@ const WeftSetting weft_training_settings[] = {
 /* The efficiencies are calibrated, each on one run of docs/validation.md. */
 static const WeftGpu gpus[] = {
     [WEFT_GPU_A100] = { "A100", .efficiency = 0.54, 80 * GIB },
-    [WEFT_GPU_H100] = { "H100", 989e12, 0.53, 80 * GIB },
+    [WEFT_GPU_H100] = { "H100", 989e12, .efficiency = 0.53, 80 * GIB },
     [WEFT_GPU_B200] = { "B200", .efficiency = 0.46, 180 * GIB },
 };
 
