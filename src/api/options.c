@@ -7,7 +7,7 @@ enum {
 };
 
 const WeftOption weft_vary_option = { "--vary", "KEY=VALUES",
-                                      "a range first:last:step, or a list x,y,z; may be repeated",
+                                      "first:last:step, 8B:1GiB:x2 or x,y,z; may be repeated",
                                       .repeats = true };
 const WeftOption weft_threads_option = { "--threads", "N",
                                          .help =

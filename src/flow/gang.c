@@ -220,7 +220,8 @@ static void keep_own_pace(const Maker *maker, double answer_ps)
     const WeftPhase *phase = maker->phase;
     bool is_ring = phase->pace == WEFT_PACE_OWN_RING;
     double chain_ps = crossings_ps(maker) + answer_ps;
-    double least_ps = fmax(phase->least_ps + (is_ring ? chain_ps : 0), maker->combining_ps);
+    double least_ps =
+        fmax(phase->least_ps, is_ring ? phase->circuit_ps + chain_ps : maker->combining_ps);
     gang->delay_ps = llround(phase->delay_ps + (is_ring ? 0 : chain_ps) +
                              (gang->footprint.leg_count == 0 ? least_ps : 0));
     if (gang->footprint.leg_count == 0)

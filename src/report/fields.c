@@ -18,6 +18,8 @@ WeftLabel weft_show_number(json_t *value, WeftShow show)
         return number < 1e6   ? weft_label(number < 1e3 ? "%.3g" : "%.0f", number)
                : number < 1e9 ? weft_label("%.4g million", number / 1e6)
                               : weft_label("%.4g billion", number / 1e9);
+    case WEFT_SHOW_BANDWIDTH:
+        return weft_label("%s (%.4g GB/s)", weft_show_rate(number * 1e9).text, number / 8);
     case WEFT_SHOW_PERCENT:
         return weft_label("%.1f%%", 100 * number);
     case WEFT_SHOW_AMOUNT:

@@ -14,11 +14,13 @@ static const WeftField measures[] = {
     { "throughput", "throughput_gbps", WEFT_SHOW_GBPS },
     { "completion time", "completion_ns", WEFT_SHOW_NS },
     { "algorithm", "collective.algorithm", WEFT_SHOW_PLAIN },
+    { "  protocol", "collective.protocol", WEFT_SHOW_PLAIN },
+    { "  channels", "collective.channels", WEFT_SHOW_PLAIN },
     { "time a round", "collective.round_ns", WEFT_SHOW_NS },
     { "  at the peak", "collective.peak_round_ns", WEFT_SHOW_NS },
     { "share of the peak", "collective.share_of_peak", WEFT_SHOW_PERCENT },
-    { "algorithm bandwidth", "collective.algorithm_bandwidth_gbps", WEFT_SHOW_GBPS },
-    { "bus bandwidth", "collective.bus_bandwidth_gbps", WEFT_SHOW_GBPS },
+    { "algorithm bandwidth", "collective.algorithm_bandwidth_gbps", WEFT_SHOW_BANDWIDTH },
+    { "bus bandwidth", "collective.bus_bandwidth_gbps", WEFT_SHOW_BANDWIDTH },
     { "ranks", "application.ranks", WEFT_SHOW_PLAIN },
     { "computing, mean", "application.computing_ns.mean", WEFT_SHOW_NS },
     { "waiting, mean", "application.waiting_ns.mean", WEFT_SHOW_NS },
@@ -87,8 +89,9 @@ static void write_success(GString *out, json_t *run)
                         has_latency ? ", and latency averages " : "",
                         has_latency ? latency.text : "");
     else if (json_number_value(weft_json_at(run, "collective.bus_bandwidth_gbps")) > 0)
-        weft_write_line(out, "Finished in %s, at a bus bandwidth of %s.", time.text,
-                        weft_show_at(run, "collective.bus_bandwidth_gbps", WEFT_SHOW_GBPS).text);
+        weft_write_line(
+            out, "Finished in %s, at a bus bandwidth of %s.", time.text,
+            weft_show_at(run, "collective.bus_bandwidth_gbps", WEFT_SHOW_BANDWIDTH).text);
     else if (has_latency && !json_is_object(json_object_get(run, "application")))
         weft_write_line(out, "Finished in %s; latency averages %s.", time.text, latency.text);
     else

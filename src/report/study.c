@@ -21,7 +21,8 @@ static const WeftField measures[] = {
     { "waiting", "waiting_mean_ns", WEFT_SHOW_NS },
     { "p99 flow", "flow_completion_p99_ns", WEFT_SHOW_NS },
     { "algorithm", "collective_algorithm", WEFT_SHOW_PLAIN },
-    { "bus bandwidth", "bus_bandwidth_gbps", WEFT_SHOW_GBPS },
+    { "protocol", "collective_protocol", WEFT_SHOW_PLAIN },
+    { "bus bandwidth", "bus_bandwidth_gbps", WEFT_SHOW_BANDWIDTH },
     { "of peak", "share_of_peak", WEFT_SHOW_PERCENT },
     { "mean latency", "latency_mean_ns", WEFT_SHOW_NS },
     { "+/- (95%)", "latency_ci95_ns", WEFT_SHOW_NS },
@@ -116,6 +117,52 @@ static void write_points(GString *out, json_t *curves, json_t *summary)
     weft_columns_write(table, out);
 }
 
+/* Of one collective, with a run for each curve, and nothing lost that needs columns of its own. */
+static bool is_over_sizes(json_t *document)
+{
+    json_t *summary = json_object_get(document, "summary"), *row;
+    size_t i;
+    json_array_foreach (summary, i, row)
+        if (!json_is_number(json_object_get(row, "bus_bandwidth_gbps")) ||
+            json_object_get(row, "messages_lost"))
+            return false;
+    return json_object_get(json_object_get(document, "varied"), "traffic.size") &&
+           json_array_size(json_object_get(document, "runs")) == json_array_size(summary) &&
+           json_array_size(json_object_get(document, "curves")) == json_array_size(summary);
+}
+
+static void add_figure(WeftColumns *table, json_t *collective, const char *key, double unit)
+{
+    weft_columns_add(table, "%.2f", json_number_value(json_object_get(collective, key)) / unit);
+}
+
+/* In the columns and units of nccl-tests. */
+static void write_sizes(GString *out, json_t *document)
+{
+    static const WeftField none[] = { { 0 } };
+    static const WeftField choices[] = { { "algorithm", "collective.algorithm", WEFT_SHOW_PLAIN },
+                                         { "protocol", "collective.protocol", WEFT_SHOW_PLAIN },
+                                         { "channels", "collective.channels", WEFT_SHOW_PLAIN },
+                                         { 0 } };
+    static const char *const titles[] = { "size (B)", "time (us)", "algbw (GB/s)", "busbw (GB/s)" };
+    json_t *curves = json_object_get(document, "curves"), *runs = json_object_get(document, "runs");
+    g_autofree WeftField *fields = weft_known_fields(choices, runs);
+    g_autoptr(WeftColumns) table = start_table(curves, none);
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+        weft_columns_add(table, "%s", titles[i]);
+    weft_columns_add_cells(table, fields, NULL);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i), *collective = json_object_get(run, "collective");
+        add_line(table, json_array_get(curves, i), none, run);
+        weft_columns_add_value(table, json_object_get(collective, "total_bytes"), WEFT_SHOW_PLAIN);
+        add_figure(table, collective, "round_ns", 1000);
+        add_figure(table, collective, "algorithm_bandwidth_gbps", 8);
+        add_figure(table, collective, "bus_bandwidth_gbps", 8);
+        weft_columns_add_cells(table, fields, run);
+    }
+    weft_columns_write(table, out);
+}
+
 /* A row names a class's measures by columns such as "bulk.offered_load". */
 static json_t *classes_of(json_t *row)
 {
@@ -195,7 +242,10 @@ static void write_sweep(GString *out, json_t *document)
     weft_write_study_chart(out, document);
     write_route_sources(out, document);
     json_t *curves = json_object_get(document, "curves");
-    write_points(out, curves, json_object_get(document, "summary"));
+    if (is_over_sizes(document))
+        write_sizes(out, document);
+    else
+        write_points(out, curves, json_object_get(document, "summary"));
     write_class_points(out, document);
     g_autofree WeftField *fields = weft_known_fields(limits, curves);
     if (g_strcmp0(fields->path, "saturation_load") != 0)

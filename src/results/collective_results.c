@@ -34,5 +34,7 @@ json_t *weft_collective_to_json(const WeftTrafficClass *class, double completion
         weft_json_measure(gbps_a_byte * weft_collective_bus_bytes(collective)), "peak_round_ns",
         weft_json_measure(peak_ns), "share_of_peak", weft_json_measure(peak_ns / round_ns));
     json_object_update_new(own, library_to_json(collective->kernel));
+    json_object_set_new(own, "total_bytes",
+                        weft_json_count((uint64_t)weft_collective_algorithm_bytes(collective)));
     return own;
 }

@@ -40,6 +40,11 @@ static const Measure collective_measures[] = {
     { "share_of_peak", "collective.share_of_peak" },
 };
 
+static const Measure nccl_measures[] = {
+    { "collective_protocol", "collective.protocol" },
+    { "collective_channels", "collective.channels" },
+};
+
 static const Measure job_measures[] = {
     { "time_ns", "time_ns" },
     { "alone_ns", "alone_ns" },
@@ -95,6 +100,8 @@ static void add_workload_measures(json_t *row, json_t *part)
         add_measures(row, part, collective_measures, G_N_ELEMENTS(collective_measures));
     if (json_is_object(json_object_get(part, "training")))
         add_measures(row, part, training_measures, G_N_ELEMENTS(training_measures));
+    if (json_is_string(weft_json_at(part, "collective.protocol")))
+        add_measures(row, part, nccl_measures, G_N_ELEMENTS(nccl_measures));
     if (json_is_object(json_object_get(part, "application")))
         add_measures(row, part, application_measures, G_N_ELEMENTS(application_measures));
 }

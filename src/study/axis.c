@@ -32,11 +32,18 @@ static char *format_quantity(WeftSettingType type, double value)
                                      : g_strdup(weft_format_quantity(type, value).text);
 }
 
+/* As the last part of 8B:1GiB:x2. */
+static bool is_factor(char *step)
+{
+    return g_ascii_tolower(*g_strstrip(step)) == 'x';
+}
+
 static bool all_parse_as(WeftSettingType type, char **parts)
 {
     double value;
-    for (; *parts; parts++)
-        if (!parse_quantity(type, g_strstrip(*parts), &value, NULL))
+    for (size_t i = 0; parts[i]; i++)
+        if (!(i == 2 && is_factor(parts[i])) &&
+            !parse_quantity(type, g_strstrip(parts[i]), &value, NULL))
             return false;
     return true;
 }
@@ -58,22 +65,28 @@ static bool add_range(WeftAxis *axis, WeftSettingType type, char **parts, GError
 {
     if (g_strv_length(parts) != 3)
         return weft_refuse(error, "a range has three parts, first:last:step");
+    bool multiplies = is_factor(parts[2]);
     double first, last, step;
     if (!parse_quantity(type, g_strstrip(parts[0]), &first, error) ||
         !parse_quantity(type, g_strstrip(parts[1]), &last, error) ||
-        !parse_quantity(type, g_strstrip(parts[2]), &step, error))
+        !parse_quantity(multiplies ? WEFT_SETTING_REAL : type, parts[2] + multiplies, &step, error))
         return false;
+    if (multiplies && (step <= 1 || first <= 0))
+        return weft_refuse(error,
+                           "a range with a factor begins above zero and grows, as 8B:1GiB:x2");
     if (step <= 0)
         return weft_refuse(error, "the step of a range must be above zero");
     if (last < first)
         return weft_refuse(error, "a range runs upwards; swap its first and last values");
     /* Decimal fractions divide inexactly, and the last value must not be lost to that. */
-    double steps = floor((last - first) / step * (1 + 1e-12));
+    double steps =
+        floor((multiplies ? log(last / first) / log(step) : (last - first) / step) * (1 + 1e-12));
     if (axis->values->len + steps >= WEFT_MAX_POINTS)
         return weft_refuse(error, "a sweep has at most %d points; take a larger step",
                            WEFT_MAX_POINTS);
     for (unsigned i = 0; i <= steps; i++)
-        g_ptr_array_add(axis->values, format_quantity(type, first + i * step));
+        g_ptr_array_add(axis->values, format_quantity(type, multiplies ? first * pow(step, i)
+                                                                       : first + i * step));
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "workload/algorithms/algorithms.h"
 #include "workload/nccl/kernel.h"
 
+#include <math.h>
+
 const WeftAlgorithm *const weft_host_algorithms[] = {
     &weft_allreduce_rails,
     &weft_allgather_rails,
@@ -11,6 +13,7 @@ const WeftAlgorithm *const weft_host_algorithms[] = {
     &weft_allreduce_doubling,
     &weft_allreduce_halving_doubling,
     &weft_allreduce_double_tree,
+    &weft_allreduce_tree,
     &weft_broadcast_pipeline,
     &weft_broadcast_dimensions,
     &weft_broadcast_binomial,
@@ -97,14 +100,25 @@ static bool fits(const WeftAlgorithm *algorithm, const WeftCollective *collectiv
 }
 
 /* Every kind has a general algorithm that always suits and fits. */
-static const WeftAlgorithm *first_suitable(const GPtrArray *known, const WeftCollective *collective)
+static const WeftAlgorithm *quickest(const GPtrArray *known, const WeftCollective *collective)
 {
-    for (guint i = 0;; i++) {
+    const WeftAlgorithm *best = NULL;
+    double best_ps = 0;
+    for (guint i = 0; i < known->len; i++) {
         const WeftAlgorithm *algorithm = known->pdata[i];
-        if ((!algorithm->suits || algorithm->suits(collective)) &&
-            fits(algorithm, collective, NULL))
+        if ((algorithm->suits && !algorithm->suits(collective)) ||
+            !fits(algorithm, collective, NULL))
+            continue;
+        double time_ps = weft_estimate_ps(algorithm, collective);
+        /* One that has no estimate is taken by its place in the list. */
+        if (!best && (isinf(time_ps) || weft_collective_is_idle(collective)))
             return algorithm;
+        if (!best || time_ps < best_ps) {
+            best = algorithm;
+            best_ps = time_ps;
+        }
     }
+    return best;
 }
 
 static const WeftAlgorithm *find_named(const GPtrArray *known, const WeftSettings *settings)
@@ -174,8 +188,10 @@ bool weft_collective_choose(WeftCollective *collective, const WeftAlgorithm *con
         return weft_nccl_choose(collective, error);
     g_autoptr(GPtrArray) known =
         algorithms_of(1u << collective->kind, is_idle ? NULL : machines_own);
+    if (collective->ranks_per_node > 1)
+        collective->rail_algorithm = weft_choose_rail_algorithm(collective);
     const WeftAlgorithm *named = find_named(known, collective->settings);
-    collective->algorithm = named ? named : first_suitable(known, collective);
+    collective->algorithm = named ? named : quickest(known, collective);
     if (!named || is_idle || fits(named, collective, error))
         return true;
     g_prefix_error(error, "collective.algorithm: %s does not fit this %s: ", named->name,

@@ -38,6 +38,12 @@ typedef struct {
     WeftTime latency_ps;    /* of a short message across the fabric */
     double node_bits_per_s; /* 0 if nodes have no links of their own */
     WeftTime node_delay_ps;
+    double taper;    /* how much less a switch's hosts can send to distant ones, all at once */
+    WeftTime gap_ps; /* between an adapter's messages */
+    /* MPI copies a message up to a size, and asks before it sends a longer one. */
+    uint64_t eager_bytes;
+    double copy_ps_a_byte;
+    WeftTime rendezvous_ps;
 } WeftLinkCosts;
 
 /* Where blocks differ in size: a rank's own, as its kind defines a block. Under alltoall, its
@@ -66,7 +72,8 @@ typedef struct {
     /* The rest is set by weft_collective_choose. */
     WeftKernel *kernel; /* NULL unless NCCL runs it; see workload/nccl/kernel.h */
     const WeftAlgorithm *algorithm;
-    uint32_t ranks_per_node; /* see weft_ranks_per_node */
+    uint32_t ranks_per_node;             /* see weft_ranks_per_node */
+    const WeftAlgorithm *rail_algorithm; /* that `rails` takes between nodes, if it fits */
 } WeftCollective;
 
 typedef enum {
@@ -99,8 +106,8 @@ typedef struct {
     bool reduces; /* the receiver combines them with its own, instead of copying them */
 } WeftStep;
 
-/* collective.algorithm=auto takes the first that suits and fits, of the machine's algorithms and
- * then the general ones. */
+/* collective.algorithm=auto takes the first of the machine's algorithms that suits and fits, or
+ * else the quickest such of the general ones. */
 struct WeftAlgorithm {
     const char *name;
     WeftCollectiveKind kind;

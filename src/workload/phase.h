@@ -21,7 +21,7 @@ typedef enum {
     WEFT_PACE_RING,     /* each waits for one that came in, so the phase lasts at least its hops */
     WEFT_PACE_PIPELINE, /* the first piece makes the hops, and all the bytes follow it */
     /* The same two where the ranks keep a pace of their own, which `least_ps` gives. The delays of
-     * the `crossings` add to that in a ring, and to `delay_ps` in a pipeline. */
+     * the `crossings` add to `circuit_ps` in a ring, and to `delay_ps` in a pipeline. */
     WEFT_PACE_OWN_RING,
     WEFT_PACE_OWN_PIPELINE,
 } WeftPace;
@@ -48,6 +48,7 @@ typedef struct {
 
     /* The rest is for a pace of the ranks' own, whose messages are registered. */
     double least_ps;   /* in which the bytes are sent */
+    double circuit_ps; /* the least for the longest chain, in a ring */
     double delay_ps;   /* beyond that, however long it takes */
     GArray *crossings; /* of WeftCrossing */
     GArray *combined;  /* of WeftMessage: for each group in the switches, all that one host gives */

@@ -1,4 +1,6 @@
 /* Collectives: the data that their schedules move, and their times against the formulas. */
+#include "rails.h"
+#include "scenario/registry.h"
 #include "support/refusal.h"
 #include "support/runs.h"
 #include "workload/algorithms/algorithms.h"
@@ -182,7 +184,8 @@ static void play_all_that_fit(WeftCollective collective)
         for (size_t size = 0; size < G_N_ELEMENTS(sizes); size++) {
             collective.bytes = collective.seed = sizes[size];
             collective.root = (uint32_t)(size * 5 % collective.rank_count);
-            assert_int_equal(play(&collective, WEFT_NONE), collective.rank_count);
+            for (size_t way = 0; take_rail_algorithm(&collective, way); way++)
+                assert_int_equal(play(&collective, WEFT_NONE), collective.rank_count);
         }
         if (collective.kind == WEFT_BARRIER)
             assert_int_equal(play(&collective, collective.root), 0);
@@ -391,9 +394,8 @@ static void rounds_and_bandwidths_follow_nccl_tests(void **state)
 {
     g_autoptr(json_t) result =
         run_json("run switch:4 " IDLE "traffic.pattern=allreduce traffic.size=100000 "
-                 "traffic.messages=300");
+                 "traffic.messages=300 collective.algorithm=ring");
     double round_ns = 6 * (LATENCY_NS + 25000 * BYTE_NS);
-    assert_string_equal(text_at(result, "collective.algorithm"), "ring");
     assert_near(number_at(result, "completion_ns"), 300 * round_ns, 1e-3);
     assert_near(number_at(result, "collective.algorithm_bandwidth_gbps"), 8e5 / round_ns, 1e-9);
     assert_near(number_at(result, "collective.bus_bandwidth_gbps"), 1.5 * 8e5 / round_ns, 1e-9);
@@ -410,7 +412,7 @@ static void allreduce_ends_around_the_packet_size(void **state)
 {
     g_autoptr(json_t) result =
         run_json("sweep fattree:k=8,n=2 traffic.hosts=0-31 traffic.pattern=allreduce "
-                 "--vary traffic.size=4095,4096,4097");
+                 "collective.algorithm=recursive-doubling --vary traffic.size=4095,4096,4097");
     for (int i = 0; i < 3; i++)
         assert_delivered(json_array_get(json_at(result, "runs"), (size_t)i), 160, 160 * (4095 + i));
 }
@@ -443,8 +445,7 @@ static void a_slow_link_changes_only_the_time_of_a_ring(void **state)
 
 static void a_named_algorithm_applies_to_the_kinds_that_have_it(void **state)
 {
-    g_autoptr(WeftSettings) settings = weft_settings_new();
-    weft_settings_declare(settings, weft_traffic_settings);
+    g_autoptr(WeftSettings) settings = weft_registry_settings(NULL);
     assert_true(weft_settings_set(settings, "collective.algorithm", "Ring", NULL));
     uint32_t ringless = 1u << WEFT_BARRIER | 1u << WEFT_GATHER;
     assert_true(
@@ -460,7 +461,7 @@ static void a_named_algorithm_applies_to_the_kinds_that_have_it(void **state)
     assert_ptr_equal(collective.algorithm, &weft_allgather_ring);
     collective.kind = WEFT_GATHER;
     assert_true(weft_collective_choose(&collective, NULL, NULL));
-    assert_ptr_equal(collective.algorithm, &weft_gather_binomial);
+    assert_ptr_equal(collective.algorithm, &weft_gather_direct);
 }
 
 static void the_peak_counts_blue_genes_framing(void **state)

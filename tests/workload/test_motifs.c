@@ -100,18 +100,18 @@ static void a_dump_has_nodes_too(void **state)
 
 static void rails_take_the_time_of_their_formulas(void **state)
 {
-    double nodes = 5, rails = 3, n = 30000;
-    assert_time(RAILS NODES "traffic.pattern=allreduce traffic.size=30000",
+    double nodes = 5, rails = 3, n = 600000;
+    assert_time(RAILS NODES "traffic.pattern=allreduce traffic.size=600000",
                 2 * (NODE_LATENCY_NS + n * NODE_BYTE_NS * (rails - 1) / rails) +
                     2 * (nodes - 1) * (LATENCY_NS + n * BYTE_NS / (rails * nodes)),
                 0);
     double in_node_ns = NODE_LATENCY_NS + (rails - 1) * nodes * n * NODE_BYTE_NS;
     double ring_ns = (nodes - 1) * (LATENCY_NS + n * BYTE_NS);
-    assert_time(RAILS NODES "traffic.pattern=allgather traffic.size=30000", ring_ns + in_node_ns,
+    assert_time(RAILS NODES "traffic.pattern=allgather traffic.size=600000", ring_ns + in_node_ns,
                 0);
-    assert_time(RAILS NODES "traffic.pattern=reduce-scatter traffic.size=30000",
+    assert_time(RAILS NODES "traffic.pattern=reduce-scatter traffic.size=600000",
                 ring_ns + in_node_ns, 0);
-    assert_time(RAILS NODES "traffic.pattern=alltoall traffic.size=30000",
+    assert_time(RAILS NODES "traffic.pattern=alltoall traffic.size=600000",
                 in_node_ns + LATENCY_NS + (nodes - 1) * rails * n * BYTE_NS, 0);
 }
 

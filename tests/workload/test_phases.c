@@ -1,4 +1,5 @@
 /* What collectives give a backend that takes flows, against what their steps send. */
+#include "rails.h"
 #include "support/runs.h"
 #include "workload/algorithms/algorithms.h"
 
@@ -114,9 +115,10 @@ static void flows_carry_what_the_steps_send(void **state G_GNUC_UNUSED)
             WeftCollective collective = random_collective(random, hosts);
             collective.algorithm = *at;
             collective.kind = (*at)->kind;
-            /* Pairwise has true phases for any count, though only many ranks take them. */
+            /* Phases are true for any count, though some algorithms take them only for many. */
             if (((*at)->fits && !(*at)->fits(&collective, NULL)) ||
-                (*at != &weft_alltoall_pairwise && !weft_collective_has_phases(&collective)))
+                weft_collective_is_idle(&collective) ||
+                !take_rail_algorithm(&collective, g_rand_int(random) % 3))
                 continue;
             tried++;
             assert_like_steps(&collective, traffic_of_phases(&collective));

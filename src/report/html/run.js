@@ -67,7 +67,7 @@ function jobFinding(run) {
     const rate = collective.bus_bandwidth_gbps;
     return `One ${collective.name} among ${showCount(collective.ranks, "rank")} takes ` +
            `${showTime(collective.round_ns)} by the ${collective.algorithm} algorithm` +
-           `${isKnown(rate) ? `, a bus bandwidth of ${showRate(rate)}` : ""}.`;
+           `${isKnown(rate) ? `, a bus bandwidth of ${showBandwidth(rate)}` : ""}.`;
 }
 
 /** @param {Json} run */
@@ -190,10 +190,11 @@ function workloadSection(run) {
         ], jobs)),
         titled("Collectives", rowTable([
             ["Collective", "collective.name"], ["Algorithm", "collective.algorithm"],
+            ["Protocol", "collective.protocol"], ["Channels", "collective.channels"],
             ["Ranks", "collective.ranks"], ["Bytes", "collective.bytes"],
             ["One round", "collective.round_ns", showTime],
-            ["Algorithm bandwidth", "collective.algorithm_bandwidth_gbps", showRate],
-            ["Bus bandwidth", "collective.bus_bandwidth_gbps", showRate],
+            ["Algorithm bandwidth", "collective.algorithm_bandwidth_gbps", showBandwidth],
+            ["Bus bandwidth", "collective.bus_bandwidth_gbps", showBandwidth],
             ["Share of peak", "collective.share_of_peak", showShare],
         ], parts.filter((/** @type {Json} */ part) => part.collective))),
         titled("Applications", rowTable([

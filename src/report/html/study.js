@@ -25,7 +25,8 @@ function measuresOf(rows) {
               isBetterHigh: true },
             { title: "Exposed communication", column: "exposed_ns", ...time },
         ] : [{ title: "Completion time", column: "completion_ns", ...time }],
-        { title: "Bus bandwidth", column: "bus_bandwidth_gbps", ...rate },
+        { title: "Bus bandwidth", column: "bus_bandwidth_gbps", ...rate,
+          units: [{ name: "GB/s", size: 8 }], show: showBandwidth },
         ...jobs.map(job => ({ title: `Slowdown of ${job}`, column: `${job}.slowdown`, show: showFactor })),
         ...isFinite ? [] : [
             { title: "Saturation load", column: "saturation_load", units: loadUnits, show: showShare,
@@ -75,6 +76,17 @@ function amountKey(study) {
     return Object.keys(study.varied || {}).filter(key => study.varied[key].length > 1 &&
         key !== "run.seed" && study.varied[key].every((/** @type {Json} */ value) =>
         /^[\d.e+-]+ ?[a-z/%]*$/i.test(String(value)) && /\d/.test(String(value)))).pop();
+}
+
+/**
+ * A size, time or rate, in a unit that is the same for all of its kind.
+ * @param {Json} value
+ */
+function amountOf(value) {
+    const [, number, unit] = /^([\d.]+(?:e[+-]?\d+)?) ?(.*)$/i.exec(String(value)) || ["", "0", ""];
+    const power = /^[pnum]s$/i.test(unit) ? "pnum".indexOf(unit[0].toLowerCase()) - 4
+        : unit ? "kmgt".indexOf(unit[0].toLowerCase()) + 1 : 0;
+    return Number(number) * (/^.i/i.test(unit) ? 1024 : 1000) ** power * (/B(\/s|ps)$/.test(unit) ? 8 : 1);
 }
 
 /**
@@ -180,8 +192,8 @@ function studyResults(study, curves) {
                  finding: pointFinding(curves, measures) };
     }
     /** @type {Json[]} */
-    const values = study.varied[key];
-    const joined = joinAlong(study, curves, key);
+    const values = [...study.varied[key]].sort((a, b) => amountOf(a) - amountOf(b));
+    const joined = joinAlong(study, [...curves].sort((a, b) => amountOf(a.settings[key]) - amountOf(b.settings[key])), key);
     const names = values.every(value => Number.isFinite(Number(value))) ? undefined : values.map(String);
     const x = { title: key, show: String, names, isLog: true };
     return { plots: measures.map(measure => keyPlot(joined, key, x, measure)),

@@ -61,6 +61,8 @@ const showTime = ns => showIn(timeUnits, ns);
 /** @type {Show} */
 const showRate = gbps => showIn(rateUnits, gbps);
 /** @type {Show} */
+const showBandwidth = gbps => `${showRate(gbps)} (${showPlain(gbps / 8)}\u00a0GB/s)`;
+/** @type {Show} */
 const showShare = share => `${Number((100 * share).toPrecision(3))}%`;
 /** @type {Show} */
 const showFactor = factor => `${factor.toFixed(2)}×`;

@@ -5,6 +5,7 @@
 #include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
+#include "workload/tasks/state.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,6 +61,15 @@ G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile
     weft_rdma_settle(adapter, qp);
 }
 
+/* MPI's collectives send one message after another. A single packet cannot be interleaved, and the
+ * workload itself gives turns to those that it cuts. */
+static bool goes_alone(const WeftAdapter *adapter, const WeftMessage *message)
+{
+    return message->bytes > adapter->plan->mtu_bytes &&
+           adapter->transport->sources[message->traffic_class].has_envelopes &&
+           message->envelope.kind == WEFT_MAIL_COLLECTIVE && message->envelope.more_pieces == 0;
+}
+
 /* Posts a class's next message if that is due, and returns when it is. */
 static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
 {
@@ -79,7 +89,8 @@ static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
     WeftEnvelope envelope = sender->message.envelope;
     bool is_piece = envelope.continues && (envelope.more_pieces || envelope.is_endless);
     if (queues->unsent == most_unsent || queues->held == profile->send_queue ||
-        (queues->unsent >= MOST_UNSENT_PIECES && is_piece)) {
+        (queues->unsent >= MOST_UNSENT_PIECES && is_piece) ||
+        (queues->unsent > 0 && goes_alone(adapter, &sender->message))) {
         adapter->lacks_room = true;
         return WEFT_NEVER;
     }

@@ -4,7 +4,7 @@
 #include "workload/collective.h"
 
 extern const WeftAlgorithm weft_allreduce_doubling, weft_allreduce_ring, weft_allreduce_dimensions,
-    weft_allreduce_halving_doubling, weft_allreduce_double_tree;
+    weft_allreduce_halving_doubling, weft_allreduce_double_tree, weft_allreduce_tree;
 extern const WeftAlgorithm weft_broadcast_binomial, weft_broadcast_pipeline,
     weft_broadcast_dimensions, weft_broadcast_scatter_allgather;
 extern const WeftAlgorithm weft_barrier_dissemination;
@@ -21,13 +21,26 @@ extern const WeftAlgorithm weft_scan_pipeline, weft_scan_doubling;
 extern const WeftAlgorithm weft_allreduce_rails, weft_allgather_rails, weft_reduce_scatter_rails,
     weft_alltoall_rails;
 
-/* All of them, in the order in which auto tries them. Ends with NULL. */
+/* All of them, in the order in which auto prefers equals. Ends with NULL. */
 extern const WeftAlgorithm *const weft_host_algorithms[];
 
-enum {
-    /* A ring pays for its many steps once each moves about this much. */
-    WEFT_WORTHWHILE_CHUNK_BYTES = 1024,
-};
+/* On an idle fabric; infinite for an algorithm that auto does not weigh against others. */
+double weft_estimate_ps(const WeftAlgorithm *algorithm, const WeftCollective *collective);
+
+/* Whether halving and doubling send a word of readiness before each exchange. */
+bool weft_butterfly_asks(const WeftCollective *collective);
+
+/* What the ranks of one rail do among themselves, under `rails`. It has no hosts. */
+WeftCollective weft_rail_of(const WeftCollective *collective, uint32_t rail);
+/* The ways to do that, up to a NULL, and the quickest. */
+extern const WeftAlgorithm *const weft_rail_algorithms[];
+const WeftAlgorithm *weft_choose_rail_algorithm(const WeftCollective *collective);
+
+/* A `phase` for ranks that keep in step: what they all send at one index of their steps. */
+bool weft_phase_of_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase);
+/* A `suits_phases`. Under contention ranks drift apart, which only messages show. A few cost little
+ * as flows. */
+bool weft_has_many_ranks(const WeftCollective *collective);
 
 /* Ranks that differ in one coordinate lie `stride` apart. */
 typedef struct {
@@ -113,11 +126,6 @@ static inline uint32_t weft_doublings(uint32_t count)
 static inline uint64_t weft_piece_count(const WeftCollective *collective)
 {
     return (collective->bytes + collective->grain_bytes - 1) / collective->grain_bytes;
-}
-
-static inline bool weft_pieces_fill_a_chain(const WeftCollective *collective)
-{
-    return weft_piece_count(collective) >= collective->rank_count;
 }
 
 static inline void weft_pace_as_pipeline(WeftPhase *phase, uint64_t hops, uint64_t pieces)

@@ -76,10 +76,13 @@ bool weft_bruck_reduce_scatter(const WeftCollective *collective, uint32_t rank, 
 }
 
 const WeftAlgorithm weft_allgather_ring = { "ring", WEFT_ALLGATHER, weft_ring_allgather,
-                                            .suits = weft_blocks_are_long, .phase = ring_phase };
-const WeftAlgorithm weft_allgather_bruck = { "bruck", WEFT_ALLGATHER, .step = bruck_allgather };
+                                            .phase = ring_phase };
+const WeftAlgorithm weft_allgather_bruck = { "bruck", WEFT_ALLGATHER, .step = bruck_allgather,
+                                             .phase = weft_phase_of_step,
+                                             .suits_phases = weft_has_many_ranks };
 const WeftAlgorithm weft_reduce_scatter_ring = { "ring", WEFT_REDUCE_SCATTER, ring_reduce_scatter,
-                                                 .suits = weft_blocks_are_long,
                                                  .phase = ring_phase };
 const WeftAlgorithm weft_reduce_scatter_bruck = { "bruck", WEFT_REDUCE_SCATTER,
-                                                  .step = weft_bruck_reduce_scatter };
+                                                  .step = weft_bruck_reduce_scatter,
+                                                  .phase = weft_phase_of_step,
+                                                  .suits_phases = weft_has_many_ranks };

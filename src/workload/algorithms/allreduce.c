@@ -104,14 +104,6 @@ static bool dimensions(const WeftCollective *collective, uint32_t rank, uint64_t
     return go_round_rings(collective, &layout, rank, index, step);
 }
 
-static bool dimensions_suit(const WeftCollective *collective)
-{
-    return collective->bytes / weft_longest_axis(collective).side >= WEFT_WORTHWHILE_CHUNK_BYTES;
-}
-
-const WeftAlgorithm weft_allreduce_ring = { "ring", WEFT_ALLREDUCE, ring,
-                                            .suits = weft_blocks_are_long, .phase = ring_phase };
-const WeftAlgorithm weft_allreduce_dimensions = {
-    "dimensions",      WEFT_ALLREDUCE,           dimensions,
-    weft_needs_a_grid, .suits = dimensions_suit, .phase = dimensions_phase
-};
+const WeftAlgorithm weft_allreduce_ring = { "ring", WEFT_ALLREDUCE, ring, .phase = ring_phase };
+const WeftAlgorithm weft_allreduce_dimensions = { "dimensions", WEFT_ALLREDUCE, dimensions,
+                                                  weft_needs_a_grid, .phase = dimensions_phase };

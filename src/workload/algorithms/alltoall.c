@@ -7,7 +7,6 @@ enum {
     FINAL_TAG = 0,
     /* How far the first phase runs ahead of the second. It must cover the time in the queues. */
     LEAD_PIECES = 128,
-    MOST_UNPHASED_RANKS = 128,
 };
 
 typedef enum {
@@ -221,12 +220,6 @@ static bool pairwise_phase(const WeftCollective *collective, uint32_t index, Wef
     return true;
 }
 
-/* Under contention the ranks drift apart, which only messages show. A few cost little as flows. */
-static bool has_many_ranks(const WeftCollective *collective)
-{
-    return collective->rank_count > MOST_UNPHASED_RANKS;
-}
-
 const WeftAlgorithm weft_alltoall_direct = { "direct", WEFT_ALLTOALL, .step = direct,
                                              .joins_all_pairs = true, .phase = direct_phase };
 const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_phase,
@@ -234,5 +227,5 @@ const WeftAlgorithm weft_alltoall_two_phase = { "two-phase", WEFT_ALLTOALL, two_
                                                 .phase = two_phase_phase };
 const WeftAlgorithm weft_alltoall_pairwise = { "pairwise", WEFT_ALLTOALL, .step = pairwise,
                                                .phase = pairwise_phase,
-                                               .suits_phases = has_many_ranks };
+                                               .suits_phases = weft_has_many_ranks };
 const WeftAlgorithm weft_alltoall_bruck = { "bruck", WEFT_ALLTOALL, .step = bruck };

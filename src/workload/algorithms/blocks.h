@@ -39,12 +39,6 @@ static inline WeftStep weft_blocks_step(const WeftCollective *collective, bool i
                       : weft_send_step(peer % collective->rank_count, tag, offset, bytes);
 }
 
-static inline bool weft_blocks_are_long(const WeftCollective *collective)
-{
-    return weft_block_offset(collective, collective->rank_count) / collective->rank_count >=
-           WEFT_WORTHWHILE_CHUNK_BYTES;
-}
-
 /* One schedule and then another. The first has `steps` steps and tags below that. */
 static inline bool weft_in_sequence(WeftSchedule *first, uint64_t steps, WeftSchedule *second,
                                     const WeftCollective *collective, uint32_t rank, uint64_t index,

@@ -114,11 +114,6 @@ static bool dimensions_phase(const WeftCollective *collective, uint32_t index, W
     return phase_of_pieces(collective, &layout, index, phase);
 }
 
-static bool dimensions_suit(const WeftCollective *collective)
-{
-    return weft_piece_count(collective) >= weft_longest_axis(collective).side;
-}
-
 /* Barnett, Gupta, Payne, Shuler, van de Geijn and Watts, "Interprocessor collective communication
  * library" (1994). */
 static bool scatter_and_allgather(const WeftCollective *collective, uint32_t rank, uint64_t index,
@@ -145,17 +140,13 @@ static bool scatter_and_allgather_phase(const WeftCollective *collective, uint32
 }
 
 const WeftAlgorithm weft_broadcast_binomial = { "binomial", WEFT_BROADCAST, .step = binomial };
-const WeftAlgorithm weft_broadcast_pipeline = { "pipeline",
-                                                WEFT_BROADCAST,
-                                                pipeline,
-                                                .suits = weft_pieces_fill_a_chain,
+const WeftAlgorithm weft_broadcast_pipeline = { "pipeline", WEFT_BROADCAST, pipeline,
                                                 .phase = pipeline_phase,
                                                 .abridged_step = abridged_pipeline };
 const WeftAlgorithm weft_broadcast_dimensions = { "dimensions",
                                                   WEFT_BROADCAST,
                                                   dimensions,
                                                   weft_needs_a_grid,
-                                                  .suits = dimensions_suit,
                                                   .phase = dimensions_phase,
                                                   .abridged_step = abridged_dimensions };
 const WeftAlgorithm weft_broadcast_scatter_allgather = { "scatter-allgather", WEFT_BROADCAST,

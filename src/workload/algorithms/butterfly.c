@@ -2,6 +2,10 @@
  * and Gropp, "Optimization of collective communication operations in MPICH" (2005). */
 #include "workload/algorithms/blocks.h"
 
+enum {
+    LONG_BLOCK_BYTES = 1024,
+};
+
 /* With ranks to spare beyond a power of two, the first ones pair up: the even one hands its data to
  * the odd one at the start, and gets its result back at the end. The others are the members. */
 typedef struct {
@@ -84,15 +88,22 @@ static void fold(const WeftCollective *collective, uint32_t rank, bool is_start,
     step->reduces = is_start && !is_one_block;
 }
 
+/* Folding puts the members out of step, and long data from one that is ahead would slow
+ * what its partner is still receiving. So, as under MPI's rendezvous, it waits to be asked. */
+bool weft_butterfly_asks(const WeftCollective *collective)
+{
+    uint32_t count = collective->rank_count;
+    return (count & (count - 1)) != 0 &&
+           weft_collective_algorithm_bytes(collective) / count >= LONG_BLOCK_BYTES;
+}
+
 static bool fly(const WeftCollective *collective, Exchange *exchange, uint32_t passes,
                 uint32_t rank, uint64_t index, WeftStep *step)
 {
     uint32_t stages = g_bit_storage(collective->rank_count) - 1;
     uint32_t spare = collective->rank_count - (1u << stages);
-    /* Folding puts the members out of step, and long data from one that is ahead would slow
-     * what its partner is still receiving. So, as under MPI's rendezvous, it waits to be asked. */
-    bool asks = spare > 0 && weft_blocks_are_long(collective);
-    uint32_t steps_a_turn = asks ? 4 : 2, last = steps_a_turn * passes * stages + 1;
+    uint32_t steps_a_turn = weft_butterfly_asks(collective) ? 4 : 2,
+             last = steps_a_turn * passes * stages + 1;
     bool is_paired = rank < 2 * spare;
     if (index > last)
         return false;
@@ -125,16 +136,15 @@ static bool allgather_by_doubling(const WeftCollective *collective, uint32_t ran
     return fly(collective, double_shares, 1, rank, index, step);
 }
 
-static bool none_to_spare(const WeftCollective *collective)
-{
-    return (collective->rank_count & (collective->rank_count - 1)) == 0;
-}
-
 const WeftAlgorithm weft_allreduce_doubling = { "recursive-doubling", WEFT_ALLREDUCE,
                                                 .step = allreduce_by_doubling };
 const WeftAlgorithm weft_allreduce_halving_doubling = { "halving-doubling", WEFT_ALLREDUCE,
-                                                        .step = halve };
+                                                        .step = halve, .phase = weft_phase_of_step,
+                                                        .suits_phases = weft_has_many_ranks };
 const WeftAlgorithm weft_allgather_doubling = { "recursive-doubling", WEFT_ALLGATHER,
-                                                allgather_by_doubling, .suits = none_to_spare };
-const WeftAlgorithm weft_reduce_scatter_halving = { "recursive-halving", WEFT_REDUCE_SCATTER, halve,
-                                                    .suits = none_to_spare };
+                                                .step = allgather_by_doubling,
+                                                .phase = weft_phase_of_step,
+                                                .suits_phases = weft_has_many_ranks };
+const WeftAlgorithm weft_reduce_scatter_halving = { "recursive-halving", WEFT_REDUCE_SCATTER,
+                                                    .step = halve, .phase = weft_phase_of_step,
+                                                    .suits_phases = weft_has_many_ranks };

@@ -59,3 +59,6 @@ static bool climb_or_descend(const WeftCollective *collective, uint32_t index, W
 const WeftAlgorithm weft_allreduce_double_tree = { "double-binary-tree", WEFT_ALLREDUCE,
                                                    climb_and_descend, .has_two_streams = true,
                                                    .phase = climb_or_descend };
+/* By NCCL's name for it. */
+const WeftAlgorithm weft_allreduce_tree = { "tree", WEFT_ALLREDUCE, climb_and_descend,
+                                            .has_two_streams = true, .phase = climb_or_descend };

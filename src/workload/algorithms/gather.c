@@ -50,11 +50,9 @@ static bool direct(const WeftCollective *collective, uint32_t rank, uint64_t ind
     return true;
 }
 
-const WeftAlgorithm weft_gather_direct = { "direct", WEFT_GATHER, direct,
-                                           .suits = weft_blocks_are_long };
+const WeftAlgorithm weft_gather_direct = { "direct", WEFT_GATHER, .step = direct };
 const WeftAlgorithm weft_gather_binomial = { "binomial", WEFT_GATHER,
                                              .step = weft_binomial_gather };
-const WeftAlgorithm weft_scatter_direct = { "direct", WEFT_SCATTER, direct,
-                                            .suits = weft_blocks_are_long };
+const WeftAlgorithm weft_scatter_direct = { "direct", WEFT_SCATTER, .step = direct };
 const WeftAlgorithm weft_scatter_binomial = { "binomial", WEFT_SCATTER,
                                               .step = weft_binomial_scatter };

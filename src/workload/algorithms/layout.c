@@ -1,5 +1,9 @@
 #include "workload/algorithms/algorithms.h"
 
+enum {
+    MOST_UNPHASED_RANKS = 128,
+};
+
 WeftRankLayout weft_ranks_on_the_grid(const WeftCollective *collective)
 {
     const WeftGrid *grid = &collective->grid;
@@ -52,4 +56,21 @@ bool weft_needs_a_grid(const WeftCollective *collective, GError **error)
     return collective->grid.dimensions >= 2 ||
            weft_refuse(error, "it needs one rank on every host of a mesh or torus of two or more "
                               "dimensions");
+}
+
+bool weft_phase_of_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    bool has_step = false;
+    for (uint32_t rank = 0; rank < collective->rank_count; rank++) {
+        WeftStep step = { 0 };
+        has_step |= collective->algorithm->step(collective, rank, index, &step);
+        if (step.kind == WEFT_STEP_SEND)
+            weft_phase_add_pair(phase, collective, rank, step.peer, step.bytes, 1);
+    }
+    return has_step;
+}
+
+bool weft_has_many_ranks(const WeftCollective *collective)
+{
+    return collective->rank_count > MOST_UNPHASED_RANKS;
 }

@@ -23,8 +23,10 @@ static Levels levels_of(const WeftCollective *collective, uint32_t rank)
 
 static WeftCollective among(const Levels *levels, uint32_t rank_count, uint64_t bytes)
 {
-    return (
-        WeftCollective){ .kind = levels->whole->kind, .rank_count = rank_count, .bytes = bytes };
+    return (WeftCollective){ .kind = levels->whole->kind,
+                             .rank_count = rank_count,
+                             .bytes = bytes,
+                             .links = levels->whole->links };
 }
 
 /* Makes a send's bytes single blocks, one of each node. */
@@ -70,8 +72,7 @@ static void swap_in_node(const Levels *levels, bool scatters, uint64_t index, We
         *step = weft_receive_step(tag, count);
 }
 
-/* What the ranks of one rail do among themselves. It has no hosts. */
-static WeftCollective rail_of(const WeftCollective *collective, uint32_t rail)
+WeftCollective weft_rail_of(const WeftCollective *collective, uint32_t rail)
 {
     Levels levels = levels_of(collective, rail);
     return among(&levels, levels.node_count,
@@ -79,15 +80,52 @@ static WeftCollective rail_of(const WeftCollective *collective, uint32_t rail)
                                                     : collective->bytes);
 }
 
-/* A step of a collective among the rank's rail, turned into one of the whole. */
-static bool go_along_rail(const Levels *levels, const WeftAlgorithm *algorithm,
-                          const WeftCollective *rail, uint64_t index, WeftStep *step)
+const WeftAlgorithm *const weft_rail_algorithms[] = {
+    &weft_allreduce_ring,
+    &weft_allreduce_doubling,
+    &weft_allreduce_halving_doubling,
+    &weft_allgather_ring,
+    &weft_allgather_bruck,
+    &weft_reduce_scatter_ring,
+    &weft_reduce_scatter_bruck,
+    NULL,
+};
+
+const WeftAlgorithm *weft_choose_rail_algorithm(const WeftCollective *collective)
 {
-    if (!algorithm->step(rail, levels->node, index, step))
+    WeftCollective rail = weft_rail_of(collective, 0);
+    const WeftAlgorithm *best = NULL;
+    for (const WeftAlgorithm *const *at = weft_rail_algorithms; *at; at++)
+        if ((*at)->kind == collective->kind &&
+            (!best || weft_estimate_ps(*at, &rail) < weft_estimate_ps(best, &rail)))
+            best = *at;
+    return best;
+}
+
+static bool rails_are_rings(const WeftCollective *collective)
+{
+    return g_str_equal(collective->rail_algorithm->name, "ring");
+}
+
+/* At most. A butterfly may fold at each end, and ask before each exchange. */
+static uint64_t steps_on_rail(const WeftCollective *collective)
+{
+    uint32_t nodes = collective->rank_count / collective->ranks_per_node;
+    uint64_t turns = rails_are_rings(collective) ? nodes - 1 : weft_doublings(nodes);
+    if (collective->kind != WEFT_ALLREDUCE)
+        return 2 * turns;
+    return rails_are_rings(collective) ? 4 * turns : 8 * turns + 2;
+}
+
+/* A step of a collective among the rank's rail, turned into one of the whole. */
+static bool go_along_rail(const Levels *levels, uint64_t index, WeftStep *step)
+{
+    WeftCollective rail = weft_rail_of(levels->whole, levels->rail);
+    if (!levels->whole->rail_algorithm->step(&rail, levels->node, index, step))
         return false;
     step->tag = (step->tag + FIRST_RAIL_TAG) % WEFT_TAG_COUNT;
     step->peer = step->peer * levels->rail_count + levels->rail;
-    if (weft_collective_has_blocks(rail->kind)) {
+    if (weft_collective_has_blocks(rail.kind)) {
         step->from_offset *= levels->rail_count;
         spread_over_nodes(levels, step);
     }
@@ -100,15 +138,11 @@ static bool allreduce(const WeftCollective *collective, uint32_t rank, uint64_t 
                       WeftStep *step)
 {
     Levels levels = levels_of(collective, rank);
-    uint64_t nodes = levels.node_count, in_node = levels.rail_count;
-    WeftCollective rail = rail_of(collective, levels.rail);
-    bool is_long = weft_blocks_are_long(&rail);
-    uint64_t on_rail = is_long ? 4 * (nodes - 1) : 2 * (uint64_t)g_bit_storage(nodes);
+    uint64_t in_node = levels.rail_count, on_rail = steps_on_rail(collective);
     if (index < in_node)
         swap_in_node(&levels, true, index, step);
     else if (index < in_node + on_rail)
-        go_along_rail(&levels, is_long ? &weft_allreduce_ring : &weft_allreduce_doubling, &rail,
-                      index - in_node, step);
+        go_along_rail(&levels, index - in_node, step);
     else
         swap_in_node(&levels, false, index - in_node - on_rail, step);
     return index < 2 * in_node + on_rail;
@@ -118,13 +152,9 @@ static bool allgather(const WeftCollective *collective, uint32_t rank, uint64_t 
                       WeftStep *step)
 {
     Levels levels = levels_of(collective, rank);
-    WeftCollective rail = rail_of(collective, levels.rail);
-    bool is_long = weft_blocks_are_long(&rail);
-    uint64_t on_rail =
-        2 * (uint64_t)(is_long ? levels.node_count - 1 : weft_doublings(levels.node_count));
+    uint64_t on_rail = steps_on_rail(collective);
     if (index < on_rail)
-        return go_along_rail(&levels, is_long ? &weft_allgather_ring : &weft_allgather_bruck, &rail,
-                             index, step);
+        return go_along_rail(&levels, index, step);
     swap_in_node(&levels, false, index - on_rail, step);
     return index < on_rail + levels.rail_count;
 }
@@ -133,15 +163,11 @@ static bool reduce_scatter(const WeftCollective *collective, uint32_t rank, uint
                            WeftStep *step)
 {
     Levels levels = levels_of(collective, rank);
-    WeftCollective rail = rail_of(collective, levels.rail);
     if (index < levels.rail_count) {
         swap_in_node(&levels, true, index, step);
         return true;
     }
-    return go_along_rail(&levels,
-                         weft_blocks_are_long(&rail) ? &weft_reduce_scatter_ring
-                                                     : &weft_reduce_scatter_bruck,
-                         &rail, index - levels.rail_count, step);
+    return go_along_rail(&levels, index - levels.rail_count, step);
 }
 
 /* Two transposes in place, as in NCCL's PXN: a block first goes to the rank of its own node that is
@@ -182,56 +208,44 @@ static void add_nodes(const WeftCollective *collective, bool scatters, WeftPhase
         for (uint32_t owner = first; owner < first + longer; owner++)
             for (uint32_t other = first; other < first + rails; other++)
                 weft_phase_add_pair(phase, collective, scatters ? other : owner,
-                                    scatters ? owner : other, 1, 0);
+                                    scatters ? owner : other, 1, bytes == 0);
     }
     weft_shift(phase, rails);
 }
 
-static void add_rails(const WeftCollective *collective, const WeftAlgorithm *algorithm,
-                      WeftPhase *phase)
+static void add_rings(const WeftCollective *collective, WeftPhase *phase)
 {
     Levels levels = levels_of(collective, 0);
     g_autofree uint32_t *hosts = g_new(uint32_t, levels.node_count);
     for (uint32_t rail = 0; rail < levels.rail_count; rail++) {
         for (uint32_t node = 0; node < levels.node_count; node++)
             hosts[node] = weft_rank_endpoint(collective, node * levels.rail_count + rail);
-        WeftCollective own = rail_of(collective, rail);
+        WeftCollective own = weft_rail_of(collective, rail);
         own.hosts = hosts;
-        algorithm->phase(&own, 0, phase);
+        collective->rail_algorithm->phase(&own, 0, phase);
     }
 }
 
-static bool rails_are_rings(const WeftCollective *collective)
+/* The nodes scatter, unless it is an allgather. Then come the rails: all their rings at once, or
+ * else step by step. Last the nodes gather, unless it is a reduce-scatter. */
+static bool phase_of_levels(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
 {
-    WeftCollective shortest = rail_of(collective, collective->ranks_per_node - 1);
-    return weft_blocks_are_long(&shortest);
+    uint32_t before = collective->kind != WEFT_ALLGATHER;
+    uint64_t after = before + (rails_are_rings(collective) ? 1 : steps_on_rail(collective));
+    if (index >= after + (collective->kind != WEFT_REDUCE_SCATTER))
+        return false;
+    if (index < before || index == after)
+        add_nodes(collective, index < before, phase);
+    else if (rails_are_rings(collective))
+        add_rings(collective, phase);
+    else
+        weft_phase_of_step(collective, index + before * (collective->ranks_per_node - 1), phase);
+    return true;
 }
 
-static bool allreduce_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+static bool suits_phases(const WeftCollective *collective)
 {
-    if (index == 1)
-        add_rails(collective, &weft_allreduce_ring, phase);
-    else if (index <= 2)
-        add_nodes(collective, index == 0, phase);
-    return index <= 2;
-}
-
-static bool allgather_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
-{
-    if (index == 0)
-        add_rails(collective, &weft_allgather_ring, phase);
-    else if (index == 1)
-        add_nodes(collective, false, phase);
-    return index <= 1;
-}
-
-static bool reduce_scatter_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
-{
-    if (index == 0)
-        add_nodes(collective, true, phase);
-    else if (index == 1)
-        add_rails(collective, &weft_reduce_scatter_ring, phase);
-    return index <= 1;
+    return rails_are_rings(collective) || weft_has_many_ranks(collective);
 }
 
 static bool alltoall_phase(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
@@ -266,22 +280,22 @@ const WeftAlgorithm weft_allreduce_rails = { "rails",
                                              allreduce,
                                              fills_nodes,
                                              .suits = has_node_links,
-                                             .phase = allreduce_phase,
-                                             .suits_phases = rails_are_rings };
+                                             .phase = phase_of_levels,
+                                             .suits_phases = suits_phases };
 const WeftAlgorithm weft_allgather_rails = { "rails",
                                              WEFT_ALLGATHER,
                                              allgather,
                                              fills_nodes,
                                              .suits = has_node_links,
-                                             .phase = allgather_phase,
-                                             .suits_phases = rails_are_rings };
+                                             .phase = phase_of_levels,
+                                             .suits_phases = suits_phases };
 const WeftAlgorithm weft_reduce_scatter_rails = { "rails",
                                                   WEFT_REDUCE_SCATTER,
                                                   reduce_scatter,
                                                   fills_nodes,
                                                   .suits = has_node_links,
-                                                  .phase = reduce_scatter_phase,
-                                                  .suits_phases = rails_are_rings };
+                                                  .phase = phase_of_levels,
+                                                  .suits_phases = suits_phases };
 const WeftAlgorithm weft_alltoall_rails = {
     "rails", WEFT_ALLTOALL, alltoall, fills_nodes, .suits = has_node_links, .phase = alltoall_phase
 };

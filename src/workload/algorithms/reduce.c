@@ -81,21 +81,13 @@ static bool scan_by_doubling(const WeftCollective *collective, uint32_t rank, ui
     return true;
 }
 
-const WeftAlgorithm weft_reduce_pipeline = { "pipeline",
-                                             WEFT_REDUCE,
-                                             pipeline,
-                                             .suits = weft_pieces_fill_a_chain,
+const WeftAlgorithm weft_reduce_pipeline = { "pipeline", WEFT_REDUCE, pipeline,
                                              .phase = pipeline_phase,
                                              .abridged_step = abridged_pipeline };
 const WeftAlgorithm weft_reduce_scatter_gather = { "scatter-gather", WEFT_REDUCE,
-                                                   scatter_and_gather,
-                                                   .suits = weft_blocks_are_long };
+                                                   .step = scatter_and_gather };
 const WeftAlgorithm weft_reduce_binomial = { "binomial", WEFT_REDUCE, .step = binomial };
-const WeftAlgorithm weft_scan_pipeline = { "pipeline",
-                                           WEFT_SCAN,
-                                           pipeline,
-                                           .suits = weft_pieces_fill_a_chain,
-                                           .phase = pipeline_phase,
+const WeftAlgorithm weft_scan_pipeline = { "pipeline", WEFT_SCAN, pipeline, .phase = pipeline_phase,
                                            .abridged_step = abridged_pipeline };
 const WeftAlgorithm weft_scan_doubling = { "recursive-doubling", WEFT_SCAN,
                                            .step = scan_by_doubling };

@@ -48,7 +48,8 @@ static void plan_pxn(const WeftCollective *collective, const WeftNcclCosts *cost
     kernel->team_bytes = weft_sent_bytes(costs, team_bytes);
     kernel->piece_bytes = weft_sent_bytes(costs, size * bytes / slices);
     double gathering_ps = (size - 1) * team_bytes / rates.nvlink;
-    kernel->turn_ps = fmax(size * bytes / slices / rates.network, gathering_ps);
+    kernel->turn_ps = fmax(fmax(size * bytes / slices / rates.network, gathering_ps),
+                           (double)collective->links.gap_ps);
     kernel->fill_ps = kernel->nvlink_ps = gathering_ps + (double)collective->links.node_delay_ps;
     kernel->steady_ps = kernel->turn_count * kernel->turn_ps;
 }
@@ -112,7 +113,8 @@ static void plan_direct(const WeftCollective *collective, const WeftNcclCosts *c
     kernel->stream_count = DIRECT_STREAMS;
     kernel->turn_count = collective->rank_count - kernel->teams.least_size;
     kernel->team_bytes = kernel->piece_bytes = weft_sent_bytes(costs, bytes);
-    kernel->turn_ps = kernel->teams.count > 1 ? bytes / rates.network : 0;
+    kernel->turn_ps =
+        kernel->teams.count > 1 ? fmax(bytes / rates.network, (double)collective->links.gap_ps) : 0;
     kernel->nvlink_ps = (kernel->teams.most_size - 1) * bytes / rates.nvlink +
                         (double)collective->links.node_delay_ps;
     kernel->steady_ps = fmax(kernel->turn_count * kernel->turn_ps,

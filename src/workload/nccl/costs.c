@@ -81,7 +81,7 @@ static const struct {
     { "nccl.nvls", { "false", "false", "true", "true" } },
     { "nccl.launch", { "6.6us" } },
     { "nccl.nvlink_hop", { "600ns" } },
-    { "nccl.network_hop", { "5us" } },
+    { "nccl.network_hop", { "3.5us" } },
     { "nccl.ring_step", { "1us" } },
     { "nccl.chunk", { "600ns" } },
     { "nccl.ll128_factor", { "1" } },
@@ -90,7 +90,7 @@ static const struct {
     { "nccl.ll128_rate", { "10GB/s", "10GB/s", "18.35GB/s", "20GB/s" } },
     { "nccl.simple_rate", { "13GB/s", "13GB/s", "25GB/s", "25GB/s" } },
     { "nccl.nvlink_share", { "0.8" } },
-    { "nccl.adapter_share", { "0.96" } },
+    { "nccl.adapter_share", { "0.97" } },
     { "nccl.tree_share", { "0.83", "0.74", "0.75", "0.5" } },
     { "nccl.pair_share", { "0.83", "0.74", "0.75", "0.5" } },
     { "nccl.alltoall_share", { "1" } },
@@ -99,15 +99,16 @@ static const struct {
     { "nccl.alltoall_peer", { "1us" } },
 };
 
-/* NCCL's own estimates, in microseconds. The keys give LL's, and the others keep in proportion. */
+/* NCCL's own estimates, in microseconds, less 1.5 for the fabric's part of a hop over the network.
+ * The keys give LL's, and the others keep in proportion. */
 static const struct {
     double launch, ring_nvlink, ring_network, ring_step, tree_nvlink, tree_network;
     double data_share, channel_bytes;
     const char *factor_key, *rate_key;
 } protocols[WEFT_PROTOCOL_COUNT] = {
-    { 6.6, 0.6, 2.7, 1, 0.6, 5, 4.0 / 8, 4096, NULL, "nccl.ll_rate" },
-    { 14, 1.9, 4, 1, 1.25, 8.5, 120.0 / 128, 5120, "nccl.ll128_factor", "nccl.ll128_rate" },
-    { 8.4, 3.4, 14, 3, 4, 14, 1, 32768, "nccl.simple_factor", "nccl.simple_rate" },
+    { 6.6, 0.6, 1.2, 1, 0.6, 3.5, 4.0 / 8, 4096, NULL, "nccl.ll_rate" },
+    { 14, 1.9, 2.5, 1, 1.25, 7, 120.0 / 128, 5120, "nccl.ll128_factor", "nccl.ll128_rate" },
+    { 8.4, 3.4, 12.5, 3, 4, 12.5, 1, 32768, "nccl.simple_factor", "nccl.simple_rate" },
 };
 
 bool weft_uses_nccl(const WeftSettings *settings)

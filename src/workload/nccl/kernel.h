@@ -46,8 +46,9 @@ struct WeftKernel {
     double launch_ps, turn_ps;
     double nvlink_ps;  /* from a turn's start until the next GPU has the piece */
     double network_ps; /* that a hop over the network takes beyond a turn and the fabric's delay */
-    /* The longest chain of messages: its time once the pipeline is full, its time to fill that, and
-     * how many of its hops cross the network. The times leave out what those add. */
+    /* A stream's turns together; what the longest chain of messages adds to that, or in a ring
+     * takes side by side with it; and how many of its hops cross the network. The times leave out
+     * what those add. */
     double steady_ps, fill_ps;
     uint32_t crossing_count;
 };

@@ -29,8 +29,9 @@ void weft_pace_by_kernel(const WeftKernel *kernel, WeftPhase *phase)
     bool is_ring = kernel->algorithm->is_ring;
     phase->pace = is_ring ? WEFT_PACE_OWN_RING : WEFT_PACE_OWN_PIPELINE;
     phase->turns = kernel->turn_count;
-    phase->least_ps = kernel->steady_ps + (is_ring ? crossing_ps : 0);
-    phase->delay_ps = kernel->launch_ps + kernel->fill_ps + (is_ring ? 0 : crossing_ps);
+    phase->least_ps = kernel->steady_ps;
+    phase->circuit_ps = is_ring ? kernel->fill_ps + crossing_ps : 0;
+    phase->delay_ps = kernel->launch_ps + (is_ring ? 0 : kernel->fill_ps + crossing_ps);
 }
 
 void weft_add_team(const WeftCollective *collective, uint32_t team, uint64_t bytes,

@@ -50,6 +50,12 @@ static double network_hop_ps(const WeftNcclCosts *costs, const WeftTeams *teams)
     return teams->most_size > 1 ? costs->ring_network_ps : costs->tree_network_ps;
 }
 
+/* Under Simple a step's block goes in two slices, so that a long one hides the hops' times. */
+static uint32_t slice_count(const WeftKernel *kernel)
+{
+    return kernel->protocol == WEFT_SIMPLE ? 2 : 1;
+}
+
 static void plan_ring(const WeftCollective *collective, const WeftNcclCosts *costs,
                       WeftKernel *kernel)
 {
@@ -61,27 +67,35 @@ static void plan_ring(const WeftCollective *collective, const WeftNcclCosts *cos
         kernel));
     double hop_ps = weft_nvlink_hop_ps(
         collective, fmax(costs->ring_nvlink_ps, teams->count > 1 ? costs->ring_step_ps : 0));
+    uint32_t steps = (collective->rank_count - 1) * (collective->kind == WEFT_ALLREDUCE ? 2 : 1);
+    uint32_t slices = slice_count(kernel);
     kernel->stream_count = kernel->lane_count;
-    kernel->turn_count =
-        (collective->rank_count - 1) * (collective->kind == WEFT_ALLREDUCE ? 2 : 1);
-    kernel->piece_bytes = weft_sent_bytes(costs, block_bytes / kernel->lane_count);
+    kernel->turn_count = steps * slices;
+    kernel->piece_bytes = weft_sent_bytes(costs, block_bytes / slices / kernel->lane_count);
     kernel->launch_ps = costs->launch_ps;
-    kernel->nvlink_ps = kernel->turn_ps = hop_ps + block_bytes / rate;
-    kernel->network_ps = fmax(network_hop_ps(costs, teams) - hop_ps, 0);
-    kernel->steady_ps = kernel->turn_count * kernel->turn_ps;
+    double chunk_ps = fmin(costs->chunk_ps, hop_ps);
+    hop_ps -= chunk_ps;
+    kernel->turn_ps = chunk_ps + block_bytes / slices / rate;
+    kernel->nvlink_ps = hop_ps + kernel->turn_ps;
+    kernel->network_ps = fmax(network_hop_ps(costs, teams) - chunk_ps, hop_ps);
     if (teams->count > 1)
-        kernel->crossing_count = (uint32_t)ceil((double)kernel->turn_count * teams->count / ranks);
+        kernel->crossing_count = (uint32_t)ceil((double)steps * teams->count / ranks);
+    kernel->steady_ps =
+        kernel->turn_count * kernel->turn_ps + (teams->count > 1 ? kernel->network_ps : hop_ps);
+    kernel->fill_ps =
+        (steps + slices - 1) * kernel->turn_ps + (steps - kernel->crossing_count) * hop_ps;
 }
 
 static bool ring_turn(const WeftCollective *collective, uint32_t rank, uint32_t lane,
                       uint32_t index, WeftTurn *turn)
 {
     const WeftKernel *kernel = collective->kernel;
-    turn->input_count = index > 0;
+    uint32_t slices = slice_count(kernel);
+    turn->input_count = index >= slices;
     if (index < kernel->turn_count)
         weft_add_outlet(turn, (WeftOutlet){ WEFT_OUT_TO_RANK, next_rank(kernel, rank, lane), lane,
-                                            index + 1, .bytes = kernel->piece_bytes });
-    return index <= kernel->turn_count;
+                                            index + slices, .bytes = kernel->piece_bytes });
+    return index < kernel->turn_count + slices;
 }
 
 static bool phase_of_lanes(const WeftCollective *collective, uint32_t index, WeftPhase *phase)

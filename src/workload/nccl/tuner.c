@@ -17,8 +17,11 @@ bool weft_nccl_has(WeftCollectiveKind kind)
 
 static double estimate_ps(const WeftCollective *collective, const WeftKernel *kernel)
 {
-    return kernel->launch_ps + kernel->steady_ps + kernel->fill_ps +
-           kernel->crossing_count * (kernel->network_ps + (double)collective->links.latency_ps);
+    double chain_ps =
+        kernel->fill_ps +
+        kernel->crossing_count * (kernel->network_ps + (double)collective->links.latency_ps);
+    return kernel->launch_ps + (kernel->algorithm->is_ring ? fmax(kernel->steady_ps, chain_ps)
+                                                           : kernel->steady_ps + chain_ps);
 }
 
 static bool allows(const WeftSettings *settings, const WeftNcclAlgorithm *algorithm,
