@@ -83,7 +83,7 @@ static const struct {
     { "nccl.nvlink_hop", { "600ns" } },
     { "nccl.network_hop", { "3.5us" } },
     { "nccl.ring_step", { "1us" } },
-    { "nccl.chunk", { "600ns" } },
+    { "nccl.chunk", { "1.5us", "1.5us", "600ns", "600ns" } },
     { "nccl.ll128_factor", { "1" } },
     { "nccl.simple_factor", { "1" } },
     { "nccl.ll_rate", { "1.2GB/s", "2.7GB/s", "4.4GB/s", "8.8GB/s" } },
