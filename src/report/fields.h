@@ -15,7 +15,7 @@ typedef enum {
     WEFT_SHOW_PERCENT,
     WEFT_SHOW_NS,
     WEFT_SHOW_GBPS,
-    WEFT_SHOW_LARGE, /* as 8.03 billion */
+    WEFT_SHOW_LARGE,     /* as 8.03 billion */
     WEFT_SHOW_BANDWIDTH, /* Gb/s, and beside them the GB/s of nccl-tests */
 } WeftShow;
 

@@ -86,6 +86,8 @@ static void groups_may_be_lopsided(void **state)
     assert_like_packets(H100 "job.ranks=19 traffic.pattern=allreduce traffic.size=1MiB");
     assert_like_packets(H100 "job.ranks=19 traffic.pattern=alltoall traffic.size=16KiB");
     assert_like_packets(H100 "job.ranks=8 traffic.pattern=allreduce traffic.size=16MiB");
+    assert_like_packets(H100 "job.ranks=8 traffic.pattern=allreduce traffic.size=256KiB");
+    assert_like_packets(H100 "job.ranks=8 traffic.pattern=broadcast traffic.size=4MiB");
     assert_like_packets(H100 "node.gpus=1 traffic.pattern=allgather traffic.size=1MiB");
     assert_threads_agree(0, "run " H100 "traffic.pattern=allreduce traffic.size=256KiB "
                             "traffic.messages=3");
@@ -178,7 +180,7 @@ static void what_cannot_run_is_refused(void **state)
     assert_refused("run " H100 "traffic.pattern=allreduce collective.algorithm=rails",
                    "collective.library=nccl");
     assert_refused("run " H100 "traffic.pattern=allreduce collective.algorithm=nvls", "nvls-tree");
-    assert_refused("run " H100 "traffic.pattern=allreduce collective.algorithm=in-switch "
+    assert_refused("run " H100 "traffic.pattern=allreduce collective.algorithm=nvls-tree "
                    "collective.protocol=ll",
                    "collective.protocol=simple");
     assert_refused("run " H100 "traffic.pattern=alltoall collective.algorithm=pxn job.ranks=19",

@@ -45,6 +45,14 @@ double weft_nvlink_hop_ps(const WeftCollective *collective, double hop_ps)
     return fmax(hop_ps, (double)collective->links.node_delay_ps);
 }
 
+static double lane_on_nvlink_ps(const WeftCollective *collective, const WeftNcclCosts *costs,
+                                const WeftKernel *kernel)
+{
+    double bytes = (double)collective->bytes / costs->data_share / kernel->lane_count;
+    double bits_per_s = collective->links.node_bits_per_s;
+    return kernel->teams.most_size > 1 && bits_per_s > 0 ? weft_sending_ps(bytes, bits_per_s) : 0;
+}
+
 /* More turns fill the pipeline sooner, and each has a cost of its own. Under LL and LL128 the flags
  * travel with the data, so a GPU passes a chunk on over NVLink while it is still arriving; only the
  * network waits for a whole one. */
@@ -58,7 +66,14 @@ void weft_plan_pipeline(const WeftCollective *collective, const WeftNcclCosts *c
     bool cuts_through = kernel->protocol != WEFT_SIMPLE;
     uint32_t stages = cuts_through ? MAX(kernel->crossing_count, 1) : pipeline.depth;
     double best = round(sqrt((stages - 1) * sending_ps / chunk_ps));
+    /* Even so a chunk is one message on each link, so it must be short enough to keep up. */
+    double link_ps = cuts_through ? lane_on_nvlink_ps(collective, costs, kernel) : 0;
+    double delay_ps = (double)collective->links.node_delay_ps;
+    if (link_ps > 0)
+        best = fmax(best, ceil(fmin(link_ps / (hop_ps - delay_ps),
+                                    sqrt(pipeline.depth * link_ps / chunk_ps))));
     kernel->turn_count = (uint32_t)CLAMP(fmin(best, most), 1, MOST_TURNS);
+    hop_ps = fmax(hop_ps, delay_ps + link_ps / kernel->turn_count);
     kernel->turn_ps = chunk_ps + sending_ps / kernel->turn_count;
     kernel->nvlink_ps = hop_ps + (cuts_through ? 0 : kernel->turn_ps - chunk_ps);
     kernel->network_ps = fmax(pipeline.network_ps - chunk_ps, 0);

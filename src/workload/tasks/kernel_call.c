@@ -116,6 +116,13 @@ static void finish(WeftTaskHost *host, KernelCall *own)
         g_hash_table_remove(host->kernel_calls, weft_pair_key(own->rank, own->call));
 }
 
+/* Of a stream's last turn. A chunk that cuts through NVLink has had its time in the network. */
+static WeftTime tail_ps(const WeftKernel *kernel)
+{
+    return llround(kernel->crossing_count ? fmin(kernel->turn_ps, kernel->nvlink_ps)
+                                          : kernel->turn_ps);
+}
+
 /* Returns whether it has just had its last turn. */
 static bool advance(WeftTaskHost *host, KernelCall *own, uint32_t number)
 {
@@ -124,7 +131,6 @@ static bool advance(WeftTaskHost *host, KernelCall *own, uint32_t number)
         WeftTurn turn = { 0 };
         if (!kernel->algorithm->turn(own->collective, own->rank, number, stream->turn, &turn)) {
             stream->turn = WEFT_NONE;
-            own->end_ps = MAX(own->end_ps, stream->free_ps);
             return true;
         }
         if (!weft_inbox_take(&own->inbox, envelope_of(own, number, stream->turn), turn.input_count,
@@ -132,6 +138,7 @@ static bool advance(WeftTaskHost *host, KernelCall *own, uint32_t number)
             break;
         for (uint32_t i = 0; i < turn.outlet_count; i++)
             send_to_outlet(host, own, turn.outlets[i], MAX(stream->free_ps, host->now_ps));
+        own->end_ps = MAX(own->end_ps, stream->free_ps + (turn.outlet_count ? tail_ps(kernel) : 0));
         stream->free_ps += turn.outlet_count ? llround(kernel->turn_ps) : 0;
     }
     return false;
