@@ -63,7 +63,7 @@ void weft_plan_pipeline(const WeftCollective *collective, const WeftNcclCosts *c
     double hop_ps = weft_nvlink_hop_ps(collective, fmax(pipeline.hop_ps, chunk_ps));
     double sending_ps = (double)collective->bytes / pipeline.rate;
     double most = ceil((double)collective->bytes / kernel->channel_count / LEAST_CHUNK_BYTES);
-    bool cuts_through = kernel->protocol != WEFT_SIMPLE;
+    bool cuts_through = kernel->protocol != WEFT_SIMPLE && !pipeline.waits_for_team;
     uint32_t stages = cuts_through ? MAX(kernel->crossing_count, 1) : pipeline.depth;
     double best = round(sqrt((stages - 1) * sending_ps / chunk_ps));
     /* Even so a chunk is one message on each link, so it must be short enough to keep up. */

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t depth;            /* hops from the first sender to the last receiver */
     double hop_ps, network_ps; /* over NVLink and over the network, but for the bytes */
     double rate;               /* at which the whole vector goes through */
+    bool waits_for_team;       /* a rank needs a whole piece from each of the others */
 } WeftPipeline;
 
 /* Cuts the vector into the turns that take least time, and sets the times of a kernel that has its

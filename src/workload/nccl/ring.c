@@ -113,16 +113,27 @@ static bool phase_of_lanes(const WeftCollective *collective, uint32_t index, Wef
     return true;
 }
 
+/* A lane that begins within the root's team comes back to it. */
+static uint32_t count_chain_crossings(const WeftCollective *collective, const WeftKernel *kernel)
+{
+    const WeftTeams *teams = &kernel->teams;
+    uint32_t team = teams->team_of[collective->root];
+    for (uint32_t lane = 0; teams->count > 1 && lane < kernel->lane_count; lane++)
+        if ((collective->kind == WEFT_BROADCAST ? entry_place : exit_place)(kernel, team, lane) !=
+            weft_place_in_team(teams, collective->root))
+            return teams->count;
+    return teams->count - 1;
+}
+
 static void plan_chain(const WeftCollective *collective, const WeftNcclCosts *costs,
                        WeftKernel *kernel)
 {
     const WeftTeams *teams = &kernel->teams;
     WeftPipeline pipeline = {
         collective->rank_count - 1, costs->ring_nvlink_ps, network_hop_ps(costs, teams),
-        ring_rate(weft_open_channels(collective, costs, costs->channel_bytes, kernel))
+        .rate = ring_rate(weft_open_channels(collective, costs, costs->channel_bytes, kernel))
     };
-    /* A lane that begins within the root's team comes back to it. */
-    kernel->crossing_count = teams->count - (teams->count == 1 || teams->most_size == 1);
+    kernel->crossing_count = count_chain_crossings(collective, kernel);
     weft_plan_pipeline(collective, costs, pipeline, kernel);
     kernel->stream_count = kernel->lane_count;
     kernel->piece_bytes =

@@ -98,8 +98,8 @@ static void plan_chains(const WeftCollective *collective, const WeftNcclCosts *c
     double share = teams->count == 2 ? costs->pair_share : costs->tree_share;
     WeftPipeline pipeline = { kernel->crossing_count + 2 * (teams->most_size - 1),
                               costs->tree_nvlink_ps, costs->tree_network_ps,
-                              fmin(fmin(rates.all_channels, rates.nvlink) / 2,
-                                   share * rates.lanes / passes_of_trees(teams)) };
+                              .rate = fmin(fmin(rates.all_channels, rates.nvlink) / 2,
+                                           share * rates.lanes / passes_of_trees(teams)) };
     weft_plan_pipeline(collective, costs, pipeline, kernel);
     uint32_t trees = kernel->lane_count * tree_count(kernel);
     kernel->stream_count = trees * CHAIN_STREAMS;
@@ -166,8 +166,8 @@ static void plan_shares(const WeftCollective *collective, const WeftNcclCosts *c
     double between = uses_switches ? costs->in_switch_share : 1 / passes_of_trees(teams);
     kernel->crossing_count = uses_switches ? 1 : 2 * weft_tree_height(teams->count);
     WeftPipeline pipeline = { kernel->crossing_count + (size > 1 ? 2 : 0), costs->tree_nvlink_ps,
-                              costs->tree_network_ps,
-                              fmin(in_team, between * rates.team_adapters) };
+                              costs->tree_network_ps, fmin(in_team, between * rates.team_adapters),
+                              .waits_for_team = true };
     weft_plan_pipeline(collective, costs, pipeline, kernel);
     double share_bytes = (double)collective->bytes / size / tree_count(kernel) / kernel->turn_count;
     kernel->stream_count = tree_count(kernel) * SHARE_STREAMS;
