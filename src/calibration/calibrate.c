@@ -10,6 +10,7 @@
 #include "config/scenario.h"
 #include "fabric/names.h"
 #include "fabric/node_kind.h"
+#include "scenario/warnings.h"
 #include "workload/patterns.h"
 #include "workload/traces/trace.h"
 
@@ -158,7 +159,9 @@ static json_t *fit(Calibration *calibration, GError **error)
     json_object_set_new(document, "given", given_to_json(given));
     json_object_set_new(document, "parameters", weft_parameters_to_json(&parameters, &guess));
     weft_add_comparison(document, measured, fitted, trials);
-    json_object_set(document, "warnings", measured->warnings);
+    json_t *warnings = weft_testbed_warnings(trials->first);
+    json_array_extend(warnings, measured->warnings);
+    json_object_set_new(document, "warnings", warnings);
     return document;
 }
 

@@ -18,7 +18,7 @@ static const WeftCsvColumn columns[] = {
     [COLLECTIVE] = { "collective", true },
     [NODES] = { "nodes", true },
     [GPUS_PER_NODE] = { "gpus_per_node", true },
-    [BYTES] = { "bytes", true, .also = "size(b|bytes)?", .unit = "B" },
+    [BYTES] = { "bytes", true, .also = "size(b|bytes)", .unit = "B" },
     [TIME_US] = { "time_us", true, .unit = "us" },
     [SYSTEM] = { "system" },
 };
@@ -69,6 +69,8 @@ bool weft_read_timing_table(WeftMeasured *measured, const WeftText *text, GError
     for (size_t row = 0; row < weft_csv_row_count(csv); row++) {
         WeftBenchmark shape = { 0 };
         WeftTiming timing;
+        if (weft_is_total(weft_csv_text(csv, row, COLLECTIVE)))
+            continue;
         if (!read_shape(csv, row, &shape, error) || !read_timing(csv, row, &timing, error))
             return false;
         if (timing.bytes == 0)

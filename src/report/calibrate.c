@@ -15,8 +15,8 @@ static void write_finding(GString *out, json_t *document)
         return;
     }
     g_string_append_printf(out,
-                           "The model fits %.0f timings with a median error of %.1f%%, down from "
-                           "%.1f%%. Nine in ten are within %.1f%%.\n",
+                           "The model fits %.0f timings with a median error of %.1f%%, against "
+                           "%.1f%% uncalibrated. Nine in ten are within %.1f%%.\n",
                            number_at(fit, "timings"), 100 * number_at(fit, "median_error"),
                            100 * number_at(fit, "default_median_error"),
                            100 * number_at(fit, "p90_error"));

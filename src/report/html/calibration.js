@@ -27,7 +27,7 @@ function calibrationFinding({ fit, benchmarks, parameters }) {
     const left = benchmarks.filter((/** @type {Json} */ one) => !one.fitted).length;
     const open = parameters.filter((/** @type {Json} */ one) => one.status === "undetermined").length;
     return `The model fits ${showCount(fit.timings, "timing")} with a median error of ` +
-           `${showShare(fit.median_error)}, down from ${showShare(fit.default_median_error)}. ` +
+           `${showShare(fit.median_error)}, against ${showShare(fit.default_median_error)} uncalibrated. ` +
            `Nine in ten are within ${showShare(fit.p90_error)}.` +
            (open ? ` They leave ${showCount(open, "parameter")} at the default.` : "") +
            (left ? ` Left out as far from what the fabric gives: ${showCount(left, "run")}.` : "");
@@ -45,12 +45,12 @@ function benchmarkSection(benchmark) {
         note(`From ${benchmark.source}. ${benchmark.fitted ? "Fitted" : "Not fitted"}; the median error is ` +
              `${showShare(benchmark.median_error)}.${inferred}`),
         sideBySide([
-            linePlot({ title: `Time of ${benchmarkName(benchmark)}`, x,
+            linePlot({ title: "Time against size", x,
                        caption: "Uncalibrated is the same scenario without the fitted parameters.",
                        y: { title: "Time", units: timeUnits, show: showTime, isLog: true },
                        series: [series("measured", "measured_ns"), series("predicted", "predicted_ns"),
                                 series("uncalibrated", "default_ns")] }),
-            linePlot({ title: `Bus bandwidth of ${benchmarkName(benchmark)}`, x,
+            linePlot({ title: "Bus bandwidth against size", x,
                        caption: "As nccl-tests defines it.",
                        y: { title: "Bus bandwidth", units: [{ name: "GB/s", size: 8 }], show: showBusBandwidth },
                        series: [series("measured", "measured_bus_bandwidth_gbps"),
