@@ -53,7 +53,7 @@ void weft_write_next_steps(GString *out, json_t *document, const char *path)
     const char *all = has_hosts ? " traffic.hosts=all" : "";
     json_int_t gpus = json_integer_value(json_object_get(document, "gpus"));
     g_string_append(out, "\nTo predict on the whole fabric, on some of its GPUs, or on another:\n");
-    weft_write_line(out, "  weft sweep %s%s --vary traffic.size=1KiB,1MiB,1GiB", word, all);
+    weft_write_line(out, "  weft sweep %s%s --vary traffic.size=1KiB:1GiB:x32", word, all);
     weft_write_line(out, "  weft run %s traffic.size=1MiB job.ranks=%lld", word, MAX(gpus / 2, 2));
     weft_write_line(out, "  weft run %s%s traffic.size=1MiB fabric=FABRIC", word, all);
 }
