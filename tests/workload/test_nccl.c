@@ -154,6 +154,7 @@ static void a_result_says_what_it_took_and_reruns(void **state)
         run_program("run " H100 "traffic.pattern=allreduce traffic.size=20KiB "
                     "-o %s",
                     scratch_path("stored.json"));
+    assert_int_equal(stored.status, 0);
     g_autoptr(json_t) first = json_load_file(scratch_path("stored.json"), 0, NULL);
     g_autoptr(json_t) again = run_json("run %s", scratch_path("stored.json"));
     assert_string_equal(text_at(first, "collective.library"), "nccl");
