@@ -61,11 +61,14 @@ typedef struct {
     size_t free[WEFT_MOST_PARAMETERS]; /* the parameter of each variable */
 } Descent;
 
+/* A variable past a bound is mirrored in it, since a flat stretch would show no way back. */
 static void take_variables(const Descent *descent, int count, const double *variables)
 {
-    for (int i = 0; i < count; i++)
-        descent->guess->shifts[descent->free[i]] =
-            bounded(descent->problem, descent->free[i], variables[i] - OFFSET);
+    for (int i = 0; i < count; i++) {
+        size_t parameter = descent->free[i];
+        double shift = variables[i] - OFFSET, edge = bounded(descent->problem, parameter, shift);
+        descent->guess->shifts[parameter] = bounded(descent->problem, parameter, 2 * edge - shift);
+    }
 }
 
 static int find_residuals(void *context, int rows G_GNUC_UNUSED, int count, const double *variables,
@@ -77,10 +80,9 @@ static int find_residuals(void *context, int rows G_GNUC_UNUSED, int count, cons
     problem->errors(problem->context, descent->guess->shifts, residuals);
     for (size_t i = 0; i < problem->point_count; i++)
         residuals[i] = sqrt(problem->weights[i]) * softened(residuals[i]);
-    /* Past a bound only this pull is left, and brings the variable back. */
     for (int i = 0; i < count; i++)
         residuals[problem->point_count + (size_t)i] =
-            pull_to_default(problem, descent->free[i], variables[i] - OFFSET);
+            pull_to_default(problem, descent->free[i], descent->guess->shifts[descent->free[i]]);
     return 0;
 }
 

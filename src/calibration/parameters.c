@@ -62,8 +62,7 @@ static const char *status_of(const WeftParameter *parameter, double shift, bool 
     if (is_held)
         return parameter->is_given ? "given" : "undetermined";
     double value = parameter->initial * exp(shift);
-    return value < parameter->setting->minimum * 1.001 ||
-                   value > parameter->setting->maximum / 1.001
+    return value < parameter->setting->minimum * 1.01 || value > parameter->setting->maximum / 1.01
                ? "at-bound"
                : "fitted";
 }
