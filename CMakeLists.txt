@@ -16,6 +16,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0>=2.72 gio-2.0 jansson libpcap otf2>=3.0
                   libprotobuf-c yaml-0.1 zlib)
 pkg_check_modules(CMINPACK REQUIRED cminpack)
+list(TRANSFORM CMINPACK_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE CMINPACK_INCLUDES)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
 find_library(METIS_LIBRARY metis REQUIRED)
@@ -52,8 +53,8 @@ target_include_directories(weft_core PUBLIC src include)
 target_include_directories(weft_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR} ${METIS_INCLUDE_DIR})
 target_link_libraries(weft_core PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${METIS_LIBRARY}
                                        ${CMINPACK_LINK_LIBRARIES} ${CMAKE_DL_LIBS} m)
-set_source_files_properties(src/calibration/fit.c PROPERTIES INCLUDE_DIRECTORIES
-                            "${CMINPACK_INCLUDE_DIRS}")
+set_source_files_properties(src/calibration/fit.c PROPERTIES COMPILE_OPTIONS
+                            "${CMINPACK_INCLUDES}")
 target_compile_options(weft_core PRIVATE ${STRICT_WARNINGS})
 
 add_executable(weft src/cli/weft.c)

@@ -15,12 +15,12 @@ enum {
 };
 
 static const WeftCsvColumn columns[] = {
-    [COLLECTIVE] = { "collective", true },
-    [NODES] = { "nodes", true },
-    [GPUS_PER_NODE] = { "gpus_per_node", true },
-    [BYTES] = { "bytes", true, .also = "size(b|bytes)", .unit = "B" },
-    [TIME_US] = { "time_us", true, .unit = "us" },
-    [SYSTEM] = { "system" },
+    [COLLECTIVE] = { "collective", .is_required = true },
+    [NODES] = { "nodes", .is_required = true },
+    [GPUS_PER_NODE] = { "gpus_per_node", .is_required = true },
+    [BYTES] = { "bytes", .is_required = true, .also = "size(b|bytes)", .unit = "B" },
+    [TIME_US] = { "time_us", .is_required = true, .unit = "us" },
+    [SYSTEM] = { .heading = "system" },
 };
 
 static bool read_shape(const WeftCsv *csv, size_t row, WeftBenchmark *shape, GError **error)

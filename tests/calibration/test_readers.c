@@ -130,7 +130,8 @@ static void inferred_nodes_are_right_or_refused(void **state)
         uint32_t nodes = draw_between(random, 1, trial % 2 ? 16 : 2000);
         double rate = g_rand_double_range(random, 50, 200), factor = 2 - 2.0 / (8 * nodes);
         g_autoptr(GString) log = g_string_new(HEADING);
-        for (double bytes = 1024; bytes < 1e10; bytes *= 4) {
+        for (int power = 10; power < 34; power += 2) {
+            double bytes = (double)(UINT64_C(1) << power);
             double time_us = 30 + bytes / rate / 1000, algbw = bytes / time_us / 1000;
             g_string_append_printf(log, "%.0f %.0f float sum -1 %.*f %.2f %.2f 0\n", bytes,
                                    bytes / 4, time_us < 1e4, time_us, algbw, algbw * factor);

@@ -41,7 +41,7 @@ static double prediction_error(GHashTable *row)
 static void check_prediction(Cluster cluster, double nodes, unsigned count, double most_error)
 {
     g_autoptr(GPtrArray) rows = reference_rows_or_skip("data/gpu/sweeps.csv");
-    g_autoptr(json_t) fit = calibrate(&cluster, rows);
+    json_decref(calibrate(&cluster, rows));
     g_autoptr(GArray) errors = g_array_new(false, false, sizeof(double));
     for (unsigned i = 0; i < rows->len; i++) {
         if (!is_of(rows->pdata[i], &cluster) || cell_number(rows->pdata[i], "nodes") != nodes)
