@@ -153,12 +153,13 @@ static json_t *fit(Calibration *calibration, GError **error)
     weft_parameters_apply(&parameters, guess.shifts, settings);
     if (!predict(calibration, settings, true, error))
         return NULL;
-    weft_doubt_fit(trials, fitted, measured->warnings);
 
     json_t *document = weft_document_new(settings);
     json_object_set_new(document, "given", given_to_json(given));
     json_object_set_new(document, "parameters", weft_parameters_to_json(&parameters, &guess));
     weft_add_comparison(document, measured, fitted, trials);
+    json_t *median_error = json_object_get(json_object_get(document, "fit"), "median_error");
+    weft_doubt_fit(trials, fitted, json_number_value(median_error), measured->warnings);
     json_t *warnings = weft_testbed_warnings(trials->first);
     json_array_extend(warnings, measured->warnings);
     json_object_set_new(document, "warnings", warnings);

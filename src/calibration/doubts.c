@@ -12,6 +12,8 @@
 #define TOO_FAST 1.2
 #define LEAST_LARGE_BYTES (8 << 20)
 
+#define POOR_FIT 0.15
+
 /* NULL unless bandwidth and not latency sets the time of the largest size. */
 static const WeftTiming *bandwidth_timing(const WeftBenchmark *benchmark)
 {
@@ -86,8 +88,14 @@ static void doubt_speed(const WeftTrials *trials, const WeftBenchmark *benchmark
                      figures);
 }
 
-void weft_doubt_fit(const WeftTrials *trials, const GPtrArray *fitted, json_t *warnings)
+void weft_doubt_fit(const WeftTrials *trials, const GPtrArray *fitted, double median_error,
+                    json_t *warnings)
 {
+    if (median_error > POOR_FIT)
+        weft_add_finding(warnings, "poor-fit",
+                         "the fit is off by a median of %.0f%%, and predictions will be no better. "
+                         "Check the fabric's description, and measure from the smallest sizes up",
+                         100 * median_error);
     uint32_t fewest = UINT32_MAX, most = 0;
     for (unsigned i = 0; i < fitted->len; i++) {
         const WeftBenchmark *benchmark = fitted->pdata[i];

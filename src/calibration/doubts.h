@@ -9,4 +9,5 @@ bool weft_is_far_below_fabric(const WeftTrials *trials, const WeftBenchmark *ben
                               json_t *warnings);
 
 /* `fitted` lists WeftBenchmark, whose trials have their calibrated times. */
-void weft_doubt_fit(const WeftTrials *trials, const GPtrArray *fitted, json_t *warnings);
+void weft_doubt_fit(const WeftTrials *trials, const GPtrArray *fitted, double median_error,
+                    json_t *warnings);

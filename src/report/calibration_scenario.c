@@ -20,9 +20,10 @@ void weft_write_calibrated_scenario(GString *out, json_t *document)
     json_t *value;
     json_object_foreach (json_object_get(document, "given"), key, value)
         write_setting(out, key, json_string_value(value), NULL);
-    g_string_append_printf(out, "\n# Calibrated to %s timings, with a median error of %s.\n",
-                           weft_show_at(document, "fit.timings", WEFT_SHOW_PLAIN).text,
-                           weft_show_at(document, "fit.median_error", WEFT_SHOW_PERCENT).text);
+    if (json_is_number(json_object_get(json_object_get(document, "fit"), "median_error")))
+        g_string_append_printf(out, "\n# Calibrated to %s timings, with a median error of %s.\n",
+                               weft_show_at(document, "fit.timings", WEFT_SHOW_PLAIN).text,
+                               weft_show_at(document, "fit.median_error", WEFT_SHOW_PERCENT).text);
     size_t i;
     json_array_foreach (json_object_get(document, "parameters"), i, value) {
         const char *status = weft_text_at(value, "status");

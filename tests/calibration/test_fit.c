@@ -103,6 +103,7 @@ static void rates_that_do_not_suit_the_fabric_are_named(void **state)
 
     g_autoptr(json_t) fast = calibrate_to("allreduce,4,4,1000000000,9000\n");
     assert_non_null(warning(fast, "above-fabric"));
+    assert_non_null(warning(fast, "poor-fit"));
     assert_true(number_at(fast, "benchmarks.0.points.0.predicted_ns") >= 18.75e6);
 }
 
