@@ -81,6 +81,7 @@ typedef struct {
      * control slows the senders first. */
     bool has_back_pressure;
     uint32_t buffer_bytes; /* of a lane */
+    bool exceeds_subnet;   /* the machine could not address all its devices */
 
     const uint32_t *nodes; /* as in WeftCarriage */
     uint32_t slot_count;   /* see fabric/endpoint.h */

@@ -3,7 +3,7 @@
 
 #include "machines/machine.h"
 #include "scenario/degraded.h"
-#include "scenario/traffic_class.h"
+#include "scenario/description.h"
 #include "transport/transport.h"
 
 struct WeftTestbed {

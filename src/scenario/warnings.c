@@ -3,6 +3,7 @@
 #include "base/findings.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
+#include "scenario/flow_plan.h"
 #include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
@@ -78,6 +79,17 @@ static void warn_of_short_buffers(json_t *warnings, const WeftTestbed *testbed)
                          100 * share, kind->buffer_key, ceil(needed_bytes / 1024));
 }
 
+static void warn_of_subnets(json_t *warnings, const WeftTestbed *testbed)
+{
+    const WeftFlowPlan *flows = weft_testbed_flow_plan(testbed);
+    if (flows && flows->exceeds_subnet)
+        weft_add_finding(
+            warnings, "several-subnets",
+            "%u hosts and %u switches are more than one subnet can address; the "
+            "routers or separate planes that a real fabric would need cost nothing here",
+            testbed->fabric->host_count, testbed->fabric->switch_count);
+}
+
 json_t *weft_testbed_warnings(const WeftTestbed *testbed)
 {
     json_t *warnings = testbed->deadlock_risk ? json_copy(testbed->deadlock_risk) : json_array();
@@ -87,6 +99,7 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     weft_warn_of_unused_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
     weft_warn_of_nodes(warnings, testbed);
+    warn_of_subnets(warnings, testbed);
     warn_of_short_buffers(warnings, testbed);
     warn_of_collectives_on_hosts(warnings, testbed);
     return warnings;

@@ -54,7 +54,7 @@ static void running_out_is_no_crash(void **state)
 /* 2,048 hosts have 4 million ends of connections, of 16 B each. */
 static void the_connections_that_a_run_will_make_must_fit(void **state)
 {
-#define MANY_HOSTS "run mesh:8x8,hosts=32 model=infiniband "
+#define MANY_HOSTS "run mesh:8x8,hosts=32 model=infiniband routing.algorithm=adaptive "
     skip_under_asan();
     assert_too_large(MANY_HOSTS "traffic.messages=10000", "a connection for each pair");
     assert_too_large(MANY_HOSTS "run.duration=1s", "a connection for each pair");

@@ -120,6 +120,15 @@ static void ranked_failures_are_run_as_flows(void **state)
     assert_within_share(number_at(ranked, "switches.worst.2.simulated.throughput_gbps"), 600, 0.04);
 }
 
+static void flows_need_no_lids(void **state)
+{
+#define PAST_A_SUBNET "run fattree:ports=64,hosts=50000 model=infiniband " ONE_MESSAGE
+    assert_refused(PAST_A_SUBNET, "run.fidelity=flow");
+    g_autoptr(json_t) run = run_json(PAST_A_SUBNET FLOWS);
+    assert_string_equal(text_at(run, "warnings.0.code"), "several-subnets");
+    assert_near(number_at(run, "messages.bytes"), 256 * 1024, 0);
+}
+
 static void ranks_are_refused(void **state)
 {
     skip_without_mpi();
@@ -136,6 +145,7 @@ int main(void)
         cmocka_unit_test(steady_traffic_saturates_where_a_link_is_full),
         cmocka_unit_test(reports_say_that_they_are_of_flows),
         cmocka_unit_test(ranked_failures_are_run_as_flows),
+        cmocka_unit_test(flows_need_no_lids),
         cmocka_unit_test(ranks_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -174,6 +174,7 @@ static bool adapt(const void *context, const WeftDemand *const *demands, WeftFlo
                                        weft_ib_group_tree(plan, i));
     }
     weigh_lanes(plan, flows);
+    flows->exceeds_subnet = weft_device_count(plan->fabric) > WEFT_IB_LAST_UNICAST_LID;
     flows->has_back_pressure = !plan->link->marking.is_on;
     if (plan->management->reroutes)
         flows->reroute_ps = sweep_ps(plan);

@@ -28,6 +28,22 @@ static bool take_given_lids(WeftIbPlan *plan, const WeftRouting *routing, GError
     return true;
 }
 
+static bool has_later_faults(const WeftIbPlan *plan)
+{
+    const WeftTime *down_ps = plan->network->down_ps;
+    for (uint32_t port = 0; down_ps && port < plan->fabric->port_count; port++)
+        if (down_ps[port] > 0 && down_ps[port] != WEFT_NEVER)
+            return true;
+    return false;
+}
+
+/* Flows need no addresses, unless the manager must reroute them. */
+static bool needs_lids(const WeftIbPlan *plan)
+{
+    return !g_str_equal(weft_settings_text(plan->settings, "run.fidelity"), "flow") ||
+           plan->lmc > 0 || has_later_faults(plan);
+}
+
 bool weft_ib_plan_lids(WeftIbPlan *plan, GError **error)
 {
     const WeftFabric *fabric = plan->fabric;
@@ -36,11 +52,12 @@ bool weft_ib_plan_lids(WeftIbPlan *plan, GError **error)
         return take_given_lids(plan, plan->network->routing, error);
     double top_lid = (fabric->host_count + 1.0) * (1u << plan->lmc) + fabric->switch_count - 1;
     bool would_fit = weft_device_count(fabric) <= WEFT_IB_LAST_UNICAST_LID;
-    return top_lid <= WEFT_IB_LAST_UNICAST_LID ||
+    return top_lid <= WEFT_IB_LAST_UNICAST_LID || !needs_lids(plan) ||
            weft_refuse(
                error,
                "%u hosts and %u switches need LIDs up to %.0f, and an InfiniBand subnet has "
-               "%d; %smodel=generic runs a fabric of this size",
+               "%d; %smodel=generic runs a fabric of this size, and so does run.fidelity=flow if "
+               "nothing fails during the run",
                fabric->host_count, fabric->switch_count, top_lid, WEFT_IB_LAST_UNICAST_LID,
                would_fit ? "lower infiniband.lmc, or " : "");
 }
@@ -63,15 +80,6 @@ static bool read_list(const WeftIbPlan *plan, const char *key, WeftFinder *find,
     if (!*list)
         g_prefix_error(error, "%s: ", key);
     return *list != NULL;
-}
-
-static bool has_later_faults(const WeftIbPlan *plan)
-{
-    const WeftTime *down_ps = plan->network->down_ps;
-    for (uint32_t port = 0; down_ps && port < plan->fabric->port_count; port++)
-        if (down_ps[port] > 0 && down_ps[port] != WEFT_NEVER)
-            return true;
-    return false;
 }
 
 static bool keeps_given_tables(const WeftIbPlan *plan)
