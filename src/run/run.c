@@ -113,9 +113,10 @@ static void note_executions(WeftOutcome *outcome, const WeftRun *run)
         const WeftTrafficClass *class = &run->mix.classes[i];
         if (!class->tasks)
             continue;
-        if (class->tasks->is_application)
-            outcome->applications[i] = weft_execution_totals(run->workload.executions[i]);
-        if (class->traffic.training && outcome->applications[i]->has_finished)
+        WeftExecutionTotals *totals = outcome->applications[i] =
+            class->tasks->is_application ? weft_execution_totals(run->workload.executions[i])
+                                         : NULL;
+        if (class->traffic.training && totals && totals->has_finished)
             outcome->steps[i] =
                 weft_step_times_new(class->traffic.training, run->workload.executions[i]);
         if (outcome->deadlock || class->traffic.message_count == 0)

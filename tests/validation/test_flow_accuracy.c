@@ -20,7 +20,7 @@ static const char *const fabrics[] = {
     "dragonfly:p=2,a=3,h=1",
     "dragonfly+:p=2,leaves=2,spines=2,h=2",
     "switch:16",
-    WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover",
+    (WEFT_SOURCE_DIR "/examples/fabrics/cluster.ibnetdiscover"),
 };
 
 static const char *draw_size(GRand *random)
@@ -129,8 +129,8 @@ static void a_victim_is_within_15_percent(void **state)
         "mesh:2,hosts=10 classes.hot.traffic.source=1-2,12-14",
         "mesh:2,hosts=10 classes.hot.traffic.source=1-6,12-13 model=infiniband",
         "fattree:hosts=20,down=10x2,up=1 classes.hot.traffic.source=1-3,12-19",
-        "fattree:hosts=20,down=10x2,up=4 classes.hot.traffic.source=1-6,12-14 "
-        "routing.algorithm=adaptive",
+        ("fattree:hosts=20,down=10x2,up=4 classes.hot.traffic.source=1-6,12-14 "
+         "routing.algorithm=adaptive"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *scenario = g_strdup_printf(

@@ -22,7 +22,7 @@ void weft_ib_links_free(struct WeftIbLinks *links);
 bool weft_ib_link_inspect(void *context, WeftZone *zone, uint32_t index);
 bool weft_ib_link_inspect_at_host(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet);
 /* For a switch or a host. It changes nothing: a lane's turn is used up when its packet is sent. */
-uint32_t weft_ib_link_choose_lanes(void *run, uint32_t port, uint32_t ready_lanes);
+uint32_t weft_ib_link_choose_lanes(void *context, uint32_t port, uint32_t ready_lanes);
 void weft_ib_link_sending(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet);
 void weft_ib_link_dropping(void *context, uint32_t port, const WeftPacket *packet,
                            WeftDropCause cause);

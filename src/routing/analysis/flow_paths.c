@@ -21,7 +21,7 @@ static void follow(Follower *follower, WeftRouteQuery query, uint32_t salt, doub
 {
     const WeftRouting *routing = follower->routing;
     const WeftFlowDraws *draws = follower->draws;
-    while (draws->port && query.at != query.destination_switch) {
+    while (draws->port && follower->carried && query.at != query.destination_switch) {
         uint32_t port = draws->port(draws->context, query.at, query.destination, salt);
         follower->carried[port] += bits_per_s;
         query.at = weft_neighbour(routing->fabric, port);

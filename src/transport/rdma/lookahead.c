@@ -68,6 +68,7 @@ static void foresee_tasks(const WeftRdma *rdma, const WeftHostCall *calls, size_
         visit_count += weft_rdma_adapter(rdma, calls[i].host)->asking_ps == 0;
     }
     for (size_t i = 0; i < visit_count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it grows by 0 or 1.
         weft_prefetch(&rdma->transport->senders[(size_t)visits[i].host * rdma->plan->class_count],
                       sizeof(WeftSender));
     source->foresee_visits(source->context, visits, visit_count);

@@ -110,9 +110,9 @@ static Group *group_of(WeftChakraCalls *calls, const char *name, Members members
 
 static uint32_t position_in(Members members, uint32_t rank)
 {
-    if (!members.listed)
+    if (members.stride > 0 && !members.listed)
         return (rank - members.first) / members.stride;
-    for (uint32_t i = 0; i < members.size; i++)
+    for (uint32_t i = 0; members.listed && i < members.size; i++)
         if (members.listed[i] == rank)
             return i;
     return WEFT_NONE;
