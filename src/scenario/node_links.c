@@ -83,7 +83,7 @@ static void warn_of_missing_adapters(json_t *warnings, const WeftFabric *fabric,
         weft_add_finding_at(warnings, "missing-adapter", json_incref(ports), names->str);
 }
 
-/* A torus has no rails, and a sweep builds its fabric before it varies the preset. */
+/* A torus, for one, has no rails. */
 static void warn_of_other_rails(json_t *warnings, const WeftTestbed *testbed)
 {
     const WeftNodePreset *preset = weft_node_preset(testbed->settings);

@@ -125,6 +125,16 @@ WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
     return g_steal_pointer(&subject);
 }
 
+WeftSubject *weft_subject_regenerate(const WeftSubject *subject, const WeftSettings *settings,
+                                     GError **error)
+{
+    g_autoptr(WeftSubject) other = g_new0(WeftSubject, 1);
+    other->name = g_strdup(subject->name);
+    other->settings = weft_settings_copy(subject->settings);
+    other->fabric = generate_fabric(weft_settings_text(settings, "fabric"), settings, error);
+    return other->fabric ? g_steal_pointer(&other) : NULL;
+}
+
 void weft_subject_free(WeftSubject *subject)
 {
     g_clear_pointer(&subject->fabric, weft_fabric_free);

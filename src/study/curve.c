@@ -201,9 +201,8 @@ static double drawing_merit(const WeftRunResult *run, double load)
 
 static bool deserves_drawing(const WeftCurve *curve, const WeftRunResult *run, double load)
 {
-    bool is_wanted = run->deadlock
-                         ? curve->starts_subject || curve->number < CURVES_DRAWN_IF_DEADLOCKED
-                         : curve->starts_subject && !curve->is_searching;
+    bool is_wanted = run->deadlock ? curve->is_drawn || curve->number < CURVES_DRAWN_IF_DEADLOCKED
+                                   : curve->is_drawn && !curve->is_searching;
     return is_wanted && (!curve->drawing || drawing_merit(run, load) > curve->drawing_merit);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     /* Its place in a study. */
     unsigned number;
     bool starts_subject;
+    bool is_drawn; /* one curve of each subject is, even without a deadlock */
 
     /* Known once it has been opened. */
     GPtrArray *testbeds; /* one for each seed; empty while the curve is closed */

@@ -40,6 +40,16 @@ static double testbed_bytes(const WeftCurve *curve)
     return curve->run_bytes * curve->seed_count;
 }
 
+/* A subject's first curve; but sizes run upwards, and the smallest leaves the links idle. */
+static bool is_drawn(const GPtrArray *curves, unsigned index)
+{
+    const WeftCurve *curve = curves->pdata[index];
+    if (!json_object_get(curve->varied, "traffic.size"))
+        return curve->starts_subject;
+    return index + 1 == curves->len ||
+           ((const WeftCurve *)curves->pdata[index + 1])->subject != curve->subject;
+}
+
 /* Leaves open the first curves, as many as fit, so that their routes are computed only once. */
 bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError **error)
 {
@@ -50,6 +60,7 @@ bool weft_study_check(GPtrArray *curves, const WeftRunOptions *options, GError *
         WeftCurve *curve = curves->pdata[i];
         curve->number = i;
         curve->starts_subject = curve->subject != last;
+        curve->is_drawn = is_drawn(curves, i);
         last = curve->subject;
         if (!weft_curve_open(curve, error))
             return blame(curve, error);

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "config/classes.h"
+#include "config/scenario.h"
+#include "fabric/node_kind.h"
 #include "study/axis.h"
 #include "study/shard.h"
 #include "study/study.h"
@@ -16,6 +18,7 @@ typedef struct {
     GArray *loads;   /* of double; empty unless traffic.load is varied */
     json_t *values;  /* of every axis, by key */
     WeftLoadPlan plan;
+    GHashTable *regenerated; /* of WeftSubject, by a given one's index and a preset's rails */
 } Variation;
 
 static void variation_clear(Variation *variation)
@@ -23,6 +26,7 @@ static void variation_clear(Variation *variation)
     g_ptr_array_unref(variation->axes);
     g_array_unref(variation->loads);
     json_decref(variation->values);
+    g_hash_table_unref(variation->regenerated);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Variation, variation_clear)
 
@@ -78,6 +82,32 @@ static bool apply_combination(const Variation *variation, unsigned combination, 
     return true;
 }
 
+static uint32_t preset_rails(const WeftSettings *settings)
+{
+    return weft_node_preset(settings) ? weft_node_preset(settings)->rails : 1;
+}
+
+/* A spec takes its rails from the preset, so a curve that varies that may need its own fabric. */
+static bool follow_preset(const Variation *variation, unsigned index, WeftCurve *curve,
+                          GError **error)
+{
+    uint32_t rails = preset_rails(curve->settings);
+    if (rails == preset_rails(curve->subject->settings) ||
+        !weft_is_fabric_spec(weft_settings_text(curve->settings, "fabric")))
+        return true;
+    WeftLabel key = weft_label("%u %u", index, rails);
+    WeftSubject *other = g_hash_table_lookup(variation->regenerated, key.text);
+    if (!other) {
+        other = weft_subject_regenerate(curve->subject, curve->settings, error);
+        if (!other)
+            return false;
+        g_hash_table_insert(variation->regenerated, g_strdup(key.text), other);
+    }
+    if (other->fabric->tree.rails != curve->subject->fabric->tree.rails)
+        curve->subject = other;
+    return true;
+}
+
 static bool has_timed_faults(const WeftSettings *settings)
 {
     return strchr(weft_settings_text(settings, "faults.links"), '@') ||
@@ -113,7 +143,8 @@ static bool add_curves(GPtrArray *curves, const Variation *variation, const GPtr
             WeftCurve *curve =
                 weft_curve_new(subjects->pdata[i], variation->plan, variation->loads);
             g_ptr_array_add(curves, curve);
-            if (!apply_combination(variation, combination, curve, error))
+            if (!apply_combination(variation, combination, curve, error) ||
+                !follow_preset(variation, i, curve, error))
                 return false;
             if (weft_curve_varies_faults(curve))
                 fit_to_faults(curve);
@@ -133,6 +164,8 @@ json_t *weft_sweep(const GPtrArray *subjects, const char *const *vary,
         .axes = g_ptr_array_new_with_free_func((GDestroyNotify)weft_axis_free),
         .loads = g_array_new(false, false, sizeof(double)),
         .values = json_object(),
+        .regenerated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                             (GDestroyNotify)weft_subject_free),
         .plan = vary ? WEFT_LOADS_HELD : WEFT_LOADS_RISING,
     };
     const WeftSubject *first = subjects->pdata[0];

@@ -165,6 +165,25 @@ static void a_finite_workload_is_one_point(void **state)
     assert_true(json_is_null(json_at(sweep, "summary.0.saturation_load")));
 }
 
+#define GPU_JOB "fattree:ports=64,nodes=4 traffic.pattern=allreduce run.fidelity=flow "
+
+static void a_varied_preset_brings_its_rails(void **state)
+{
+    g_autoptr(json_t) sweep =
+        run_json("sweep " GPU_JOB "traffic.size=1GiB --vary node.preset=gb200-nvl72,dgx-h100");
+    g_autoptr(json_t) run = run_json("run " GPU_JOB "traffic.size=1GiB node.preset=dgx-h100");
+    assert_near(number_at(sweep, "runs.1.collective.round_ns"),
+                number_at(run, "collective.round_ns"), 0);
+    assert_int_equal(json_array_size(json_at(sweep, "warnings")), 0);
+}
+
+static void the_last_size_is_drawn(void **state)
+{
+    g_autoptr(json_t) sweep = run_json("sweep " GPU_JOB "--vary traffic.size=8B,1GiB");
+    assert_false(json_is_object(json_object_get(json_at(sweep, "curves.0"), "drawing")));
+    assert_true(json_is_object(json_at(sweep, "curves.1.drawing")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +198,8 @@ int main(void)
         cmocka_unit_test(fabrics_keys_and_seeds_are_crossed),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(a_finite_workload_is_one_point),
+        cmocka_unit_test(a_varied_preset_brings_its_rails),
+        cmocka_unit_test(the_last_size_is_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
