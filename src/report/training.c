@@ -53,6 +53,10 @@ bool weft_write_training_finding(GString *out, json_t *run)
                     weft_show_at(training, "tokens_per_s", WEFT_SHOW_LARGE).text,
                     weft_show_at(training, "mfu", WEFT_SHOW_PERCENT).text);
     write_losses(out, training);
+    if (json_is_true(weft_json_at(training, "gpu.assumed")))
+        weft_write_line(
+            out, "The GPUs compute as %ss (assumed; set motif.peak_tflops and motif.memory).",
+            weft_text_at(training, "gpu.kind"));
     weft_write_worst_slowdown(out, run);
     return true;
 }

@@ -70,9 +70,10 @@ static json_t *split_to_json(const WeftSplit *split)
 static json_t *gpu_to_json(const WeftTraining *training)
 {
     const WeftGpu *gpu = &training->gpu;
-    return json_pack("{s:s?, s:f, s:f, s:b, s:f, s:f}", "kind", gpu->name, "peak_tflops",
-                     gpu->peak_flop_per_s / 1e12, "efficiency", gpu->efficiency, "calibrated",
-                     gpu->is_calibrated, "memory_bytes", gpu->memory_bytes, "needed_bytes",
+    return json_pack("{s:s?, s:b, s:f, s:f, s:b, s:f, s:f}", "kind", gpu->name, "assumed",
+                     gpu->is_assumed, "peak_tflops", gpu->peak_flop_per_s / 1e12, "efficiency",
+                     gpu->efficiency, "calibrated", gpu->is_calibrated, "memory_bytes",
+                     gpu->memory_bytes, "needed_bytes",
                      round(weft_split_memory_bytes(&training->model, &training->split)));
 }
 

@@ -8,6 +8,7 @@
 #include "scenario/private.h"
 #include "scenario/route_source.h"
 #include "workload/in_switch/algorithm.h"
+#include "workload/nccl/costs.h"
 
 #include <math.h>
 
@@ -37,6 +38,29 @@ static void warn_of_collectives_on_hosts(json_t *warnings, const WeftTestbed *te
             break;
         }
     }
+}
+
+static bool is_in_switch(const WeftCollective *collective)
+{
+    return g_str_equal(collective->algorithm->name, WEFT_IN_SWITCH);
+}
+
+static void warn_of_idle_sharp(json_t *warnings, const WeftTestbed *testbed)
+{
+    bool is_enabled = false;
+    for (uint32_t i = 0; i < testbed->class_count; i++) {
+        const WeftTaskPlan *plan = testbed->classes[i].tasks;
+        if (!plan || !weft_nccl_has_sharp(testbed->classes[i].settings))
+            continue;
+        is_enabled |= plan->graph->call_count > 0;
+        for (uint32_t call = 0; call < plan->graph->call_count; call++)
+            if (is_in_switch(plan->collectives[call]))
+                return;
+    }
+    if (is_enabled)
+        weft_add_finding(warnings, "not-in-switch",
+                         "nothing was reduced in switches: NCCL uses them only for an allreduce "
+                         "between nodes");
 }
 
 static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
@@ -102,5 +126,6 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     warn_of_subnets(warnings, testbed);
     warn_of_short_buffers(warnings, testbed);
     warn_of_collectives_on_hosts(warnings, testbed);
+    warn_of_idle_sharp(warnings, testbed);
     return warnings;
 }

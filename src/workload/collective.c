@@ -150,7 +150,8 @@ bool weft_collective_check_algorithm(const WeftSettings *settings, uint32_t kind
                                      const WeftAlgorithm *const *machines_own, GError **error)
 {
     g_autoptr(GPtrArray) known = algorithms_of_library(settings, kinds, machines_own);
-    if (weft_settings_is_auto(settings, "collective.algorithm") || find_named(known, settings))
+    if (weft_settings_is_auto(settings, "collective.algorithm") || find_named(known, settings) ||
+        weft_nccl_has_sharp(settings))
         return true;
     if (known->len == 0)
         return weft_refuse(error, "collective.algorithm: the workload has no collectives; leave "

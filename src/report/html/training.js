@@ -30,7 +30,8 @@ function trainingFinding(training) {
            `utilization (MFU) of ${showShare(training.mfu)}. Exposed communication takes ` +
            `${share(training.exposed_ns.total)} of it` +
            `${training.bubble_ns ? `, the pipeline bubble ${share(training.bubble_ns)}` : ""}` +
-           `${training.straggler_ns ? `, the straggler ${share(training.straggler_ns)}` : ""}.`;
+           `${training.straggler_ns ? `, the straggler ${share(training.straggler_ns)}` : ""}.` +
+           `${training.gpu.assumed ? ` The GPUs compute as ${training.gpu.kind}s (assumed).` : ""}`;
 }
 
 /** @param {Json} training */

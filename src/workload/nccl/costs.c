@@ -118,6 +118,12 @@ bool weft_uses_nccl(const WeftSettings *settings)
                : g_str_equal(weft_settings_text(settings, "collective.library"), "nccl");
 }
 
+bool weft_nccl_has_sharp(const WeftSettings *settings)
+{
+    return weft_uses_nccl(settings) &&
+           !g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"), "in-switch");
+}
+
 static size_t usual_gpu(const WeftSettings *settings, double nvlink_bits_per_s)
 {
     static const size_t of_presets[] = {

@@ -18,6 +18,8 @@ extern const WeftSetting weft_nccl_settings[];
 extern const WeftSetting weft_nccl_cost_settings[];
 
 bool weft_uses_nccl(const WeftSettings *settings);
+/* Under NCCL, in-switch enables SHARP as a site does: other collectives still run, without it. */
+bool weft_nccl_has_sharp(const WeftSettings *settings);
 /* Gives every automatic cost its value for the kind of GPU. `nvlink_bits_per_s` tells the kind if
  * nothing else does. */
 void weft_nccl_resolve(WeftSettings *settings, double nvlink_bits_per_s);

@@ -109,7 +109,8 @@ bool weft_nccl_choose(WeftCollective *collective, GError **error)
     WeftKernel *kernel = collective->kernel = g_new0(WeftKernel, 1);
     kernel->teams = weft_teams_of(collective);
     const WeftNcclAlgorithm *named = find_named(collective);
-    bool insists = named && !collective->is_subgroup;
+    bool is_off_network = named && named->uses_switches && kernel->teams.count == 1;
+    bool insists = named && !collective->is_subgroup && !is_off_network;
     if (named && fits(named, collective, kernel, insists ? error : NULL)) {
         admit(collective->settings, named, kernel);
     } else if (insists) {

@@ -81,9 +81,12 @@ static WeftGpu read_gpu(WeftSettings *settings)
                           weft_format_size((uint64_t)usual.memory_bytes).text);
     double peak = weft_settings_real(settings, "motif.peak_tflops") * 1e12;
     double efficiency = weft_settings_real(settings, "motif.efficiency");
-    return (WeftGpu){ peak == usual_peak ? usual.name : NULL, peak, efficiency,
+    return (WeftGpu){ peak == usual_peak ? usual.name : NULL,
+                      peak,
+                      efficiency,
                       (double)weft_settings_bytes(settings, "motif.memory"),
-                      peak == usual_peak && efficiency == usual.efficiency };
+                      peak == usual_peak && efficiency == usual.efficiency,
+                      !preset && peak == usual_peak };
 }
 
 static bool read_model(WeftSettings *settings, WeftTransformer *model, GError **error)
@@ -166,9 +169,11 @@ static bool read_pace(const WeftSettings *settings, WeftTraining *training, GErr
     if (training->straggler_rank >= training->rank_count)
         return weft_refuse(error, "motif.straggler_rank: the job's ranks run from 0 to %u",
                            training->rank_count - 1);
+    bool reduces_in_switches =
+        training->split.sharding == WEFT_SHARD_NONE &&
+        !g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"), "in-switch");
     bool may_keep_step =
-        g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow") &&
-        g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"), "in-switch") != 0;
+        g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow") && !reduces_in_switches;
     training->is_in_lockstep = weft_settings_is_auto(settings, "motif.lockstep")
                                    ? may_keep_step
                                    : weft_settings_flag(settings, "motif.lockstep");
@@ -183,10 +188,11 @@ WeftTraining *weft_training_new(const WeftMotifInput *input, GError **error)
     g_autoptr(WeftTraining) training = g_new0(WeftTraining, 1);
     training->rank_count = input->rank_count;
     training->gpu = read_gpu(settings);
-    if (!read_model(settings, &training->model, error) || !read_pace(settings, training, error))
+    if (!read_model(settings, &training->model, error))
         return NULL;
     WeftSplitRequest request = read_request(input, training);
-    if (!weft_choose_split(&request, &training->split, error))
+    if (!weft_choose_split(&request, &training->split, error) ||
+        !read_pace(settings, training, error))
         return NULL;
     resolve_split(settings, &training->split);
     return weft_write_programs(training, input, error) ? g_steal_pointer(&training) : NULL;

@@ -28,6 +28,7 @@ typedef struct {
     const char *name;
     double peak_flop_per_s, efficiency, memory_bytes;
     bool is_calibrated; /* the efficiency is weft's own */
+    bool is_assumed;    /* no setting says which it is */
 } WeftGpu;
 
 typedef struct WeftTraining {
