@@ -1,5 +1,6 @@
 #include "calibration/calibrate.h"
 
+#include "base/findings.h"
 #include "base/json_values.h"
 #include "calibration/comparison.h"
 #include "calibration/doubts.h"
@@ -75,7 +76,7 @@ static bool is_set(const WeftSettings *settings, const char *wanted)
 /* So that the fitted scenario runs as it is, and as the trials did. */
 static void complete(WeftSettings *settings, const WeftMeasured *measured)
 {
-    const WeftBenchmark *widest = measured->benchmarks->pdata[0], *first = widest;
+    const WeftBenchmark *widest = measured->benchmarks->pdata[0];
     for (unsigned i = 1; i < measured->benchmarks->len; i++)
         if (((WeftBenchmark *)measured->benchmarks->pdata[i])->gpus_per_node >
             widest->gpus_per_node)
@@ -83,10 +84,25 @@ static void complete(WeftSettings *settings, const WeftMeasured *measured)
     if (weft_node_gpus(settings) == 0)
         weft_settings_set(settings, "node.gpus", weft_label("%u", widest->gpus_per_node).text,
                           NULL);
-    if (!is_set(settings, "traffic.pattern"))
-        weft_settings_set(settings, "traffic.pattern", weft_collective_name(first->kind), NULL);
+    if (!is_set(settings, "collective.library"))
+        weft_settings_set(settings, "collective.library", "nccl", NULL);
     if (!is_set(settings, "run.fidelity"))
         weft_settings_set(settings, "run.fidelity", "flow", NULL);
+}
+
+/* The costs are fitted against an assumed rate, which must not follow a later link.rate. */
+static void keep_node_rate(WeftSettings *settings, const WeftTrials *trials, json_t *warnings)
+{
+    if (weft_node_preset(settings) || !weft_settings_is_auto(settings, "node.rate") ||
+        weft_settings_is_auto(trials->resolved, "node.rate"))
+        return;
+    WeftLabel rate =
+        weft_label("%.10gGB/s", weft_settings_bits_per_s(trials->resolved, "node.rate") / 8e9);
+    weft_settings_set(settings, "node.rate", rate.text, NULL);
+    weft_add_finding(warnings, "node-rate-assumed",
+                     "the costs are fitted to an assumed node.rate=%s. If you know NVLink's rate, "
+                     "give it or node.preset here, and not to the fitted scenario",
+                     rate.text);
 }
 
 /* Paths are absolute, so that the scenario may be in any folder. */
@@ -133,6 +149,20 @@ static bool predict(Calibration *calibration, const WeftSettings *settings, bool
     return predictions != NULL;
 }
 
+/* Those of the widest allreduce, if there is one: only it could be in switches. */
+static json_t *testbed_warnings(const WeftTrials *trials)
+{
+    const WeftTrial *best = trials->list->pdata[0];
+    for (unsigned i = 1; i < trials->list->len; i++) {
+        const WeftTrial *trial = trials->list->pdata[i];
+        if (trial->benchmark->kind == WEFT_ALLREDUCE &&
+            (best->benchmark->kind != WEFT_ALLREDUCE ||
+             trial->benchmark->nodes > best->benchmark->nodes))
+            best = trial;
+    }
+    return weft_testbed_warnings(weft_trial_testbed(trials, best));
+}
+
 static json_t *fit(Calibration *calibration, GError **error)
 {
     const WeftSettings *given = calibration->given;
@@ -160,7 +190,7 @@ static json_t *fit(Calibration *calibration, GError **error)
     weft_add_comparison(document, measured, fitted, trials);
     json_t *median_error = json_object_get(json_object_get(document, "fit"), "median_error");
     weft_doubt_fit(trials, fitted, json_number_value(median_error), measured->warnings);
-    json_t *warnings = weft_testbed_warnings(trials->first);
+    json_t *warnings = testbed_warnings(trials);
     json_array_extend(warnings, measured->warnings);
     json_object_set_new(document, "warnings", warnings);
     return document;
@@ -179,6 +209,7 @@ json_t *weft_calibrate(const WeftSubject *subject, const char *const *paths,
     g_autoptr(WeftTrials) trials = weft_trials_new(subject->fabric, settings, measured, error);
     if (!trials)
         return NULL;
+    keep_node_rate(settings, trials, measured->warnings);
     Calibration calibration = { settings, measured, trials, { options->progress, 0, 3 } };
     json_t *document = fit(&calibration, error);
     if (document)

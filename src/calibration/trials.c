@@ -61,6 +61,12 @@ WeftTrial *weft_trial_of(const WeftTrials *trials, const WeftBenchmark *benchmar
     return g_hash_table_lookup(trials->by_name, name);
 }
 
+const WeftTestbed *weft_trial_testbed(const WeftTrials *trials, const WeftTrial *trial)
+{
+    g_autofree char *layout = layout_name(trial->benchmark);
+    return g_hash_table_lookup(trials->by_layout, layout);
+}
+
 static bool add_trial(WeftTrials *trials, const WeftSettings *settings, WeftTrial trial,
                       GError **error)
 {

@@ -37,6 +37,8 @@ WeftTrial *weft_trial_of(const WeftTrials *trials, const WeftBenchmark *benchmar
 
 /* The trial's collective, but for its kernel, which is that of the model's size. */
 WeftCollective weft_trial_collective(const WeftTrial *trial);
+/* That of its collective and layout. */
+const WeftTestbed *weft_trial_testbed(const WeftTrials *trials, const WeftTrial *trial);
 
 /* Simulates a list of WeftTrial under `settings`. The caller frees the predictions. */
 WeftPrediction *weft_simulate_trials(const WeftTrials *trials, const WeftSettings *settings,

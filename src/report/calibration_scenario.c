@@ -53,8 +53,14 @@ void weft_write_next_steps(GString *out, json_t *document, const char *path)
     bool has_hosts = json_object_get(json_object_get(document, "given"), "traffic.hosts");
     const char *all = has_hosts ? " traffic.hosts=all" : "";
     json_int_t gpus = json_integer_value(json_object_get(document, "gpus"));
-    g_string_append(out, "\nTo predict on the whole fabric, on some of its GPUs, or on another:\n");
+    bool has_pattern = json_object_get(json_object_get(document, "given"), "traffic.pattern");
+    g_string_append_printf(out,
+                           "\nTo predict %s on the whole fabric, on some of its GPUs, or on "
+                           "another; and a training step:\n",
+                           has_pattern ? "the collective" : "an allreduce");
     weft_write_line(out, "  weft sweep %s%s --vary traffic.size=1KiB:1GiB:x32", word, all);
     weft_write_line(out, "  weft run %s traffic.size=1MiB job.ranks=%lld", word, MAX(gpus / 2, 2));
     weft_write_line(out, "  weft run %s%s traffic.size=1MiB fabric=FABRIC", word, all);
+    weft_write_line(out, "  weft run %s%s%s motif.model=llama3-8b", word, all,
+                    has_pattern ? " traffic.pattern=training" : "");
 }

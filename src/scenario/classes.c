@@ -37,6 +37,39 @@ uint32_t weft_count_classes(const WeftSettings *settings)
     return count;
 }
 
+/* A calibrated scenario names the library and no pattern, and so takes a model or a trace too. */
+static const char *implied_pattern(const WeftSettings *settings)
+{
+    if (weft_has_trace(settings))
+        return NULL;
+    if (weft_has_model(settings))
+        return "training";
+    bool has_pace = !weft_settings_is_auto(settings, "traffic.load") ||
+                    !weft_settings_is_auto(settings, "traffic.interval");
+    return !has_pace && g_str_equal(weft_settings_text(settings, "collective.library"), "nccl")
+               ? "allreduce"
+               : NULL;
+}
+
+/* A class's own model outweighs a pattern that all share. The class keeps the outcome as its own,
+ * since a stored scenario spells out the shared one. */
+static void imply_pattern(WeftTestbed *testbed, uint32_t index)
+{
+    const WeftTrafficClass *class = &testbed->classes[index];
+    const char *pattern = implied_pattern(class->settings);
+    if (!pattern)
+        return;
+    weft_settings_suggest(class->settings, "traffic.pattern", pattern);
+    if (!class->name || weft_settings_class_sets(testbed->settings, index, "traffic.pattern"))
+        return;
+    if (weft_has_model(class->settings) &&
+        weft_settings_class_sets(testbed->settings, index, "motif.model"))
+        weft_settings_set(class->settings, "traffic.pattern", pattern, NULL);
+    g_autofree char *key = g_strconcat(WEFT_CLASS_PREFIX, class->name, ".traffic.pattern", NULL);
+    weft_settings_set(testbed->settings, key,
+                      weft_settings_text(class->settings, "traffic.pattern"), NULL);
+}
+
 void weft_classes_init(WeftTestbed *testbed)
 {
     uint32_t count = weft_count_classes(testbed->settings);
@@ -46,9 +79,7 @@ void weft_classes_init(WeftTestbed *testbed)
     for (uint32_t i = 0; weft_settings_class_name(testbed->settings, i); i++)
         name_class(&testbed->classes[i], testbed->settings, i);
     for (uint32_t i = 0; i < count; i++)
-        if (weft_has_model(testbed->classes[i].settings) &&
-            !weft_has_trace(testbed->classes[i].settings))
-            weft_settings_suggest(testbed->classes[i].settings, "traffic.pattern", "training");
+        imply_pattern(testbed, i);
 }
 
 static bool blame(const WeftTrafficClass *class, GError **error)

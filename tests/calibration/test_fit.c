@@ -137,6 +137,47 @@ static void a_scenario_on_a_damaged_dump_runs_as_the_trials_did(void **state)
                         number_at(report, "benchmarks.1.points.0.predicted_ns"), 1e-9);
 }
 
+static void the_scenario_takes_other_work(void **state)
+{
+    const char *scenario = scratch_path("sharp.yaml");
+    g_autoptr(json_t) fit =
+        run_json("calibrate " CLUSTER " collective.algorithm=in-switch --measured %s -o %s",
+                 scratch_file("mixed.csv", HEADING "allgather,2,4,1024,40\nallreduce,1,4,8,12\n"
+                                                   "allreduce,2,4,8,30\n"),
+                 scenario);
+    assert_non_null(warning(fit, "node-rate-assumed"));
+    assert_null(warning(fit, "not-in-switch"));
+    g_autoptr(json_t) plain = run_json("run %s link.rate=400Gb/s", scenario);
+    assert_string_equal(text_at(plain, "collective.name"), "allreduce");
+    assert_string_equal(text_at(plain, "collective.algorithm"), "in-switch");
+    assert_string_equal(text_at(plain, "scenario.node.rate"), "1.6Tb/s");
+    assert_null(warning(plain, "not-in-switch"));
+
+    g_autoptr(json_t) step = run_json("run %s motif.model=llama3-8b", scenario);
+    assert_true(json_is_true(json_at(step, "training.lockstep")));
+    assert_true(json_is_true(json_at(step, "training.gpu.assumed")));
+    assert_non_null(warning(step, "not-in-switch"));
+    g_autoptr(json_t) trace = run_json("run %s job.ranks=8 traffic.file=" WEFT_SOURCE_DIR
+                                       "/examples/traces/data-parallel.0.et",
+                                       scenario);
+    assert_near(number_at(trace, "application.ranks"), 8, 0);
+}
+
+static void a_model_in_a_class_is_stored(void **state)
+{
+    const char *stored = scratch_path("classes.json");
+    g_autoptr(json_t) first =
+        run_json("run " CLUSTER " run.fidelity=flow collective.library=nccl job.ranks=16 "
+                 "classes.a.traffic.size=1MiB classes.b.motif.model=llama3-8b");
+    json_dump_file(first, stored, 0);
+    g_autoptr(json_t) again = run_json("run %s", stored);
+    assert_true(json_equal(json_at(first, "jobs"), json_at(again, "jobs")));
+    g_autoptr(json_t) shared =
+        run_json("run " CLUSTER " run.fidelity=flow traffic.pattern=allreduce "
+                 "job.ranks=16 classes.a.traffic.size=1MiB classes.b.motif.model=llama3-8b");
+    assert_true(json_equal(json_at(first, "jobs"), json_at(shared, "jobs")));
+}
+
 static void the_library_calibrates(void **state)
 {
     WeftScenario *scenario = weft_scenario_open(NULL, "fattree:k=4,n=2", NULL, NULL);
@@ -174,6 +215,8 @@ int main(void)
         cmocka_unit_test(rates_that_do_not_suit_the_fabric_are_named),
         cmocka_unit_test(ipoib_is_left_out),
         cmocka_unit_test(a_scenario_on_a_damaged_dump_runs_as_the_trials_did),
+        cmocka_unit_test(the_scenario_takes_other_work),
+        cmocka_unit_test(a_model_in_a_class_is_stored),
         cmocka_unit_test(the_library_calibrates),
         cmocka_unit_test(mistakes_are_refused),
     };
