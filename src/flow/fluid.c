@@ -244,7 +244,7 @@ static void detach(WeftFluid *fluid, uint32_t index)
         fmin((double)(fluid->now_ps - stream->loaded_ps), stream->load.bytes / stream->rate);
     load_links(fluid, stream, 0);
     weft_stream_set_rate(fluid, index, 0);
-    stream->wait_share = 0;
+    weft_stream_blame(fluid, stream, WEFT_NONE, 0);
     if (weft_sender_at(fluid, stream->sender)->stream_count > 1)
         fluid->states[stream->footprint.legs->link].is_tight = true;
     weft_stream_spray(fluid, stream, -1);

@@ -43,7 +43,9 @@ typedef struct {
     double uncounted_bytes; /* that its links' accounts lack */
     double wait_share;      /* of its time, that it loses at `root` */
     WeftTime since_ps, loaded_ps;
-    uint32_t root;
+    double
+        uncounted_wait_ps; /* that it has lost at its `limit_count` legs that are limits instead */
+    uint32_t root, limit_count;
     uint32_t sender;         /* WEFT_NO_ITEM while it waits to resend */
     uint32_t next, previous; /* of its sender */
     bool is_used;
@@ -150,6 +152,8 @@ void weft_ledger_close(WeftFluid *fluid);
 void weft_stream_settle(WeftFluid *fluid, WeftStream *stream);
 /* The same, and its links' too. */
 void weft_stream_count(WeftFluid *fluid, WeftStream *stream);
+/* From now on it loses that share of its time, because of that link. */
+void weft_stream_blame(WeftFluid *fluid, WeftStream *stream, uint32_t root, double wait_share);
 /* Before the stream's rate, load or lost share changes, with -1; after that, with 1. */
 void weft_stream_meter(WeftFluid *fluid, const WeftStream *stream, double sign);
 void weft_ledger_note_rate(WeftFluid *fluid, uint32_t link, double own_bits_per_s);

@@ -43,6 +43,37 @@ void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more)
     footprint->lost_share += more->lost_share;
 }
 
+static guint hash_turn(const void *key)
+{
+    const WeftLeg *leg = key;
+    return leg->link * 0x9e3779b9u + leg->input * 31 + leg->lane;
+}
+
+static gboolean is_same_turn(const void *key, const void *other_key)
+{
+    const WeftLeg *leg = key, *other = other_key;
+    return leg->link == other->link && leg->input == other->input && leg->lane == other->lane &&
+           leg->input_lane == other->input_lane && leg->kind == other->kind;
+}
+
+void weft_footprint_merge(WeftFootprint *footprint)
+{
+    if (footprint->adapts)
+        return;
+    g_autoptr(GHashTable) turns = g_hash_table_new(hash_turn, is_same_turn);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < footprint->leg_count; i++) {
+        WeftLeg *kept = g_hash_table_lookup(turns, &footprint->legs[i]);
+        if (kept) {
+            kept->share += footprint->legs[i].share;
+            continue;
+        }
+        footprint->legs[count] = footprint->legs[i];
+        g_hash_table_add(turns, &footprint->legs[count++]);
+    }
+    footprint->leg_count = count;
+}
+
 void weft_footprint_scale(WeftFootprint *footprint, double factor)
 {
     for (uint32_t i = 0; i < footprint->leg_count; i++)

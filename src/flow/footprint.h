@@ -26,6 +26,7 @@ typedef struct {
     WeftLegKind kind : 8;
     /* Of a stream's own legs. */
     uint32_t turn;
+    bool is_limit; /* its link is as full as the one that limits the stream */
     float packets; /* that it brought to a bundle */
 } WeftLeg;
 
@@ -60,6 +61,8 @@ static inline WeftLeg weft_lone_leg(uint32_t link, double share)
 }
 
 void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more);
+/* Joins the legs that take the same turn, unless it adapts. */
+void weft_footprint_merge(WeftFootprint *footprint);
 void weft_footprint_scale(WeftFootprint *footprint, double factor);
 bool weft_footprint_meets_dead_link(const WeftFootprint *footprint, const WeftLinks *links);
 

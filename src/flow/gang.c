@@ -246,7 +246,8 @@ void weft_gang_init(WeftGang *gang, WeftSurvey *survey, const WeftFlowClass *cla
         answer_ps =
             fmax(answer_ps, add_combined(&maker, g_array_index(phase->combined, WeftMessage, i)));
     if (gang->footprint.leg_count > 0)
-        gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
+        weft_footprint_merge(&gang->footprint);
+    gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
     if (phase->pace >= WEFT_PACE_OWN_RING)
         keep_own_pace(&maker, answer_ps);
     else if (gang->footprint.leg_count > 0)

@@ -45,7 +45,9 @@ void weft_stream_settle(WeftFluid *fluid, WeftStream *stream)
     stream->uncounted_bytes += bytes;
     stream->moved.sent_bytes += bytes * stream->left.payload;
     stream->moved.lost_bytes += bytes * stream->left.payload * stream->lost_share;
-    if (stream->wait_share > 0)
+    if (stream->limit_count > 0)
+        stream->uncounted_wait_ps += stream->wait_share * length_ps;
+    else if (stream->wait_share > 0)
         fluid->waits_ps[(size_t)stream->root * fluid->class_count + stream->terms.traffic_class] +=
             stream->wait_share * length_ps;
 }
@@ -60,6 +62,35 @@ void weft_stream_count(WeftFluid *fluid, WeftStream *stream)
             bytes[(size_t)legs[i].link * fluid->class_count] +=
                 legs[i].share * stream->uncounted_bytes;
     stream->uncounted_bytes = 0;
+    double *waits_ps = fluid->waits_ps + stream->terms.traffic_class;
+    for (uint32_t i = 0; stream->uncounted_wait_ps > 0 && i < stream->footprint.leg_count; i++)
+        if (legs[i].is_limit)
+            waits_ps[(size_t)legs[i].link * fluid->class_count] +=
+                stream->uncounted_wait_ps / stream->limit_count;
+    stream->uncounted_wait_ps = 0;
+}
+
+/* Many senders in step meet many links that are equally full, and any could have been named. */
+void weft_stream_blame(WeftFluid *fluid, WeftStream *stream, uint32_t root, double wait_share)
+{
+    if (stream->uncounted_wait_ps > 0)
+        weft_stream_count(fluid, stream);
+    stream->root = root;
+    stream->wait_share = wait_share;
+    stream->limit_count = 0;
+    if (wait_share == 0 || stream->footprint.sent_share < 2)
+        return;
+    bool uses_root = false;
+    uint32_t count = 0;
+    WeftLeg *legs = stream->footprint.legs;
+    for (WeftLeg *leg = legs; leg < legs + stream->footprint.leg_count; leg++) {
+        leg->is_limit =
+            leg->kind != WEFT_LEG_ACK && leg->share > 0 &&
+            fluid->loads[leg->link] > WEFT_QUEUEING_USE * weft_link_room(fluid, leg->link);
+        uses_root |= leg->is_limit && leg->link == root;
+        count += leg->is_limit;
+    }
+    stream->limit_count = uses_root ? count : 0;
 }
 
 static void count_all(WeftFluid *fluid)

@@ -142,8 +142,8 @@ static void take_rate(WeftFluid *fluid, const WeftRival *rival)
         WeftStream *stream = weft_stream_at(fluid, next);
         weft_stream_set_rate(fluid, next, rival->rate);
         double use = rival->rate / stream->free_rate;
-        stream->root = root;
-        stream->wait_share = root == WEFT_NONE ? 0 : 1.0 / sender->stream_count - use;
+        bool waits = root != WEFT_NONE && use * sender->stream_count < WEFT_QUEUEING_USE;
+        weft_stream_blame(fluid, stream, root, waits ? 1.0 / sender->stream_count - use : 0);
         sender->use += use;
         next = stream->next;
     }

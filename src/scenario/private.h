@@ -3,7 +3,7 @@
 
 #include "machines/machine.h"
 #include "scenario/degraded.h"
-#include "scenario/description.h"
+#include "scenario/traffic_class.h"
 #include "transport/transport.h"
 
 struct WeftTestbed {
@@ -32,5 +32,5 @@ struct WeftTestbed {
 };
 
 /* Once the rest of the testbed is made. See scenario/flow_plan.h. */
-WeftFlowPlan *weft_flow_plan_new(const WeftTestbed *testbed, GError **error);
+WeftFlowPlan *weft_flow_plan_new(const struct WeftTestbed *testbed, GError **error);
 void weft_flow_plan_free(WeftFlowPlan *plan);

@@ -47,7 +47,8 @@ typedef struct {
     WeftEnvelope envelope;
     uint32_t more_receivers; /* than one, where this differs from message to message */
     uint32_t group;          /* the communicator of a message to a group */
-    WeftAddressing addressing : 7;
+    WeftAddressing addressing : 6;
+    bool is_blocking : 1;   /* its sender gives it up only once its former messages have left */
     bool is_registered : 1; /* it goes between buffers set up for it, and not through MPI */
     uint8_t route;          /* which group, or which way along the line: the machine's own number */
     uint8_t phase; /* from 1, if messages of other phases should not wait behind it; else 0 */

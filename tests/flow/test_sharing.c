@@ -101,6 +101,14 @@ static void time_follows_the_bytes_at_any_size(void **state)
     assert_within_share(end_ns, 2 * 4095.0 / 4096 * 10e9, 1e-4);
 }
 
+/* Each of the four leaves has one uplink, and one link down. */
+static void equally_full_links_share_the_blame(void **state)
+{
+    g_autoptr(json_t) run = run_json("run fattree:hosts=32,down=8x4,up=1 traffic.pattern=alltoall "
+                                     "collective.algorithm=direct traffic.size=1MiB" IDEAL);
+    assert_near(number_at(run, "jobs.0.bottlenecks.0.wait_share"), 1.0 / 8, 1e-3);
+}
+
 typedef struct {
     double bytes, most_use;
 } LinkSums;
@@ -163,6 +171,7 @@ int main(void)
         cmocka_unit_test(adaptive_routes_leave_a_slow_link_its_share),
         cmocka_unit_test(a_failure_loses_a_message_unless_it_is_resent),
         cmocka_unit_test(time_follows_the_bytes_at_any_size),
+        cmocka_unit_test(equally_full_links_share_the_blame),
         cmocka_unit_test(all_bytes_arrive_and_no_link_is_overloaded),
         cmocka_unit_test(threads_change_nothing),
     };

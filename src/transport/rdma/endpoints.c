@@ -5,7 +5,6 @@
 #include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
-#include "workload/tasks/state.h"
 
 #include <math.h>
 #include <string.h>
@@ -61,13 +60,12 @@ G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile
     weft_rdma_settle(adapter, qp);
 }
 
-/* MPI's collectives send one message after another. A single packet cannot be interleaved, and the
- * workload itself gives turns to those that it cuts. */
+/* A single packet cannot be interleaved, and the workload itself gives turns to those that it cuts.
+ */
 static bool goes_alone(const WeftAdapter *adapter, const WeftMessage *message)
 {
-    return message->bytes > adapter->plan->mtu_bytes &&
-           adapter->transport->sources[message->traffic_class].has_envelopes &&
-           message->envelope.kind == WEFT_MAIL_COLLECTIVE && message->envelope.more_pieces == 0;
+    return message->is_blocking && message->bytes > adapter->plan->mtu_bytes &&
+           message->envelope.more_pieces == 0;
 }
 
 /* Posts a class's next message if that is due, and returns when it is. */

@@ -81,6 +81,9 @@ static void send(WeftTaskHost *host, WeftParticipation *own)
     envelope->kind = WEFT_MAIL_COLLECTIVE;
     if (step->continues || step->earlier_pieces > 0)
         mark_as_piece(envelope, own);
+    /* MPI starts all the sends of an all-to-all at once. Pieces take turns already. */
+    parcel->message.is_blocking =
+        envelope->kind == WEFT_MAIL_COLLECTIVE && collective->kind != WEFT_ALLTOALL;
     envelope->subject = own->call;
     envelope->object = is_plain
                            ? host->graph->communicators[host->graph->calls[own->call].communicator]
