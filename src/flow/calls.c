@@ -182,6 +182,8 @@ static void end(void *context, uint32_t index)
     double lost_share = weft_count_load(flows, traffic_class, gang->payload_bytes,
                                         weft_stream_unload(flows->fluid, call->stream));
     weft_stream_stop(flows->fluid, call->stream);
+    if (gang->wait_ps > 0)
+        weft_fluid_add_wait(flows->fluid, traffic_class, &gang->footprint, gang->wait_ps);
     if (lost_share > 0)
         count_messages(flows, traffic_class, gang, 1 - lost_share);
     else

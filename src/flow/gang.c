@@ -135,6 +135,38 @@ static void add_clique(Maker *maker, WeftClique clique)
             add_transfer(maker, (WeftTransfer){ hosts[from], hosts[to], clique.bytes });
 }
 
+/* Marks the busiest links between switches, and returns how many legs are on them. */
+static uint32_t mark_busiest(WeftSurvey *survey, WeftFootprint *footprint, double busiest_ps)
+{
+    uint32_t count = 0;
+    for (WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++) {
+        double own_ps = survey->loads[leg->link] / survey->links->bytes_per_ps[leg->link];
+        leg->is_limit = leg->kind != WEFT_LEG_ACK &&
+                        weft_joins_switches(survey->links, leg->link) &&
+                        own_ps > WEFT_QUEUEING_USE * busiest_ps;
+        count += leg->is_limit;
+    }
+    return count;
+}
+
+/* Returns the time that the phase then needs, or 0 if the links' loads alone tell that. */
+static double allow_for_unfairness(const Maker *maker)
+{
+    WeftGang *gang = maker->gang;
+    WeftSurvey *survey = maker->survey;
+    double unfair_ps = weft_unfair_ps(survey, maker->part->traffic_class, maker->phase,
+                                      &gang->footprint, gang->bytes);
+    if (unfair_ps == 0)
+        return 0;
+    WeftBusiest busiest = weft_survey_load(survey, &gang->footprint);
+    uint32_t count = mark_busiest(survey, &gang->footprint, busiest.between_switches_ps);
+    weft_survey_forget(survey, &gang->footprint);
+    if (unfair_ps <= weft_busiest_ps(busiest) * gang->bytes * 1.001)
+        return 0;
+    gang->wait_ps = (unfair_ps - busiest.at_hosts_ps * gang->bytes) / count;
+    return unfair_ps;
+}
+
 static void set_pace(const Maker *maker)
 {
     WeftGang *gang = maker->gang;
@@ -158,8 +190,7 @@ static void set_pace(const Maker *maker)
     else if (phase->is_shifted)
         least_ps = fmax(least_ps, hops * (hop_ps - latency_ps));
     else if (phase->pace == WEFT_PACE_FREE)
-        least_ps = fmax(least_ps, weft_unfair_ps(maker->survey, maker->part->traffic_class, phase,
-                                                 &gang->footprint, gang->bytes));
+        least_ps = fmax(least_ps, allow_for_unfairness(maker));
     gang->run_bytes = gang->bytes / (phase->pace == WEFT_PACE_RING ? hops : 1);
     gang->most_bytes_per_ps =
         fmin(least_ps > 0 ? gang->bytes / least_ps : (double)INFINITY,

@@ -52,6 +52,15 @@ void weft_stream_settle(WeftFluid *fluid, WeftStream *stream)
             stream->wait_share * length_ps;
 }
 
+void weft_fluid_add_wait(WeftFluid *fluid, uint32_t traffic_class, const WeftFootprint *footprint,
+                         double each_limit_ps)
+{
+    for (const WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++)
+        if (leg->is_limit)
+            fluid->waits_ps[(size_t)leg->link * fluid->class_count + traffic_class] +=
+                each_limit_ps;
+}
+
 void weft_stream_count(WeftFluid *fluid, WeftStream *stream)
 {
     weft_stream_settle(fluid, stream);
@@ -62,11 +71,9 @@ void weft_stream_count(WeftFluid *fluid, WeftStream *stream)
             bytes[(size_t)legs[i].link * fluid->class_count] +=
                 legs[i].share * stream->uncounted_bytes;
     stream->uncounted_bytes = 0;
-    double *waits_ps = fluid->waits_ps + stream->terms.traffic_class;
-    for (uint32_t i = 0; stream->uncounted_wait_ps > 0 && i < stream->footprint.leg_count; i++)
-        if (legs[i].is_limit)
-            waits_ps[(size_t)legs[i].link * fluid->class_count] +=
-                stream->uncounted_wait_ps / stream->limit_count;
+    if (stream->uncounted_wait_ps > 0)
+        weft_fluid_add_wait(fluid, stream->terms.traffic_class, &stream->footprint,
+                            stream->uncounted_wait_ps / stream->limit_count);
     stream->uncounted_wait_ps = 0;
 }
 

@@ -281,23 +281,25 @@ json_t *weft_curve_outline(const WeftCurve *curve)
     for (unsigned i = 0; i < curve->listed_loads->len; i++)
         json_array_append_new(loads, json_real(g_array_index(curve->listed_loads, double, i)));
     g_autofree char *description = g_utf8_make_valid(curve->description, -1);
-    return json_pack("{ss ss sb sO si so sf sf sf sb}", "fabric", curve->fabric_name, "description",
-                     description, "starts_fabric", curve->starts_subject, "settings", curve->varied,
-                     "plan", (int)curve->plan, "loads", loads, "load", curve->held_load, "ceiling",
-                     curve->ceiling, "full_load", curve->full_load, "finite", curve->is_finite);
+    return json_pack("{ss ss sb sO si so sf sf sf sb sb}", "fabric", curve->fabric_name,
+                     "description", description, "starts_fabric", curve->starts_subject, "settings",
+                     curve->varied, "plan", (int)curve->plan, "loads", loads, "load",
+                     curve->held_load, "ceiling", curve->ceiling, "full_load", curve->full_load,
+                     "finite", curve->is_finite, "drawn", curve->is_drawn);
 }
 
 WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
 {
     const double lowest_ceiling = 1e-8; /* under it, round loads are too many to count */
     const char *fabric_name, *description;
-    int starts_subject, plan, is_finite;
+    int starts_subject, plan, is_finite, is_drawn = -1;
     json_t *varied, *loads;
     double held_load, ceiling, full_load = 1;
-    if (json_unpack(outline, "{ss ss sb so si so sF sF s?F sb}", "fabric", &fabric_name,
+    if (json_unpack(outline, "{ss ss sb so si so sF sF s?F sb s?b}", "fabric", &fabric_name,
                     "description", &description, "starts_fabric", &starts_subject, "settings",
                     &varied, "plan", &plan, "loads", &loads, "load", &held_load, "ceiling",
-                    &ceiling, "full_load", &full_load, "finite", &is_finite) != 0 ||
+                    &ceiling, "full_load", &full_load, "finite", &is_finite, "drawn",
+                    &is_drawn) != 0 ||
         plan < WEFT_LOADS_HELD || plan > WEFT_LOADS_RISING ||
         (plan == WEFT_LOADS_RISING && (ceiling < lowest_ceiling || ceiling > full_load)) ||
         full_load < 1 || full_load > WEFT_MOST_LOAD)
@@ -315,6 +317,7 @@ WeftCurve *weft_curve_from_outline(json_t *outline, unsigned number)
     }
     curve->number = number;
     curve->starts_subject = starts_subject;
+    curve->is_drawn = is_drawn < 0 ? starts_subject : is_drawn;
     curve->held_load = held_load;
     curve->ceiling = ceiling;
     curve->full_load = full_load;

@@ -84,6 +84,8 @@ static void abci_a_with_sharp_is_fitted(void **state)
 
 static void polaris_on_540_nodes(void **state)
 {
+    if (cases_a_step(2) > 1)
+        skip();
     check_prediction((Cluster){ "polaris",
                                 "fattree:ports=64,nodes=540,rails=2 link.rate=200Gb/s node.gpus=4 "
                                 "node.rate=300GB/s",
