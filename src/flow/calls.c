@@ -83,7 +83,7 @@ static WeftGang *make_gang(WeftFlows *flows, const WeftMessage *part, uint32_t p
 }
 
 /* Of its present phase, or NULL past the last. It holds until the next is asked for. */
-static const WeftGang *gang_of(WeftFlows *flows, const Call *call)
+static WeftGang *gang_of(WeftFlows *flows, const Call *call)
 {
     WeftCalls *calls = flows->calls;
     const WeftMessage *part = part_of(flows, call);
@@ -127,7 +127,7 @@ static const WeftStreamOwner owner = { route, .end = end };
 static void begin_phase(WeftFlows *flows, uint32_t index)
 {
     Call *call = call_at(flows, index);
-    const WeftGang *gang;
+    WeftGang *gang;
     while ((gang = gang_of(flows, call)) && gang->footprint.leg_count == 0 && gang->delay_ps == 0)
         call->phase++;
     if (!gang) {
@@ -138,6 +138,9 @@ static void begin_phase(WeftFlows *flows, uint32_t index)
         weft_set_alarm(flows, flows->now_ps + gang->delay_ps, end_phase, index);
         return;
     }
+    /* Merging pays only if it runs often. */
+    if (++gang->runs == 2)
+        weft_footprint_merge(&gang->footprint);
     WeftStreamTerms terms = { &owner,
                               index,
                               part_of(flows, call)->traffic_class,

@@ -50,32 +50,29 @@ static WeftPair pair_of(const Maker *maker, WeftTransfer transfer)
                            (is_in_node ? 1 : wire_share(maker, transfer.bytes)) };
 }
 
-/* For `count` pairs like this one, on whose way a message takes so long to send. */
-static void count_pairs(Maker *maker, WeftTransfer transfer, double count, double sending_ps,
-                        double delay_ps)
+/* Routes it by itself, into the survey's batch. It stands for `count` pairs in the sums of how long
+ * a message takes on an idle network. */
+static void time_pairs(Maker *maker, WeftTransfer transfer, double count)
 {
+    WeftSurvey *survey = maker->survey;
+    weft_footprint_empty(&survey->batch);
+    weft_route_pair(survey->router, maker->class, pair_of(maker, transfer), &survey->batch);
     maker->pair_count += count;
-    maker->sending_ps += count * sending_ps / (double)maker->phase->turns;
-    if (weft_share_a_node(maker->survey->links, transfer.source, transfer.destination))
+    if (maker->phase->pace != WEFT_PACE_FREE)
+        maker->sending_ps += count * weft_busiest_ps(weft_survey_busiest(survey, &survey->batch)) /
+                             (double)maker->phase->turns;
+    if (weft_share_a_node(survey->links, transfer.source, transfer.destination))
         return;
     WeftMessage message = { .bytes = transfer.bytes / maker->phase->turns,
                             .source = weft_endpoint_host(transfer.source),
                             .destination = weft_endpoint_host(transfer.destination),
                             .traffic_class = maker->part->traffic_class };
     WeftSendCost cost = maker->class->send_cost(maker->class, &message);
+    double delay_ps =
+        cost.trips ? weft_footprint_journey(&survey->batch, survey->links, maker->class).delay_ps
+                   : 0;
     maker->lead_ps += count * weft_lead_ps(cost, delay_ps);
     maker->gaps_ps += count * (double)cost.gap_ps;
-}
-
-/* Routes it by itself, to learn how long its messages take on an idle network. */
-static void time_pairs(Maker *maker, WeftTransfer transfer, double count)
-{
-    WeftSurvey *survey = maker->survey;
-    weft_footprint_empty(&survey->batch);
-    weft_route_pair(survey->router, maker->class, pair_of(maker, transfer), &survey->batch);
-    count_pairs(maker, transfer, count,
-                weft_busiest_ps(weft_survey_busiest(survey, &survey->batch)),
-                weft_footprint_journey(&survey->batch, survey->links, maker->class).delay_ps);
 }
 
 static void add_transfer(Maker *maker, WeftTransfer transfer)
@@ -163,7 +160,9 @@ static double allow_for_unfairness(const Maker *maker)
     weft_survey_forget(survey, &gang->footprint);
     if (unfair_ps <= weft_busiest_ps(busiest) * gang->bytes * 1.001)
         return 0;
-    gang->wait_ps = (unfair_ps - busiest.at_hosts_ps * gang->bytes) / count;
+    double wait_ps = unfair_ps - busiest.at_hosts_ps * gang->bytes;
+    bool is_at_hosts = busiest.between_switches_ps < busiest.at_hosts_ps / 2;
+    gang->wait_ps = count > 0 && !is_at_hosts ? wait_ps / count : 0;
     return unfair_ps;
 }
 
@@ -277,8 +276,7 @@ void weft_gang_init(WeftGang *gang, WeftSurvey *survey, const WeftFlowClass *cla
         answer_ps =
             fmax(answer_ps, add_combined(&maker, g_array_index(phase->combined, WeftMessage, i)));
     if (gang->footprint.leg_count > 0)
-        weft_footprint_merge(&gang->footprint);
-    gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
+        gang->bytes = weft_scale_to_sender(survey, &gang->footprint);
     if (phase->pace >= WEFT_PACE_OWN_RING)
         keep_own_pace(&maker, answer_ps);
     else if (gang->footprint.leg_count > 0)

@@ -12,6 +12,7 @@ typedef struct {
     WeftTime delay_ps;                   /* that it takes beyond the stream's time */
     uint64_t payload_bytes, message_count;
     double hops;
+    uint64_t runs; /* so far */
     /* That its own senders lose at each leg that is a limit, though the stream runs at its ceiling.
      */
     double wait_ps;

@@ -117,13 +117,40 @@ static double find_stretch(WeftSurvey *survey, uint32_t traffic_class, const Wef
     return stretch;
 }
 
+/* Packets for many outputs share a buffer, and an output with K of them to choose from idles for
+ * 1 / 2K of its time, as a queue of constant service does. What is on the wire is no choice. A
+ * fixed order of sending may settle into losing nothing: as calibrated against packets, it does so
+ * from eight packets up, and below that makes up about two fifths of the rest. */
+static double crowded_share(const WeftLinks *links, const WeftFlowClass *class, uint32_t link)
+{
+    double flying_bytes = 2 * (double)links->plan->links[link].delay_ps * links->bytes_per_ps[link];
+    double packets = (links->plan->buffer_bytes - flying_bytes) / weft_packet_bytes(class);
+    return 0.6 * fmax(1 / (2 * fmax(packets, 2)) - 1.0 / 16, 0);
+}
+
+/* Of the busiest of the hosts' links to switches; those within nodes have no such buffers. */
+static double crowded_ps(const WeftSurvey *survey, const WeftFlowClass *class,
+                         const WeftFootprint *footprint)
+{
+    const WeftLinks *links = survey->links;
+    double most_ps = 0;
+    for (const WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++)
+        if (leg->link < links->fabric->port_count && weft_leaves_host(links, leg->link))
+            most_ps = fmax(most_ps, survey->loads[leg->link] / links->bytes_per_ps[leg->link] /
+                                        (1 - crowded_share(links, class, leg->link)));
+    return most_ps;
+}
+
 double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhase *phase,
                       WeftFootprint *footprint, double bytes)
 {
     const WeftFlowClass *class = &survey->links->plan->classes[traffic_class];
     if (phase->members->len == 0 || !survey->links->plan->has_back_pressure)
         return 0;
-    WeftBusiest busiest = weft_survey_busiest(survey, footprint);
+    WeftBusiest busiest = weft_survey_load(survey, footprint);
+    bool mixes = g_array_index(phase->cliques, WeftClique, 0).count > 2;
+    double hosts_ps = mixes ? crowded_ps(survey, class, footprint) : 0;
+    weft_survey_forget(survey, footprint);
     sample_flows(survey, class, phase);
     double stretch = 1, flow_legs = (double)survey->batch.leg_count / LEAST_FLOWS;
     if (sprays_over_cables(survey))
@@ -132,5 +159,5 @@ double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhas
     if (each >= LEAST_FLOWS && flow_legs <= MOST_LEGS_OF_A_FLOW &&
         busiest.between_switches_ps > busiest.at_hosts_ps)
         stretch = fmax(stretch, find_stretch(survey, traffic_class, phase, each));
-    return stretch * busiest.between_switches_ps * bytes;
+    return fmax(stretch * busiest.between_switches_ps, hosts_ps) * bytes;
 }
