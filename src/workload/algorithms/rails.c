@@ -226,6 +226,21 @@ static void add_rings(const WeftCollective *collective, WeftPhase *phase)
     }
 }
 
+static void add_rail_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
+{
+    uint32_t rails = collective->ranks_per_node;
+    for (uint32_t rail = 0; rail < rails; rail++) {
+        WeftCollective own = weft_rail_of(collective, rail);
+        for (uint32_t node = 0; node < own.rank_count; node++) {
+            WeftStep step = { 0 };
+            collective->rail_algorithm->step(&own, node, index, &step);
+            if (step.kind == WEFT_STEP_SEND)
+                weft_phase_add_pair(phase, collective, node * rails + rail,
+                                    step.peer * rails + rail, step.bytes, 1);
+        }
+    }
+}
+
 /* The nodes scatter, unless it is an allgather. Then come the rails: all their rings at once, or
  * else step by step. Last the nodes gather, unless it is a reduce-scatter. */
 static bool phase_of_levels(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
@@ -239,7 +254,7 @@ static bool phase_of_levels(const WeftCollective *collective, uint32_t index, We
     else if (rails_are_rings(collective))
         add_rings(collective, phase);
     else
-        weft_phase_of_step(collective, index + before * (collective->ranks_per_node - 1), phase);
+        add_rail_step(collective, index - before, phase);
     return true;
 }
 
