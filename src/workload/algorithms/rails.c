@@ -226,17 +226,20 @@ static void add_rings(const WeftCollective *collective, WeftPhase *phase)
     }
 }
 
+/* In the order of the ranks, whose links then lie together in memory. */
 static void add_rail_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
 {
     uint32_t rails = collective->ranks_per_node;
-    for (uint32_t rail = 0; rail < rails; rail++) {
-        WeftCollective own = weft_rail_of(collective, rail);
-        for (uint32_t node = 0; node < own.rank_count; node++) {
+    g_autofree WeftCollective *owns = g_new(WeftCollective, rails);
+    for (uint32_t rail = 0; rail < rails; rail++)
+        owns[rail] = weft_rail_of(collective, rail);
+    for (uint32_t first = 0, node = 0; first < collective->rank_count; first += rails, node++) {
+        for (uint32_t rail = 0; rail < rails; rail++) {
             WeftStep step = { 0 };
-            collective->rail_algorithm->step(&own, node, index, &step);
+            collective->rail_algorithm->step(&owns[rail], node, index, &step);
             if (step.kind == WEFT_STEP_SEND)
-                weft_phase_add_pair(phase, collective, node * rails + rail,
-                                    step.peer * rails + rail, step.bytes, 1);
+                weft_phase_add_pair(phase, collective, first + rail, step.peer * rails + rail,
+                                    step.bytes, 1);
         }
     }
 }
