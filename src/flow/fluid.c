@@ -1,6 +1,8 @@
 /* The life of a stream. */
 #include "flow/fluid_state.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
@@ -12,10 +14,10 @@ WeftFluid *weft_fluid_new(WeftLinks *links, uint32_t class_count, void *context)
         .context = context,
         .routes_ps = WEFT_NEVER,
         .host_senders = g_new0(uint32_t, (size_t)links->fabric->host_count * class_count),
-        .states = g_new0(WeftLinkState, links->count),
-        .loads = g_new0(double, links->count),
-        .ack_loads = g_new0(double, links->count),
-        .shares = g_new0(double, links->count),
+        .states = weft_array_new(links->count, sizeof(WeftLinkState)),
+        .loads = weft_array_new(links->count, sizeof(double)),
+        .ack_loads = weft_array_new(links->count, sizeof(double)),
+        .shares = weft_array_new(links->count, sizeof(double)),
         .stale_links = g_array_new(false, false, sizeof(uint32_t)),
         .batch = weft_batch_after(0),
         .contest = weft_contest_new(links->plan, class_count),
@@ -40,10 +42,10 @@ void weft_fluid_free(WeftFluid *fluid)
     weft_contest_free(fluid->contest);
     g_array_unref(fluid->stale_links);
     g_free(fluid->host_senders);
-    g_free(fluid->states);
-    g_free(fluid->loads);
-    g_free(fluid->ack_loads);
-    g_free(fluid->shares);
+    g_aligned_free(fluid->states);
+    g_aligned_free(fluid->loads);
+    g_aligned_free(fluid->ack_loads);
+    g_aligned_free(fluid->shares);
     g_free(fluid);
 }
 

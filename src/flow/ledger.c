@@ -2,6 +2,8 @@
  * its footprint changes. */
 #include "flow/fluid_state.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 /* Of a link whose rate has changed. */
@@ -14,16 +16,16 @@ typedef struct {
 void weft_ledger_open(WeftFluid *fluid)
 {
     size_t count = (size_t)fluid->links->count * fluid->class_count;
-    fluid->bytes = g_new0(double, count);
-    fluid->waits_ps = g_new0(double, count);
+    fluid->bytes = weft_array_new(count, sizeof(double));
+    fluid->waits_ps = weft_array_new(count, sizeof(double));
     fluid->stalls_ps = g_new0(WeftMeter, fluid->links->count);
     fluid->slowings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
 void weft_ledger_close(WeftFluid *fluid)
 {
-    g_free(fluid->bytes);
-    g_free(fluid->waits_ps);
+    g_aligned_free(fluid->bytes);
+    g_aligned_free(fluid->waits_ps);
     g_free(fluid->stalls_ps);
     g_hash_table_unref(fluid->slowings);
 }

@@ -2,6 +2,8 @@
  * The traffic then flows through them, each place in turn once all that leads to it is known. */
 #include "flow/router.h"
 
+#include "base/memory.h"
+
 #include "flow/bundles.h"
 #include "routing/draws.h"
 
@@ -66,7 +68,7 @@ WeftRouter *weft_router_new(const WeftLinks *links, const WeftRoutedGraph *route
 void weft_router_free(WeftRouter *router)
 {
     for (size_t lane = 0; lane < WEFT_MAX_LANES; lane++)
-        g_free(router->known[lane]);
+        g_aligned_free(router->known[lane]);
     weft_footprint_clear(&router->ways);
     g_array_unref(router->homeward);
     g_free(router->places);
@@ -129,7 +131,7 @@ static uint32_t place_beyond(const Search *search, uint32_t from, uint32_t port,
     const WeftFabric *fabric = router->routing->fabric;
     uint32_t link = weft_link_of(router->links, port);
     if (!router->known[lane])
-        router->known[lane] = g_new0(uint32_t, fabric->port_count);
+        router->known[lane] = weft_array_new(fabric->port_count, sizeof(uint32_t));
     uint32_t *known = &router->known[lane][link];
     if (*known < search->first_place || *known >= router->place_count ||
         router->places[*known].link != link || router->places[*known].lane != lane)

@@ -1,5 +1,7 @@
 #include "flow/survey.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 enum {
@@ -8,12 +10,12 @@ enum {
 
 void weft_survey_init(WeftSurvey *survey, WeftLinks *links, WeftRouter *router)
 {
-    *survey = (WeftSurvey){ links, router, .loads = g_new0(double, links->count) };
+    *survey = (WeftSurvey){ links, router, .loads = weft_array_new(links->count, sizeof(double)) };
 }
 
 void weft_survey_clear(WeftSurvey *survey)
 {
-    g_free(survey->loads);
+    g_aligned_free(survey->loads);
     weft_footprint_clear(&survey->batch);
 }
 

@@ -38,6 +38,21 @@ const WeftAlgorithm *weft_choose_rail_algorithm(const WeftCollective *collective
 
 /* A `phase` for ranks that keep in step: what they all send at one index of their steps. */
 bool weft_phase_of_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase);
+/* The other step that joins the same pairs, or else this one. The first of two such takes both into
+ * its phase, and the second's is empty. */
+uint64_t weft_twin_step(const WeftAlgorithm *algorithm, const WeftCollective *collective,
+                        uint64_t index);
+
+/* The ranks of `own` are every `stride`-th of `whole`, from `first`. */
+typedef struct {
+    const WeftAlgorithm *algorithm;
+    const WeftCollective *whole, *own;
+    uint32_t first, stride;
+} WeftSubset;
+
+/* Adds one rank's send of a step that is no second twin. False if it has no such step. */
+bool weft_phase_add_step(WeftPhase *phase, WeftSubset subset, uint32_t rank, uint64_t index,
+                         uint64_t twin);
 /* A `suits_phases`. Under contention ranks drift apart, which only messages show. A few cost little
  * as flows. */
 bool weft_has_many_ranks(const WeftCollective *collective);

@@ -118,6 +118,17 @@ static bool fly(const WeftCollective *collective, Exchange *exchange, uint32_t p
     return true;
 }
 
+uint64_t weft_twin_step(const WeftAlgorithm *algorithm, const WeftCollective *collective,
+                        uint64_t index)
+{
+    uint64_t stages = g_bit_storage(collective->rank_count) - 1;
+    uint64_t steps_a_turn = weft_butterfly_asks(collective) ? 4 : 2;
+    uint64_t turn = (index - 1) / steps_a_turn;
+    if (algorithm != &weft_allreduce_halving_doubling || index == 0 || turn >= 2 * stages)
+        return index;
+    return 1 + (2 * stages - 1 - turn) * steps_a_turn + (index - 1) % steps_a_turn;
+}
+
 static bool allreduce_by_doubling(const WeftCollective *collective, uint32_t rank, uint64_t index,
                                   WeftStep *step)
 {

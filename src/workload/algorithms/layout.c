@@ -58,15 +58,42 @@ bool weft_needs_a_grid(const WeftCollective *collective, GError **error)
                               "dimensions");
 }
 
+static bool add_send(WeftSubset subset, uint32_t rank, uint64_t index, WeftStep *sum,
+                     uint64_t *count)
+{
+    WeftStep step = { 0 };
+    bool has_step = subset.algorithm->step(subset.own, rank, index, &step);
+    if (step.kind == WEFT_STEP_SEND) {
+        *sum = (WeftStep){ .peer = step.peer, .bytes = sum->bytes + step.bytes };
+        ++*count;
+    }
+    return has_step;
+}
+
+bool weft_phase_add_step(WeftPhase *phase, WeftSubset subset, uint32_t rank, uint64_t index,
+                         uint64_t twin)
+{
+    WeftStep sum = { 0 };
+    uint64_t count = 0;
+    bool has_step = add_send(subset, rank, index, &sum, &count);
+    if (twin != index) {
+        add_send(subset, rank, twin, &sum, &count);
+        phase->pace = WEFT_PACE_RING;
+        phase->hops = phase->turns = 2;
+    }
+    if (count > 0)
+        weft_phase_add_pair(phase, subset.whole, subset.first + rank * subset.stride,
+                            subset.first + sum.peer * subset.stride, sum.bytes, count);
+    return has_step;
+}
+
 bool weft_phase_of_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
 {
-    bool has_step = false;
-    for (uint32_t rank = 0; rank < collective->rank_count; rank++) {
-        WeftStep step = { 0 };
-        has_step |= collective->algorithm->step(collective, rank, index, &step);
-        if (step.kind == WEFT_STEP_SEND)
-            weft_phase_add_pair(phase, collective, rank, step.peer, step.bytes, 1);
-    }
+    WeftSubset all = { collective->algorithm, collective, collective, 0, 1 };
+    uint64_t twin = weft_twin_step(collective->algorithm, collective, index);
+    bool has_step = twin < index;
+    for (uint32_t rank = 0; twin >= index && rank < collective->rank_count; rank++)
+        has_step |= weft_phase_add_step(phase, all, rank, index, twin);
     return has_step;
 }
 

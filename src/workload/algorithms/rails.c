@@ -230,16 +230,15 @@ static void add_rings(const WeftCollective *collective, WeftPhase *phase)
 static void add_rail_step(const WeftCollective *collective, uint32_t index, WeftPhase *phase)
 {
     uint32_t rails = collective->ranks_per_node;
-    g_autofree WeftCollective *owns = g_new(WeftCollective, rails);
+    g_autofree WeftCollective *owns = g_new0(WeftCollective, rails);
     for (uint32_t rail = 0; rail < rails; rail++)
         owns[rail] = weft_rail_of(collective, rail);
-    for (uint32_t first = 0, node = 0; first < collective->rank_count; first += rails, node++) {
+    uint64_t twin = weft_twin_step(collective->rail_algorithm, owns, index);
+    for (uint32_t node = 0; twin >= index && node < collective->rank_count / rails; node++) {
         for (uint32_t rail = 0; rail < rails; rail++) {
-            WeftStep step = { 0 };
-            collective->rail_algorithm->step(&owns[rail], node, index, &step);
-            if (step.kind == WEFT_STEP_SEND)
-                weft_phase_add_pair(phase, collective, first + rail, step.peer * rails + rail,
-                                    step.bytes, 1);
+            WeftSubset subset = { collective->rail_algorithm, collective, &owns[rail], rail,
+                                  rails };
+            weft_phase_add_step(phase, subset, node, index, twin);
         }
     }
 }
