@@ -55,6 +55,9 @@ if(NOT WEFT_SANITIZE)
   set_tests_properties(report_in_browser debian_package PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
+# Ranks yield while they wait, so beside another test they would hardly ever get a core.
+set_tests_properties(run_ranks PROPERTIES RUN_SERIAL ON)
+
 # Tests share the cores, so a thread that spins at a barrier would hold up the one it awaits.
 get_directory_property(ALL_TESTS TESTS)
 set_tests_properties(${ALL_TESTS} PROPERTIES TIMEOUT 600

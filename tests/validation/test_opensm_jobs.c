@@ -41,11 +41,13 @@ static double all_to_all_gbps(const char *dump, const char *nodes, const char *k
 
 static void jobs_on_selene_do_as_well_as_under_opensm(void **state)
 {
+    if (cases_a_step(2) > 1)
+        skip(); /* OpenSM alone takes half a minute */
     const char *dump = shared_path_or_skip("data/fabrics/real/selene-compute.ibnetdiscover");
     const char *tables = tables_of_opensm(dump);
     const char *jobs[] = { "0001-0032", "0142-0173", "0215-0246" };
     const char *engines[] = { "updn", "minhop", "ftree" };
-    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i += cases_a_step(3)) {
+    for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
         double theirs = all_to_all_gbps(dump, jobs[i], "routing.tables", tables);
         for (size_t j = 0; j < G_N_ELEMENTS(engines); j++) {
             double own = all_to_all_gbps(dump, jobs[i], "routing.algorithm", engines[j]);
