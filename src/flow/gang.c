@@ -1,6 +1,7 @@
 #include "flow/gang.h"
 
 #include "base/random.h"
+#include "fabric/names.h"
 #include "flow/costs.h"
 #include "flow/rehearsal.h"
 #include "flow/shifts.h"
@@ -86,16 +87,10 @@ static void add_transfer(Maker *maker, WeftTransfer transfer)
     maker->gang->payload_bytes += transfer.bytes;
 }
 
-static int by_number(const void *left, const void *right)
-{
-    uint32_t one = *(const uint32_t *)left, other = *(const uint32_t *)right;
-    return (one > other) - (one < other);
-}
-
 static void merge_clique(Maker *maker, const uint32_t *hosts, WeftClique clique)
 {
     g_autofree uint32_t *sorted = g_memdup2(hosts, clique.count * sizeof *hosts);
-    qsort(sorted, clique.count, sizeof *sorted, by_number);
+    qsort(sorted, clique.count, sizeof *sorted, weft_compare_numbers);
     g_autofree WeftMember *members = g_new(WeftMember, clique.count);
     WeftCrowd crowd = { members, .wire_share = wire_share(maker, clique.bytes) };
     uint64_t pairs = 0;

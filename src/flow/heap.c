@@ -64,9 +64,3 @@ uint32_t weft_heap_pop(WeftHeap *heap)
     take_out(heap, item);
     return item;
 }
-
-void weft_heap_empty(WeftHeap *heap)
-{
-    for (; heap->count > 0; heap->count--)
-        heap->places[heap->entries[heap->count].item] = 0;
-}

@@ -20,7 +20,6 @@ void weft_heap_clear(WeftHeap *heap);
 void weft_heap_set(WeftHeap *heap, uint32_t item, int64_t key);
 /* Takes out the item with the least key. */
 uint32_t weft_heap_pop(WeftHeap *heap);
-void weft_heap_empty(WeftHeap *heap);
 
 static inline int64_t weft_heap_least(const WeftHeap *heap)
 {
