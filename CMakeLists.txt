@@ -56,6 +56,10 @@ target_link_libraries(weft_core PUBLIC PkgConfig::LIBRARIES OpenMP::OpenMP_C ${M
 set_source_files_properties(src/calibration/fit.c PROPERTIES COMPILE_OPTIONS
                             "${CMINPACK_INCLUDES}")
 target_compile_options(weft_core PRIVATE ${STRICT_WARNINGS})
+# Only there, so that the other builds still find a missing include.
+if(WEFT_SANITIZE)
+  target_precompile_headers(weft_core PRIVATE <glib.h> <jansson.h> <math.h>)
+endif()
 
 add_executable(weft src/cli/weft.c)
 target_link_libraries(weft PRIVATE weft_core)

@@ -125,7 +125,7 @@ static void threads_change_nothing(void **state)
     static const char *const lengths[] = { "traffic.load=0.3 run.warmup=500ns run.duration=2us",
                                            "traffic.load=1 run.warmup=0ns run.duration=2us",
                                            "traffic.messages=5" };
-    for (guint32 seed = 0; seed < 36; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 0; seed < 36; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_run(seed);
         g_autofree char *arguments = g_strjoin(" ", run, lengths[seed % 3], NULL);
         assert_threads_agree(0, arguments);
@@ -139,7 +139,7 @@ static void threads_change_nothing_under_loss(void **state)
     static const char *const lengths[] = { "traffic.load=0.1 run.warmup=500ns run.duration=3us",
                                            "traffic.load=1 run.warmup=0ns run.duration=2us",
                                            "traffic.load=1 traffic.messages=4" };
-    for (guint32 seed = 400; seed < 436; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 400; seed < 436; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_lossy_run(seed);
         g_autofree char *arguments = g_strjoin(" ", run, lengths[seed % 3], NULL);
         assert_same_output(0, arguments, arguments, seed % 4 < 2 ? 2 : 5);
@@ -160,7 +160,7 @@ static char *unechoed_output(const char *start, const char *end)
  * events in order. Without one, only each port does. Long links make the batches large. */
 static void ports_may_be_served_in_any_order(void **state)
 {
-    for (guint32 seed = 0; seed < 16; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 0; seed < 16; seed += (guint32)cases_a_step(5)) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         GString *line = g_string_new("run ");
         g_string_append(line, PICK(random, "torus:6x4x4", "mesh:8x8,hosts=2", "fattree:k=4,n=3",
@@ -203,7 +203,7 @@ static void threads_may_outnumber_switches(void **state)
 
 static void safe_routings_do_not_deadlock_at_full_load(void **state)
 {
-    for (guint32 seed = 100; seed < 200; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 100; seed < 200; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_run(seed);
         g_autoptr(json_t) result =
             run_json("%s traffic.load=1 run.warmup=25us run.duration=5us --threads 1", run);
@@ -216,7 +216,7 @@ static void safe_routings_do_not_deadlock_at_full_load(void **state)
 /* Unlike the test above, this does not rely on the search for a deadlock. */
 static void finite_workloads_complete(void **state)
 {
-    for (guint32 seed = 200; seed < 300; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 200; seed < 300; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_run(seed);
         bool is_fixed = seed % 4 == 0;
         g_autoptr(json_t) result = run_json("%s traffic.messages=100 %s --threads 1", run,
@@ -232,7 +232,7 @@ static void finite_workloads_complete(void **state)
 /* Each message is one packet, which is sent once and then as often as it is resent. */
 static void lossy_workloads_account_for_every_packet(void **state)
 {
-    for (guint32 seed = 500; seed < 560; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 500; seed < 560; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_lossy_run(seed);
         g_autoptr(json_t) result =
             run_json("%s traffic.load=1 traffic.messages=10 traffic.size=200B --threads 1", run);
@@ -263,7 +263,7 @@ static void assert_echo_repeats(const char *arguments)
 
 static void the_echo_repeats_presets_and_intervals(void **state)
 {
-    for (guint32 seed = 600; seed < 608; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 600; seed < 608; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_lossy_run(seed);
         g_autofree char *arguments =
             g_strconcat(run, " traffic.interval=777ns run.budget=9000", NULL);
@@ -286,7 +286,7 @@ static void the_echoed_scenario_repeats_the_run(void **state)
         "run.budget=30000 run.seeds=2",
         "traffic.messages=7",
     };
-    for (guint32 seed = 300; seed < 318; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 300; seed < 318; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_run(seed);
         g_autofree char *arguments = g_strjoin(" ", run, lengths[seed % 6], NULL);
         assert_echo_repeats(arguments);

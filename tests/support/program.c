@@ -9,12 +9,17 @@ void finished_clear(Finished *finished)
     g_clear_pointer(&finished->err, g_free);
 }
 
-/* `line` is only split into words, with g_shell_parse_argv. */
+/* `line` is only split into words. */
 static Finished spawn(const char *line)
 {
     Finished finished = { 0 };
     int wait_status = 0;
-    assert_true(g_spawn_command_line_sync(line, &finished.out, &finished.err, &wait_status, NULL));
+    g_auto(GStrv) words = NULL;
+    assert_true(g_shell_parse_argv(line, NULL, &words, NULL));
+    /* With descriptors to close GLib would fork, which copies all of ASan's page tables. */
+    assert_true(g_spawn_sync(NULL, words, NULL,
+                             G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL,
+                             &finished.out, &finished.err, &wait_status, NULL));
     if (!WIFEXITED(wait_status))
         fail_msg("%s died of signal %d: %s", line, WTERMSIG(wait_status), finished.err);
     finished.status = WEXITSTATUS(wait_status);

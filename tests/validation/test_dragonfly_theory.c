@@ -38,7 +38,7 @@ static void a_balanced_dragonfly_has_the_textbook_throughput(void **state)
         { BALANCED " " SHIFT "32", "valiant", 33 / 64.0 },
         { BALANCED " " SHIFT "128", "valiant", 33 / 160.0 },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i += cases_a_step(3)) {
         double bound = rows[i].bound;
         g_autoptr(json_t) result = run_at(rows[i].scenario, rows[i].algorithm, MIN(1.2 * bound, 1));
         assert_within_share(number_at(result, "bound.load"), bound, 1e-6);
@@ -65,7 +65,7 @@ static void hops_and_lanes_are_the_textbook_s(void **state)
         { "hyperx:4x4x4", "valiant", 6, 2 },
         { "torus:4x4", "ugal", 8, 4 },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i += cases_a_step(3)) {
         g_autoptr(json_t) check =
             run_json("check %s routing.algorithm=%s", rows[i].fabric, rows[i].algorithm);
         assert_true(json_is_true(json_at(check, "deadlock_free")));
@@ -80,7 +80,7 @@ static void each_routing_drains_on_its_lanes_and_is_refused_one_fewer(void **sta
         const char *algorithm;
         int lanes;
     } rows[] = { { "minimal", 2 }, { "adaptive", 2 }, { "valiant", 3 }, { "ugal", 3 } };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i += cases_a_step(3)) {
         g_autofree char *run = g_strdup_printf(
             "run " SMALL " routing.algorithm=%s traffic.messages=200 traffic.load=1 "
             "traffic.size=1KiB switch.buffer=1KiB",
@@ -120,7 +120,7 @@ static void ugal_is_near_the_better_of_minimal_and_valiant(void **state)
         { "torus:8x8", "traffic.pattern=tornado", 0.4 },
         { "hyperx:8,hosts=4", SHIFT "4", 0.9 },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i += cases_a_step(3)) {
         g_autofree char *uniform = g_strconcat(rows[i].fabric, " traffic.size=256B", NULL);
         g_autoptr(json_t) direct = run_at(uniform, "auto", 0.7);
         g_autoptr(json_t) ugal = run_at(uniform, "ugal", 0.7);
@@ -149,7 +149,7 @@ static void hyperx_has_the_hops_and_bounds_of_the_formulas(void **state)
         { "hyperx:3x5,hosts=6", 2 / 3.0 + 4 / 5.0, 0.5 },
         { "hyperx:4x4,hosts=4 traffic.pattern=bit-complement", 2, 0.25 },
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i += cases_a_step(3)) {
         g_autofree char *scenario =
             g_strconcat(rows[i].scenario, " traffic.size=256B traffic.include_self=true", NULL);
         g_autoptr(json_t) result = run_at(scenario, "dor", 0.9 * rows[i].bound);

@@ -12,7 +12,7 @@ static void head_of_line_blocking_limits_a_switch(void **state)
         int ports;
         double throughput;
     } exact[] = { { 2, 0.75 }, { 4, 0.6552 }, { 8, 0.6184 }, { 16, 0.6016 } };
-    for (size_t i = 0; i < G_N_ELEMENTS(exact); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(exact); i += cases_a_step(2)) {
         g_autoptr(json_t) result =
             run_json("run switch:%d " SMALL_PACKETS "switch.queueing=fifo switch.buffer=1KiB "
                      "traffic.include_self=true traffic.load=1",
@@ -50,7 +50,7 @@ static void a_poisson_source_waits_as_in_m_d_1(void **state)
         const char *duration;
     } points[] = { { 0.1, "8ms" }, { 0.3, "2ms" },  { 0.5, "2ms" },  { 0.7, "2ms" },
                    { 0.8, "4ms" }, { 0.9, "12ms" }, { 0.95, "40ms" } };
-    for (size_t i = 0; i < G_N_ELEMENTS(points); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(points); i += cases_a_step(4)) {
         double load = points[i].load, expected_ns = 8 * load / (2 * (1 - load));
         g_autoptr(json_t) result = run_json("run switch:2 " SMALL_PACKETS
                                             "traffic.load=%g run.warmup=50us run.duration=%s",

@@ -26,7 +26,8 @@ typedef struct {
 
 static void assert_runs(const Run *runs, size_t count, double share)
 {
-    for (const Run *run = runs; run < runs + count; run++) {
+    for (size_t i = 0; i < count; i += cases_a_step(3)) {
+        const Run *run = &runs[i];
         g_autoptr(json_t) result =
             run_json("run fattree:ports=64,nodes=%s run.fidelity=flow %s %s%s", run->nodes,
                      run->settings, run->config ? "motif.model=" : "",

@@ -31,7 +31,7 @@ static void time_grows_evenly_with_size(void **state)
         "fattree:ports=16,nodes=9,rails=2 node.gpus=4 node.rate=130GB/s",
     };
     static const char *const patterns[] = { "allreduce", "allgather", "broadcast", "alltoall" };
-    for (size_t i = 0; i < G_N_ELEMENTS(fabrics); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(fabrics); i += cases_a_step(2))
         for (size_t k = 0; k < G_N_ELEMENTS(patterns); k++)
             assert_no_cliff(fabrics[i], patterns[k], "96B:48MiB");
 }

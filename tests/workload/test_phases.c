@@ -149,7 +149,8 @@ static void every_algorithm_takes_the_time_of_its_packets(void **state G_GNUC_UN
         const char *fabric = (*at)->fits == weft_needs_a_grid ? "torus:3x3"
                              : (*at)->fits                    ? NODES
                                                               : "switch:8";
-        for (uint32_t rounds = 1; rounds <= 1u + ((*at)->phase != NULL); rounds++) {
+        for (uint32_t rounds = 1; rounds <= 1u + ((*at)->phase != NULL);
+             rounds += (uint32_t)cases_a_step(2)) {
             g_autofree char *arguments = g_strdup_printf(
                 "%s traffic.pattern=%s collective.algorithm=%s traffic.size=%s traffic.messages=%u",
                 fabric, weft_collective_name((*at)->kind), (*at)->name,

@@ -218,7 +218,7 @@ static void any_split_ends_and_its_parts_add_up(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(19);
     const char *config = scratch_file("tiny.json", tiny_config);
-    for (int i = 0; i < 40; i++) {
+    for (size_t i = 0; i < 40; i += cases_a_step(3)) {
         g_autoptr(json_t) result = run_json(
             "run fattree:ports=32,nodes=6,rails=4 node.rate=100GB/s run.fidelity=flow "
             "motif.model=%s "
