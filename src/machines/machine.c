@@ -4,13 +4,15 @@
 #include "fabric/inventory.h"
 #include "fabric/node_kind.h"
 #include "machines/bluegene/bluegene.h"
+#include "machines/ethernet/roce.h"
+#include "machines/ethernet/uec.h"
 #include "machines/infiniband/infiniband.h"
 #include "machines/loongson/loongson.h"
 
 static const WeftMachine generic = { .name = "generic", .algorithms = weft_aggregation_algorithms };
 
-static const WeftMachine *const machines[] = { &generic, &weft_infiniband, &weft_loongson,
-                                               &weft_bluegene };
+static const WeftMachine *const machines[] = { &generic,       &weft_infiniband, &weft_loongson,
+                                               &weft_bluegene, &weft_roce,       &weft_uec };
 
 const WeftMachine *weft_machine_at(size_t index)
 {
@@ -28,6 +30,17 @@ const WeftSetting weft_machine_settings[] = {
               "generic" },
     { 0 },
 };
+
+bool weft_machine_has_key(const WeftMachine *machine, const char *key)
+{
+    for (const WeftSetting *own = machine->settings; own && own->name; own++)
+        if (g_str_equal(own->name, key))
+            return true;
+    for (const char *const *start = machine->borrowed_keys; start && *start; start++)
+        if (g_str_has_prefix(key, *start))
+            return true;
+    return false;
+}
 
 bool weft_machine_check_writes_nothing(const WeftSettings *settings, GError **error)
 {

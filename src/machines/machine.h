@@ -76,6 +76,8 @@ typedef struct {
     const char *name;
     const char *const *native_formats; /* of the files for which it is the default, then NULL */
     const WeftSetting *settings;
+    /* How those keys of other machines begin that act on it too, then NULL. */
+    const char *const *borrowed_keys;
     const char *const *overruled_keys; /* general ones that its rules leave no effect, then NULL */
     /* Fills in its own settings, and suggests defaults for the general ones. */
     void (*apply_preset)(WeftSettings *settings);
@@ -109,6 +111,9 @@ extern const WeftSetting weft_machine_settings[];
 
 /* NULL past the last. */
 const WeftMachine *weft_machine_at(size_t index);
+
+/* Whether the machine declares or borrows the key. */
+bool weft_machine_has_key(const WeftMachine *machine, const char *key);
 
 /* For a command that makes many runs: refuses settings that name a file for a run to write. */
 bool weft_machine_check_writes_nothing(const WeftSettings *settings, GError **error);

@@ -60,7 +60,7 @@ WeftLinkCosts weft_expected_links(const WeftTestbed *testbed, const WeftDemand *
                             .latency_ps =
                                 hosts_ps + switches * switch_ps + (switches + 1) * link.delay_ps,
                             .taper = taper_of(testbed->damage->whole, demand) };
-    if (g_str_equal(testbed->machine->name, "infiniband"))
+    if (weft_machine_has_key(testbed->machine, "infiniband.host.gap"))
         add_adapter_costs(settings, &links);
     if (weft_settings_is_auto(settings, "node.rate"))
         return links;

@@ -31,7 +31,7 @@ bool weft_flows_ignore(const WeftTestbed *testbed, const char *key)
 static bool check_machine_keys(const WeftTestbed *testbed, GError **error)
 {
     const WeftMachine *machine = testbed->machine;
-    for (const WeftSetting *own = machine->settings; machine->flows && own->name; own++) {
+    for (const WeftSetting *own = machine->settings; machine->flows && own && own->name; own++) {
         if (!is_among(own->name, machine->flows->refused_keys))
             continue;
         for (uint32_t i = 0; i < testbed->class_count; i++)

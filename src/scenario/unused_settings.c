@@ -75,7 +75,7 @@ static void warn_of_unmet_needs(json_t *warnings, const WeftTestbed *testbed, co
     const WeftSetting *setting;
     for (size_t i = 0; (setting = weft_settings_declaration(testbed->settings, i)); i++) {
         const WeftMachine *machine = machine_of(setting);
-        g_autofree char *needs = machine && machine != testbed->machine
+        g_autofree char *needs = machine && !weft_machine_has_key(testbed->machine, setting->name)
                                      ? g_strconcat("model=", machine->name, NULL)
                                      : g_strdup(unmet_need(testbed, parts, setting));
         const char *const *overruled = testbed->machine->overruled_keys;

@@ -1,5 +1,6 @@
 #include "machines/infiniband/adapters.h"
 
+#include "machines/adapters/adapters.h"
 #include "machines/infiniband/addresses.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/multicast.h"
@@ -7,8 +8,6 @@
 #include "workload/traffic.h"
 
 #include <math.h>
-
-#define FITTED_LINK_PS (10 * WEFT_PS_PER_NS)
 
 enum {
     DEFAULT_Q_KEY = 0x11111111,
@@ -40,36 +39,6 @@ static WeftCctParameters read_cct(const WeftIbPlan *plan, uint32_t mtu_bytes)
                         : weft_settings_time_ps(settings, "infiniband.ccti_timer"),
         .step = is_linear ? weft_settings_real(settings, "infiniband.cct_step") : 0,
         .growth = is_linear ? 1 : usual_growth,
-    };
-}
-
-static double ps_a_byte(const WeftSettings *settings, const char *rate_key)
-{
-    return weft_settings_is_auto(settings, rate_key)
-               ? 0
-               : weft_sending_ps(1, weft_settings_bits_per_s(settings, rate_key));
-}
-
-/* What a request, its answer and the final notice take across one switch, where the costs are
- * fitted. */
-static WeftTime handshake_ps(const WeftSettings *settings)
-{
-    WeftTime one_way_ps = 2 * (weft_settings_time_ps(settings, "host.delay") + FITTED_LINK_PS) +
-                          weft_settings_time_ps(settings, "switch.delay");
-    return 2 * one_way_ps + weft_settings_time_ps(settings, "infiniband.host.gap");
-}
-
-static WeftHostCosts read_host_costs(const WeftSettings *settings)
-{
-    return (WeftHostCosts){
-        .gap_ps = weft_settings_time_ps(settings, "infiniband.host.gap"),
-        .fetch_ps = weft_settings_time_ps(settings, "infiniband.host.fetch_delay"),
-        .rendezvous_ps = weft_settings_time_ps(settings, "infiniband.host.rendezvous_delay"),
-        .handshake_ps = handshake_ps(settings),
-        .inline_bytes = weft_settings_bytes(settings, "infiniband.host.inline_size"),
-        .eager_bytes = weft_settings_bytes(settings, "infiniband.host.eager_size"),
-        .copy_ps_a_byte = ps_a_byte(settings, "infiniband.host.copy_rate"),
-        .bus_ps_a_byte = ps_a_byte(settings, "host.rate"),
     };
 }
 
@@ -193,29 +162,16 @@ bool weft_ib_plan_adapters(WeftIbPlan *plan, const WeftMachineSetup *setup, GErr
     WeftTransportParameters *transport = setup->transport;
     if (!check_transport(transport, error))
         return false;
-    const WeftRouting *routing = setup->network->routing;
     plan->cct = g_new(WeftCctParameters, 1);
     *plan->cct = read_cct(plan, transport->mtu_bytes);
-    WeftRdmaPlan *adapters = plan->adapters =
-        g_malloc0(sizeof *adapters + transport->class_count * sizeof(WeftRdmaProfile));
-    *adapters = (WeftRdmaPlan){
-        .section = "infiniband",
-        .fabric = plan->fabric,
-        .network = plan->network,
-        .link = { .check = check_sl,
-                  .lane_group = vl_of,
-                  .frame = frame,
-                  .context = plan,
-                  .lane_groups = plan->data_vls },
-        .paths = &weft_path_per_connection,
-        .congestion = &weft_cct,
-        .congestion_parameters = plan->cct,
-        .host_costs = read_host_costs(setup->settings),
-        .mtu_bytes = transport->mtu_bytes,
-        .seed = transport->seed,
-        .reorders = routing->selection == WEFT_SELECT_LEAST_LOADED || routing->detours_are_optional,
-        .class_count = transport->class_count,
-    };
+    WeftRdmaPlan *adapters = plan->adapters = weft_adapters_plan(setup, "infiniband");
+    adapters->link = (WeftRdmaLink){ .check = check_sl,
+                                     .lane_group = vl_of,
+                                     .frame = frame,
+                                     .context = plan,
+                                     .lane_groups = plan->data_vls };
+    adapters->congestion = &weft_cct;
+    adapters->congestion_parameters = plan->cct;
     transport->overhead_bytes = UINT32_MAX;
     for (uint32_t i = 0; i < adapters->class_count; i++) {
         adapters->profiles[i] = read_profile(setup->class_settings[i], i);

@@ -1,5 +1,7 @@
 #include "machines/infiniband/infiniband.h"
 
+#include "machines/adapters/adapters.h"
+#include "machines/adapters/presets.h"
 #include "machines/infiniband/adapters.h"
 #include "machines/infiniband/aggregation.h"
 #include "machines/infiniband/draws.h"
@@ -10,7 +12,6 @@
 #include "machines/infiniband/management/management.h"
 #include "machines/infiniband/management/state.h"
 #include "machines/infiniband/multicast.h"
-#include "machines/infiniband/presets.h"
 #include "machines/infiniband/router_devices.h"
 #include "machines/infiniband/routers.h"
 #include "machines/infiniband/routes.h"
@@ -18,6 +19,8 @@
 #include "machines/infiniband/subnets.h"
 #include "machines/infiniband/wire/capture.h"
 #include "network/inspection/traffic.h"
+
+#include <inttypes.h>
 
 static void free_plan(void *context)
 {
@@ -40,6 +43,19 @@ static bool needs_hooks(const WeftIbPlan *plan)
            plan->lids;
 }
 
+/* Lengthens the default timeouts where links are so long that no answer could come in time. */
+static void suggest_timeouts(WeftSettings *settings, WeftTime longest_link_ps)
+{
+    WeftTime round_trip_ps = WEFT_LINKS_IN_A_ROUND_TRIP * longest_link_ps;
+    unsigned code = (unsigned)weft_settings_count(settings, "infiniband.timeout");
+    if (code > 0 && weft_rdma_timeout_ps(code) < round_trip_ps)
+        weft_settings_suggest(settings, "infiniband.timeout",
+                              weft_label("%u", weft_timeout_code(round_trip_ps)).text);
+    if (round_trip_ps > weft_settings_time_ps(settings, "infiniband.sm.timeout"))
+        weft_settings_suggest(settings, "infiniband.sm.timeout",
+                              weft_label("%" PRId64 "ps", round_trip_ps).text);
+}
+
 static void *make_plan(const WeftMachineSetup *setup, GError **error)
 {
     WeftNetworkParameters *network = setup->network;
@@ -47,9 +63,9 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     plan->fabric = setup->fabric;
     plan->settings = setup->settings;
     plan->network = network;
-    weft_ib_suggest_timeouts(setup->settings, network->longest_delay_ps);
+    suggest_timeouts(setup->settings, network->longest_delay_ps);
     for (uint32_t i = 0; i < setup->transport->class_count; i++)
-        weft_ib_suggest_timeouts(setup->class_settings[i], network->longest_delay_ps);
+        suggest_timeouts(setup->class_settings[i], network->longest_delay_ps);
 
     if (!weft_ib_plan_lids(plan, error) || !weft_ib_link_plan(plan, setup, error) ||
         !weft_ib_plan_routers(plan, setup, error) || !weft_ib_plan_adapters(plan, setup, error) ||
@@ -93,11 +109,6 @@ static uint32_t class_of_long(const WeftPacket *packet)
     return header->is_mad ? WEFT_NONE : header->rdma.traffic_class;
 }
 
-static uint32_t class_of_short(const WeftPacket *packet)
-{
-    return weft_rdma_short_header(packet)->traffic_class;
-}
-
 static void *start(const void *plan, WeftTransport *transport, uint32_t partition_count,
                    WeftMachineParts *parts)
 {
@@ -112,7 +123,8 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     weft_ib_links_start(run);
     run->capture = weft_ib_capture_new(run);
     parts->policy = choose_policy(run);
-    parts->class_of = run->plan->adapters->has_long_packets ? class_of_long : class_of_short;
+    parts->class_of =
+        run->plan->adapters->has_long_packets ? class_of_long : weft_adapters_class_of;
     parts->carrier = weft_ib_carrier(plan);
     weft_ib_management_start(run, parts);
     return run;
@@ -154,7 +166,7 @@ static void free_run(void *context)
 
 static void apply_defaults(WeftSettings *settings)
 {
-    weft_ib_apply_preset(settings);
+    weft_apply_adapter_preset(settings);
     weft_ib_suggest_opensm_lmc(settings);
 }
 

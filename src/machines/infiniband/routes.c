@@ -1,10 +1,10 @@
 #include "machines/infiniband/routes.h"
 
 #include "config/classes.h"
+#include "machines/adapters/presets.h"
 #include "machines/infiniband/link/defects.h"
 #include "machines/infiniband/link/opensm_conf.h"
 #include "machines/infiniband/link/qos.h"
-#include "machines/infiniband/presets.h"
 #include "routing/tables/tree_levels.h"
 
 #define HDR_LANE_BITS_PER_S 50e9
@@ -90,7 +90,7 @@ static Choice choose_for_tree(const WeftFabric *tree, const WeftSettings *settin
     Generations cables = count_generations(tree);
     if (cables.older > cables.hdr_or_newer)
         return (Choice){ fixed, "as fixed tables are usual before HDR" };
-    if (cables.hdr_or_newer == 0 && !weft_ib_preset_is_hdr_or_newer(settings))
+    if (cables.hdr_or_newer == 0 && !weft_adapter_preset_is_hdr_or_newer(settings))
         return (Choice){ fixed, NULL };
     const char *obstacle = why_in_order(settings);
     return obstacle ? (Choice){ fixed, obstacle }

@@ -1,14 +1,14 @@
 #include "machines/infiniband/settings.h"
 
+#include "machines/adapters/presets.h"
 #include "machines/infiniband/link/marking.h"
 #include "machines/infiniband/link/partitions.h"
 #include "machines/infiniband/link/qos.h"
-#include "machines/infiniband/presets.h"
 #include "transport/rdma/plan.h"
 
 const WeftSetting weft_infiniband_settings[] = {
     /* Hosts. */
-    { "infiniband.preset", WEFT_SETTING_CHOICE, "none", .choices = weft_ib_preset_at,
+    { "infiniband.preset", WEFT_SETTING_CHOICE, "none", .choices = weft_adapter_preset_at,
       .help = "defaults for the hosts, links and switches of one generation" },
     { "infiniband.host.gap", WEFT_SETTING_TIME, "0ns", 0, 1e12,
       .help = "time that each message takes of its host, besides its bytes at host.rate" },

@@ -27,7 +27,7 @@ static void notice(WeftThrottle throttle)
 }
 
 /* The cap keeps a high limit from overflowing the clock. */
-static double table_entry(WeftThrottle throttle)
+static double table_entry(WeftThrottle throttle, uint32_t bytes G_GNUC_UNUSED)
 {
     const WeftCctParameters *table = throttle.parameters;
     uint32_t index = index_now(throttle);
@@ -41,5 +41,5 @@ static bool has_recovered(WeftThrottle throttle)
 
 const WeftCongestionControl weft_cct = { .state_bytes = sizeof(State),
                                          .notice = notice,
-                                         .pause = table_entry,
+                                         .sent = table_entry,
                                          .has_recovered = has_recovered };

@@ -102,15 +102,6 @@ static WeftQp *find_recipient(WeftAdapter *adapter, const WeftPacket *packet)
     return qp && is_meant_for(qp, header) ? qp : NULL;
 }
 
-static void take_becn(WeftAdapter *adapter, WeftQp *qp)
-{
-    const WeftCongestionControl *control = adapter->plan->congestion;
-    if (!qp->congestion)
-        qp->congestion = g_malloc0(control->state_bytes);
-    control->notice(weft_rdma_throttle(adapter, qp));
-    adapter->commons->counts.becns++;
-}
-
 void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
@@ -120,7 +111,7 @@ void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet)
         return;
     }
     if (header->becn)
-        take_becn(adapter, qp);
+        weft_rdma_pace_notice(adapter, qp);
     if (header->opcode != WEFT_RDMA_CNP)
         put_in_order(adapter, qp, packet);
     const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);

@@ -158,8 +158,8 @@ void weft_rdma_close_qp(WeftAdapter *adapter, WeftQp *qp)
                                 .expected_psn = qp->responder.expected_psn };
     else
         empty_slot(adapter, slot);
-    if (qp->congestion)
-        g_free(qp->congestion);
+    if (qp->pacing)
+        weft_stock_give_back(&adapter->commons->pacings, qp->pacing);
     weft_stock_give_back(&adapter->commons->qps, qp);
 }
 
@@ -172,7 +172,6 @@ static void clear_qp(WeftQp *qp)
         g_queue_clear_full(&qp->early[side], g_free);
     if (qp->queues)
         g_queue_clear_full(&qp->queues->receives, g_free);
-    g_free(qp->congestion);
     g_free(qp->early);
     g_free(qp->queues);
     g_free(qp->responder.atomics);

@@ -6,7 +6,6 @@
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
 
-#include <math.h>
 #include <string.h>
 
 #define SHORTEST_NAP_PS (4000 * WEFT_PS_PER_NS)
@@ -56,6 +55,7 @@ G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile
     }
     weft_rdma_class_queues(adapter, traffic_class)->held++;
     weft_rdma_class_queues(adapter, traffic_class)->unsent++;
+    weft_rdma_pace_start(adapter, qp);
     weft_rdma_enqueue(adapter, qp, work);
     weft_rdma_settle(adapter, qp);
 }
@@ -231,21 +231,6 @@ static WeftOffer offer(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime
     return (WeftOffer){ .ready_ps = now_ps, .lane = (uint8_t)lane };
 }
 
-/* From the start of a packet to the earliest start of the next; 0 if only the link limits it. */
-static WeftTime packet_gap_ps(const WeftAdapter *adapter, const WeftQp *qp, uint32_t bytes)
-{
-    double static_bits_per_s = qp->profile->attributes.static_bits_per_s;
-    if (static_bits_per_s == 0 && !qp->congestion)
-        return 0;
-    const WeftRdmaPlan *plan = adapter->plan;
-    double bits_per_s = plan->network->bits_per_s[weft_host_port(plan->fabric, adapter->host)];
-    /* In packet times. A ratio that is whole but for rounding must not cost one more. */
-    double delay = static_bits_per_s > 0 ? ceil(bits_per_s / static_bits_per_s - 1e-3) - 1 : 0;
-    if (qp->congestion)
-        delay = fmax(delay, plan->congestion->pause(weft_rdma_throttle(adapter, qp)));
-    return delay > 0 ? llround((1 + delay) * weft_sending_ps(bytes, bits_per_s)) : 0;
-}
-
 static void take(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps, uint32_t host,
                  WeftPacket *packet)
 {
@@ -257,8 +242,8 @@ static void take(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_p
     if (adapter->plan->has_long_packets)
         weft_packet_extra(packet)->lane_group = qp->lane_group;
     weft_rdma_leave_queue(adapter, turn);
-    if (!header->is_bare)
-        turn->ready_ps = now_ps + packet_gap_ps(adapter, qp, packet->bytes);
+    if (!header->is_bare && (qp->pacing || qp->profile->attributes.static_bits_per_s > 0))
+        turn->ready_ps = now_ps + weft_rdma_pace_sent(adapter, qp, packet);
     if (turn->is_requesters) {
         const WeftRdmaWork *work = qp->requester.current;
         if (adapter->transport->has_envelopes && qp->requester.sent_psn + 1 == work->end_psn)
@@ -326,9 +311,12 @@ WeftRdma *weft_rdma_new(const WeftRdmaPlan *plan, WeftTransport *transport,
     };
     size_t work_bytes = sizeof(WeftRdmaWork) + weft_rdma_needs_extra(plan, transport) *
                                                    sizeof *((WeftRdmaWork *)NULL)->more;
+    size_t pacing_bytes =
+        sizeof(WeftRdmaPacing) + (plan->congestion ? plan->congestion->state_bytes : 0);
     for (uint32_t i = 0; i < rdma->commons_count; i++)
         rdma->commons[i] = (WeftRdmaCommons){ .qps = weft_stock_of(sizeof(WeftQp)),
                                               .works = weft_stock_of(work_bytes),
+                                              .pacings = weft_stock_of(pacing_bytes),
                                               .replies = weft_stock_of(sizeof(WeftRdmaReply)) };
     *base = (WeftEndpoints){ .offer = offer,
                              .take = take,
@@ -383,6 +371,7 @@ void weft_rdma_free(WeftRdma *rdma)
         weft_stock_clear(&commons->qps);
         weft_stock_clear(&commons->works);
         weft_stock_clear(&commons->replies);
+        weft_stock_clear(&commons->pacings);
     }
     g_free(rdma->used_numbers);
     g_aligned_free(rdma->commons);

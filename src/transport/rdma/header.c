@@ -26,3 +26,10 @@ WeftRdmaLayout weft_rdma_layout(uint8_t opcode)
                                               1 << WEFT_RDMA_WRITE_ONLY_IMMEDIATE),
     };
 }
+
+uint32_t weft_rdma_extended_bytes(uint8_t opcode)
+{
+    WeftRdmaLayout has = weft_rdma_layout(opcode);
+    return 4u * has.rdeth + 8u * has.deth + 16u * has.reth + 28u * has.atomic_eth + 4u * has.aeth +
+           8u * has.atomic_ack_eth + 4u * has.immediate;
+}

@@ -120,3 +120,5 @@ typedef struct {
 } WeftRdmaLayout;
 
 WeftRdmaLayout weft_rdma_layout(uint8_t opcode);
+/* Of those headers together. */
+uint32_t weft_rdma_extended_bytes(uint8_t opcode);

@@ -116,7 +116,7 @@ void weft_rdma_declare_profile(const WeftRdmaPlan *plan, const WeftRdmaProfile *
         return;
     /* A read's one request goes against its data, as an ACK would. */
     cost->packets_to_an_ack =
-        weft_rdma_fetches(profile->verb) ? UINT32_MAX : WEFT_RDMA_PACKETS_TO_AN_ACK;
+        weft_rdma_fetches(profile->verb) ? UINT32_MAX : plan->packets_to_an_ack;
     transport->own_timeout_ps =
         MAX(transport->own_timeout_ps, weft_rdma_timeout_ps(attributes->timeout));
     if (profile->receive_interval_ps > 0)

@@ -11,7 +11,7 @@
 enum {
     WEFT_RDMA_ATOMIC_BYTES = 8,
     WEFT_RDMA_ENDLESS_RNR_RETRIES = 7,
-    WEFT_RDMA_PACKETS_TO_AN_ACK = 32, /* within a long message */
+    WEFT_RDMA_PACKETS_TO_AN_ACK = 32, /* usually */
 };
 
 /* How one class of traffic uses queue pairs. */
@@ -54,9 +54,12 @@ typedef struct WeftRdmaPlan {
     const WeftFabric *fabric;
     const WeftNetworkParameters *network;
     WeftRdmaLink link;
-    const WeftPathChoice *paths; /* of connections */
-    const WeftCongestionControl *congestion;
+    const WeftPathChoice *paths;             /* of connections */
+    const WeftCongestionControl *congestion; /* NULL for none */
     const void *congestion_parameters;
+    WeftTime notice_gap_ps; /* between a connection's CNPs; 0: every mark is echoed, by an ACK if
+                               one waits */
+    uint32_t packets_to_an_ack; /* within a long message */
     WeftHostCosts host_costs;
     uint32_t mtu_bytes;
     uint64_t seed;

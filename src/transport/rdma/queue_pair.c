@@ -53,9 +53,7 @@ static bool may_sleep(const WeftAdapter *adapter, WeftQp *qp)
     return !qp->requester.first && !qp->requester.turn.queue && !responder->turn.queue &&
            !responder->is_in_message && !responder->has_naked && !responder->holds_receive &&
            !responder->has_gap && !responder->earlier_bytes && !responder->atomics && !qp->early &&
-           !qp->has_failed &&
-           (!qp->congestion ||
-            adapter->plan->congestion->has_recovered(weft_rdma_throttle(adapter, qp))) &&
+           !qp->has_failed && (!qp->pacing || weft_rdma_pacing_is_over(adapter, qp)) &&
            weft_rdma_is_scenarios(adapter->plan, qp->number);
 }
 

@@ -110,10 +110,12 @@ typedef struct {
     GQueue receives;
 } WeftRdmaQueues;
 
+typedef struct WeftRdmaPacing WeftRdmaPacing;
+
 struct WeftQp {
     const WeftRdmaProfile *profile;
-    void *congestion; /* the algorithm's state; NULL until the first notice */
-    GQueue *early;    /* requests, then responses, that overtook others; NULL if there are none */
+    WeftRdmaPacing *pacing; /* NULL until congestion control needs it */
+    GQueue *early; /* requests, then responses, that overtook others; NULL if there are none */
     uint32_t number, salt;
     uint8_t lane_group;
     bool has_failed : 1;
@@ -175,7 +177,7 @@ typedef struct {
 /* What the adapters of one partition share. */
 typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftStock qps;
-    WeftStock works, replies;
+    WeftStock works, replies, pacings;
     WeftAdapterCounts counts;
 } WeftRdmaCommons;
 
@@ -292,12 +294,6 @@ static inline void weft_rdma_deliver(WeftAdapter *adapter, const WeftMessage *me
 {
     if (weft_transport_complete(adapter->transport, adapter->partition, adapter->now_ps, message))
         adapter->asking_ps = 0;
-}
-
-static inline WeftThrottle weft_rdma_throttle(const WeftAdapter *adapter, const WeftQp *qp)
-{
-    return (WeftThrottle){ adapter->plan->congestion_parameters, qp->congestion, adapter->host,
-                           adapter->now_ps };
 }
 
 /* Every host gives this number to its connection with `peer` for a class of traffic, and `peer` to

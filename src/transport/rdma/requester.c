@@ -152,8 +152,10 @@ void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, We
         .opcode = weft_rdma_request_opcode(type, work->verb, psn == work->first_psn, is_last),
         .traffic_class = (uint8_t)qp->profile->traffic_class,
         .is_raw = type == WEFT_RDMA_QP_RAW,
-        .wants_ack = weft_rdma_is_reliable(type) &&
-                     (is_last || (psn + 1 - work->first_psn) % WEFT_RDMA_PACKETS_TO_AN_ACK == 0),
+        .wants_ack =
+            weft_rdma_is_reliable(type) &&
+            (is_last || (psn + 1 - work->first_psn) % adapter->plan->packets_to_an_ack == 0 ||
+             !weft_rdma_window_is_open(qp, adapter->plan->mtu_bytes)),
         .is_part = work->is_part,
         .is_resent = weft_rdma_is_before(psn, qp->requester.fresh_psn),
     };
@@ -225,6 +227,18 @@ static bool acknowledge_before(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
     return true;
 }
 
+/* The payload in flight before `psn`. */
+static uint64_t bytes_before(const WeftAdapter *adapter, const WeftQp *qp, uint32_t psn)
+{
+    const WeftRdmaRequester *requester = &qp->requester;
+    uint32_t end_psn = weft_rdma_is_before(psn, requester->sent_psn) ? psn : requester->sent_psn;
+    uint64_t bytes = 0, mtu_bytes = adapter->plan->mtu_bytes;
+    for (const WeftRdmaWork *work = requester->first;
+         work && weft_rdma_is_before(work->first_psn, end_psn); work = work->next)
+        bytes += MIN((end_psn - work->first_psn) * mtu_bytes, work->bytes);
+    return bytes ? bytes - (requester->acked_psn - requester->first->first_psn) * mtu_bytes : 0;
+}
+
 static void go_back(WeftAdapter *adapter, WeftQp *qp)
 {
     WeftRdmaRequester *requester = &qp->requester;
@@ -235,8 +249,11 @@ static void go_back(WeftAdapter *adapter, WeftQp *qp)
     requester->has_gone_back = true;
 }
 
-static void retry(WeftAdapter *adapter, WeftQp *qp)
+static void retry(WeftAdapter *adapter, WeftQp *qp, WeftLossSign sign)
 {
+    weft_rdma_pace_lost(
+        adapter, qp,
+        (WeftLossReport){ bytes_before(adapter, qp, qp->requester.sent_psn), .sign = sign });
     if (qp->requester.retries++ == qp->profile->attributes.retries)
         weft_rdma_fail(adapter, qp, WEFT_RDMA_RETRIES_EXCEEDED, WEFT_RDMA_RETRIES_EXCEEDED);
     else
@@ -266,7 +283,7 @@ static void take_nak(WeftAdapter *adapter, WeftQp *qp, unsigned syndrome)
     if (syndrome < WEFT_RDMA_SYNDROME_SEQUENCE)
         wait_for_receiver(adapter, qp, syndrome - WEFT_RDMA_SYNDROME_RNR);
     else if (syndrome == WEFT_RDMA_SYNDROME_SEQUENCE)
-        retry(adapter, qp);
+        retry(adapter, qp, WEFT_LOSS_GAP);
     else
         weft_rdma_fail(adapter, qp, status, status);
 }
@@ -302,8 +319,13 @@ bool weft_rdma_take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket 
     }
     bool is_ack = weft_rdma_operation(header) == WEFT_RDMA_ACK;
     bool is_nak = header->syndrome > WEFT_RDMA_SYNDROME_ACK;
-    if (!acknowledge_before(adapter, qp, psn + (is_ack && !is_nak)))
+    uint32_t end_psn = psn + (is_ack && !is_nak);
+    uint64_t bytes = qp->pacing ? bytes_before(adapter, qp, end_psn) : 0;
+    if (!acknowledge_before(adapter, qp, end_psn))
         return false;
+    if (qp->pacing)
+        weft_rdma_pace_acknowledged(adapter, qp,
+                                    (WeftAcknowledgement){ bytes, .is_marked = header->becn });
     if (is_nak)
         take_nak(adapter, qp, header->syndrome);
     else if (!is_ack)
@@ -315,7 +337,7 @@ void weft_rdma_miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket 
 {
     weft_rdma_discard(adapter, packet);
     if (!qp->requester.has_gone_back)
-        retry(adapter, qp);
+        retry(adapter, qp, WEFT_LOSS_GAP);
 }
 
 void weft_rdma_check_timers(WeftAdapter *adapter)
@@ -328,7 +350,7 @@ void weft_rdma_check_timers(WeftAdapter *adapter)
             continue;
         }
         adapter->commons->counts.timeouts++;
-        retry(adapter, qp);
+        retry(adapter, qp, WEFT_LOSS_TIMEOUT);
         weft_rdma_settle(adapter, qp);
     }
 }

@@ -1,7 +1,7 @@
 /* The half of a queue pair that sends requests, and resends them until they are answered. */
 #pragma once
 
-#include "transport/rdma/queue_pair.h"
+#include "transport/rdma/pacing.h"
 
 enum {
     WEFT_RDMA_MOST_OPEN_PACKETS = 1 << 16,
@@ -11,7 +11,8 @@ static inline bool weft_rdma_may_request(const WeftQp *qp)
 {
     const WeftRdmaRequester *requester = &qp->requester;
     const WeftRdmaWork *work = requester->current;
-    if (!work || requester->sent_psn - requester->acked_psn >= WEFT_RDMA_MOST_OPEN_PACKETS)
+    if (!work || requester->sent_psn - requester->acked_psn >= WEFT_RDMA_MOST_OPEN_PACKETS ||
+        !weft_rdma_window_is_open(qp, 0))
         return false;
     if (weft_rdma_type(qp) == WEFT_RDMA_QP_RD)
         return work == requester->first;

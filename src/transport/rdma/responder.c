@@ -367,10 +367,15 @@ bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *
 void weft_rdma_echo_fecn(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
     adapter->commons->counts.fecns++;
+    const WeftRdmaPlan *plan = adapter->plan;
+    if (!plan->congestion)
+        return;
     const WeftRdmaReply *last = last_reply(qp);
-    if (last && last->operation == WEFT_RDMA_ACK && !qp->responder.owes_becn) {
+    bool can_ride = last && last->operation == WEFT_RDMA_ACK && !qp->responder.owes_becn;
+    if (!plan->congestion->notice || (can_ride && !plan->notice_gap_ps)) {
         qp->responder.owes_becn = true;
-    } else if (qp->responder.reply_count < MOST_REPLIES_FOR_A_CNP) {
+    } else if (qp->responder.reply_count < MOST_REPLIES_FOR_A_CNP &&
+               weft_rdma_claim_notice(adapter, qp)) {
         WeftRdmaReply *reply =
             add_reply(adapter, qp, packet, WEFT_RDMA_CNP, qp->responder.expected_psn);
         if (!weft_rdma_is_datagram(weft_rdma_type(qp)))

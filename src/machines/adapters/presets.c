@@ -1,16 +1,12 @@
-#include "machines/infiniband/presets.h"
+#include "machines/adapters/presets.h"
 
 #include "config/declaring.h"
-#include "transport/rdma/plan.h"
-
-#include <inttypes.h>
 
 enum {
     FIRST_HDR_PRESET = 4,
-    LINKS_IN_A_ROUND_TRIP = 32, /* at most, in all but the widest fabrics */
 };
 
-WEFT_CHOICES(weft_ib_preset_at, "none", "qdr", "fdr", "edr", "hdr100", "hdr", "ndr");
+WEFT_CHOICES(weft_adapter_preset_at, "none", "qdr", "fdr", "edr", "hdr100", "hdr", "ndr");
 
 /* docs/infiniband.md gives the origin of each value. */
 static const struct {
@@ -34,28 +30,14 @@ static const struct {
       { "0ns", "3.05us", "2.47us", "2.25us", "2.51us", "2.25us" } },
 };
 
-void weft_ib_apply_preset(WeftSettings *settings)
+void weft_apply_adapter_preset(WeftSettings *settings)
 {
     size_t choice = weft_settings_choice(settings, "infiniband.preset");
     for (size_t i = 0; i < G_N_ELEMENTS(presets) && choice > 0; i++)
         weft_settings_suggest(settings, presets[i].key, presets[i].values[choice - 1]);
 }
 
-void weft_ib_suggest_timeouts(WeftSettings *settings, WeftTime longest_link_ps)
-{
-    WeftTime round_trip_ps = LINKS_IN_A_ROUND_TRIP * longest_link_ps;
-    unsigned code = (unsigned)weft_settings_count(settings, "infiniband.timeout");
-    while (code > 0 && weft_rdma_timeout_ps(code) < round_trip_ps)
-        code++;
-    g_autofree char *code_text = g_strdup_printf("%u", code);
-    g_autofree char *time_text = g_strdup_printf("%" PRId64 "ps", round_trip_ps);
-    if (code > weft_settings_count(settings, "infiniband.timeout"))
-        weft_settings_suggest(settings, "infiniband.timeout", code_text);
-    if (round_trip_ps > weft_settings_time_ps(settings, "infiniband.sm.timeout"))
-        weft_settings_suggest(settings, "infiniband.sm.timeout", time_text);
-}
-
-bool weft_ib_preset_is_hdr_or_newer(const WeftSettings *settings)
+bool weft_adapter_preset_is_hdr_or_newer(const WeftSettings *settings)
 {
     return weft_settings_choice(settings, "infiniband.preset") >= FIRST_HDR_PRESET;
 }
