@@ -361,3 +361,12 @@ WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t por
     }
     return counts;
 }
+
+uint64_t weft_network_queued_bytes(const WeftNetwork *network, uint32_t port)
+{
+    const WeftZone *zone = weft_zone_of(network, network->zones->fabric->ports[port].device);
+    uint64_t bytes = 0;
+    for (uint32_t lane = 0; zone && lane < zone->parameters.lane_count; lane++)
+        bytes += weft_output(zone, port)->lanes[lane].queued_bytes;
+    return bytes;
+}

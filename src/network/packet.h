@@ -14,7 +14,13 @@ typedef struct {
 
     /* The network's own. */
     uint32_t destination_switch : 24;
-    uint32_t entry_lane : 8; /* see WeftRouteQuery */
+    uint32_t entry_lane : 4; /* see WeftRouteQuery */
+    /* Only where switches share their buffers (network/sharing.h). The transport clears these. It
+     * may set the first, which moves the packet to the control lanes at its first switch. */
+    uint32_t is_urgent : 1;
+    uint32_t is_marked : 1;  /* it has met congestion: ECN */
+    uint32_t is_trimmed : 1; /* its payload was cut off, and `bytes` is what is left */
+    uint32_t is_held : 1;    /* it counts against its switch's buffer */
     WeftTime arrived_ps;     /* when it could first have left this switch */
     uint32_t in_port;
     uint32_t next;

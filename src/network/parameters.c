@@ -302,6 +302,25 @@ void weft_network_parameters_clear(WeftNetworkParameters *parameters)
     g_free(parameters->nodes);
     g_free(parameters->kind_of);
     g_free(parameters->kind_of_port);
+    g_free(parameters->sharing.pool_bytes);
+}
+
+/* As in IEEE 802.1Q, annex N. Three frames may add to the loop: that which passes the threshold,
+ * that behind which the pause waits, and that which the sender has just begun. */
+uint32_t weft_needed_headroom_bytes(const WeftNetworkParameters *parameters, uint32_t port)
+{
+    WeftThreshold needed = { 3 * parameters->sharing.frame_bytes + WEFT_SHORTEST_FRAME_BYTES,
+                             weft_pause_loop_ps(parameters, parameters->delay_ps[port]) };
+    /* A fourth may have been held back until its tail came, on its way to a faster link. */
+    if (parameters->slowest_bits_per_s < parameters->fastest_bits_per_s)
+        needed.bytes += parameters->sharing.frame_bytes;
+    return weft_threshold_bytes(needed, parameters->bits_per_s[port]);
+}
+
+uint32_t weft_headroom_bytes(const WeftNetworkParameters *parameters, uint32_t port)
+{
+    uint32_t stated_bytes = parameters->sharing.headroom_bytes;
+    return stated_bytes == WEFT_NONE ? weft_needed_headroom_bytes(parameters, port) : stated_bytes;
 }
 
 bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port)

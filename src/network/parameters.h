@@ -1,6 +1,7 @@
 /* The settings of links, switches and host ports, applied to one fabric. */
 #pragma once
 
+#include "network/sharing.h"
 #include "routing/routing.h"
 
 typedef enum {
@@ -125,6 +126,8 @@ typedef struct {
     double node_bits_per_s;
     WeftTime node_delay_ps;
     WeftTime node_end_ps; /* host.delay, unless the ends are GPUs, which need no adapter for it */
+
+    WeftSharing sharing;
 } WeftNetworkParameters;
 
 /* Of a switch's port. */
@@ -158,6 +161,18 @@ void weft_network_parameters_clear(WeftNetworkParameters *parameters);
 uint32_t weft_lanes_on_offer(const WeftSettings *settings);
 
 bool weft_switches_drop_when_full(const WeftSettings *settings);
+
+/* From the arrival that causes a pause to the last that may follow, if frames took no time. A
+ * switch or a host takes switch.delay to act on a pause. */
+static inline WeftTime weft_pause_loop_ps(const WeftNetworkParameters *parameters,
+                                          WeftTime flight_ps)
+{
+    return 2 * (flight_ps + parameters->kinds[0].delay_ps);
+}
+
+/* For each lane into a switch's port under PFC: what it needs never to drop, and what it has. */
+uint32_t weft_needed_headroom_bytes(const WeftNetworkParameters *parameters, uint32_t port);
+uint32_t weft_headroom_bytes(const WeftNetworkParameters *parameters, uint32_t port);
 
 bool weft_link_is_framed(const WeftNetworkParameters *parameters, uint32_t port);
 

@@ -4,6 +4,7 @@
 #include "design/racks.h"
 #include "fabric/faults.h"
 #include "fabric/node_kind.h"
+#include "machines/ethernet/switches.h"
 #include "machines/machine.h"
 #include "scenario/budget.h"
 #include "scenario/inputs.h"
@@ -30,6 +31,7 @@ WeftSettings *weft_registry_settings(const WeftRegistry *registry)
         weft_in_switch_settings, weft_job_settings,       weft_trace_settings,
         weft_mpi_settings,       weft_motif_settings,     weft_node_settings,
         weft_nccl_settings,      weft_nccl_cost_settings, weft_training_settings,
+        weft_ethernet_settings,
     };
     WeftSettings *settings = weft_settings_new();
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)

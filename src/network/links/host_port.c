@@ -24,7 +24,7 @@ static void inject(WeftZone *zone, uint32_t host, uint32_t port, uint32_t lane)
     zone->endpoints.take(zone->endpoints.context, zone->partition->index, zone->now_ps, host,
                          packet);
     packet->destination_switch = zone->sockets[packet->destination].device % WEFT_MAX_SWITCHES;
-    packet->entry_lane = zone->parameters.entry_lanes[lane];
+    packet->entry_lane = zone->parameters.entry_lanes[lane] & 15u;
     packet->hops = 0;
     packet->out_lane = (uint8_t)lane;
     zone->counts.created++;
