@@ -160,7 +160,8 @@ static json_t *effective_bisection(const WeftTestbed *testbed)
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     WeftBisectionTrial trial = { routed.bits_per_s, routed.full_load_bits_per_s,
                                  routed.damage->start.is_cut_off,
-                                 weft_settings_count(weft_testbed_settings(testbed), "run.seed") };
+                                 weft_settings_count(weft_testbed_settings(testbed), "run.seed"),
+                                 routed.hashes.count };
     g_autoptr(GArray) shares = weft_sample_bisections(routed.routing, &trial);
     if (shares->len == 0)
         return json_null();

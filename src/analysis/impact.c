@@ -4,6 +4,7 @@
 #include "base/json_values.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
+#include "scenario/deadlock_risk.h"
 
 #include <math.h>
 
@@ -57,7 +58,9 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
     g_autofree uint32_t *members = g_new0(uint32_t, fabric->host_count);
     g_autofree uint32_t *partners = g_new0(uint32_t, fabric->host_count);
     g_autofree uint32_t *planes = g_new0(uint32_t, fabric->host_count);
-    WeftDemand demand = { .members = members, .partners = partners, .planes = planes };
+    WeftDemand demand = {
+        .members = members, .partners = partners, .planes = planes, .draws = routed.hashes
+    };
     WeftUniformBound uniform = { .hosts = enlist_hosts(&demand, testbed, is_cut_off) };
     if (demand.member_count == 0)
         return uniform;
@@ -115,7 +118,7 @@ json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *ch
     json_t *before = json_null();
     if (intact) {
         g_auto(WeftRouteCheck) intact_check =
-            weft_check_routes(weft_testbed_routed(intact).routing, NULL);
+            weft_testbed_check_routes(intact, weft_testbed_routed(intact).routing);
         before = state_to_json(intact, &intact_check);
     }
     return json_pack("{so so}", "before", before, "after", state_to_json(testbed, check));

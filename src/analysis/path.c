@@ -4,6 +4,7 @@
 #include "fabric/distance.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
+#include "routing/draws.h"
 #include "routing/service_levels.h"
 #include "scenario/registry.h"
 #include "scenario/route_source.h"
@@ -24,6 +25,7 @@ typedef struct {
     WeftRoutedGraph routed;
     json_t *links, *faults;
     WeftRouteQuery query;
+    uint32_t salt; /* of the pair's first flow, if flows are hashed */
 } Walk;
 
 static void cross(Walk *walk, WeftChannel channel, size_t choices)
@@ -81,8 +83,9 @@ static void follow(Walk *walk)
             return;
         }
         is_visited[query->at] = true;
-        cross(walk,
-              (WeftChannel){ routed.fabric->first_port[query->at] + hops[0].port, hops[0].lane },
+        WeftHop hop =
+            hops[routed.hashes.count ? weft_drawn_place(walk->salt, query->at, count) : 0];
+        cross(walk, (WeftChannel){ routed.fabric->first_port[query->at] + hop.port, hop.lane },
               count_distinct(hops, count));
     }
 }
@@ -103,7 +106,9 @@ static void add_path(WeftRoutedGraph routed, uint32_t source, uint32_t destinati
 {
     const WeftServiceLevels *levels = routed.routing->service_levels;
     Walk walk = { routed, json_array(), json_array(),
-                  weft_first_query(routed.fabric, source, destination) };
+                  weft_first_query(routed.fabric, source, destination),
+                  routed.hashes.count ? routed.hashes.salt(&routed.hashes, source, destination)
+                                      : 0 };
     if (are_joined(routed, source, destination)) {
         cross(&walk, (WeftChannel){ weft_host_port(routed.fabric, source), 0 }, 1);
         follow(&walk);

@@ -15,3 +15,9 @@ static inline uint32_t weft_drawn_waypoint(const WeftRouting *routing, uint32_t 
 {
     return weft_drawn_place(salt, WEFT_NONE, routing->waypoint_count);
 }
+
+/* What switches hash of a flow: its source, and a number that tells it from that host's others. */
+static inline uint32_t weft_flow_salt(uint64_t seed, uint32_t source, uint32_t number)
+{
+    return weft_random_vary(weft_random_vary((uint32_t)seed, source), number);
+}

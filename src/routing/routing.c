@@ -17,8 +17,8 @@ typedef struct {
     WeftPrepareRouting *prepare;
     unsigned shapes;
     const char *needs; /* the shapes in words, unless any will do */
-    /* After faults, a generated fabric keeps the routes of its shape, mended. */
-    bool is_mended;
+    /* After faults, a generated fabric of these shapes keeps its routes, mended. */
+    unsigned mended_shapes;
 } Algorithm;
 
 static const char a_grid[] = "a mesh, torus, hypercube or HyperX, such as torus:4x4";
@@ -31,34 +31,42 @@ static const Algorithm algorithms[] = {
       .prepare = weft_dor_prepare,
       .shapes = GRIDS,
       .needs = a_grid,
-      .is_mended = true },
+      .mended_shapes = GRIDS },
     { .name = "dmodk",
       .prepare = weft_dmodk_prepare,
       .shapes = TREES,
       .needs = a_tree,
-      .is_mended = true },
+      .mended_shapes = TREES },
     { .name = "random",
       .prepare = weft_random_prepare,
       .shapes = TREES,
       .needs = a_tree,
-      .is_mended = true },
+      .mended_shapes = TREES },
     { .name = "minimal",
       .prepare = weft_minimal_prepare,
       .shapes = DRAGONFLIES,
       .needs = a_dragonfly,
-      .is_mended = true },
+      .mended_shapes = DRAGONFLIES },
     { .name = "updn", .prepare = weft_updn_prepare, .shapes = ANY_SHAPE },
     { .name = "minhop", .prepare = weft_minhop_prepare, .shapes = ANY_SHAPE },
     { .name = "adaptive",
       .prepare = weft_adaptive_prepare,
       .shapes = ANY_SHAPE,
-      .is_mended = true },
+      .mended_shapes = GRIDS | TREES | DRAGONFLIES },
     { .name = "valiant", .prepare = weft_valiant_prepare, .shapes = ANY_SHAPE },
     { .name = "ugal", .prepare = weft_ugal_prepare, .shapes = ANY_SHAPE },
     { .name = "ar_updn", .prepare = weft_ar_updn_prepare, .shapes = ANY_SHAPE },
     { .name = "ftree", .prepare = weft_ftree_prepare, .shapes = ANY_SHAPE },
     { .name = "dfsssp", .prepare = weft_dfsssp_prepare, .shapes = ANY_SHAPE },
     { .name = "shortest", .prepare = weft_shortest_prepare, .shapes = ANY_SHAPE },
+    { .name = "ecmp",
+      .prepare = weft_ecmp_prepare,
+      .shapes = ANY_SHAPE,
+      .mended_shapes = TREES | DRAGONFLIES },
+    { .name = "spray",
+      .prepare = weft_spray_prepare,
+      .shapes = ANY_SHAPE,
+      .mended_shapes = TREES | DRAGONFLIES },
 };
 
 static const char *algorithm_name_at(size_t index)
@@ -123,7 +131,7 @@ bool weft_asks_for_bubble(const WeftSettings *settings)
 
 static bool must_mend(const Algorithm *algorithm, const WeftFabric *fabric)
 {
-    return algorithm->is_mended && fabric->intact && fabric->intact->shape != WEFT_SHAPE_IRREGULAR;
+    return fabric->intact && algorithm->mended_shapes >> fabric->intact->shape & 1;
 }
 
 static bool fits(const Algorithm *algorithm, const WeftFabric *fabric)
@@ -207,7 +215,7 @@ static WeftRouting *prepare_as_twin(const Algorithm *algorithm, const WeftFabric
         return NULL;
     const WeftFabric *twin = weft_renumbered_fabric(renumbering);
     algorithm = algorithm ? algorithm : usual_for_shape(twin);
-    if (!fits(algorithm, twin))
+    if (!(algorithm->mended_shapes >> (twin->intact ? twin->intact : twin)->shape & 1))
         return NULL;
     WeftRouting *routing = prepare(algorithm, algorithm->name, twin, settings, most_lanes, NULL);
     return weft_renumbered_routing(g_steal_pointer(&renumbering), routing);
@@ -258,7 +266,7 @@ static WeftRouting *prepare_chosen(const Algorithm *algorithm, const WeftFabric 
                                    GError **error)
 {
     WeftRouting *routing =
-        algorithm->is_mended ? prepare_as_twin(algorithm, fabric, settings, most_lanes) : NULL;
+        algorithm->mended_shapes ? prepare_as_twin(algorithm, fabric, settings, most_lanes) : NULL;
     if (!fits(algorithm, fabric)) {
         if (!routing)
             refuse_misfit(algorithm, fabric, error);

@@ -91,6 +91,13 @@ typedef enum {
     WEFT_SELECT_LEAST_LOADED, /* among those with room; the packet waits until one has */
 } WeftSelection;
 
+/* What a random choice among the candidates is drawn for. Transports heed it in their salts. */
+typedef enum {
+    WEFT_SPREAD_AS_SENT, /* whatever is the transport's habit */
+    WEFT_SPREAD_FLOWS,   /* each pair of hosts, or each of its queue pairs, keeps to one path */
+    WEFT_SPREAD_PACKETS,
+} WeftSpreading;
+
 typedef struct WeftServiceLevels WeftServiceLevels;
 
 /* An algorithm prepared for one fabric. It is never changed, so threads share it. */
@@ -115,6 +122,7 @@ struct WeftRouting {
      * such as "leaf2 has no entry for LID 7". The caller frees it. */
     char *(*describe_entry)(const WeftRouting *routing, uint32_t at, uint32_t destination);
     WeftSelection selection;
+    WeftSpreading spreading;
     /* If there are any, a packet for another switch draws one at its first, and goes there first.
      */
     WeftWaypoint *waypoints;
@@ -148,6 +156,13 @@ static inline bool weft_can_detour(const WeftRouting *routing, uint32_t at)
     const uint32_t *planes = routing->waypoint_planes;
     return routing->waypoint_count > 0 &&
            (!planes || planes[at] == planes[routing->waypoints->first_switch]);
+}
+
+/* Whether it lets the packets of one connection overtake each other. */
+static inline bool weft_routing_reorders(const WeftRouting *routing)
+{
+    return routing->selection == WEFT_SELECT_LEAST_LOADED || routing->detours_are_optional ||
+           routing->spreading == WEFT_SPREAD_PACKETS;
 }
 
 extern const WeftSetting weft_routing_settings[];

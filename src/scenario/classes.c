@@ -323,7 +323,6 @@ static void find_bound(const WeftTestbed *testbed, WeftTrafficClass *class)
 
 bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
 {
-    const WeftMachineBehaviour *behaviour = testbed->machine->behaviour;
     count_senders(testbed);
     for (uint32_t i = 0; i < testbed->class_count; i++) {
         WeftTrafficClass *class = &testbed->classes[i];
@@ -331,8 +330,7 @@ bool weft_classes_set_loads(WeftTestbed *testbed, GError **error)
                                    class->sender_bits_per_s / class->traffic.sender_count,
                                    weft_testbed_full_load(testbed), class->settings, error))
             return blame(class, error);
-        if (behaviour && behaviour->flow_draws)
-            class->traffic.demand.draws = behaviour->flow_draws(testbed->machine_plan, i);
+        class->traffic.demand.draws = weft_testbed_draws(testbed, i);
         /* Neither limit knows of the links inside nodes. */
         bool is_bounded = !testbed->network.nodes;
         if (class->traffic.collective.kind == WEFT_ALLTOALL)

@@ -2,6 +2,7 @@
 
 #include "base/findings.h"
 #include "fabric/names.h"
+#include "routing/analysis/flow_paths.h"
 #include "scenario/private.h"
 
 enum {
@@ -27,7 +28,10 @@ WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftR
     g_autofree bool *never_blocks = g_new0(bool, testbed->fabric->switch_count);
     for (uint32_t at = 0; at < testbed->fabric->switch_count; at++)
         never_blocks[at] = network->kinds[network->kind_of[at]].drops_when_full;
-    return weft_check_routes(routing, never_blocks);
+    WeftRouteCheck check = weft_check_routes(routing, never_blocks);
+    WeftFlowDraws hashes = weft_testbed_routed(testbed).hashes;
+    weft_count_drawn_paths(routing, &hashes, &check);
+    return check;
 }
 
 static const char *cycle_advice(const WeftRouting *routing)

@@ -14,14 +14,35 @@ bool weft_asks_for_flows(const WeftSettings *settings)
     return g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow");
 }
 
+static uint32_t salt_of_pair(const WeftFlowDraws *draws, uint32_t source, uint32_t destination)
+{
+    return weft_pair_salt(draws->context, source, destination, draws->traffic_class);
+}
+
+WeftFlowDraws weft_testbed_draws(const WeftTestbed *testbed, uint32_t traffic_class)
+{
+    const WeftMachineBehaviour *behaviour = testbed->machine->behaviour;
+    if (behaviour && behaviour->flow_draws)
+        return behaviour->flow_draws(testbed->machine_plan, traffic_class);
+    return (WeftFlowDraws){ .count = testbed->transport.keeps_to_paths,
+                            .salt = salt_of_pair,
+                            .context = &testbed->transport,
+                            .traffic_class = traffic_class };
+}
+
 WeftRoutedGraph weft_testbed_routed(const WeftTestbed *testbed)
 {
+    bool is_planned = testbed->machine_plan || !testbed->machine->behaviour;
+    WeftFlowDraws hashes = is_planned && testbed->transport.keeps_to_paths
+                               ? weft_testbed_draws(testbed, 0)
+                               : (WeftFlowDraws){ 0 };
     return (WeftRoutedGraph){ testbed->outer,
                               testbed->fabric,
                               testbed->damage,
                               testbed->routing,
                               testbed->network.bits_per_s,
-                              testbed->network.full_load_bits_per_s };
+                              testbed->network.full_load_bits_per_s,
+                              hashes };
 }
 
 WeftTrafficMix weft_testbed_mix(const WeftTestbed *testbed)

@@ -23,9 +23,12 @@ typedef struct {
     const WeftRouting *routing;
     const double *bits_per_s;           /* of the link that leaves each port, at the start */
     const double *full_load_bits_per_s; /* of each host */
+    WeftFlowDraws hashes; /* of the first class of traffic under ecmp; else with a count of 0 */
 } WeftRoutedGraph;
 
 WeftRoutedGraph weft_testbed_routed(const WeftTestbed *testbed);
+
+WeftFlowDraws weft_testbed_draws(const WeftTestbed *testbed, uint32_t traffic_class);
 
 typedef struct {
     const WeftTrafficClass *classes;

@@ -236,6 +236,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
         !count_slots(testbed, error) || !plan_groups(testbed, error))
         return false;
     testbed->transport.nodes = testbed->network.nodes;
+    testbed->transport.keeps_to_paths = testbed->routing->spreading == WEFT_SPREAD_FLOWS;
     /* After a later fault, auto may come to mean another algorithm. */
     if (!weft_has_later_faults(testbed->damage))
         pin_algorithm(testbed, settings);

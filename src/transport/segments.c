@@ -73,7 +73,10 @@ void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSe
     packet->source = sender->message.source;
     packet->destination = sender->message.destination;
     packet->bytes = bytes + transport->parameters.overhead_bytes;
-    packet->salt = weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
+    packet->salt = transport->parameters.keeps_to_paths
+                       ? weft_pair_salt(&transport->parameters, packet->source, packet->destination,
+                                        sender->message.traffic_class)
+                       : weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
     if (transport->has_envelopes)
         weft_packet_extra(packet)->envelope = sender->message.envelope;
     sender->unsent_bytes -= bytes;

@@ -4,6 +4,7 @@
 
 #include "config/classes.h"
 #include "network/network.h"
+#include "routing/draws.h"
 
 typedef enum {
     WEFT_TIMER_PER_PACKET,
@@ -31,9 +32,16 @@ typedef struct {
     /* How long a machine's own transport may be silent: after a loss, and without one. */
     WeftTime own_timeout_ps, own_pause_ps;
     uint64_t seed;
+    bool keeps_to_paths;   /* a pair of hosts has one salt for each class */
     const uint32_t *nodes; /* the network's */
     WeftTransportCost costs[WEFT_MAX_CLASSES];
 } WeftTransportParameters;
+
+static inline uint32_t weft_pair_salt(const WeftTransportParameters *parameters, uint32_t source,
+                                      uint32_t destination, uint32_t traffic_class)
+{
+    return weft_flow_salt(parameters->seed, source, destination * WEFT_MAX_CLASSES + traffic_class);
+}
 
 static inline void weft_count_payload(WeftTransportCounts *counts, uint64_t bytes, WeftTime now_ps)
 {

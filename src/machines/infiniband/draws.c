@@ -7,8 +7,11 @@
 static uint32_t salt_of(const WeftFlowDraws *draws, uint32_t source, uint32_t destination)
 {
     const WeftRdmaPlan *plan = ((const WeftIbPlan *)draws->context)->adapters;
-    return weft_rdma_qp_salt(plan, source,
-                             weft_rdma_number_for(plan, draws->traffic_class, destination));
+    bool is_datagram = weft_rdma_is_datagram(plan->profiles[draws->traffic_class].attributes.type);
+    uint32_t salt = weft_rdma_qp_salt(
+        plan, source,
+        weft_rdma_number_for(plan, draws->traffic_class, is_datagram ? source : destination));
+    return is_datagram ? weft_random_vary(salt, destination) : salt;
 }
 
 static uint32_t port_by_lid(const void *context, uint32_t at, uint32_t destination, uint32_t salt)

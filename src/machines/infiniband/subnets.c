@@ -235,6 +235,7 @@ static bool route_subnets(WeftRouting *routing, const WeftSettings *settings, GE
     routing->name = local->name;
     routing->regions = subnets->region_of;
     routing->selection = local->selection;
+    routing->spreading = local->spreading;
     routing->is_deadlock_free = local->is_deadlock_free;
     routing->lane_count = local->lane_count * (subnets->most_routers + 1);
     if (routing->lane_count >= WEFT_MAX_LANES)

@@ -128,6 +128,7 @@ WeftRouting *weft_cluster_route(const WeftFabric *whole, const WeftFabric *outer
         .fabric = whole,
         .candidates = candidates,
         .selection = between_nodes->selection,
+        .spreading = between_nodes->spreading,
         .lane_count = MAX(
             routes->has_outer_lanes || between_nodes->mending_lanes ? between_nodes->lane_count : 1,
             routes->inbound_lane + 1u),

@@ -101,6 +101,7 @@ WeftRouting *weft_renumbered_routing(WeftRenumbering *renumbering, WeftRouting *
     outer->count_paths = routing->count_paths ? count_paths : NULL;
     outer->is_stranded = routing->is_stranded ? is_stranded : NULL;
     outer->selection = routing->selection;
+    outer->spreading = routing->spreading;
     outer->lane_count = routing->lane_count;
     outer->mending_lanes = routing->mending_lanes;
     outer->is_deadlock_free = routing->is_deadlock_free && !routing->bubble_lanes;

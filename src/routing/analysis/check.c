@@ -259,6 +259,18 @@ static int most_pairs_first(const void *first, const void *second)
     return (a->pairs < b->pairs) - (a->pairs > b->pairs);
 }
 
+void weft_find_busiest_link(const WeftFabric *fabric, WeftRouteCheck *check)
+{
+    check->most_paths = 0;
+    for (uint32_t port = 0; port < fabric->first_port[fabric->switch_count]; port++) {
+        if (weft_is_switch(fabric, weft_neighbour(fabric, port)) &&
+            check->paths[port] > check->most_paths * (1 + 1e-9)) {
+            check->most_paths = check->paths[port];
+            check->busiest_port = port;
+        }
+    }
+}
+
 static void sum_up(const Survey *survey, WeftRouteCheck *check)
 {
     const WeftFabric *fabric = survey->walk.routing->fabric;
@@ -267,12 +279,7 @@ static void sum_up(const Survey *survey, WeftRouteCheck *check)
             g_array_append_val(check->losses, survey->losses[i]);
     g_array_sort(check->losses, most_pairs_first);
     check->paths = g_memdup2(survey->walk.paths, fabric->port_count * sizeof *survey->walk.paths);
-    for (uint32_t port = 0; port < fabric->first_port[fabric->switch_count]; port++) {
-        if (survey->walk.paths[port] > check->most_paths * (1 + 1e-9)) {
-            check->most_paths = survey->walk.paths[port];
-            check->busiest_port = port;
-        }
-    }
+    weft_find_busiest_link(fabric, check);
     const GPtrArray *trees = survey->walk.routing->trees;
     for (guint i = 0; trees && i < trees->len; i++)
         weft_multicast_tree_add_dependencies(trees->pdata[i], survey->walk.never_blocks,

@@ -37,5 +37,7 @@ typedef struct {
 
 /* `never_blocks`, if given, marks the switches that drop a packet rather than make it wait. */
 WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_blocks);
+/* From its paths. */
+void weft_find_busiest_link(const WeftFabric *fabric, WeftRouteCheck *check);
 void weft_route_check_clear(WeftRouteCheck *check);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftRouteCheck, weft_route_check_clear)

@@ -80,8 +80,9 @@ static bool find_path(Matching *matching, uint32_t source, uint32_t destination)
 static void add_flow(Matching *matching, uint32_t source, uint32_t destination)
 {
     const double *host_bits_per_s = matching->trial->host_bits_per_s;
+    uint32_t parts = matching->trial->hashed_paths ? matching->trial->hashed_paths : SUBFLOWS;
     matching->had_choice = false;
-    for (uint32_t i = 0; i < (matching->had_choice ? SUBFLOWS : 1); i++) {
+    for (uint32_t i = 0; i < (matching->had_choice ? parts : 1); i++) {
         Subflow subflow = { .first_link = matching->links->len,
                             .bits_per_s =
                                 MIN(host_bits_per_s[source], host_bits_per_s[destination]) };
@@ -90,7 +91,7 @@ static void add_flow(Matching *matching, uint32_t source, uint32_t destination)
             continue;
         }
         subflow.link_count = matching->links->len - subflow.first_link;
-        subflow.weight = matching->had_choice ? 1.0 / SUBFLOWS : 1;
+        subflow.weight = matching->had_choice ? 1.0 / parts : 1;
         for (guint link = subflow.first_link; link < matching->links->len; link++)
             matching->flows[g_array_index(matching->links, uint32_t, link)] += subflow.weight;
         g_array_append_val(matching->subflows, subflow);

@@ -9,6 +9,7 @@ typedef struct {
     const double *host_bits_per_s; /* what each host could send or receive */
     const bool *is_cut_off;        /* optional: hosts that take no part */
     uint64_t seed;
+    uint32_t hashed_paths; /* that a flow keeps to; 0 if its packets each choose */
 } WeftBisectionTrial;
 
 /* For each random matching a double: the mean share of its hosts' rate that a flow gets. Hosts are

@@ -1,11 +1,14 @@
 #include "routing/analysis/flow_paths.h"
 
+#include "fabric/distance.h"
 #include "routing/analysis/trip.h"
 #include "routing/draws.h"
 
 enum {
     /* Some tenths of a second's work. */
     MOST_PATHS = 1 << 21,
+    /* A few seconds' work. */
+    MOST_CHECKED_PATHS = 1 << 24,
     /* The destinations of each member at which a choice is looked for. */
     PROBES = 16,
 };
@@ -92,4 +95,25 @@ void weft_load_flow_paths(const WeftRouting *routing, const WeftDemand *demand,
             if (other != member || demand->include_self)
                 add_flow(&follower, host, demand->members[other], each);
     }
+}
+
+void weft_count_drawn_paths(const WeftRouting *routing, const WeftFlowDraws *draws,
+                            WeftRouteCheck *check)
+{
+    const WeftFabric *fabric = routing->fabric;
+    uint32_t hosts = fabric->host_count;
+    if (!check->is_complete || draws->count == 0 ||
+        (double)hosts * hosts * draws->count > MOST_CHECKED_PATHS)
+        return;
+    g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
+    memset(check->paths, 0, fabric->port_count * sizeof *check->paths);
+    Follower follower = { routing, draws, .carried = check->paths };
+    for (uint32_t to = 0; to < hosts; to++) {
+        weft_report_step(routing->steps, "hashing the pairs", to, hosts);
+        for (uint32_t from = 0; from < hosts; from++)
+            if (from != to &&
+                planes[weft_host_switch(fabric, from)] == planes[weft_host_switch(fabric, to)])
+                add_flow(&follower, from, to, 1);
+    }
+    weft_find_busiest_link(fabric, check);
 }

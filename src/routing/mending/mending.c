@@ -301,10 +301,13 @@ static void add_bypass_lanes(WeftRouting *routing, WeftRouting *usual)
 void weft_mend(WeftRouting *routing, WeftRouting *usual)
 {
     routing->selection = usual->selection;
+    routing->spreading = usual->spreading;
     routing->bubble_lanes = usual->bubble_lanes;
     routing->is_deadlock_free = usual->is_deadlock_free;
     if (usual->fabric->shape != WEFT_SHAPE_TREE)
         add_bypass_lanes(routing, usual);
     else if (!weft_mend_fat_tree(routing, usual))
         add_bypass_lanes(routing, g_memdup2(routing, sizeof *routing));
+    else
+        routing->is_by_destination_switch = usual->is_by_destination_switch;
 }

@@ -35,8 +35,8 @@ bool weft_rdma_check_attributes(const WeftRdmaPlan *plan, uint32_t host,
     if (attributes->type == WEFT_RDMA_QP_UC && plan->reorders)
         return weft_refuse(error,
                            "%s.service: uc takes a late packet for a lost one, and %s "
-                           "routing reorders packets; use rc, or a routing.algorithm that ignores "
-                           "the load",
+                           "routing reorders packets; use rc, or a routing.algorithm that keeps "
+                           "to one path",
                            plan->section, plan->network->routing->name);
     return true;
 }

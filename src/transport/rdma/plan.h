@@ -47,7 +47,15 @@ typedef struct {
     bool keeps_one_path;
 } WeftPathChoice;
 
-extern const WeftPathChoice weft_path_per_connection, weft_path_per_message;
+extern const WeftPathChoice weft_path_per_connection, weft_path_per_message, weft_path_per_packet,
+    weft_path_per_destination;
+
+/* That of connections. */
+static inline const WeftPathChoice *weft_rdma_paths_under(const WeftRouting *routing)
+{
+    return routing->spreading == WEFT_SPREAD_PACKETS ? &weft_path_per_packet
+                                                     : &weft_path_per_connection;
+}
 
 typedef struct WeftRdmaPlan {
     const char *section; /* of the machine's settings, for messages to the user */
@@ -114,7 +122,10 @@ static inline bool weft_rdma_is_datagram(WeftQpType type)
 
 static inline const WeftPathChoice *weft_rdma_paths(const WeftRdmaPlan *plan, WeftQpType type)
 {
-    return weft_rdma_is_datagram(type) ? &weft_path_per_message : plan->paths;
+    if (!weft_rdma_is_datagram(type))
+        return plan->paths;
+    return plan->network->routing->spreading == WEFT_SPREAD_FLOWS ? &weft_path_per_destination
+                                                                  : &weft_path_per_message;
 }
 
 /* Its answer carries data, so an ACK cannot stand in for it. */

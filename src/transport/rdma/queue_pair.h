@@ -312,7 +312,7 @@ static inline bool weft_rdma_is_scenarios(const WeftRdmaPlan *plan, uint32_t num
 /* One salt, and so one path through any routing that ignores the load. */
 static inline uint32_t weft_rdma_qp_salt(const WeftRdmaPlan *plan, uint32_t host, uint32_t number)
 {
-    return weft_random_vary(weft_random_vary((uint32_t)plan->seed, host), number);
+    return weft_flow_salt(plan->seed, host, number);
 }
 
 /* After any change: queues its turns as they now should be. It may free the queue pair. */

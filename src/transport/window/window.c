@@ -220,7 +220,9 @@ static void take(void *context, uint32_t partition, WeftTime now_ps, uint32_t ho
     Slot *slot = most_urgent(windows, host);
     if (slot->deadline_ps <= now_ps) {
         stop_timer(windows, host, slot);
-        slot->packet.salt = weft_random_vary(slot->packet.salt, ++slot->resends);
+        slot->resends++;
+        if (!transport->parameters.keeps_to_paths)
+            slot->packet.salt = weft_random_vary(slot->packet.salt, slot->resends);
         weft_segment_counts(transport, partition, &slot->packet)->resent_packets++;
     } else {
         slot = &slots_of(windows, host)[window->next_sequence % windows->size];
