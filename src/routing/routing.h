@@ -136,6 +136,7 @@ struct WeftRouting {
     uint32_t other_lids;       /* of each host, past its first, that have routes of their own */
     /* A bit for each lane on which a hop that does not go straight on must leave a bubble. */
     uint32_t bubble_lanes;
+    bool is_second_choice; /* of a machine, whose usual algorithm does not fit the fabric */
     bool is_deadlock_free; /* by construction; false means that it depends on the fabric */
     /* The hosts of one switch are reached alike, and no route is lost or takes a detour. */
     bool is_by_destination_switch;

@@ -41,12 +41,12 @@ WeftRdmaPlan *weft_adapters_plan(const WeftMachineSetup *setup, const char *sect
         .section = section,
         .fabric = setup->fabric,
         .network = setup->network,
-        .paths = &weft_path_per_connection,
+        .paths = weft_rdma_paths_under(routing),
         .packets_to_an_ack = WEFT_RDMA_PACKETS_TO_AN_ACK,
         .host_costs = read_host_costs(setup->settings),
         .mtu_bytes = transport->mtu_bytes,
         .seed = transport->seed,
-        .reorders = routing->selection == WEFT_SELECT_LEAST_LOADED || routing->detours_are_optional,
+        .reorders = weft_routing_reorders(routing),
         .class_count = transport->class_count,
     };
     return plan;

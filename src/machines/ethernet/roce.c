@@ -2,6 +2,7 @@
 
 #include "machines/adapters/presets.h"
 #include "machines/ethernet/ethernet.h"
+#include "machines/ethernet/routes.h"
 
 enum {
     BTH_BYTES = 12,
@@ -45,4 +46,6 @@ const WeftMachine weft_roce = {
     .borrowed_keys = (const char *const[]){ WEFT_ADAPTER_KEYS, NULL },
     .apply_preset = weft_apply_adapter_preset,
     .behaviour = &behaviour,
+    .route = weft_ethernet_route_flows,
+    .explain_routing = weft_ethernet_explain_routing,
 };

@@ -2,6 +2,7 @@
 
 #include "machines/adapters/presets.h"
 #include "machines/ethernet/ethernet.h"
+#include "machines/ethernet/routes.h"
 
 /* The headers of the packet delivery and semantic sublayers. */
 enum {
@@ -19,7 +20,8 @@ static uint32_t header_bytes(uint8_t opcode)
 static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup G_GNUC_UNUSED,
                           GError **error G_GNUC_UNUSED)
 {
-    plan->adapters->paths = &weft_path_per_message;
+    if (plan->network->routing->spreading != WEFT_SPREAD_FLOWS)
+        plan->adapters->paths = &weft_path_per_packet;
     plan->adapters->reorders = true;
     return true;
 }
@@ -39,4 +41,6 @@ const WeftMachine weft_uec = {
     .borrowed_keys = (const char *const[]){ WEFT_ADAPTER_KEYS, "ethernet.", NULL },
     .apply_preset = weft_apply_adapter_preset,
     .behaviour = &behaviour,
+    .route = weft_ethernet_route_packets,
+    .explain_routing = weft_ethernet_explain_routing,
 };
