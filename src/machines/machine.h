@@ -24,7 +24,9 @@ typedef struct {
     const WeftCollective *collectives[WEFT_MAX_CLASSES];
     bool runs_tasks[WEFT_MAX_CLASSES];           /* a collective, trace or motif */
     const WeftDemand *demands[WEFT_MAX_CLASSES]; /* without members if nothing will be run */
-    GArray *later_routes;                        /* of WeftLaterRoutes, in order */
+    /* The most of NCCL's channels that take one way between two hosts; 0 without NCCL. */
+    uint32_t channels_a_way[WEFT_MAX_CLASSES];
+    GArray *later_routes; /* of WeftLaterRoutes, in order */
 } WeftMachineSetup;
 
 /* What a machine puts into one run, in place of the usual parts. */

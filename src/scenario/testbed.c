@@ -11,6 +11,7 @@
 #include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
+#include "workload/nccl/kernel.h"
 
 #include <inttypes.h>
 
@@ -227,6 +228,17 @@ static bool count_slots(WeftTestbed *testbed, GError **error)
            weft_refuse(error, "node.gpus: a fabric may have %d GPUs at most", WEFT_MAX_HOSTS);
 }
 
+static uint32_t channels_a_way(const WeftTaskPlan *tasks)
+{
+    uint32_t most = 0;
+    for (uint32_t call = 0; tasks && call < tasks->graph->call_count; call++) {
+        const WeftKernel *kernel = tasks->collectives[call]->kernel;
+        if (kernel && kernel->teams.count > 1)
+            most = MAX(most, (kernel->channel_count - 1) / kernel->lane_count + 1);
+    }
+    return most;
+}
+
 static bool prepare_machine(WeftTestbed *testbed, GError **error)
 {
     const WeftMachine *machine = testbed->machine;
@@ -262,6 +274,7 @@ static bool prepare_machine(WeftTestbed *testbed, GError **error)
         class_settings[i] = testbed->classes[i].settings;
         setup.demands[i] = &testbed->classes[i].traffic.demand;
         setup.collectives[i] = &testbed->classes[i].traffic.collective;
+        setup.channels_a_way[i] = channels_a_way(testbed->classes[i].tasks);
         setup.runs_tasks[i] = testbed->classes[i].tasks != NULL;
     }
     testbed->machine_plan = machine->behaviour->plan(&setup, error);

@@ -47,6 +47,7 @@ WeftRdmaPlan *weft_adapters_plan(const WeftMachineSetup *setup, const char *sect
         .mtu_bytes = transport->mtu_bytes,
         .seed = transport->seed,
         .reorders = weft_routing_reorders(routing),
+        .pairs_a_peer = 1,
         .class_count = transport->class_count,
     };
     return plan;

@@ -1,15 +1,22 @@
 #include "machines/ethernet/ethernet.h"
 
 #include "machines/adapters/adapters.h"
+#include "machines/ethernet/round_trip.h"
 #include "transport/rdma/queue_pair.h"
+
+#include <math.h>
+
+#define LONGEST_DRAIN_PS 1e15
 
 enum {
     LARGEST_MTU_BYTES = 9000, /* a jumbo frame's */
     /* These three are the defaults of model=infiniband. */
-    USUAL_TIMEOUT_CODE = 14,
+    LOSSLESS_TIMEOUT_CODE = 14,
     USUAL_RETRIES = 7,
     SEND_QUEUE_MESSAGES = 4096,
 };
+
+const char *const weft_ethernet_overruled_keys[] = { WEFT_ETHERNET_OVERRULED_KEYS, NULL };
 
 void weft_ethernet_free_plan(void *context)
 {
@@ -32,39 +39,68 @@ static bool check_transport(const WeftEthernetProtocol *protocol,
     return true;
 }
 
-static uint8_t first_lane_group(const void *context G_GNUC_UNUSED, uint32_t host G_GNUC_UNUSED,
-                                const WeftQpAttributes *attributes G_GNUC_UNUSED)
+static uint8_t lane_group(const void *plan G_GNUC_UNUSED, uint32_t host G_GNUC_UNUSED,
+                          const WeftQpAttributes *attributes)
 {
-    return 0;
+    return attributes->sl;
 }
 
-static WeftRdmaProfile usual_profile(const WeftNetworkParameters *network, uint32_t traffic_class)
+static void plan_link(WeftEthernetPlan *plan, const WeftEthernetProtocol *protocol)
 {
-    unsigned timeout = weft_timeout_code(WEFT_LINKS_IN_A_ROUND_TRIP * network->longest_delay_ps);
-    return (WeftRdmaProfile){ .attributes = { .type = WEFT_RDMA_QP_RC,
-                                              .timeout = (uint8_t)MAX(timeout, USUAL_TIMEOUT_CODE),
-                                              .retries = USUAL_RETRIES },
-                              .traffic_class = traffic_class,
-                              .verb = WEFT_RDMA_VERB_SEND,
-                              .send_queue = SEND_QUEUE_MESSAGES };
+    WeftRdmaLink *link = &plan->adapters->link;
+    *link = (WeftRdmaLink){ .lane_group = lane_group, .context = plan };
+    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
+        link->overhead_bytes[opcode] =
+            (uint8_t)(protocol->header_bytes((uint8_t)opcode) + WEFT_FRAME_GAP_BYTES);
+    plan->switches.frame_bytes =
+        (plan->adapters->mtu_bytes + 3) / 4 * 4 + link->overhead_bytes[WEFT_RDMA_SEND_MIDDLE];
+    plan->round_trip_ps = weft_idle_round_trip_ps(plan->network, plan->switches.frame_bytes);
 }
 
-static bool plan_adapters(WeftEthernetPlan *plan, const WeftEthernetProtocol *protocol,
-                          const WeftMachineSetup *setup, GError **error)
+/* Pauses may hold a packet for very long. Without them, it waits for a buffer to drain at most. */
+static uint8_t usual_timeout(const WeftEthernetPlan *plan)
+{
+    const WeftNetworkParameters *network = plan->network;
+    uint64_t pool_bytes = 0;
+    for (uint32_t at = 0; at < plan->fabric->switch_count; at++)
+        pool_bytes = MAX(pool_bytes, network->sharing.pool_bytes[at]);
+    double drain_ps = weft_sending_ps((double)pool_bytes, network->slowest_bits_per_s);
+    unsigned code =
+        weft_timeout_code(2 * plan->round_trip_ps + llround(fmin(drain_ps, LONGEST_DRAIN_PS)));
+    return (uint8_t)MAX(code, network->sharing.pauses ? LOSSLESS_TIMEOUT_CODE : 0);
+}
+
+static void finish_profiles(WeftEthernetPlan *plan, const WeftMachineSetup *setup)
+{
+    WeftRdmaPlan *adapters = plan->adapters;
+    for (uint32_t i = 0; i < adapters->class_count; i++) {
+        WeftQpAttributes *attributes = &adapters->profiles[i].attributes;
+        attributes->sl = (uint8_t)weft_ethernet_lane_group(setup, i);
+        if (attributes->timeout == 0)
+            attributes->timeout = usual_timeout(plan);
+        adapters->pairs_a_peer = MAX(adapters->pairs_a_peer, adapters->profiles[i].more_pairs + 1);
+        weft_rdma_declare_profile(adapters, &adapters->profiles[i], setup->transport);
+    }
+}
+
+static bool plan_parts(WeftEthernetPlan *plan, const WeftEthernetProtocol *protocol,
+                       const WeftMachineSetup *setup, GError **error)
 {
     WeftRdmaPlan *adapters = plan->adapters = weft_adapters_plan(setup, protocol->name);
-    adapters->link =
-        (WeftRdmaLink){ .lane_group = first_lane_group, .context = plan, .lane_groups = 1 };
-    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
-        adapters->link.overhead_bytes[opcode] = (uint8_t)protocol->header_bytes((uint8_t)opcode);
+    plan_link(plan, protocol);
     for (uint32_t i = 0; i < adapters->class_count; i++)
-        adapters->profiles[i] = usual_profile(setup->network, i);
-    if (!protocol->plan_adapters(plan, setup, error))
+        adapters->profiles[i] =
+            (WeftRdmaProfile){ .attributes = { .type = WEFT_RDMA_QP_RC, .retries = USUAL_RETRIES },
+                               .traffic_class = i,
+                               .verb = WEFT_RDMA_VERB_SEND,
+                               .send_queue = SEND_QUEUE_MESSAGES };
+    if (!protocol->plan_adapters(plan, setup, error) ||
+        !weft_ethernet_plan_switches(setup, plan->switches, error))
         return false;
     adapters->congestion_parameters = plan->congestion_parameters;
+    adapters->link.lane_groups = plan->network->sharing.priority_count;
     setup->transport->overhead_bytes = adapters->link.overhead_bytes[WEFT_RDMA_SEND_MIDDLE];
-    for (uint32_t i = 0; i < adapters->class_count; i++)
-        weft_rdma_declare_profile(adapters, &adapters->profiles[i], setup->transport);
+    finish_profiles(plan, setup);
     return true;
 }
 
@@ -76,7 +112,7 @@ void *weft_ethernet_plan(const WeftEthernetProtocol *protocol, const WeftMachine
     plan->settings = setup->settings;
     plan->network = setup->network;
     if (check_transport(protocol, setup->transport, error) &&
-        plan_adapters(plan, protocol, setup, error))
+        plan_parts(plan, protocol, setup, error))
         return plan;
     weft_ethernet_free_plan(plan);
     return NULL;
@@ -124,7 +160,9 @@ static uint32_t salt_of(const WeftFlowDraws *draws, uint32_t source, uint32_t de
 WeftFlowDraws weft_ethernet_flow_draws(const void *context, uint32_t traffic_class)
 {
     const WeftRdmaPlan *adapters = ((const WeftEthernetPlan *)context)->adapters;
-    return (WeftFlowDraws){ .count = adapters->paths->keeps_one_path,
+    return (WeftFlowDraws){ .count = adapters->paths->keeps_one_path
+                                         ? adapters->profiles[traffic_class].more_pairs + 1
+                                         : 0,
                             .salt = salt_of,
                             .context = adapters,
                             .traffic_class = traffic_class };

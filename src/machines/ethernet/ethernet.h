@@ -10,9 +10,10 @@ enum {
 
 typedef struct {
     const char *name; /* of the model, and of its settings' section */
-    /* What a frame has besides its padded payload. */
+    /* What a frame has besides its padded payload, its preamble and its gap. */
     uint32_t (*header_bytes)(uint8_t opcode);
-    /* Amends plan->adapters, whose classes each send on a reliable connection. */
+    /* Amends plan->switches and plan->adapters, whose classes each send on a reliable connection. A
+     * timeout that it leaves at 0 is fitted to the switches. */
     bool (*plan_adapters)(WeftEthernetPlan *plan, const WeftMachineSetup *setup, GError **error);
 } WeftEthernetProtocol;
 
@@ -35,6 +36,9 @@ WeftFlowDraws weft_ethernet_flow_draws(const void *context, uint32_t traffic_cla
         .finish = weft_ethernet_finish, .free_run = weft_ethernet_free_run,                        \
         .occupy = weft_ethernet_occupy, .flow_draws = weft_ethernet_flow_draws                     \
     }
+
+/* For WeftMachine.overruled_keys. */
+extern const char *const weft_ethernet_overruled_keys[];
 
 /* For WeftMachine.borrowed_keys: a comparison with InfiniBand has the same hosts. */
 #define WEFT_ADAPTER_KEYS "infiniband.preset", "infiniband.host."

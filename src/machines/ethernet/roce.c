@@ -2,7 +2,10 @@
 
 #include "machines/adapters/presets.h"
 #include "machines/ethernet/ethernet.h"
+#include "machines/ethernet/roce_congestion.h"
 #include "machines/ethernet/routes.h"
+
+#define WITH_DCQCN "roce.congestion=dcqcn"
 
 enum {
     BTH_BYTES = 12,
@@ -10,9 +13,32 @@ enum {
     CNP_RESERVED_BYTES = 16,
 };
 
-static const WeftSetting settings[] = {
-    { "roce.ack_every", WEFT_SETTING_COUNT, "32", 1, 1024,
-      .help = "packets of a long message that one ACK answers" },
+static const WeftSetting roce_settings[] = {
+    { "roce.congestion", WEFT_SETTING_CHOICE, "dcqcn", .choices = weft_roce_congestion_at,
+      .help = "how senders answer the switches' marks" },
+    { "roce.pfc", WEFT_SETTING_FLAG, "true",
+      .help = "whether a full queue pauses its sender; if not, it drops" },
+    { "roce.queue_pairs", WEFT_SETTING_COUNT, "auto", 1, WEFT_RDMA_MOST_PAIRS, .is_per_class = true,
+      .help = "queue pairs that share the messages of each pair of hosts; auto: 1, or one for each "
+              "of NCCL's channels" },
+    { "roce.ack_every", WEFT_SETTING_COUNT, "auto", 1, 1024,
+      .help = "packets of a long message that one ACK answers; auto: 32, or 1 under dctcp" },
+    { "roce.timeout", WEFT_SETTING_COUNT, "auto", 1, 31,
+      .help = "wait for an ACK: 4.096us times 2 to this power; auto: 14, or without PFC as long as "
+              "a buffer takes to drain" },
+    { "roce.retries", WEFT_SETTING_COUNT, "7", 0, 7,
+      .help = "resends without progress, after which a queue pair fails" },
+    { "roce.dcqcn.timer", WEFT_SETTING_TIME, "auto", 1e3, 1e12, .needs = WITH_DCQCN,
+      .help =
+          "time between raises of a rate; auto: 64 frames or 2 round trips, whichever is longer" },
+    { "roce.dcqcn.cnp_gap", WEFT_SETTING_TIME, "auto", 1e3, 1e12, .needs = WITH_DCQCN,
+      .help = "least time between a queue pair's CNPs; auto: 10/11 of the timer" },
+    { "roce.dcqcn.gain", WEFT_SETTING_REAL, "0.0625", 1e-6, 1, .needs = WITH_DCQCN,
+      .help = "g, the weight of the latest period in a sender's estimate of congestion" },
+    { "roce.dcqcn.increase", WEFT_SETTING_REAL, "0.001", 1e-5, 1, .needs = WITH_DCQCN,
+      .help = "additive increase, as a share of the link's rate; hyper increase is 10 times it" },
+    { "roce.dcqcn.least_rate", WEFT_SETTING_REAL, "0.001", 1e-5, 1, .needs = WITH_DCQCN,
+      .help = "share of the link's rate below which no cut goes" },
     { 0 },
 };
 
@@ -22,11 +48,30 @@ static uint32_t header_bytes(uint8_t opcode)
            (opcode == WEFT_RDMA_CNP ? CNP_RESERVED_BYTES : weft_rdma_extended_bytes(opcode));
 }
 
+static WeftRdmaProfile amend_profile(WeftRdmaProfile profile, const WeftMachineSetup *setup)
+{
+    const WeftSettings *settings = setup->class_settings[profile.traffic_class];
+    uint32_t pairs = weft_settings_is_auto(settings, "roce.queue_pairs")
+                         ? setup->channels_a_way[profile.traffic_class]
+                         : (uint32_t)weft_settings_count(settings, "roce.queue_pairs");
+    profile.more_pairs = CLAMP(pairs, 1, WEFT_RDMA_MOST_PAIRS) - 1;
+    profile.attributes.retries = (uint8_t)weft_settings_count(settings, "roce.retries");
+    if (!weft_settings_is_auto(settings, "roce.timeout"))
+        profile.attributes.timeout = (uint8_t)weft_settings_count(settings, "roce.timeout");
+    return profile;
+}
+
 static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup,
                           GError **error G_GNUC_UNUSED)
 {
-    plan->adapters->packets_to_an_ack =
-        (uint32_t)weft_settings_count(setup->settings, "roce.ack_every");
+    WeftRdmaPlan *adapters = plan->adapters;
+    plan->switches.has_pfc = weft_settings_flag(plan->settings, "roce.pfc");
+    weft_roce_plan_congestion(plan);
+    if (!weft_settings_is_auto(plan->settings, "roce.ack_every"))
+        adapters->packets_to_an_ack =
+            (uint32_t)weft_settings_count(plan->settings, "roce.ack_every");
+    for (uint32_t i = 0; i < adapters->class_count; i++)
+        adapters->profiles[i] = amend_profile(adapters->profiles[i], setup);
     return true;
 }
 
@@ -42,8 +87,9 @@ static const WeftMachineBehaviour behaviour = WEFT_ETHERNET_BEHAVIOUR(make_plan)
 
 const WeftMachine weft_roce = {
     .name = "roce",
-    .settings = settings,
+    .settings = roce_settings,
     .borrowed_keys = (const char *const[]){ WEFT_ADAPTER_KEYS, NULL },
+    .overruled_keys = weft_ethernet_overruled_keys,
     .apply_preset = weft_apply_adapter_preset,
     .behaviour = &behaviour,
     .route = weft_ethernet_route_flows,

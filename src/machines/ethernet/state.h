@@ -1,7 +1,7 @@
 /* What the parts of the Ethernet models share. Each part keeps its own state behind a pointer. */
 #pragma once
 
-#include "machines/machine.h"
+#include "machines/ethernet/switches.h"
 #include "transport/rdma/endpoints.h"
 
 /* Fixed for a scenario. */
@@ -9,6 +9,9 @@ typedef struct {
     const WeftFabric *fabric;
     const WeftSettings *settings;
     const WeftNetworkParameters *network;
+
+    WeftEthernetSwitches switches; /* as the protocol wants them */
+    WeftTime round_trip_ps;        /* see round_trip.h */
 
     WeftRdmaPlan *adapters;
     void *congestion_parameters; /* g_free frees them */

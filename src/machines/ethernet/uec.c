@@ -39,6 +39,7 @@ static const WeftMachineBehaviour behaviour = WEFT_ETHERNET_BEHAVIOUR(make_plan)
 const WeftMachine weft_uec = {
     .name = "uec",
     .borrowed_keys = (const char *const[]){ WEFT_ADAPTER_KEYS, "ethernet.", NULL },
+    .overruled_keys = weft_ethernet_overruled_keys,
     .apply_preset = weft_apply_adapter_preset,
     .behaviour = &behaviour,
     .route = weft_ethernet_route_packets,

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     size_t state_bytes;
     /* Before the first packet. Without it, a connection has no state, no limit and no calls until
-     * its first notice. */
+     * its first notice or loss. */
     void (*start)(WeftThrottle throttle);
     /* A packet starts. Returns the pause after it, in its own times on the link. */
     double (*sent)(WeftThrottle throttle, uint32_t bytes);

@@ -90,14 +90,15 @@ static WeftQp *find_recipient(WeftAdapter *adapter, const WeftPacket *packet)
         const WeftRdmaProfile *profile = &plan->profiles[header->traffic_class];
         uint32_t peer =
             weft_rdma_is_datagram(profile->attributes.type) ? adapter->host : packet->source;
-        return weft_rdma_open_connection(adapter, header->traffic_class, profile, peer);
+        return weft_rdma_open_connection(adapter, header->traffic_class, profile, peer,
+                                         header->pair_index);
     }
     WeftQp *qp = weft_rdma_find_qp(adapter, number);
     if (!qp && is_rd) {
         const WeftQp *target = weft_rdma_find_qp(adapter, details->destination_qp);
         if (target && target->queues && is_meant_for(target, header))
             qp = weft_rdma_open_connection(adapter, plan->class_count, target->profile,
-                                           packet->source);
+                                           packet->source, 0);
     }
     return qp && is_meant_for(qp, header) ? qp : NULL;
 }
@@ -115,7 +116,7 @@ void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet)
     if (header->opcode != WEFT_RDMA_CNP)
         put_in_order(adapter, qp, packet);
     const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
-    if (header->fecn && !header->is_raw && !header->is_bare &&
+    if ((header->fecn || packet->is_marked) && !header->is_raw && !header->is_bare &&
         !(details && details->destination_qp == WEFT_RDMA_MULTICAST_QP))
         weft_rdma_echo_fecn(adapter, qp, packet);
     weft_rdma_settle(adapter, qp);

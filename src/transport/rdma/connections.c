@@ -78,7 +78,10 @@ static WeftQp *fill_slot(WeftAdapter *adapter, WeftRdmaSlot *slot, uint32_t numb
     qp->number = number;
     qp->peer = peer;
     qp->peer_number = peer_number;
-    qp->salt = weft_rdma_qp_salt(plan, adapter->host, number);
+    if (profile->more_pairs)
+        qp->pair_index = (uint8_t)((number - WEFT_RDMA_FIRST_QP) % plan->pairs_a_peer);
+    /* Consecutive, as WeftFlowDraws expects. */
+    qp->salt = weft_rdma_qp_salt(plan, adapter->host, number - qp->pair_index) + qp->pair_index;
     qp->lane_group = plan->link.lane_group(plan->link.context, adapter->host, &profile->attributes);
     qp->keeps_psns = !forgets;
     qp->is_counted = has_slept;
@@ -137,8 +140,9 @@ void weft_rdma_note_gap(WeftAdapter *adapter, const WeftPacket *packet)
         (details && !weft_rdma_is_scenarios(plan, details->destination_qp)))
         return;
     WeftRdmaResponder *responder =
-        &wake(adapter, weft_rdma_number_for(plan, group, packet->source), profile, packet->source,
-              weft_rdma_number_for(plan, group, adapter->host))
+        &wake(adapter, weft_rdma_number_for(plan, group, packet->source) + header->pair_index,
+              profile, packet->source,
+              weft_rdma_number_for(plan, group, adapter->host) + header->pair_index)
              ->responder;
     if (!responder->has_gap ||
         weft_rdma_is_before(weft_rdma_widen_psn(header->psn, responder->gap_psn),

@@ -19,10 +19,12 @@ WeftQp *weft_rdma_open_qp(WeftAdapter *adapter, uint32_t number, const WeftRdmaP
 
 /* The same for a connection that is made on first use. */
 static inline WeftQp *weft_rdma_open_connection(WeftAdapter *adapter, uint32_t group,
-                                                const WeftRdmaProfile *profile, uint32_t peer)
+                                                const WeftRdmaProfile *profile, uint32_t peer,
+                                                uint32_t pair_index)
 {
-    return weft_rdma_open_qp(adapter, weft_rdma_number_for(adapter->plan, group, peer), profile,
-                             peer, weft_rdma_number_for(adapter->plan, group, adapter->host));
+    return weft_rdma_open_qp(
+        adapter, weft_rdma_number_for(adapter->plan, group, peer) + pair_index, profile, peer,
+        weft_rdma_number_for(adapter->plan, group, adapter->host) + pair_index);
 }
 
 void weft_rdma_start_psns(WeftQp *qp, uint32_t posted_psn, uint32_t expected_psn);

@@ -5,6 +5,7 @@
 #include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
+#include "transport/rdma/stripes.h"
 
 #include <string.h>
 
@@ -29,25 +30,26 @@ static WeftAdapter *enter(const WeftRdma *rdma, WeftTime now_ps, uint32_t host)
     return adapter;
 }
 
-/* Not inlined, since most offers post nothing. */
-G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile *profile,
-                                     const WeftSender *sender, uint64_t bytes)
+/* Of the request of `bytes` that is next in the sender's message: all of it, or one stripe. */
+static void post_work(WeftAdapter *adapter, const WeftRdmaProfile *profile,
+                      const WeftSender *sender, uint32_t bytes, uint32_t pair_index)
 {
     const WeftMessage *message = &sender->message;
-    WeftQpType type = profile->attributes.type;
     uint32_t traffic_class = profile->traffic_class;
-    WeftQp *qp = weft_rdma_open_connection(adapter, traffic_class, profile,
-                                           weft_rdma_is_datagram(type) ? adapter->host
-                                                                       : message->destination);
+    uint32_t peer =
+        weft_rdma_is_datagram(profile->attributes.type) ? adapter->host : message->destination;
+    bool is_stripe = weft_rdma_is_striped(adapter->plan, profile, message->bytes);
+    WeftQp *qp = weft_rdma_open_connection(adapter, traffic_class, profile, peer, pair_index);
     WeftRdmaWork *work = weft_stock_take(&adapter->commons->works);
     *work = (WeftRdmaWork){
         .verb = profile->verb,
-        .bytes = (uint32_t)bytes,
+        .bytes = is_stripe ? weft_rdma_stripe_bytes(adapter, profile, bytes, pair_index) : bytes,
         .destination = message->destination,
         .created_ps = message->created_ps,
         .salt = message->salt,
         .message_number = sender->message_number,
         .is_part = bytes < sender->unsent_bytes,
+        .is_stripe = is_stripe,
     };
     if (weft_rdma_needs_extra(adapter->plan, adapter->transport)) {
         work->more->earlier_bytes = message->bytes - sender->unsent_bytes;
@@ -58,6 +60,17 @@ G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile
     weft_rdma_pace_start(adapter, qp);
     weft_rdma_enqueue(adapter, qp, work);
     weft_rdma_settle(adapter, qp);
+}
+
+/* Not inlined, since most offers post nothing. */
+G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile *profile,
+                                     const WeftSender *sender, uint32_t bytes)
+{
+    uint32_t first = 0, last = profile->more_pairs;
+    if (last > 0 && !weft_rdma_is_striped(adapter->plan, profile, sender->message.bytes))
+        first = last = weft_random_below(sender->message.salt, last + 1);
+    for (uint32_t pair_index = first; pair_index <= last; pair_index++)
+        post_work(adapter, profile, sender, bytes, pair_index);
 }
 
 /* A single packet cannot be interleaved, and the workload itself gives turns to those that it cuts.
@@ -86,8 +99,9 @@ static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
     }
     WeftEnvelope envelope = sender->message.envelope;
     bool is_piece = envelope.continues && (envelope.more_pieces || envelope.is_endless);
-    if (queues->unsent == most_unsent || queues->held == profile->send_queue ||
-        (queues->unsent >= MOST_UNSENT_PIECES && is_piece) ||
+    uint32_t pairs = profile->more_pairs + 1;
+    if (queues->unsent >= most_unsent * pairs || queues->held >= profile->send_queue * pairs ||
+        (queues->unsent >= MOST_UNSENT_PIECES * pairs && is_piece) ||
         (queues->unsent > 0 && goes_alone(adapter, &sender->message))) {
         adapter->lacks_room = true;
         return WEFT_NEVER;
@@ -99,7 +113,7 @@ static inline WeftTime post_if_due(WeftAdapter *adapter, uint32_t traffic_class)
         uint64_t bytes = MIN(sender->unsent_bytes, WEFT_RDMA_LARGEST_REQUEST_BYTES);
         adapter->next_message_ps =
             adapter->now_ps + weft_rdma_message_gap_ps(&plan->host_costs, bytes);
-        post_message(adapter, profile, sender, bytes);
+        post_message(adapter, profile, sender, (uint32_t)bytes);
         sender->unsent_bytes -= bytes;
     }
     return due_ps;
@@ -163,6 +177,7 @@ static void describe(const WeftAdapter *adapter, const WeftRdmaTurn *turn, WeftP
         weft_rdma_describe_request(adapter, qp, packet, header);
     else
         weft_rdma_describe_reply(adapter, qp, packet, header);
+    header->pair_index = qp->pair_index & (WEFT_RDMA_MOST_PAIRS - 1u);
     if (!details) {
         packet->bytes = weft_rdma_padded_bytes(header) +
                         (header->is_raw ? plan->link.raw_overhead_bytes
@@ -198,6 +213,16 @@ static bool has_credit(WeftAdapter *adapter, const WeftRdmaTurn *turn, uint32_t 
     return packet->bytes <= credit_bytes;
 }
 
+static uint32_t arbitrate(const WeftRdma *rdma, const WeftAdapter *adapter, uint32_t ready_lanes)
+{
+    if (rdma->choose_lanes)
+        return rdma->choose_lanes(rdma->arbiter, weft_host_port(rdma->plan->fabric, adapter->host),
+                                  ready_lanes);
+    uint32_t last_lane = adapter->last_group * rdma->plan->network->routing->lane_count;
+    uint32_t later_lanes = ready_lanes & ~1u << last_lane;
+    return later_lanes ? later_lanes : ready_lanes;
+}
+
 /* What it offers has credit, so its size is left out. */
 static WeftOffer offer(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_ps,
                        uint32_t host, const WeftLane *lanes)
@@ -224,8 +249,7 @@ static WeftOffer offer(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime
                             .awaits_credit = adapter->ready_count > 0 };
     }
     if (ready_lanes & (ready_lanes - 1))
-        ready_lanes = rdma->choose_lanes(rdma->arbiter, weft_host_port(rdma->plan->fabric, host),
-                                         ready_lanes);
+        ready_lanes = arbitrate(rdma, adapter, ready_lanes);
     uint32_t lane = (uint32_t)__builtin_ctz(ready_lanes);
     adapter->offered = next_turn(adapter, lane ? lane / width : 0);
     return (WeftOffer){ .ready_ps = now_ps, .lane = (uint8_t)lane };
@@ -253,6 +277,7 @@ static void take(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_p
         weft_rdma_note_reply_sent(adapter, qp, header);
     }
     adapter->active_ps = now_ps;
+    adapter->last_group = qp->lane_group;
     weft_rdma_settle(adapter, qp);
 }
 
@@ -372,6 +397,7 @@ void weft_rdma_free(WeftRdma *rdma)
         weft_stock_clear(&commons->works);
         weft_stock_clear(&commons->replies);
         weft_stock_clear(&commons->pacings);
+        weft_rdma_clear_stripes(commons);
     }
     g_free(rdma->used_numbers);
     g_aligned_free(rdma->commons);

@@ -3,7 +3,7 @@
 
 #include "transport/rdma/plan.h"
 
-/* As WeftPolicy.choose_lanes. */
+/* As WeftPolicy.choose_lanes. Without one, the groups of lanes take turns. */
 typedef uint32_t WeftLaneArbiter(void *context, uint32_t port, uint32_t ready_lanes);
 
 /* Sets `base`, for the stack. */

@@ -12,6 +12,7 @@ enum {
     /* With the link's header. A slot is a power of two, so one byte more would double it. */
     WEFT_RDMA_LONG_PACKET_BYTES = 256,
     WEFT_RDMA_DATAGRAM_BYTES = 128,
+    WEFT_RDMA_MOST_PAIRS = 64, /* of one class, between two hosts */
 };
 
 /* An opcode is one of these plus an operation. Raw packets have no transport header. */
@@ -72,10 +73,11 @@ typedef struct {
     uint32_t destination_qp, source_qp;
 } WeftRdmaDetails;
 
-/* Two bytes and a flag are free, as are the top 8 bits of the PSN and 4 of the class. */
+/* Two bytes and two flags are free, as are 4 bits of the class. */
 typedef struct G_GNUC_MAY_ALIAS {
-    uint32_t psn;
-    uint16_t payload_bytes; /* without padding */
+    uint32_t psn : 24;
+    uint32_t pair_index : 6, is_stripe : 1; /* see stripes.h */
+    uint16_t payload_bytes;                 /* without padding */
     uint8_t opcode;
     uint8_t syndrome;      /* AETH */
     uint8_t traffic_class; /* of the scenario */

@@ -47,9 +47,11 @@ static inline G_ALWAYS_INLINE void take_step(const WeftRdma *rdma, const WeftHos
 {
     const WeftRdmaPlan *plan = rdma->plan;
     for (const WeftHostCall *call = calls; call < calls + count && call->packet; call++) {
-        uint32_t traffic_class = weft_rdma_header(plan, call->packet)->traffic_class;
+        const WeftRdmaHeader *header = weft_rdma_header(plan, call->packet);
         foresee_connection(weft_rdma_adapter(rdma, call->host),
-                           weft_rdma_number_for(plan, traffic_class, call->packet->source), step);
+                           weft_rdma_number_for(plan, header->traffic_class, call->packet->source) +
+                               header->pair_index,
+                           step);
     }
     for (const WeftHostCall *call = calls + count; step < 3 && call > calls && !call[-1].packet;
          call--)

@@ -39,14 +39,21 @@ static void read_window(const WeftAdapter *adapter, WeftQp *qp)
     qp->pacing->window_bytes = MAX(bytes, 1);
 }
 
-void weft_rdma_pace_start(WeftAdapter *adapter, WeftQp *qp)
+static void take_control(WeftAdapter *adapter, WeftQp *qp)
 {
     const WeftCongestionControl *control = adapter->plan->congestion;
-    if (!control || !control->start || is_controlled(qp))
+    if (is_controlled(qp))
         return;
     open_pacing(adapter, qp)->is_controlled = true;
-    control->start(throttle_of(adapter, qp));
+    if (control->start)
+        control->start(throttle_of(adapter, qp));
     read_window(adapter, qp);
+}
+
+void weft_rdma_pace_start(WeftAdapter *adapter, WeftQp *qp)
+{
+    if (adapter->plan->congestion && adapter->plan->congestion->start)
+        take_control(adapter, qp);
 }
 
 /* In the packet's own times. */
@@ -101,8 +108,9 @@ void weft_rdma_pace_acknowledged(WeftAdapter *adapter, WeftQp *qp, WeftAcknowled
 void weft_rdma_pace_lost(WeftAdapter *adapter, WeftQp *qp, WeftLossReport loss)
 {
     const WeftCongestionControl *control = adapter->plan->congestion;
-    if (!is_controlled(qp))
+    if (!is_controlled(qp) && !(control && control->lost))
         return;
+    take_control(adapter, qp);
     loss.in_flight_bytes = land(qp->pacing, loss.bytes);
     qp->pacing->timed_ps = 0; /* the answer might be to a second copy */
     if (control->lost)
@@ -116,8 +124,7 @@ void weft_rdma_pace_notice(WeftAdapter *adapter, WeftQp *qp)
     adapter->commons->counts.becns++;
     if (!control || !control->notice)
         return;
-    weft_rdma_pace_start(adapter, qp);
-    open_pacing(adapter, qp)->is_controlled = true;
+    take_control(adapter, qp);
     control->notice(throttle_of(adapter, qp));
     read_window(adapter, qp);
 }

@@ -110,8 +110,9 @@ void weft_rdma_declare_profile(const WeftRdmaPlan *plan, const WeftRdmaProfile *
     WeftTransportCost *cost = &transport->costs[profile->traffic_class];
     double peer_bytes =
         weft_rdma_may_forget(plan, profile) ? 1.0 / 8 : (double)sizeof(WeftRdmaSlot);
-    *cost = (WeftTransportCost){ .peer_bytes =
-                                     weft_rdma_is_datagram(attributes->type) ? 0 : peer_bytes };
+    *cost = (WeftTransportCost){ .peer_bytes = weft_rdma_is_datagram(attributes->type)
+                                                   ? 0
+                                                   : peer_bytes * (profile->more_pairs + 1) };
     if (!weft_rdma_is_reliable(attributes->type))
         return;
     /* A read's one request goes against its data, as an ACK would. */

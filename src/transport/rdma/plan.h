@@ -22,6 +22,7 @@ typedef struct {
     uint32_t send_queue, receive_queue; /* in messages, for all of a host's connections */
     WeftTime receive_interval_ps;
     bool is_multicast;
+    uint32_t more_pairs; /* than one, for each peer: see stripes.h */
 } WeftRdmaProfile;
 
 /* The link layer under the queue pairs. */
@@ -74,6 +75,7 @@ typedef struct WeftRdmaPlan {
     bool reorders;         /* the routing lets packets of one connection overtake each other */
     bool shows_psns;       /* so they must run on from one message to the next */
     bool has_long_packets; /* as reads, atomics and a program's queue pairs need: see header.h */
+    uint32_t pairs_a_peer; /* the most queue pairs of any class */
     uint32_t class_count;
     WeftRdmaProfile profiles[];
 } WeftRdmaPlan;

@@ -40,6 +40,7 @@ struct WeftRdmaWork {
     /* A message too long for one request takes several. All but the last are only parts, and the
      * last knows the bytes of those before it. */
     bool is_part;
+    bool is_stripe;
     struct {
         uint64_t earlier_bytes;
         WeftEnvelope envelope;
@@ -117,7 +118,7 @@ struct WeftQp {
     WeftRdmaPacing *pacing; /* NULL until congestion control needs it */
     GQueue *early; /* requests, then responses, that overtook others; NULL if there are none */
     uint32_t number, salt;
-    uint8_t lane_group;
+    uint8_t lane_group, pair_index;
     bool has_failed : 1;
     bool keeps_psns : 1, is_counted : 1; /* see connections.h */
     uint32_t peer;
@@ -179,6 +180,7 @@ typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftStock qps;
     WeftStock works, replies, pacings;
     WeftAdapterCounts counts;
+    GHashTable *partials, *lost_stripes; /* see stripes.c; NULL until needed */
 } WeftRdmaCommons;
 
 /* The values of WeftRdmaTurn.queue. Each group of lanes has a pair of the last two. */
@@ -214,6 +216,7 @@ typedef struct {
     TAILQ_HEAD(, WeftQp) timed;
     uint32_t ready_count;
     bool lacks_room;        /* in a class's queues, for its next message */
+    uint8_t last_group;     /* of lanes, that it sent on */
     WeftRdmaTurns queues[]; /* and then a WeftRdmaClassQueues for each class */
 } WeftAdapter;
 
@@ -296,12 +299,14 @@ static inline void weft_rdma_deliver(WeftAdapter *adapter, const WeftMessage *me
         adapter->asking_ps = 0;
 }
 
-/* Every host gives this number to its connection with `peer` for a class of traffic, and `peer` to
- * its datagram queue pair. After the last class come programs' RD contexts, then their own. */
+/* Every host gives this number to its first connection with `peer` for a class of traffic, and
+ * `peer` to its datagram queue pair. After the last class come programs' RD contexts, then their
+ * own. */
 static inline uint32_t weft_rdma_number_for(const WeftRdmaPlan *plan, uint32_t traffic_class,
                                             uint32_t peer)
 {
-    return WEFT_RDMA_FIRST_QP + traffic_class * plan->fabric->host_count + peer;
+    return WEFT_RDMA_FIRST_QP +
+           (traffic_class * plan->fabric->host_count + peer) * plan->pairs_a_peer;
 }
 
 static inline bool weft_rdma_is_scenarios(const WeftRdmaPlan *plan, uint32_t number)

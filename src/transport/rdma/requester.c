@@ -1,5 +1,7 @@
 #include "transport/rdma/requester.h"
 
+#include "transport/rdma/stripes.h"
+
 static void stop_timer(WeftAdapter *adapter, WeftQp *qp)
 {
     if (qp->deadline_ps)
@@ -55,7 +57,8 @@ static void abandon_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus statu
     WeftRdmaRequester *requester = &qp->requester;
     const WeftRdmaWork *work = requester->first;
     WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
-    counts->lost_messages += !work->is_part;
+    counts->lost_messages +=
+        !work->is_part && (!work->is_stripe || weft_rdma_lose_stripe(adapter, qp, work));
     counts->abandoned_packets += work->end_psn - requester->acked_psn;
     counts->forsaken_bytes +=
         work->bytes - (requester->acked_psn - work->first_psn) * adapter->plan->mtu_bytes;
@@ -157,6 +160,7 @@ void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, We
             (is_last || (psn + 1 - work->first_psn) % adapter->plan->packets_to_an_ack == 0 ||
              !weft_rdma_window_is_open(qp, adapter->plan->mtu_bytes)),
         .is_part = work->is_part,
+        .is_stripe = work->is_stripe,
         .is_resent = weft_rdma_is_before(psn, qp->requester.fresh_psn),
     };
     WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);

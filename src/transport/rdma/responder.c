@@ -2,6 +2,7 @@
 
 #include "transport/rdma/connections.h"
 #include "transport/rdma/requester.h"
+#include "transport/rdma/stripes.h"
 
 enum {
     /* A host that cannot get its CNPs out makes no more. */
@@ -253,7 +254,8 @@ static void store(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQueues *queues
                             .traffic_class = header->traffic_class };
     if (adapter->transport->has_envelopes)
         message.envelope = weft_packet_extra(packet)->envelope;
-    weft_rdma_deliver(adapter, &message);
+    if (!header->is_stripe || weft_rdma_join_stripe(adapter, qp, &message))
+        weft_rdma_deliver(adapter, &message);
 }
 
 static void execute(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
@@ -408,6 +410,7 @@ void weft_rdma_describe_reply(const WeftAdapter *adapter, const WeftQp *qp, Weft
     if (reply->operation == WEFT_RDMA_CNP) {
         header->opcode = WEFT_RDMA_CNP;
         header->becn = true;
+        packet->is_urgent = true;
         return;
     }
     unsigned operation = reply->operation == WEFT_RDMA_READ_REQUEST

@@ -139,7 +139,7 @@ bool weft_rdma_post_send(const WeftRdmaDevice *device, WeftQp *qp, const WeftRdm
                             .verb = request->verb };
     memset(work->more, 0, sizeof *work->more);
     if (type == WEFT_RDMA_QP_RD)
-        qp = weft_rdma_open_connection(adapter, plan->class_count, qp->profile, request->host);
+        qp = weft_rdma_open_connection(adapter, plan->class_count, qp->profile, request->host, 0);
     weft_rdma_counts(adapter, 0)->begun_messages++;
     weft_rdma_enqueue(adapter, qp, work);
     weft_rdma_settle(adapter, qp);

@@ -98,7 +98,7 @@ static void walk_bth(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
     CARRY(24, header->details.destination_qp);
     CARRY_FLAG(header->rdma.wants_ack);
     reserved(cursor, 7);
-    CARRY(24, header->rdma.psn);
+    header->rdma.psn = field(cursor, 24, header->rdma.psn) & 0xffffff;
 }
 
 static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
