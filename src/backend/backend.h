@@ -31,6 +31,8 @@ typedef struct {
     WeftTransportCounts (*class_counts)(const void *simulation, uint32_t traffic_class);
     /* Replaces each port's counts by the growth since them. It leaves other ranks' ports alone. */
     void (*count_links)(const void *simulation, WeftTime now_ps, WeftLinkCounts *links);
+    /* Optional, and likewise. Only where switches share their buffers. */
+    void (*count_queues)(const void *simulation, WeftTime now_ps, WeftQueueCounts *queues);
     /* Moves the times recorded since the last call into empty tallies. */
     void (*take_times)(void *simulation, uint32_t traffic_class, WeftTally *latencies,
                        WeftTally *responses);

@@ -2,6 +2,7 @@
 #include "network/events/dispatch.h"
 #include "network/events/partitioning.h"
 #include "network/events/sieve.h"
+#include "network/flow_control/shared_buffer.h"
 #include "network/links/link_down.h"
 #include "network/selection/undecided.h"
 #include "network/switch/admission.h"
@@ -69,6 +70,8 @@ static void init_output(const WeftZone *zone, uint32_t port)
         output->flags |= WEFT_PORT_PACED;
     for (uint32_t lane = 0; lane < parameters->lane_count; lane++)
         output->lanes[lane].credit_bytes = weft_full_credit_bytes(zone, output, lane);
+    if (zone->shared_ports)
+        weft_init_shared_port(zone, port);
 }
 
 static unsigned start_packet_counts(WeftZone *zone)
@@ -90,13 +93,11 @@ static void start_features(WeftZone *zone)
 {
     /* Credit comes before the flow controls that amend it. */
     static WeftFeature *const features[] = {
-        weft_start_credit,       weft_start_dropping,
-        weft_start_bubble,       weft_start_selection,
-        weft_start_input_queues, weft_start_queue_lifetimes,
-        weft_start_servers,      weft_start_checks,
-        weft_start_link_faults,  weft_start_framing,
-        weft_start_deposits,     weft_start_combining,
-        start_packet_counts,     start_policy,
+        weft_start_credit,          weft_start_dropping,  weft_start_shared_buffers,
+        weft_start_bubble,          weft_start_selection, weft_start_input_queues,
+        weft_start_queue_lifetimes, weft_start_servers,   weft_start_checks,
+        weft_start_link_faults,     weft_start_framing,   weft_start_deposits,
+        weft_start_combining,       start_packet_counts,  start_policy,
     };
     unsigned needs = zone->endpoints.needs_extra ? WEFT_NEEDS_EXTRA : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
@@ -104,9 +105,10 @@ static void start_features(WeftZone *zone)
     zone->has_extras = needs & WEFT_NEEDS_EXTRA;
     zone->notes_departures = needs & WEFT_NEEDS_DEPARTURES;
     zone->couples_ports = needs & (WEFT_COUPLES_PORTS | WEFT_NEEDS_FULL_PATH);
-    zone->path = needs & WEFT_NEEDS_FULL_PATH    ? WEFT_PATH_FULL
-                 : needs & WEFT_NEEDS_LIGHT_PATH ? WEFT_PATH_LIGHT
-                                                 : WEFT_PATH_PLAIN;
+    zone->path = needs & WEFT_NEEDS_FULL_PATH     ? WEFT_PATH_FULL
+                 : needs & WEFT_NEEDS_SHARED_PATH ? WEFT_PATH_SHARED
+                 : needs & WEFT_NEEDS_LIGHT_PATH  ? WEFT_PATH_LIGHT
+                                                  : WEFT_PATH_PLAIN;
 }
 
 static void init_arrays(const WeftNetwork *network, WeftZone *zone)
@@ -249,6 +251,9 @@ void weft_network_free(WeftNetwork *network)
     g_free(zone->stations);
     g_aligned_free(zone->traffic);
     g_free(zone->held_bytes);
+    g_aligned_free(zone->shared_ports);
+    g_free(zone->shared_lanes);
+    g_free(zone->pool_used_bytes);
     g_free(zone->held_operands);
     g_free(zone->moved_ps);
     g_free(zone->lane_stalls);
@@ -360,6 +365,13 @@ WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t por
                        WEFT_BYTE_TIME_BITS);
     }
     return counts;
+}
+
+WeftQueueCounts weft_network_queue_counts(const WeftNetwork *network, uint32_t port,
+                                          WeftTime now_ps)
+{
+    const WeftZone *zone = weft_zone_of(network, network->zones->fabric->ports[port].device);
+    return zone ? weft_queue_counts(zone, port, now_ps) : (WeftQueueCounts){ 0 };
 }
 
 uint64_t weft_network_queued_bytes(const WeftNetwork *network, uint32_t port)

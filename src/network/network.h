@@ -93,6 +93,10 @@ WeftNetworkCounts weft_network_counts(const WeftNetwork *network);
 /* Zero if another rank holds the port. */
 WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t port, WeftTime now_ps);
 
+/* Likewise, and only where switches share their buffers. */
+WeftQueueCounts weft_network_queue_counts(const WeftNetwork *network, uint32_t port,
+                                          WeftTime now_ps);
+
 /* What waits at a switch for one of its ports, on all lanes. Zero if another rank holds it. */
 uint64_t weft_network_queued_bytes(const WeftNetwork *network, uint32_t port);
 

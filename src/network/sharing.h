@@ -12,6 +12,7 @@ enum {
     /* Preamble, start delimiter and the gap between frames. WeftPacket.bytes must include them. */
     WEFT_FRAME_GAP_BYTES = 20,
     WEFT_SHORTEST_FRAME_BYTES = 64 + WEFT_FRAME_GAP_BYTES, /* a pause is one */
+    WEFT_LONGEST_QUEUE_BYTES = 1 << 30,
 };
 
 /* So many bytes, plus what the port sends in so long. */
@@ -23,7 +24,7 @@ typedef struct {
 static inline uint32_t weft_threshold_bytes(WeftThreshold threshold, double bits_per_s)
 {
     double bytes = threshold.bytes + (double)threshold.drain_ps / weft_sending_ps(1, bits_per_s);
-    return (uint32_t)MIN(bytes + 0.5, 1 << 30);
+    return (uint32_t)MIN(bytes + 0.5, WEFT_LONGEST_QUEUE_BYTES);
 }
 
 /* Random early detection, on the queue that a packet leaves behind it. */

@@ -11,6 +11,8 @@ typedef enum {
     WEFT_EVENT_REROUTED,
     WEFT_EVENT_CREDIT, /* data: bytes and lane */
     WEFT_EVENT_POLICY, /* a policy's wake-up */
+    WEFT_EVENT_PAUSE,  /* data: the lane; see network/flow_control/pause.h */
+    WEFT_EVENT_RESUME,
 
     WEFT_EVENT_QUEUE_TIMER = WEFT_FAMILY_KINDS, /* see queue_lifetime.h */
     WEFT_EVENT_SERVED,                          /* data: the server */
@@ -111,11 +113,14 @@ typedef struct {
 } WeftStation;
 
 typedef struct WeftLaneStall WeftLaneStall;
+typedef struct WeftSharedPort WeftSharedPort;
+typedef struct WeftSharedLane WeftSharedLane;
 
 /* How much of the switch a run needs. Results are the same on any path that can carry the run. */
 typedef enum {
-    WEFT_PATH_PLAIN, /* credit in blocks of one size, and limits on waiting */
-    WEFT_PATH_LIGHT, /* also framing, and other charges to buffers */
+    WEFT_PATH_PLAIN,  /* credit in blocks of one size, and limits on waiting */
+    WEFT_PATH_LIGHT,  /* also framing, and other charges to buffers */
+    WEFT_PATH_SHARED, /* shared buffers, in place of credit */
     WEFT_PATH_FULL,
 } WeftSwitchPath;
 
@@ -126,6 +131,7 @@ typedef enum {
     WEFT_COUPLES_PORTS = 4,     /* one port's events depend on another's: network/events/sieve.h */
     WEFT_NEEDS_EXTRA = 8,       /* WeftPacketExtra */
     WEFT_NEEDS_DEPARTURES = 16, /* weft_note_departure */
+    WEFT_NEEDS_SHARED_PATH = 32,
     WEFT_NEEDS_ADMISSION = WEFT_NEEDS_FULL_PATH | WEFT_NEEDS_EXTRA | WEFT_NEEDS_DEPARTURES,
 } WeftNeed;
 
@@ -181,6 +187,11 @@ struct WeftZone {
     WeftLaneStall *lane_stalls; /* likewise */
     WeftPortTraffic *traffic;   /* for each port, if the parameters ask for it */
     WeftSocket *sockets;
+
+    /* See network/flow_control/shared_buffer.h. */
+    WeftSharedPort *shared_ports; /* NULL unless switches share their buffers */
+    WeftSharedLane *shared_lanes; /* for each lane of each port */
+    int64_t *pool_used_bytes;     /* of each switch */
 
     WeftPacketList *held_operands;    /* see network/combining/combining.h */
     struct WeftNodeLinks *node_links; /* NULL without node.rate */

@@ -84,6 +84,19 @@ static void count_links(const void *context, WeftTime now_ps, WeftLinkCounts *li
     }
 }
 
+static void count_queues(const void *context, WeftTime now_ps, WeftQueueCounts *queues)
+{
+    const WeftSimulation *simulation = context;
+    const WeftFabric *fabric = simulation->routed.fabric;
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        if (!weft_network_holds(simulation->network, fabric->ports[port].device))
+            continue;
+        WeftQueueCounts before = queues[port];
+        queues[port] = weft_network_queue_counts(simulation->network, port, now_ps);
+        weft_queue_counts_add(&queues[port], &before, -1);
+    }
+}
+
 static void take_times(void *context, uint32_t traffic_class, WeftTally *latencies,
                        WeftTally *responses)
 {
@@ -195,6 +208,7 @@ const WeftBackend weft_packet_backend = {
     .network_counts = network_counts,
     .class_counts = class_counts,
     .count_links = count_links,
+    .count_queues = count_queues,
     .take_times = take_times,
     .backlogs = backlogs,
     .outage = weft_simulation_outage,

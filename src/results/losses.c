@@ -20,6 +20,7 @@ static const struct {
     [WEFT_DROP_NO_LANE] = { "had no lane for their service level", NULL },
     [WEFT_DROP_PARTITION] = { "left their partition", NULL },
     [WEFT_DROP_NO_ROUTE] = { "had no route", NULL },
+    [WEFT_DROP_NO_HEADROOM] = { "overran PFC's headroom", "leave ethernet.pfc.headroom out" },
 };
 
 /* A packet that its link sent again was not lost. */
@@ -32,6 +33,8 @@ static uint64_t count_lost(const WeftNetworkCounts *counts, WeftDropCause cause)
  */
 static const char *find_cure(WeftMachineTraits machine, WeftDropCause cause)
 {
+    if (cause == WEFT_DROP_BUFFER_FULL && machine.shares_buffers)
+        return "raise ethernet.buffer or ethernet.queue, or use model=roce with roce.pfc=true";
     if ((cause == WEFT_DROP_CORRUPT && !machine.loses_corrupt_packets) ||
         (cause == WEFT_DROP_BUFFER_FULL && !machine.drops_when_full))
         return NULL;

@@ -183,7 +183,7 @@ static json_t *packets_to_json(const WeftPooled *pooled)
 {
     static const char *const causes[WEFT_DROP_CAUSE_COUNT] = {
         "buffer_full",  "queue_full", "corrupt", "expired",   "link_down", "head_of_queue",
-        "lane_stalled", "malformed",  "no_lane", "partition", "no_route"
+        "lane_stalled", "malformed",  "no_lane", "partition", "no_route",  "no_headroom"
     };
     const WeftNetworkCounts *network = &pooled->all_network;
     const WeftTransportCounts *transport = &pooled->all_transport;

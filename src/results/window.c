@@ -13,5 +13,6 @@ WeftTime weft_traffic_end_ps(const WeftTransportCounts *counts)
 void weft_window_free(WeftWindow *window)
 {
     g_aligned_free(window->links);
+    g_aligned_free(window->queues);
     g_free(window);
 }

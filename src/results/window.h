@@ -32,6 +32,7 @@ typedef struct {
     WeftTime warmup_ps; /* of traffic, before the start */
     WeftNetworkCounts network;
     WeftLinkCounts *links;          /* for each port; zero where another rank holds it */
+    WeftQueueCounts *queues;        /* likewise; NULL unless packets cross shared buffers */
     WeftTransportCounts jobs;       /* of all together */
     WeftTime background_stopped_ps; /* 0 unless the jobs stalled beside it */
     WeftTrafficWindow all;

@@ -9,6 +9,13 @@ enum {
     PORTS_AT_ONCE = 1 << 12,
 };
 
+static void count_ports(const WeftRun *run, WeftWindow *window)
+{
+    run->backend->count_links(run->simulation, run->now_ps, window->links);
+    if (window->queues)
+        run->backend->count_queues(run->simulation, run->now_ps, window->queues);
+}
+
 /* A window begins as a copy of the running totals, and ends as their growth since. */
 WeftWindow *weft_window_begin(WeftRun *run)
 {
@@ -24,7 +31,9 @@ WeftWindow *weft_window_begin(WeftRun *run)
         window->classes[i].latency_ps.ci95 = NAN;
     }
     window->links = weft_array_new(port_count, sizeof *window->links);
-    run->backend->count_links(run->simulation, run->now_ps, window->links);
+    if (run->backend->count_queues && weft_testbed_machine(run->testbed).shares_buffers)
+        window->queues = weft_array_new(port_count, sizeof *window->queues);
+    count_ports(run, window);
     return window;
 }
 
@@ -59,19 +68,31 @@ WeftWindow *weft_window_end(WeftRun *run, WeftWindow *window)
     weft_network_counts_add(&window->network, &before, -1);
     for (uint32_t i = 0; i < run->mix.class_count; i++)
         close_class(run, window, i);
-    run->backend->count_links(run->simulation, run->now_ps, window->links);
+    count_ports(run, window);
     return window;
+}
+
+/* Only the first rank keeps the sums. */
+static void *gather_ports(char *counts, size_t port_bytes, const WeftWorld *world,
+                          uint32_t port_count)
+{
+    for (uint32_t first = 0; first < port_count; first += PORTS_AT_ONCE) {
+        size_t bytes = MIN(port_count - first, PORTS_AT_ONCE) * port_bytes;
+        char *own = counts + first * port_bytes;
+        g_autofree void *copy = world->rank > 0 ? g_memdup2(own, bytes) : NULL;
+        weft_world_sum(world, copy ? copy : own, bytes);
+    }
+    if (world->rank > 0)
+        g_clear_pointer(&counts, g_aligned_free);
+    return counts;
 }
 
 void weft_window_gather_links(WeftWindow *window, const WeftWorld *world, uint32_t port_count)
 {
     if (!world)
         return;
-    for (uint32_t first = 0; first < port_count; first += PORTS_AT_ONCE) {
-        size_t bytes = MIN(port_count - first, PORTS_AT_ONCE) * sizeof *window->links;
-        g_autofree void *copy = world->rank > 0 ? g_memdup2(window->links + first, bytes) : NULL;
-        weft_world_sum(world, copy ? copy : window->links + first, bytes);
-    }
-    if (world->rank > 0)
-        g_clear_pointer(&window->links, g_aligned_free);
+    window->links = gather_ports((char *)window->links, sizeof *window->links, world, port_count);
+    if (window->queues)
+        window->queues =
+            gather_ports((char *)window->queues, sizeof *window->queues, world, port_count);
 }

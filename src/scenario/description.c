@@ -63,6 +63,8 @@ WeftMachineTraits weft_testbed_machine(const WeftTestbed *testbed)
                                 .reroutes_itself = network->reroutes_itself,
                                 .times_visits = network->kinds[0].is_timed,
                                 .drops_when_full = network->kinds[0].drops_when_full,
+                                .shares_buffers = network->sharing.pool_bytes != NULL,
+                                .has_pfc = network->sharing.pauses,
                                 .loses_corrupt_packets =
                                     network->bit_error_rate > 0 && !network->links_resend };
 }

@@ -45,8 +45,9 @@ typedef struct {
     bool has_own_transport, reroutes_itself;
     bool times_visits; /* to some switches, and those are its queueing delay */
     bool drops_when_full, loses_corrupt_packets;
-    bool adds_routes;         /* beside the first of each pair of hosts */
-    const char *const *cures; /* its advice on each WeftDropCause, or NULL */
+    bool shares_buffers, has_pfc; /* as Ethernet's switches do */
+    bool adds_routes;             /* beside the first of each pair of hosts */
+    const char *const *cures;     /* its advice on each WeftDropCause, or NULL */
 } WeftMachineTraits;
 
 WeftMachineTraits weft_testbed_machine(const WeftTestbed *testbed);

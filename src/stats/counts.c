@@ -18,6 +18,16 @@ void weft_network_counts_add(WeftNetworkCounts *sum, const WeftNetworkCounts *co
     sum->timed_visit_ps += (WeftWideSum)sign * counts->timed_visit_ps;
 }
 
+void weft_queue_counts_add(WeftQueueCounts *sum, const WeftQueueCounts *counts, int sign)
+{
+    uint64_t times = (uint64_t)sign;
+    sum->pauses += times * counts->pauses;
+    sum->paused_ps += sign * counts->paused_ps;
+    sum->marks += times * counts->marks;
+    sum->trims += times * counts->trims;
+    sum->drops += times * counts->drops;
+}
+
 void weft_transport_counts_add(WeftTransportCounts *sum, const WeftTransportCounts *counts,
                                int sign)
 {

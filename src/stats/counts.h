@@ -15,6 +15,7 @@ typedef enum {
     WEFT_DROP_NO_LANE,
     WEFT_DROP_PARTITION,
     WEFT_DROP_NO_ROUTE,
+    WEFT_DROP_NO_HEADROOM, /* it came after a pause, on a lane that should be lossless */
     WEFT_DROP_CAUSE_COUNT,
 } WeftDropCause;
 
@@ -39,6 +40,16 @@ typedef struct {
     WeftTime stall_ps;  /* idle for want of credit */
     WeftTime slowed_ps; /* what those bytes took beyond their time at the link's first rate */
 } WeftLinkCounts;
+
+/* At a port, where switches share their buffers. */
+typedef struct {
+    uint64_t pauses;    /* that have stopped it sending */
+    WeftTime paused_ps; /* on any lane */
+    uint64_t marks, trims;
+    uint64_t drops; /* by its output's queues, or for want of its input's headroom */
+} WeftQueueCounts;
+
+void weft_queue_counts_add(WeftQueueCounts *sum, const WeftQueueCounts *counts, int sign);
 
 static inline double weft_link_busy_ps(WeftLinkCounts counts, double first_bits_per_s)
 {

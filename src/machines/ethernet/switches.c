@@ -8,7 +8,6 @@ enum {
     RESUME_FRAMES = 2, /* as in Zhu et al. (2015) */
 };
 
-#define LARGEST_QUEUE_BYTES (1 << 30)
 #define WITH_ETHERNET "model=roce or uec"
 
 const WeftSetting weft_ethernet_settings[] = {
@@ -16,24 +15,27 @@ const WeftSetting weft_ethernet_settings[] = {
       .help = "buffer that a switch's ports share; auto: for each port, as in a chip of its rate" },
     { "ethernet.alpha", WEFT_SETTING_REAL, "1", 1.0 / 1024, 1024, .needs = WITH_ETHERNET,
       .help = "a queue may hold this times the free part of the shared buffer" },
-    { "ethernet.queue", WEFT_SETTING_SIZE, "auto", 1, LARGEST_QUEUE_BYTES, .needs = WITH_ETHERNET,
+    { "ethernet.queue", WEFT_SETTING_SIZE, "auto", 1, WEFT_LONGEST_QUEUE_BYTES,
+      .needs = WITH_ETHERNET,
       .help = "without PFC, a fixed limit on an output's queue; auto: the model's, else by alpha" },
     { "ethernet.trimming", WEFT_SETTING_FLAG, "true", .needs = "model=uec",
       .help = "whether a full queue cuts a packet to its header, rather than drop it" },
     { "ethernet.priority", WEFT_SETTING_COUNT, "0", 0, PRIORITY_COUNT - 1, .is_per_class = true,
       .needs = WITH_ETHERNET, .help = "each priority has its own queues and pauses" },
-    { "ethernet.pfc.pause", WEFT_SETTING_SIZE, "auto", 1, LARGEST_QUEUE_BYTES,
+    { "ethernet.pfc.pause", WEFT_SETTING_SIZE, "auto", 1, WEFT_LONGEST_QUEUE_BYTES,
       .needs = WITH_ETHERNET,
       .help = "bytes held from one input, beyond which its sender is paused; auto: by alpha" },
-    { "ethernet.pfc.resume", WEFT_SETTING_SIZE, "auto", 0, LARGEST_QUEUE_BYTES,
+    { "ethernet.pfc.resume", WEFT_SETTING_SIZE, "auto", 0, WEFT_LONGEST_QUEUE_BYTES,
       .needs = WITH_ETHERNET,
       .help = "bytes held at which the sender may resume; auto: two frames below the pause" },
-    { "ethernet.pfc.headroom", WEFT_SETTING_SIZE, "auto", 0, LARGEST_QUEUE_BYTES,
+    { "ethernet.pfc.headroom", WEFT_SETTING_SIZE, "auto", 0, WEFT_LONGEST_QUEUE_BYTES,
       .needs = WITH_ETHERNET,
       .help = "room for what arrives after a pause; auto: enough for each cable's delay and rate" },
-    { "ethernet.ecn.min", WEFT_SETTING_SIZE, "auto", 0, LARGEST_QUEUE_BYTES, .needs = WITH_ETHERNET,
+    { "ethernet.ecn.min", WEFT_SETTING_SIZE, "auto", 0, WEFT_LONGEST_QUEUE_BYTES,
+      .needs = WITH_ETHERNET,
       .help = "queue beyond which packets may be marked; auto: the model's, by the port's rate" },
-    { "ethernet.ecn.max", WEFT_SETTING_SIZE, "auto", 0, LARGEST_QUEUE_BYTES, .needs = WITH_ETHERNET,
+    { "ethernet.ecn.max", WEFT_SETTING_SIZE, "auto", 0, WEFT_LONGEST_QUEUE_BYTES,
+      .needs = WITH_ETHERNET,
       .help = "queue beyond which all are marked; auto: the model's, by the port's rate" },
     { "ethernet.ecn.probability", WEFT_SETTING_REAL, "auto", 0, 1, .needs = WITH_ETHERNET,
       .help = "chance of a mark at ecn.max; 0: no marks at all; auto: the model's" },
@@ -225,7 +227,7 @@ static void plan_kind(WeftNetworkParameters *network)
     double bytes = usual_port_bytes(network->fastest_bits_per_s) + round_trip_bytes +
                    network->sharing.reserve_bytes;
     network->kinds[0].buffer_key = "ethernet.buffer";
-    network->kinds[0].buffer_bytes = (uint32_t)fmin(bytes, LARGEST_QUEUE_BYTES);
+    network->kinds[0].buffer_bytes = (uint32_t)fmin(bytes, WEFT_LONGEST_QUEUE_BYTES);
     network->kinds[0].drops_when_full = !network->sharing.pauses;
     network->queueing = WEFT_QUEUEING_VOQ;
     network->arbiter = WEFT_ARBITER_ROUND_ROBIN;

@@ -3,6 +3,7 @@
 #include "network/combining/combining.h"
 #include "network/events/lookahead.h"
 #include "network/events/sieve.h"
+#include "network/flow_control/pause.h"
 #include "network/links/host_port.h"
 #include "network/links/link.h"
 #include "network/links/link_down.h"
@@ -28,6 +29,17 @@ static inline void receive_credit(WeftZone *zone, uint32_t port, uint32_t credit
         weft_switch_credit(zone, port, weft_credit_lane(credit));
     else
         weft_host_send(zone, port);
+}
+
+G_NO_INLINE static void receive_pause_frame(WeftZone *zone, WeftEventKind kind, uint32_t port,
+                                            uint32_t lane)
+{
+    if (kind == WEFT_EVENT_RESUME) {
+        if (weft_receive_resume(zone, port, lane))
+            receive_credit(zone, port, lane);
+    } else if (weft_receive_pause(zone, port, lane) && weft_is_switch(zone->fabric, zone->device)) {
+        weft_switch_paused(zone, port, lane);
+    }
 }
 
 void weft_handle_event(WeftZone *zone, const WeftEvent *event)
@@ -62,6 +74,8 @@ void weft_handle_event(WeftZone *zone, const WeftEvent *event)
         weft_link_goes_down(zone, port);
     else if (kind == WEFT_EVENT_REROUTED)
         weft_switch_reconsider(zone);
+    else if (kind == WEFT_EVENT_PAUSE || kind == WEFT_EVENT_RESUME)
+        receive_pause_frame(zone, kind, port, event->data);
     else
         weft_host_loss(zone, event->data);
 }

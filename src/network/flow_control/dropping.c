@@ -26,6 +26,8 @@ unsigned weft_start_dropping(WeftZone *zone)
 {
     const WeftNetworkParameters *parameters = &zone->parameters;
     unsigned needs = 0;
+    if (parameters->sharing.pool_bytes)
+        return 0;
     for (uint32_t i = 0; i < parameters->kind_count; i++) {
         needs |= parameters->kinds[i].drops_when_full ? WEFT_NEEDS_ADMISSION : 0;
         for (uint32_t lane = 0; lane < parameters->lane_count; lane++) {

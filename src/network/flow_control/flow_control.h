@@ -15,7 +15,8 @@ typedef struct WeftFlowControl {
     uint32_t (*needed_bytes)(const WeftZone *zone, const WeftPacket *packet, uint32_t port,
                              uint32_t lane);
 
-    /* These need admission. A packet enters the buffer, or else is dropped; and it leaves. */
+    /* These need admission. A packet enters the buffer, or else is dropped; and it leaves, or is
+     * dropped after all. */
     bool (*admit)(WeftZone *zone, const struct WeftFlowControl *flow, const WeftPacket *packet);
     void (*release)(WeftZone *zone, const struct WeftFlowControl *flow, const WeftPacket *packet);
 } WeftFlowControl;

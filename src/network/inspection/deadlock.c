@@ -4,12 +4,16 @@
  *
  * An undecided packet moves if any of its candidates has the room that it needs.
  *
+ * Under PFC a channel has no room while it is paused. Any packet that leaves its buffer may end the
+ * pause, so it is stuck only if all of them are, and neither a packet nor that news is on its way.
+ *
  * Each rank works on its own packets, and tells the others what those take from their channels. */
 #include "network/inspection/deadlock.h"
 
+#include "network/flow_control/shared_buffer.h"
 #include "network/inspection/census.h"
 #include "network/links/link_down.h"
-#include "network/selection/selection.h"
+#include "network/selection/undecided.h"
 #include "network/switch/admission.h"
 #include "network/switch/deposit.h"
 #include "network/switch/output_queue.h"
@@ -96,8 +100,9 @@ static Wanted *wanted_at(WaitGraph *graph, const WeftZone *zone, WeftChannel cha
         return wanted;
     wanted = g_new0(Wanted, 1);
     wanted->channel = channel;
-    wanted->room_bytes =
-        weft_full_credit_bytes(zone, weft_output(zone, channel.port), channel.lane);
+    const WeftOutput *output = weft_output(zone, channel.port);
+    wanted->room_bytes = zone->shared_ports ? output->lanes[channel.lane].credit_bytes
+                                            : weft_full_credit_bytes(zone, output, channel.lane);
     wanted->needs = g_array_new(false, false, sizeof(Need));
     g_hash_table_insert(graph->by_channel, key_of(channel), wanted);
     g_ptr_array_add(graph->wanted, wanted);
@@ -141,7 +146,8 @@ static uint32_t awaited_bytes(const WeftZone *zone, const WeftPacket *packet, ui
     const WeftOutput *output = weft_output(zone, port);
     WeftLane state = output->lanes[lane];
     uint32_t bytes = weft_needed_bytes(zone, packet, port, lane);
-    if (zone->parameters.routing->is_deadlock_free || !(output->awaited_lanes >> lane & 1) ||
+    if (zone->shared_ports || zone->parameters.routing->is_deadlock_free ||
+        !(output->awaited_lanes >> lane & 1) ||
         state.credit_bytes == weft_full_credit_bytes(zone, output, lane))
         return bytes;
     bool stands_still = state.queued_bytes == 0 || (state.queued_bytes > state.credit_bytes &&
@@ -167,8 +173,8 @@ static void add_undecided(WaitGraph *graph, const WeftWaiter *waiter)
         count = routing->candidates(routing, &query, zone.hops);
     for (const WeftHop *hop = zone.hops; hop < zone.hops + count; hop++) {
         uint32_t port = zone.fabric->first_port[zone.device] + hop->port;
-        for (uint32_t lane = hop->lane; lane < zone.parameters.routed_lane_count;
-             lane += routing->lane_count)
+        WeftLaneRange lanes = weft_lanes_for(&zone, packet, hop);
+        for (uint32_t lane = lanes.first; lane < lanes.end; lane += routing->lane_count)
             add_need(wait, wanted_at(graph, &zone, (WeftChannel){ port, lane }),
                      awaited_bytes(&zone, packet, port, lane));
     }
@@ -193,16 +199,52 @@ static uint32_t *copies_in(const WaitGraph *graph, WeftBufferShare *share)
     return g_hash_table_lookup(graph->copies_by_share, share);
 }
 
+static void lift_pause(const WaitGraph *graph, WeftChannel channel)
+{
+    Charge charge = { channel, -(int64_t)WEFT_UNPAUSED_CREDIT_BYTES };
+    g_array_append_val(graph->charges, charge);
+}
+
+typedef struct {
+    const WaitGraph *graph;
+    const WeftZone *zone;
+} Lifting;
+
+static void lift_for_event(void *context, WeftEvent event)
+{
+    const Lifting *lifting = context;
+    uint32_t port = weft_event_subject(event);
+    WeftChannel channel = { port, event.data };
+    if (weft_event_kind(event) != WEFT_EVENT_RESUME)
+        channel = (WeftChannel){ weft_output(lifting->zone, port)->peer,
+                                 weft_packet(lifting->zone, event.data)->in_lane };
+    lift_pause(lifting->graph, channel);
+}
+
+static void lift_pauses_that_may_end(const WaitGraph *graph)
+{
+    static const WeftEventKind kinds[] = { WEFT_EVENT_RESUME, WEFT_EVENT_ARRIVAL,
+                                           WEFT_EVENT_CAUGHT_UP };
+    for (uint32_t i = 0; i < graph->network->zone_count; i++) {
+        Lifting lifting = { graph, &graph->network->zones[i] };
+        for (size_t j = 0; j < G_N_ELEMENTS(kinds); j++)
+            weft_event_queue_visit(&lifting.zone->partition->queue, kinds[j], lift_for_event,
+                                   &lifting);
+    }
+}
+
 static void add_claim(void *context, const WeftWaiter *waiter)
 {
     WaitGraph *graph = context;
     const WeftPacket *packet = waiter->packet;
     uint32_t share = waiter->zone->has_extras ? weft_packet_extra(packet)->buffer_share : 0;
     Wait *wait = share == WEFT_NONE ? NULL : wait_of(graph, waiter);
+    WeftChannel held = { weft_output(waiter->zone, packet->in_port)->peer, packet->in_lane };
+    if (!wait && waiter->zone->shared_ports)
+        lift_pause(graph, held);
     if (!wait)
         return;
-    Claim claim = { { weft_output(waiter->zone, packet->in_port)->peer, packet->in_lane },
-                    weft_in_charge_bytes(waiter->zone, packet),
+    Claim claim = { held, weft_in_charge_bytes(waiter->zone, packet),
                     share ? copies_in(graph, weft_buffer_share(waiter->zone, share)) : NULL };
     g_array_append_val(wait->claims, claim);
 }
@@ -247,6 +289,8 @@ static void charge_claims(const WaitGraph *graph, const Wait *wait, int64_t sign
     for (guint i = 0; i < wait->claims->len; i++) {
         const Claim *claim = &g_array_index(wait->claims, Claim, i);
         Charge charge = { claim->held, charge_claim(claim, sign) };
+        if (graph->network->zones->shared_ports)
+            charge.bytes = sign < 0 ? -(int64_t)WEFT_UNPAUSED_CREDIT_BYTES : 0;
         if (claim->held.port == WEFT_NONE ||
             weft_network_holds(graph->network, ports[claim->held.port].device))
             apply_charge(graph, charge, freed);
@@ -325,13 +369,15 @@ static bool doubts_undecided(const WeftZone *zone)
     const WeftRouting *routing = zone->parameters.routing;
     if (routing->bubble_lanes)
         return zone->planes || zone->fabric->switch_count <= MOST_SWITCHES_TO_DOUBT;
-    return !routing->is_deadlock_free && !zone->parameters.keeps_lane_groups;
+    return !routing->is_deadlock_free &&
+           (zone->shared_ports || !zone->parameters.keeps_lane_groups);
 }
 
 GArray *weft_network_find_deadlock(const WeftNetwork *network)
 {
     const WeftNetworkParameters *parameters = &network->zones->parameters;
-    if (is_brief(parameters->to_switch.head_ps) || is_brief(parameters->stay_ps))
+    bool is_lossy = parameters->sharing.pool_bytes && !parameters->sharing.pauses;
+    if (is_lossy || is_brief(parameters->to_switch.head_ps) || is_brief(parameters->stay_ps))
         return NULL;
     g_autoptr(GHashTable) by_channel = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_leader =
@@ -342,6 +388,8 @@ GArray *weft_network_find_deadlock(const WeftNetwork *network)
     g_autoptr(GArray) charges = g_array_new(false, false, sizeof(Charge));
     WaitGraph graph = { network, charges, by_channel, by_leader, copies_by_share, wanted, waits };
     weft_visit_waiters(network, add_claim, &graph);
+    if (parameters->sharing.pauses)
+        lift_pauses_that_may_end(&graph);
     let_move(&graph);
     g_autoptr(GArray) holds = list_holds(&graph);
     return holds->len > 0 ? walk_to_cycle(holds) : NULL;

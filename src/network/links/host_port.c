@@ -32,7 +32,8 @@ static void inject(WeftZone *zone, uint32_t host, uint32_t port, uint32_t lane)
         zone->policy.sending(zone->policy.context, zone, port, packet);
     WeftOutput *output = weft_output(zone, port);
     uint64_t earlier = output->sent;
-    uint32_t charge_bytes = weft_charge_bytes(weft_peer_kind(zone, output), packet->bytes);
+    uint32_t charge_bytes =
+        zone->shared_ports ? 0 : weft_charge_bytes(weft_peer_kind(zone, output), packet->bytes);
     if (G_UNLIKELY(zone->parameters.links_resend) && !weft_link_is_down(zone, port))
         weft_link_send_until_sound(zone, port, output, index, charge_bytes);
     else

@@ -21,6 +21,8 @@ static inline bool weft_has_lanes_to_spare(const WeftZone *zone)
 
 static inline uint32_t weft_lane_group(const WeftZone *zone, const WeftPacket *packet)
 {
+    if (zone->shared_ports)
+        return packet->in_lane / zone->parameters.routing->lane_count;
     return zone->has_extras ? weft_packet_extra(packet)->lane_group : 0;
 }
 

@@ -36,8 +36,9 @@ static bool has_expired(const WeftZone *zone, const WeftPacket *packet)
 
 static void return_credit(WeftZone *zone, const WeftPacket *packet, WeftTime gone_ps)
 {
-    weft_link_return_credit(zone, packet->in_port, packet->in_lane,
-                            weft_in_charge_bytes(zone, packet), gone_ps);
+    if (!zone->shared_ports)
+        weft_link_return_credit(zone, packet->in_port, packet->in_lane,
+                                weft_in_charge_bytes(zone, packet), gone_ps);
 }
 
 static void report_drop(WeftZone *zone, uint32_t index, WeftDropCause cause)

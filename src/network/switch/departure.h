@@ -5,6 +5,7 @@
 #pragma once
 
 #include "network/flow_control/flow_control.h"
+#include "network/flow_control/shared_buffer.h"
 #include "network/links/link.h"
 #include "network/links/link_retry.h"
 #include "network/switch/admission.h"
@@ -15,6 +16,8 @@ static inline G_ALWAYS_INLINE uint32_t weft_out_charge(const WeftZone *zone,
                                                        const WeftPacket *packet,
                                                        WeftSwitchPath path)
 {
+    if (path == WEFT_PATH_SHARED)
+        return packet->bytes;
     return path == WEFT_PATH_PLAIN ? (packet->bytes + zone->block_mask) & ~zone->block_mask
                                    : weft_out_charge_bytes(zone, output, packet);
 }
@@ -24,6 +27,28 @@ static inline bool weft_can_leave_at_once(const WeftZone *zone, const WeftOutput
 {
     return output->busy_until_ps <= zone->now_ps && !output->first_queue &&
            output->lanes[packet->out_lane].credit_bytes >= packet->bytes;
+}
+
+/* No credit is spent or returned. The buffer is freed last, since a frame that ends a pause must
+ * find this packet already on its link. */
+static inline G_ALWAYS_INLINE void weft_depart_shared(WeftZone *zone, uint32_t port,
+                                                      WeftOutput *output, uint32_t index,
+                                                      WeftSwitchPath path)
+{
+    WeftPacket *packet = weft_packet(zone, index);
+    uint32_t in_port = packet->in_port, in_lane = packet->in_lane, bytes = packet->bytes;
+    bool was_held = packet->is_held;
+    packet->is_held = false;
+    zone->counts.switch_traversals++;
+    if (path == WEFT_PATH_FULL && zone->notes_departures)
+        weft_note_departure(zone, port, packet);
+    packet->hops++;
+    if (path == WEFT_PATH_FULL && G_UNLIKELY(zone->parameters.links_resend))
+        weft_link_send_until_sound(zone, port, output, index, 0);
+    else
+        weft_link_transmit(zone, port, output, index, 0, bytes, 0);
+    if (was_held)
+        weft_release_shared(zone, in_port, in_lane, bytes);
 }
 
 /* The caller has counted its wait, and taken it off its lane's queued_bytes. */

@@ -9,6 +9,19 @@ enum {
     PACKETS_THAT_COUNT_AS_FULL = 32,
 };
 
+void weft_output_take_lane(const WeftZone *zone, WeftOutput *output, uint32_t lane,
+                           WeftPacketList *list)
+{
+    for (;;) {
+        WeftGrant place = { .queue = output->first_queue };
+        while (place.queue && weft_packet(zone, place.queue)->out_lane != lane)
+            place = (WeftGrant){ weft_packet(zone, place.queue)->next_queue, place.queue, false };
+        if (!place.queue)
+            return;
+        weft_packet_list_append(zone, list, weft_output_dequeue(zone, output, place));
+    }
+}
+
 void weft_output_lane_leaders(const WeftZone *zone, const WeftOutput *output,
                               const WeftPacket *leaders[WEFT_MAX_LANES])
 {
@@ -93,8 +106,25 @@ static WeftGrant grant_among(const WeftZone *zone, const WeftOutput *output,
     return grant;
 }
 
+/* Where each lane has one queue: an urgent one, or else the first that is not paused. */
+static WeftGrant grant_by_priority(const WeftZone *zone, const WeftOutput *output)
+{
+    WeftGrant grant = { .lacks_credit = true };
+    for (uint32_t previous = WEFT_NO_ITEM, queue = output->first_queue; queue;
+         previous = queue, queue = weft_packet(zone, queue)->next_queue) {
+        uint32_t lane = weft_packet(zone, queue)->out_lane;
+        if (zone->parameters.urgent_lanes >> lane & 1)
+            return (WeftGrant){ queue, previous, false };
+        if (!grant.queue && output->lanes[lane].credit_bytes > 0)
+            grant = (WeftGrant){ queue, previous, false };
+    }
+    return grant;
+}
+
 WeftGrant weft_arbitrate_fully(WeftZone *zone, uint32_t port, const WeftOutput *output)
 {
+    if (zone->shared_ports)
+        return grant_by_priority(zone, output);
     const WeftPacket *leaders[WEFT_MAX_LANES];
     weft_output_lane_leaders(zone, output, leaders);
     uint32_t lanes = UINT32_MAX;

@@ -1,8 +1,9 @@
 /* The packets that wait for one output, and the arbiter that serves them.
  *
  * There is a virtual output queue for each input and output lane, but only those that hold packets
- * exist, so nothing has the size ports x ports. A queue is a ring of packets, named by its last
- * one. The output lists its queues in the order of their turns. */
+ * exist, so nothing has the size ports x ports. In a shared buffer all inputs join one. A queue is
+ * a ring of packets, named by its last one. The output lists its queues in the order of their
+ * turns. */
 #pragma once
 
 #include "network/state.h"
@@ -24,7 +25,8 @@ static inline WeftPacket *weft_queue_head(const WeftZone *zone, uint32_t queue)
     return weft_packet(zone, weft_packet(zone, queue)->next);
 }
 
-static inline void weft_output_enqueue(const WeftZone *zone, WeftOutput *output, uint32_t index)
+static inline void weft_output_enqueue(const WeftZone *zone, WeftOutput *output, uint32_t index,
+                                       bool mixes_inputs)
 {
     WeftPacket *packet = weft_packet(zone, index);
     uint32_t previous = WEFT_NO_ITEM, queue = output->first_queue;
@@ -32,7 +34,8 @@ static inline void weft_output_enqueue(const WeftZone *zone, WeftOutput *output,
     packet->next_queue = WEFT_NO_ITEM;
     while (queue) {
         WeftPacket *last = weft_packet(zone, queue);
-        if (last->in_port == packet->in_port && last->out_lane == packet->out_lane) {
+        if ((mixes_inputs || last->in_port == packet->in_port) &&
+            last->out_lane == packet->out_lane) {
             packet->next = last->next;
             packet->next_queue = last->next_queue;
             last->next = index;
@@ -63,6 +66,10 @@ static inline uint32_t weft_output_dequeue(const WeftZone *zone, WeftOutput *out
     }
     return head;
 }
+
+/* Moves a lane's packets to a list in their order, where all inputs join one queue. */
+void weft_output_take_lane(const WeftZone *zone, WeftOutput *output, uint32_t lane,
+                           WeftPacketList *list);
 
 static inline bool weft_input_is_free(const WeftZone *zone, uint32_t port)
 {

@@ -6,6 +6,7 @@
 #include "network/switch/departure.h"
 #include "network/switch/deposit.h"
 #include "network/switch/input_queue.h"
+#include "network/switch/marking.h"
 #include "network/switch/output_queue.h"
 #include "network/switch/queue_lifetime.h"
 
@@ -13,12 +14,17 @@
 static inline G_ALWAYS_INLINE void depart(WeftZone *zone, uint32_t port, WeftOutput *output,
                                           uint32_t index, WeftSwitchPath path)
 {
-    const WeftPacket *packet = weft_packet(zone, index);
+    WeftPacket *packet = weft_packet(zone, index);
     zone->counts.queue_delay_ps += (uint64_t)(zone->now_ps - packet->arrived_ps);
     if (G_UNLIKELY(zone->link_uses))
         weft_count_wait(zone, port, packet);
     output->lanes[packet->out_lane].queued_bytes -= weft_out_charge(zone, output, packet, path);
-    weft_depart(zone, port, output, index, path);
+    if (weft_shares_buffer(zone, path)) {
+        weft_mark_if_congested(zone, port, output, packet);
+        weft_depart_shared(zone, port, output, index, path);
+    } else {
+        weft_depart(zone, port, output, index, path);
+    }
 }
 
 static void serve_free_link(WeftZone *zone, uint32_t port, WeftOutput *output)
@@ -36,6 +42,8 @@ static void serve_free_link(WeftZone *zone, uint32_t port, WeftOutput *output)
         depart(zone, port, output, index, WEFT_PATH_PLAIN);
     else if (zone->path == WEFT_PATH_LIGHT)
         depart(zone, port, output, index, WEFT_PATH_LIGHT);
+    else if (zone->path == WEFT_PATH_SHARED)
+        depart(zone, port, output, index, WEFT_PATH_SHARED);
     else
         depart(zone, port, output, index, WEFT_PATH_FULL);
     if (output->first_queue && !(output->flags & WEFT_PORT_WAKE_POSTED))
@@ -83,6 +91,18 @@ static inline bool is_blocked(const WeftZone *zone, const WeftOutput *output)
            zone->parameters.lane_count == 1 && zone->parameters.arbiter == WEFT_ARBITER_ROUND_ROBIN;
 }
 
+/* For a packet that must wait for its output. False if it was dropped instead. */
+static bool find_shared_room(WeftZone *zone, uint32_t port, uint32_t index)
+{
+    WeftPacket *packet = weft_packet(zone, index);
+    bool is_lossless = weft_is_lossless_lane(zone, packet->in_lane);
+    if (packet->is_held ||
+        (is_lossless ? weft_hold_lossless(zone, packet) : weft_hold_lossy(zone, port, packet)))
+        return true;
+    discard(zone, port, index, is_lossless ? WEFT_DROP_NO_HEADROOM : WEFT_DROP_BUFFER_FULL);
+    return false;
+}
+
 static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32_t index,
                                            WeftSwitchPath path)
 {
@@ -100,8 +120,10 @@ static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32
         depart(zone, port, output, index, path);
         return;
     }
+    if (weft_shares_buffer(zone, path) && !find_shared_room(zone, port, index))
+        return;
     bool is_futile = path == WEFT_PATH_PLAIN && is_blocked(zone, output);
-    weft_output_enqueue(zone, output, index);
+    weft_output_enqueue(zone, output, index, weft_shares_buffer(zone, path));
     /* A timer that is already set is due no later than this packet. */
     if (zone->moved_ps && !(output->flags & WEFT_PORT_TIMER_POSTED))
         weft_queue_lifetime_watch(zone, port);
@@ -133,8 +155,11 @@ static bool hold_for_tail(WeftZone *zone, uint32_t port, uint32_t index)
 static inline G_ALWAYS_INLINE void commit(WeftZone *zone, uint32_t port, uint32_t index,
                                           WeftSwitchPath path)
 {
-    const WeftPacket *packet = weft_packet(zone, index);
+    WeftPacket *packet = weft_packet(zone, index);
     WeftOutput *output = weft_output(zone, port);
+    if (weft_shares_buffer(zone, path))
+        packet->out_lane =
+            weft_first_lane_of_group(zone, packet->in_lane) + zone->routing_lane[packet->out_lane];
     if (path != WEFT_PATH_FULL && G_UNLIKELY(output->flags & WEFT_PORT_HAS_DROPPED)) {
         weft_switch_send(zone, index, (WeftChannel){ port, packet->out_lane });
         return;
@@ -149,6 +174,12 @@ static void leave_undecided(WeftZone *zone, uint32_t index)
     WeftUndecided *undecided = &zone->undecided[zone->device];
     uint32_t in_port = weft_packet(zone, index)->in_port, lane = weft_packet(zone, index)->in_lane;
     uint32_t limit = weft_own_kind(zone, weft_output(zone, in_port))->undecided_limit;
+    /* In a shared buffer it has found all its candidates paused, so its lane is lossless. */
+    if (zone->shared_ports && !weft_packet(zone, index)->is_held &&
+        !weft_hold_lossless(zone, weft_packet(zone, index))) {
+        weft_drop_admitted(zone, index, WEFT_DROP_NO_HEADROOM);
+        return;
+    }
     if (limit == 0 || undecided->count < limit) {
         undecided->count++;
         weft_packet_list_append(zone, &undecided->list, index);
@@ -249,6 +280,18 @@ G_NO_INLINE static void forward_lightly(WeftZone *zone, uint32_t index, bool is_
     forward(zone, index, is_routed, WEFT_PATH_LIGHT);
 }
 
+static inline void promote_if_urgent(const WeftZone *zone, WeftPacket *packet)
+{
+    if (packet->is_urgent)
+        packet->in_lane = weft_control_lane(zone, packet->in_lane);
+}
+
+G_NO_INLINE static void forward_shared(WeftZone *zone, uint32_t index)
+{
+    promote_if_urgent(zone, weft_packet(zone, index));
+    forward(zone, index, false, WEFT_PATH_SHARED);
+}
+
 void weft_switch_arrival(WeftZone *zone, uint32_t in_port, uint32_t index)
 {
     WeftPacket *packet = weft_packet(zone, index);
@@ -258,7 +301,11 @@ void weft_switch_arrival(WeftZone *zone, uint32_t in_port, uint32_t index)
         forward(zone, index, false, WEFT_PATH_PLAIN);
     } else if (zone->path == WEFT_PATH_LIGHT) {
         forward_lightly(zone, index, false);
+    } else if (zone->path == WEFT_PATH_SHARED) {
+        forward_shared(zone, index);
     } else {
+        if (zone->shared_ports)
+            promote_if_urgent(zone, packet);
         weft_link_acknowledge(zone, in_port);
         if (!zone->has_extras)
             weft_count_received(zone, in_port, packet);
@@ -302,6 +349,25 @@ void weft_switch_credit(WeftZone *zone, uint32_t port, uint32_t lane)
     serve(zone, port, output);
     if (output->awaited_lanes >> lane & 1)
         zone->selector.offer_room(zone, port, lane);
+}
+
+/* A routing with escape lanes needs a packet to wait for all of its candidates at once. Credit
+ * makes room certain before the packet chooses, but a pause comes later, so those that wait choose
+ * again.
+ */
+void weft_switch_paused(WeftZone *zone, uint32_t port, uint32_t lane)
+{
+    const WeftRouting *routing = zone->parameters.routing;
+    if (routing->selection != WEFT_SELECT_LEAST_LOADED || routing->lane_count == 1)
+        return;
+    WeftOutput *output = weft_output(zone, port);
+    WeftPacketList list = { 0 };
+    weft_output_take_lane(zone, output, lane, &list);
+    for (uint32_t index = list.first, next; index; index = next) {
+        next = weft_packet(zone, index)->next;
+        output->lanes[lane].queued_bytes -= weft_packet(zone, index)->bytes;
+        weft_switch_forward(zone, index);
+    }
 }
 
 void weft_switch_queue_timer(WeftZone *zone, uint32_t port)

@@ -13,6 +13,8 @@ void weft_switch_queue_timer(WeftZone *zone, uint32_t port);
 void weft_switch_output_free(WeftZone *zone, uint32_t port);
 /* After the lane's credit has grown. */
 void weft_switch_credit(WeftZone *zone, uint32_t port, uint32_t lane);
+/* After it has been paused. */
+void weft_switch_paused(WeftZone *zone, uint32_t port, uint32_t lane);
 
 /* For network/switch/input_queue.h: routes a new head, and has an output look again at those it
  * has. */
