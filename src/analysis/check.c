@@ -80,12 +80,13 @@ static json_t *losses_to_json(const WeftRouting *routing, const WeftRouteCheck *
     return losses;
 }
 
-static json_t *list_faults(const WeftRouting *routing, const WeftRouteCheck *check)
+static json_t *list_faults(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
+    const WeftRouting *routing = weft_testbed_routed(testbed).routing;
     const WeftFabric *fabric = routing->fabric;
     json_t *faults = json_array();
     if (check->cycle)
-        weft_add_cycle_finding(faults, routing, check->cycle, "");
+        weft_add_cycle_finding(faults, testbed, routing, check->cycle, "");
     if (check->unreachable_pairs) {
         g_autofree char *from =
             weft_device_name(fabric, fabric->switch_count + check->unreachable_source);
@@ -98,11 +99,14 @@ static json_t *list_faults(const WeftRouting *routing, const WeftRouteCheck *che
     return faults;
 }
 
-static json_t *deadlock_freedom(const WeftRouting *routing, const WeftRouteCheck *check)
+static json_t *deadlock_freedom(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
     if (check->is_complete)
         return json_boolean(!check->cycle);
-    return routing->is_deadlock_free ? json_true() : json_null();
+    return weft_testbed_routed(testbed).routing->is_deadlock_free ||
+                   weft_testbed_never_waits(testbed)
+               ? json_true()
+               : json_null();
 }
 
 static void add_planes(json_t *document, const WeftDamage *damage)
@@ -153,13 +157,14 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
         recount_unreachable(routed.damage->start, &check);
     json_t *document = weft_document_new(weft_testbed_settings(testbed));
     weft_testbed_describe(testbed, document);
-    json_object_set_new(document, "deadlock_free", deadlock_freedom(routed.routing, &check));
+    json_object_set_new(document, "deadlock_free", deadlock_freedom(testbed, &check));
+    json_object_set_new(document, "lossy", json_boolean(weft_testbed_never_waits(testbed)));
     json_object_set_new(document, "cycle", cycle_to_json(routed.fabric, &check));
     json_object_set_new(document, "unreachable_pairs",
                         json_integer((json_int_t)check.unreachable_pairs));
     json_object_set_new(document, "lost_routes", losses_to_json(routed.routing, &check));
     weft_add_congestion(document, testbed, &check, lists_links);
-    json_object_set_new(document, "faults", list_faults(routed.routing, &check));
+    json_object_set_new(document, "faults", list_faults(testbed, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
     weft_warn_of_tables(testbed, warnings);
     weft_inspect_cabling(subject->fabric, warnings);

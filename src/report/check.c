@@ -61,7 +61,9 @@ static void write_finding(GString *out, json_t *document)
 {
     bool is_free = json_is_true(json_object_get(document, "deadlock_free"));
     bool can_deadlock = json_is_false(json_object_get(document, "deadlock_free"));
-    if (is_free || can_deadlock)
+    if (json_is_true(json_object_get(document, "lossy")))
+        g_string_append(out, "The routes cannot deadlock, since full switches drop packets. ");
+    else if (is_free || can_deadlock)
         g_string_append_printf(out, "The routes %s deadlock. ", is_free ? "cannot" : "can");
     if (json_number_value(json_object_get(document, "unreachable_pairs")) > 0)
         weft_write_line(out, "%s ordered pairs of hosts have no route.",

@@ -93,7 +93,7 @@ static Totals add_up(const WeftBundles *bundles, const WeftDamage *damage, WeftT
                       .links = g_new0(uint32_t, ways),
                       .failed = g_new0(uint32_t, ways) };
     for (size_t i = 0; i < WEFT_MOST_LINK_MEASURES; i++)
-        totals.figures[i] = g_new0(Figures, ways);
+        totals.figures[i] = measures->names[i] ? g_new0(Figures, ways) : NULL;
     for (uint32_t port = 0; port < bundles->whole->port_count; port++) {
         if (bundles->whole->ports[port].peer == WEFT_NONE)
             continue;
@@ -103,7 +103,7 @@ static Totals add_up(const WeftBundles *bundles, const WeftDamage *damage, WeftT
         double values[WEFT_MOST_LINK_MEASURES] = { 0 };
         if (measures->names[0])
             measures->read(measures->context, port, values);
-        for (size_t i = 0; i < WEFT_MOST_LINK_MEASURES; i++) {
+        for (size_t i = 0; i < WEFT_MOST_LINK_MEASURES && measures->names[i]; i++) {
             Figures *figures = &totals.figures[i][way];
             double sum = figures->sum + values[i];
             if (values[i] > figures->worst)

@@ -4,7 +4,7 @@
 #include "scenario/damage.h"
 
 enum {
-    WEFT_MOST_LINK_MEASURES = 2,
+    WEFT_MOST_LINK_MEASURES = 6,
 };
 
 typedef struct {

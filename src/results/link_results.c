@@ -3,6 +3,7 @@
 #include "fabric/metrics.h"
 #include "fabric/names.h"
 #include "results/drawing.h"
+#include "results/queue_results.h"
 #include "scenario/deadlock_risk.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ typedef struct {
     uint32_t port;
     bool is_alive;
     WeftLinkCounts counts;
-    double utilization, stalled;
+    double length_ps, utilization, stalled;
 } LinkResult;
 
 /* In one seed's run; 0 if the link had failed before it. */
@@ -46,6 +47,7 @@ static LinkResult pool_link(WeftOutcome *const *outcomes, size_t first, size_t e
             fmin(weft_link_busy_ps(window->links[port], bits_per_s), (double)window->length_ps);
     }
     if (length_ps > 0) {
+        link.length_ps = length_ps;
         link.utilization = busy_ps / length_ps;
         link.stalled = (double)link.counts.stall_ps / length_ps;
     }
@@ -141,8 +143,13 @@ static json_t *list_links(WeftOutcome *const *outcomes, size_t count)
     json_t *links = json_array();
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         LinkResult link = pool_link(outcomes, 0, count, port);
-        if (link.is_alive)
-            json_array_append_new(links, link_to_json(fabric, link));
+        if (!link.is_alive)
+            continue;
+        json_t *row = link_to_json(fabric, link);
+        if (outcomes[0]->window->queues)
+            json_object_update_new(
+                row, weft_queue_counts_to_json(weft_pool_queue(outcomes, count, port)));
+        json_array_append_new(links, row);
     }
     return links;
 }
@@ -183,6 +190,14 @@ static void read_link(const void *context, uint32_t port, double *values)
     LinkResult link = pool_link(seeds->outcomes, 0, seeds->count, port);
     values[0] = 100 * link.utilization;
     values[1] = 100 * link.stalled;
+    if (!seeds->outcomes[0]->window->queues || link.length_ps == 0)
+        return;
+    WeftQueueCounts queue = weft_pool_queue(seeds->outcomes, seeds->count, port);
+    values[1] = 100 * (double)queue.paused_ps / link.length_ps;
+    values[2] = (double)queue.pauses;
+    values[3] = (double)queue.marks;
+    values[4] = (double)queue.trims;
+    values[5] = (double)queue.drops;
 }
 
 json_t *weft_draw_outcomes(WeftOutcome *const *outcomes, size_t count)
@@ -193,6 +208,12 @@ json_t *weft_draw_outcomes(WeftOutcome *const *outcomes, size_t count)
         cycle = outcomes[i]->deadlock;
     Seeds seeds = { outcomes, count };
     WeftLinkMeasures measures = { { "busy_percent", "stalled_percent" }, read_link, &seeds };
+    /* Without credit, a link stalls only while it is paused. */
+    if (first->window->queues)
+        measures = (WeftLinkMeasures){ { "busy_percent", "paused_percent", "pauses", "marks",
+                                         "trims", "drops" },
+                                       read_link,
+                                       &seeds };
     return weft_drawing_to_json(weft_testbed_routed(first->testbed).damage,
                                 first->window->start_ps + first->window->length_ps, &measures,
                                 cycle);
@@ -215,7 +236,8 @@ json_t *weft_deadlock_to_json(const WeftFabric *fabric, const WeftOutcome *outco
 {
     g_autofree char *cycle = weft_describe_cycle(fabric, outcome->deadlock);
     json_t *message =
-        json_sprintf("deadlock by %s: the buffers behind these %u links wait in a cycle: %s",
+        json_sprintf("%sdeadlock by %s: the buffers behind these %u links wait in a cycle: %s",
+                     weft_testbed_machine(outcome->testbed).has_pfc ? "PFC " : "",
                      weft_show_time((double)outcome->end_ps).text, outcome->deadlock->len, cycle);
     return json_pack("{s:s, s:o, s:f, s:o}", "code", "deadlock", "message", message, "time_ns",
                      (double)outcome->end_ps / WEFT_PS_PER_NS, "cycle",

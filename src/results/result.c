@@ -5,6 +5,7 @@
 #include "base/json_values.h"
 #include "results/link_results.h"
 #include "results/parts.h"
+#include "results/queue_results.h"
 #include "results/verdict.h"
 #include "scenario/footprint.h"
 #include "scenario/registry.h"
@@ -338,6 +339,7 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
     json_object_set_new(document, "packets", packets_to_json(pooled));
     add_messages(document, pooled);
     weft_add_link_results(document, outcomes, count);
+    weft_add_queue_results(document, outcomes, count);
     result.completion_ns = add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     weft_add_timelines(document, outcomes[0]);

@@ -22,6 +22,14 @@ char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle)
     return g_string_free(text, false);
 }
 
+bool weft_testbed_never_waits(const WeftTestbed *testbed)
+{
+    for (uint32_t i = 0; i < testbed->network.kind_count; i++)
+        if (!testbed->network.kinds[i].drops_when_full)
+            return false;
+    return true;
+}
+
 WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing)
 {
     const WeftNetworkParameters *network = &testbed->network;
@@ -34,15 +42,17 @@ WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftR
     return check;
 }
 
-static const char *cycle_advice(const WeftRouting *routing)
+static const char *cycle_advice(const WeftTestbed *testbed, const WeftRouting *routing)
 {
+    if (testbed->network.sharing.pauses)
+        return "; choose another routing.algorithm, or set roce.pfc=false";
     return routing->given && !routing->service_levels
                ? "; if these tables are from lash or dfsssp, they need routing.service_levels"
                : "";
 }
 
-void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const GArray *cycle,
-                            const char *when)
+void weft_add_cycle_finding(json_t *findings, const WeftTestbed *testbed,
+                            const WeftRouting *routing, const GArray *cycle, const char *when)
 {
     const WeftFabric *fabric = routing->fabric;
     json_t *ports = json_array();
@@ -52,19 +62,21 @@ void weft_add_cycle_finding(json_t *findings, const WeftRouting *routing, const 
     }
     g_autofree char *links = weft_describe_cycle(fabric, cycle);
     g_autofree char *message = g_strdup_printf(
-        "%sthe routes can deadlock: each of these %u links may wait for the next: %s%s", when,
-        cycle->len, links, cycle_advice(routing));
+        "%sthe routes can deadlock%s: each of these %u links may wait for the next: %s%s", when,
+        testbed->network.sharing.pauses ? " under PFC" : "", cycle->len, links,
+        cycle_advice(testbed, routing));
     weft_add_finding_at(findings, WEFT_CAN_DEADLOCK, ports, message);
 }
 
 static void assess(json_t *warnings, const WeftTestbed *testbed, const WeftRouting *routing,
                    const char *when)
 {
-    if (routing->is_deadlock_free || json_array_size(warnings) > 0)
+    if (routing->is_deadlock_free || weft_testbed_never_waits(testbed) ||
+        json_array_size(warnings) > 0)
         return;
     g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routing);
     if (check.cycle)
-        weft_add_cycle_finding(warnings, routing, check.cycle, when);
+        weft_add_cycle_finding(warnings, testbed, routing, check.cycle, when);
     else if (!check.is_complete)
         weft_add_finding(warnings, "check-skipped",
                          "the fabric is too large to follow every route, and %s routing may be "

@@ -7,6 +7,11 @@
 const LINK_MEASURES = {
     busy_percent: { choice: "load", legend: "Time spent sending (%)", unit: "% busy" },
     stalled_percent: { choice: "stalls", legend: "Time waiting for credit (%)", unit: "% stalled" },
+    paused_percent: { choice: "time paused", legend: "Time paused by PFC (%)", unit: "% paused" },
+    pauses: { choice: "pauses", legend: "Pauses received", unit: " pauses" },
+    marks: { choice: "marks", legend: "Packets marked by ECN", unit: " marked" },
+    trims: { choice: "trims", legend: "Packets trimmed", unit: " trimmed" },
+    drops: { choice: "drops", legend: "Packets dropped", unit: " dropped" },
     paths: { choice: "paths", legend: "Paths on a link between switches", unit: " paths" },
 };
 const LINK_COLOURS = ["#c9d1da", "#f3d27a", "#f29a3f", "#d7402b", "#6d0b3c"];
