@@ -90,6 +90,9 @@ lists the rest.
 *--to* _format_
 	For *topo*: write cables, ibnetdiscover, ibsim, slurm, dot or graphml.
 
+*--flows* _file.csv_
+	For *run*: also write each message's times and slowdown.
+
 *--links* _file.csv_
 	For *run* and *check*: also write a row for each one-way link.
 

@@ -1,7 +1,7 @@
 #include "backend/workload.h"
 
-WeftMessageSource weft_workload_start(WeftWorkload *workload, uint32_t traffic_class,
-                                      WeftCarriage carriage, uint32_t partition_count)
+static WeftMessageSource start_traffic(WeftWorkload *workload, uint32_t traffic_class,
+                                       WeftCarriage carriage, uint32_t partition_count)
 {
     uint32_t host_count = weft_testbed_routed(workload->testbed).fabric->host_count;
     const WeftTrafficClass *class = &weft_testbed_mix(workload->testbed).classes[traffic_class];
@@ -13,6 +13,18 @@ WeftMessageSource weft_workload_start(WeftWorkload *workload, uint32_t traffic_c
     workload->generators[traffic_class] =
         weft_generator_new(&class->traffic, weft_class_load(class, workload->load), host_count);
     return weft_generator_source(workload->generators[traffic_class]);
+}
+
+WeftMessageSource weft_workload_start(WeftWorkload *workload, uint32_t traffic_class,
+                                      WeftCarriage carriage, uint32_t partition_count)
+{
+    if (workload->substitutes)
+        return workload->substitutes[traffic_class];
+    WeftMessageSource source = start_traffic(workload, traffic_class, carriage, partition_count);
+    if (workload->is_logged)
+        workload->logs[traffic_class] = weft_message_log_new(
+            &source, traffic_class, weft_testbed_routed(workload->testbed).fabric->host_count);
+    return source;
 }
 
 void weft_workload_occupy(WeftWorkload *workload, WeftHeldHosts held)
@@ -30,5 +42,6 @@ void weft_workload_clear(WeftWorkload *workload)
     for (uint32_t i = 0; i < WEFT_MAX_CLASSES; i++) {
         g_clear_pointer(&workload->generators[i], weft_generator_free);
         g_clear_pointer(&workload->executions[i], weft_execution_free);
+        g_clear_pointer(&workload->logs[i], weft_message_log_free);
     }
 }

@@ -1,6 +1,7 @@
 /* What goes into a backend: a testbed's traffic at one load, as sources of messages. */
 #pragma once
 
+#include "backend/message_log.h"
 #include "scenario/description.h"
 #include "workload/generator.h"
 #include "workload/tasks/execution.h"
@@ -9,9 +10,12 @@ typedef struct {
     const WeftTestbed *testbed;
     double load;
     uint32_t silent_classes; /* a bit for each class that is left out */
+    bool is_logged;
+    const WeftMessageSource *substitutes; /* optional: for each class, in place of its traffic */
     /* Each of the others has one or the other, once it is started. */
     WeftGenerator *generators[WEFT_MAX_CLASSES];
     WeftExecution *executions[WEFT_MAX_CLASSES];
+    WeftMessageLog *logs[WEFT_MAX_CLASSES];
 } WeftWorkload;
 
 static inline bool weft_is_silent(const WeftWorkload *workload, uint32_t traffic_class)

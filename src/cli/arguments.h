@@ -14,8 +14,9 @@ typedef enum {
     OPTION_VARY = 1 << 4,
     OPTION_THREADS = 1 << 5,
     OPTION_TO = 1 << 6,
+    OPTION_FLOWS = 1 << 7,
     OPTIONS_OF_RESULTS = OPTION_JSON | OPTION_CSV | OPTION_OUTPUT,
-    ALL_OPTIONS = (OPTION_TO << 1) - 1,
+    ALL_OPTIONS = (OPTION_FLOWS << 1) - 1,
 } OptionSet;
 
 typedef struct {

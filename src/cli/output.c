@@ -51,23 +51,32 @@ static const WeftReportFormat *choose_format(const Arguments *arguments, GError 
     return format;
 }
 
+static bool are_same_name(const char *path, const char *other_path)
+{
+    g_autofree char *own = g_canonicalize_filename(path, NULL);
+    g_autofree char *other = other_path ? g_canonicalize_filename(other_path, NULL) : NULL;
+    return g_strcmp0(own, other) == 0;
+}
+
 bool check_second_output(const Arguments *arguments, const char *option, GError **error)
 {
     const char *path = weft_option_text(arguments->words.options, option);
-    g_autofree char *own = g_canonicalize_filename(path, NULL);
-    g_autofree char *other =
-        arguments->output ? g_canonicalize_filename(arguments->output, NULL) : NULL;
-    if (g_strcmp0(own, other) == 0)
+    if (g_str_equal(option, "flows") && are_same_name(path, arguments->links))
+        return weft_refuse(error, "--flows and --links both name %s; give each its own file", path);
+    if (are_same_name(path, arguments->output))
         return weft_refuse(error, "--%s and -o both name %s; give each its own file", option, path);
     return weft_check_writable(path, error);
 }
 
-static bool check_links(const Arguments *arguments, GError **error)
+static bool check_table(const Arguments *arguments, const char *option, GError **error)
 {
-    const WeftReportFormat *format = weft_report_format_for(arguments->links, NULL);
+    const char *path = weft_option_text(arguments->words.options, option);
+    if (!path)
+        return true;
+    const WeftReportFormat *format = weft_report_format_for(path, NULL);
     if (!format || !g_str_equal(format->extension, ".csv"))
-        return weft_refuse(error, "--links %s: the name must end in .csv", arguments->links);
-    return check_second_output(arguments, "links", error);
+        return weft_refuse(error, "--%s %s: the name must end in .csv", option, path);
+    return check_second_output(arguments, option, error);
 }
 
 bool check_outputs(const Arguments *arguments, bool has_own_format, GError **error)
@@ -77,7 +86,7 @@ bool check_outputs(const Arguments *arguments, bool has_own_format, GError **err
                            has_option(arguments, "json") ? "json" : "csv");
     return (arguments->to || has_own_format || choose_format(arguments, error)) &&
            (!arguments->output || weft_check_writable(arguments->output, error)) &&
-           (!arguments->links || check_links(arguments, error));
+           check_table(arguments, "links", error) && check_table(arguments, "flows", error);
 }
 
 static bool is_same_file(const char *path, const char *other_path)
@@ -89,7 +98,8 @@ static bool is_same_file(const char *path, const char *other_path)
 
 bool check_input_survives(const Arguments *arguments, const char *input, GError **error)
 {
-    if (is_same_file(input, arguments->output) || is_same_file(input, arguments->links))
+    if (is_same_file(input, arguments->output) || is_same_file(input, arguments->links) ||
+        is_same_file(input, weft_option_text(arguments->words.options, "flows")))
         return weft_refuse(error, "the output would replace the input %s; choose another name",
                            input);
     return true;

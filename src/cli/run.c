@@ -11,11 +11,14 @@ static bool execute(const Arguments *arguments, GError **error)
         return false;
     follow_subjects(line, subjects);
     WeftRequest request = { .subjects = subjects, .options = run_options(line, arguments) };
+    const char *flows_path = weft_option_text(arguments->words.options, "flows");
+    g_autoptr(GString) flows = request.options.flows = flows_path ? g_string_new(NULL) : NULL;
     g_autoptr(json_t) document = weft_answer_run(&request, error);
     stop_progress(line);
     if (weft_world_rank(arguments->world) > 0)
         return document != NULL;
     return document && move_links_to_file(document, arguments->links, error) &&
+           (!flows || write_output(flows_path, flows, error)) &&
            deliver(arguments, &weft_run_report, document, error);
 }
 
@@ -31,6 +34,6 @@ const Command run_command = {
     .most_operands = 1,
     .takes_settings = true,
     .spans_ranks = true,
-    .options = OPTIONS_OF_RESULTS | OPTION_LINKS | OPTION_THREADS,
+    .options = OPTIONS_OF_RESULTS | OPTION_LINKS | OPTION_FLOWS | OPTION_THREADS,
     .execute = execute,
 };

@@ -16,7 +16,7 @@ static void start_class(WeftFlows *flows, uint32_t index)
 {
     const WeftTrafficClass *class = &weft_testbed_mix(flows->workload->testbed).classes[index];
     const WeftFlowClass *costs = &flows->plan->classes[index];
-    if (weft_class_is_steady(class)) {
+    if (weft_class_is_steady(class) && !flows->workload->substitutes) {
         weft_set_alarm(flows, class->traffic.start_ps, weft_start_steady, index);
         return;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/measurements.h"
+#include "results/fates.h"
 #include "results/window.h"
 #include "scenario/description.h"
 #include "stats/timeline.h"
@@ -26,6 +27,7 @@ typedef struct WeftOutcome {
     double load;
     bool lists_links;
     WeftWindow *window;
+    WeftMessageFates *messages; /* NULL unless they were followed */
     WeftOffered all, classes[WEFT_MAX_CLASSES];
 
     /* Of the whole run. */

@@ -29,6 +29,11 @@ void weft_add_node_results(json_t *document, const WeftTestbed *testbed);
 /* Throughput over time: to the document, and to each of the `classes` that it lists. */
 void weft_add_timelines(json_t *document, const WeftOutcome *outcome);
 
+/* Adds `message_slowdown` if messages were followed, for one class or, with WEFT_NONE, for all. */
+void weft_add_message_slowdown(json_t *document, WeftOutcome *const *outcomes, size_t count,
+                               const WeftPooled *pooled, uint32_t traffic_class);
+void weft_warn_of_unlisted_messages(const WeftOutcome *outcome, json_t *warnings);
+
 /* Lists what failed, and adds `fault_cost`: null if nothing did. */
 void weft_add_fault_cost(json_t *document, const WeftOutcome *first, const WeftPooled *pooled);
 

@@ -270,6 +270,7 @@ static void add_classes(json_t *document, WeftOutcome *const *outcomes, size_t c
         add_latency(entry, testbed, pooled);
         add_reception(entry, pooled);
         add_messages(entry, pooled);
+        weft_add_message_slowdown(entry, outcomes, count, pooled, i);
         add_completion(entry, outcomes, count, pooled, i);
         json_array_append_new(list, entry);
     }
@@ -298,6 +299,7 @@ static json_t *list_warnings(WeftOutcome *const *outcomes, size_t count, const W
     weft_warn_of_doubts(outcomes, count, warnings);
     weft_warn_of_stopped_background(outcomes, count, warnings);
     weft_warn_of_applications(outcomes[0], warnings);
+    weft_warn_of_unlisted_messages(outcomes[0], warnings);
     return warnings;
 }
 
@@ -338,6 +340,7 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
     json_object_set_new(document, "loss_ratio", weft_json_measure(result.loss_ratio));
     json_object_set_new(document, "packets", packets_to_json(pooled));
     add_messages(document, pooled);
+    weft_add_message_slowdown(document, outcomes, count, pooled, WEFT_NONE);
     weft_add_link_results(document, outcomes, count);
     weft_add_queue_results(document, outcomes, count);
     result.completion_ns = add_completion(document, outcomes, count, pooled, WEFT_NONE);

@@ -40,6 +40,8 @@ typedef struct {
 typedef struct {
     uint32_t threads;        /* 0 chooses by the size of the work and the machine */
     bool lists_links;        /* add `links` to the document */
+    GString *flows;          /* optional: gets a row of CSV for each message of the first seed */
+    bool times_messages;     /* whatever run.slowdown says */
     bool is_probe;           /* only the verdict on saturation is wanted, so it may end sooner */
     uint32_t silent_classes; /* a bit for each class of traffic that is left out */
     const WeftWorld *world;  /* the ranks that all make this run together; NULL for one */

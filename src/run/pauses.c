@@ -73,6 +73,8 @@ static void run_in_strides(WeftRun *run, WeftTime from_ps, WeftTime until_ps)
         for (uint32_t i = 0; i < run->mix.class_count; i++)
             weft_timeline_record(&run->delivered_bytes[i], step_ps, from_ps,
                                  run->backend->class_counts(run->simulation, i).received_bytes);
+        if (run->messages)
+            weft_message_watch_collect(run->messages, pause_ps, &run->error);
         end_stride(run, pause_ps, step_ps);
         from_ps = pause_ps;
     }
@@ -114,7 +116,8 @@ void weft_run_advance(WeftRun *run, WeftTime until_ps, WeftJobWatch *watch)
     run->wall_s += weft_seconds_since(start_us);
     run->now_ps = until_ps;
     run->deadlock = run->backend->find_deadlock(run->simulation, true);
-    run->backend->check_memory(run->simulation, &run->error);
+    if (!run->error)
+        run->backend->check_memory(run->simulation, &run->error);
     weft_world_agree(run->options.world, &run->error);
 }
 

@@ -171,7 +171,12 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         if (weft_class_is_job(&run->mix.classes[i]))
             outcome->jobs[i] = (WeftJobOutcome){ weft_job_time_ps(run, outcome->window, i), NAN,
                                                  run->backend->job_waits(run->simulation, i) };
-    return outcome;
+    outcome->messages = run->messages ? weft_follow_messages(run, outcome->window) : NULL;
+    if (!run->error)
+        return outcome;
+    g_propagate_error(error, g_steal_pointer(&run->error));
+    weft_outcome_free(outcome);
+    return NULL;
 }
 
 WeftOutcome *weft_testbed_run(const WeftTestbed *testbed, double load,
@@ -198,6 +203,7 @@ WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
 {
     WeftSeries seeds = { options->progress, 0, weft_settings_count(settings, "run.seeds") };
     WeftRunOptions own = *options;
+    own.times_messages = options->flows != NULL;
     own.progress = (WeftProgress){ weft_report_series, &seeds };
     double kept_bytes = (double)((weft_count_classes(settings) + 1) * sizeof(WeftTrafficWindow) +
                                  fabric->port_count * sizeof(WeftLinkCounts));
@@ -219,6 +225,10 @@ WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         if (!outcome)
             return (WeftRunResult){ 0 };
         g_ptr_array_add(outcomes, outcome);
+        if (own.flows && weft_world_rank(options->world) == 0)
+            weft_write_message_rows(own.flows, weft_testbed_routed(testbed).fabric,
+                                    outcome->messages->rows);
+        own.flows = NULL;
         if (!first)
             first = g_steal_pointer(&testbed);
     }

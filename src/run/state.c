@@ -1,8 +1,6 @@
 #include "run/state.h"
 
-#include "flow/backend.h"
-#include "packet/backend.h"
-#include "scenario/flow_plan.h"
+#include "run/fidelity.h"
 
 WeftRun *weft_run_new(const WeftTestbed *testbed, double load, const WeftRunOptions *options)
 {
@@ -13,8 +11,11 @@ WeftRun *weft_run_new(const WeftTestbed *testbed, double load, const WeftRunOpti
     run->mix = weft_testbed_mix(testbed);
     run->options = *options;
     run->workload = (WeftWorkload){ testbed, load, .silent_classes = options->silent_classes };
+    run->workload.is_logged = weft_wants_messages(testbed, options);
+    run->messages =
+        run->workload.is_logged ? weft_message_watch_new(&run->workload, options) : NULL;
     run->stride_ps = weft_timeline_step_ps(1);
-    run->backend = weft_testbed_flow_plan(testbed) ? &weft_flow_backend : &weft_packet_backend;
+    run->backend = weft_backend_for(testbed);
     run->simulation = run->backend->start(&run->workload, options->world, &run->options.threads);
     run->setup_s = weft_testbed_setup_s(testbed) + weft_seconds_since(start_us);
     return run;
@@ -25,6 +26,7 @@ void weft_run_free(WeftRun *run)
     run->backend->free(run->simulation);
     weft_workload_clear(&run->workload);
     g_clear_pointer(&run->deadlock, g_array_unref);
+    g_clear_pointer(&run->messages, weft_message_watch_free);
     g_clear_error(&run->error);
     g_free(run);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "run/options.h"
+#include "run/messages.h"
 #include "stats/timeline.h"
 
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     WeftTime now_ps;
     WeftTime origin_ps; /* when endless traffic began, and with it the warm-up */
     WeftTimeline delivered_bytes[WEFT_MAX_CLASSES]; /* empty in a probe */
+    WeftMessageWatch *messages;                     /* NULL unless their slowdowns are wanted */
 
     /* Once either is set, the simulation has stopped. */
     GArray *deadlock; /* a cycle of WeftChannel */

@@ -7,6 +7,10 @@
 
 #include <math.h>
 
+enum {
+    LOOKS_A_WINDOW = 64, /* for messages that have outlasted it */
+};
+
 bool weft_run_is_overspent(const WeftRun *run)
 {
     return run->most_traversals > 0 && weft_run_traversals(run) > run->most_traversals;
@@ -166,4 +170,18 @@ double weft_job_time_ps(const WeftRun *run, const WeftWindow *window, uint32_t j
         return NAN;
     WeftTime start_ps = run->mix.classes[job].traffic.start_ps;
     return (double)MAX(weft_traffic_end_ps(counts) - start_ps, 0);
+}
+
+WeftMessageFates *weft_follow_messages(WeftRun *run, const WeftWindow *window)
+{
+    WeftTime step_ps = window->length_ps / LOOKS_A_WINDOW + 1;
+    WeftTime end_ps = MIN(run->now_ps + 2 * window->length_ps, WEFT_END_OF_TIME - 1);
+    int64_t lost = (int64_t)window->all.transport.lost_messages;
+    bool is_futile = window->all.backlog_grows || window->background_stopped_ps;
+    weft_message_watch_close(run->messages, run->now_ps);
+    run->options.progress = (WeftProgress){ 0 };
+    while (!is_futile && !weft_run_has_stopped(run) && run->now_ps < end_ps &&
+           weft_message_watch_unfinished(run->messages) > lost)
+        weft_run_advance(run, MIN(run->now_ps + step_ps, end_ps), NULL);
+    return weft_message_watch_take_fates(run->messages);
 }

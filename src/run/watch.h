@@ -17,3 +17,7 @@ WeftWindow *weft_run_finish(WeftRun *run);
 
 /* From the job's start. NAN if it did not finish. */
 double weft_job_time_ps(const WeftRun *run, const WeftWindow *window, uint32_t job);
+
+/* Once all else is measured, in a run that watches its messages. Under endless traffic it runs on,
+ * until the window's have finished or twice its length has passed. */
+WeftMessageFates *weft_follow_messages(WeftRun *run, const WeftWindow *window);

@@ -23,6 +23,9 @@ const WeftSetting weft_run_settings[] = {
       .help = "wanted half-width of the mean latency's 95% interval, as a share of it" },
     { "run.budget", WEFT_SETTING_COUNT, "auto", 1, 1e18,
       .help = "switch traversals after which an automatic length settles for what it has" },
+    { "run.slowdown", WEFT_SETTING_FLAG, "auto",
+      .help = "whether to compare each message's time with its time alone; auto: where a "
+              "pattern's or a matrix's sizes vary" },
     { 0 },
 };
 
