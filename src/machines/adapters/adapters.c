@@ -42,6 +42,7 @@ WeftRdmaPlan *weft_adapters_plan(const WeftMachineSetup *setup, const char *sect
         .fabric = setup->fabric,
         .network = setup->network,
         .paths = weft_rdma_paths_under(routing),
+        .recovery = &weft_go_back_n,
         .packets_to_an_ack = WEFT_RDMA_PACKETS_TO_AN_ACK,
         .host_costs = read_host_costs(setup->settings),
         .mtu_bytes = transport->mtu_bytes,

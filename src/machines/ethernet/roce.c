@@ -1,5 +1,6 @@
 #include "machines/ethernet/roce.h"
 
+#include "config/declaring.h"
 #include "machines/adapters/presets.h"
 #include "machines/ethernet/ethernet.h"
 #include "machines/ethernet/roce_congestion.h"
@@ -13,11 +14,15 @@ enum {
     CNP_RESERVED_BYTES = 16,
 };
 
+static WEFT_CHOICES(recovery_at, "go-back-n", "selective");
+
 static const WeftSetting roce_settings[] = {
     { "roce.congestion", WEFT_SETTING_CHOICE, "dcqcn", .choices = weft_roce_congestion_at,
       .help = "how senders answer the switches' marks" },
     { "roce.pfc", WEFT_SETTING_FLAG, "true",
       .help = "whether a full queue pauses its sender; if not, it drops" },
+    { "roce.recovery", WEFT_SETTING_CHOICE, "auto", .choices = recovery_at,
+      .help = "what a loss resends: all from it on, or it alone; auto: selective without PFC" },
     { "roce.queue_pairs", WEFT_SETTING_COUNT, "auto", 1, WEFT_RDMA_MOST_PAIRS, .is_per_class = true,
       .help = "queue pairs that share the messages of each pair of hosts; auto: 1, or one for each "
               "of NCCL's channels" },
@@ -61,11 +66,20 @@ static WeftRdmaProfile amend_profile(WeftRdmaProfile profile, const WeftMachineS
     return profile;
 }
 
+static const WeftRecovery *choose_recovery(const WeftEthernetPlan *plan)
+{
+    bool is_selective = weft_settings_is_auto(plan->settings, "roce.recovery")
+                            ? !plan->switches.has_pfc
+                            : weft_settings_choice(plan->settings, "roce.recovery") > 0;
+    return is_selective ? &weft_selective_repeat : &weft_go_back_n;
+}
+
 static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup,
                           GError **error G_GNUC_UNUSED)
 {
     WeftRdmaPlan *adapters = plan->adapters;
     plan->switches.has_pfc = weft_settings_flag(plan->settings, "roce.pfc");
+    adapters->recovery = choose_recovery(plan);
     weft_roce_plan_congestion(plan);
     if (!weft_settings_is_auto(plan->settings, "roce.ack_every"))
         adapters->packets_to_an_ack =

@@ -1,72 +1,6 @@
 #include "transport/rdma/connections.h"
-#include "transport/rdma/requester.h"
+#include "transport/rdma/pacing.h"
 #include "transport/rdma/responder.h"
-
-enum {
-    /* Once so many have overtaken a packet, it is taken for lost. */
-    MOST_EARLY_PACKETS = 4096,
-};
-
-static bool take(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, bool is_response)
-{
-    return is_response ? weft_rdma_take_response(adapter, qp, packet)
-                       : weft_rdma_take_request(adapter, qp, packet);
-}
-
-static size_t packet_bytes(const WeftAdapter *adapter)
-{
-    if (adapter->plan->has_long_packets)
-        return WEFT_RDMA_LONG_PACKET_BYTES;
-    return sizeof(WeftPacket) + (adapter->transport->has_envelopes ? sizeof(WeftPacketExtra) : 0);
-}
-
-/* Keeps a copy, in the order of PSNs. False if there is no room, or it has one already. */
-static bool hold(const WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, bool is_response)
-{
-    if (!qp->early)
-        qp->early = g_new0(GQueue, 2);
-    GQueue *early = &qp->early[is_response];
-    if (early->length == MOST_EARLY_PACKETS)
-        return false;
-    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
-    uint32_t psn = header->psn;
-    GList *before = early->tail;
-    for (; before; before = before->prev) {
-        uint32_t other =
-            weft_rdma_widen_psn(weft_rdma_header(adapter->plan, before->data)->psn, psn);
-        if (other == psn && !header->is_bare)
-            return false;
-        if (!weft_rdma_is_before(psn, other))
-            break;
-    }
-    g_queue_insert_after(early, before, g_memdup2(packet, packet_bytes(adapter)));
-    return true;
-}
-
-static void release(WeftAdapter *adapter, WeftQp *qp, bool is_response)
-{
-    GQueue *early = &qp->early[is_response];
-    while (early->head && take(adapter, qp, early->head->data, is_response))
-        g_free(g_queue_pop_head(early));
-    if (!qp->early[0].head && !qp->early[1].head)
-        g_clear_pointer(&qp->early, g_free);
-}
-
-static void put_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
-{
-    bool is_response =
-        weft_rdma_is_response(weft_rdma_operation(weft_rdma_header(adapter->plan, packet)));
-    if (take(adapter, qp, packet, is_response)) {
-        if (qp->early)
-            release(adapter, qp, is_response);
-    } else if (adapter->plan->reorders && hold(adapter, qp, packet, is_response)) {
-        adapter->commons->counts.out_of_order++;
-    } else if (is_response) {
-        weft_rdma_miss_response(adapter, qp, packet);
-    } else {
-        weft_rdma_miss_request(adapter, qp, packet);
-    }
-}
 
 /* A queue pair takes only packets of its own service. */
 static bool is_meant_for(const WeftQp *qp, const WeftRdmaHeader *header)
@@ -114,7 +48,7 @@ void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet)
     if (header->becn)
         weft_rdma_pace_notice(adapter, qp);
     if (header->opcode != WEFT_RDMA_CNP)
-        put_in_order(adapter, qp, packet);
+        adapter->plan->recovery->arrive(adapter, qp, packet);
     const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
     if ((header->fecn || packet->is_marked) && !header->is_raw && !header->is_bare &&
         !(details && details->destination_qp == WEFT_RDMA_MULTICAST_QP))

@@ -168,23 +168,20 @@ void weft_rdma_close_qp(WeftAdapter *adapter, WeftQp *qp)
 }
 
 /* What is not from a stock. */
-static void clear_qp(WeftQp *qp)
+static void clear_qp(const WeftRecovery *recovery, WeftQp *qp)
 {
     for (WeftRdmaWork *work = qp->requester.first; work; work = work->next)
         g_free(work->posting);
-    for (size_t side = 0; qp->early && side < 2; side++)
-        g_queue_clear_full(&qp->early[side], g_free);
     if (qp->queues)
         g_queue_clear_full(&qp->queues->receives, g_free);
-    g_free(qp->early);
     g_free(qp->queues);
-    g_free(qp->responder.atomics);
+    recovery->clear(qp);
 }
 
 void weft_rdma_free_qps(WeftAdapter *adapter)
 {
     for (uint32_t i = 0; i < adapter->slot_count; i++)
         if (adapter->slots[i].is_awake)
-            clear_qp(adapter->slots[i].qp);
+            clear_qp(adapter->plan->recovery, adapter->slots[i].qp);
     g_aligned_free(adapter->slots);
 }

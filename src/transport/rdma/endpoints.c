@@ -272,7 +272,7 @@ static void take(void *context, uint32_t partition G_GNUC_UNUSED, WeftTime now_p
         const WeftRdmaWork *work = qp->requester.current;
         if (adapter->transport->has_envelopes && qp->requester.sent_psn + 1 == work->end_psn)
             weft_packet_extra(packet)->envelope = work->more->envelope;
-        weft_rdma_note_request_sent(adapter, qp, header);
+        adapter->plan->recovery->send(adapter, qp, packet);
     } else {
         weft_rdma_note_reply_sent(adapter, qp, header);
     }
@@ -339,10 +339,13 @@ WeftRdma *weft_rdma_new(const WeftRdmaPlan *plan, WeftTransport *transport,
     size_t pacing_bytes =
         sizeof(WeftRdmaPacing) + (plan->congestion ? plan->congestion->state_bytes : 0);
     for (uint32_t i = 0; i < rdma->commons_count; i++)
-        rdma->commons[i] = (WeftRdmaCommons){ .qps = weft_stock_of(sizeof(WeftQp)),
-                                              .works = weft_stock_of(work_bytes),
-                                              .pacings = weft_stock_of(pacing_bytes),
-                                              .replies = weft_stock_of(sizeof(WeftRdmaReply)) };
+        rdma->commons[i] =
+            (WeftRdmaCommons){ .qps = weft_stock_of(sizeof(WeftQp)),
+                               .works = weft_stock_of(work_bytes),
+                               .pacings = weft_stock_of(pacing_bytes),
+                               .senders = weft_stock_of(plan->recovery->sender_bytes),
+                               .receivers = weft_stock_of(plan->recovery->receiver_bytes),
+                               .replies = weft_stock_of(sizeof(WeftRdmaReply)) };
     *base = (WeftEndpoints){ .offer = offer,
                              .take = take,
                              .receive = receive,
@@ -397,6 +400,8 @@ void weft_rdma_free(WeftRdma *rdma)
         weft_stock_clear(&commons->works);
         weft_stock_clear(&commons->replies);
         weft_stock_clear(&commons->pacings);
+        weft_stock_clear(&commons->senders);
+        weft_stock_clear(&commons->receivers);
         weft_rdma_clear_stripes(commons);
     }
     g_free(rdma->used_numbers);

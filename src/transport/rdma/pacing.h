@@ -20,6 +20,13 @@ static inline bool weft_rdma_window_is_open(const WeftQp *qp, uint32_t more_byte
     return !qp->pacing || qp->pacing->in_flight_bytes + more_bytes < qp->pacing->window_bytes;
 }
 
+/* Opens the window for one packet, until the congestion control next speaks. */
+static inline void weft_rdma_admit_one_more(WeftQp *qp)
+{
+    if (!weft_rdma_window_is_open(qp, 0))
+        qp->pacing->window_bytes = qp->pacing->in_flight_bytes + 1;
+}
+
 /* Before work is posted. */
 void weft_rdma_pace_start(WeftAdapter *adapter, WeftQp *qp);
 

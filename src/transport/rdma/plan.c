@@ -100,7 +100,8 @@ static bool keeps_order(const WeftRdmaPlan *plan)
 
 bool weft_rdma_may_forget(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile)
 {
-    return keeps_order(plan) && !plan->shows_psns && !weft_rdma_fetches(profile->verb);
+    return plan->recovery->infers_psns && keeps_order(plan) && !plan->shows_psns &&
+           !weft_rdma_fetches(profile->verb);
 }
 
 void weft_rdma_declare_profile(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile,
@@ -119,7 +120,7 @@ void weft_rdma_declare_profile(const WeftRdmaPlan *plan, const WeftRdmaProfile *
     cost->packets_to_an_ack =
         weft_rdma_fetches(profile->verb) ? UINT32_MAX : plan->packets_to_an_ack;
     transport->own_timeout_ps =
-        MAX(transport->own_timeout_ps, weft_rdma_timeout_ps(attributes->timeout));
+        MAX(transport->own_timeout_ps, weft_rdma_wait_ps(plan, attributes, attributes->retries));
     if (profile->receive_interval_ps > 0)
         transport->own_pause_ps =
             MAX(transport->own_pause_ps, weft_rdma_rnr_wait_ps(attributes->rnr_timer));

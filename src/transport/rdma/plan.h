@@ -4,6 +4,7 @@
 #include "transport/congestion/congestion.h"
 #include "transport/rdma/header.h"
 #include "transport/rdma/host_costs.h"
+#include "transport/rdma/recovery.h"
 #include "transport/transport.h"
 
 #define WEFT_RDMA_LARGEST_REQUEST_BYTES (UINT64_C(1) << 31)
@@ -69,6 +70,8 @@ typedef struct WeftRdmaPlan {
     WeftTime notice_gap_ps; /* between a connection's CNPs; 0: every mark is echoed, by an ACK if
                                one waits */
     uint32_t packets_to_an_ack; /* within a long message */
+    const WeftRecovery *recovery;
+    WeftSelectiveParameters selective; /* if that is selective repeat */
     WeftHostCosts host_costs;
     uint32_t mtu_bytes;
     uint64_t seed;
@@ -110,6 +113,15 @@ bool weft_rdma_check_request(const WeftRdmaPlan *plan, WeftQpType type, WeftVerb
 /* The times that two attributes encode. The first is 0 for never. */
 WeftTime weft_rdma_timeout_ps(unsigned code);
 WeftTime weft_rdma_rnr_wait_ps(unsigned code);
+
+/* For an ACK, after so many timeouts. */
+static inline WeftTime weft_rdma_wait_ps(const WeftRdmaPlan *plan,
+                                         const WeftQpAttributes *attributes, uint32_t retries)
+{
+    const WeftSelectiveParameters *selective = &plan->selective;
+    return selective->timeout_ps ? selective->timeout_ps << MIN(retries, selective->most_doublings)
+                                 : weft_rdma_timeout_ps(attributes->timeout);
+}
 
 static inline bool weft_rdma_is_reliable(WeftQpType type)
 {

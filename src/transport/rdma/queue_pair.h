@@ -11,7 +11,8 @@
 
 enum {
     WEFT_RDMA_PSN_MASK = 0xffffff,
-    WEFT_RDMA_FIRST_QP = 2,      /* 0 and 1 are reserved */
+    WEFT_RDMA_FIRST_QP = 2, /* 0 and 1 are reserved */
+    WEFT_RDMA_MOST_OPEN_PACKETS = 1 << 16,
     WEFT_RDMA_OPEN_FETCHES = 16, /* reads and atomics that a connection may have unanswered */
 
     WEFT_RDMA_SYNDROME_ACK = 0x1f, /* with no count of credits */
@@ -55,6 +56,7 @@ typedef struct WeftRdmaReply {
     bool has_begun, is_replay;
     uint32_t psn, msn, bytes;
     uint32_t host, qp_number;
+    uint32_t salt; /* of the request, under selective repeat */
     uint64_t original;
     WeftTime created_ps;
 } WeftRdmaReply;
@@ -91,6 +93,9 @@ typedef struct {
     uint64_t originals[WEFT_RDMA_OPEN_FETCHES];
 } WeftRdmaAtomicHistory;
 
+typedef struct WeftPlacement WeftPlacement;
+typedef struct WeftScoreboard WeftScoreboard;
+
 typedef struct {
     TAILQ_HEAD(WeftRdmaReplies, WeftRdmaReply) replies;
     uint32_t expected_psn, msn;
@@ -100,7 +105,10 @@ typedef struct {
     WeftRdmaTurn turn;
     uint32_t reply_count, gap_psn;
     uint64_t earlier_bytes; /* of the message, in its parts */
-    WeftRdmaAtomicHistory *atomics;
+    union {
+        WeftRdmaAtomicHistory *atomics; /* go-back-N's */
+        WeftPlacement *placement;       /* selective repeat's */
+    };
 } WeftRdmaResponder;
 
 /* What only a program's queue pair has. */
@@ -116,7 +124,11 @@ typedef struct WeftRdmaPacing WeftRdmaPacing;
 struct WeftQp {
     const WeftRdmaProfile *profile;
     WeftRdmaPacing *pacing; /* NULL until congestion control needs it */
-    GQueue *early; /* requests, then responses, that overtook others; NULL if there are none */
+    /* The recovery's. A queue pair stays awake until this is NULL. */
+    union {
+        GQueue *early; /* go-back-N's: requests, then responses, that overtook others */
+        WeftScoreboard *scoreboard;
+    };
     uint32_t number, salt;
     uint8_t lane_group, pair_index;
     bool has_failed : 1;
@@ -179,6 +191,7 @@ typedef struct {
 typedef struct {
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftStock qps;
     WeftStock works, replies, pacings;
+    WeftStock senders, receivers; /* the recovery's */
     WeftAdapterCounts counts;
     GHashTable *partials, *lost_stripes; /* see stripes.c; NULL until needed */
 } WeftRdmaCommons;
@@ -191,7 +204,7 @@ enum {
     WEFT_RDMA_READY_DATA,
 };
 
-typedef struct {
+struct WeftAdapter {
     /* One cache line that only whole messages need. */
     _Alignas(WEFT_CACHE_LINE_BYTES) WeftRdmaCommons *commons;
     uint64_t *used_numbers; /* a bit for each of a scenario's queue pairs, to count it only once */
@@ -218,7 +231,7 @@ typedef struct {
     bool lacks_room;        /* in a class's queues, for its next message */
     uint8_t last_group;     /* of lanes, that it sent on */
     WeftRdmaTurns queues[]; /* and then a WeftRdmaClassQueues for each class */
-} WeftAdapter;
+};
 
 struct WeftRdma {
     const WeftRdmaPlan *plan;
@@ -332,7 +345,7 @@ void weft_rdma_discard(WeftAdapter *adapter, const WeftPacket *packet);
 /* Counts a data packet as lost. */
 void weft_rdma_count_loss(const WeftAdapter *adapter, const WeftPacket *packet);
 
-/* arrivals.c: brings a packet to its queue pair, in order even if the routing reorders. */
+/* arrivals.c: brings a packet to its queue pair. */
 void weft_rdma_arrive(WeftAdapter *adapter, const WeftPacket *packet);
 
 /* lookahead.c: as WeftEndpoints.foresee_visits. */

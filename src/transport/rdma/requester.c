@@ -2,24 +2,6 @@
 
 #include "transport/rdma/stripes.h"
 
-static void stop_timer(WeftAdapter *adapter, WeftQp *qp)
-{
-    if (qp->deadline_ps)
-        TAILQ_REMOVE(&adapter->timed, qp, timer_link);
-    qp->deadline_ps = 0;
-}
-
-static void start_timer(WeftAdapter *adapter, WeftQp *qp)
-{
-    unsigned timeout = qp->profile->attributes.timeout;
-    if (timeout == 0)
-        return;
-    if (!qp->deadline_ps)
-        TAILQ_INSERT_TAIL(&adapter->timed, qp, timer_link);
-    qp->deadline_ps = adapter->now_ps + weft_rdma_timeout_ps(timeout);
-    adapter->deadline_ps = MIN(adapter->deadline_ps, qp->deadline_ps);
-}
-
 static void note_room(WeftAdapter *adapter)
 {
     if (adapter->lacks_room)
@@ -52,6 +34,13 @@ static void retire_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status
     weft_stock_give_back(&adapter->commons->works, work);
 }
 
+void weft_rdma_finish_first(WeftAdapter *adapter, WeftQp *qp, uint64_t original)
+{
+    weft_transport_respond(adapter->transport, adapter->partition, qp->profile->traffic_class,
+                           adapter->now_ps - qp->requester.first->sent_ps);
+    retire_first(adapter, qp, WEFT_RDMA_SUCCESS, original);
+}
+
 static void abandon_first(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus status)
 {
     WeftRdmaRequester *requester = &qp->requester;
@@ -71,7 +60,7 @@ void weft_rdma_fail(WeftAdapter *adapter, WeftQp *qp, WeftRdmaStatus cause, Weft
 {
     qp->has_failed = true;
     adapter->commons->counts.failures[cause]++;
-    stop_timer(adapter, qp);
+    weft_rdma_stop_timer(adapter, qp);
     for (; qp->requester.first; status = WEFT_RDMA_FLUSHED)
         abandon_first(adapter, qp, status);
     if (!qp->queues)
@@ -178,11 +167,6 @@ void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdm
         weft_rdma_counts(adapter, qp->profile->traffic_class)->resent_packets++;
     else
         requester->fresh_psn = requester->sent_psn;
-    if (header->wants_ack) {
-        requester->asked_psn = requester->sent_psn;
-        if (!qp->deadline_ps)
-            start_timer(adapter, qp);
-    }
     bool is_reliable = weft_rdma_is_reliable(weft_rdma_type(qp));
     if (!is_reliable)
         requester->acked_psn = requester->sent_psn;
@@ -199,151 +183,6 @@ void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdm
         retire_first(adapter, qp, WEFT_RDMA_SUCCESS, 0);
 }
 
-/* Up to `psn`, which lies within the oldest request or just past it. */
-static void advance(WeftAdapter *adapter, WeftQp *qp, uint32_t psn, uint64_t original)
-{
-    WeftRdmaRequester *requester = &qp->requester;
-    requester->acked_psn = psn;
-    requester->retries = requester->rnr_retries = 0;
-    requester->has_gone_back = false;
-    if (weft_rdma_is_before(requester->sent_psn, psn))
-        requester->sent_psn = psn;
-    if (weft_rdma_is_before(psn, requester->asked_psn))
-        start_timer(adapter, qp);
-    else
-        stop_timer(adapter, qp);
-    if (psn != requester->first->end_psn)
-        return;
-    weft_transport_respond(adapter->transport, adapter->partition, qp->profile->traffic_class,
-                           adapter->now_ps - requester->first->sent_ps);
-    retire_first(adapter, qp, WEFT_RDMA_SUCCESS, original);
-}
-
-/* Any response acknowledges all before it. False if that would pass over a read or an atomic. */
-static bool acknowledge_before(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
-{
-    while (weft_rdma_is_before(qp->requester.acked_psn, psn)) {
-        const WeftRdmaWork *work = qp->requester.first;
-        if (weft_rdma_fetches(work->verb))
-            return false;
-        advance(adapter, qp, weft_rdma_is_before(psn, work->end_psn) ? psn : work->end_psn, 0);
-    }
-    return true;
-}
-
-/* The payload in flight before `psn`. */
-static uint64_t bytes_before(const WeftAdapter *adapter, const WeftQp *qp, uint32_t psn)
-{
-    const WeftRdmaRequester *requester = &qp->requester;
-    uint32_t end_psn = weft_rdma_is_before(psn, requester->sent_psn) ? psn : requester->sent_psn;
-    uint64_t bytes = 0, mtu_bytes = adapter->plan->mtu_bytes;
-    for (const WeftRdmaWork *work = requester->first;
-         work && weft_rdma_is_before(work->first_psn, end_psn); work = work->next)
-        bytes += MIN((end_psn - work->first_psn) * mtu_bytes, work->bytes);
-    return bytes ? bytes - (requester->acked_psn - requester->first->first_psn) * mtu_bytes : 0;
-}
-
-static void go_back(WeftAdapter *adapter, WeftQp *qp)
-{
-    WeftRdmaRequester *requester = &qp->requester;
-    qp->keeps_psns = true;
-    stop_timer(adapter, qp);
-    requester->current = requester->first;
-    requester->sent_psn = requester->asked_psn = requester->acked_psn;
-    requester->has_gone_back = true;
-}
-
-static void retry(WeftAdapter *adapter, WeftQp *qp, WeftLossSign sign)
-{
-    weft_rdma_pace_lost(
-        adapter, qp,
-        (WeftLossReport){ bytes_before(adapter, qp, qp->requester.sent_psn), .sign = sign });
-    if (qp->requester.retries++ == qp->profile->attributes.retries)
-        weft_rdma_fail(adapter, qp, WEFT_RDMA_RETRIES_EXCEEDED, WEFT_RDMA_RETRIES_EXCEEDED);
-    else
-        go_back(adapter, qp);
-}
-
-static void wait_for_receiver(WeftAdapter *adapter, WeftQp *qp, unsigned timer)
-{
-    WeftRdmaRequester *requester = &qp->requester;
-    unsigned allowed = qp->profile->attributes.rnr_retries;
-    if (allowed != WEFT_RDMA_ENDLESS_RNR_RETRIES && requester->rnr_retries++ == allowed) {
-        weft_rdma_fail(adapter, qp, WEFT_RDMA_RNR_RETRIES_EXCEEDED, WEFT_RDMA_RNR_RETRIES_EXCEEDED);
-        return;
-    }
-    go_back(adapter, qp);
-    requester->retries = 0;
-    weft_rdma_leave_queue(adapter, &requester->turn);
-    requester->turn.ready_ps =
-        MAX(requester->turn.ready_ps, adapter->now_ps + weft_rdma_rnr_wait_ps(timer));
-}
-
-static void take_nak(WeftAdapter *adapter, WeftQp *qp, unsigned syndrome)
-{
-    WeftRdmaStatus status = syndrome == WEFT_RDMA_SYNDROME_ACCESS
-                                ? WEFT_RDMA_REMOTE_ACCESS_ERROR
-                                : WEFT_RDMA_REMOTE_INVALID_REQUEST;
-    if (syndrome < WEFT_RDMA_SYNDROME_SEQUENCE)
-        wait_for_receiver(adapter, qp, syndrome - WEFT_RDMA_SYNDROME_RNR);
-    else if (syndrome == WEFT_RDMA_SYNDROME_SEQUENCE)
-        retry(adapter, qp, WEFT_LOSS_GAP);
-    else
-        weft_rdma_fail(adapter, qp, status, status);
-}
-
-static void take_fetched(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
-{
-    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
-    const WeftRdmaWork *work = qp->requester.first;
-    WeftTransportCounts *counts = weft_rdma_counts(adapter, qp->profile->traffic_class);
-    bool is_read = work->verb == WEFT_RDMA_VERB_READ;
-    counts->valid_packets += is_read;
-    weft_count_payload(counts, is_read ? header->payload_bytes : WEFT_RDMA_ATOMIC_BYTES,
-                       adapter->now_ps);
-    uint32_t psn = qp->requester.acked_psn + 1;
-    if (psn == work->end_psn && !work->is_part) {
-        WeftMessage message = { .created_ps = work->created_ps,
-                                .bytes = work->more->earlier_bytes + work->bytes,
-                                .source = qp->peer,
-                                .destination = adapter->host,
-                                .traffic_class = qp->profile->traffic_class };
-        weft_rdma_deliver(adapter, &message);
-    }
-    advance(adapter, qp, psn, weft_rdma_details(adapter->plan, packet)->extended.swap_or_add);
-}
-
-bool weft_rdma_take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
-{
-    const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
-    uint32_t psn = weft_rdma_widen_psn(header->psn, qp->requester.acked_psn);
-    if (qp->has_failed || weft_rdma_is_before(psn, qp->requester.acked_psn)) {
-        weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets += !header->is_bare;
-        return true;
-    }
-    bool is_ack = weft_rdma_operation(header) == WEFT_RDMA_ACK;
-    bool is_nak = header->syndrome > WEFT_RDMA_SYNDROME_ACK;
-    uint32_t end_psn = psn + (is_ack && !is_nak);
-    uint64_t bytes = qp->pacing ? bytes_before(adapter, qp, end_psn) : 0;
-    if (!acknowledge_before(adapter, qp, end_psn))
-        return false;
-    if (qp->pacing)
-        weft_rdma_pace_acknowledged(adapter, qp,
-                                    (WeftAcknowledgement){ bytes, .is_marked = header->becn });
-    if (is_nak)
-        take_nak(adapter, qp, header->syndrome);
-    else if (!is_ack)
-        take_fetched(adapter, qp, packet);
-    return true;
-}
-
-void weft_rdma_miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
-{
-    weft_rdma_discard(adapter, packet);
-    if (!qp->requester.has_gone_back)
-        retry(adapter, qp, WEFT_LOSS_GAP);
-}
-
 void weft_rdma_check_timers(WeftAdapter *adapter)
 {
     adapter->deadline_ps = WEFT_NEVER;
@@ -353,8 +192,7 @@ void weft_rdma_check_timers(WeftAdapter *adapter)
             adapter->deadline_ps = MIN(adapter->deadline_ps, qp->deadline_ps);
             continue;
         }
-        adapter->commons->counts.timeouts++;
-        retry(adapter, qp, WEFT_LOSS_TIMEOUT);
+        adapter->plan->recovery->time_out(adapter, qp);
         weft_rdma_settle(adapter, qp);
     }
 }

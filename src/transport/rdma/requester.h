@@ -1,11 +1,7 @@
-/* The half of a queue pair that sends requests, and resends them until they are answered. */
+/* The half of a queue pair that sends requests, and keeps them until they are answered. */
 #pragma once
 
 #include "transport/rdma/pacing.h"
-
-enum {
-    WEFT_RDMA_MOST_OPEN_PACKETS = 1 << 16,
-};
 
 static inline bool weft_rdma_may_request(const WeftQp *qp)
 {
@@ -38,10 +34,23 @@ void weft_rdma_describe_request(const WeftAdapter *adapter, const WeftQp *qp, We
                                 WeftRdmaHeader *header);
 void weft_rdma_note_request_sent(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaHeader *header);
 
-/* False if a response before this one is missing. */
-bool weft_rdma_take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
-/* Gives up waiting for what is missing before this one. */
-void weft_rdma_miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
+/* The oldest request has been acknowledged. `original` is the result of an atomic. */
+void weft_rdma_finish_first(WeftAdapter *adapter, WeftQp *qp, uint64_t original);
+
+static inline void weft_rdma_set_timer(WeftAdapter *adapter, WeftQp *qp, WeftTime deadline_ps)
+{
+    if (!qp->deadline_ps)
+        TAILQ_INSERT_TAIL(&adapter->timed, qp, timer_link);
+    qp->deadline_ps = deadline_ps;
+    adapter->deadline_ps = MIN(adapter->deadline_ps, deadline_ps);
+}
+
+static inline void weft_rdma_stop_timer(WeftAdapter *adapter, WeftQp *qp)
+{
+    if (qp->deadline_ps)
+        TAILQ_REMOVE(&adapter->timed, qp, timer_link);
+    qp->deadline_ps = 0;
+}
 
 /* Acts on the timers that have run out. */
 void weft_rdma_check_timers(WeftAdapter *adapter);

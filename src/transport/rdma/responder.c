@@ -9,29 +9,6 @@ enum {
     MOST_REPLIES_FOR_A_CNP = 64,
 };
 
-/* What an opcode says of its packet. */
-typedef struct {
-    unsigned operation;
-    bool is_send, is_write, is_first, is_last, has_immediate;
-} Kind;
-
-static Kind kind_of(const WeftRdmaHeader *header)
-{
-    unsigned operation = weft_rdma_operation(header);
-    if (operation >= WEFT_RDMA_READ_REQUEST)
-        return (Kind){ .operation = operation, .is_first = true, .is_last = true };
-    unsigned place = operation % WEFT_RDMA_WRITE_FIRST;
-    return (Kind){
-        .operation = operation,
-        .is_send = operation < WEFT_RDMA_WRITE_FIRST,
-        .is_write = operation >= WEFT_RDMA_WRITE_FIRST,
-        .is_first = place == WEFT_RDMA_SEND_FIRST || place >= WEFT_RDMA_SEND_ONLY,
-        .is_last = place >= WEFT_RDMA_SEND_LAST,
-        .has_immediate =
-            place == WEFT_RDMA_SEND_LAST_IMMEDIATE || place == WEFT_RDMA_SEND_ONLY_IMMEDIATE,
-    };
-}
-
 WeftRdmaRegion *weft_rdma_find_region(const WeftAdapter *adapter, uint32_t r_key, uint64_t address,
                                       uint64_t bytes, unsigned access)
 {
@@ -57,8 +34,8 @@ static WeftRdmaReply *last_reply(const WeftQp *qp)
     return TAILQ_LAST(&qp->responder.replies, WeftRdmaReplies);
 }
 
-static WeftRdmaReply *add_reply(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet,
-                                unsigned operation, uint32_t psn)
+WeftRdmaReply *weft_rdma_add_reply(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet,
+                                   unsigned operation, uint32_t psn)
 {
     const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
     WeftRdmaReply *reply = weft_stock_take(&adapter->commons->replies);
@@ -90,7 +67,7 @@ static void acknowledge(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pack
 {
     WeftRdmaReply *reply = last_reply(qp);
     if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK)
-        reply = add_reply(adapter, qp, packet, WEFT_RDMA_ACK, psn);
+        reply = weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_ACK, psn);
     if (weft_rdma_is_before(reply->psn, psn))
         reply->psn = psn;
     reply->msn = qp->responder.msn;
@@ -160,7 +137,7 @@ static void end_receive(const WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQu
         return;
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     const WeftRdmaDetails *details = weft_rdma_details(adapter->plan, packet);
-    bool has_immediate = kind_of(header).has_immediate;
+    bool has_immediate = weft_rdma_kind(header).has_immediate;
     weft_rdma_complete(
         adapter, queues->receive_cq,
         (WeftRdmaCompletion){ .id = qp->receive_id,
@@ -180,7 +157,8 @@ static const WeftRdmaExtendedHeaders *extended_of(const WeftAdapter *adapter,
     return &weft_rdma_details(adapter->plan, packet)->extended;
 }
 
-static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftPacket *packet, Kind kind)
+static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftPacket *packet,
+                                  WeftRdmaKind kind)
 {
     const WeftRdmaExtendedHeaders *extended = extended_of(adapter, packet);
     unsigned access =
@@ -191,7 +169,7 @@ static WeftRdmaRegion *region_for(const WeftAdapter *adapter, const WeftPacket *
 
 /* The syndrome that a packet earns. It claims a receive buffer if it needs one. */
 static unsigned admit(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
-                      const WeftPacket *packet, Kind kind)
+                      const WeftPacket *packet, WeftRdmaKind kind)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     const WeftRdmaResponder *responder = &qp->responder;
@@ -210,7 +188,7 @@ static unsigned admit(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
     return WEFT_RDMA_SYNDROME_ACK;
 }
 
-static void do_atomic(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, Kind kind,
+static void do_atomic(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, WeftRdmaKind kind,
                       uint64_t *word)
 {
     const WeftRdmaExtendedHeaders *operands = extended_of(adapter, packet);
@@ -220,8 +198,8 @@ static void do_atomic(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet
     uint32_t at = responder->atomics->count++ % WEFT_RDMA_OPEN_FETCHES;
     responder->atomics->psns[at] = responder->expected_psn;
     responder->atomics->originals[at] = *word;
-    add_reply(adapter, qp, packet, WEFT_RDMA_ATOMIC_ACK, responder->expected_psn++)->original =
-        *word;
+    weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_ATOMIC_ACK, responder->expected_psn++)
+        ->original = *word;
     if (kind.operation == WEFT_RDMA_FETCH_ADD)
         *word += operands->swap_or_add;
     else if (*word == operands->compare)
@@ -229,7 +207,7 @@ static void do_atomic(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet
 }
 
 static void store(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQueues *queues,
-                  const WeftPacket *packet, Kind kind)
+                  const WeftPacket *packet, WeftRdmaKind kind)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
@@ -259,7 +237,7 @@ static void store(WeftAdapter *adapter, WeftQp *qp, const WeftRdmaQueues *queues
 }
 
 static void execute(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
-                    const WeftPacket *packet, Kind kind)
+                    const WeftPacket *packet, WeftRdmaKind kind)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
@@ -278,8 +256,8 @@ static void execute(WeftAdapter *adapter, WeftQp *qp, WeftRdmaQueues *queues,
         store(adapter, qp, queues, packet, kind);
     } else if (kind.operation == WEFT_RDMA_READ_REQUEST) {
         uint32_t bytes = extended_of(adapter, packet)->dma_bytes;
-        add_reply(adapter, qp, packet, WEFT_RDMA_READ_REQUEST, responder->expected_psn)->bytes =
-            bytes;
+        weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_READ_REQUEST, responder->expected_psn)
+            ->bytes = bytes;
         responder->expected_psn += weft_rdma_packet_count(adapter, bytes);
     } else {
         do_atomic(adapter, qp, packet, kind,
@@ -298,8 +276,8 @@ static void forget_replies_from(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
         drop_reply(adapter, qp, reply);
 }
 
-static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, Kind kind,
-                         uint32_t psn)
+static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet,
+                         WeftRdmaKind kind, uint32_t psn)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     weft_rdma_counts(adapter, header->traffic_class)->duplicate_packets++;
@@ -310,7 +288,8 @@ static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pac
     }
     forget_replies_from(adapter, qp, psn);
     if (kind.operation == WEFT_RDMA_READ_REQUEST) {
-        WeftRdmaReply *reply = add_reply(adapter, qp, packet, WEFT_RDMA_READ_REQUEST, psn);
+        WeftRdmaReply *reply =
+            weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_READ_REQUEST, psn);
         reply->bytes = extended_of(adapter, packet)->dma_bytes;
         reply->is_replay = true;
         return;
@@ -318,7 +297,7 @@ static void answer_again(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pac
     const WeftRdmaAtomicHistory *history = qp->responder.atomics;
     for (uint32_t i = 0; i < MIN(history->count, WEFT_RDMA_OPEN_FETCHES); i++)
         if (history->psns[i] == psn)
-            add_reply(adapter, qp, packet, WEFT_RDMA_ATOMIC_ACK, psn)->original =
+            weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_ATOMIC_ACK, psn)->original =
                 history->originals[i];
 }
 
@@ -341,7 +320,7 @@ bool weft_rdma_take_request(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
     WeftRdmaResponder *responder = &qp->responder;
-    Kind kind = kind_of(header);
+    WeftRdmaKind kind = weft_rdma_kind(header);
     if (responder->infers_psn && weft_rdma_is_reliable(weft_rdma_type(qp)))
         weft_rdma_infer_psn(qp, header);
     uint32_t psn = weft_rdma_widen_psn(header->psn, responder->expected_psn);
@@ -379,7 +358,7 @@ void weft_rdma_echo_fecn(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pac
     } else if (qp->responder.reply_count < MOST_REPLIES_FOR_A_CNP &&
                weft_rdma_claim_notice(adapter, qp)) {
         WeftRdmaReply *reply =
-            add_reply(adapter, qp, packet, WEFT_RDMA_CNP, qp->responder.expected_psn);
+            weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_CNP, qp->responder.expected_psn);
         if (!weft_rdma_is_datagram(weft_rdma_type(qp)))
             reply->qp_number = qp->peer_number;
     }
@@ -419,6 +398,7 @@ void weft_rdma_describe_reply(const WeftAdapter *adapter, const WeftQp *qp, Weft
     header->opcode = (uint8_t)(weft_rdma_type(qp) * WEFT_RDMA_UC + operation);
     header->psn = reply->psn & WEFT_RDMA_PSN_MASK;
     header->syndrome = reply->syndrome;
+    packet->is_urgent = header->is_bare && adapter->plan->selective.has_urgent_acks;
     header->payload_bytes = (uint16_t)MIN(reply->bytes, mtu_bytes);
     header->becn = qp->responder.owes_becn;
 }

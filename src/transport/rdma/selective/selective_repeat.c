@@ -1,0 +1,29 @@
+#include "transport/rdma/selective/placement.h"
+#include "transport/rdma/selective/scoreboard.h"
+
+static void arrive(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+{
+    if (weft_rdma_header(adapter->plan, packet)->is_bare) {
+        if (qp->scoreboard)
+            weft_scoreboard_take_sack(adapter, qp, packet);
+    } else if (qp->has_failed) {
+        weft_rdma_discard(adapter, packet);
+    } else {
+        weft_rdma_place(adapter, qp, packet);
+    }
+}
+
+static void clear(WeftQp *qp)
+{
+    if (qp->scoreboard)
+        weft_scoreboard_clear(qp->scoreboard);
+    if (qp->responder.placement)
+        g_free(qp->responder.placement->ring);
+}
+
+const WeftRecovery weft_selective_repeat = { .send = weft_scoreboard_send,
+                                             .arrive = arrive,
+                                             .time_out = weft_scoreboard_time_out,
+                                             .clear = clear,
+                                             .sender_bytes = sizeof(WeftScoreboard),
+                                             .receiver_bytes = sizeof(WeftPlacement) };
