@@ -3,6 +3,7 @@
 
 #include "base/findings.h"
 #include "config/declaring.h"
+#include "machines/ethernet/switches.h"
 #include "scenario/flow_limits.h"
 #include "scenario/node_links.h"
 #include "scenario/private.h"
@@ -118,6 +119,9 @@ void weft_warn_of_unused_settings(json_t *warnings, const WeftTestbed *testbed)
         { WEFT_WITH_APPLICATION, weft_testbed_has_application(testbed) },
         { WEFT_WITH_RANKS, weft_testbed_has_ranks(testbed) },
         { WEFT_WITH_SHARED_NODES, testbed->network.nodes != NULL },
+        { WEFT_WITH_PFC, testbed->network.sharing.pauses },
+        { WEFT_WITH_LOSSY_ETHERNET,
+          testbed->network.sharing.pool_bytes && !testbed->network.sharing.pauses },
         { WEFT_WITH_REROUTING,
           weft_has_later_faults(testbed->damage) && !testbed->network.reroutes_itself },
         { 0 },

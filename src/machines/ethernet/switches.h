@@ -7,6 +7,10 @@
 #define WEFT_ETHERNET_OVERRULED_KEYS                                                               \
     "switch.buffer", "switch.overflow", "switch.queueing", "switch.arbiter"
 
+/* As those of config/declaring.h. */
+#define WEFT_WITH_PFC "model=roce and roce.pfc=true"
+#define WEFT_WITH_LOSSY_ETHERNET "model=uec, or model=roce and roce.pfc=false"
+
 /* What a machine asks of its switches. The settings overrule it. */
 typedef struct {
     uint32_t frame_bytes; /* its longest packet, with WEFT_FRAME_GAP_BYTES */
