@@ -77,9 +77,9 @@ void weft_fluid_reroute(WeftFluid *fluid, WeftTime routes_ps);
 /* How many streams have met a dead link, and how many wait to resend. */
 WeftOutage weft_fluid_outage(const WeftFluid *fluid);
 
-/* For a delay that the fluid does not see. */
+/* For a delay that the fluid does not see. The legs that are limits divide it by their shares. */
 void weft_fluid_add_wait(WeftFluid *fluid, uint32_t traffic_class, const WeftFootprint *footprint,
-                         double each_limit_ps);
+                         double wait_ps);
 
 /* As in WeftBackend. */
 void weft_fluid_count_links(WeftFluid *fluid, const double *first_bits_per_s,

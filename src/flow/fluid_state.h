@@ -43,9 +43,9 @@ typedef struct {
     double uncounted_bytes; /* that its links' accounts lack */
     double wait_share;      /* of its time, that it loses at `root` */
     WeftTime since_ps, loaded_ps;
-    double
-        uncounted_wait_ps; /* that it has lost at its `limit_count` legs that are limits instead */
-    uint32_t root, limit_count;
+    double uncounted_wait_ps; /* that it has lost at its legs that are limits instead */
+    bool has_limits;
+    uint32_t root;
     uint32_t sender;         /* WEFT_NO_ITEM while it waits to resend */
     uint32_t next, previous; /* of its sender */
     bool is_used;

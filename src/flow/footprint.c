@@ -28,6 +28,16 @@ WeftFootprint weft_footprint_copy(const WeftFootprint *footprint)
     return copy;
 }
 
+void weft_footprint_add_tree(WeftFootprint *footprint, const WeftLinks *links,
+                             const WeftFlowClass *class, const WeftFlowTree *tree, double share)
+{
+    for (uint32_t i = 0; i < tree->port_count; i++) {
+        WeftLeg leg = weft_lone_leg(weft_link_of(links, tree->ports[i]), share);
+        leg.lane = (uint8_t)(class->lane_group * WEFT_MAX_LANES);
+        weft_footprint_add(footprint, leg);
+    }
+}
+
 void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more)
 {
     uint32_t offset = footprint->place_count - 1;

@@ -60,6 +60,9 @@ static inline WeftLeg weft_lone_leg(uint32_t link, double share)
     return (WeftLeg){ .share = share, .link = link, .input = WEFT_NONE, .split = 1, .queues = 1 };
 }
 
+/* A lone leg on each of its links. */
+void weft_footprint_add_tree(WeftFootprint *footprint, const WeftLinks *links,
+                             const WeftFlowClass *class, const WeftFlowTree *tree, double share);
 void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more);
 /* Joins the legs that take the same turn, unless it adapts. */
 void weft_footprint_merge(WeftFootprint *footprint);

@@ -110,14 +110,9 @@ static void merge_clique(Maker *maker, const uint32_t *hosts, WeftClique clique)
     weft_route_clique(maker->survey, maker->class, crowd, &maker->gang->footprint);
 }
 
-static const uint32_t *hosts_of(const WeftPhase *phase, WeftClique clique)
-{
-    return &g_array_index(phase->members, uint32_t, clique.first);
-}
-
 static void add_clique(Maker *maker, WeftClique clique)
 {
-    const uint32_t *hosts = hosts_of(maker->phase, clique);
+    const uint32_t *hosts = weft_clique_members(maker->phase, clique);
     if (clique.count >= LEAST_MERGED_MEMBERS) {
         merge_clique(maker, hosts, clique);
         return;
@@ -127,38 +122,18 @@ static void add_clique(Maker *maker, WeftClique clique)
             add_transfer(maker, (WeftTransfer){ hosts[from], hosts[to], clique.bytes });
 }
 
-/* Marks the busiest links between switches, and returns how many legs are on them. */
-static uint32_t mark_busiest(WeftSurvey *survey, WeftFootprint *footprint, double busiest_ps)
-{
-    uint32_t count = 0;
-    for (WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++) {
-        double own_ps = survey->loads[leg->link] / survey->links->bytes_per_ps[leg->link];
-        leg->is_limit = leg->kind != WEFT_LEG_ACK &&
-                        weft_joins_switches(survey->links, leg->link) &&
-                        own_ps > WEFT_QUEUEING_USE * busiest_ps;
-        count += leg->is_limit;
-    }
-    return count;
-}
-
 /* Returns the time that the phase then needs, or 0 if the links' loads alone tell that. */
 static double allow_for_unfairness(const Maker *maker)
 {
     WeftGang *gang = maker->gang;
-    WeftSurvey *survey = maker->survey;
-    double unfair_ps = weft_unfair_ps(survey, maker->part->traffic_class, maker->phase,
-                                      &gang->footprint, gang->bytes);
-    if (unfair_ps == 0)
+    WeftUnfairness found = weft_find_unfairness(maker->survey, maker->part->traffic_class,
+                                                maker->phase, &gang->footprint, gang->bytes);
+    WeftBusiest busiest = found.busiest;
+    if (found.needed_ps <= weft_busiest_ps(busiest) * gang->bytes * 1.001)
         return 0;
-    WeftBusiest busiest = weft_survey_load(survey, &gang->footprint);
-    uint32_t count = mark_busiest(survey, &gang->footprint, busiest.between_switches_ps);
-    weft_survey_forget(survey, &gang->footprint);
-    if (unfair_ps <= weft_busiest_ps(busiest) * gang->bytes * 1.001)
-        return 0;
-    double wait_ps = unfair_ps - busiest.at_hosts_ps * gang->bytes;
     bool is_at_hosts = busiest.between_switches_ps < busiest.at_hosts_ps / 2;
-    gang->wait_ps = count > 0 && !is_at_hosts ? wait_ps / count : 0;
-    return unfair_ps;
+    gang->wait_ps = is_at_hosts ? 0 : found.needed_ps - busiest.at_hosts_ps * gang->bytes;
+    return found.needed_ps;
 }
 
 static void set_pace(const Maker *maker)
@@ -203,11 +178,7 @@ static double add_combined(Maker *maker, WeftMessage message)
     message.traffic_class = maker->part->traffic_class;
     const WeftFlowTree *tree = class->tree(class, &message);
     double wire_bytes = (double)message.bytes * wire_share(maker, message.bytes);
-    for (uint32_t i = 0; i < tree->port_count; i++) {
-        WeftLeg leg = weft_lone_leg(weft_link_of(maker->survey->links, tree->ports[i]), wire_bytes);
-        leg.lane = (uint8_t)(class->lane_group * WEFT_MAX_LANES);
-        weft_footprint_add(&gang->footprint, leg);
-    }
+    weft_footprint_add_tree(&gang->footprint, maker->survey->links, class, tree, wire_bytes);
     gang->footprint.sent_share += wire_bytes * tree->host_count;
     gang->payload_bytes += message.bytes * tree->receiver_count;
     maker->combining_ps =

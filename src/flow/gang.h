@@ -13,8 +13,7 @@ typedef struct {
     uint64_t payload_bytes, message_count;
     double hops;
     uint64_t runs; /* so far */
-    /* That its own senders lose at each leg that is a limit, though the stream runs at its ceiling.
-     */
+    /* That its own senders lose at the legs that are limits, though it runs at its ceiling. */
     double wait_ps;
 } WeftGang;
 

@@ -47,7 +47,7 @@ void weft_stream_settle(WeftFluid *fluid, WeftStream *stream)
     stream->uncounted_bytes += bytes;
     stream->moved.sent_bytes += bytes * stream->left.payload;
     stream->moved.lost_bytes += bytes * stream->left.payload * stream->lost_share;
-    if (stream->limit_count > 0)
+    if (stream->has_limits)
         stream->uncounted_wait_ps += stream->wait_share * length_ps;
     else if (stream->wait_share > 0)
         fluid->waits_ps[(size_t)stream->root * fluid->class_count + stream->terms.traffic_class] +=
@@ -55,12 +55,16 @@ void weft_stream_settle(WeftFluid *fluid, WeftStream *stream)
 }
 
 void weft_fluid_add_wait(WeftFluid *fluid, uint32_t traffic_class, const WeftFootprint *footprint,
-                         double each_limit_ps)
+                         double wait_ps)
 {
-    for (const WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++)
+    const WeftLeg *end = footprint->legs + footprint->leg_count;
+    double shares = 0;
+    for (const WeftLeg *leg = footprint->legs; leg < end; leg++)
+        shares += leg->is_limit ? leg->share : 0;
+    for (const WeftLeg *leg = footprint->legs; shares > 0 && leg < end; leg++)
         if (leg->is_limit)
             fluid->waits_ps[(size_t)leg->link * fluid->class_count + traffic_class] +=
-                each_limit_ps;
+                wait_ps * leg->share / shares;
 }
 
 void weft_stream_count(WeftFluid *fluid, WeftStream *stream)
@@ -75,7 +79,7 @@ void weft_stream_count(WeftFluid *fluid, WeftStream *stream)
     stream->uncounted_bytes = 0;
     if (stream->uncounted_wait_ps > 0)
         weft_fluid_add_wait(fluid, stream->terms.traffic_class, &stream->footprint,
-                            stream->uncounted_wait_ps / stream->limit_count);
+                            stream->uncounted_wait_ps);
     stream->uncounted_wait_ps = 0;
 }
 
@@ -86,20 +90,16 @@ void weft_stream_blame(WeftFluid *fluid, WeftStream *stream, uint32_t root, doub
         weft_stream_count(fluid, stream);
     stream->root = root;
     stream->wait_share = wait_share;
-    stream->limit_count = 0;
+    stream->has_limits = false;
     if (wait_share == 0 || stream->footprint.sent_share < 2)
         return;
-    bool uses_root = false;
-    uint32_t count = 0;
     WeftLeg *legs = stream->footprint.legs;
     for (WeftLeg *leg = legs; leg < legs + stream->footprint.leg_count; leg++) {
         leg->is_limit =
             leg->kind != WEFT_LEG_ACK && leg->share > 0 &&
             fluid->loads[leg->link] > WEFT_QUEUEING_USE * weft_link_room(fluid, leg->link);
-        uses_root |= leg->is_limit && leg->link == root;
-        count += leg->is_limit;
+        stream->has_limits |= leg->is_limit && leg->link == root;
     }
-    stream->limit_count = uses_root ? count : 0;
 }
 
 static void count_all(WeftFluid *fluid)

@@ -79,13 +79,14 @@ static WeftTime run(WeftFluid *fluid)
 /* Routes a few flows into the survey's batch. */
 static void sample_flows(WeftSurvey *survey, const WeftFlowClass *class, const WeftPhase *phase)
 {
-    const uint32_t *hosts = &g_array_index(phase->members, uint32_t, 0);
-    uint32_t count = g_array_index(phase->cliques, WeftClique, 0).count;
+    WeftClique clique = g_array_index(phase->cliques, WeftClique, 0);
+    const uint32_t *hosts = weft_clique_members(phase, clique);
     weft_footprint_empty(&survey->batch);
     for (uint32_t i = 0; i < LEAST_FLOWS; i++)
-        weft_route_pair(survey->router, class,
-                        (WeftPair){ hosts[0], hosts[weft_sample(i, LEAST_FLOWS, count)], i, 1 },
-                        &survey->batch);
+        weft_route_pair(
+            survey->router, class,
+            (WeftPair){ hosts[0], hosts[weft_sample(i, LEAST_FLOWS, clique.count)], i, 1 },
+            &survey->batch);
 }
 
 /* The fluid itself allows for chance in bundles. */
@@ -107,8 +108,8 @@ static double find_stretch(WeftSurvey *survey, uint32_t traffic_class, const Wef
     weft_footprint_empty(&rehearsal.all);
     for (guint i = 0; i < phase->cliques->len; i++) {
         WeftClique clique = g_array_index(phase->cliques, WeftClique, i);
-        start_clique(&rehearsal, survey, traffic_class,
-                     &g_array_index(phase->members, uint32_t, clique.first), clique.count, each);
+        start_clique(&rehearsal, survey, traffic_class, weft_clique_members(phase, clique),
+                     clique.count, each);
     }
     double least_ps = flow_bytes * weft_busiest_ps(weft_survey_busiest(survey, &rehearsal.all));
     double stretch = least_ps > 0 ? (double)run(rehearsal.fluid) / least_ps : 1;
@@ -141,15 +142,26 @@ static double crowded_ps(const WeftSurvey *survey, const WeftFlowClass *class,
     return most_ps;
 }
 
-double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhase *phase,
-                      WeftFootprint *footprint, double bytes)
+static void mark_busiest(const WeftSurvey *survey, WeftFootprint *footprint, double busiest_ps)
+{
+    for (WeftLeg *leg = footprint->legs; leg < footprint->legs + footprint->leg_count; leg++) {
+        double own_ps = survey->loads[leg->link] / survey->links->bytes_per_ps[leg->link];
+        leg->is_limit = leg->kind != WEFT_LEG_ACK &&
+                        weft_joins_switches(survey->links, leg->link) &&
+                        own_ps > WEFT_QUEUEING_USE * busiest_ps;
+    }
+}
+
+WeftUnfairness weft_find_unfairness(WeftSurvey *survey, uint32_t traffic_class,
+                                    const WeftPhase *phase, WeftFootprint *footprint, double bytes)
 {
     const WeftFlowClass *class = &survey->links->plan->classes[traffic_class];
     if (phase->members->len == 0 || !survey->links->plan->has_back_pressure)
-        return 0;
+        return (WeftUnfairness){ 0 };
     WeftBusiest busiest = weft_survey_load(survey, footprint);
     bool mixes = g_array_index(phase->cliques, WeftClique, 0).count > 2;
     double hosts_ps = mixes ? crowded_ps(survey, class, footprint) : 0;
+    mark_busiest(survey, footprint, busiest.between_switches_ps);
     weft_survey_forget(survey, footprint);
     sample_flows(survey, class, phase);
     double stretch = 1, flow_legs = (double)survey->batch.leg_count / LEAST_FLOWS;
@@ -159,5 +171,6 @@ double weft_unfair_ps(WeftSurvey *survey, uint32_t traffic_class, const WeftPhas
     if (each >= LEAST_FLOWS && flow_legs <= MOST_LEGS_OF_A_FLOW &&
         busiest.between_switches_ps > busiest.at_hosts_ps)
         stretch = fmax(stretch, find_stretch(survey, traffic_class, phase, each));
-    return fmax(stretch * busiest.between_switches_ps, hosts_ps) * bytes;
+    return (WeftUnfairness){ fmax(stretch * busiest.between_switches_ps, hosts_ps) * bytes,
+                             busiest };
 }

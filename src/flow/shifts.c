@@ -27,11 +27,11 @@ typedef struct {
 static void route_clique(const Shifting *shifting, WeftClique clique, uint32_t shift)
 {
     WeftSurvey *survey = shifting->survey;
-    const uint32_t *hosts = &g_array_index(shifting->phase->members, uint32_t, 0);
+    const uint32_t *hosts = weft_clique_members(shifting->phase, clique);
     for (uint32_t place = 0; place < clique.count; place++) {
-        uint32_t from = clique.first + place;
-        uint32_t to = shift < clique.count ? clique.first + (place + shift) % clique.count : from;
-        WeftPair pair = { hosts[from], hosts[to], weft_random_vary(from, to),
+        uint32_t partner = shift < clique.count ? (place + shift) % clique.count : place;
+        uint32_t from = clique.first + place, to = clique.first + partner;
+        WeftPair pair = { hosts[place], hosts[partner], weft_random_vary(from, to),
                           (double)MAX(clique.bytes, 1) };
         if (!weft_share_a_node(survey->links, pair.source, pair.destination))
             pair.share *= shifting->wire_share;

@@ -79,11 +79,8 @@ const WeftFootprint *weft_route_tree(WeftFlows *flows, uint32_t traffic_class,
     WeftFootprint *footprint = &flows->footprint;
     weft_footprint_empty(footprint);
     footprint->sent_share = 1;
-    for (uint32_t i = 0; i < tree->port_count; i++) {
-        WeftLeg leg = weft_lone_leg(weft_link_of(&flows->links, tree->ports[i]), 1);
-        leg.lane = (uint8_t)(flows->plan->classes[traffic_class].lane_group * WEFT_MAX_LANES);
-        weft_footprint_add(footprint, leg);
-    }
+    weft_footprint_add_tree(footprint, &flows->links, &flows->plan->classes[traffic_class], tree,
+                            1);
     if (weft_footprint_meets_dead_link(footprint, &flows->links)) {
         g_autoptr(GArray) reached = weft_tree_reach(flows, tree);
         footprint->lost_share = 1 - (double)reached->len / tree->host_count;

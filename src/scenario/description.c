@@ -9,11 +9,6 @@ const WeftSettings *weft_testbed_settings(const WeftTestbed *testbed)
     return testbed->settings;
 }
 
-bool weft_asks_for_flows(const WeftSettings *settings)
-{
-    return g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow");
-}
-
 static uint32_t salt_of_pair(const WeftFlowDraws *draws, uint32_t source, uint32_t destination)
 {
     return weft_pair_salt(draws->context, source, destination, draws->traffic_class);

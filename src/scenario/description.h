@@ -1,6 +1,7 @@
 /* What a testbed tells of itself. It owns all that these descriptions point to. */
 #pragma once
 
+#include "config/fidelity.h"
 #include "scenario/damage.h"
 #include "scenario/traffic_class.h"
 
@@ -12,9 +13,6 @@ typedef struct WeftTestbed WeftTestbed;
 
 /* With the automatic ones resolved. */
 const WeftSettings *weft_testbed_settings(const WeftTestbed *testbed);
-
-/* Whether run.fidelity is flow. */
-bool weft_asks_for_flows(const WeftSettings *settings);
 
 typedef struct {
     const WeftFabric *outer;  /* as the user gave it */

@@ -54,6 +54,11 @@ typedef struct {
     GArray *combined;  /* of WeftMessage: for each group in the switches, all that one host gives */
 } WeftPhase;
 
+static inline const uint32_t *weft_clique_members(const WeftPhase *phase, WeftClique clique)
+{
+    return &g_array_index(phase->members, uint32_t, clique.first);
+}
+
 void weft_phase_init(WeftPhase *phase);
 /* Makes it as new, and keeps its memory. */
 void weft_phase_empty(WeftPhase *phase);

@@ -1,5 +1,6 @@
 #include "workload/training/program.h"
 
+#include "config/fidelity.h"
 #include "workload/motifs/script.h"
 #include "workload/training/layer.h"
 
@@ -168,8 +169,7 @@ static bool check_length(const WeftTraining *training, const WeftSettings *setti
         !training->is_in_lockstep ? weft_stage_ranks(split) : 1 + (training->straggler_factor > 1);
     double tasks = programs * weft_block_count(&training->model) * split->microbatches *
                    (2 + split->recomputes) * WEFT_MOST_TASKS_A_BLOCK;
-    bool has_flows = g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow");
-    if (!has_flows && tasks > MOST_TASKS_OF_PACKETS)
+    if (!weft_asks_for_flows(settings) && tasks > MOST_TASKS_OF_PACKETS)
         return weft_refuse(error,
                            "a step of this model on %u GPUs is too long to follow packet by "
                            "packet; add run.fidelity=flow, which takes seconds",

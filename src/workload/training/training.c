@@ -1,6 +1,7 @@
 #include "workload/training/training.h"
 
 #include "config/declaring.h"
+#include "config/fidelity.h"
 #include "fabric/node_kind.h"
 #include "workload/training/choice.h"
 #include "workload/training/program.h"
@@ -172,8 +173,7 @@ static bool read_pace(const WeftSettings *settings, WeftTraining *training, GErr
     bool reduces_in_switches =
         training->split.sharding == WEFT_SHARD_NONE &&
         !g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"), "in-switch");
-    bool may_keep_step =
-        g_str_equal(weft_settings_text(settings, "run.fidelity"), "flow") && !reduces_in_switches;
+    bool may_keep_step = weft_asks_for_flows(settings) && !reduces_in_switches;
     training->is_in_lockstep = weft_settings_is_auto(settings, "motif.lockstep")
                                    ? may_keep_step
                                    : weft_settings_flag(settings, "motif.lockstep");

@@ -1,4 +1,5 @@
 /* From the settings to LIDs, tables and a WeftIbManagementPlan. */
+#include "config/fidelity.h"
 #include "fabric/names.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/management/management.h"
@@ -40,8 +41,7 @@ static bool has_later_faults(const WeftIbPlan *plan)
 /* Flows need no addresses, unless the manager must reroute them. */
 static bool needs_lids(const WeftIbPlan *plan)
 {
-    return !g_str_equal(weft_settings_text(plan->settings, "run.fidelity"), "flow") ||
-           plan->lmc > 0 || has_later_faults(plan);
+    return !weft_asks_for_flows(plan->settings) || plan->lmc > 0 || has_later_faults(plan);
 }
 
 bool weft_ib_plan_lids(WeftIbPlan *plan, GError **error)
