@@ -85,7 +85,7 @@ static void tshark_finds_the_headers_of_each_operation(void **state)
         { WEFT_RDMA_UD, WEFT_RDMA_SEND_ONLY, WEFT_RDMA_SEND_ONLY_IMMEDIATE },
     };
     const char *path = scratch_path("operations.pcap");
-    WeftErfFile *file = weft_erf_open();
+    WeftPcapFile *file = weft_erf_open();
     g_autoptr(GString) expected = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++) {
         for (unsigned operation = services[i].first; operation <= services[i].last; operation++) {
@@ -99,7 +99,7 @@ static void tshark_finds_the_headers_of_each_operation(void **state)
                                    extended[operation]);
         }
     }
-    assert_true(weft_erf_close(file, path, NULL));
+    assert_true(weft_pcap_close(file, path, NULL));
     g_auto(GStrv) lines = dissect(
         path, "lrh.vl lrh.sl lrh.slid lrh.dlid bth.opcode bth.padcnt bth.p_key bth.destqp bth.psn "
               "deth.q_key deth.srcqp reth.va reth.r_key reth.dmalen atomiceth.swapdt "

@@ -70,7 +70,8 @@ static void *make_plan(const WeftMachineSetup *setup, GError **error)
     if (!weft_ib_plan_lids(plan, error) || !weft_ib_link_plan(plan, setup, error) ||
         !weft_ib_plan_routers(plan, setup, error) || !weft_ib_plan_adapters(plan, setup, error) ||
         !weft_ib_plan_groups(plan, setup, error) || !weft_ib_management_plan(plan, setup, error) ||
-        !weft_ib_check_aggregation(plan, error) || !weft_ib_plan_capture(plan, error)) {
+        !weft_ib_check_aggregation(plan, error) ||
+        !weft_plan_capture("infiniband", plan->fabric, plan->settings, &plan->capture, error)) {
         free_plan(plan);
         return NULL;
     }
@@ -84,7 +85,7 @@ static void sending(void *context, WeftZone *zone, uint32_t port, WeftPacket *pa
     const WeftIbRun *run = context;
     weft_ib_link_sending(context, zone, port, packet);
     if (run->capture)
-        weft_ib_capture_packet(run->capture, zone, port, packet);
+        weft_ib_capture_packet(run, zone, port, packet);
 }
 
 static WeftPolicy choose_policy(WeftIbRun *run)
@@ -121,7 +122,8 @@ static void *start(const void *plan, WeftTransport *transport, uint32_t partitio
     if (run->plan->subnets)
         run->routers = g_new0(uint64_t, run->plan->subnets->region_count);
     weft_ib_links_start(run);
-    run->capture = weft_ib_capture_new(run);
+    run->capture =
+        weft_capture_new(run->plan->capture, partition_count, &weft_ib_capture_format, plan);
     parts->policy = choose_policy(run);
     parts->class_of =
         run->plan->adapters->has_long_packets ? class_of_long : weft_adapters_class_of;
@@ -148,9 +150,8 @@ static json_t *finish(void *context, const WeftNetwork *network, WeftTime now_ps
     weft_rdma_report(run->adapters, result);
     if (!weft_ib_management_report(run, network, now_ps, result, error))
         return NULL;
-    return weft_ib_capture_finish(run->capture, run->world, result, error)
-               ? g_steal_pointer(&result)
-               : NULL;
+    return weft_capture_finish(run->capture, run->world, result, error) ? g_steal_pointer(&result)
+                                                                        : NULL;
 }
 
 static void free_run(void *context)
@@ -158,7 +159,7 @@ static void free_run(void *context)
     WeftIbRun *run = context;
     weft_ib_links_free(run->links);
     weft_ib_management_free(run->management);
-    weft_ib_capture_free(run->capture);
+    weft_capture_free(run->capture);
     weft_rdma_free(run->adapters);
     g_free(run->routers);
     g_free(run);

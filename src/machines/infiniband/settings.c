@@ -1,6 +1,7 @@
 #include "machines/infiniband/settings.h"
 
 #include "machines/adapters/presets.h"
+#include "machines/capture/capture.h"
 #include "machines/infiniband/link/marking.h"
 #include "machines/infiniband/link/partitions.h"
 #include "machines/infiniband/link/qos.h"
@@ -192,16 +193,6 @@ const WeftSetting weft_infiniband_settings[] = {
     { "infiniband.router_delay", WEFT_SETTING_TIME, "auto", 0, 1e12,
       .help = "a router's port-to-port delay; auto: switch.delay" },
 
-    /* Capture. */
-    { "infiniband.capture.file", WEFT_SETTING_PATH, "", .is_output = true,
-      .help = "a .pcap file to write, with the packets that cross the captured ports" },
-    { "infiniband.capture.ports", WEFT_SETTING_TEXT, "0", .needs = "infiniband.capture.file",
-      .help = "hosts, or switch ports such as leaf0[3], with commas between" },
-    { "infiniband.capture.start", WEFT_SETTING_TIME, "0ns", 0, 1e18,
-      .needs = "infiniband.capture.file",
-      .help = "simulated time from which packets are captured" },
-    { "infiniband.capture.packets", WEFT_SETTING_COUNT, "1000", 1, 1e5,
-      .needs = "infiniband.capture.file",
-      .help = "most packets in the file; the earliest are kept" },
+    WEFT_CAPTURE_SETTINGS("infiniband"),
     { 0 },
 };

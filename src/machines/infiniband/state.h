@@ -29,7 +29,7 @@ typedef struct {
     struct WeftIbTables *tables; /* NULL if switches ask the routing instead */
     struct WeftIbManagementPlan *management;
 
-    struct WeftIbCapturePlan *capture;
+    struct WeftCapturePlan *capture;
 
     struct WeftIbGroups *groups;         /* NULL without multicast */
     const struct WeftIbSubnets *subnets; /* NULL without routers */
@@ -51,7 +51,7 @@ typedef struct {
     const struct WeftIbTables *tables;   /* as the switches hold them now */
     struct WeftIbManagement *management; /* NULL unless datagrams may be sent */
 
-    struct WeftIbCapture *capture;
+    struct WeftCapture *capture;
 
     uint64_t *routers; /* the packets that each has forwarded, by region; NULL in one subnet */
 } WeftIbRun;

@@ -1,5 +1,6 @@
 #include "machines/infiniband/wire/codec.h"
 
+#include "machines/capture/fields.h"
 #include "machines/infiniband/management/mad.h"
 #include "machines/infiniband/wire/crc.h"
 
@@ -18,14 +19,6 @@ enum {
     MAD_PATH_AT = 128,
 };
 
-/* One walk over the fields serves both ways, so the two cannot disagree. It reads `in`, or else
- * sets bits in `out`, which starts as zeros. Fields are sent with their highest bit first. */
-typedef struct {
-    const uint8_t *in;
-    uint8_t *out;
-    size_t bit;
-} Cursor;
-
 /* What the headers say of the packet's own shape. */
 typedef struct {
     uint8_t next_header, pad_bytes;
@@ -33,120 +26,54 @@ typedef struct {
     uint16_t routed_bytes; /* from the BTH up to the VCRC */
 } Shape;
 
-/* Returns the value that was read or written. */
-static uint64_t field(Cursor *cursor, unsigned width, uint64_t value)
+static void walk_lrh(WeftCursor *cursor, WeftIbFrame *frame, Shape *shape)
 {
-    uint64_t carried = 0;
-    for (; width > 0; width--, cursor->bit++) {
-        size_t byte = cursor->bit / 8, shift = 7 - cursor->bit % 8;
-        uint64_t bit =
-            (cursor->in ? (uint64_t)cursor->in[byte] >> shift : value >> (width - 1)) & 1;
-        if (cursor->out)
-            cursor->out[byte] |= (uint8_t)(bit << shift);
-        carried = carried << 1 | bit;
-    }
-    return carried;
+    WEFT_CARRY(4, frame->vl);
+    weft_reserved(cursor, 4); /* version 0 */
+    WEFT_CARRY(4, frame->header.sl);
+    weft_reserved(cursor, 2);
+    WEFT_CARRY(2, shape->next_header);
+    WEFT_CARRY(16, frame->header.dlid);
+    weft_reserved(cursor, 5);
+    WEFT_CARRY(11, shape->words);
+    WEFT_CARRY(16, frame->header.slid);
 }
 
-#define CARRY(width, member) ((member) = (__typeof__(member))field(cursor, width, member))
-#define CARRY_FLAG(member) ((member) = field(cursor, 1, member) != 0)
-
-static void reserved(Cursor *cursor, unsigned width)
+static void walk_grh(WeftCursor *cursor, WeftIbFrame *frame, Shape *shape)
 {
-    cursor->bit += width;
-}
-
-static void walk_lrh(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
-{
-    CARRY(4, frame->vl);
-    reserved(cursor, 4); /* version 0 */
-    CARRY(4, frame->header.sl);
-    reserved(cursor, 2);
-    CARRY(2, shape->next_header);
-    CARRY(16, frame->header.dlid);
-    reserved(cursor, 5);
-    CARRY(11, shape->words);
-    CARRY(16, frame->header.slid);
-}
-
-static void walk_grh(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
-{
-    field(cursor, 4, GRH_VERSION);
-    CARRY(8, frame->grh.traffic_class);
-    CARRY(20, frame->grh.flow_label);
-    CARRY(16, shape->routed_bytes);
-    field(cursor, 8, GRH_NEXT_IS_BTH);
-    CARRY(8, frame->grh.hop_limit);
-    CARRY(64, frame->grh.source.prefix);
-    CARRY(64, frame->grh.source.guid);
-    CARRY(64, frame->grh.destination.prefix);
-    CARRY(64, frame->grh.destination.guid);
-}
-
-static void walk_bth(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
-{
-    WeftIbHeader *header = &frame->header;
-    CARRY(8, header->rdma.opcode);
-    CARRY_FLAG(frame->is_solicited);
-    CARRY_FLAG(frame->is_migrated);
-    CARRY(2, shape->pad_bytes);
-    reserved(cursor, 4); /* version 0 */
-    CARRY(16, header->pkey);
-    CARRY_FLAG(header->rdma.fecn);
-    CARRY_FLAG(header->rdma.becn);
-    reserved(cursor, 6);
-    CARRY(24, header->details.destination_qp);
-    CARRY_FLAG(header->rdma.wants_ack);
-    reserved(cursor, 7);
-    header->rdma.psn = field(cursor, 24, header->rdma.psn) & 0xffffff;
-}
-
-static void walk_extended_headers(Cursor *cursor, WeftIbHeader *header)
-{
-    WeftRdmaLayout has = weft_rdma_layout(header->rdma.opcode);
-    WeftRdmaExtendedHeaders *extended = &header->details.extended;
-    if (has.rdeth) {
-        reserved(cursor, 8);
-        CARRY(24, extended->ee_context);
-    }
-    if (has.deth) {
-        CARRY(32, extended->q_key);
-        reserved(cursor, 8);
-        CARRY(24, header->details.source_qp);
-    }
-    if (has.reth || has.atomic_eth) {
-        CARRY(64, extended->address);
-        CARRY(32, extended->r_key);
-    }
-    if (has.reth)
-        CARRY(32, extended->dma_bytes);
-    if (has.aeth) {
-        CARRY(8, header->rdma.syndrome);
-        CARRY(24, extended->msn);
-    }
-    if (has.atomic_eth || has.atomic_ack_eth)
-        CARRY(64, extended->swap_or_add);
-    if (has.atomic_eth)
-        CARRY(64, extended->compare);
-    if (has.immediate)
-        CARRY(32, extended->immediate);
+    weft_field(cursor, 4, GRH_VERSION);
+    WEFT_CARRY(8, frame->grh.traffic_class);
+    WEFT_CARRY(20, frame->grh.flow_label);
+    WEFT_CARRY(16, shape->routed_bytes);
+    weft_field(cursor, 8, GRH_NEXT_IS_BTH);
+    WEFT_CARRY(8, frame->grh.hop_limit);
+    WEFT_CARRY(64, frame->grh.source.prefix);
+    WEFT_CARRY(64, frame->grh.source.guid);
+    WEFT_CARRY(64, frame->grh.destination.prefix);
+    WEFT_CARRY(64, frame->grh.destination.guid);
 }
 
 /* Returns where the payload starts. */
-static size_t walk_headers(Cursor *cursor, WeftIbFrame *frame, Shape *shape)
+static size_t walk_headers(WeftCursor *cursor, WeftIbFrame *frame, Shape *shape)
 {
     walk_lrh(cursor, frame, shape);
     frame->header.rdma.is_raw = shape->next_header < NEXT_IS_BTH;
     frame->header.has_grh = shape->next_header == NEXT_IS_GRH;
     if (frame->header.rdma.is_raw) {
-        reserved(cursor, 16);
-        CARRY(16, frame->ether_type);
+        weft_reserved(cursor, 16);
+        WEFT_CARRY(16, frame->ether_type);
         return cursor->bit / 8;
     }
     if (frame->header.has_grh)
         walk_grh(cursor, frame, shape);
-    walk_bth(cursor, frame, shape);
-    walk_extended_headers(cursor, &frame->header);
+    WeftIbHeader *header = &frame->header;
+    WeftBthExtras extras = { header->pkey, shape->pad_bytes, frame->is_solicited,
+                             frame->is_migrated };
+    weft_walk_transport_headers(cursor, &header->rdma, &header->details, &extras);
+    header->pkey = extras.pkey;
+    shape->pad_bytes = extras.pad_bytes;
+    frame->is_solicited = extras.is_solicited;
+    frame->is_migrated = extras.is_migrated;
     return cursor->bit / 8;
 }
 
@@ -168,7 +95,7 @@ size_t weft_ib_encode(const WeftIbFrame *frame, uint8_t bytes[static WEFT_IB_MAX
     size_t vcrc_at = 4 * (size_t)shape.words, icrc_at = vcrc_at - WEFT_IB_ICRC_BYTES;
     memset(bytes, 0, vcrc_at);
     WeftIbFrame walked = *frame;
-    size_t payload_at = walk_headers(&(Cursor){ .out = bytes }, &walked, &shape);
+    size_t payload_at = walk_headers(&(WeftCursor){ .out = bytes }, &walked, &shape);
     memcpy(bytes + payload_at, frame->payload, frame->header.rdma.payload_bytes);
     if (!frame->header.rdma.is_raw) {
         uint32_t icrc = GUINT32_TO_LE(weft_ib_icrc(bytes, icrc_at, frame->header.has_grh));
@@ -217,7 +144,7 @@ bool weft_ib_decode(const uint8_t *bytes, size_t length, WeftIbFrame *frame, GEr
     *frame = (WeftIbFrame){ 0 };
     Shape shape = { 0 };
     WeftIbHeader *header = &frame->header;
-    size_t payload_at = walk_headers(&(Cursor){ .in = whole }, frame, &shape);
+    size_t payload_at = walk_headers(&(WeftCursor){ .in = whole }, frame, &shape);
     if (shape.next_header == NEXT_IS_RAW_IPV6 || !is_known(header->rdma.opcode))
         return weft_refuse(error, "the packet is of a kind that the model does not have");
 
@@ -239,24 +166,24 @@ void weft_ib_encode_mad(const WeftIbMad *mad, uint8_t payload[static WEFT_IB_MAD
     bool is_directed = mad->management_class == WEFT_IB_CLASS_DIRECTED;
     bool is_returning = is_directed && mad->method & MAD_METHOD_RESPONSE;
     memset(payload, 0, WEFT_IB_MAD_BYTES);
-    Cursor *cursor = &(Cursor){ .out = payload };
-    field(cursor, 8, MAD_VERSION);
-    field(cursor, 8, mad->management_class);
-    field(cursor, 8, MAD_VERSION);
-    field(cursor, 8, mad->method);
-    field(cursor, 16, mad->status | (is_returning ? MAD_STATUS_RETURNING : 0u));
-    field(cursor, 8, is_directed ? mad->hop_pointer : 0);
-    field(cursor, 8, is_directed ? mad->hop_count : 0);
-    field(cursor, 64, mad->transaction);
-    field(cursor, 16, mad->attribute);
-    reserved(cursor, 16);
-    field(cursor, 32, mad->modifier);
+    WeftCursor *cursor = &(WeftCursor){ .out = payload };
+    weft_field(cursor, 8, MAD_VERSION);
+    weft_field(cursor, 8, mad->management_class);
+    weft_field(cursor, 8, MAD_VERSION);
+    weft_field(cursor, 8, mad->method);
+    weft_field(cursor, 16, mad->status | (is_returning ? MAD_STATUS_RETURNING : 0u));
+    weft_field(cursor, 8, is_directed ? mad->hop_pointer : 0);
+    weft_field(cursor, 8, is_directed ? mad->hop_count : 0);
+    weft_field(cursor, 64, mad->transaction);
+    weft_field(cursor, 16, mad->attribute);
+    weft_reserved(cursor, 16);
+    weft_field(cursor, 32, mad->modifier);
     memcpy(payload + MAD_DATA_AT, mad->data, sizeof mad->data);
     if (!is_directed)
         return;
-    reserved(cursor, 64); /* no M_Key */
+    weft_reserved(cursor, 64); /* no M_Key */
     /* The route is directed from end to end, so neither end has a LID. */
-    field(cursor, 16, WEFT_IB_PERMISSIVE_LID);
-    field(cursor, 16, WEFT_IB_PERMISSIVE_LID);
+    weft_field(cursor, 16, WEFT_IB_PERMISSIVE_LID);
+    weft_field(cursor, 16, WEFT_IB_PERMISSIVE_LID);
     memcpy(payload + MAD_PATH_AT, mad->path, sizeof mad->path);
 }
