@@ -131,13 +131,19 @@ static void load_host(Clique *clique, uint32_t index, WeftMember all)
                             fmax(out, in) * clique->crowd.wire_share / links->bytes_per_ps[port]);
 }
 
-static void load_hosts(Clique *clique)
+static WeftMember sum_members(const Clique *clique)
 {
     WeftMember all = { 0 };
     for (uint32_t i = 0; i < clique->crowd.count; i++) {
         all.sends += clique->crowd.members[i].sends;
         all.receives += clique->crowd.members[i].receives;
     }
+    return all;
+}
+
+static void load_hosts(Clique *clique)
+{
+    WeftMember all = sum_members(clique);
     for (uint32_t i = 0; i < clique->crowd.count; i++)
         load_host(clique, i, all);
 }
@@ -274,13 +280,41 @@ static void count_paths(Clique *clique, const WeftRouting *routing)
     take_batch(clique, 1);
 }
 
+/* Of one path of an average pair. */
+static double path_share(const Clique *clique)
+{
+    WeftMember all = sum_members(clique);
+    double count = clique->crowd.count;
+    return all.sends * all.receives / (count * count) * clique->crowd.wire_share /
+           clique->class->draws.count;
+}
+
+/* Hashed flows too many to follow still fall unevenly: a link's count is about normal, with its
+ * mean as its variance. Returns the link's share, drawn so. */
+static double scatter(const Clique *clique, uint32_t link, double share, double each)
+{
+    const WeftFlowDraws *draws = &clique->class->draws;
+    const WeftMember *members = clique->crowd.members;
+    uint32_t word =
+        weft_random_vary(draws->salt(draws, host_of(members), host_of(members + 1)), link);
+    double deviations = sqrt(weft_random_exponential(word, 2)) *
+                        cos(2 * G_PI * weft_random_share(weft_random_vary(word, 0)));
+    return fmax(share + deviations * sqrt(share * each), 0);
+}
+
 static void load_switches(Clique *clique)
 {
     const WeftRouting *routing = weft_router_routing(clique->survey->router);
     double count = clique->crowd.count;
     weft_footprint_empty(&clique->survey->batch);
-    if (weft_keeps_to_paths(clique->class, routing->selection == WEFT_SELECT_LEAST_LOADED) &&
-        count * count * MAX(clique->class->draws.count, 1) <= MOST_DRAWN_PATHS)
+    bool is_followed =
+        weft_keeps_to_paths(clique->class, routing->selection == WEFT_SELECT_LEAST_LOADED) &&
+        count * count * MAX(clique->class->draws.count, 1) <= MOST_DRAWN_PATHS;
+    double hashed_share =
+        !is_followed && routing->spreading == WEFT_SPREAD_FLOWS && clique->class->draws.count > 0
+            ? path_share(clique)
+            : 0;
+    if (is_followed)
         follow_each_pair(clique);
     else if (count * clique->switch_count > MOST_SEARCHES && routing->count_paths &&
              !has_dead_link(clique->survey->links) && is_even_among_all_hosts(clique))
@@ -291,6 +325,8 @@ static void load_switches(Clique *clique)
         const WeftLeg *first = &g_array_index(clique->used, WeftLeg, i);
         WeftLeg leg = weft_lone_leg(first->link, clique->survey->loads[first->link]);
         clique->survey->loads[leg.link] = 0;
+        if (hashed_share > 0)
+            leg.share = scatter(clique, leg.link, leg.share, hashed_share);
         leg.lane = first->lane;
         leg.queues = queues_at(clique, leg.link);
         if (weft_joins_switches(clique->survey->links, leg.link) && leg.share > 1e-30)

@@ -11,7 +11,8 @@ void weft_links_init(WeftLinks *links, const WeftTestbed *testbed)
         .plan = plan,
         .count = fabric->port_count + (plan->nodes ? 2 * fabric->host_count * plan->slot_count : 0),
         .bundles = weft_find_bundles(testbed),
-        .adapts = weft_testbed_routed(testbed).routing->selection == WEFT_SELECT_LEAST_LOADED
+        .adapts = weft_testbed_routed(testbed).routing->selection == WEFT_SELECT_LEAST_LOADED,
+        .reorders = weft_routing_reorders(weft_testbed_routed(testbed).routing),
     };
     links->bytes_per_ps = g_new0(double, links->count);
     links->sprays = links->bundles ? g_new0(WeftSpray, links->count) : NULL;

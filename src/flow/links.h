@@ -22,6 +22,7 @@ typedef struct {
     uint32_t count;
     uint32_t *bundles, *widths; /* each port's link and each link's cables; NULL without bundles */
     bool adapts;                /* switches choose among a bundle's cables by their queues */
+    bool reorders;              /* the packets of one connection */
     double *bytes_per_ps;       /* that each can carry now */
     WeftSpray *sprays;          /* of each link; NULL without bundles */
 } WeftLinks;

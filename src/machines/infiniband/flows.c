@@ -1,6 +1,7 @@
 #include "machines/infiniband/flows.h"
 
 #include "fabric/distance.h"
+#include "machines/adapters/flows.h"
 #include "machines/flow_trees.h"
 #include "machines/infiniband/link.h"
 #include "machines/infiniband/link/state.h"
@@ -14,45 +15,6 @@ enum {
     ARBITRATED_PACKETS = 1 << 14,
     FULL_MEMBER_BIT = 0x8000,
 };
-
-static WeftSendCost send_cost(const WeftFlowClass *class, const WeftMessage *message)
-{
-    const WeftIbPlan *plan = class->context;
-    const WeftHostCosts *costs = &plan->adapters->host_costs;
-    bool is_posted = message->addressing != WEFT_TO_GROUP;
-    WeftVerb verb =
-        is_posted ? plan->adapters->profiles[message->traffic_class].verb : WEFT_RDMA_VERB_SEND;
-    return (WeftSendCost){
-        .delay_ps = plan->network->host_delay_ps + weft_rdma_send_delay_ps(costs, verb, message),
-        .gap_ps = is_posted ? weft_rdma_message_gap_ps(costs, message->bytes) : 0,
-    };
-}
-
-static uint32_t header_bytes(const WeftRdmaProfile *profile, uint8_t opcode)
-{
-    WeftIbHeader header = { .rdma.opcode = opcode,
-                            .rdma.is_raw = profile->attributes.type == WEFT_RDMA_QP_RAW,
-                            .has_grh = profile->is_multicast };
-    return weft_ib_wire_bytes(&header);
-}
-
-static void plan_transport(const WeftRdmaProfile *profile, WeftFlowClass *class)
-{
-    WeftQpAttributes attributes = profile->attributes;
-    bool is_whole = weft_rdma_is_datagram(attributes.type);
-    class->overhead_bytes = header_bytes(
-        profile, weft_rdma_request_opcode(attributes.type, profile->verb, is_whole, is_whole));
-    class->draws_by_message = is_whole;
-    if (!weft_rdma_is_reliable(attributes.type))
-        return;
-    uint8_t ack = (uint8_t)(attributes.type * WEFT_RDMA_UC + WEFT_RDMA_ACK);
-    double packets = ceil(class->typical_bytes / class->mtu_bytes);
-    class->ack_share = ceil(packets / WEFT_RDMA_PACKETS_TO_AN_ACK) * header_bytes(profile, ack) /
-                       (class->typical_bytes + packets * class->overhead_bytes);
-    class->resends_by_pair = attributes.timeout > 0 && attributes.retries > 0;
-    if (class->resends_by_pair)
-        class->resend_ps = weft_rdma_timeout_ps(attributes.timeout);
-}
 
 /* Each VL's share of a switch's port for which all of them wait, found by running its arbiter. One
  * that is starved still gets what the others leave. */
@@ -165,10 +127,9 @@ static bool adapt(const void *context, const WeftDemand *const *demands, WeftFlo
             return false;
         const WeftRdmaProfile *profile = &plan->adapters->profiles[i];
         WeftFlowClass *class = &flows->classes[i];
-        plan_transport(profile, class);
+        weft_adapters_adapt_class(plan->adapters, profile, class);
+        class->overhead_bytes += profile->is_multicast ? WEFT_IB_GRH_BYTES : 0;
         class->lane_group = plan->link->qos[WEFT_IB_SWITCH_PORT].vl_of[profile->attributes.sl];
-        class->send_cost = send_cost;
-        class->context = plan;
         if (profile->is_multicast)
             weft_flow_class_take_trees(class, plan->network, &multicast_trees,
                                        weft_ib_group_tree(plan, i));

@@ -1,0 +1,9 @@
+/* RDMA adapters under run.fidelity=flow. */
+#pragma once
+
+#include "machines/flow_costs.h"
+#include "transport/rdma/plan.h"
+
+/* Gives a class the adapters' costs, headers, acknowledgements and timeout. */
+void weft_adapters_adapt_class(const WeftRdmaPlan *plan, const WeftRdmaProfile *profile,
+                               WeftFlowClass *class);
