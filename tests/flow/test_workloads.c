@@ -59,6 +59,17 @@ static void a_node_of_a_torus_sends_on_all_its_links(void **state)
                         0.1);
 }
 
+static void an_all_to_all_waits_as_long_each_time(void **state)
+{
+    const char *command = "run torus:4x4 traffic.pattern=alltoall collective.algorithm=direct "
+                          "traffic.size=256KiB" FLOWS;
+    g_autoptr(json_t) once = run_json("%s traffic.messages=1", command);
+    g_autoptr(json_t) often = run_json("%s traffic.messages=4", command);
+    double wait_ns = number_at(once, "jobs.0.bottlenecks.0.wait_ns");
+    assert_true(wait_ns > 0);
+    assert_within_share(number_at(often, "jobs.0.bottlenecks.0.wait_ns"), 4 * wait_ns, 0.001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -66,6 +77,7 @@ int main(void)
         cmocka_unit_test(endless_flows_that_hold_each_other_up_are_saturated),
         cmocka_unit_test(a_timeline_is_level_while_rates_are),
         cmocka_unit_test(a_node_of_a_torus_sends_on_all_its_links),
+        cmocka_unit_test(an_all_to_all_waits_as_long_each_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
