@@ -39,6 +39,14 @@ typedef struct {
     WeftTime delay_ps;      /* of an operand in that memory */
 } WeftCombiner;
 
+/* News of one lane, in a frame of priority flow control. */
+typedef struct {
+    WeftTime start_ps;
+    uint32_t port, lane;
+    bool resumes;
+    bool is_new; /* or else it joins a frame that has yet to start */
+} WeftPauseFrame;
+
 typedef struct {
     /* A packet has reached a switch, with its bit errors. False if it was dropped or consumed. */
     bool (*inspect)(void *context, WeftZone *zone, uint32_t index);
@@ -48,6 +56,7 @@ typedef struct {
     uint32_t (*choose_lanes)(void *context, uint32_t port, uint32_t ready_lanes);
     /* A packet starts on its out_lane of a link, from a switch or a host. */
     void (*sending)(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet);
+    void (*pausing)(void *context, WeftZone *zone, WeftPauseFrame frame);
     /* A packet has reached a host. To refuse it, count the drop and return false. */
     bool (*inspect_at_host)(void *context, WeftZone *zone, uint32_t port, WeftPacket *packet);
     /* The network itself drops a packet: at an input that is full, or at an output. */

@@ -31,7 +31,8 @@ void weft_adapters_adapt_class(const WeftRdmaPlan *plan, const WeftRdmaProfile *
     double packets = ceil(class->typical_bytes / class->mtu_bytes);
     class->ack_share = ceil(packets / plan->packets_to_an_ack) * ack_bytes /
                        (class->typical_bytes + packets * class->overhead_bytes);
-    class->resends_by_pair = attributes.timeout > 0 && attributes.retries > 0;
+    WeftTime timeout_ps = weft_rdma_wait_ps(plan, &attributes, 0);
+    class->resends_by_pair = timeout_ps > 0 && attributes.retries > 0;
     if (class->resends_by_pair)
-        class->resend_ps = weft_rdma_timeout_ps(attributes.timeout);
+        class->resend_ps = timeout_ps;
 }

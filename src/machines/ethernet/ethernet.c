@@ -1,6 +1,8 @@
 #include "machines/ethernet/ethernet.h"
 
 #include "machines/adapters/adapters.h"
+#include "machines/capture/capture.h"
+#include "machines/ethernet/capture.h"
 #include "machines/ethernet/round_trip.h"
 #include "transport/rdma/queue_pair.h"
 
@@ -23,6 +25,7 @@ void weft_ethernet_free_plan(void *context)
     WeftEthernetPlan *plan = context;
     g_free(plan->adapters);
     g_free(plan->congestion_parameters);
+    g_free(plan->capture);
     g_free(plan);
 }
 
@@ -118,13 +121,14 @@ void *weft_ethernet_plan(const WeftEthernetProtocol *protocol, const WeftMachine
     return NULL;
 }
 
-void *weft_ethernet_start(const void *plan, WeftTransport *transport,
-                          uint32_t partition_count G_GNUC_UNUSED, WeftMachineParts *parts)
+void *weft_ethernet_start(const void *plan, WeftTransport *transport, uint32_t partition_count,
+                          WeftMachineParts *parts)
 {
     WeftEthernetRun *run = g_new0(WeftEthernetRun, 1);
     run->plan = plan;
     run->adapters = weft_rdma_new(run->plan->adapters, transport, NULL, NULL, &parts->endpoints);
     parts->class_of = weft_adapters_class_of;
+    weft_roce_start_capture(run, partition_count, parts);
     return run;
 }
 
@@ -134,19 +138,22 @@ void weft_ethernet_occupy(void *context, const WeftNetwork *network)
     weft_rdma_occupy(run->adapters, network);
 }
 
-json_t *weft_ethernet_finish(void *context, const WeftNetwork *network G_GNUC_UNUSED,
-                             WeftTime now_ps G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+json_t *weft_ethernet_finish(void *context, const WeftNetwork *network,
+                             WeftTime now_ps G_GNUC_UNUSED, GError **error)
 {
     const WeftEthernetRun *run = context;
-    json_t *result = json_pack("{s:[]}", "warnings");
+    g_autoptr(json_t) result = json_pack("{s:[]}", "warnings");
     weft_rdma_report(run->adapters, result);
-    return result;
+    return weft_capture_finish(run->capture, weft_network_world(network), result, error)
+               ? g_steal_pointer(&result)
+               : NULL;
 }
 
 void weft_ethernet_free_run(void *context)
 {
     WeftEthernetRun *run = context;
     weft_rdma_free(run->adapters);
+    weft_capture_free(run->capture);
     g_free(run);
 }
 

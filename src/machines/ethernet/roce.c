@@ -2,7 +2,10 @@
 
 #include "config/declaring.h"
 #include "machines/adapters/presets.h"
+#include "machines/capture/capture.h"
+#include "machines/ethernet/capture.h"
 #include "machines/ethernet/ethernet.h"
+#include "machines/ethernet/flows.h"
 #include "machines/ethernet/roce_congestion.h"
 #include "machines/ethernet/routes.h"
 
@@ -44,6 +47,7 @@ static const WeftSetting roce_settings[] = {
       .help = "additive increase, as a share of the link's rate; hyper increase is 10 times it" },
     { "roce.dcqcn.least_rate", WEFT_SETTING_REAL, "0.001", 1e-5, 1, .needs = WITH_DCQCN,
       .help = "share of the link's rate below which no cut goes" },
+    WEFT_CAPTURE_SETTINGS("roce"),
     { 0 },
 };
 
@@ -74,8 +78,7 @@ static const WeftRecovery *choose_recovery(const WeftEthernetPlan *plan)
     return is_selective ? &weft_selective_repeat : &weft_go_back_n;
 }
 
-static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup,
-                          GError **error G_GNUC_UNUSED)
+static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup, GError **error)
 {
     WeftRdmaPlan *adapters = plan->adapters;
     plan->switches.has_pfc = weft_settings_flag(plan->settings, "roce.pfc");
@@ -86,7 +89,7 @@ static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup,
             (uint32_t)weft_settings_count(plan->settings, "roce.ack_every");
     for (uint32_t i = 0; i < adapters->class_count; i++)
         adapters->profiles[i] = amend_profile(adapters->profiles[i], setup);
-    return true;
+    return weft_roce_plan_capture(plan, setup, error);
 }
 
 static void *make_plan(const WeftMachineSetup *setup, GError **error)
@@ -105,7 +108,9 @@ const WeftMachine weft_roce = {
     .borrowed_keys = (const char *const[]){ WEFT_ADAPTER_KEYS, NULL },
     .overruled_keys = weft_ethernet_overruled_keys,
     .apply_preset = weft_apply_adapter_preset,
+    .output_key = "roce.capture.file",
     .behaviour = &behaviour,
+    .flows = &weft_ethernet_flows,
     .route = weft_ethernet_route_flows,
     .explain_routing = weft_ethernet_explain_routing,
 };

@@ -15,9 +15,13 @@ typedef struct {
 
     WeftRdmaPlan *adapters;
     void *congestion_parameters; /* g_free frees them */
+
+    struct WeftCapturePlan *capture;
+    uint8_t priorities[WEFT_MAX_CLASSES]; /* of each group of lanes, for the capture */
 } WeftEthernetPlan;
 
 typedef struct {
     const WeftEthernetPlan *plan;
     WeftRdma *adapters;
+    struct WeftCapture *capture;
 } WeftEthernetRun;

@@ -3,10 +3,11 @@
 #include "config/declaring.h"
 #include "machines/adapters/presets.h"
 #include "machines/ethernet/ethernet.h"
+#include "machines/ethernet/flows.h"
+#include "machines/ethernet/routes.h"
 #include "transport/congestion/nscc.h"
 #include "transport/rdma/selective/entropies.h"
 
-#include "machines/ethernet/routes.h"
 #include <math.h>
 
 /* The headers of the packet delivery and semantic sublayers. */
@@ -160,6 +161,7 @@ const WeftMachine weft_uec = {
     .overruled_keys = weft_ethernet_overruled_keys,
     .apply_preset = weft_apply_adapter_preset,
     .behaviour = &behaviour,
+    .flows = &weft_ethernet_flows,
     .route = weft_ethernet_route_packets,
     .explain_routing = weft_ethernet_explain_routing,
 };

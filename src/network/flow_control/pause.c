@@ -11,11 +11,16 @@ void weft_send_pause_frame(WeftZone *zone, uint32_t port, uint32_t lane, WeftEve
     WeftOutput *back = weft_output(zone, port);
     WeftTime *start_ps = &zone->shared_ports[port].pause_frame_ps;
     WeftTime sending_ps = weft_serialisation_ps(back->byte_time, WEFT_SHORTEST_FRAME_BYTES);
-    if (*start_ps < zone->now_ps) {
+    bool is_new = *start_ps < zone->now_ps;
+    if (is_new) {
         *start_ps = MAX(back->busy_until_ps, zone->now_ps);
         back->busy_until_ps = *start_ps + sending_ps;
         back->sent += weft_link_is_down(zone, port) ? 0 : WEFT_SHORTEST_FRAME_BYTES;
     }
+    if (zone->policy.pausing && !weft_link_is_down(zone, port))
+        zone->policy.pausing(
+            zone->policy.context, zone,
+            (WeftPauseFrame){ *start_ps, port, lane, kind == WEFT_EVENT_RESUME, is_new });
     WeftTime due_ps =
         *start_ps + sending_ps + weft_link_delay_ps(back) + zone->parameters.kinds[0].delay_ps;
     weft_partition_send(zone->partition, due_ps,

@@ -1,0 +1,32 @@
+#include "machines/ethernet/flows.h"
+
+#include "machines/adapters/flows.h"
+#include "machines/ethernet/state.h"
+
+static bool adapt(const void *context, const WeftDemand *const *demands G_GNUC_UNUSED,
+                  WeftFlowPlan *flows, GError **error)
+{
+    const WeftEthernetPlan *plan = context;
+    const WeftRdmaPlan *adapters = plan->adapters;
+    const WeftSharing *sharing = &plan->network->sharing;
+    /* Senders that heed marks slow down before a pause can hold up anyone else. */
+    bool is_controlled = adapters->congestion && sharing->marking.probability > 0;
+    if (!is_controlled && !sharing->pauses && !sharing->trimmed_bytes)
+        return weft_refuse_flows(error, "run.fidelity", "cannot tell which packets are lost",
+                                 "keep either PFC or congestion control");
+    flows->has_back_pressure = !is_controlled && sharing->pauses;
+    for (uint32_t i = 0; i < adapters->class_count; i++) {
+        weft_adapters_adapt_class(adapters, &adapters->profiles[i], &flows->classes[i]);
+        flows->classes[i].lane_group = adapters->profiles[i].attributes.sl;
+    }
+    return true;
+}
+
+const WeftMachineFlows weft_ethernet_flows = {
+    .adapt = adapt,
+    .refused_keys = (const char *const[]){ "roce.capture.file", NULL },
+    .idle_keys =
+        (const char *const[]){ "ethernet.alpha", "ethernet.buffer", "ethernet.ecn.m",
+                               "ethernet.pfc.", "ethernet.queue", "roce.dcqcn.", "roce.recovery",
+                               "uec.entropies", "uec.spraying", "uec.target_delay", NULL },
+};
