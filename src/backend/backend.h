@@ -33,6 +33,8 @@ typedef struct {
     void (*count_links)(const void *simulation, WeftTime now_ps, WeftLinkCounts *links);
     /* Optional, and likewise. Only where switches share their buffers. */
     void (*count_queues)(const void *simulation, WeftTime now_ps, WeftQueueCounts *queues);
+    /* Optional: what waits for a switch's port now. Zero on the ranks that do not hold it. */
+    uint64_t (*queued_bytes)(const void *simulation, uint32_t port);
     /* Moves the times recorded since the last call into empty tallies. */
     void (*take_times)(void *simulation, uint32_t traffic_class, WeftTally *latencies,
                        WeftTally *responses);

@@ -114,9 +114,7 @@ static json_t *given_to_json(const WeftSettings *settings)
     for (size_t i = 0; (key = weft_settings_key_at(settings, i, &is_firm)); i++) {
         const char *text = weft_settings_text(settings, key);
         g_autofree char *path =
-            weft_setting_names_file(weft_settings_find(settings, key, NULL), text)
-                ? g_canonicalize_filename(text, NULL)
-                : NULL;
+            weft_setting_absolute(weft_settings_find(settings, key, NULL), text);
         if (is_firm)
             json_object_set_new(given, key, weft_json_text(path ? path : text));
     }

@@ -96,8 +96,8 @@ static bool check_named_files_survive(const Arguments *arguments, const WeftSett
 {
     const WeftSetting *setting;
     for (size_t i = 0; (setting = weft_settings_declaration(settings, i)); i++) {
-        const char *text = weft_settings_text(settings, setting->name);
-        if (weft_setting_names_file(setting, text) && !check_input_survives(arguments, text, error))
+        const char *path = weft_setting_path(setting, weft_settings_text(settings, setting->name));
+        if (path && !check_input_survives(arguments, path, error))
             return false;
     }
     return true;

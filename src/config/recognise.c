@@ -41,13 +41,31 @@ bool weft_is_fabric_spec(const char *source)
     return matches("^[a-z][\\w+-]*:", source) && !g_file_test(source, G_FILE_TEST_EXISTS);
 }
 
-bool weft_setting_names_file(const WeftSetting *setting, const char *text)
+const char *weft_setting_path(const WeftSetting *setting, const char *text)
 {
+    if (setting->type == WEFT_SETTING_TEXT) {
+        const char *path = strchr(text, ':');
+        return path && matches("^\\s*cdf\\s*: *[^ ]", text) ? path + 1 + strspn(path + 1, " ")
+                                                            : NULL;
+    }
     bool is_auto = g_str_equal(setting->initial, "auto") && g_ascii_strcasecmp(text, "auto") == 0;
     size_t index = 0;
     bool is_name = setting->choices && weft_find_name(setting->choices, "name", text, &index, NULL);
     if (!*text || g_str_equal(text, "-") || is_auto || is_name)
-        return false;
-    return setting->type == WEFT_SETTING_PATH ||
-           (setting->type == WEFT_SETTING_FABRIC && !weft_is_fabric_spec(text));
+        return NULL;
+    bool is_path = setting->type == WEFT_SETTING_PATH ||
+                   (setting->type == WEFT_SETTING_FABRIC && !weft_is_fabric_spec(text));
+    return is_path ? text : NULL;
+}
+
+char *weft_text_with_path(const char *text, const char *own_path, const char *path)
+{
+    return g_strdup_printf("%.*s%s", (int)(own_path - text), text, path);
+}
+
+char *weft_setting_absolute(const WeftSetting *setting, const char *text)
+{
+    const char *path = weft_setting_path(setting, text);
+    g_autofree char *absolute = path ? g_canonicalize_filename(path, NULL) : NULL;
+    return path ? weft_text_with_path(text, path, absolute) : NULL;
 }

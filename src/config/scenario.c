@@ -18,14 +18,15 @@ typedef struct {
 
 static char *located(const Reader *reader, const WeftSetting *setting, const char *text)
 {
-    if (g_path_is_absolute(text) || g_str_equal(reader->folder, "."))
-        return g_strdup(text);
-    g_autofree char *path = g_build_filename(reader->folder, text, NULL);
     /* A file beside the scenario may have a name that looks like a spec. */
     bool looks_like_spec = setting->type == WEFT_SETTING_FABRIC && weft_is_fabric_spec(text);
-    bool is_file = looks_like_spec ? g_file_test(path, G_FILE_TEST_EXISTS)
-                                   : weft_setting_names_file(setting, text);
-    return g_strdup(is_file ? path : text);
+    const char *own = looks_like_spec ? text : weft_setting_path(setting, text);
+    if (!own || g_path_is_absolute(own) || g_str_equal(reader->folder, "."))
+        return g_strdup(text);
+    g_autofree char *path = g_build_filename(reader->folder, own, NULL);
+    if (looks_like_spec && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_strdup(text);
+    return weft_text_with_path(text, own, path);
 }
 
 static bool store(const Reader *reader, const char *key, size_t line, const char *text,

@@ -22,5 +22,9 @@ GHashTable *weft_stored_digests(const WeftText *text);
 /* Whether a FABRIC argument is meant as a spec, such as torus:4x4, rather than as a path. */
 bool weft_is_fabric_spec(const char *source);
 
-/* Whether a setting's value is the path of a file, rather than a spec, "-", "auto" or nothing. */
-bool weft_setting_names_file(const WeftSetting *setting, const char *text);
+/* The file that a value names: all of it, or its end in cdf:FILE. NULL if it names none. */
+const char *weft_setting_path(const WeftSetting *setting, const char *text);
+/* The value with another path in place of that one. The caller frees it. */
+char *weft_text_with_path(const char *text, const char *own_path, const char *path);
+/* Likewise with its own made absolute, or NULL. */
+char *weft_setting_absolute(const WeftSetting *setting, const char *text);

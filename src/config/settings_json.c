@@ -20,10 +20,9 @@ json_t *weft_settings_value_to_json(const WeftSettings *settings, const char *ke
 static json_t *portable_value(const WeftSettings *settings, const char *key)
 {
     const char *text = weft_settings_text(settings, key);
-    if (!weft_setting_names_file(weft_settings_find(settings, key, NULL), text))
-        return weft_settings_value_to_json(settings, key);
-    g_autofree char *absolute = g_canonicalize_filename(text, NULL);
-    return weft_json_text(absolute);
+    g_autofree char *absolute =
+        weft_setting_absolute(weft_settings_find(settings, key, NULL), text);
+    return absolute ? weft_json_text(absolute) : weft_settings_value_to_json(settings, key);
 }
 
 static void nest(json_t *section, const WeftSettings *settings, const char *key)

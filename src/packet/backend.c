@@ -97,6 +97,12 @@ static void count_queues(const void *context, WeftTime now_ps, WeftQueueCounts *
     }
 }
 
+static uint64_t queued_bytes(const void *context, uint32_t port)
+{
+    const WeftSimulation *simulation = context;
+    return weft_network_queued_bytes(simulation->network, port);
+}
+
 static void take_times(void *context, uint32_t traffic_class, WeftTally *latencies,
                        WeftTally *responses)
 {
@@ -209,6 +215,7 @@ const WeftBackend weft_packet_backend = {
     .class_counts = class_counts,
     .count_links = count_links,
     .count_queues = count_queues,
+    .queued_bytes = queued_bytes,
     .take_times = take_times,
     .backlogs = backlogs,
     .outage = weft_simulation_outage,

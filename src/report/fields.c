@@ -22,6 +22,10 @@ WeftLabel weft_show_number(json_t *value, WeftShow show)
         return weft_label("%s (%.4g GB/s)", weft_show_rate(number * 1e9).text, number / 8);
     case WEFT_SHOW_PERCENT:
         return weft_label("%.1f%%", 100 * number);
+    case WEFT_SHOW_FACTOR:
+        return weft_label(number < 100 ? "%.2f" : "%.0f", number);
+    case WEFT_SHOW_BYTES:
+        return weft_show_size(number);
     case WEFT_SHOW_AMOUNT:
         return weft_label(number == floor(number) ? "%.0f" : "%.2f", number);
     case WEFT_SHOW_RATIO:

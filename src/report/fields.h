@@ -13,6 +13,8 @@ typedef enum {
     WEFT_SHOW_AMOUNT,  /* money or power: never an exponent, and decimals only if it has some */
     WEFT_SHOW_LOAD,
     WEFT_SHOW_PERCENT,
+    WEFT_SHOW_FACTOR,
+    WEFT_SHOW_BYTES,
     WEFT_SHOW_NS,
     WEFT_SHOW_GBPS,
     WEFT_SHOW_LARGE,     /* as 8.03 billion */

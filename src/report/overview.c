@@ -193,7 +193,9 @@ void weft_write_study_finding(GString *out, json_t *document)
         write_saturation(out, json_array_get(curves, i));
     bool is_of_saturation = out->len > start;
     /* The figures of those that finished would pass for the figures of all. */
-    if (!has_unfinished)
+    bool is_of_models =
+        !has_unfinished && !is_of_saturation && weft_write_model_finding(out, document);
+    if (!has_unfinished && !is_of_models)
         write_steps(out, document);
     for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start && !has_unfinished; i++)
         is_of_saturation = write_range(out, document, measures[i]) && i == 0;
@@ -203,7 +205,7 @@ void weft_write_study_finding(GString *out, json_t *document)
         deadlocked += weft_document_deadlock(json_array_get(curves, i)) != NULL;
     if (deadlocked > 0)
         weft_write_line(out, "Curves that end in a deadlock: %zu of %zu.", deadlocked, count);
-    else if (saturated > 0 && !is_of_saturation)
+    else if (saturated > 0 && !is_of_saturation && !is_of_models)
         weft_write_line(out, "Points that saturate, and so have no steady latency: %zu of %zu.",
                         saturated, json_array_size(summary));
     if (!doubt_leads)

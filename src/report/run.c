@@ -60,6 +60,10 @@ static const WeftField measures[] = {
     { "  no lane", "packets.dropped_by_cause.no_lane", WEFT_SHOW_RARE },
     { "  partition", "packets.dropped_by_cause.partition", WEFT_SHOW_RARE },
     { "  no route", "packets.dropped_by_cause.no_route", WEFT_SHOW_RARE },
+    { "  no headroom", "packets.dropped_by_cause.no_headroom", WEFT_SHOW_RARE },
+    { "pauses", "ethernet.pauses", WEFT_SHOW_RARE },
+    { "packets marked", "ethernet.marks", WEFT_SHOW_RARE },
+    { "packets trimmed", "ethernet.trims", WEFT_SHOW_RARE },
     { "packets resent", "packets.retransmitted", WEFT_SHOW_RARE },
     { "duplicates received", "packets.duplicates", WEFT_SHOW_RARE },
     { "packets given up", "packets.abandoned", WEFT_SHOW_RARE },
@@ -223,10 +227,12 @@ static void write_text(GString *out, json_t *run)
         weft_columns_add_fields(table, machine->measures, owns);
     weft_columns_add_fields(table, duration, runs);
     weft_columns_write_apart(table, out);
+    weft_write_slowdowns(out, run);
     write_classes(out, json_object_get(run, "classes"));
     weft_write_jobs(out, run);
     weft_write_failures(out, run);
     weft_write_list(out, bottleneck_columns, json_object_get(run, "bottlenecks"), 2);
+    weft_write_queues(out, run);
     if (machine)
         machine->write(out, own);
 }

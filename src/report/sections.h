@@ -11,6 +11,10 @@ void weft_write_jobs(GString *out, json_t *run);
 /* A sentence on the job that others slow most, if jobs were also timed alone. */
 void weft_write_worst_slowdown(GString *out, json_t *run);
 
+void weft_write_slowdowns(GString *out, json_t *run);
+/* The ports with most pauses, marks, trims and drops; and those of run.queues, if that was set. */
+void weft_write_queues(GString *out, json_t *run);
+
 /* The first sentences on a run that has finished training a model; or nothing, and false. */
 bool weft_write_training_finding(GString *out, json_t *run);
 /* For the run, or each of its classes, that trains a model: where a step's time goes. */
@@ -18,6 +22,12 @@ void weft_write_training(GString *out, json_t *run);
 
 /* What a sweep or a comparison shows at a glance: a few sentences and a blank line. */
 void weft_write_study_finding(GString *out, json_t *document);
+/* A ranking, if the model is all that varies; or nothing, and false. */
+bool weft_write_model_finding(GString *out, json_t *document);
+/* Slowdown by size, if a few curves have one run each. */
+void weft_write_study_slowdowns(GString *out, json_t *document);
+/* What sets a curve apart from the others, in few words. The caller frees it. */
+char *weft_curve_name(json_t *curves, size_t index);
 /* Latency against load, if a few curves have several loads. */
 void weft_write_study_chart(GString *out, json_t *document);
 

@@ -27,10 +27,15 @@ static const WeftField measures[] = {
     { "mean latency", "latency_mean_ns", WEFT_SHOW_NS },
     { "+/- (95%)", "latency_ci95_ns", WEFT_SHOW_NS },
     { "p99 latency", "latency_p99_ns", WEFT_SHOW_NS },
+    { "p99 slowdown", "message_slowdown_p99", WEFT_SHOW_FACTOR },
     { "response time", "response_time_mean_ns", WEFT_SHOW_NS },
     { "reception ratio", "reception_ratio", WEFT_SHOW_RATIO },
     { "mean hops", "hops_mean", WEFT_SHOW_PLAIN },
     { "busiest link", "link_utilization_max", WEFT_SHOW_PERCENT },
+    { "pauses", "pauses", WEFT_SHOW_RARE },
+    { "marks", "marks", WEFT_SHOW_RARE },
+    { "trims", "trims", WEFT_SHOW_RARE },
+    { "drops", "drops", WEFT_SHOW_RARE },
     { 0 },
 };
 
@@ -247,6 +252,7 @@ static void write_sweep(GString *out, json_t *document)
     else
         write_points(out, curves, json_object_get(document, "summary"));
     write_class_points(out, document);
+    weft_write_study_slowdowns(out, document);
     g_autofree WeftField *fields = weft_known_fields(limits, curves);
     if (g_strcmp0(fields->path, "saturation_load") != 0)
         return;
@@ -353,6 +359,7 @@ static void write_comparison(GString *out, json_t *document)
         weft_columns_add_fields(table, limits, json_object_get(document, "curves"));
     weft_columns_write(table, out);
     write_class_points(out, document);
+    weft_write_study_slowdowns(out, document);
 }
 
 static json_t *rows(json_t *document)

@@ -7,6 +7,7 @@ void weft_outcome_free(WeftOutcome *outcome)
     weft_window_free(outcome->window);
     g_clear_pointer(&outcome->deadlock, g_array_unref);
     g_clear_pointer(&outcome->messages, weft_message_fates_free);
+    g_free(outcome->depths);
     g_free(outcome->bits_per_s);
     weft_settings_free(outcome->settings);
     json_decref(outcome->final.machine);

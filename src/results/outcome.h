@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/measurements.h"
+#include "results/depths.h"
 #include "results/fates.h"
 #include "results/window.h"
 #include "scenario/description.h"
@@ -28,6 +29,7 @@ typedef struct WeftOutcome {
     bool lists_links;
     WeftWindow *window;
     WeftMessageFates *messages; /* NULL unless they were followed */
+    WeftDepths *depths;         /* NULL unless queues were sampled */
     WeftOffered all, classes[WEFT_MAX_CLASSES];
 
     /* Of the whole run. */

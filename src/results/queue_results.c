@@ -19,6 +19,40 @@ json_t *weft_queue_counts_to_json(WeftQueueCounts counts)
                      weft_json_count(counts.drops));
 }
 
+/* For each of the counts, the port that has most. */
+static json_t *list_worst_ports(const WeftFabric *fabric, WeftOutcome *const *outcomes,
+                                size_t count)
+{
+    struct {
+        uint64_t amount;
+        uint32_t port;
+    } worst[4] = { 0 };
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        WeftQueueCounts own = weft_pool_queue(outcomes, count, port);
+        uint64_t amounts[] = { (uint64_t)own.paused_ps, own.marks, own.trims, own.drops };
+        for (size_t i = 0; i < G_N_ELEMENTS(worst); i++) {
+            worst[i].port = amounts[i] > worst[i].amount ? port : worst[i].port;
+            worst[i].amount = MAX(amounts[i], worst[i].amount);
+        }
+    }
+    json_t *list = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(worst); i++) {
+        uint32_t port = worst[i].port;
+        bool is_new = worst[i].amount > 0;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            is_new &= worst[earlier].amount == 0 || worst[earlier].port != port;
+        if (!is_new)
+            continue;
+        g_autofree char *from = weft_port_name(fabric, port);
+        g_autofree char *to = weft_port_name(fabric, fabric->ports[port].peer);
+        json_t *entry = json_pack("{s[ss]}", "ports", from, to);
+        json_object_update_new(entry,
+                               weft_queue_counts_to_json(weft_pool_queue(outcomes, count, port)));
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
 void weft_add_queue_results(json_t *document, WeftOutcome *const *outcomes, size_t count)
 {
     if (!outcomes[0]->window->queues)
@@ -42,5 +76,6 @@ void weft_add_queue_results(json_t *document, WeftOutcome *const *outcomes, size
     g_autofree char *name = most_paused == WEFT_NONE ? NULL : weft_port_name(fabric, most_paused);
     json_object_update_new(totals, json_pack("{s:f, s:s?}", "paused_ns", paused_ps / WEFT_PS_PER_NS,
                                              "most_paused_port", name));
+    json_object_set_new(totals, "worst_ports", list_worst_ports(fabric, outcomes, count));
     json_object_set_new(document, "ethernet", totals);
 }

@@ -346,6 +346,10 @@ WeftRunResult weft_result_of_outcomes(WeftOutcome *const *outcomes, size_t count
     result.completion_ns = add_completion(document, outcomes, count, pooled, WEFT_NONE);
     add_classes(document, outcomes, count);
     weft_add_timelines(document, outcomes[0]);
+    if (outcomes[0]->depths)
+        json_object_set_new(
+            document, "queues",
+            weft_depths_to_json(weft_testbed_routed(testbed).damage->whole, outcomes[0]->depths));
     json_object_set_new(document, "jobs", weft_jobs_to_json(outcomes, count));
     weft_add_node_results(document, testbed);
     if (outcomes[0]->final.groups)

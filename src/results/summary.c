@@ -45,6 +45,18 @@ static const Measure nccl_measures[] = {
     { "collective_channels", "collective.channels" },
 };
 
+static const Measure slowdown_measures[] = {
+    { "message_slowdown_p50", "message_slowdown.p50" },
+    { "message_slowdown_p99", "message_slowdown.p99" },
+};
+
+static const Measure ethernet_measures[] = {
+    { "pauses", "ethernet.pauses" },
+    { "marks", "ethernet.marks" },
+    { "trims", "ethernet.trims" },
+    { "drops", "ethernet.drops" },
+};
+
 static const Measure job_measures[] = {
     { "time_ns", "time_ns" },
     { "alone_ns", "alone_ns" },
@@ -125,6 +137,10 @@ json_t *weft_run_summary(json_t *run)
     json_t *jobs = json_object_get(run, "jobs");
     for (size_t i = 0; i < json_array_size(jobs) && json_array_size(classes) > 0; i++)
         add_measures(row, json_array_get(jobs, i), job_measures, G_N_ELEMENTS(job_measures));
+    if (json_object_get(run, "message_slowdown"))
+        add_measures(row, run, slowdown_measures, G_N_ELEMENTS(slowdown_measures));
+    if (json_object_get(run, "ethernet"))
+        add_measures(row, run, ethernet_measures, G_N_ELEMENTS(ethernet_measures));
     return row;
 }
 

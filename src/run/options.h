@@ -41,6 +41,7 @@ typedef struct {
     uint32_t threads;        /* 0 chooses by the size of the work and the machine */
     bool lists_links;        /* add `links` to the document */
     GString *flows;          /* optional: gets a row of CSV for each message of the first seed */
+    bool samples_queues;     /* as run.queues says */
     bool times_messages;     /* whatever run.slowdown says */
     bool is_probe;           /* only the verdict on saturation is wanted, so it may end sooner */
     uint32_t silent_classes; /* a bit for each class of traffic that is left out */

@@ -73,6 +73,8 @@ static void run_in_strides(WeftRun *run, WeftTime from_ps, WeftTime until_ps)
         for (uint32_t i = 0; i < run->mix.class_count; i++)
             weft_timeline_record(&run->delivered_bytes[i], step_ps, from_ps,
                                  run->backend->class_counts(run->simulation, i).received_bytes);
+        if (run->depths)
+            weft_depth_watch_sample(run->depths, run->backend, run->simulation, step_ps, pause_ps);
         if (run->messages)
             weft_message_watch_collect(run->messages, pause_ps, &run->error);
         end_stride(run, pause_ps, step_ps);

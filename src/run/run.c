@@ -156,6 +156,7 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .transport = run->backend->class_counts(run->simulation, WEFT_NONE),
         .final = final,
         .deadlock = g_steal_pointer(&run->deadlock),
+        .depths = run->depths ? weft_depth_watch_finish(run->depths, options->world) : NULL,
         .end_ps = run->now_ps,
         .world = run->options.world,
         .threads = run->options.threads,
@@ -203,6 +204,7 @@ WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
 {
     WeftSeries seeds = { options->progress, 0, weft_settings_count(settings, "run.seeds") };
     WeftRunOptions own = *options;
+    own.samples_queues = true;
     own.times_messages = options->flows != NULL;
     own.progress = (WeftProgress){ weft_report_series, &seeds };
     double kept_bytes = (double)((weft_count_classes(settings) + 1) * sizeof(WeftTrafficWindow) +
@@ -229,6 +231,7 @@ WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
             weft_write_message_rows(own.flows, weft_testbed_routed(testbed).fabric,
                                     outcome->messages->rows);
         own.flows = NULL;
+        own.samples_queues = false;
         if (!first)
             first = g_steal_pointer(&testbed);
     }

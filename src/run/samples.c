@@ -82,7 +82,7 @@ void weft_samples_judge(const WeftTestbed *testbed, const WeftSample *samples, s
         double span = memories_to_forget * memory_ps * (double)count / (double)window->length_ps;
         longest_span = fmax(longest_span, span);
         own->latency_ps = weft_spanned_batch_means(batches, count, span);
-        double noise_bytes = 4 * weft_class_weighty_bytes(&mix.classes[i]);
+        double noise_bytes = 4 * weft_weighty_bytes(&mix.classes[i].traffic.sizes);
         judge_backlog(samples, count + 1, noise_bytes, window->length_ps, own);
         if (!own->backlog_grows && damaged > 0 && count - damaged >= FEWEST_JUDGED_BATCHES)
             judge_backlog(samples + damaged, count + 1 - damaged, noise_bytes,

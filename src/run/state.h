@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "run/depths.h"
 #include "run/messages.h"
 #include "stats/timeline.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     WeftTime origin_ps; /* when endless traffic began, and with it the warm-up */
     WeftTimeline delivered_bytes[WEFT_MAX_CLASSES]; /* empty in a probe */
     WeftMessageWatch *messages;                     /* NULL unless their slowdowns are wanted */
+    WeftDepthWatch *depths;                         /* NULL unless queues are sampled */
 
     /* Once either is set, the simulation has stopped. */
     GArray *deadlock; /* a cycle of WeftChannel */

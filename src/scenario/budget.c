@@ -26,6 +26,9 @@ const WeftSetting weft_run_settings[] = {
     { "run.slowdown", WEFT_SETTING_FLAG, "auto",
       .help = "whether to compare each message's time with its time alone; auto: where a "
               "pattern's or a matrix's sizes vary" },
+    { "run.queues", WEFT_SETTING_TEXT, "auto",
+      .help = "ports whose queues are sampled over time: a count of the deepest, or names, as in "
+              "leaf0[3],host7; auto: 3, or 0 past 2,048 ports" },
     { 0 },
 };
 

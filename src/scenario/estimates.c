@@ -111,28 +111,9 @@ double weft_testbed_carried_traversals_per_ps(const WeftTestbed *testbed, double
     return rates.traversals * fmin(most_bytes_per_ps / rates.bytes, 1);
 }
 
-double weft_class_weighty_bytes(const WeftTrafficClass *class)
-{
-    const WeftSizes *sizes = &class->traffic.sizes;
-    if (sizes->kind == WEFT_SIZES_EXPONENTIAL)
-        return 2 * sizes->mean_bytes;
-    if (sizes->kind != WEFT_SIZES_MIX) {
-        double range = sizes->kind == WEFT_SIZES_UNIFORM
-                           ? (double)(sizes->largest_bytes - sizes->smallest_bytes)
-                           : 0;
-        return sizes->mean_bytes + range * range / 12 / sizes->mean_bytes;
-    }
-    double squares = 0, share_before = 0;
-    for (size_t i = 0; i < sizes->mixed_count; share_before = sizes->mixed[i++].share_so_far) {
-        double bytes = (double)sizes->mixed[i].bytes;
-        squares += (sizes->mixed[i].share_so_far - share_before) * bytes * bytes;
-    }
-    return squares / sizes->mean_bytes;
-}
-
 double weft_class_sending_ps(const WeftTrafficClass *class)
 {
-    return weft_sending_ps(weft_class_weighty_bytes(class),
+    return weft_sending_ps(weft_weighty_bytes(&class->traffic.sizes),
                            class->sender_bits_per_s / class->traffic.sender_count);
 }
 

@@ -17,9 +17,7 @@ double weft_class_message_count(const WeftTrafficClass *class);
 /* At one sender. */
 double weft_class_message_gap_ps(const WeftTrafficClass *class, double load);
 
-/* The size of the message that the average byte is in. Such messages make the queues. */
-double weft_class_weighty_bytes(const WeftTrafficClass *class);
-/* Of such a message, at one sender. */
+/* At one sender, of the message that the average byte is in. Such messages make the queues. */
 double weft_class_sending_ps(const WeftTrafficClass *class);
 /* About how long its queues remember their state: a message's latency, but for the time on wires.
  */

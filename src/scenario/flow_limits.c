@@ -9,8 +9,9 @@ enum {
 };
 
 static const char *const idle_keys[] = {
-    "collective.operation", "packet.lifetime", "run.batches",          "run.budget",
-    "run.precision",        "switch.arbiter",  "switch.drops_corrupt", NULL,
+    "collective.operation", "packet.lifetime",      "run.batches",
+    "run.budget",           "run.precision",        "run.queues",
+    "switch.arbiter",       "switch.drops_corrupt", NULL,
 };
 
 static bool is_among(const char *key, const char *const *prefixes)

@@ -58,8 +58,8 @@ static bool next_file(const WeftSettings *settings, Files *files)
 {
     for (bool is_firm; (files->key = weft_settings_key_at(settings, files->next++, &is_firm));) {
         files->setting = weft_settings_find(settings, files->key, NULL);
-        files->path = weft_settings_text(settings, files->key);
-        if (weft_setting_names_file(files->setting, files->path))
+        files->path = weft_setting_path(files->setting, weft_settings_text(settings, files->key));
+        if (files->path)
             return true;
     }
     return false;
@@ -134,7 +134,9 @@ static json_t *find_input(WeftSettings *settings, const Files *file, const char 
         finding = json_pack("{ss so}", "code", "input-moved", "message",
                             json_sprintf("the stored result's %s is gone, so %s is taken for it",
                                          file->key, shown));
-    weft_settings_set(settings, file->key, place, NULL);
+    g_autofree char *text =
+        weft_text_with_path(weft_settings_text(settings, file->key), file->path, place);
+    weft_settings_set(settings, file->key, text, NULL);
     return finding;
 }
 

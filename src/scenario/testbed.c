@@ -11,6 +11,7 @@
 #include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
+#include "scenario/watched_ports.h"
 #include "workload/nccl/kernel.h"
 
 #include <inttypes.h>
@@ -343,6 +344,8 @@ static WeftTestbed *build(const WeftFabric *fabric, const WeftSettings *settings
         !weft_memory_check(weft_testbed_run_bytes(testbed),
                            "a run this long, with a connection for each pair of hosts that talk,",
                            error))
+        return NULL;
+    if (!weft_watched_ports(testbed, &(WeftWatchedPorts){ 0 }, error))
         return NULL;
     if (weft_asks_for_flows(settings)) {
         testbed->flow_plan = weft_flow_plan_new(testbed, error);

@@ -15,11 +15,10 @@ static bool add_input(GChecksum *sum, const WeftSettings *settings, const char *
                       GHashTable *added, GError **error)
 {
     const WeftSetting *setting = weft_settings_find(settings, key, NULL);
-    if (setting->type != WEFT_SETTING_PATH && setting->type != WEFT_SETTING_FABRIC)
-        return true;
-    const char *path = weft_settings_text(settings, key);
-    if ((!g_str_equal(path, "-") && !weft_setting_names_file(setting, path)) ||
-        !g_hash_table_add(added, (void *)path))
+    const char *text = weft_settings_text(settings, key);
+    bool is_piped = setting->type >= WEFT_SETTING_PATH && g_str_equal(text, "-");
+    const char *path = is_piped ? text : weft_setting_path(setting, text);
+    if (!path || !g_hash_table_add(added, (void *)path))
         return true;
     g_autofree char *digest = weft_input_digest(setting, path, error);
     if (!digest)

@@ -40,10 +40,13 @@ static double testbed_bytes(const WeftCurve *curve)
     return curve->run_bytes * curve->seed_count;
 }
 
-/* A subject's first curve; but sizes run upwards, and the smallest leaves the links idle. */
+/* A subject's first curve; but sizes run upwards, and the smallest leaves the links idle. Models
+ * differ in what they count on a link, so each is drawn. */
 static bool is_drawn(const GPtrArray *curves, unsigned index)
 {
     const WeftCurve *curve = curves->pdata[index];
+    if (json_object_get(curve->varied, "model") && json_object_size(curve->varied) == 1)
+        return true;
     if (!json_object_get(curve->varied, "traffic.size"))
         return curve->starts_subject;
     return index + 1 == curves->len ||
@@ -116,6 +119,7 @@ static void replicate(Study *study, Replication *run, uint32_t threads, WeftOutc
 {
     run->study = study;
     WeftRunOptions options = { .threads = threads,
+                               .samples_queues = run->seed == 0,
                                .is_probe = run->curve->is_searching,
                                .progress = { report_progress, run } };
     WeftOutcome *outcome =

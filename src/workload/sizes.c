@@ -1,18 +1,18 @@
 #include "workload/sizes.h"
 
 #include "base/random.h"
+#include "config/classes.h"
+#include "config/memo.h"
 
 #include <string.h>
-
-#define LARGEST_MESSAGE_BYTES (UINT64_C(1) << 40)
 
 static bool parse_message_size(const char *text, uint64_t *bytes, GError **error)
 {
     if (!weft_parse_size(text, bytes, error))
         return false;
-    if (*bytes == 0 || *bytes > LARGEST_MESSAGE_BYTES)
+    if (*bytes == 0 || *bytes > WEFT_LARGEST_MESSAGE_BYTES)
         return weft_refuse(error, "a message holds from 1B to %s, not '%s'",
-                           weft_format_size(LARGEST_MESSAGE_BYTES).text, text);
+                           weft_format_size(WEFT_LARGEST_MESSAGE_BYTES).text, text);
     return true;
 }
 
@@ -86,6 +86,12 @@ static bool parse_mix(const char *text, WeftSizes *sizes, GError **error)
     return true;
 }
 
+static bool parse_cdf(const char *text, WeftSizes *sizes G_GNUC_UNUSED, GError **error)
+{
+    return (*text && !g_str_equal(text, "-")) ||
+           weft_refuse(error, "name a file, as in cdf:sizes.txt");
+}
+
 static const struct {
     const char *name;
     bool (*parse)(const char *text, WeftSizes *sizes, GError **error);
@@ -94,6 +100,7 @@ static const struct {
     [WEFT_SIZES_UNIFORM] = { "uniform", parse_uniform },
     [WEFT_SIZES_EXPONENTIAL] = { "exponential", parse_exponential },
     [WEFT_SIZES_MIX] = { "mix", parse_mix },
+    [WEFT_SIZES_CDF] = { "cdf", parse_cdf },
 };
 
 static const char *distribution_at(size_t index)
@@ -114,6 +121,86 @@ bool weft_parse_sizes(const char *text, WeftSizes *sizes, GError **error)
     return distributions[kind].parse(colon ? colon + 1 : text, sizes, error);
 }
 
+static void *read_cdf(const WeftSettings *settings, GError **error)
+{
+    uint64_t unit_bytes = weft_settings_is_auto(settings, "traffic.size_unit")
+                              ? 0
+                              : weft_settings_bytes(settings, "traffic.size_unit");
+    const char *path = strchr(weft_settings_text(settings, "traffic.size"), ':') + 1;
+    return weft_read_size_cdf(path + strspn(path, " "), unit_bytes, error);
+}
+
+/* The mean of the size, or of its square. The first line's share is all of its own size. */
+static double cdf_moment(const GArray *cdf, bool is_of_squares)
+{
+    double sum = 0;
+    WeftSizeShare before = { .bytes = g_array_index(cdf, WeftSizeShare, 0).bytes };
+    for (guint i = 0; i < cdf->len; before = g_array_index(cdf, WeftSizeShare, i++)) {
+        WeftSizeShare point = g_array_index(cdf, WeftSizeShare, i);
+        double low = (double)before.bytes, high = (double)point.bytes;
+        sum += (point.share_so_far - before.share_so_far) *
+               (is_of_squares ? (low * low + low * high + high * high) / 3 : (low + high) / 2);
+    }
+    return sum;
+}
+
+bool weft_read_sizes(const WeftSettings *settings, WeftSizes *sizes, GError **error)
+{
+    const char *text = weft_settings_text(settings, "traffic.size");
+    if (!weft_parse_sizes(text, sizes, error))
+        return false;
+    if (sizes->kind != WEFT_SIZES_CDF)
+        return weft_settings_is_auto(settings, "traffic.size_unit") ||
+               weft_settings_class_name(settings, 0) ||
+               weft_refuse(error, "traffic.size_unit is for traffic.size=cdf:FILE");
+    g_autofree char *key =
+        g_strconcat(text, "\n", weft_settings_text(settings, "traffic.size_unit"), NULL);
+    const GArray *cdf = sizes->cdf =
+        weft_settings_recall(settings, key, read_cdf, (GDestroyNotify)g_array_unref, error);
+    if (!cdf)
+        return false;
+    sizes->smallest_bytes = g_array_index(cdf, WeftSizeShare, 0).bytes;
+    sizes->largest_bytes = g_array_index(cdf, WeftSizeShare, cdf->len - 1).bytes;
+    sizes->mean_bytes = cdf_moment(cdf, false);
+    return true;
+}
+
+double weft_weighty_bytes(const WeftSizes *sizes)
+{
+    if (sizes->kind == WEFT_SIZES_CDF)
+        return cdf_moment(sizes->cdf, true) / sizes->mean_bytes;
+    if (sizes->kind == WEFT_SIZES_EXPONENTIAL)
+        return 2 * sizes->mean_bytes;
+    if (sizes->kind != WEFT_SIZES_MIX) {
+        double range = sizes->kind == WEFT_SIZES_UNIFORM
+                           ? (double)(sizes->largest_bytes - sizes->smallest_bytes)
+                           : 0;
+        return sizes->mean_bytes + range * range / 12 / sizes->mean_bytes;
+    }
+    double squares = 0, share_before = 0;
+    for (size_t i = 0; i < sizes->mixed_count; share_before = sizes->mixed[i++].share_so_far) {
+        double bytes = (double)sizes->mixed[i].bytes;
+        squares += (sizes->mixed[i].share_so_far - share_before) * bytes * bytes;
+    }
+    return squares / sizes->mean_bytes;
+}
+
+static uint64_t draw_from_cdf(const GArray *cdf, double share)
+{
+    const WeftSizeShare *points = (const WeftSizeShare *)(const void *)cdf->data;
+    guint low = 0, high = cdf->len - 1;
+    if (share <= points->share_so_far)
+        return points->bytes;
+    while (high - low > 1) {
+        guint middle = (low + high) / 2;
+        *(points[middle].share_so_far < share ? &low : &high) = middle;
+    }
+    double part =
+        (share - points[low].share_so_far) / (points[high].share_so_far - points[low].share_so_far);
+    return points[low].bytes +
+           (uint64_t)llround(part * (double)(points[high].bytes - points[low].bytes));
+}
+
 uint64_t weft_draw_size(const WeftSizes *sizes, uint32_t random_word)
 {
     double share = weft_random_share(random_word);
@@ -131,6 +218,8 @@ uint64_t weft_draw_size(const WeftSizes *sizes, uint32_t random_word)
         while (sizes->mixed[term].share_so_far < share)
             term++;
         return sizes->mixed[term].bytes;
+    case WEFT_SIZES_CDF:
+        return draw_from_cdf(sizes->cdf, share);
     default:
         return sizes->smallest_bytes;
     }

@@ -28,7 +28,9 @@ const WeftSetting weft_traffic_settings[] = {
     { "traffic.interval", WEFT_SETTING_TIME, "auto", 1, 1e15,
       .help = "mean time between a host's messages: another way to give traffic.load" },
     { "traffic.size", WEFT_SETTING_TEXT, USUAL_SIZE, .check = check_sizes,
-      .help = "message size, or uniform:64B-4KiB, exponential:1KiB, mix:64B@9+4KiB@1" },
+      .help = "message size, or uniform:64B-4KiB, exponential:1KiB, mix:64B@9+4KiB@1, cdf:FILE" },
+    { "traffic.size_unit", WEFT_SETTING_SIZE, "auto", 1, 1 << 30,
+      .help = "what a size of 1 in a cdf:FILE stands for, as 1460B for packets; auto: a byte" },
     { "traffic.arrivals", WEFT_SETTING_CHOICE, "auto", .choices = arrivals_at,
       .help = "when messages are made; auto: poisson, or constant if the traffic is finite" },
     { "traffic.burst", WEFT_SETTING_REAL, "8", 1, 1e6, .needs = "traffic.arrivals=bursty",
@@ -250,7 +252,7 @@ bool weft_traffic_init(WeftTraffic *traffic, const WeftHostPool *pool, WeftSetti
         weft_settings_disown(settings, "traffic.size", WEFT_BARRIER_SIZE);
     WeftPatternInput input = { fabric, settings, &traffic->demand, traffic->seed,
                                &traffic->collective.root };
-    return weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &traffic->sizes, error) &&
+    return weft_read_sizes(settings, &traffic->sizes, error) &&
            check_endpoint_keys(traffic->pattern, settings, error) &&
            weft_choose_members(traffic, pool, settings, error) &&
            weft_pair_up_members(traffic, &input, error) &&

@@ -301,6 +301,15 @@ static bool read_measured(const char *path, GError **error)
     return weft_measured_read(measured, path, (WeftLogHints){ .gpus_per_node = 2 }, error);
 }
 
+static bool read_sizes(const char *path, GError **error)
+{
+    g_autoptr(GArray) points = weft_read_size_cdf(path, 1, error);
+    WeftSizes sizes = { .kind = WEFT_SIZES_CDF, .cdf = points };
+    if (points)
+        g_assert_true(weft_draw_size(&sizes, 0) <= weft_draw_size(&sizes, UINT32_MAX));
+    return points;
+}
+
 static const FuzzTarget targets[] = {
     { "quantities", .read_line = read_quantity },
     { "settings", .read_file = read_settings },
@@ -329,6 +338,7 @@ static const FuzzTarget targets[] = {
     { "chakra", .read_file = read_chakra },
     { "chakra-pair", .read_file = read_chakra_pair },
     { "measured", .read_file = read_measured },
+    { "sizes", .read_file = read_sizes },
     { "packet", .read_bytes = read_packet },
 };
 

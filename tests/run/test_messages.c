@@ -67,17 +67,19 @@ static void a_lone_message_is_not_slowed(void **state)
     }
 }
 
-/* Far apart in time, so that each is alone. Most of their times alone are interpolated. */
+/* Far apart in time, so that each is alone. Most of their times alone are interpolated. Blue Gene/L
+ * draws how many links a message takes at once, unless it is for a neighbour; and its padding makes
+ * a staircase of the time. */
 static void sparse_messages_of_any_size_are_not_slowed(void **state)
 {
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(machines); i += cases_a_step(5)) {
         g_autofree char *arguments =
             g_strdup_printf("%s traffic.pattern=stream traffic.size=exponential:8KiB "
                             "traffic.arrivals=poisson traffic.load=1e-5 "
-                            "traffic.messages=100 run.fidelity=%s",
-                            machines[i / 2], i % 2 ? "flow" : "packet");
-        /* Blue Gene/L draws each packet's route, and pads it to whole chunks. */
-        assert_all_as_if_alone(arguments, 100, strstr(arguments, "bluegene") ? 0.025 : 0.005);
+                            "traffic.messages=100 run.fidelity=%s traffic.destination=%d",
+                            machines[i / 2], i % 2 ? "flow" : "packet",
+                            strstr(machines[i / 2], "bluegene") ? 1 : 7);
+        assert_all_as_if_alone(arguments, 100, strstr(arguments, "bluegene") ? 0.015 : 0.005);
     }
 }
 

@@ -131,7 +131,7 @@ static bool check_profile(const WeftIbPlan *plan, const WeftRdmaProfile *profile
         return weft_refuse(
             error,
             "infiniband.service: raw packets have no GRH, so routers cannot forward them; use ud");
-    if (!weft_parse_sizes(weft_settings_text(settings, "traffic.size"), &sizes, error))
+    if (!weft_read_sizes(settings, &sizes, error))
         return false;
     /* Only a reliable service can vouch for all the parts of a message that is split. */
     uint64_t most_bytes =

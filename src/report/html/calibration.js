@@ -1,10 +1,6 @@
 /* The report of a calibration. */
 "use strict";
 
-/** @type {Unit[]} */
-const sizeUnits = ["B", "KiB", "MiB", "GiB", "TiB"].map((name, power) => ({ name, size: 1024 ** power }));
-/** @type {Show} */
-const showSize = bytes => showIn(sizeUnits, bytes);
 /** @type {Show} */
 const showBusBandwidth = gbps => `${showPlain(gbps / 8)}\u00a0GB/s`;
 /** @type {Show} */

@@ -251,6 +251,7 @@ function runLayout(run) {
                 sideBySide([titled("Measures", columnTable(measureFields, [withoutMoot(run)])),
                             titled("The run", columnTable(setupFields, [run]))]),
             ]),
+            messagesSection(run, parts),
             workloadSection(run),
             section("Fabric", [fabricFigure(run), cycleTable(run.deadlock?.cycle),
                                busiestLinksTable(run)]),

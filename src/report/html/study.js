@@ -28,6 +28,7 @@ function measuresOf(rows) {
         { title: "Bus bandwidth", column: "bus_bandwidth_gbps", ...rate,
           units: [{ name: "GB/s", size: 8 }], show: showBandwidth },
         ...jobs.map(job => ({ title: `Slowdown of ${job}`, column: `${job}.slowdown`, show: showFactor })),
+        { title: "p99 slowdown", column: "message_slowdown_p99", show: showFactor },
         ...isFinite ? [] : [
             { title: "Saturation load", column: "saturation_load", units: loadUnits, show: showShare,
               isBetterHigh: true },
@@ -189,7 +190,7 @@ function studyResults(study, curves) {
         return { plots: loadPlots(curves), finding: loadFinding(curves, measures) };
     if (!key) {
         return { plots: measures.map(measure => measureBars(curves, measure)),
-                 finding: pointFinding(curves, measures) };
+                 finding: modelFinding(study, measures) || pointFinding(curves, measures) };
     }
     /** @type {Json[]} */
     const values = [...study.varied[key]].sort((a, b) => amountOf(a) - amountOf(b));
@@ -290,6 +291,7 @@ function studyLayout(study) {
             rowTable([["Fabric", "name"], ["Spec", "spec"]], numbered),
             section("Latency and throughput", [
                 sideBySide([...plots, distributionPlot(detailed, remark), timelinePlot(detailed, null)])]),
+            studyMessagesSection(detailed),
             section("Fabrics", [
                 ...fabricFigures(study, curves),
                 titled("The busiest link of each", rowTable([["Run", "name"], ...linkFields],

@@ -72,6 +72,37 @@ function pointFinding(curves, measures) {
 }
 
 /**
+ * Empty unless the model is all that varies.
+ * @param {Json} study
+ * @param {Measure[]} measures
+ */
+function modelFinding(study, measures) {
+    /** @type {Json[]} */
+    const rows = study.summary;
+    if (rows.length < 2 || study.varied?.model?.length !== rows.length)
+        return "";
+    /** @type {(...columns: string[]) => Measure | undefined} */
+    const firstOf = (...columns) => columns.map(wanted => measures.find(({ column }) => column === wanted)).find(Boolean);
+    /** @type {(measure: Measure) => string} */
+    const ranking = ({ title, column, show }) => {
+        const [best, ...rest] = rows.filter(row => isKnown(row[column])).sort((a, b) => a[column] - b[column]);
+        const rivals = rest.map(row => {
+            const ratio = row[column] / best[column];
+            const margin = ratio < 1 + tieShare ? "the same"
+                : ratio < 2 ? `${Math.round(100 * (ratio - 1))}% more` : `${ratio.toFixed(1)} times`;
+            return `; ${row.model} ${show(row[column])} (${margin})`;
+        });
+        return `${title}, best first: ${best.model} ${show(best[column])}${rivals.join("")}.`;
+    };
+    return [
+        ...rows.filter(row => row.saturated).map(row =>
+            `${row.model} saturates: of a load of ${showShare(row.offered_load)} it carries ${showShare(row.accepted_load)}.`),
+        ...[firstOf("step_ns", "completion_ns", "latency_mean_ns"), firstOf("message_slowdown_p99", "latency_p99_ns")]
+            .flatMap(measure => measure ? [ranking(measure)] : []),
+    ].join(" ");
+}
+
+/**
  * @param {Curve[]} curves
  * @param {string} key
  * @param {Measure[]} measures

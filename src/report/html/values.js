@@ -11,6 +11,8 @@ const timeUnits = [{ name: "ns", size: 1 }, { name: "µs", size: 1e3 }, { name: 
 const rateUnits = [{ name: "Mb/s", size: 1e-3 }, { name: "Gb/s", size: 1 },
                    { name: "Tb/s", size: 1e3 }, { name: "Pb/s", size: 1e6 }];
 /** @type {Unit[]} */
+const sizeUnits = ["B", "KiB", "MiB", "GiB", "TiB"].map((name, power) => ({ name, size: 1024 ** power }));
+/** @type {Unit[]} */
 const loadUnits = [{ name: "% of link rate", size: 0.01 }];
 
 /**
@@ -58,6 +60,8 @@ function showIn(units, value) {
 
 /** @type {Show} */
 const showTime = ns => showIn(timeUnits, ns);
+/** @type {Show} */
+const showSize = bytes => showIn(sizeUnits, bytes);
 /** @type {Show} */
 const showRate = gbps => showIn(rateUnits, gbps);
 /** @type {Show} */

@@ -11,7 +11,7 @@ enum {
 bool weft_motif_paced_incast(const WeftMotifInput *input, WeftTaskBuilder *builder, GError **error)
 {
     WeftSizes sizes;
-    if (!weft_parse_sizes(weft_settings_text(input->settings, "traffic.size"), &sizes, error) ||
+    if (!weft_read_sizes(input->settings, &sizes, error) ||
         !weft_script_check_length((double)TASKS_A_RANK * input->rank_count, "job.ranks", error))
         return false;
     if (sizes.smallest_bytes != sizes.largest_bytes)

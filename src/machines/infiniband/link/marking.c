@@ -38,8 +38,8 @@ static double usual_payload_bytes(const WeftMachineSetup *setup)
     double most_bytes = 0, mtu_bytes = setup->transport->mtu_bytes;
     for (uint32_t i = 0; i < setup->transport->class_count; i++) {
         WeftSizes sizes;
-        const char *text = weft_settings_text(setup->class_settings[i], "traffic.size");
-        bool is_known = !setup->runs_tasks[i] && weft_parse_sizes(text, &sizes, NULL);
+        bool is_known =
+            !setup->runs_tasks[i] && weft_read_sizes(setup->class_settings[i], &sizes, NULL);
         most_bytes = fmax(most_bytes, is_known ? fmin(sizes.mean_bytes, mtu_bytes) : mtu_bytes);
     }
     return most_bytes;
