@@ -126,12 +126,18 @@ static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
 
 G_NO_INLINE static void sift_and_handle(WeftZone *zone)
 {
-    if (zone->couples_ports) {
-        weft_sift_by_node(zone);
+    /* A shared buffer couples ports, but an oblivious route is still known early, and with it the
+     * output to fetch. */
+    bool routes_ahead =
+        zone->path == WEFT_PATH_SHARED && zone->parameters.routing->selection == WEFT_SELECT_RANDOM;
+    if (zone->couples_ports)
+        weft_sift_by_node(zone, routes_ahead);
+    else
+        weft_sift_by_port(zone);
+    if (zone->couples_ports && !routes_ahead) {
         handle_lineup(zone, false);
         return;
     }
-    weft_sift_by_port(zone);
     handle_lineup(zone, true);
 }
 

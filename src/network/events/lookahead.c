@@ -1,5 +1,7 @@
 #include "network/events/lookahead.h"
 
+#include "network/flow_control/shared_buffer.h"
+
 /* For an input's queue at an output, as in weft_output_enqueue. */
 typedef struct {
     uint32_t queue, in_port;
@@ -55,8 +57,26 @@ static inline G_ALWAYS_INLINE void warm_outputs(const WeftZone *zone, const uint
         /* A load, since a processor may drop a prefetch when many are under way. */
         (void)*(volatile const uint32_t *)&weft_packet(zone, last->next)->bytes;
         /* Credit goes back by the input, which is the same for all of a queue. */
-        __builtin_prefetch(weft_output(zone, last->in_port));
+        if (!zone->shared_ports)
+            __builtin_prefetch(weft_output(zone, last->in_port));
     }
+}
+
+/* What the events will need of a shared buffer's accounts. */
+static inline G_ALWAYS_INLINE void warm_accounts(const WeftZone *zone, const uint32_t *packets,
+                                                 size_t packet_count, const uint32_t *ports,
+                                                 size_t port_count)
+{
+    for (size_t i = 0; i < packet_count; i++) {
+        const WeftPacket *packet = weft_packet(zone, packets[i]);
+        __builtin_prefetch(weft_output(zone, packet->next));
+        if (zone->link_uses)
+            __builtin_prefetch(&zone->link_uses[(size_t)packet->next * zone->traffic_class_count]);
+        if (zone->shared_lanes)
+            __builtin_prefetch(weft_shared_lane(zone, packet->in_port, packet->in_lane));
+    }
+    for (size_t i = 0; i < port_count; i++)
+        __builtin_prefetch(&zone->shared_ports[ports[i]]);
 }
 
 void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, size_t count)
@@ -71,6 +91,8 @@ void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, si
         port_count += (kind == WEFT_EVENT_OUTPUT_FREE) |
                       ((kind == WEFT_EVENT_CREDIT) & weft_is_switch(zone->fabric, events[i].node));
     }
+    if (zone->shared_ports)
+        warm_accounts(zone, packets, packet_count, ports, port_count);
     warm_outputs(zone, ports, port_count);
     warm_arrivals(zone, packets, packet_count);
 }

@@ -99,28 +99,6 @@ static inline G_ALWAYS_INLINE void sift_credits(WeftZone *zone, Marks marks, boo
     }
 }
 
-void weft_sift_by_node(WeftZone *zone)
-{
-    Marks marks = clear_marks(zone);
-    Family credits = family_at(zone, CREDITS);
-    for (const WeftEvent *event = credits.events; event < credits.events + credits.count; event++) {
-        __builtin_prefetch(weft_output(zone, weft_event_subject(event[WEFT_READ_AHEAD])));
-        if (!is_unawaited_credit(weft_output(zone, weft_event_subject(*event)), *event))
-            *mark_of(marks, event->node) = SHARED;
-    }
-    WeftLineup lineup = zone->partition->queue.lineup;
-    for (unsigned i = ARRIVALS; i < WEFT_FAMILY_COUNT; i++) {
-        Family family = family_at(zone, i);
-        for (const WeftEvent *event = family.events; event < family.events + family.count;
-             event++) {
-            *mark_of(marks, event->node) = SHARED;
-            weft_lineup_add(&lineup, *event, event->node);
-        }
-    }
-    zone->partition->queue.lineup = lineup;
-    sift_credits(zone, marks, false);
-}
-
 /* Routing takes long and touches little, so the outputs that get credit are fetched meanwhile. */
 static inline G_ALWAYS_INLINE void route_arrivals(WeftZone *zone, const WeftGridSteps *steps,
                                                   bool is_mended)
@@ -151,6 +129,30 @@ G_NO_INLINE static void route_batch(WeftZone *zone)
         route_arrivals(zone, steps, true);
     else
         route_arrivals(zone, steps, false);
+}
+
+void weft_sift_by_node(WeftZone *zone, bool routes_ahead)
+{
+    Marks marks = clear_marks(zone);
+    if (routes_ahead)
+        route_batch(zone);
+    Family credits = family_at(zone, CREDITS);
+    for (const WeftEvent *event = credits.events; event < credits.events + credits.count; event++) {
+        __builtin_prefetch(weft_output(zone, weft_event_subject(event[WEFT_READ_AHEAD])));
+        if (!is_unawaited_credit(weft_output(zone, weft_event_subject(*event)), *event))
+            *mark_of(marks, event->node) = SHARED;
+    }
+    WeftLineup lineup = zone->partition->queue.lineup;
+    for (unsigned i = ARRIVALS; i < WEFT_FAMILY_COUNT; i++) {
+        Family family = family_at(zone, i);
+        for (const WeftEvent *event = family.events; event < family.events + family.count;
+             event++) {
+            *mark_of(marks, event->node) = SHARED;
+            weft_lineup_add(&lineup, *event, event->node);
+        }
+    }
+    zone->partition->queue.lineup = lineup;
+    sift_credits(zone, marks, false);
 }
 
 static inline G_ALWAYS_INLINE uint32_t port_of(const WeftZone *zone, const WeftEvent *event,

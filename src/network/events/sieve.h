@@ -7,9 +7,9 @@
 
 #include "network/state.h"
 
-/* Each handles some of the batch, and lines up the rest. The first also routes every arrival, and
- * needs that no feature couples ports. */
+/* Each handles some of the batch, and lines up the rest. The first needs that no feature couples
+ * ports, and routes every arrival; the second may too, if the routing is oblivious. */
 void weft_sift_by_port(WeftZone *zone);
-void weft_sift_by_node(WeftZone *zone);
+void weft_sift_by_node(WeftZone *zone, bool routes_ahead);
 
 void weft_sieve_clear(WeftSieve *sieve);

@@ -286,10 +286,10 @@ static inline void promote_if_urgent(const WeftZone *zone, WeftPacket *packet)
         packet->in_lane = weft_control_lane(zone, packet->in_lane);
 }
 
-G_NO_INLINE static void forward_shared(WeftZone *zone, uint32_t index)
+G_NO_INLINE static void forward_shared(WeftZone *zone, uint32_t index, bool is_routed)
 {
     promote_if_urgent(zone, weft_packet(zone, index));
-    forward(zone, index, false, WEFT_PATH_SHARED);
+    forward(zone, index, is_routed, WEFT_PATH_SHARED);
 }
 
 void weft_switch_arrival(WeftZone *zone, uint32_t in_port, uint32_t index)
@@ -302,7 +302,7 @@ void weft_switch_arrival(WeftZone *zone, uint32_t in_port, uint32_t index)
     } else if (zone->path == WEFT_PATH_LIGHT) {
         forward_lightly(zone, index, false);
     } else if (zone->path == WEFT_PATH_SHARED) {
-        forward_shared(zone, index);
+        forward_shared(zone, index, false);
     } else {
         if (zone->shared_ports)
             promote_if_urgent(zone, packet);
@@ -320,8 +320,10 @@ void weft_switch_routed_arrival(WeftZone *zone, uint32_t index)
     packet->arrived_ps = zone->now_ps;
     if (zone->path == WEFT_PATH_PLAIN)
         commit(zone, packet->next, index, WEFT_PATH_PLAIN);
-    else
+    else if (zone->path == WEFT_PATH_LIGHT)
         forward_lightly(zone, index, true);
+    else
+        forward_shared(zone, index, true);
 }
 
 void weft_switch_served(WeftZone *zone, uint32_t station, uint32_t server)
