@@ -2,6 +2,7 @@
 
 #include "base/json_values.h"
 #include "fabric/names.h"
+#include "scenario/shared_buffers.h"
 
 WeftQueueCounts weft_pool_queue(WeftOutcome *const *outcomes, size_t count, uint32_t port)
 {
@@ -60,22 +61,15 @@ void weft_add_queue_results(json_t *document, WeftOutcome *const *outcomes, size
     const WeftFabric *fabric = weft_testbed_routed(outcomes[0]->testbed).damage->whole;
     WeftQueueCounts sum = { 0 };
     double paused_ps = 0; /* many ports' time may not fit a WeftTime */
-    WeftTime longest_ps = 0;
-    uint32_t most_paused = WEFT_NONE;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         WeftQueueCounts counts = weft_pool_queue(outcomes, count, port);
-        if (counts.paused_ps > longest_ps) {
-            longest_ps = counts.paused_ps;
-            most_paused = port;
-        }
         paused_ps += (double)counts.paused_ps;
         counts.paused_ps = 0;
         weft_queue_counts_add(&sum, &counts, 1);
     }
     json_t *totals = weft_queue_counts_to_json(sum);
-    g_autofree char *name = most_paused == WEFT_NONE ? NULL : weft_port_name(fabric, most_paused);
-    json_object_update_new(totals, json_pack("{s:f, s:s?}", "paused_ns", paused_ps / WEFT_PS_PER_NS,
-                                             "most_paused_port", name));
+    json_object_set_new(totals, "paused_ns", json_real(paused_ps / WEFT_PS_PER_NS));
+    json_object_set_new(totals, "sizes", weft_shared_buffers_to_json(outcomes[0]->testbed));
     json_object_set_new(totals, "worst_ports", list_worst_ports(fabric, outcomes, count));
     json_object_set_new(document, "ethernet", totals);
 }

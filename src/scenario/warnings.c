@@ -7,6 +7,7 @@
 #include "scenario/node_links.h"
 #include "scenario/private.h"
 #include "scenario/route_source.h"
+#include "scenario/shared_buffers.h"
 #include "workload/in_switch/algorithm.h"
 #include "workload/nccl/costs.h"
 
@@ -103,22 +104,6 @@ static void warn_of_short_buffers(json_t *warnings, const WeftTestbed *testbed)
                          100 * share, kind->buffer_key, ceil(needed_bytes / 1024));
 }
 
-static void warn_of_short_headroom(json_t *warnings, const WeftTestbed *testbed)
-{
-    const WeftNetworkParameters *network = &testbed->network;
-    if (!network->sharing.pauses)
-        return;
-    uint32_t needed_bytes = 0;
-    for (uint32_t port = 0; port < weft_host_port(testbed->fabric, 0); port++)
-        if (testbed->fabric->ports[port].peer != WEFT_NONE)
-            needed_bytes = MAX(needed_bytes, weft_needed_headroom_bytes(network, port));
-    if (network->sharing.headroom_bytes < needed_bytes)
-        weft_add_finding(warnings, "short-headroom",
-                         "PFC may drop packets, since up to %uB can follow a pause; raise "
-                         "ethernet.pfc.headroom to that, or leave it out",
-                         needed_bytes);
-}
-
 static void warn_of_subnets(json_t *warnings, const WeftTestbed *testbed)
 {
     const WeftFlowPlan *flows = weft_testbed_flow_plan(testbed);
@@ -141,7 +126,7 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     weft_warn_of_nodes(warnings, testbed);
     warn_of_subnets(warnings, testbed);
     warn_of_short_buffers(warnings, testbed);
-    warn_of_short_headroom(warnings, testbed);
+    weft_warn_of_short_headroom(warnings, testbed);
     warn_of_collectives_on_hosts(warnings, testbed);
     warn_of_idle_sharp(warnings, testbed);
     return warnings;

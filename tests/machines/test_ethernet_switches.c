@@ -48,6 +48,27 @@ static void each_port_has_its_counts(void **state)
     }
 }
 
+/* Tomahawk 2 has 42 MiB for 64 ports of 100 Gb/s, and Tomahawk 5 has 165 MiB for 64 of 800. */
+static void sizes_follow_the_links_rate_and_length(void **state)
+{
+    static const struct {
+        double gbps, delay_ns, mebibytes;
+    } cases[] = { { 100, 10, 42 }, { 100, 1500, 42 }, { 800, 500, 165 } };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) result =
+            run_json("run switch:64 model=roce traffic.messages=1 switch.delay=300ns "
+                     "packet.mtu=4KiB link.rate=%gGb/s link.delay=%gns",
+                     cases[i].gbps, cases[i].delay_ns);
+        double frame_bytes = 4096 + 14 + 20 + 8 + 12 + 4 + 4 + 20;
+        double headroom_bytes =
+            2 * (cases[i].delay_ns + 300) * cases[i].gbps / 8 + 3 * frame_bytes + 84;
+        assert_near(number_at(result, "ethernet.sizes.headroom_bytes"), headroom_bytes, 12);
+        assert_within_share(
+            number_at(result, "ethernet.sizes.pool_bytes"),
+            cases[i].mebibytes * (1 << 20) - 64 * (headroom_bytes + 4 * frame_bytes), 1e-4);
+    }
+}
+
 static void short_headroom_is_named_with_its_cure(void **state)
 {
     g_autoptr(json_t) result =
@@ -171,6 +192,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_port_has_its_counts),
+        cmocka_unit_test(sizes_follow_the_links_rate_and_length),
         cmocka_unit_test(short_headroom_is_named_with_its_cure),
         cmocka_unit_test(check_and_a_run_name_a_pfc_deadlock),
         cmocka_unit_test(a_lossy_fabric_cannot_deadlock),

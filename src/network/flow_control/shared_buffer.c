@@ -35,7 +35,7 @@ bool weft_hold_lossless(WeftZone *zone, WeftPacket *packet)
         return true;
     }
     WeftSharedPort *port = &zone->shared_ports[packet->in_port];
-    packet->is_held = lane->headroom_bytes + packet->bytes <= port->headroom_bytes;
+    packet->is_held = lane->headroom_bytes + packet->bytes <= port->lane_bytes;
     lane->headroom_bytes += packet->is_held ? packet->bytes : 0;
     port->counts.drops += !packet->is_held;
     /* Only a departure ends a pause, so an empty queue must not begin one. */
@@ -67,7 +67,7 @@ bool weft_hold_lossy(WeftZone *zone, uint32_t port, WeftPacket *packet)
     WeftOutput *output = weft_output(zone, port);
     WeftSharedPort *shared = &zone->shared_ports[port];
     bool is_control = weft_is_control_lane(zone, packet->out_lane);
-    if (join_queue(zone, output, packet, is_control ? 0 : shared->queue_bytes))
+    if (join_queue(zone, output, packet, is_control ? 0 : shared->lane_bytes))
         return true;
     if (!is_control && zone->parameters.sharing.trimmed_bytes) {
         trim(zone, output, packet);
@@ -140,7 +140,8 @@ void weft_init_shared_port(const WeftZone *zone, uint32_t port)
         .mark_least_bytes =
             marks ? weft_threshold_bytes(sharing->marking.least, bits_per_s) : UINT32_MAX,
         .mark_most_bytes = weft_threshold_bytes(sharing->marking.most, bits_per_s),
-        .queue_bytes = queue_bytes ? MAX(queue_bytes, sharing->frame_bytes) : 0,
-        .headroom_bytes = weft_headroom_bytes(&zone->parameters, port),
+        .lane_bytes = sharing->pauses ? weft_headroom_bytes(&zone->parameters, port)
+                      : queue_bytes   ? MAX(queue_bytes, sharing->frame_bytes)
+                                      : 0,
     };
 }

@@ -10,12 +10,14 @@
 
 struct WeftSharedPort {
     uint32_t mark_least_bytes, mark_most_bytes;
-    uint32_t queue_bytes;    /* the fixed limit of each lossy data lane, or 0 */
-    uint32_t headroom_bytes; /* of each lossless lane */
-    WeftTime pause_frame_ps; /* when the latest that it sent began, or will */
+    /* Of each data lane: under PFC its headroom, and otherwise its fixed limit, or 0. */
+    uint32_t lane_bytes;
     uint32_t paused_lanes;   /* while there are any, counts.paused_ps lacks the time since 0 */
+    WeftTime pause_frame_ps; /* when the latest that it sent began, or will */
     WeftQueueCounts counts;
 };
+
+G_STATIC_ASSERT(sizeof(WeftSharedPort) == WEFT_CACHE_LINE_BYTES);
 
 /* Under PFC. */
 struct WeftSharedLane {
