@@ -18,7 +18,7 @@ enum {
     QUICK_PART = 8,
     /* An ACK may wait for a packet as it leaves, and again as it arrives. */
     PACKETS_AHEAD_OF_AN_ACK = 2,
-    LONGEST_SPACING_TARGETS = 32,
+    LONGEST_SPACING_TARGETS = 16,
     IDLE_ROUND_TRIPS = 2, /* after which a window says nothing of the network */
 };
 
@@ -171,7 +171,7 @@ static void acknowledged(WeftThrottle throttle, WeftAcknowledgement news)
     const WeftNsccParameters *parameters = throttle.parameters;
     State *state = throttle.state;
     hear(throttle, news.bytes, news.round_trip_ps);
-    state->spacing_ps = state->spacing_ps > state->base_ps ? state->spacing_ps * 3 / 4 : 0;
+    state->spacing_ps = state->spacing_ps > state->base_ps ? state->spacing_ps / 2 : 0;
     state->achieved_bytes += news.bytes;
     state->unadjusted_bytes += news.bytes;
     double target_ps = (double)parameters->target_delay_ps, delay_ps = state->mean_delay_ps;
@@ -220,7 +220,7 @@ static void lost(WeftThrottle throttle, WeftLossReport loss)
     if (loss.sign == WEFT_LOSS_TRIM) {
         add_delay(state, (double)parameters->base_round_trip_ps);
         state->was_trimmed = true;
-        if (state->window_bytes <= parameters->mtu_bytes)
+        if (state->window_bytes <= parameters->mtu_bytes && loss.in_flight_bytes == 0)
             space_out(throttle);
         if (adapt_quickly(throttle, true, true, loss.in_flight_bytes))
             return;
