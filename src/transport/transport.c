@@ -50,9 +50,11 @@ WeftTransportParameters weft_transport_parameters(const WeftSettings *settings)
 WeftCarriage weft_transport_carriage(const WeftTransportParameters *parameters,
                                      uint32_t traffic_class)
 {
-    /* Where each message brings an acknowledgement, pieces of one packet would bring too many. */
-    uint64_t piece_packets =
-        CLAMP(parameters->costs[traffic_class].packets_to_an_ack, 1, MOST_PIECE_PACKETS);
+    /* Where each message may bring an acknowledgement, pieces of one packet would bring too many.
+     */
+    bool acknowledges_messages =
+        !parameters->window_packets && parameters->costs[traffic_class].packets_to_an_ack > 0;
+    uint64_t piece_packets = acknowledges_messages ? MOST_PIECE_PACKETS : 1;
     return (WeftCarriage){ .grain_bytes = parameters->mtu_bytes,
                            .piece_bytes = piece_packets * parameters->mtu_bytes,
                            .host_delay_ps = parameters->host_delay_ps,

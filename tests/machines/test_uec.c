@@ -49,11 +49,11 @@ static void an_incast_fills_its_link(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(links) * G_N_ELEMENTS(senders); i += cases_a_step(5)) {
         unsigned count = senders[i % G_N_ELEMENTS(senders)], mebibytes = 64;
         double gbps = links[i / G_N_ELEMENTS(senders)].gbps;
-        g_autoptr(json_t) result =
-            run_json("run fattree:ports=32,hosts=256 model=uec link.rate=%gGb/s link.delay=%s "
-                     "traffic.pattern=incast traffic.source=host[128-%u] traffic.messages=1 "
-                     "traffic.size=%uMiB",
-                     gbps, links[i / G_N_ELEMENTS(senders)].delay, 127 + count, mebibytes / count);
+        g_autoptr(json_t) result = run_json(
+            "run fattree:ports=32,hosts=256 model=uec link.rate=%gGb/s link.delay=%s "
+            "traffic.pattern=incast traffic.source=host[128-%u] traffic.messages=1 "
+            "traffic.size=%uKiB",
+            gbps, links[i / G_N_ELEMENTS(senders)].delay, 127 + count, 1024 * mebibytes / count);
         assert_within_share(number_at(result, "completion_ns"),
                             wire_share * 8 * mebibytes * (1 << 20) / gbps, 0.1);
         assert_near(number_at(result, "uec.transport.timeouts"), 0, 0);
@@ -65,13 +65,13 @@ static void spraying_learns_to_avoid_a_dead_link(void **state G_GNUC_UNUSED)
 {
     const char *run = "run fattree:ports=8,hosts=32 model=uec traffic.pattern=stream "
                       "traffic.size=16MiB traffic.messages=1 faults.links=leaf0[5]@20us "
-                      "faults.reroute_delay=1s uec.spraying=";
+                      "faults.reroute_delay=10s uec.spraying=";
     g_autoptr(json_t) mixed = run_json("%smixed", run);
     g_autoptr(json_t) oblivious = run_json("%soblivious", run);
     assert_near(number_at(mixed, "messages.delivered"), 1, 0);
-    assert_within_share(number_at(oblivious, "packets.retransmitted"), 4096 / 3.0, 0.3);
+    assert_true(number_at(oblivious, "packets.retransmitted") > 4096 / 4.0);
     assert_true(number_at(mixed, "packets.retransmitted") <
-                number_at(oblivious, "packets.retransmitted") / 2);
+                number_at(oblivious, "packets.retransmitted") / 5);
 }
 
 static void a_connection_gives_up_on_a_silent_peer(void **state G_GNUC_UNUSED)

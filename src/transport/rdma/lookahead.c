@@ -1,5 +1,6 @@
 /* Prefetching, in steps that each follow one more pointer: see network/events/lookahead.h. */
-#include "transport/rdma/queue_pair.h"
+#include "transport/rdma/connections.h"
+#include "transport/rdma/pacing.h"
 
 /* The slot, its queue pair, and the work that an answer may end. A collision only wastes this. */
 static inline G_ALWAYS_INLINE void foresee_connection(const WeftAdapter *adapter, uint32_t number,
@@ -58,6 +59,40 @@ static inline G_ALWAYS_INLINE void take_step(const WeftRdma *rdma, const WeftHos
         foresee_sending(weft_rdma_adapter(rdma, call[-1].host), step);
 }
 
+/* The queue pair that a call will use, if it is awake. */
+static const WeftQp *likely_qp(const WeftRdma *rdma, WeftHostCall call)
+{
+    const WeftAdapter *adapter = weft_rdma_adapter(rdma, call.host);
+    if (!call.packet) {
+        const WeftRdmaTurn *turn = weft_rdma_first_turn(adapter, WEFT_RDMA_READY_DATA);
+        return turn ? weft_rdma_qp_of(turn) : NULL;
+    }
+    const WeftRdmaHeader *header = weft_rdma_header(rdma->plan, call.packet);
+    return weft_rdma_find_qp(
+        adapter, weft_rdma_number_for(rdma->plan, header->traffic_class, call.packet->source) +
+                     header->pair_index);
+}
+
+static void foresee_recovery(const WeftRdma *rdma, const WeftHostCall *calls, size_t count)
+{
+    const WeftRdmaPlan *plan = rdma->plan;
+    const WeftQp *qps[WEFT_LOOKAHEAD_EVENTS];
+    const WeftRdmaHeader *headers[WEFT_LOOKAHEAD_EVENTS];
+    for (size_t i = 0; i < count; i++) {
+        qps[i] = likely_qp(rdma, calls[i]);
+        headers[i] = calls[i].packet ? weft_rdma_header(plan, calls[i].packet) : NULL;
+        if (!qps[i])
+            continue;
+        plan->recovery->foresee(qps[i], headers[i], false);
+        if (plan->congestion && qps[i]->pacing && (!headers[i] || headers[i]->is_bare))
+            weft_prefetch_all(qps[i]->pacing,
+                              sizeof(WeftRdmaPacing) + plan->congestion->state_bytes);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (qps[i])
+            plan->recovery->foresee(qps[i], headers[i], true);
+}
+
 /* Every host's tasks will catch up, which needs what wake_ps reads. Only some will be asked. */
 static void foresee_tasks(const WeftRdma *rdma, const WeftHostCall *calls, size_t count)
 {
@@ -93,4 +128,6 @@ void weft_rdma_foresee_visits(void *context, const WeftHostCall *calls, size_t c
     take_step(rdma, sorted, count, 1);
     take_step(rdma, sorted, count, 2);
     take_step(rdma, sorted, count, 3);
+    if (rdma->plan->recovery->foresee)
+        foresee_recovery(rdma, sorted, count);
 }

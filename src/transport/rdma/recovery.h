@@ -2,7 +2,7 @@
  * requester.sent_psn, of requester.current, so a recovery resends by moving those two. */
 #pragma once
 
-#include "network/packet.h"
+#include "transport/rdma/header.h"
 #include "transport/rdma/verbs.h"
 
 typedef struct WeftAdapter WeftAdapter;
@@ -14,6 +14,9 @@ typedef struct {
     void (*arrive)(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
     /* It must set the timer again, or stop it. */
     void (*time_out)(WeftAdapter *adapter, WeftQp *qp);
+    /* Optional: prefetches its state, and then what that points to, for a packet that will arrive,
+     * or for sending if `header` is NULL. */
+    void (*foresee)(const WeftQp *qp, const WeftRdmaHeader *header, bool follows_pointers);
     /* At the end of a run: frees what is not from a stock. */
     void (*clear)(WeftQp *qp);
     size_t sender_bytes, receiver_bytes; /* of the items in those two stocks */

@@ -8,15 +8,11 @@ enum {
     FIRST_CAPACITY = 16,
 };
 
-static WeftPlaced *placed_at(const WeftPlacement *placement, uint32_t psn)
-{
-    return &placement->ring[psn & (placement->capacity - 1)];
-}
-
 /* Of a packet that is not before the expected one. */
 static bool is_early(const WeftPlacement *placement, uint32_t psn)
 {
-    return weft_rdma_is_before(psn, placement->end_psn) && placed_at(placement, psn)->has_arrived;
+    return weft_rdma_is_before(psn, placement->end_psn) &&
+           weft_placed_at(placement, psn)->has_arrived;
 }
 
 static void make_room(WeftPlacement *placement, uint32_t expected_psn, uint32_t psn)
@@ -27,7 +23,7 @@ static void make_room(WeftPlacement *placement, uint32_t expected_psn, uint32_t 
     placement->capacity = MAX(1u << g_bit_storage(psn - expected_psn), FIRST_CAPACITY);
     placement->ring = g_new0(WeftPlaced, placement->capacity);
     for (uint32_t at = expected_psn; at != old.end_psn; at++)
-        *placed_at(placement, at) = *placed_at(&old, at);
+        *weft_placed_at(placement, at) = *weft_placed_at(&old, at);
     g_free(old.ring);
 }
 
@@ -61,7 +57,7 @@ static void place_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *p
     WeftPlacement *placement = qp->responder.placement;
     pass(adapter, qp, placed);
     while (placement->early_count) {
-        WeftPlaced *next = placed_at(placement, qp->responder.expected_psn);
+        WeftPlaced *next = weft_placed_at(placement, qp->responder.expected_psn);
         if (!next->has_arrived)
             return;
         pass(adapter, qp, next);
@@ -75,13 +71,14 @@ static void place_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *p
 static void complete_early(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 {
     const WeftPlacement *placement = qp->responder.placement;
-    const WeftPlaced *placed = placed_at(placement, psn);
+    const WeftPlaced *placed = weft_placed_at(placement, psn);
     uint32_t first_psn = psn, last_psn = psn;
     if (!placed->is_first && is_early(placement, psn - 1))
-        first_psn -= 1u + placed_at(placement, psn - 1)->run_packets;
+        first_psn -= 1u + weft_placed_at(placement, psn - 1)->run_packets;
     if (!placed->is_last && is_early(placement, psn + 1))
-        last_psn += 1u + placed_at(placement, psn + 1)->run_packets;
-    WeftPlaced *first = placed_at(placement, first_psn), *last = placed_at(placement, last_psn);
+        last_psn += 1u + weft_placed_at(placement, psn + 1)->run_packets;
+    WeftPlaced *first = weft_placed_at(placement, first_psn),
+               *last = weft_placed_at(placement, last_psn);
     first->run_packets = last->run_packets = (uint16_t)(last_psn - first_psn);
     /* What follows so long a request may be the rest of its message. */
     bool may_follow_part = qp->responder.earlier_bytes > WEFT_RDMA_LARGEST_REQUEST_BYTES / 2;
@@ -96,7 +93,7 @@ static void place_early(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *plac
 {
     WeftPlacement *placement = qp->responder.placement;
     make_room(placement, qp->responder.expected_psn, psn);
-    *placed_at(placement, psn) = *placed;
+    *weft_placed_at(placement, psn) = *placed;
     placement->early_count++;
     if (!weft_rdma_is_before(psn, placement->end_psn))
         placement->end_psn = psn + 1;

@@ -25,4 +25,9 @@ struct WeftPlacement {
     bool is_asked; /* for an ACK, by a packet that others have yet to catch up with */
 };
 
+static inline WeftPlaced *weft_placed_at(const WeftPlacement *placement, uint32_t psn)
+{
+    return &placement->ring[psn & (placement->capacity - 1)];
+}
+
 void weft_rdma_place(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);

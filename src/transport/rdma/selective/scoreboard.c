@@ -4,7 +4,8 @@
 #include "transport/rdma/selective/sack.h"
 
 enum {
-    GROWTH = 4,
+    GROWTH = 2,
+    FORESEEN_SENDINGS = 8,
     LOOKS_IN_A_TIMEOUT = 8, /* at most */
 };
 
@@ -57,7 +58,7 @@ static WeftScoreboard *open_board(WeftAdapter *adapter, WeftQp *qp)
     board->capacity = WEFT_FIRST_SENDINGS;
     board->lists[WEFT_SENDING_IN_FLIGHT] = board->lists[WEFT_SENDING_LOST] = (WeftSendingList){ 0 };
     board->asking_count = 0;
-    board->answered_ps = -1;
+    board->answered_ps = board->timed_out_ps = -1;
     weft_entropies_start(&board->entropies, adapter->plan->selective.entropy_count,
                          weft_random_vary(qp->salt, ~qp->requester.fresh_psn));
     return board;
@@ -277,17 +278,26 @@ static WeftTime latest_overdue_ps(const WeftAdapter *adapter, const WeftQp *qp)
     return overdue_ps;
 }
 
+/* Packets that left before the last timeout belong to it, though they run out one by one. */
+static void retry(WeftAdapter *adapter, WeftQp *qp, WeftTime overdue_ps)
+{
+    if (overdue_ps >= qp->scoreboard->timed_out_ps) {
+        qp->scoreboard->timed_out_ps = adapter->now_ps;
+        adapter->commons->counts.timeouts++;
+        if (qp->requester.retries++ == qp->profile->attributes.retries)
+            weft_rdma_fail(adapter, qp, WEFT_RDMA_RETRIES_EXCEEDED, WEFT_RDMA_RETRIES_EXCEEDED);
+    }
+    if (!qp->has_failed)
+        carry_on(adapter, qp);
+}
+
 /* ACKs leave the timer alone, so it often finds nothing overdue. */
 void weft_scoreboard_time_out(WeftAdapter *adapter, WeftQp *qp)
 {
     const WeftScoreboard *board = qp->scoreboard;
-    if (lose_until(adapter, qp, latest_overdue_ps(adapter, qp), WEFT_LOSS_TIMEOUT)) {
-        adapter->commons->counts.timeouts++;
-        if (qp->requester.retries++ == qp->profile->attributes.retries)
-            weft_rdma_fail(adapter, qp, WEFT_RDMA_RETRIES_EXCEEDED, WEFT_RDMA_RETRIES_EXCEEDED);
-        else
-            carry_on(adapter, qp);
-    }
+    WeftTime overdue_ps = latest_overdue_ps(adapter, qp);
+    if (lose_until(adapter, qp, overdue_ps, WEFT_LOSS_TIMEOUT))
+        retry(adapter, qp, overdue_ps);
     const WeftSendingList *flight = &board->lists[WEFT_SENDING_IN_FLIGHT];
     WeftTime wait_ps = timeout_ps(adapter, qp);
     if (!qp->requester.first)
@@ -298,4 +308,17 @@ void weft_scoreboard_time_out(WeftAdapter *adapter, WeftQp *qp)
         weft_rdma_set_timer(adapter, qp,
                             MAX(sending_at(board, flight->first)->sent_ps + wait_ps,
                                 adapter->now_ps + wait_ps / LOOKS_IN_A_TIMEOUT + 1));
+}
+
+void weft_scoreboard_foresee(const WeftQp *qp, bool is_answered, bool follows_pointers)
+{
+    const WeftScoreboard *board = qp->scoreboard;
+    if (!follows_pointers) {
+        weft_prefetch_all(board, offsetof(WeftScoreboard, entropies.penalties));
+        return;
+    }
+    __builtin_prefetch(sending_at(board, qp->requester.fresh_psn - 1));
+    __builtin_prefetch(sending_at(board, qp->requester.fresh_psn + 1));
+    for (uint32_t i = 0; is_answered && i < FORESEEN_SENDINGS; i += 2)
+        __builtin_prefetch(sending_at(board, board->lists[WEFT_SENDING_IN_FLIGHT].first + i));
 }

@@ -35,8 +35,9 @@ struct WeftScoreboard {
     uint32_t asking_count; /* of the packets in flight, those that want an ACK */
     WeftSendingList lists[WEFT_SENDING_ARRIVED]; /* by fate, oldest first */
     WeftTime answered_ps; /* when the latest packet that caused an ACK left */
-    WeftSending first_ring[WEFT_FIRST_SENDINGS];
+    WeftTime timed_out_ps;
     WeftEntropies entropies;
+    WeftSending first_ring[WEFT_FIRST_SENDINGS];
 };
 
 /* As in WeftRecovery. */
@@ -44,6 +45,9 @@ void weft_scoreboard_send(WeftAdapter *adapter, WeftQp *qp, WeftPacket *packet);
 void weft_scoreboard_time_out(WeftAdapter *adapter, WeftQp *qp);
 
 void weft_scoreboard_take_sack(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
+
+/* Only prefetches. */
+void weft_scoreboard_foresee(const WeftQp *qp, bool is_answered, bool follows_pointers);
 
 /* Frees what is not from a stock. */
 void weft_scoreboard_clear(WeftScoreboard *board);

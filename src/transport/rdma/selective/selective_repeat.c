@@ -13,6 +13,20 @@ static void arrive(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
     }
 }
 
+static void foresee(const WeftQp *qp, const WeftRdmaHeader *header, bool follows_pointers)
+{
+    const WeftPlacement *placement = qp->responder.placement;
+    if (!header || header->is_bare) {
+        if (qp->scoreboard)
+            weft_scoreboard_foresee(qp, header != NULL, follows_pointers);
+    } else if (!follows_pointers) {
+        __builtin_prefetch(placement);
+    } else if (placement && placement->ring) {
+        __builtin_prefetch(weft_placed_at(placement, header->psn - 1u));
+        __builtin_prefetch(weft_placed_at(placement, header->psn + 1u));
+    }
+}
+
 static void clear(WeftQp *qp)
 {
     if (qp->scoreboard)
@@ -24,6 +38,7 @@ static void clear(WeftQp *qp)
 const WeftRecovery weft_selective_repeat = { .send = weft_scoreboard_send,
                                              .arrive = arrive,
                                              .time_out = weft_scoreboard_time_out,
+                                             .foresee = foresee,
                                              .clear = clear,
                                              .sender_bytes = sizeof(WeftScoreboard),
                                              .receiver_bytes = sizeof(WeftPlacement) };
