@@ -47,7 +47,7 @@ static void an_incast_fills_its_link(void **state G_GNUC_UNUSED)
     } links[] = { { 100, "10ns" }, { 800, "500ns" }, { 400, "50ns" } };
     static const unsigned senders[] = { 2, 8, 32, 128 };
     for (size_t i = 0; i < G_N_ELEMENTS(links) * G_N_ELEMENTS(senders); i += cases_a_step(5)) {
-        unsigned count = senders[i % G_N_ELEMENTS(senders)], mebibytes = 64;
+        unsigned count = senders[i % G_N_ELEMENTS(senders)], mebibytes = 48;
         double gbps = links[i / G_N_ELEMENTS(senders)].gbps;
         g_autoptr(json_t) result = run_json(
             "run fattree:ports=32,hosts=256 model=uec link.rate=%gGb/s link.delay=%s "

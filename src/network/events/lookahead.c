@@ -74,6 +74,8 @@ static inline G_ALWAYS_INLINE void warm_accounts(const WeftZone *zone, const uin
             __builtin_prefetch(&zone->link_uses[(size_t)packet->next * zone->traffic_class_count]);
         if (zone->shared_lanes)
             __builtin_prefetch(weft_shared_lane(zone, packet->in_port, packet->in_lane));
+        else
+            __builtin_prefetch(&zone->shared_ports[packet->next]);
     }
     for (size_t i = 0; i < port_count; i++)
         __builtin_prefetch(&zone->shared_ports[ports[i]]);

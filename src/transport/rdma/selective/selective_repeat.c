@@ -22,8 +22,9 @@ static void foresee(const WeftQp *qp, const WeftRdmaHeader *header, bool follows
     } else if (!follows_pointers) {
         __builtin_prefetch(placement);
     } else if (placement && placement->ring) {
-        __builtin_prefetch(weft_placed_at(placement, header->psn - 1u));
-        __builtin_prefetch(weft_placed_at(placement, header->psn + 1u));
+        for (uint32_t psn = header->psn - 1u; psn != header->psn + 2u; psn++)
+            __builtin_prefetch(weft_placed_at(placement, psn));
+        __builtin_prefetch(weft_placed_at(placement, qp->responder.expected_psn + 1));
     }
 }
 
