@@ -1,6 +1,6 @@
 # An invented mix for a storage service: mostly requests, with most bytes in a few long reads.
 # size in bytes, percentage of messages up to that size
-64 0
+80 0
 256 30
 1024 55
 4096 70

@@ -79,12 +79,17 @@ static gboolean are_same_name(const void *first, const void *second)
     return memcmp(first, second, sizeof(Name)) == 0;
 }
 
-/* Pieces may overtake each other, and none knows the length of the whole. */
-static void assemble(Host *host, WeftEnvelope envelope, WeftMessageNote piece)
+static Name name_of(const WeftMessage *piece)
 {
+    WeftEnvelope envelope = piece->envelope;
     /* The last serial is for a series whose pieces may come from any host. */
-    Name name = { envelope.serial == WEFT_SERIAL_COUNT - 1 ? 0 : weft_endpoint_host(piece.source),
-                  envelope.serial, envelope.instance, envelope.subject, envelope.object };
+    return (Name){ envelope.serial == WEFT_SERIAL_COUNT - 1 ? 0 : piece->source, envelope.serial,
+                   envelope.instance, envelope.subject, envelope.object };
+}
+
+/* Pieces may overtake each other, and none knows the length of the whole. */
+static void assemble(Host *host, Name name, WeftMessageNote piece)
+{
     if (!host->assemblies)
         host->assemblies = g_hash_table_new_full(hash_name, are_same_name, g_free, NULL);
     Assembly *assembly = g_hash_table_lookup(host->assemblies, &name);
@@ -111,8 +116,13 @@ static void note_arrival(WeftMessageLog *log, const WeftMessage *piece, WeftTime
         return;
     Host *host = &log->hosts[piece->destination];
     WeftMessageNote note = note_of(log, piece, now_ps);
-    if (envelope.continues || envelope.more_pieces > 0)
-        assemble(host, envelope, note);
+    Name name = name_of(piece);
+    /* A node's links cut a pattern's messages, keep the pieces in order, and do not mark the last.
+     */
+    bool ends_series = !log->inner.has_envelopes && host->assemblies &&
+                       g_hash_table_contains(host->assemblies, &name);
+    if (envelope.continues || envelope.more_pieces > 0 || ends_series)
+        assemble(host, name, note);
     else
         add(host, &note);
 }

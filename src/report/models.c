@@ -62,6 +62,10 @@ static bool write_ranking(GString *out, json_t *summary, WeftField measure)
     g_autoptr(GString) line = g_string_new(NULL);
     for (guint i = 1; i < rows->len; i++)
         append_rival(line, rows->pdata[i], measure, value_of(best, measure.path));
+    for (size_t i = 0; i < json_array_size(summary); i++)
+        if (!g_ptr_array_find(rows, json_array_get(summary, i), NULL))
+            g_string_append_printf(line, "; %s has none",
+                                   weft_text_at(json_array_get(summary, i), "model"));
     weft_write_line(out, "%s, best first: %s %s%s.", measure.label, weft_text_at(best, "model"),
                     weft_show_at(best, measure.path, measure.show).text, line->str);
     return true;

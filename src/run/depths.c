@@ -5,7 +5,6 @@
 struct WeftDepthWatch {
     WeftWatchedPorts watched;
     uint32_t port_count; /* that are sampled: those named, or all */
-    uint32_t sample_count;
     WeftTime step_ps;
     uint32_t *bytes; /* by step, then port; zero where another rank holds it */
 };
@@ -18,7 +17,7 @@ WeftDepthWatch *weft_depth_watch_new(const WeftTestbed *testbed)
     uint32_t port_count =
         watched.are_named ? watched.count : weft_host_port(weft_testbed_routed(testbed).fabric, 0);
     WeftDepthWatch *watch = g_new(WeftDepthWatch, 1);
-    *watch = (WeftDepthWatch){ watched, port_count, 0, weft_timeline_step_ps(1),
+    *watch = (WeftDepthWatch){ watched, port_count, weft_timeline_step_ps(1),
                                g_new0(uint32_t, (size_t)port_count * WEFT_TIMELINE_STEPS) };
     return watch;
 }
@@ -39,21 +38,35 @@ static uint32_t port_at(const WeftDepthWatch *watch, uint32_t index)
     return watch->watched.are_named ? watch->watched.ports[index] : index;
 }
 
+static bool holds_packets(WeftNetworkCounts counts)
+{
+    uint64_t gone = counts.delivered + counts.combined;
+    for (size_t cause = 0; cause < WEFT_DROP_CAUSE_COUNT; cause++)
+        gone += counts.dropped[cause];
+    return counts.created + counts.copied > gone;
+}
+
+static void coarsen(WeftDepthWatch *watch, WeftTime step_ps)
+{
+    size_t row_bytes = watch->port_count * sizeof *watch->bytes, half = WEFT_TIMELINE_STEPS / 2;
+    for (; watch->step_ps < step_ps; watch->step_ps *= 2) {
+        for (size_t step = 0; step < half; step++)
+            memcpy(row_at(watch, step), row_at(watch, 2 * step + 1), row_bytes);
+        memset(row_at(watch, half), 0, half * row_bytes);
+    }
+}
+
 void weft_depth_watch_sample(WeftDepthWatch *watch, const WeftBackend *backend,
                              const void *simulation, WeftTime step_ps, WeftTime now_ps)
 {
-    size_t row_bytes = watch->port_count * sizeof *watch->bytes;
-    for (; watch->step_ps < step_ps; watch->step_ps *= 2) {
-        watch->sample_count /= 2;
-        for (size_t step = 0; step < watch->sample_count; step++)
-            memcpy(row_at(watch, step), row_at(watch, 2 * step + 1), row_bytes);
-    }
-    for (; watch->sample_count < now_ps / watch->step_ps; watch->sample_count++) {
-        uint32_t *row = row_at(watch, watch->sample_count);
-        for (uint32_t i = 0; i < watch->port_count; i++) {
-            uint64_t bytes = backend->queued_bytes(simulation, port_at(watch, i));
-            row[i] = (uint32_t)MIN(bytes, UINT32_MAX);
-        }
+    /* An empty network leaves its zeros, so an idle end costs no resolution. */
+    if (now_ps % step_ps != 0 || !holds_packets(backend->network_counts(simulation)))
+        return;
+    coarsen(watch, step_ps);
+    uint32_t *row = row_at(watch, (size_t)(now_ps / step_ps) - 1);
+    for (uint32_t i = 0; i < watch->port_count; i++) {
+        uint64_t bytes = backend->queued_bytes(simulation, port_at(watch, i));
+        row[i] = (uint32_t)MIN(bytes, UINT32_MAX);
     }
 }
 
@@ -68,15 +81,17 @@ static uint32_t take_deepest(uint64_t *sums, uint32_t count)
     return sum > 0 ? deepest : WEFT_NONE;
 }
 
-WeftDepths *weft_depth_watch_finish(const WeftDepthWatch *watch, const WeftWorld *world)
+WeftDepths *weft_depth_watch_finish(WeftDepthWatch *watch, const WeftWorld *world, WeftTime end_ps)
 {
+    coarsen(watch, weft_timeline_step_ps(end_ps));
+    uint32_t sample_count = (uint32_t)(end_ps / watch->step_ps);
     g_autofree uint64_t *sums = g_new0(uint64_t, watch->port_count);
-    for (size_t step = 0; step < watch->sample_count; step++)
+    for (size_t step = 0; step < sample_count; step++)
         for (uint32_t i = 0; i < watch->port_count; i++)
             sums[i] += row_at(watch, step)[i];
     weft_world_sum(world, sums, watch->port_count * sizeof *sums);
     WeftDepths *depths = g_malloc0(sizeof *depths + watch->watched.count * sizeof *depths->ports);
-    *depths = (WeftDepths){ .step_ps = watch->step_ps, .sample_count = watch->sample_count };
+    *depths = (WeftDepths){ .step_ps = watch->step_ps, .sample_count = sample_count };
     for (; depths->port_count < watch->watched.count; depths->port_count++) {
         uint32_t index =
             watch->watched.are_named ? depths->port_count : take_deepest(sums, watch->port_count);
@@ -84,7 +99,7 @@ WeftDepths *weft_depth_watch_finish(const WeftDepthWatch *watch, const WeftWorld
             break;
         WeftPortDepths *own = &depths->ports[depths->port_count];
         own->port = port_at(watch, index);
-        for (size_t step = 0; step < watch->sample_count; step++)
+        for (size_t step = 0; step < sample_count; step++)
             own->bytes[step] = row_at(watch, step)[index];
         weft_world_sum(world, own->bytes, sizeof own->bytes);
     }

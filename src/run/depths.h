@@ -10,9 +10,9 @@ typedef struct WeftDepthWatch WeftDepthWatch;
 WeftDepthWatch *weft_depth_watch_new(const WeftTestbed *testbed);
 void weft_depth_watch_free(WeftDepthWatch *watch);
 
-/* At a pause. Steps that have ended since the last get the same sample. */
+/* At any pause; step_ps never falls. Collective. */
 void weft_depth_watch_sample(WeftDepthWatch *watch, const WeftBackend *backend,
                              const void *simulation, WeftTime step_ps, WeftTime now_ps);
 
 /* Collective. The caller frees them. */
-WeftDepths *weft_depth_watch_finish(const WeftDepthWatch *watch, const WeftWorld *world);
+WeftDepths *weft_depth_watch_finish(WeftDepthWatch *watch, const WeftWorld *world, WeftTime end_ps);

@@ -156,7 +156,6 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
         .transport = run->backend->class_counts(run->simulation, WEFT_NONE),
         .final = final,
         .deadlock = g_steal_pointer(&run->deadlock),
-        .depths = run->depths ? weft_depth_watch_finish(run->depths, options->world) : NULL,
         .end_ps = run->now_ps,
         .world = run->options.world,
         .threads = run->options.threads,
@@ -166,6 +165,9 @@ static WeftOutcome *run_all_classes(const WeftTestbed *testbed, double load,
     memcpy(outcome->delivered_bytes, run->delivered_bytes, sizeof outcome->delivered_bytes);
     if (weft_world_rank(options->world) == 0)
         outcome->bits_per_s = copy_drawn_rates(weft_testbed_routed(testbed));
+    if (run->depths)
+        outcome->depths = weft_depth_watch_finish(
+            run->depths, options->world, outcome->window->start_ps + outcome->window->length_ps);
     note_offers(outcome);
     note_executions(outcome, run);
     for (uint32_t i = 0; i < run->mix.class_count; i++)

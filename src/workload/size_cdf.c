@@ -25,6 +25,7 @@ typedef struct {
 static GStrv split(char *line)
 {
     line[strcspn(line, "#")] = '\0';
+    g_strchomp(line);
     const char *separators = strpbrk(line, ";\t") ? ";\t" : strchr(line, ',') ? "," : " ";
     GStrv cells = g_strsplit_set(g_strdelimit(line, "\"", ' '), separators, -1);
     char **kept = cells;
@@ -98,11 +99,11 @@ static bool add_point(Reader *reader, GStrv cells, GError **error)
 }
 
 /* Above the first point may stand titles, headings and, in Homa's files, the mean. */
-static bool is_preamble(GStrv cells)
+static bool is_preamble(const char *line, GStrv cells)
 {
     double number;
     if (!cells[1])
-        return weft_parse_real(cells[0], &number, NULL) || !g_ascii_isdigit(*cells[0]);
+        return weft_parse_real(line, &number, NULL) || !g_ascii_isdigit(*cells[0]);
     for (char **cell = cells; *cell; cell++)
         if (!strchr("0123456789.-+", **cell))
             return !g_ascii_isdigit(*cells[0]) || !weft_parse_real(cells[0], &number, NULL);
@@ -116,7 +117,7 @@ static bool read_line(Reader *reader, const WeftLines *lines, GError **error)
         return weft_refuse(error, "the line is too long for a size and a share");
     g_autofree char *line = g_strndup(lines->start, lines->length);
     g_auto(GStrv) cells = split(line);
-    return !cells[0] || (reader->points->len == 0 && is_preamble(cells)) ||
+    return !cells[0] || (reader->points->len == 0 && is_preamble(line, cells)) ||
            add_point(reader, cells, error);
 }
 

@@ -96,6 +96,14 @@ static void a_message_in_pieces_is_one_row(void **state)
     }
 }
 
+static void messages_inside_a_node_are_not_slowed_either(void **state)
+{
+    assert_all_as_if_alone(
+        "fattree:ports=16,nodes=2 node.preset=dgx-h100 traffic.messages=10 "
+        "traffic.size=exponential:16KiB traffic.arrivals=poisson traffic.load=1e-7",
+        160, 0.005);
+}
+
 static void four_senders_to_one_host_take_four_times_as_long(void **state)
 {
     for (size_t i = 0; i < 2; i++) {
@@ -194,12 +202,28 @@ static void a_fluid_says_that_it_has_no_messages(void **state)
     assert_refused("run mesh:2x2 --flows a.csv --links a.csv", "both name");
 }
 
+static void the_terminal_ranks_models_and_tabulates_sizes(void **state)
+{
+    const char *arguments = "sweep switch:8 --vary model=uec,infiniband traffic.messages=20 "
+                            "traffic.size=mix:1KiB@1+64KiB@1";
+    g_autoptr(json_t) sweep = run_json("%s", arguments);
+    g_auto(Finished) finished = run_program("%s", arguments);
+    bool is_first_best =
+        number_at(sweep, "summary.0.completion_ns") <= number_at(sweep, "summary.1.completion_ns");
+    assert_contains(finished.out,
+                    is_first_best ? "finish, best first: uec" : "finish, best first: infiniband");
+    g_autofree char *cell =
+        g_strdup_printf("/ %6.2f\n", number_at(sweep, "runs.1.message_slowdown.by_size.1.p99"));
+    assert_contains(finished.out, cell);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lone_message_is_not_slowed),
         cmocka_unit_test(sparse_messages_of_any_size_are_not_slowed),
         cmocka_unit_test(a_message_in_pieces_is_one_row),
+        cmocka_unit_test(messages_inside_a_node_are_not_slowed_either),
         cmocka_unit_test(four_senders_to_one_host_take_four_times_as_long),
         cmocka_unit_test(a_later_fault_does_not_slow_the_message_alone),
         cmocka_unit_test(messages_that_outlast_the_window_are_followed),
@@ -208,6 +232,7 @@ int main(void)
         cmocka_unit_test(threads_agree),
         cmocka_unit_test(ranks_agree),
         cmocka_unit_test(a_fluid_says_that_it_has_no_messages),
+        cmocka_unit_test(the_terminal_ranks_models_and_tabulates_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

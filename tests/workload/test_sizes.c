@@ -83,6 +83,7 @@ static void senseless_files_are_refused(void **state)
         { "0.5 100\n1 2000\n", "second column" },
         { "100 0.5\nmore\n200 1\n", ":2: expected a size" },
         { "1,000;0,5\n2,000;1\n", ":1: " },
+        { "100,#DIV/0!\n200,1\n", ":1: expected a size" },
         { "1e20 1\n", "up to 1TiB" },
         { "6 1 0.15\n13 1 1\n", "traffic.size_unit" },
     };

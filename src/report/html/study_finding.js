@@ -92,6 +92,7 @@ function modelFinding(study, measures) {
                 : ratio < 2 ? `${Math.round(100 * (ratio - 1))}% more` : `${ratio.toFixed(1)} times`;
             return `; ${row.model} ${show(row[column])} (${margin})`;
         });
+        rivals.push(...rows.filter(row => !isKnown(row[column])).map(row => `; ${row.model} has none`));
         return `${title}, best first: ${best.model} ${show(best[column])}${rivals.join("")}.`;
     };
     return [
