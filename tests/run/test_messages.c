@@ -99,7 +99,7 @@ static void a_message_in_pieces_is_one_row(void **state)
 static void messages_inside_a_node_are_not_slowed_either(void **state)
 {
     assert_all_as_if_alone(
-        "fattree:ports=16,nodes=2 node.preset=dgx-h100 traffic.messages=10 "
+        "fattree:ports=16,nodes=2 node.preset=dgx-h100 traffic.hosts=0,1 traffic.messages=80 "
         "traffic.size=exponential:16KiB traffic.arrivals=poisson traffic.load=1e-7",
         160, 0.005);
 }
