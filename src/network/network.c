@@ -376,9 +376,12 @@ WeftQueueCounts weft_network_queue_counts(const WeftNetwork *network, uint32_t p
 
 uint64_t weft_network_queued_bytes(const WeftNetwork *network, uint32_t port)
 {
-    const WeftZone *zone = weft_zone_of(network, network->zones->fabric->ports[port].device);
+    const WeftZone *zone = network->zones;
+    if ((network->world && !weft_network_holds(network, zone->fabric->ports[port].device)) ||
+        !weft_output(zone, port)->first_queue)
+        return 0;
     uint64_t bytes = 0;
-    for (uint32_t lane = 0; zone && lane < zone->parameters.lane_count; lane++)
+    for (uint32_t lane = 0; lane < zone->parameters.lane_count; lane++)
         bytes += weft_output(zone, port)->lanes[lane].queued_bytes;
     return bytes;
 }
