@@ -140,7 +140,7 @@ static void begin_phase(WeftFlows *flows, uint32_t index)
     }
     /* Merging pays only if it runs often. */
     if (++gang->runs == 2)
-        weft_footprint_merge(&gang->footprint);
+        weft_footprint_merge(&gang->footprint, &flows->links);
     WeftStreamTerms terms = { &owner,
                               index,
                               part_of(flows, call)->traffic_class,

@@ -66,13 +66,17 @@ static gboolean is_same_turn(const void *key, const void *other_key)
            leg->input_lane == other->input_lane && leg->kind == other->kind;
 }
 
-void weft_footprint_merge(WeftFootprint *footprint)
+void weft_footprint_merge(WeftFootprint *footprint, const WeftLinks *links)
 {
     if (footprint->adapts)
         return;
     g_autoptr(GHashTable) turns = g_hash_table_new(hash_turn, is_same_turn);
     uint32_t count = 0;
     for (uint32_t i = 0; i < footprint->leg_count; i++) {
+        if (!links->plan->has_back_pressure) {
+            footprint->legs[i].input = WEFT_NONE;
+            footprint->legs[i].input_lane = 0;
+        }
         WeftLeg *kept = g_hash_table_lookup(turns, &footprint->legs[i]);
         if (kept) {
             kept->share += footprint->legs[i].share;

@@ -64,8 +64,9 @@ static inline WeftLeg weft_lone_leg(uint32_t link, double share)
 void weft_footprint_add_tree(WeftFootprint *footprint, const WeftLinks *links,
                              const WeftFlowClass *class, const WeftFlowTree *tree, double share);
 void weft_footprint_append(WeftFootprint *footprint, const WeftFootprint *more);
-/* Joins the legs that take the same turn, unless it adapts. */
-void weft_footprint_merge(WeftFootprint *footprint);
+/* Joins the legs that take the same turn, unless it adapts. Without back-pressure, only the
+ * lane that they turn into matters. */
+void weft_footprint_merge(WeftFootprint *footprint, const WeftLinks *links);
 void weft_footprint_scale(WeftFootprint *footprint, double factor);
 bool weft_footprint_meets_dead_link(const WeftFootprint *footprint, const WeftLinks *links);
 
