@@ -5,9 +5,9 @@
 
 static const char *const workloads[] = {
     "permutation traffic.size=1MiB",
-    "permutation traffic.size=16MiB",
+    "permutation traffic.size=8MiB",
     "incast traffic.size=2MiB",
-    "allreduce collective.algorithm=ring job.placement=random traffic.size=16MiB",
+    "allreduce collective.algorithm=ring job.placement=random traffic.size=8MiB",
     "alltoall traffic.size=256KiB",
 };
 
