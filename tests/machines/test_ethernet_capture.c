@@ -19,12 +19,12 @@ static void a_message_and_its_ack_cross_three_routers(void **state)
 {
     require_tshark();
     const char *path = scratch_path("one.pcap");
-    g_autoptr(json_t) run =
+    json_decref(
         run_json("run fattree:k=2,n=2 model=roce traffic.pattern=stream traffic.source=0 "
                  "traffic.destination=3 "
                  "traffic.messages=1 traffic.size=8193B packet.mtu=4KiB ethernet.priority=3 "
                  "roce.capture.ports=3 roce.capture.file=%s",
-                 path);
+                 path));
     g_auto(GStrv) lines =
         dissect(path, "/frame.len /ip.src /ip.dst /ip.ttl /ip.dsfield.dscp /ip.dsfield.ecn "
                       "/ip.checksum.status /udp.dstport bth.opcode bth.padcnt bth.psn aeth.msn");
@@ -52,10 +52,9 @@ static void each_pause_is_followed_by_its_end(void **state)
 {
     require_tshark();
     const char *path = scratch_path("pauses.pcap");
-    g_autoptr(json_t) run =
-        run_json(INCAST "roce.congestion=none ethernet.pfc.pause=64KiB ethernet.priority=3 "
-                        "roce.capture.ports=1 roce.capture.file=%s",
-                 path);
+    json_decref(run_json(INCAST "roce.congestion=none ethernet.pfc.pause=64KiB ethernet.priority=3 "
+                                "roce.capture.ports=1 roce.capture.file=%s",
+                         path));
     g_auto(GStrv) lines = dissect(path, "/macc.cbfc.enbv /macc.cbfc.pause_time.c3");
     size_t frames = 0;
     for (char **line = lines; *line; line++)

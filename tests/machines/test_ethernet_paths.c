@@ -51,10 +51,10 @@ static void packets_flows_and_the_bound_meet_the_same_collisions(void **state)
         { "model=roce roce.queue_pairs=4", 4 },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        uint32_t of_packets[UPLINKS], of_flows[UPLINKS], most = 0;
+        uint32_t of_packets[UPLINKS] = { 0 }, of_flows[UPLINKS] = { 0 }, most = 0;
         g_autoptr(json_t) packets = run_across(cases[i].settings, "");
         count_parts(cases[i].parts, of_packets);
-        g_autoptr(json_t) flows = run_across(cases[i].settings, FLOWS);
+        json_decref(run_across(cases[i].settings, FLOWS));
         count_parts(cases[i].parts, of_flows);
         assert_memory_equal(of_packets, of_flows, sizeof of_flows);
         for (size_t link = 0; link < UPLINKS; link++)
@@ -76,7 +76,7 @@ static void spraying_and_adapting_use_every_uplink(void **state)
         "model=uec routing.algorithm=adaptive",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        uint32_t eighths[UPLINKS];
+        uint32_t eighths[UPLINKS] = { 0 };
         g_autoptr(json_t) run = run_across(cases[i], "");
         count_parts(8, eighths);
         for (size_t link = 0; link < UPLINKS; link++)
@@ -88,9 +88,9 @@ static void spraying_and_adapting_use_every_uplink(void **state)
 /* There is no credit, so only its queue tells that an uplink is slow. */
 static void an_ethernet_switch_adapts_to_its_queues(void **state)
 {
-    uint32_t eighths[UPLINKS];
-    g_autoptr(json_t) run =
-        run_across("model=roce routing.algorithm=adaptive", " 'faults.degraded=leaf0[9]:10%'");
+    uint32_t eighths[UPLINKS] = { 0 };
+    json_decref(
+        run_across("model=roce routing.algorithm=adaptive", " 'faults.degraded=leaf0[9]:10%'"));
     count_parts(8, eighths);
     assert_in_range(eighths[0], 1, 2);
 }
@@ -114,10 +114,10 @@ static void the_path_that_is_shown_is_the_one_taken(void **state)
     for (int seed = 1; seed <= 3; seed++) {
         g_autoptr(json_t) shown =
             run_json("route " TREE " model=roce run.seed=%d --path 0 8", seed);
-        g_autoptr(json_t) run =
+        json_decref(
             run_json("run " TREE " model=roce run.seed=%d traffic.pattern=stream traffic.source=0 "
                      "traffic.destination=8 traffic.messages=1 traffic.size=64KiB --links %s",
-                     seed, scratch_path("links.csv"));
+                     seed, scratch_path("links.csv")));
         g_autoptr(GPtrArray) rows = csv_rows(scratch_path("links.csv"));
         g_autofree char *taken = NULL;
         for (guint i = 0; i < rows->len && !taken; i++)

@@ -1,4 +1,4 @@
-/* Flows against packets on Ethernet. It prints the figures of docs/ethernet.md. */
+/* Flows against packets on Ethernet. It prints the figures of docs/flows.md. */
 #include "support/program.h"
 
 #include <math.h>
