@@ -233,7 +233,7 @@ static void write_text(GString *out, json_t *run)
     weft_write_failures(out, run);
     weft_write_list(out, bottleneck_columns, json_object_get(run, "bottlenecks"), 2);
     weft_write_queues(out, run);
-    if (machine)
+    if (machine && machine->write)
         machine->write(out, own);
 }
 

@@ -115,10 +115,11 @@ static void infiniband_takes_a_microsecond_and_ethernet_nearly_ten(void **state)
     g_autoptr(json_t) same_host = run_json(ETHERNET "host.delay=407ns");
     g_autoptr(json_t) same_switch = run_json(ETHERNET "host.delay=407ns switch.delay=130ns");
     assert_true(latency_us("hdr100", 8) <= 1);
-    assert_near(number_at(ethernet, "latency_ns.mean"), 9122.4, 0.1);
+    /* Two hosts, a switch, and twice a link and a frame of 64 + 82 B. */
+    assert_near(number_at(ethernet, "latency_ns.mean"), 7000 + 2000 + 2 * (10 + 146 * 0.8), 0.1);
     /* Nearly all of the difference is what the example assumes. */
-    assert_near(number_at(same_host, "latency_ns.mean"), 2936.4, 0.1);
-    assert_near(number_at(same_switch, "latency_ns.mean"), 1066.4, 0.1);
+    assert_near(number_at(same_host, "latency_ns.mean"), 3067.6, 0.1);
+    assert_near(number_at(same_switch, "latency_ns.mean"), 1197.6, 0.1);
 }
 
 int main(void)

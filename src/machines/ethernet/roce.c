@@ -38,16 +38,19 @@ static const WeftSetting roce_settings[] = {
       .help = "resends without progress, after which a queue pair fails" },
     { "roce.dcqcn.timer", WEFT_SETTING_TIME, "auto", 1e3, 1e12, .needs = WITH_DCQCN,
       .help =
-          "time between raises of a rate; auto: 64 frames or 2 round trips, whichever is longer" },
+          "time between raises of a rate; auto: 128 frames or 2 round trips, whichever is longer" },
     { "roce.dcqcn.cnp_gap", WEFT_SETTING_TIME, "auto", 1e3, 1e12, .needs = WITH_DCQCN,
-      .help = "least time between a queue pair's CNPs; auto: 10/11 of the timer" },
-    { "roce.dcqcn.gain", WEFT_SETTING_REAL, "0.0625", 1e-6, 1, .needs = WITH_DCQCN,
+      .help = "least time between a queue pair's CNPs; auto: a quarter of the timer" },
+    { "roce.dcqcn.gain", WEFT_SETTING_REAL, "0.00390625", 1e-6, 1, .needs = WITH_DCQCN,
       .help = "g, the weight of the latest period in a sender's estimate of congestion" },
     { "roce.dcqcn.increase", WEFT_SETTING_REAL, "0.001", 1e-5, 1, .needs = WITH_DCQCN,
-      .help = "additive increase, as a share of the link's rate; hyper increase is 10 times it" },
-    { "roce.dcqcn.least_rate", WEFT_SETTING_REAL, "0.001", 1e-5, 1, .needs = WITH_DCQCN,
+      .help = "additive increase, as a share of the link's rate" },
+    { "roce.dcqcn.least_rate", WEFT_SETTING_REAL, "0.002", 1e-5, 1, .needs = WITH_DCQCN,
       .help = "share of the link's rate below which no cut goes" },
     WEFT_CAPTURE_SETTINGS("roce"),
+    { "roce.dcqcn.window", WEFT_SETTING_SIZE, "auto", 1, 1 << 30, .needs = WITH_DCQCN,
+      .help = "most that a queue pair has unacknowledged, and less at low rates; auto: 128 frames "
+              "and 3 round trips" },
     { 0 },
 };
 

@@ -6,15 +6,17 @@
 
 #include <math.h>
 
+/* Those of DCQCN were chosen on incasts of 2 to 128 senders. */
 enum {
-    /* Zhu et al.'s 55 us at 40 Gb/s. */
-    DCQCN_TIMER_FRAMES = 64,
-    DCQCN_LEAST_MARKED_FRAMES = 16,
-    DCQCN_ALL_MARKED_FRAMES = 96,
+    /* A sender must hear of congestion about as often as it raises its rate. */
+    DCQCN_TIMER_FRAMES = 128,
+    DCQCN_CNPS_A_TIMER = 4,
+    DCQCN_LEAST_MARKED_FRAMES = 32,
+    DCQCN_ALL_MARKED_FRAMES = 128,
     DCTCP_MARKED_FRAMES = 16,
 };
 
-static const double dcqcn_probability = 0.2;
+static const double dcqcn_probability = 0.1;
 static const double dctcp_gain = 1.0 / 16;
 
 WEFT_CHOICES(weft_roce_congestion_at, "dcqcn", "dctcp", "none");
@@ -32,6 +34,16 @@ static double slowest_host_bits_per_s(const WeftEthernetPlan *plan)
     return bits_per_s;
 }
 
+/* One flow can fill its path, and a queue up to where all is marked. */
+static uint64_t dcqcn_window_bytes(const WeftEthernetPlan *plan)
+{
+    if (!weft_settings_is_auto(plan->settings, "roce.dcqcn.window"))
+        return weft_settings_bytes(plan->settings, "roce.dcqcn.window");
+    WeftThreshold window = { DCQCN_ALL_MARKED_FRAMES * plan->switches.frame_bytes,
+                             3 * plan->round_trip_ps };
+    return weft_threshold_bytes(window, plan->network->fastest_bits_per_s);
+}
+
 static void plan_dcqcn(WeftEthernetPlan *plan)
 {
     const WeftSettings *settings = plan->settings;
@@ -44,12 +56,12 @@ static void plan_dcqcn(WeftEthernetPlan *plan)
         .gain = weft_settings_real(settings, "roce.dcqcn.gain"),
         .increase = weft_settings_real(settings, "roce.dcqcn.increase"),
         .least_rate = weft_settings_real(settings, "roce.dcqcn.least_rate"),
+        .window_bytes = dcqcn_window_bytes(plan),
     };
     plan->congestion_parameters = g_memdup2(&parameters, sizeof parameters);
     plan->adapters->congestion = &weft_dcqcn;
-    /* The timer must be the longer, or it would undo each cut before the next. */
     plan->adapters->notice_gap_ps =
-        time_or(settings, "roce.dcqcn.cnp_gap", parameters.timer_ps - parameters.timer_ps / 11);
+        time_or(settings, "roce.dcqcn.cnp_gap", parameters.timer_ps / DCQCN_CNPS_A_TIMER);
     plan->switches.marking = (WeftMarking){
         { DCQCN_LEAST_MARKED_FRAMES * frame_bytes, plan->round_trip_ps / 2 },
         { DCQCN_ALL_MARKED_FRAMES * frame_bytes, 2 * plan->round_trip_ps },

@@ -150,9 +150,13 @@ static bool take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pa
     uint64_t bytes = qp->pacing ? bytes_before(adapter, qp, end_psn) : 0;
     if (!acknowledge_before(adapter, qp, end_psn))
         return false;
-    if (qp->pacing)
+    if (qp->pacing) {
         weft_rdma_pace_acknowledged(adapter, qp,
                                     (WeftAcknowledgement){ bytes, .is_marked = header->becn });
+        /* The window may have shrunk, with nothing in flight that asks for an ACK. */
+        if (!weft_rdma_is_before(qp->requester.acked_psn, qp->requester.asked_psn))
+            weft_rdma_admit_one_more(qp);
+    }
     if (is_nak)
         take_nak(adapter, qp, header->syndrome);
     else if (!is_ack)

@@ -52,7 +52,13 @@ static void take_control(WeftAdapter *adapter, WeftQp *qp)
 
 void weft_rdma_pace_start(WeftAdapter *adapter, WeftQp *qp)
 {
-    if (adapter->plan->congestion && adapter->plan->congestion->start)
+    const WeftCongestionControl *control = adapter->plan->congestion;
+    if (!qp->requester.first && is_controlled(qp) &&
+        control->has_recovered(throttle_of(adapter, qp))) {
+        memset(qp->pacing->state, 0, control->state_bytes);
+        qp->pacing->is_controlled = false;
+    }
+    if (control && control->start)
         take_control(adapter, qp);
 }
 
@@ -61,8 +67,7 @@ static double controlled_pause(const WeftAdapter *adapter, WeftQp *qp, const Wef
 {
     const WeftCongestionControl *control = adapter->plan->congestion;
     WeftRdmaPacing *pacing = qp->pacing;
-    if (control->acknowledged)
-        pacing->in_flight_bytes += header->payload_bytes;
+    pacing->in_flight_bytes += header->payload_bytes;
     if (!pacing->timed_ps && header->wants_ack && !header->is_resent) {
         pacing->timed_ps = adapter->now_ps;
         pacing->timed_psn = qp->requester.sent_psn + 1;
@@ -92,7 +97,7 @@ static uint64_t land(WeftRdmaPacing *pacing, uint64_t bytes)
 void weft_rdma_pace_acknowledged(WeftAdapter *adapter, WeftQp *qp, WeftAcknowledgement news)
 {
     const WeftCongestionControl *control = adapter->plan->congestion;
-    if (!is_controlled(qp) || !control->acknowledged)
+    if (!is_controlled(qp))
         return;
     WeftRdmaPacing *pacing = qp->pacing;
     news.in_flight_bytes = land(pacing, news.bytes);
@@ -101,7 +106,8 @@ void weft_rdma_pace_acknowledged(WeftAdapter *adapter, WeftQp *qp, WeftAcknowled
             news.round_trip_ps = adapter->now_ps - pacing->timed_ps;
         pacing->timed_ps = 0;
     }
-    control->acknowledged(throttle_of(adapter, qp), news);
+    if (control->acknowledged)
+        control->acknowledged(throttle_of(adapter, qp), news);
     read_window(adapter, qp);
 }
 
@@ -125,8 +131,12 @@ void weft_rdma_pace_notice(WeftAdapter *adapter, WeftQp *qp)
     if (!control || !control->notice)
         return;
     take_control(adapter, qp);
+    bool was_open = weft_rdma_window_is_open(qp, 0);
     control->notice(throttle_of(adapter, qp));
     read_window(adapter, qp);
+    /* Only the packet that fills a window is sure to ask for an ACK. */
+    if (was_open)
+        weft_rdma_admit_one_more(qp);
 }
 
 bool weft_rdma_claim_notice(WeftAdapter *adapter, WeftQp *qp)
