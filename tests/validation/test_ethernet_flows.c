@@ -19,8 +19,8 @@ static void flows_lack_only_the_cost_of_control(void **state)
         double least, most;
     } cases[] = {
         { "roce roce.congestion=none", -0.05, 0.25 },
-        { "roce", -0.6, 0.1 },
-        { "roce roce.queue_pairs=4", -0.6, 0.1 },
+        { "roce", -0.35, 0.1 },
+        { "roce roce.queue_pairs=4", -0.35, 0.1 },
         { "uec", -0.25, 0.1 },
     };
     const size_t count = G_N_ELEMENTS(workloads);
