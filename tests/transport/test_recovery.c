@@ -32,8 +32,7 @@ static char *draw_network(GRand *random, size_t i)
         "model=uec uec.spraying=oblivious uec.timeout=3us",
         "model=uec ethernet.trimming=false",
         "model=roce roce.pfc=false roce.recovery=selective",
-        "model=roce roce.pfc=false roce.recovery=selective roce.congestion=dctcp "
-        "roce.queue_pairs=3",
+        "model=roce roce.pfc=false roce.congestion=dctcp roce.queue_pairs=3",
         "model=roce roce.pfc=false roce.recovery=go-back-n",
     };
     const char *routing = PICK(random, "spray", "spray", "ecmp", "adaptive");
