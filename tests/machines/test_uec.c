@@ -60,6 +60,14 @@ static void an_incast_fills_its_link(void **state G_GNUC_UNUSED)
     }
 }
 
+/* In uet-htsim, with its long links, the last flow takes a fifth more than the wire. */
+static void short_links_do_not_starve_a_permutation(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) result = run_json("run fattree:ports=8,hosts=128 model=uec traffic.size=2MiB "
+                                        "traffic.pattern=permutation traffic.messages=1");
+    assert_within_share(number_at(result, "completion_ns"), wire_share * 8 * (2 << 20) / 100, 0.2);
+}
+
 /* One spine of four is out of a leaf's reach, and the routes stay as they were until the end. */
 static void spraying_learns_to_avoid_a_dead_link(void **state G_GNUC_UNUSED)
 {
@@ -93,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flows_take_as_long_as_in_htsim),
         cmocka_unit_test(an_incast_fills_its_link),
+        cmocka_unit_test(short_links_do_not_starve_a_permutation),
         cmocka_unit_test(spraying_learns_to_avoid_a_dead_link),
         cmocka_unit_test(a_connection_gives_up_on_a_silent_peer),
         cmocka_unit_test(odd_entropies_are_refused),

@@ -16,8 +16,8 @@ enum {
      * less than this part of its largest window. */
     QUICK_TARGETS = 4,
     QUICK_PART = 8,
-    /* An ACK may wait for a packet as it leaves, and again as it arrives. */
-    PACKETS_AHEAD_OF_AN_ACK = 2,
+    /* That a packet waits behind on its way, when spraying fills the links. */
+    PACKETS_MET_BY_CHANCE = 16,
     LONGEST_SPACING_TARGETS = 16,
     IDLE_ROUND_TRIPS = 2, /* after which a window says nothing of the network */
 };
@@ -43,14 +43,14 @@ static double bytes_in(WeftThrottle throttle, WeftTime time_ps)
     return (double)time_ps / weft_sending_ps(1, throttle.link_bits_per_s);
 }
 
-/* On a short path, half a round trip would not cover the wait for an ACK. */
+/* On a short path, half a round trip would cover neither the wait for an ACK nor chance queues. */
 static void set_base(WeftThrottle throttle, WeftTime base_ps)
 {
     const WeftNsccParameters *parameters = throttle.parameters;
     State *state = throttle.state;
     double bdp_bytes = bytes_in(throttle, base_ps);
     double slack_bytes =
-        (double)(parameters->packets_to_an_ack + PACKETS_AHEAD_OF_AN_ACK) * parameters->mtu_bytes;
+        (double)(parameters->packets_to_an_ack + PACKETS_MET_BY_CHANCE) * parameters->mtu_bytes;
     state->base_ps = base_ps;
     state->most_bytes = MAX(most_bdps * bdp_bytes, bdp_bytes + slack_bytes);
 }
