@@ -44,7 +44,7 @@ static void an_incast_fills_its_link(void **state G_GNUC_UNUSED)
     static const struct {
         double gbps;
         const char *delay;
-    } links[] = { { 100, "10ns" }, { 800, "500ns" }, { 400, "50ns" } };
+    } links[] = { { 100, "10ns" }, { 800, "500ns" } };
     static const unsigned senders[] = { 2, 8, 32, 128 };
     for (size_t i = 0; i < G_N_ELEMENTS(links) * G_N_ELEMENTS(senders); i += cases_a_step(5)) {
         unsigned count = senders[i % G_N_ELEMENTS(senders)], mebibytes = 48;

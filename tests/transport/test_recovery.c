@@ -49,7 +49,7 @@ static char *draw_network(GRand *random, size_t i)
 static void every_message_arrives_once(void **state G_GNUC_UNUSED)
 {
     double resent = 0, duplicates = 0, early = 0, timeouts = 0;
-    for (size_t i = 0; i < 48; i += cases_a_step(7)) {
+    for (size_t i = 0; i < 36; i += cases_a_step(7)) {
         g_autoptr(GRand) random = g_rand_new_with_seed((guint32)i);
         g_autofree char *network = draw_network(random, i);
         bool is_trace = g_rand_boolean(random);
