@@ -80,7 +80,8 @@ void weft_write_study_slowdowns(GString *out, json_t *document)
         g_autofree char *name = weft_curve_name(curves, i);
         weft_columns_add(table, "%s", name);
     }
-    for (double bytes = next_top_bytes(runs, 0); bytes > 0; bytes = next_top_bytes(runs, bytes)) {
+    double bytes = 0;
+    while ((bytes = next_top_bytes(runs, bytes)) > 0) {
         weft_columns_start_row(table);
         weft_columns_add(table, "%s", weft_show_size(bytes).text);
         for (size_t i = 0; i < count; i++)

@@ -64,12 +64,10 @@ void weft_message_watch_free(WeftMessageWatch *watch)
 
 void weft_message_watch_open(WeftMessageWatch *watch, WeftTime now_ps)
 {
-    g_clear_pointer(&watch->fates, weft_message_fates_free);
     watch->fates = g_new0(WeftMessageFates, 1);
     if (watch->keeps_rows)
         watch->fates->rows = g_array_new(false, false, sizeof(WeftMessageRow));
     watch->from_ps = now_ps;
-    watch->unfinished = 0;
 }
 
 void weft_message_watch_close(WeftMessageWatch *watch, WeftTime now_ps)
@@ -111,13 +109,12 @@ static int compare_integers(int64_t first, int64_t second)
     return (first > second) - (first < second);
 }
 
-static int compare_hosts(const void *first, const void *second)
+static int compare_arrivals(const void *first, const void *second)
 {
     const WeftMessageNote *a = first, *b = second;
-    int order = compare_integers(a->traffic_class, b->traffic_class);
-    return order ? order
-                 : compare_integers(weft_endpoint_host(a->destination),
-                                    weft_endpoint_host(b->destination));
+    int order = compare_integers(a->end_ps, b->end_ps);
+    order = order ? order : compare_integers(a->traffic_class, b->traffic_class);
+    return order ? order : compare_integers(a->destination, b->destination);
 }
 
 void weft_message_watch_collect(WeftMessageWatch *watch, WeftTime now_ps, GError **error)
@@ -127,12 +124,10 @@ void weft_message_watch_collect(WeftMessageWatch *watch, WeftTime now_ps, GError
         if (watch->workload->logs[i])
             weft_message_log_take(watch->workload->logs[i], now_ps, notes);
     weft_world_gather(watch->world, notes);
-    if (weft_world_rank(watch->world) > 0)
+    if (weft_world_rank(watch->world) > 0 || !watch->fates)
         return;
-    /* The first arrivals choose what is timed alone. The sort is stable, and gives them the order
-     * that one rank has. */
-    if (watch->world)
-        g_array_sort(notes, compare_hosts);
+    /* The first arrivals choose what is timed alone, whatever the ranks and the pauses. */
+    g_array_sort(notes, compare_arrivals);
     for (guint i = 0; i < notes->len; i++) {
         const WeftMessageNote *note = &g_array_index(notes, WeftMessageNote, i);
         if (note->start_ps >= watch->from_ps && note->start_ps < watch->until_ps)

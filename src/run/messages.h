@@ -16,7 +16,7 @@ WeftMessageWatch *weft_message_watch_new(const WeftWorkload *workload,
                                          const WeftRunOptions *options);
 void weft_message_watch_free(WeftMessageWatch *watch);
 
-/* Only messages made between these two count. The first forgets any earlier window. */
+/* Only messages made between these two count. Each is called once. */
 void weft_message_watch_open(WeftMessageWatch *watch, WeftTime now_ps);
 void weft_message_watch_close(WeftMessageWatch *watch, WeftTime now_ps);
 

@@ -168,7 +168,9 @@ WeftTime weft_warm_up(WeftRun *run)
         plan.earlier_traversals + warm_up_share * plan.budget_ps * plan.traversals_per_ps;
     expect_end(run, &plan, length_ps);
     weft_run_pass(run, MIN(length_ps / 2, latest_ps - run->now_ps));
+    run->is_warming_up = true;
     double wanted_ps = watch_until_settled(run, &plan, length_ps, latest_ps);
+    run->is_warming_up = false;
     run->most_traversals = 0;
     WeftTime most_ps = round_time(affordable_ps(run, &plan), floor);
     return wanted_ps > 0 ? MIN(round_time(wanted_ps, ceil), most_ps) : most_ps;

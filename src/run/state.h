@@ -16,6 +16,7 @@ typedef struct {
     void *simulation;
     WeftTime now_ps;
     WeftTime origin_ps; /* when endless traffic began, and with it the warm-up */
+    bool is_warming_up; /* so its windows are only trials */
     WeftTimeline delivered_bytes[WEFT_MAX_CLASSES]; /* empty in a probe */
     WeftMessageWatch *messages;                     /* NULL unless their slowdowns are wanted */
     WeftDepthWatch *depths;                         /* NULL unless queues are sampled */

@@ -30,7 +30,7 @@ WeftWindow *weft_window_begin(WeftRun *run)
         window->classes[i].transport = run->backend->class_counts(run->simulation, i);
         window->classes[i].latency_ps.ci95 = NAN;
     }
-    if (run->messages)
+    if (run->messages && !run->is_warming_up)
         weft_message_watch_open(run->messages, run->now_ps);
     window->links = weft_array_new(port_count, sizeof *window->links);
     if (run->backend->count_queues && weft_testbed_machine(run->testbed).shares_buffers)
