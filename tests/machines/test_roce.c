@@ -49,6 +49,19 @@ static void hosts_cost_what_they_do_under_infiniband(void **state)
     }
 }
 
+static void a_dumps_routers_join_its_subnets(void **state)
+{
+    g_autoptr(json_t) result = run_json(
+        RUN "'" WEFT_SOURCE_DIR "/examples/fabrics/two-subnets.ibnetdiscover' traffic.messages=4");
+    assert_delivered(result, 4 * number_at(result, "senders"), 4096 * number_at(result, "senders"));
+}
+
+static void ack_every_counts_packets(void **state)
+{
+    g_autoptr(json_t) result = run_json(PERMUTATION "roce.ack_every=1 ethernet.pfc.pause=32KiB");
+    assert_near(number_at(result, "packets.acks"), 32 * 256, 0);
+}
+
 static void more_queue_pairs_spread_one_message(void **state)
 {
     g_autoptr(json_t) one = run_json(PERMUTATION "roce.congestion=none");
@@ -163,6 +176,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_pays_for_every_header),
         cmocka_unit_test(hosts_cost_what_they_do_under_infiniband),
+        cmocka_unit_test(a_dumps_routers_join_its_subnets),
+        cmocka_unit_test(ack_every_counts_packets),
         cmocka_unit_test(more_queue_pairs_spread_one_message),
         cmocka_unit_test(nccl_has_a_queue_pair_for_each_channel),
         cmocka_unit_test(every_message_arrives_whole_and_once),

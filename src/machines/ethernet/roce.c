@@ -8,6 +8,7 @@
 #include "machines/ethernet/flows.h"
 #include "machines/ethernet/roce_congestion.h"
 #include "machines/ethernet/routes.h"
+#include "machines/infiniband/router_devices.h"
 
 #define WITH_DCQCN "roce.congestion=dcqcn"
 
@@ -112,6 +113,8 @@ const WeftMachine weft_roce = {
     .overruled_keys = weft_ethernet_overruled_keys,
     .apply_preset = weft_apply_adapter_preset,
     .output_key = "roce.capture.file",
+    .expand = weft_ib_add_routers,
+    .needs_expanding = weft_ib_has_router_records,
     .behaviour = &behaviour,
     .flows = &weft_ethernet_flows,
     .route = weft_ethernet_route_flows,

@@ -5,6 +5,7 @@
 #include "machines/ethernet/ethernet.h"
 #include "machines/ethernet/flows.h"
 #include "machines/ethernet/routes.h"
+#include "machines/infiniband/router_devices.h"
 #include "transport/congestion/nscc.h"
 #include "transport/rdma/selective/entropies.h"
 
@@ -160,6 +161,8 @@ const WeftMachine weft_uec = {
     .borrowed_keys = (const char *const[]){ WEFT_ADAPTER_KEYS, "ethernet.", NULL },
     .overruled_keys = weft_ethernet_overruled_keys,
     .apply_preset = weft_apply_adapter_preset,
+    .expand = weft_ib_add_routers,
+    .needs_expanding = weft_ib_has_router_records,
     .behaviour = &behaviour,
     .flows = &weft_ethernet_flows,
     .route = weft_ethernet_route_packets,

@@ -61,12 +61,13 @@ static void drop_reply(WeftAdapter *adapter, WeftQp *qp, WeftRdmaReply *reply)
     weft_stock_give_back(&adapter->commons->replies, reply);
 }
 
-/* An ACK that has not left yet gives way to a later one. */
+/* An ACK that has not left yet gives way to a later one, unless every packet is to have its own. */
 static void acknowledge(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn,
                         unsigned syndrome)
 {
     WeftRdmaReply *reply = last_reply(qp);
-    if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK)
+    if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK ||
+        adapter->plan->packets_to_an_ack == 1)
         reply = weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_ACK, psn);
     if (weft_rdma_is_before(reply->psn, psn))
         reply->psn = psn;
