@@ -220,6 +220,7 @@ function barPlot(title, caption, quantity, all) {
     /** @type {(field: string) => object} */
     const at = field => ({ scale: "x", field });
     const y = { scale: "y", field: "row" }, middle = { ...y, band: 0.5 }, stroke = { value: "#1c2128" };
+    const labelRoom = Math.max(60, ...values.map(({ label }) => 6.5 * label.length));
     const more = all.length > mostBars ? ` The first ${mostBars} of ${all.length}.` : "";
     return figure(title, caption + more, vegaPicture({
         height: 28 * bars.length + 8,
@@ -227,7 +228,7 @@ function barPlot(title, caption, quantity, all) {
         data: [{ name: "bars", values },
                { name: "bounds", values: values.filter(bar => bar.bound).map(bar => ({ ...bar })) }],
         /* The longest bar leaves room for its label. */
-        scales: [{ ...axis.scale, range: [0, { signal: "width - 60" }] },
+        scales: [{ ...axis.scale, range: [0, { signal: `width - ${labelRoom}` }] },
                  { name: "y", type: "band", domain: values.map(({ row }) => row),
                    range: "height", padding: 0.3 }],
         axes: [axis.guide,
