@@ -33,7 +33,11 @@ static inline G_ALWAYS_INLINE void warm_arrivals(const WeftZone *zone, const uin
         const WeftPacket *packet = weft_packet(zone, packets[i]);
         uint32_t queue = weft_output(zone, packet->next)->first_queue;
         searches[search_count] = (Search){ queue, packet->in_port };
-        search_count += queue != WEFT_NO_ITEM;
+        /* In a shared buffer all inputs join one queue. */
+        if (zone->shared_ports)
+            __builtin_prefetch(weft_packet(zone, queue));
+        else
+            search_count += queue != WEFT_NO_ITEM;
     }
     search_together(zone, searches, search_count);
 }
@@ -55,10 +59,13 @@ static inline G_ALWAYS_INLINE void warm_outputs(const WeftZone *zone, const uint
     for (size_t i = 0; i < queue_count; i++) {
         const WeftPacket *last = weft_packet(zone, queues[i]);
         /* A load, since a processor may drop a prefetch when many are under way. */
-        (void)*(volatile const uint32_t *)&weft_packet(zone, last->next)->bytes;
+        const WeftPacket *first = weft_packet(zone, last->next);
+        (void)*(volatile const uint32_t *)&first->bytes;
         /* Credit goes back by the input, which is the same for all of a queue. */
         if (!zone->shared_ports)
             __builtin_prefetch(weft_output(zone, last->in_port));
+        else if (zone->shared_lanes)
+            __builtin_prefetch(weft_shared_lane(zone, first->in_port, first->in_lane));
     }
 }
 

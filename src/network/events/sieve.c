@@ -134,8 +134,13 @@ G_NO_INLINE static void route_batch(WeftZone *zone)
 void weft_sift_by_node(WeftZone *zone, bool routes_ahead)
 {
     Marks marks = clear_marks(zone);
-    if (routes_ahead)
+    if (routes_ahead) {
+        /* Queues scatter the packets, and with many sizes of them the batches are short. */
+        Family arrivals = family_at(zone, ARRIVALS);
+        for (size_t i = 0; i < MIN(arrivals.count, WEFT_READ_AHEAD); i++)
+            __builtin_prefetch(weft_packet(zone, arrivals.events[i].data));
         route_batch(zone);
+    }
     Family credits = family_at(zone, CREDITS);
     for (const WeftEvent *event = credits.events; event < credits.events + credits.count; event++) {
         __builtin_prefetch(weft_output(zone, weft_event_subject(event[WEFT_READ_AHEAD])));

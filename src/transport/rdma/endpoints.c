@@ -57,7 +57,8 @@ static void post_work(WeftAdapter *adapter, const WeftRdmaProfile *profile,
     }
     weft_rdma_class_queues(adapter, traffic_class)->held++;
     weft_rdma_class_queues(adapter, traffic_class)->unsent++;
-    weft_rdma_pace_start(adapter, qp);
+    if (qp->pacing || (adapter->plan->congestion && adapter->plan->congestion->start))
+        weft_rdma_pace_start(adapter, qp);
     weft_rdma_enqueue(adapter, qp, work);
     weft_rdma_settle(adapter, qp);
 }

@@ -17,6 +17,7 @@ static inline G_ALWAYS_INLINE void foresee_connection(const WeftAdapter *adapter
         weft_prefetch_all(slot->qp, sizeof *slot->qp);
     } else {
         __builtin_prefetch(slot->qp->requester.first);
+        __builtin_prefetch(slot->qp->responder.replies.tqh_last);
     }
 }
 
