@@ -46,6 +46,9 @@ static const Scenario scenarios[] = {
     { 2, 1, 0, "infiniband.routers.0",
       EXAMPLES "fabrics/two-subnets.ibnetdiscover model=infiniband traffic.pattern=multicast "
                "traffic.messages=5 infiniband.capture.file=wire.pcap" },
+    { 3, 1, 0, "ethernet.worst_ports.0",
+      TREE "model=roce roce.queue_pairs=3 ethernet.pfc.pause=64KiB traffic.pattern=incast "
+           "traffic.size=100KB traffic.messages=5" },
     { 3, 2, 0, "bluegene.tree.collectives.0.first_values.3",
       "torus:4x4x2 model=bluegene traffic.pattern=allreduce traffic.size=64B "
       "collective.type=float64" },
