@@ -236,6 +236,8 @@ WeftRunResult weft_run(const WeftFabric *fabric, const WeftSettings *settings,
         own.samples_queues = false;
         if (!first)
             first = g_steal_pointer(&testbed);
+        /* A later seed's own is freed here, and the result describes the first's. */
+        outcome->testbed = first;
     }
     if (weft_world_rank(options->world) > 0)
         return (WeftRunResult){ .document = json_object() };

@@ -93,7 +93,7 @@ typedef struct {
     uint64_t originals[WEFT_RDMA_OPEN_FETCHES];
 } WeftRdmaAtomicHistory;
 
-typedef struct WeftPlacement WeftPlacement;
+typedef struct WeftReassembly WeftReassembly;
 typedef struct WeftScoreboard WeftScoreboard;
 
 typedef struct {
@@ -107,7 +107,7 @@ typedef struct {
     uint64_t earlier_bytes; /* of the message, in its parts */
     union {
         WeftRdmaAtomicHistory *atomics; /* go-back-N's */
-        WeftPlacement *placement;       /* selective repeat's */
+        WeftReassembly *placement;      /* selective repeat's */
     };
 } WeftRdmaResponder;
 

@@ -9,17 +9,17 @@ enum {
 };
 
 /* Of a packet that is not before the expected one. */
-static bool is_early(const WeftPlacement *placement, uint32_t psn)
+static bool is_early(const WeftReassembly *placement, uint32_t psn)
 {
     return weft_rdma_is_before(psn, placement->end_psn) &&
            weft_placed_at(placement, psn)->has_arrived;
 }
 
-static void make_room(WeftPlacement *placement, uint32_t expected_psn, uint32_t psn)
+static void make_room(WeftReassembly *placement, uint32_t expected_psn, uint32_t psn)
 {
     if (psn - expected_psn < placement->capacity)
         return;
-    WeftPlacement old = *placement;
+    WeftReassembly old = *placement;
     placement->capacity = MAX(1u << g_bit_storage(psn - expected_psn), FIRST_CAPACITY);
     placement->ring = g_new0(WeftPlaced, placement->capacity);
     for (uint32_t at = expected_psn; at != old.end_psn; at++)
@@ -54,7 +54,7 @@ static void pass(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *placed)
 
 static void place_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *placed)
 {
-    WeftPlacement *placement = qp->responder.placement;
+    WeftReassembly *placement = qp->responder.placement;
     pass(adapter, qp, placed);
     while (placement->early_count) {
         WeftPlaced *next = weft_placed_at(placement, qp->responder.expected_psn);
@@ -70,7 +70,7 @@ static void place_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *p
 /* Joins the runs on either side of a packet, and delivers their message if that makes it whole. */
 static void complete_early(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 {
-    const WeftPlacement *placement = qp->responder.placement;
+    const WeftReassembly *placement = qp->responder.placement;
     const WeftPlaced *placed = weft_placed_at(placement, psn);
     uint32_t first_psn = psn, last_psn = psn;
     if (!placed->is_first && is_early(placement, psn - 1))
@@ -91,7 +91,7 @@ static void complete_early(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 
 static void place_early(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *placed, uint32_t psn)
 {
-    WeftPlacement *placement = qp->responder.placement;
+    WeftReassembly *placement = qp->responder.placement;
     make_room(placement, qp->responder.expected_psn, psn);
     *weft_placed_at(placement, psn) = *placed;
     placement->early_count++;
@@ -127,7 +127,7 @@ static void store(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, ui
 /* Tells of the packets since the last ACK. `sack` has its cause. */
 static void report(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, WeftSack sack)
 {
-    WeftPlacement *placement = qp->responder.placement;
+    WeftReassembly *placement = qp->responder.placement;
     uint32_t expected_psn = qp->responder.expected_psn, top_psn = placement->highest_psn;
     int reach = MIN((int32_t)(top_psn - expected_psn), WEFT_SACK_PACKETS);
     sack.top = top_psn % WEFT_SACK_PSNS;
@@ -144,7 +144,7 @@ static void report(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, W
 /* One ACK must be able to tell of them all. */
 static void add_unreported(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn)
 {
-    WeftPlacement *placement = qp->responder.placement;
+    WeftReassembly *placement = qp->responder.placement;
     if (placement->unreported_count &&
         ((int32_t)(psn - placement->lowest_psn) >= WEFT_SACK_PACKETS ||
          (int32_t)(placement->highest_psn - psn) >= WEFT_SACK_PACKETS)) {
@@ -160,12 +160,12 @@ static void add_unreported(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *p
         placement->highest_psn = psn;
 }
 
-static WeftPlacement *open_placement(WeftAdapter *adapter, WeftQp *qp)
+static WeftReassembly *open_placement(WeftAdapter *adapter, WeftQp *qp)
 {
     WeftRdmaResponder *responder = &qp->responder;
     if (!responder->placement) {
         responder->placement = weft_stock_take(&adapter->commons->receivers);
-        *responder->placement = (WeftPlacement){ .end_psn = responder->expected_psn };
+        *responder->placement = (WeftReassembly){ .end_psn = responder->expected_psn };
     }
     return responder->placement;
 }
@@ -180,7 +180,7 @@ static void close_placement(WeftAdapter *adapter, WeftQp *qp)
 static bool take(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn)
 {
     const WeftRdmaPlan *plan = adapter->plan;
-    const WeftPlacement *placement = qp->responder.placement;
+    const WeftReassembly *placement = qp->responder.placement;
     if (packet->is_trimmed) {
         weft_rdma_count_loss(adapter, packet);
         return true;
@@ -199,7 +199,7 @@ static bool take(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uin
 void weft_rdma_place(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
-    WeftPlacement *placement = open_placement(adapter, qp);
+    WeftReassembly *placement = open_placement(adapter, qp);
     uint32_t psn = weft_rdma_widen_psn(header->psn, qp->responder.expected_psn);
     /* A copy from long ago would be out of an ACK's reach. */
     if ((int32_t)(qp->responder.expected_psn - psn) > WEFT_RDMA_MOST_OPEN_PACKETS)

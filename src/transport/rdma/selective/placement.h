@@ -15,7 +15,7 @@ typedef struct {
 } WeftPlaced;
 
 /* It exists from a connection's first packet until it owes the sender nothing. */
-struct WeftPlacement {
+struct WeftReassembly {
     WeftPlaced *ring;  /* by PSN; NULL until a packet comes early */
     uint32_t capacity; /* a power of two */
     uint32_t early_count;
@@ -25,7 +25,7 @@ struct WeftPlacement {
     bool is_asked; /* for an ACK, by a packet that others have yet to catch up with */
 };
 
-static inline WeftPlaced *weft_placed_at(const WeftPlacement *placement, uint32_t psn)
+static inline WeftPlaced *weft_placed_at(const WeftReassembly *placement, uint32_t psn)
 {
     return &placement->ring[psn & (placement->capacity - 1)];
 }

@@ -15,7 +15,7 @@ static void arrive(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 
 static void foresee(const WeftQp *qp, const WeftRdmaHeader *header, bool follows_pointers)
 {
-    const WeftPlacement *placement = qp->responder.placement;
+    const WeftReassembly *placement = qp->responder.placement;
     if (!header || header->is_bare) {
         if (qp->scoreboard)
             weft_scoreboard_foresee(qp, header != NULL, follows_pointers);
@@ -42,4 +42,4 @@ const WeftRecovery weft_selective_repeat = { .send = weft_scoreboard_send,
                                              .foresee = foresee,
                                              .clear = clear,
                                              .sender_bytes = sizeof(WeftScoreboard),
-                                             .receiver_bytes = sizeof(WeftPlacement) };
+                                             .receiver_bytes = sizeof(WeftReassembly) };
