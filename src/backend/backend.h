@@ -33,8 +33,10 @@ typedef struct {
     void (*count_links)(const void *simulation, WeftTime now_ps, WeftLinkCounts *links);
     /* Optional, and likewise. Only where switches share their buffers. */
     void (*count_queues)(const void *simulation, WeftTime now_ps, WeftQueueCounts *queues);
-    /* Optional: what waits for a switch's port now. Zero on the ranks that do not hold it. */
-    uint64_t (*queued_bytes)(const void *simulation, uint32_t port);
+    /* Optional: what waits now for each of a range of switches' ports, up to UINT32_MAX. Zero on
+     * the ranks that do not hold it. */
+    void (*queued_bytes)(const void *simulation, uint32_t first_port, uint32_t count,
+                         uint32_t *bytes);
     /* Moves the times recorded since the last call into empty tallies. */
     void (*take_times)(void *simulation, uint32_t traffic_class, WeftTally *latencies,
                        WeftTally *responses);

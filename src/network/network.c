@@ -374,14 +374,21 @@ WeftQueueCounts weft_network_queue_counts(const WeftNetwork *network, uint32_t p
     return zone ? weft_queue_counts(zone, port, now_ps) : (WeftQueueCounts){ 0 };
 }
 
-uint64_t weft_network_queued_bytes(const WeftNetwork *network, uint32_t port)
+static uint32_t bytes_in_lanes(const WeftOutput *output, uint32_t lane_count)
+{
+    uint64_t bytes = 0;
+    for (uint32_t lane = 0; lane < lane_count; lane++)
+        bytes += output->lanes[lane].queued_bytes;
+    return (uint32_t)MIN(bytes, UINT32_MAX);
+}
+
+/* A port that another rank holds is never given a queue here. */
+void weft_network_queued_bytes(const WeftNetwork *network, uint32_t first_port, uint32_t count,
+                               uint32_t *restrict bytes)
 {
     const WeftZone *zone = network->zones;
-    if ((network->world && !weft_network_holds(network, zone->fabric->ports[port].device)) ||
-        !weft_output(zone, port)->first_queue)
-        return 0;
-    uint64_t bytes = 0;
-    for (uint32_t lane = 0; lane < zone->parameters.lane_count; lane++)
-        bytes += weft_output(zone, port)->lanes[lane].queued_bytes;
-    return bytes;
+    const WeftOutput *output = weft_output(zone, first_port);
+    for (size_t i = 0; i < count; i++, output = G_STRUCT_MEMBER_P(output, zone->output_bytes)) {
+        bytes[i] = output->first_queue ? bytes_in_lanes(output, zone->parameters.lane_count) : 0;
+    }
 }

@@ -97,8 +97,10 @@ WeftLinkCounts weft_network_link_counts(const WeftNetwork *network, uint32_t por
 WeftQueueCounts weft_network_queue_counts(const WeftNetwork *network, uint32_t port,
                                           WeftTime now_ps);
 
-/* What waits at a switch for one of its ports, on all lanes. Zero if another rank holds it. */
-uint64_t weft_network_queued_bytes(const WeftNetwork *network, uint32_t port);
+/* What waits at a switch for each of a range of ports, on all lanes, up to UINT32_MAX. Zero if
+ * another rank holds it. */
+void weft_network_queued_bytes(const WeftNetwork *network, uint32_t first_port, uint32_t count,
+                               uint32_t *bytes);
 
 /* Counted where they are: in buffers and on links. Collective. */
 uint64_t weft_network_packets_in_flight(const WeftNetwork *network);

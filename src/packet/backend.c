@@ -97,10 +97,10 @@ static void count_queues(const void *context, WeftTime now_ps, WeftQueueCounts *
     }
 }
 
-static uint64_t queued_bytes(const void *context, uint32_t port)
+static void queued_bytes(const void *context, uint32_t first_port, uint32_t count, uint32_t *bytes)
 {
     const WeftSimulation *simulation = context;
-    return weft_network_queued_bytes(simulation->network, port);
+    weft_network_queued_bytes(simulation->network, first_port, count, bytes);
 }
 
 static void take_times(void *context, uint32_t traffic_class, WeftTally *latencies,

@@ -6,7 +6,8 @@ struct WeftDepthWatch {
     WeftWatchedPorts watched;
     uint32_t port_count; /* that are sampled: those named, or all */
     WeftTime step_ps;
-    uint32_t *bytes; /* by step, then port; zero where another rank holds it */
+    size_t step_count; /* that have their rows */
+    uint32_t *bytes;   /* by step, then port; zero where another rank holds it */
 };
 
 WeftDepthWatch *weft_depth_watch_new(const WeftTestbed *testbed)
@@ -18,7 +19,7 @@ WeftDepthWatch *weft_depth_watch_new(const WeftTestbed *testbed)
         watched.are_named ? watched.count : weft_host_port(weft_testbed_routed(testbed).fabric, 0);
     WeftDepthWatch *watch = g_new(WeftDepthWatch, 1);
     *watch = (WeftDepthWatch){ watched, port_count, weft_timeline_step_ps(1),
-                               g_new0(uint32_t, (size_t)port_count * WEFT_TIMELINE_STEPS) };
+                               .bytes = g_new(uint32_t, (size_t)port_count * WEFT_TIMELINE_STEPS) };
     return watch;
 }
 
@@ -31,6 +32,11 @@ void weft_depth_watch_free(WeftDepthWatch *watch)
 static uint32_t *row_at(const WeftDepthWatch *watch, size_t step)
 {
     return watch->bytes + step * watch->port_count;
+}
+
+static size_t row_bytes(const WeftDepthWatch *watch)
+{
+    return watch->port_count * sizeof *watch->bytes;
 }
 
 static uint32_t port_at(const WeftDepthWatch *watch, uint32_t index)
@@ -48,26 +54,33 @@ static bool holds_packets(WeftNetworkCounts counts)
 
 static void coarsen(WeftDepthWatch *watch, WeftTime step_ps)
 {
-    size_t row_bytes = watch->port_count * sizeof *watch->bytes, half = WEFT_TIMELINE_STEPS / 2;
     for (; watch->step_ps < step_ps; watch->step_ps *= 2) {
-        for (size_t step = 0; step < half; step++)
-            memcpy(row_at(watch, step), row_at(watch, 2 * step + 1), row_bytes);
-        memset(row_at(watch, half), 0, half * row_bytes);
+        watch->step_count /= 2;
+        for (size_t step = 0; step < watch->step_count; step++)
+            memcpy(row_at(watch, step), row_at(watch, 2 * step + 1), row_bytes(watch));
     }
+}
+
+/* The steps that had no sample found the network empty. */
+static void fill_with_zeros(WeftDepthWatch *watch, size_t step_count)
+{
+    for (; watch->step_count < step_count; watch->step_count++)
+        memset(row_at(watch, watch->step_count), 0, row_bytes(watch));
 }
 
 void weft_depth_watch_sample(WeftDepthWatch *watch, const WeftBackend *backend,
                              const void *simulation, WeftTime step_ps, WeftTime now_ps)
 {
-    /* An empty network leaves its zeros, so an idle end costs no resolution. */
+    /* An empty network needs no sample, so an idle end costs no resolution. */
     if (now_ps % step_ps != 0 || !holds_packets(backend->network_counts(simulation)))
         return;
     coarsen(watch, step_ps);
-    uint32_t *row = row_at(watch, (size_t)(now_ps / step_ps) - 1);
-    for (uint32_t i = 0; i < watch->port_count; i++) {
-        uint64_t bytes = backend->queued_bytes(simulation, port_at(watch, i));
-        row[i] = (uint32_t)MIN(bytes, UINT32_MAX);
-    }
+    size_t step = (size_t)(now_ps / step_ps) - 1;
+    fill_with_zeros(watch, step);
+    watch->step_count = step + 1;
+    uint32_t range = watch->watched.are_named ? 1 : watch->port_count;
+    for (uint32_t i = 0; i < watch->port_count; i += range)
+        backend->queued_bytes(simulation, port_at(watch, i), range, &row_at(watch, step)[i]);
 }
 
 /* Takes its sum out. WEFT_NONE if nothing ever waited for the rest. */
@@ -85,6 +98,7 @@ WeftDepths *weft_depth_watch_finish(WeftDepthWatch *watch, const WeftWorld *worl
 {
     coarsen(watch, weft_timeline_step_ps(end_ps));
     uint32_t sample_count = (uint32_t)(end_ps / watch->step_ps);
+    fill_with_zeros(watch, sample_count);
     g_autofree uint64_t *sums = g_new0(uint64_t, watch->port_count);
     for (size_t step = 0; step < sample_count; step++)
         for (uint32_t i = 0; i < watch->port_count; i++)

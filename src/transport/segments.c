@@ -63,6 +63,14 @@ static WeftOffer offer(void *context, uint32_t partition, WeftTime now_ps, uint3
                : offer_in_turn(transport, partition, now_ps, host);
 }
 
+/* Not inlined, so that other packets save no registers. */
+G_NO_INLINE static void keep_to_path(const WeftTransport *transport, const WeftSender *sender,
+                                     WeftPacket *packet)
+{
+    packet->salt = weft_pair_salt(&transport->parameters, packet->source, packet->destination,
+                                  sender->message.traffic_class);
+}
+
 void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSender *sender,
                             uint32_t bytes, WeftPacket *packet)
 {
@@ -73,14 +81,13 @@ void weft_segment_cut_bytes(WeftTransport *transport, uint32_t partition, WeftSe
     packet->source = sender->message.source;
     packet->destination = sender->message.destination;
     packet->bytes = bytes + transport->parameters.overhead_bytes;
-    packet->salt = transport->parameters.keeps_to_paths
-                       ? weft_pair_salt(&transport->parameters, packet->source, packet->destination,
-                                        sender->message.traffic_class)
-                       : weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
+    packet->salt = weft_random_vary(sender->message.salt, (uint32_t)sender->unsent_bytes);
     if (transport->has_envelopes)
         weft_packet_extra(packet)->envelope = sender->message.envelope;
     sender->unsent_bytes -= bytes;
     weft_segment_counts(transport, partition, packet)->sent_bytes += bytes;
+    if (transport->parameters.keeps_to_paths)
+        keep_to_path(transport, sender, packet);
 }
 
 static void take(void *context, uint32_t partition, WeftTime now_ps G_GNUC_UNUSED, uint32_t host,

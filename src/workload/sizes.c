@@ -185,7 +185,8 @@ double weft_weighty_bytes(const WeftSizes *sizes)
     return squares / sizes->mean_bytes;
 }
 
-static uint64_t draw_from_cdf(const GArray *cdf, double share)
+/* Not inlined, so that the other kinds save no registers. */
+G_NO_INLINE static uint64_t draw_from_cdf(const GArray *cdf, double share)
 {
     const WeftSizeShare *points = (const WeftSizeShare *)(const void *)cdf->data;
     guint low = 0, high = cdf->len - 1;

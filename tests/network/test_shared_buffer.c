@@ -131,7 +131,9 @@ static uint32_t port_to(const Bench *bench, uint32_t host)
 
 static double queue_to(const Bench *bench, uint32_t host)
 {
-    return (double)weft_network_queued_bytes(bench->network, port_to(bench, host));
+    uint32_t bytes;
+    weft_network_queued_bytes(bench->network, port_to(bench, host), 1, &bytes);
+    return bytes;
 }
 
 static WeftQueueCounts count_all(const Bench *bench)

@@ -104,7 +104,16 @@ static inline G_ALWAYS_INLINE void prefetch_outputs(const WeftZone *zone, WeftEv
         __builtin_prefetch(weft_output(zone, port));
 }
 
-static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
+/* No credit goes back from a shared buffer, so an arrival needs its output and not its input. */
+static inline G_ALWAYS_INLINE void prefetch_shared(const WeftZone *zone, WeftEvent event)
+{
+    if (weft_event_kind(event) == WEFT_EVENT_ARRIVAL)
+        __builtin_prefetch(weft_output(zone, weft_packet(zone, event.data)->next));
+    else
+        weft_prefetch_event(zone, event);
+}
+
+static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed, bool is_shared)
 {
     WeftLineup *lineup = &zone->partition->queue.lineup;
     weft_lineup_sort(lineup);
@@ -116,7 +125,9 @@ static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
             weft_look_ahead_at_queues(zone, next, left);
         if (zone->endpoints.foresee_visits && lineup->cursor % WEFT_LOOKAHEAD_EVENTS == 0)
             weft_look_ahead_at_hosts(zone, next, left);
-        if (left > PREFETCH_DISTANCE)
+        if (left > PREFETCH_DISTANCE && is_shared)
+            prefetch_shared(zone, next[PREFETCH_DISTANCE]);
+        else if (left > PREFETCH_DISTANCE)
             weft_prefetch_event(zone, next[PREFETCH_DISTANCE]);
         if (!is_routed && left > OUTPUTS_DISTANCE && zone->selector.reads_all_outputs)
             prefetch_outputs(zone, next[OUTPUTS_DISTANCE]);
@@ -126,19 +137,20 @@ static inline G_ALWAYS_INLINE void handle_lineup(WeftZone *zone, bool is_routed)
 
 G_NO_INLINE static void sift_and_handle(WeftZone *zone)
 {
+    if (!zone->couples_ports) {
+        weft_sift_by_port(zone);
+        handle_lineup(zone, true, false);
+        return;
+    }
     /* A shared buffer couples ports, but an oblivious route is still known early, and with it the
      * output to fetch. */
     bool routes_ahead =
         zone->path == WEFT_PATH_SHARED && zone->parameters.routing->selection == WEFT_SELECT_RANDOM;
-    if (zone->couples_ports)
-        weft_sift_by_node(zone, routes_ahead);
+    weft_sift_by_node(zone, routes_ahead);
+    if (routes_ahead)
+        handle_lineup(zone, true, true);
     else
-        weft_sift_by_port(zone);
-    if (zone->couples_ports && !routes_ahead) {
-        handle_lineup(zone, false);
-        return;
-    }
-    handle_lineup(zone, true);
+        handle_lineup(zone, false, false);
 }
 
 void weft_network_dispatch(void *context, WeftPartition *partition)

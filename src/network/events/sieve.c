@@ -99,18 +99,37 @@ static inline G_ALWAYS_INLINE void sift_credits(WeftZone *zone, Marks marks, boo
     }
 }
 
-/* Routing takes long and touches little, so the outputs that get credit are fetched meanwhile. */
-static inline G_ALWAYS_INLINE void route_arrivals(WeftZone *zone, const WeftGridSteps *steps,
-                                                  bool is_mended)
+/* The routings that are so short that a call would cost half as much again. */
+typedef enum {
+    BY_CALL,
+    ON_GRID,
+    ON_MENDED_GRID,
+    ON_TREE_IN_TURN,
+    ON_TREE_AT_RANDOM,
+} Shortcut;
+
+static inline G_ALWAYS_INLINE uint32_t route(WeftZone *zone, WeftEvent arrival, Shortcut shortcut,
+                                             const void *steps)
 {
-    Family family = family_at(zone, ARRIVALS), credits = family_at(zone, CREDITS);
+    if (shortcut == ON_TREE_IN_TURN || shortcut == ON_TREE_AT_RANDOM)
+        return weft_route_ahead_on_tree(zone, arrival, steps, shortcut == ON_TREE_IN_TURN);
+    return weft_route_ahead(zone, arrival, steps, shortcut == ON_MENDED_GRID);
+}
+
+/* Routing takes long and touches little, so the outputs that get credit are fetched meanwhile. */
+static inline G_ALWAYS_INLINE void route_arrivals(WeftZone *zone, Shortcut shortcut,
+                                                  const void *steps)
+{
+    Family family = family_at(zone, ARRIVALS);
+    const WeftEvent *credit = family_at(zone, CREDITS).events;
+    size_t credits_a_hop = zone->shared_ports ? 0 : 1;
     uint32_t *ports = zone->sieve.ports;
-    for (size_t i = 0; i < family.count; i++) {
+    for (size_t i = 0; i < family.count; i++, credit += credits_a_hop) {
         WeftEvent event = family.events[i];
         __builtin_prefetch(weft_packet(zone, family.events[i + WEFT_READ_AHEAD].data));
-        __builtin_prefetch(weft_output(zone, weft_event_subject(credits.events[i])), 0, 2);
+        __builtin_prefetch(weft_output(zone, weft_event_subject(*credit)), 0, 2);
         if (G_LIKELY(weft_event_kind(event) == WEFT_EVENT_ARRIVAL))
-            ports[i] = weft_route_ahead(zone, event, steps, is_mended);
+            ports[i] = route(zone, event, shortcut, steps);
         else if (weft_event_kind(event) == WEFT_EVENT_CAUGHT_UP)
             ports[i] = weft_packet(zone, event.data)->next;
         else
@@ -118,17 +137,21 @@ static inline G_ALWAYS_INLINE void route_arrivals(WeftZone *zone, const WeftGrid
     }
 }
 
-/* Dimension order is so short that a call would cost half as much again. */
 G_NO_INLINE static void route_batch(WeftZone *zone)
 {
     const WeftRouting *routing = zone->parameters.routing;
     const WeftGridSteps *steps = weft_dor_grid_steps(weft_usual_routing(routing));
-    if (!steps || weft_has_lanes_to_spare(zone))
-        route_arrivals(zone, NULL, false);
-    else if (routing->mending_lanes > 0)
-        route_arrivals(zone, steps, true);
+    bool is_on_grid = steps && !weft_has_lanes_to_spare(zone);
+    if (is_on_grid && routing->mending_lanes > 0)
+        route_arrivals(zone, ON_MENDED_GRID, steps);
+    else if (is_on_grid)
+        route_arrivals(zone, ON_GRID, steps);
+    else if (weft_is_dmodk(routing))
+        route_arrivals(zone, ON_TREE_IN_TURN, routing->state);
+    else if (weft_is_any_tree_step(routing))
+        route_arrivals(zone, ON_TREE_AT_RANDOM, routing->state);
     else
-        route_arrivals(zone, steps, false);
+        route_arrivals(zone, BY_CALL, NULL);
 }
 
 void weft_sift_by_node(WeftZone *zone, bool routes_ahead)

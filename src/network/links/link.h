@@ -149,8 +149,9 @@ static inline bool weft_link_awaits_credit(const WeftOutput *output)
     return output->flags & WEFT_PORT_STALLED || output->awaited_lanes;
 }
 
-static inline void weft_link_return_credit(WeftZone *zone, uint32_t in_port, uint32_t lane,
-                                           uint32_t charge_bytes, WeftTime tail_leaves_ps)
+static inline G_ALWAYS_INLINE void weft_link_return_credit(WeftZone *zone, uint32_t in_port,
+                                                           uint32_t lane, uint32_t charge_bytes,
+                                                           WeftTime tail_leaves_ps)
 {
     const WeftOutput *back = weft_output(zone, in_port);
     WeftTime due_ps = tail_leaves_ps + weft_link_delay_ps(back);

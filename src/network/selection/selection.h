@@ -3,6 +3,7 @@
 
 #include "network/flow_control/flow_control.h"
 #include "routing/algorithms/grid_steps.h"
+#include "routing/algorithms/tree_steps.h"
 #include "routing/draws.h"
 
 /* Credit that no waiting packet has a claim on. */
@@ -53,6 +54,19 @@ static inline WeftHop weft_random_hop(const WeftZone *zone, const WeftPacket *pa
     return zone->hops[weft_drawn_place(packet->salt, at, hop_count)];
 }
 
+/* To one of those that serve as a lane of the routing. */
+static inline G_ALWAYS_INLINE void weft_set_out_lane(const WeftZone *zone, WeftPacket *packet,
+                                                     uint8_t lane)
+{
+    packet->out_lane = lane;
+    if (weft_has_lanes_to_spare(zone)) {
+        uint32_t copy = zone->parameters.keeps_lane_groups
+                            ? weft_lane_group(zone, packet)
+                            : weft_random_below(packet->salt, zone->lanes_serving[lane]);
+        packet->out_lane = (uint8_t)(lane + copy * zone->parameters.routing->lane_count);
+    }
+}
+
 /* Among the routing's answers to a query. As weft_select. */
 static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftZone *zone, WeftPacket *packet,
                                                        const WeftRouteQuery *query)
@@ -69,13 +83,7 @@ static inline G_ALWAYS_INLINE uint32_t weft_select_hop(WeftZone *zone, WeftPacke
             return zone->selector.choose(zone, packet, 1);
         }
     }
-    packet->out_lane = hop.lane;
-    if (weft_has_lanes_to_spare(zone)) {
-        uint32_t copy = zone->parameters.keeps_lane_groups
-                            ? weft_lane_group(zone, packet)
-                            : weft_random_below(packet->salt, zone->lanes_serving[hop.lane]);
-        packet->out_lane = (uint8_t)(hop.lane + copy * routing->lane_count);
-    }
+    weft_set_out_lane(zone, packet, hop.lane);
     return zone->fabric->first_port[zone->device] + hop.port;
 }
 
@@ -139,4 +147,26 @@ static inline G_ALWAYS_INLINE uint32_t weft_route_ahead(WeftZone *zone, WeftEven
         G_UNLIKELY(count == 2) && weft_drawn_place(packet->salt, at, 2) ? hops[1] : hops[0];
     packet->out_lane = hop.lane;
     return packet->next = at * steps->radix + hop.port;
+}
+
+/* The same on a generated tree, under destination-mod-k or else a draw among all the ways. */
+static inline G_ALWAYS_INLINE uint32_t weft_route_ahead_on_tree(const WeftZone *zone,
+                                                                WeftEvent arrival,
+                                                                const WeftTreeSteps *steps,
+                                                                bool is_dmodk)
+{
+    WeftPacket *packet = weft_packet(zone, arrival.data);
+    WeftRouteQuery query = { .at = arrival.node, .destination = packet->destination };
+    packet->in_port = weft_event_subject(arrival);
+    if (query.at == packet->destination_switch)
+        return packet->next = weft_select_host(zone, packet);
+    uint32_t port;
+    if (is_dmodk) {
+        port = weft_tree_port_in_turn(steps, &query);
+    } else {
+        uint32_t count = weft_tree_step(steps, &query, &port)->port_count;
+        port += weft_drawn_place(packet->salt, query.at, count);
+    }
+    weft_set_out_lane(zone, packet, 0);
+    return packet->next = zone->fabric->first_port[query.at] + port;
 }

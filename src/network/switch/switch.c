@@ -27,6 +27,14 @@ static inline G_ALWAYS_INLINE void depart(WeftZone *zone, uint32_t port, WeftOut
     }
 }
 
+/* An ACK is so short that the next packet's turn comes too soon for network/events/lookahead.h. */
+static inline G_ALWAYS_INLINE void depart_before_others(WeftZone *zone, uint32_t port,
+                                                        WeftOutput *output, uint32_t index)
+{
+    __builtin_prefetch(weft_queue_head(zone, output->first_queue));
+    depart(zone, port, output, index, WEFT_PATH_SHARED);
+}
+
 static void serve_free_link(WeftZone *zone, uint32_t port, WeftOutput *output)
 {
     WeftGrant grant = weft_arbitrate(zone, port, output);
@@ -43,7 +51,7 @@ static void serve_free_link(WeftZone *zone, uint32_t port, WeftOutput *output)
     else if (zone->path == WEFT_PATH_LIGHT)
         depart(zone, port, output, index, WEFT_PATH_LIGHT);
     else if (zone->path == WEFT_PATH_SHARED)
-        depart(zone, port, output, index, WEFT_PATH_SHARED);
+        depart_before_others(zone, port, output, index);
     else
         depart(zone, port, output, index, WEFT_PATH_FULL);
     if (output->first_queue && !(output->flags & WEFT_PORT_WAKE_POSTED))

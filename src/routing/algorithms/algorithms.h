@@ -27,7 +27,6 @@ WeftPrepareRouting weft_given_prepare;
 /* What a WeftPrepareRouting starts from. */
 WeftRouting *weft_blank_routing(const char *name, const WeftFabric *fabric, uint32_t most_lanes);
 
-bool weft_is_dmodk(const WeftRouting *routing);
 bool weft_is_shortest(const WeftRouting *routing);
 
 /* What "auto" would give, for another routing to build on. Refusals name that other. */

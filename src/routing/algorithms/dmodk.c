@@ -5,12 +5,7 @@
 
 static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query, WeftHop *hops)
 {
-    uint32_t first_port;
-    const WeftTreeStep *step = weft_tree_step(routing->state, query, &first_port);
-    uint32_t rank = weft_tree_host(routing->state, query->destination).rank;
-    uint32_t link = rank - weft_divide(rank, step->by_link_count) * step->link_count;
-    hops[0] =
-        (WeftHop){ .port = (uint16_t)(first_port + weft_divide(link, step->by_links_per_port)) };
+    hops[0] = (WeftHop){ .port = (uint16_t)weft_tree_port_in_turn(routing->state, query) };
     return 1;
 }
 

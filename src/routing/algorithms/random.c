@@ -11,6 +11,11 @@ static size_t candidates(const WeftRouting *routing, const WeftRouteQuery *query
     return count;
 }
 
+bool weft_is_any_tree_step(const WeftRouting *routing)
+{
+    return routing->candidates == candidates;
+}
+
 static double evenly(uint64_t end, uint64_t link G_GNUC_UNUSED, uint64_t links)
 {
     return (double)end / (double)links;

@@ -66,6 +66,22 @@ static inline const WeftTreeStep *weft_tree_step(const WeftTreeSteps *steps,
     return step;
 }
 
+/* The local port that destination-mod-k takes. */
+static inline uint32_t weft_tree_port_in_turn(const WeftTreeSteps *steps,
+                                              const WeftRouteQuery *query)
+{
+    uint32_t first_port;
+    const WeftTreeStep *step = weft_tree_step(steps, query, &first_port);
+    uint32_t rank = weft_tree_host(steps, query->destination).rank;
+    uint32_t link = rank - weft_divide(rank, step->by_link_count) * step->link_count;
+    return first_port + weft_divide(link, step->by_links_per_port);
+}
+
+/* Whether the candidates are that one port, or all the ports of weft_tree_step. Either is on lane
+ * 0, and has a WeftTreeSteps as its state. */
+bool weft_is_dmodk(const WeftRouting *routing);
+bool weft_is_any_tree_step(const WeftRouting *routing);
+
 /* Of the hosts ranked below `end`, those that use one of a group's links; 0 <= link < links. */
 typedef double WeftTreeLinkShare(uint64_t end, uint64_t link, uint64_t links);
 

@@ -69,8 +69,8 @@ static WeftQp *fill_slot(WeftAdapter *adapter, WeftRdmaSlot *slot, uint32_t numb
 {
     const WeftRdmaPlan *plan = adapter->plan;
     bool has_slept = slot->number != 0;
-    bool forgets =
-        !has_slept && weft_rdma_is_scenarios(plan, number) && weft_rdma_may_forget(plan, profile);
+    bool forgets = !has_slept && weft_rdma_is_scenarios(plan, number) &&
+                   adapter->commons->forgetful_classes >> profile->traffic_class & 1;
     /* GCC would zero a literal of this size with a string instruction that is slow to start. */
     WeftStock *stock = &adapter->commons->qps;
     WeftQp *qp = memset(weft_stock_take(stock), 0, stock->item_bytes);

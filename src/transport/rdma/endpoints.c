@@ -31,14 +31,14 @@ static WeftAdapter *enter(const WeftRdma *rdma, WeftTime now_ps, uint32_t host)
 }
 
 /* Of the request of `bytes` that is next in the sender's message: all of it, or one stripe. */
-static void post_work(WeftAdapter *adapter, const WeftRdmaProfile *profile,
-                      const WeftSender *sender, uint32_t bytes, uint32_t pair_index)
+static inline G_ALWAYS_INLINE void post_work(WeftAdapter *adapter, const WeftRdmaProfile *profile,
+                                             const WeftSender *sender, uint32_t bytes,
+                                             uint32_t pair_index, bool is_stripe)
 {
     const WeftMessage *message = &sender->message;
     uint32_t traffic_class = profile->traffic_class;
     uint32_t peer =
         weft_rdma_is_datagram(profile->attributes.type) ? adapter->host : message->destination;
-    bool is_stripe = weft_rdma_is_striped(adapter->plan, profile, message->bytes);
     WeftQp *qp = weft_rdma_open_connection(adapter, traffic_class, profile, peer, pair_index);
     WeftRdmaWork *work = weft_stock_take(&adapter->commons->works);
     *work = (WeftRdmaWork){
@@ -63,15 +63,25 @@ static void post_work(WeftAdapter *adapter, const WeftRdmaProfile *profile,
     weft_rdma_settle(adapter, qp);
 }
 
+G_NO_INLINE static void post_among_pairs(WeftAdapter *adapter, const WeftRdmaProfile *profile,
+                                         const WeftSender *sender, uint32_t bytes)
+{
+    bool is_striped = weft_rdma_is_striped(adapter->plan, profile, sender->message.bytes);
+    uint32_t first = 0, last = profile->more_pairs;
+    if (!is_striped)
+        first = last = weft_random_below(sender->message.salt, last + 1);
+    for (uint32_t pair_index = first; pair_index <= last; pair_index++)
+        post_work(adapter, profile, sender, bytes, pair_index, is_striped);
+}
+
 /* Not inlined, since most offers post nothing. */
 G_NO_INLINE static void post_message(WeftAdapter *adapter, const WeftRdmaProfile *profile,
                                      const WeftSender *sender, uint32_t bytes)
 {
-    uint32_t first = 0, last = profile->more_pairs;
-    if (last > 0 && !weft_rdma_is_striped(adapter->plan, profile, sender->message.bytes))
-        first = last = weft_random_below(sender->message.salt, last + 1);
-    for (uint32_t pair_index = first; pair_index <= last; pair_index++)
-        post_work(adapter, profile, sender, bytes, pair_index);
+    if (profile->more_pairs > 0)
+        post_among_pairs(adapter, profile, sender, bytes);
+    else
+        post_work(adapter, profile, sender, bytes, 0, false);
 }
 
 /* A single packet cannot be interleaved, and the workload itself gives turns to those that it cuts.
@@ -166,8 +176,10 @@ static void describe(const WeftAdapter *adapter, const WeftRdmaTurn *turn, WeftP
     const WeftQp *qp = weft_rdma_qp_of(turn);
     const WeftRdmaWork *work = turn->is_requesters ? qp->requester.current : NULL;
     WeftQpType type = weft_rdma_type(qp);
-    *packet = (WeftPacket){ .source = adapter->host,
-                            .salt = weft_rdma_paths(plan, type)->salt(qp, work) };
+    const WeftPathChoice *paths = weft_rdma_paths(plan, type);
+    /* The usual choice is shorter than a call. */
+    uint32_t salt = paths == &weft_path_per_connection ? qp->salt : paths->salt(qp, work);
+    *packet = (WeftPacket){ .source = adapter->host, .salt = salt };
     WeftRdmaHeader *header = weft_rdma_header(plan, packet);
     WeftRdmaDetails *details = weft_rdma_details(plan, packet);
     if (details) {
@@ -319,6 +331,14 @@ static size_t words_of_numbers(const WeftRdmaPlan *plan)
     return weft_rdma_number_for(plan, plan->class_count, 0) / 64 + 1;
 }
 
+static uint32_t forgetful_classes(const WeftRdmaPlan *plan)
+{
+    uint32_t classes = 0;
+    for (uint32_t i = 0; i < plan->class_count; i++)
+        classes |= (uint32_t)weft_rdma_may_forget(plan, &plan->profiles[i]) << i;
+    return classes;
+}
+
 WeftRdma *weft_rdma_new(const WeftRdmaPlan *plan, WeftTransport *transport,
                         WeftLaneArbiter *choose_lanes, void *arbiter, WeftEndpoints *base)
 {
@@ -346,7 +366,8 @@ WeftRdma *weft_rdma_new(const WeftRdmaPlan *plan, WeftTransport *transport,
                                .pacings = weft_stock_of(pacing_bytes),
                                .senders = weft_stock_of(plan->recovery->sender_bytes),
                                .receivers = weft_stock_of(plan->recovery->receiver_bytes),
-                               .replies = weft_stock_of(sizeof(WeftRdmaReply)) };
+                               .replies = weft_stock_of(sizeof(WeftRdmaReply)),
+                               .forgetful_classes = forgetful_classes(plan) };
     *base = (WeftEndpoints){ .offer = offer,
                              .take = take,
                              .receive = receive,

@@ -165,7 +165,7 @@ static bool take_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *pa
 }
 
 /* Gives up waiting for what is missing before this one. */
-static void miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
+G_NO_INLINE static void miss_response(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
     weft_rdma_discard(adapter, packet);
     if (!qp->requester.has_gone_back)
@@ -192,7 +192,8 @@ static size_t packet_bytes(const WeftAdapter *adapter)
 }
 
 /* Keeps a copy, in the order of PSNs. False if there is no room, or it has one already. */
-static bool hold(const WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, bool is_response)
+G_NO_INLINE static bool hold(const WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet,
+                             bool is_response)
 {
     if (!qp->early)
         qp->early = g_new0(GQueue, 2);
@@ -214,7 +215,7 @@ static bool hold(const WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packe
     return true;
 }
 
-static void release(WeftAdapter *adapter, WeftQp *qp, bool is_response)
+G_NO_INLINE static void release(WeftAdapter *adapter, WeftQp *qp, bool is_response)
 {
     GQueue *early = &qp->early[is_response];
     while (early->head && take(adapter, qp, early->head->data, is_response))
@@ -223,6 +224,7 @@ static void release(WeftAdapter *adapter, WeftQp *qp, bool is_response)
         g_clear_pointer(&qp->early, g_free);
 }
 
+/* What only disorder needs is not inlined, so that a packet in order saves few registers. */
 static void put_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
     bool is_response =

@@ -193,6 +193,7 @@ typedef struct {
     WeftStock works, replies, pacings;
     WeftStock senders, receivers; /* the recovery's */
     WeftAdapterCounts counts;
+    uint32_t forgetful_classes;          /* a bit for each of which weft_rdma_may_forget holds */
     GHashTable *partials, *lost_stripes; /* see stripes.c; NULL until needed */
 } WeftRdmaCommons;
 

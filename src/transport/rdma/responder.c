@@ -65,9 +65,8 @@ static void drop_reply(WeftAdapter *adapter, WeftQp *qp, WeftRdmaReply *reply)
 static void acknowledge(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn,
                         unsigned syndrome)
 {
-    WeftRdmaReply *reply = last_reply(qp);
-    if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK ||
-        adapter->plan->packets_to_an_ack == 1)
+    WeftRdmaReply *reply = adapter->plan->packets_to_an_ack == 1 ? NULL : last_reply(qp);
+    if (!reply || reply->operation != WEFT_RDMA_ACK || reply->syndrome != WEFT_RDMA_SYNDROME_ACK)
         reply = weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_ACK, psn);
     if (weft_rdma_is_before(reply->psn, psn))
         reply->psn = psn;
