@@ -181,7 +181,7 @@ static WeftTime retry_ps(const WeftFluid *fluid, const WeftStream *stream,
     const WeftFlowPlan *plan = fluid->links->plan;
     const WeftFlowClass *class = &plan->classes[stream->terms.traffic_class];
     WeftTime timeout_ps = after(fluid, (double)MAX(class->resend_ps, 1));
-    if (!class->resends_by_pair || fluid->links->reorders)
+    if (!class->resends_by_pair || class->stalls_on_loss || fluid->links->reorders)
         return timeout_ps;
     const WeftStreamOwner *owner = stream->terms.owner;
     double bytes = stream->left.bytes;

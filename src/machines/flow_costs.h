@@ -59,6 +59,7 @@ struct WeftFlowClass {
     /* Each pair of hosts numbers its own packets. So a loss holds up no other pair, and where
      * packets keep their order the next that arrives shows it, without a timeout. */
     bool resends_by_pair;
+    bool stalls_on_loss; /* its window lets no such packet follow */
     /* Classes of different groups share no buffers, and divide a full link by their weights. */
     uint8_t lane_group;
     double lane_weight;

@@ -39,7 +39,8 @@ static void marks_bring_cnps(void **state)
 {
     require_tshark();
     const char *path = scratch_path("marks.pcap");
-    g_autoptr(json_t) run = run_json(INCAST "roce.capture.file=%s", path);
+    g_autoptr(json_t) run = run_json(
+        INCAST "ethernet.ecn.min=64KiB ethernet.ecn.max=256KiB roce.capture.file=%s", path);
     g_auto(GStrv) lines = dissect(path, "/ip.dsfield.ecn bth.opcode");
     size_t marked =
         count_lines(lines, "3 0") + count_lines(lines, "3 1") + count_lines(lines, "3 2");

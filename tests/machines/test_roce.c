@@ -11,6 +11,10 @@
         "classes.victim.traffic.destination=host7 classes.victim.traffic.load=0.45 "
 #define PERMUTATION                                                                                \
     RUN "fattree:ports=8,hosts=32 traffic.pattern=shift traffic.messages=1 traffic.size=1MiB "
+/* The default windows hold a few flows by themselves, which would leave the rates untested. */
+#define RATES_ALONE                                                                                \
+    "roce.dcqcn.window=1GiB ethernet.ecn.min=140KB ethernet.ecn.max=560KB "                        \
+    "ethernet.ecn.probability=0.1"
 
 enum {
     MTU_BYTES = 4096,
@@ -98,14 +102,15 @@ static void every_message_arrives_whole_and_once(void **state)
 }
 
 /* As in Zhu et al. (2015), at 40 Gb/s: a flow joins one that has had the link to itself. */
-static void two_flows_converge_to_equal_shares(void **state)
+static void check_convergence(const char *settings)
 {
     g_autoptr(json_t) result = run_json(
         RUN
         "switch:3 link.rate=40Gb/s traffic.pattern=stream traffic.destination=host0 "
         "traffic.size=1MiB classes.early.traffic.source=host1 classes.late.traffic.source=host2 "
         "classes.early.traffic.messages=420 classes.late.traffic.messages=400 "
-        "classes.late.job.start=4.28ms job.slowdown=false run.seeds=3");
+        "classes.late.job.start=4.28ms job.slowdown=false run.seeds=3 %s",
+        settings);
     /* The early one has sent 20 messages by then, so equal shares end the two together. */
     double message_ns = (1 << 20) * 8 / (0.4 * goodput_gbps);
     assert_within_share(number_at(result, "classes.0.completion_ns"), 820 * message_ns, 0.04);
@@ -113,14 +118,52 @@ static void two_flows_converge_to_equal_shares(void **state)
     assert_near(number_at(result, "ethernet.pauses"), 0, 0);
 }
 
+static void two_flows_converge_to_equal_shares(void **state)
+{
+    check_convergence("");
+    check_convergence(RATES_ALONE);
+}
+
+static void a_few_colliding_flows_keep_their_link_busy(void **state)
+{
+    static const int senders[] = { 2, 3, 4, 8 }, gbps[] = { 10, 100, 400, 800 };
+    for (size_t i = 0; i < 16; i += cases_a_step(5)) {
+        int count = senders[i % 4], rate = gbps[i / 4];
+        g_autoptr(json_t) result =
+            run_json(RUN "switch:%d link.rate=%dGb/s traffic.pattern=incast traffic.messages=1 "
+                         "traffic.size=2MB",
+                     count + 1, rate);
+        assert_true(number_at(result, "throughput_gbps") > 0.85 * goodput_gbps * rate / 100);
+        assert_true(count > 3 || number_at(result, "ethernet.marks") == 0);
+    }
+}
+
+/* New routes come 100 us after the fault. By then 1 MiB has all left, and only the timeout is left
+ * to find its loss. A longer message brings a NAK. */
+static void a_window_adds_no_timeout_to_a_fault(void **state)
+{
+    static const char *const controls[] = { "none", "dcqcn", "dctcp" };
+    for (size_t i = 0; i < 3 * G_N_ELEMENTS(controls); i += cases_a_step(4)) {
+        int mebibytes = 1 << i / 3;
+        g_autoptr(json_t) result =
+            run_json(RUN "fattree:k=4,n=2 traffic.pattern=shift traffic.shift=4 traffic.messages=1 "
+                         "faults.links=leaf0[5]@20us traffic.size=%dMiB roce.congestion=%s",
+                     mebibytes, controls[i % 3]);
+        assert_delivered(result, 16, 16 * mebibytes << 20);
+        assert_int_equal(number_at(result, "roce.transport.timeouts") > 0, mebibytes == 1);
+    }
+}
+
 static void a_victim_of_pauses_recovers_with_dcqcn(void **state)
 {
     /* It gets as much as each of two flooders, which share a third of the flooded link. */
     g_autoptr(json_t) paused = run_json(VICTIM "roce.congestion=none");
     assert_within_share(number_at(paused, "classes.1.throughput_gbps"), goodput_gbps / 6, 0.1);
-    g_autoptr(json_t) controlled = run_json(VICTIM);
-    assert_within_share(number_at(controlled, "classes.1.throughput_gbps"), 45, 0.1);
-    assert_true(number_at(controlled, "classes.0.throughput_gbps") > 0.9 * goodput_gbps);
+    for (int has_window = 0; has_window < 2; has_window++) {
+        g_autoptr(json_t) controlled = run_json(VICTIM "%s", has_window ? "" : RATES_ALONE);
+        assert_within_share(number_at(controlled, "classes.1.throughput_gbps"), 45, 0.1);
+        assert_true(number_at(controlled, "classes.0.throughput_gbps") > 0.9 * goodput_gbps);
+    }
 }
 
 /* After the first burst, which only pauses or drops can hold. */
@@ -137,7 +180,7 @@ static void check_incast(const char *control, const char *pfc, int senders, int 
     print_message("%s, PFC %s, %d senders at %d Gb/s: %.1f%% busy, %.0f frames queued\n", control,
                   pfc, senders, gbps, 100 * busy, queued_frames);
     assert_true(busy > 0.9);
-    assert_true(queued_frames < 128);
+    assert_true(queued_frames < (g_str_equal(control, "dcqcn") ? 320 : 128));
     assert_near(number_at(result, "roce.transport.failed_queue_pairs.retries_exceeded"), 0, 0);
 }
 
@@ -182,6 +225,8 @@ int main(void)
         cmocka_unit_test(nccl_has_a_queue_pair_for_each_channel),
         cmocka_unit_test(every_message_arrives_whole_and_once),
         cmocka_unit_test(two_flows_converge_to_equal_shares),
+        cmocka_unit_test(a_few_colliding_flows_keep_their_link_busy),
+        cmocka_unit_test(a_window_adds_no_timeout_to_a_fault),
         cmocka_unit_test(a_victim_of_pauses_recovers_with_dcqcn),
         cmocka_unit_test(incasts_keep_the_link_busy_and_the_queue_short),
         cmocka_unit_test(a_burst_from_many_senders_ends_near_the_wires_time),

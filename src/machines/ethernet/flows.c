@@ -18,6 +18,8 @@ static bool adapt(const void *context, const WeftDemand *const *demands G_GNUC_U
     for (uint32_t i = 0; i < adapters->class_count; i++) {
         weft_adapters_adapt_class(adapters, &adapters->profiles[i], &flows->classes[i]);
         flows->classes[i].lane_group = adapters->profiles[i].attributes.sl;
+        flows->classes[i].stalls_on_loss =
+            adapters->congestion && adapters->recovery == &weft_selective_repeat;
     }
     return true;
 }
@@ -25,8 +27,7 @@ static bool adapt(const void *context, const WeftDemand *const *demands G_GNUC_U
 const WeftMachineFlows weft_ethernet_flows = {
     .adapt = adapt,
     .refused_keys = (const char *const[]){ "roce.capture.file", NULL },
-    .idle_keys =
-        (const char *const[]){ "ethernet.alpha", "ethernet.buffer", "ethernet.ecn.m",
-                               "ethernet.pfc.", "ethernet.queue", "roce.dcqcn.", "roce.recovery",
-                               "uec.entropies", "uec.spraying", "uec.target_delay", NULL },
+    .idle_keys = (const char *const[]){ "ethernet.alpha", "ethernet.buffer", "ethernet.ecn.m",
+                                        "ethernet.pfc.", "ethernet.queue", "roce.dcqcn.",
+                                        "uec.entropies", "uec.spraying", "uec.target_delay", NULL },
 };

@@ -31,7 +31,8 @@ static const WeftSetting roce_settings[] = {
       .help = "queue pairs that share the messages of each pair of hosts; auto: 1, or one for each "
               "of NCCL's channels" },
     { "roce.ack_every", WEFT_SETTING_COUNT, "auto", 1, 1024,
-      .help = "packets of a long message that one ACK answers; auto: 32, or 1 under dctcp" },
+      .help = "packets of a long message that one ACK answers; auto: 8 under dcqcn, 1 under dctcp, "
+              "or else 32" },
     { "roce.timeout", WEFT_SETTING_COUNT, "auto", 1, 31,
       .help = "wait for an ACK: 4.096us times 2 to this power; auto: 14, or without PFC as long as "
               "a buffer takes to drain" },
@@ -50,8 +51,8 @@ static const WeftSetting roce_settings[] = {
       .help = "share of the link's rate below which no cut goes" },
     WEFT_CAPTURE_SETTINGS("roce"),
     { "roce.dcqcn.window", WEFT_SETTING_SIZE, "auto", 1, 1 << 30, .needs = WITH_DCQCN,
-      .help = "most that a queue pair has unacknowledged, and less at low rates; auto: 128 frames "
-              "and 3 round trips" },
+      .help = "most that a queue pair has unacknowledged, and less at low rates; auto: 16 frames "
+              "and 2 round trips" },
     { 0 },
 };
 

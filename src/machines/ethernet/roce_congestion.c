@@ -6,17 +6,24 @@
 
 #include <math.h>
 
-/* Those of DCQCN were chosen on incasts of 2 to 128 senders. */
+/* Those of DCQCN are calibrated, on incasts and colliding flows. Its first cut halves a rate, and
+ * the next ones follow until the queue has drained, which idles the link afterwards. So windows
+ * alone hold the few flows that hashes bring together, and marks begin at about four windows. */
 enum {
     /* A sender must hear of congestion about as often as it raises its rate. */
     DCQCN_TIMER_FRAMES = 128,
     DCQCN_CNPS_A_TIMER = 4,
-    DCQCN_LEAST_MARKED_FRAMES = 32,
-    DCQCN_ALL_MARKED_FRAMES = 128,
+    DCQCN_PACKETS_TO_AN_ACK = 8,
+    DCQCN_WINDOW_FRAMES = 2 * DCQCN_PACKETS_TO_AN_ACK,
+    DCQCN_LEAST_MARKED_FRAMES = 4 * DCQCN_WINDOW_FRAMES,
+    DCQCN_ALL_MARKED_FRAMES = 320,
     DCTCP_MARKED_FRAMES = 16,
+    /* Longer than a packet waits in the queues that marks keep. */
+    PROBE_FRAMES = 256,
+    PROBE_ROUND_TRIPS = 16,
 };
 
-static const double dcqcn_probability = 0.1;
+static const double dcqcn_probability = 0.05;
 static const double dctcp_gain = 1.0 / 16;
 
 WEFT_CHOICES(weft_roce_congestion_at, "dcqcn", "dctcp", "none");
@@ -34,13 +41,19 @@ static double slowest_host_bits_per_s(const WeftEthernetPlan *plan)
     return bits_per_s;
 }
 
-/* One flow can fill its path, and a queue up to where all is marked. */
+static WeftTime frames_ps(const WeftEthernetPlan *plan, uint32_t count)
+{
+    return llround(
+        weft_sending_ps(count * plan->switches.frame_bytes, slowest_host_bits_per_s(plan)));
+}
+
+/* One flow can fill its path, or a detour twice as long. */
 static uint64_t dcqcn_window_bytes(const WeftEthernetPlan *plan)
 {
     if (!weft_settings_is_auto(plan->settings, "roce.dcqcn.window"))
         return weft_settings_bytes(plan->settings, "roce.dcqcn.window");
-    WeftThreshold window = { DCQCN_ALL_MARKED_FRAMES * plan->switches.frame_bytes,
-                             3 * plan->round_trip_ps };
+    WeftThreshold window = { DCQCN_WINDOW_FRAMES * plan->switches.frame_bytes,
+                             2 * plan->round_trip_ps };
     return weft_threshold_bytes(window, plan->network->fastest_bits_per_s);
 }
 
@@ -48,11 +61,9 @@ static void plan_dcqcn(WeftEthernetPlan *plan)
 {
     const WeftSettings *settings = plan->settings;
     uint32_t frame_bytes = plan->switches.frame_bytes;
-    double frames_ps =
-        weft_sending_ps(DCQCN_TIMER_FRAMES * frame_bytes, slowest_host_bits_per_s(plan));
+    WeftTime timer_ps = MAX(frames_ps(plan, DCQCN_TIMER_FRAMES), 2 * plan->round_trip_ps);
     WeftDcqcnParameters parameters = {
-        .timer_ps =
-            time_or(settings, "roce.dcqcn.timer", MAX(llround(frames_ps), 2 * plan->round_trip_ps)),
+        .timer_ps = time_or(settings, "roce.dcqcn.timer", timer_ps),
         .gain = weft_settings_real(settings, "roce.dcqcn.gain"),
         .increase = weft_settings_real(settings, "roce.dcqcn.increase"),
         .least_rate = weft_settings_real(settings, "roce.dcqcn.least_rate"),
@@ -60,11 +71,12 @@ static void plan_dcqcn(WeftEthernetPlan *plan)
     };
     plan->congestion_parameters = g_memdup2(&parameters, sizeof parameters);
     plan->adapters->congestion = &weft_dcqcn;
+    plan->adapters->packets_to_an_ack = DCQCN_PACKETS_TO_AN_ACK;
     plan->adapters->notice_gap_ps =
         time_or(settings, "roce.dcqcn.cnp_gap", parameters.timer_ps / DCQCN_CNPS_A_TIMER);
     plan->switches.marking = (WeftMarking){
-        { DCQCN_LEAST_MARKED_FRAMES * frame_bytes, plan->round_trip_ps / 2 },
-        { DCQCN_ALL_MARKED_FRAMES * frame_bytes, 2 * plan->round_trip_ps },
+        { DCQCN_LEAST_MARKED_FRAMES * frame_bytes, 6 * plan->round_trip_ps },
+        { DCQCN_ALL_MARKED_FRAMES * frame_bytes, 12 * plan->round_trip_ps },
         dcqcn_probability,
     };
 }
@@ -85,6 +97,9 @@ void weft_roce_plan_congestion(WeftEthernetPlan *plan)
 {
     static void (*const planners[])(WeftEthernetPlan *) = { plan_dcqcn, plan_dctcp };
     size_t choice = weft_settings_choice(plan->settings, "roce.congestion");
-    if (choice < G_N_ELEMENTS(planners))
-        planners[choice](plan);
+    if (choice >= G_N_ELEMENTS(planners))
+        return;
+    planners[choice](plan);
+    plan->adapters->probe_ps =
+        MAX(frames_ps(plan, PROBE_FRAMES), PROBE_ROUND_TRIPS * plan->round_trip_ps);
 }

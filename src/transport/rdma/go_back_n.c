@@ -1,16 +1,27 @@
 #include "transport/rdma/requester.h"
 #include "transport/rdma/responder.h"
 
+#include <math.h>
+
 enum {
     /* Once so many have overtaken a packet, it is taken for lost. */
     MOST_EARLY_PACKETS = 4096,
 };
 
+static bool probes(const WeftAdapter *adapter, const WeftQp *qp)
+{
+    return adapter->plan->probe_ps && qp->pacing;
+}
+
 static void start_timer(WeftAdapter *adapter, WeftQp *qp)
 {
-    unsigned timeout = qp->profile->attributes.timeout;
-    if (timeout)
-        weft_rdma_set_timer(adapter, qp, adapter->now_ps + weft_rdma_timeout_ps(timeout));
+    WeftTime wait_ps = weft_rdma_timeout_ps(qp->profile->attributes.timeout);
+    if (probes(adapter, qp)) {
+        qp->pacing->waiting_since_ps = adapter->now_ps;
+        wait_ps = MIN(wait_ps, adapter->plan->probe_ps);
+    }
+    if (wait_ps)
+        weft_rdma_set_timer(adapter, qp, adapter->now_ps + wait_ps);
 }
 
 static void send_request(WeftAdapter *adapter, WeftQp *qp, WeftPacket *packet)
@@ -172,8 +183,38 @@ G_NO_INLINE static void miss_response(WeftAdapter *adapter, WeftQp *qp, const We
         retry(adapter, qp, WEFT_LOSS_GAP);
 }
 
+/* That the link would take for all that is posted and not yet sent. */
+static double backlog_ps(const WeftAdapter *adapter, const WeftQp *qp)
+{
+    const WeftRdmaPlan *plan = adapter->plan;
+    const WeftRdmaWork *work = qp->requester.current;
+    double bytes = work ? -(double)(qp->requester.sent_psn - work->first_psn) * plan->mtu_bytes : 0;
+    for (; work; work = work->next)
+        bytes += (double)work->bytes;
+    return weft_sending_ps(bytes,
+                           plan->network->bits_per_s[weft_host_port(plan->fabric, adapter->host)]);
+}
+
+/* An adapter without a window sends on into a dead path, and a NAK tells it of the loss once there
+ * is a new one. So that a window does not turn this into a timeout, single packets pass it, at
+ * doubling intervals, for as long as that adapter would send. False if the timeout is up. */
+static bool probe(WeftAdapter *adapter, WeftQp *qp)
+{
+    WeftTime since_ps = qp->pacing->waiting_since_ps, silent_ps = adapter->now_ps - since_ps;
+    WeftTime timeout_ps = weft_rdma_timeout_ps(qp->profile->attributes.timeout);
+    if (silent_ps >= timeout_ps)
+        return false;
+    weft_rdma_admit_one_more(qp);
+    WeftTime next_ps = (WeftTime)fmin(2 * (double)silent_ps, backlog_ps(adapter, qp));
+    weft_rdma_set_timer(adapter, qp,
+                        since_ps + (next_ps > silent_ps ? MIN(next_ps, timeout_ps) : timeout_ps));
+    return true;
+}
+
 static void time_out(WeftAdapter *adapter, WeftQp *qp)
 {
+    if (probes(adapter, qp) && probe(adapter, qp))
+        return;
     adapter->commons->counts.timeouts++;
     retry(adapter, qp, WEFT_LOSS_TIMEOUT);
 }

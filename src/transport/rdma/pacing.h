@@ -7,8 +7,9 @@
 struct WeftRdmaPacing {
     uint64_t in_flight_bytes; /* sent, and neither acknowledged nor taken for lost */
     uint64_t window_bytes;
-    WeftTime quiet_until_ps; /* the responder sends no notice before this */
-    WeftTime timed_ps;       /* when the packet before timed_psn left; 0 if none is being timed */
+    WeftTime quiet_until_ps;   /* the responder sends no notice before this */
+    WeftTime timed_ps;         /* when the packet before timed_psn left; 0 if none is being timed */
+    WeftTime waiting_since_ps; /* for an ACK, if the plan has probes */
     uint32_t timed_psn;
     bool is_controlled;            /* the state is in use */
     _Alignas(double) char state[]; /* the algorithm's */

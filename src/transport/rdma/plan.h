@@ -69,6 +69,7 @@ typedef struct WeftRdmaPlan {
     const void *congestion_parameters;
     WeftTime notice_gap_ps; /* between a connection's CNPs; 0: every mark is echoed, by an ACK if
                                one waits */
+    WeftTime probe_ps; /* of silence, after which go-back-N passes a full window; 0 for never */
     uint32_t packets_to_an_ack; /* within a long message */
     const WeftRecovery *recovery;
     WeftSelectiveParameters selective; /* if that is selective repeat */
