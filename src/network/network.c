@@ -172,6 +172,9 @@ static WeftEngine *new_engine(WeftNetwork *network, const WeftZone *zone, WeftTr
     double radix = (double)(fabric->port_count - fabric->host_count) / fabric->switch_count;
     /* Few of a slot's events should share a strand: see network/events/sieve.h. */
     double slots_a_packet = zone->couples_ports ? 2 * radix : 8;
+    /* Without credits a hop makes half as many. */
+    if (zone->shared_ports)
+        slots_a_packet /= 2;
     WeftEngineSetup setup = {
         .node_count = weft_device_count(fabric),
         .partition_count = network->zone_count * weft_world_size(network->world),

@@ -1,6 +1,7 @@
 #include "network/events/lookahead.h"
 
 #include "network/flow_control/shared_buffer.h"
+#include "network/switch/output_queue.h"
 
 /* For an input's queue at an output, as in weft_output_enqueue. */
 typedef struct {
@@ -24,6 +25,18 @@ static inline G_ALWAYS_INLINE void search_together(const WeftZone *zone, Search 
     }
 }
 
+/* In a shared buffer all inputs join one queue on a lane, and an output seldom has more than two:
+ * one of data and one of control. */
+static inline G_ALWAYS_INLINE void warm_lanes(const WeftZone *zone, const uint32_t *packets,
+                                              size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const WeftOutput *output = weft_output(zone, weft_packet(zone, packets[i])->next);
+        __builtin_prefetch(weft_packet(zone, output->first_queue));
+        __builtin_prefetch(weft_packet(zone, output->last_queue));
+    }
+}
+
 static inline G_ALWAYS_INLINE void warm_arrivals(const WeftZone *zone, const uint32_t *packets,
                                                  size_t count)
 {
@@ -33,11 +46,7 @@ static inline G_ALWAYS_INLINE void warm_arrivals(const WeftZone *zone, const uin
         const WeftPacket *packet = weft_packet(zone, packets[i]);
         uint32_t queue = weft_output(zone, packet->next)->first_queue;
         searches[search_count] = (Search){ queue, packet->in_port };
-        /* In a shared buffer all inputs join one queue. */
-        if (zone->shared_ports)
-            __builtin_prefetch(weft_packet(zone, queue));
-        else
-            search_count += queue != WEFT_NO_ITEM;
+        search_count += queue != WEFT_NO_ITEM;
     }
     search_together(zone, searches, search_count);
 }
@@ -62,10 +71,26 @@ static inline G_ALWAYS_INLINE void warm_outputs(const WeftZone *zone, const uint
         const WeftPacket *first = weft_packet(zone, last->next);
         (void)*(volatile const uint32_t *)&first->bytes;
         /* Credit goes back by the input, which is the same for all of a queue. */
-        if (!zone->shared_ports)
-            __builtin_prefetch(weft_output(zone, last->in_port));
-        else if (zone->shared_lanes)
-            __builtin_prefetch(weft_shared_lane(zone, first->in_port, first->in_lane));
+        __builtin_prefetch(weft_output(zone, last->in_port));
+    }
+}
+
+static inline G_ALWAYS_INLINE void warm_shared_outputs(const WeftZone *zone, const uint32_t *ports,
+                                                       size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const WeftOutput *output = weft_output(zone, ports[i]);
+        __builtin_prefetch(weft_packet(zone, output->first_queue));
+        __builtin_prefetch(weft_packet(zone, output->last_queue));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const WeftOutput *output = weft_output(zone, ports[i]);
+        __builtin_prefetch(weft_queue_head(zone, output->first_queue));
+        __builtin_prefetch(weft_queue_head(zone, output->last_queue));
+    }
+    for (size_t i = 0; zone->shared_lanes && i < count; i++) {
+        const WeftPacket *head = weft_queue_head(zone, weft_output(zone, ports[i])->first_queue);
+        __builtin_prefetch(weft_shared_lane(zone, head->in_port, head->in_lane));
     }
 }
 
@@ -84,8 +109,12 @@ static inline G_ALWAYS_INLINE void warm_accounts(const WeftZone *zone, const uin
         else
             __builtin_prefetch(&zone->shared_ports[packet->next]);
     }
-    for (size_t i = 0; i < port_count; i++)
+    for (size_t i = 0; i < port_count; i++) {
+        __builtin_prefetch(weft_output(zone, ports[i]));
         __builtin_prefetch(&zone->shared_ports[ports[i]]);
+        if (zone->link_uses)
+            __builtin_prefetch(&zone->link_uses[(size_t)ports[i] * zone->traffic_class_count]);
+    }
 }
 
 void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, size_t count)
@@ -100,10 +129,14 @@ void weft_look_ahead_at_queues(const WeftZone *zone, const WeftEvent *events, si
         port_count += (kind == WEFT_EVENT_OUTPUT_FREE) |
                       ((kind == WEFT_EVENT_CREDIT) & weft_is_switch(zone->fabric, events[i].node));
     }
-    if (zone->shared_ports)
+    if (zone->shared_ports) {
         warm_accounts(zone, packets, packet_count, ports, port_count);
-    warm_outputs(zone, ports, port_count);
-    warm_arrivals(zone, packets, packet_count);
+        warm_shared_outputs(zone, ports, port_count);
+        warm_lanes(zone, packets, packet_count);
+    } else {
+        warm_outputs(zone, ports, port_count);
+        warm_arrivals(zone, packets, packet_count);
+    }
 }
 
 void weft_look_ahead_at_hosts(const WeftZone *zone, const WeftEvent *events, size_t count)

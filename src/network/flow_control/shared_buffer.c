@@ -34,10 +34,11 @@ bool weft_hold_lossless(WeftZone *zone, WeftPacket *packet)
         lane->pool_bytes += packet->bytes;
         return true;
     }
-    WeftSharedPort *port = &zone->shared_ports[packet->in_port];
-    packet->is_held = lane->headroom_bytes + packet->bytes <= port->lane_bytes;
-    lane->headroom_bytes += packet->is_held ? packet->bytes : 0;
-    port->counts.drops += !packet->is_held;
+    packet->is_held = lane->headroom_bytes + packet->bytes <= lane->most_headroom_bytes;
+    if (packet->is_held)
+        lane->headroom_bytes += packet->bytes;
+    else
+        zone->shared_ports[packet->in_port].counts.drops++;
     /* Only a departure ends a pause, so an empty queue must not begin one. */
     if (!lane->is_pausing && (lane->pool_bytes > 0 || packet->is_held)) {
         lane->is_pausing = true;
@@ -140,8 +141,9 @@ void weft_init_shared_port(const WeftZone *zone, uint32_t port)
         .mark_least_bytes =
             marks ? weft_threshold_bytes(sharing->marking.least, bits_per_s) : UINT32_MAX,
         .mark_most_bytes = weft_threshold_bytes(sharing->marking.most, bits_per_s),
-        .lane_bytes = sharing->pauses ? weft_headroom_bytes(&zone->parameters, port)
-                      : queue_bytes   ? MAX(queue_bytes, sharing->frame_bytes)
-                                      : 0,
+        .lane_bytes = queue_bytes ? MAX(queue_bytes, sharing->frame_bytes) : 0,
     };
+    for (uint32_t lane = 0; sharing->pauses && lane < zone->parameters.lane_count; lane++)
+        weft_shared_lane(zone, port, lane)->most_headroom_bytes =
+            weft_headroom_bytes(&zone->parameters, port);
 }

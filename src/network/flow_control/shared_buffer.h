@@ -10,8 +10,7 @@
 
 struct WeftSharedPort {
     uint32_t mark_least_bytes, mark_most_bytes;
-    /* Of each data lane: under PFC its headroom, and otherwise its fixed limit, or 0. */
-    uint32_t lane_bytes;
+    uint32_t lane_bytes;     /* the fixed limit of each data lane, or 0 */
     uint32_t paused_lanes;   /* while there are any, counts.paused_ps lacks the time since 0 */
     WeftTime pause_frame_ps; /* when the latest that it sent began, or will */
     WeftQueueCounts counts;
@@ -22,8 +21,9 @@ G_STATIC_ASSERT(sizeof(WeftSharedPort) == WEFT_CACHE_LINE_BYTES);
 /* Under PFC. */
 struct WeftSharedLane {
     uint32_t pool_bytes, headroom_bytes; /* that came in by it */
-    bool is_pausing;                     /* its sender */
-    uint8_t pause_count;                 /* in force on it as a sender */
+    uint32_t most_headroom_bytes;
+    bool is_pausing;     /* its sender */
+    uint8_t pause_count; /* in force on it as a sender */
 };
 
 WeftFeature weft_start_shared_buffers;

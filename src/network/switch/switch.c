@@ -99,6 +99,14 @@ static inline bool is_blocked(const WeftZone *zone, const WeftOutput *output)
            zone->parameters.lane_count == 1 && zone->parameters.arbiter == WEFT_ARBITER_ROUND_ROBIN;
 }
 
+/* Nothing that waits could go, and nor can the newcomer. So the first in line need not be fetched.
+ */
+static inline bool is_paused(const WeftZone *zone, const WeftOutput *output, uint32_t lane)
+{
+    return output->flags & WEFT_PORT_STALLED && output->lanes[lane].credit_bytes == 0 &&
+           output->busy_until_ps <= zone->now_ps;
+}
+
 /* For a packet that must wait for its output. False if it was dropped instead. */
 static bool find_shared_room(WeftZone *zone, uint32_t port, uint32_t index)
 {
@@ -130,7 +138,8 @@ static inline G_ALWAYS_INLINE void request(WeftZone *zone, uint32_t port, uint32
     }
     if (weft_shares_buffer(zone, path) && !find_shared_room(zone, port, index))
         return;
-    bool is_futile = path == WEFT_PATH_PLAIN && is_blocked(zone, output);
+    bool is_futile = (path == WEFT_PATH_PLAIN && is_blocked(zone, output)) ||
+                     (path == WEFT_PATH_SHARED && is_paused(zone, output, packet->out_lane));
     weft_output_enqueue(zone, output, index, weft_shares_buffer(zone, path));
     /* A timer that is already set is due no later than this packet. */
     if (zone->moved_ps && !(output->flags & WEFT_PORT_TIMER_POSTED))
