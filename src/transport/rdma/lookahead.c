@@ -44,6 +44,17 @@ static inline G_ALWAYS_INLINE void foresee_sending(const WeftAdapter *adapter, u
     }
 }
 
+/* Where every packet has an ACK, many wait for a busy or paused port. */
+static inline G_ALWAYS_INLINE void foresee_answering(const WeftAdapter *adapter, unsigned step)
+{
+    const WeftRdmaTurn *turn = weft_rdma_first_turn(adapter, WEFT_RDMA_READY_BARE);
+    if (turn && step == 1)
+        weft_prefetch_all(G_STRUCT_MEMBER_P(turn, -G_STRUCT_OFFSET(WeftQp, responder.turn)),
+                          offsetof(WeftQp, responder.reply_count));
+    else if (turn)
+        __builtin_prefetch(TAILQ_FIRST(&weft_rdma_qp_of(turn)->responder.replies));
+}
+
 static inline G_ALWAYS_INLINE void take_step(const WeftRdma *rdma, const WeftHostCall *calls,
                                              size_t count, unsigned step)
 {
@@ -58,6 +69,8 @@ static inline G_ALWAYS_INLINE void take_step(const WeftRdma *rdma, const WeftHos
     for (const WeftHostCall *call = calls + count; step < 3 && call > calls && !call[-1].packet;
          call--)
         foresee_sending(weft_rdma_adapter(rdma, call[-1].host), step);
+    for (size_t i = 0; step < 3 && plan->packets_to_an_ack == 1 && i < count; i++)
+        foresee_answering(weft_rdma_adapter(rdma, calls[i].host), step);
 }
 
 /* The queue pair that a call will use, if it is awake. */
