@@ -47,11 +47,14 @@ static void a_dump_has_the_routing_of_its_generation(void **state G_GNUC_UNUSED)
     assert_routing(route, "updn", NULL);
 }
 
-static void so_has_a_preset(void **state G_GNUC_UNUSED)
+static void so_has_a_preset_or_a_named_rate(void **state G_GNUC_UNUSED)
 {
     assert_routing("check " HDR_TREE, "ar_updn", "NVIDIA's default");
     assert_routing("check " HDR_TREE "infiniband.preset=ndr faults.links=2", "ar_updn", "NVIDIA");
-    assert_routing("check " HDR_TREE "infiniband.preset=edr", "dmodk", NULL);
+    assert_routing("check " HDR_TREE "infiniband.preset=edr", "dmodk", "before HDR");
+    assert_routing("check fattree:k=4,n=2 model=infiniband link.rate=4xNDR", "ar_updn", "NVIDIA");
+    assert_routing("check fattree:k=4,n=2 model=infiniband link.rate=400Gb/s", "dmodk", NULL);
+    assert_routing("check " HDR_TREE "link.rate=4xEDR", "dmodk", "before HDR");
     assert_routing("check " HDR_TREE "routing.algorithm=ftree", "ftree", NULL);
     assert_routing("check mesh:3x3 model=infiniband infiniband.preset=ndr", "dor", NULL);
     assert_routing("route " HDR_TREE, "dmodk", NULL);
@@ -178,7 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dump_has_the_routing_of_its_generation),
-        cmocka_unit_test(so_has_a_preset),
+        cmocka_unit_test(so_has_a_preset_or_a_named_rate),
         cmocka_unit_test(every_command_says_so),
         cmocka_unit_test(what_needs_fixed_tables_gets_them),
         cmocka_unit_test(reordering_causes_no_resending),

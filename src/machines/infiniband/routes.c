@@ -5,6 +5,7 @@
 #include "machines/infiniband/link/defects.h"
 #include "machines/infiniband/link/opensm_conf.h"
 #include "machines/infiniband/link/qos.h"
+#include "network/parameters.h"
 #include "routing/tables/tree_levels.h"
 
 #define HDR_LANE_BITS_PER_S 50e9
@@ -67,16 +68,18 @@ static const char *why_in_order(const WeftSettings *settings)
     return why_tables(settings);
 }
 
-/* The cables between switches, by the speeds that a file states. */
+/* The cables between switches, by the speeds that link.rate names, or else a file. */
 typedef struct {
     uint32_t older, hdr_or_newer;
 } Generations;
 
-static Generations count_generations(const WeftFabric *fabric)
+static Generations count_generations(const WeftFabric *fabric, const WeftSettings *settings)
 {
+    WeftLinkSpeed given = weft_override_link_type((WeftLinkType){ 0 }, settings).named;
     Generations counts = { 0 };
     for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++) {
-        WeftLinkSpeed named = fabric->link_types[fabric->ports[port].link_type].named;
+        WeftLinkSpeed named =
+            given.width > 0 ? given : fabric->link_types[fabric->ports[port].link_type].named;
         if (named.width > 0 && weft_is_switch(fabric, weft_neighbour(fabric, port)))
             ++*(named.speed->lane_bits_per_s < HDR_LANE_BITS_PER_S ? &counts.older
                                                                    : &counts.hdr_or_newer);
@@ -87,7 +90,7 @@ static Generations count_generations(const WeftFabric *fabric)
 static Choice choose_for_tree(const WeftFabric *tree, const WeftSettings *settings)
 {
     const char *fixed = tree->shape == WEFT_SHAPE_TREE ? "dmodk" : "updn";
-    Generations cables = count_generations(tree);
+    Generations cables = count_generations(tree, settings);
     if (cables.older > cables.hdr_or_newer)
         return (Choice){ fixed, "as fixed tables are usual before HDR" };
     if (cables.hdr_or_newer == 0 && !weft_adapter_preset_is_hdr_or_newer(settings))
