@@ -102,6 +102,7 @@ typedef struct {
     const WeftMachineFlows *flows;          /* it needs a behaviour */
     const WeftAlgorithm *const *algorithms; /* its own for collectives, up to a NULL */
     bool has_multicast;
+    uint32_t most_buffer_bytes;               /* of a lane, that its credit can count */
     uint32_t most_addresses;                  /* for the hosts and switches of one network */
     const char *address_limit;                /* that in words, with what a larger one would take */
     const char *cures[WEFT_DROP_CAUSE_COUNT]; /* advice on the drops that only it makes */

@@ -3,6 +3,8 @@
 #include "base/findings.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
+#include "network/links/sustained.h"
+#include "scenario/estimates.h"
 #include "scenario/flow_plan.h"
 #include "scenario/node_links.h"
 #include "scenario/private.h"
@@ -12,6 +14,8 @@
 #include "workload/nccl/costs.h"
 
 #include <math.h>
+
+#define UNFELT_CREDIT_SHARE 0.99
 
 static bool has_own_algorithm(const WeftMachine *machine, WeftCollectiveKind kind)
 {
@@ -84,24 +88,52 @@ static void warn_of_planes(json_t *warnings, const WeftTestbed *testbed)
                      plane_count, used);
 }
 
+/* The worst of all links into switches of the usual kind. */
+static WeftCreditLimit tightest_credit(const WeftTestbed *testbed)
+{
+    const WeftFabric *fabric = testbed->fabric;
+    uint32_t packet_bytes =
+        (uint32_t)lround(weft_testbed_packet_bytes(testbed)) + testbed->transport.overhead_bytes;
+    WeftCreditLimit worst = { .share = 1 };
+    for (uint32_t port = 0; port < fabric->port_count; port++) {
+        if (!weft_is_switch(fabric, weft_neighbour(fabric, port)) ||
+            weft_kind_at(&testbed->network, fabric->ports[port].peer) != 0)
+            continue;
+        WeftCreditLimit own = weft_link_credit_limit(&testbed->network, port, packet_bytes);
+        worst = (WeftCreditLimit){ fmin(worst.share, own.share),
+                                   fmax(worst.needed_bytes, own.needed_bytes) };
+    }
+    return worst;
+}
+
+static char *cure_for_credit(const WeftSwitchKind *kind, uint32_t most_bytes, double needed_bytes)
+{
+    double needed_kib = ceil(needed_bytes / 1024);
+    if (most_bytes == 0 || needed_bytes <= most_bytes)
+        return g_strdup_printf("raise %s to at least %.0fKiB", kind->buffer_key, needed_kib);
+    if (kind->buffer_bytes < most_bytes)
+        return g_strdup_printf(
+            "raise %s to %uKiB, the most that credit can count, for about %.2g%%", kind->buffer_key,
+            most_bytes / 1024, fmin(100 * most_bytes / needed_bytes, 99));
+    return g_strdup_printf("they need %.0fKiB, and credit can count only %uKiB", needed_kib,
+                           most_bytes / 1024);
+}
+
 /* Credit for a buffer comes back after a round trip. The bound does not know of that limit. */
 static void warn_of_short_buffers(json_t *warnings, const WeftTestbed *testbed)
 {
-    const WeftNetworkParameters *network = &testbed->network;
-    const WeftSwitchKind *kind = &network->kinds[0];
+    const WeftSwitchKind *kind = &testbed->network.kinds[0];
     if (kind->drops_when_full || kind->service_ps > 0)
         return;
-    double needed_bytes = 0;
-    for (uint32_t port = 0; port < testbed->fabric->port_count; port++)
-        if (weft_is_switch(testbed->fabric, weft_neighbour(testbed->fabric, port)))
-            needed_bytes = MAX(needed_bytes, 2 * (double)network->delay_ps[port] /
-                                                 weft_sending_ps(1, network->bits_per_s[port]));
-    double share = (double)kind->buffer_bytes * network->routed_lane_count / needed_bytes;
-    if (share < 0.5)
-        weft_add_finding(warnings, "short-buffers",
-                         "the longest links wait for credit, and carry at most %.2g%% of their "
-                         "rate; raise %s to at least %.0fKiB",
-                         100 * share, kind->buffer_key, ceil(needed_bytes / 1024));
+    WeftCreditLimit limit = tightest_credit(testbed);
+    if (limit.share >= UNFELT_CREDIT_SHARE)
+        return;
+    g_autofree char *cure =
+        cure_for_credit(kind, testbed->machine->most_buffer_bytes, limit.needed_bytes);
+    weft_add_finding(
+        warnings, "short-buffers",
+        "the longest links wait for credit, and carry at most %.2g%% of their rate; %s",
+        100 * limit.share, cure);
 }
 
 static void warn_of_subnets(json_t *warnings, const WeftTestbed *testbed)

@@ -313,6 +313,23 @@ static void threads_agree(void **state G_GNUC_UNUSED)
                             "classes.a.infiniband.sl=0 classes.b.infiniband.sl=1");
 }
 
+#define LONG_STREAM                                                                                \
+    "run fattree:k=2,n=2 traffic.pattern=stream traffic.size=8MiB traffic.messages=1 "
+
+/* 32 KiB hold 7 packets, and a round trip of 4 us with a packet's own time needs 13.4. */
+static void a_warning_has_the_share_that_credit_allows_and_its_cure(void **state)
+{
+    g_autoptr(json_t) starved = run_json(LONG_STREAM IB "link.delay=2us");
+    assert_within_share(number_at(starved, "throughput_gbps"), 0.52 * full_gbps, 0.02);
+    assert_contains(text_at(starved, "warnings.0.message"),
+                    "52% of their rate; raise switch.buffer to at least 57KiB");
+    g_autoptr(json_t) cured = run_json(LONG_STREAM IB "link.delay=2us switch.buffer=57KiB");
+    assert_within_share(number_at(cured, "throughput_gbps"), full_gbps, 0.02);
+    assert_int_equal(json_array_size(json_at(cured, "warnings")), 0);
+    g_autoptr(json_t) too_long = run_json(LONG_STREAM IB "link.delay=10us switch.buffer=128KiB");
+    assert_contains(text_at(too_long, "warnings.0.message"), "credit can count only 128KiB");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -333,6 +350,7 @@ int main(void)
         cmocka_unit_test(a_failed_link_is_counted_at_both_ends),
         cmocka_unit_test(a_lifetime_breaks_a_deadlock),
         cmocka_unit_test(a_starved_lane_stalls),
+        cmocka_unit_test(a_warning_has_the_share_that_credit_allows_and_its_cure),
         cmocka_unit_test(threads_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

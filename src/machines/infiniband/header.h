@@ -13,6 +13,7 @@ enum {
     WEFT_IB_LOCAL_OVERHEAD_BYTES = WEFT_IB_LRH_BYTES + WEFT_IB_BTH_BYTES + WEFT_IB_ICRC_BYTES +
                                    WEFT_IB_VCRC_BYTES + WEFT_IB_DELIMITER_BYTES,
     WEFT_IB_CREDIT_BLOCK_BYTES = 64,
+    WEFT_IB_MOST_CREDIT_BYTES = 2048 * WEFT_IB_CREDIT_BLOCK_BYTES,
     WEFT_IB_MAD_BYTES = 256,
     WEFT_IB_MAD_DATA_BYTES = 64,    /* of a subnet management packet */
     WEFT_IB_MAX_DIRECTED_HOPS = 47, /* of the 63 on the wire, so that a packet fits 256 bytes */

@@ -199,6 +199,7 @@ const WeftMachine weft_infiniband = {
     .flows = &weft_ib_flows,
     .algorithms = weft_aggregation_algorithms,
     .has_multicast = true,
+    .most_buffer_bytes = WEFT_IB_MOST_CREDIT_BYTES,
     .most_addresses = WEFT_IB_LAST_UNICAST_LID,
     .address_limit = "one InfiniBand subnet has 49,151; it would take several subnets and routers",
     .cures = { [WEFT_DROP_PARTITION] = "check infiniband.pkey" },

@@ -5,7 +5,6 @@
 #include "network/links/link_down.h"
 
 enum {
-    MOST_CREDIT_BLOCKS = 2048,
     LIFETIME_UNIT_PS = 4096000,
     ENDLESS_LIFETIME = 20,
     LONGEST_USUAL_CABLE_PS = 500000, /* 100 m */
@@ -13,7 +12,7 @@ enum {
 
 static uint32_t whole_blocks(uint64_t bytes)
 {
-    return (uint32_t)MIN(bytes / WEFT_IB_CREDIT_BLOCK_BYTES, MOST_CREDIT_BLOCKS) *
+    return (uint32_t)MIN(bytes, WEFT_IB_MOST_CREDIT_BYTES) / WEFT_IB_CREDIT_BLOCK_BYTES *
            WEFT_IB_CREDIT_BLOCK_BYTES;
 }
 
@@ -25,7 +24,7 @@ static void suggest_buffer(const WeftMachineSetup *setup)
     double needed_bytes =
         loop_s * setup->network->fastest_bits_per_s / 8 + 3.0 * setup->transport->mtu_bytes;
     uint32_t bytes = kind->buffer_bytes;
-    while (bytes < needed_bytes && bytes < MOST_CREDIT_BLOCKS * WEFT_IB_CREDIT_BLOCK_BYTES)
+    while (bytes < needed_bytes && bytes < WEFT_IB_MOST_CREDIT_BYTES)
         bytes *= 2;
     weft_settings_suggest(setup->settings, "switch.buffer", weft_format_size(bytes).text);
     kind->buffer_bytes = (uint32_t)weft_settings_bytes(setup->settings, "switch.buffer");

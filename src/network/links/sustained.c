@@ -42,20 +42,26 @@ static uint32_t usable_lanes(const WeftNetworkParameters *parameters, uint32_t p
 }
 
 /* A packet's credit is back a flight after its tail has left the switch. */
-static double credit_gap_ps(const WeftNetworkParameters *parameters, uint32_t port,
-                            uint32_t packet_bytes, double sending_ps)
+static double credit_loop_ps(const WeftNetworkParameters *parameters, uint32_t port,
+                             double sending_ps)
 {
-    const WeftSwitchKind *receiver = receiver_of(parameters, port);
-    if (receiver->drops_when_full)
-        return 0;
-    double loop_ps = (double)(weft_link_hop_ps(parameters, port) + parameters->delay_ps[port]) +
-                     (parameters->forwarding == WEFT_FORWARDING_CUT_THROUGH ? 1 : 2) * sending_ps;
-    uint32_t in_lane = MAX(receiver->buffer_bytes / weft_charge_bytes(receiver, packet_bytes), 1);
-    return loop_ps / in_lane / usable_lanes(parameters, port);
+    return (double)(weft_link_hop_ps(parameters, port) + parameters->delay_ps[port]) +
+           (parameters->forwarding == WEFT_FORWARDING_CUT_THROUGH ? 1 : 2) * sending_ps;
 }
 
-double weft_link_sustained_bits_per_s(const WeftNetworkParameters *parameters, uint32_t port,
-                                      double bits_per_s, uint32_t packet_bytes)
+static uint32_t packets_in_lane(const WeftSwitchKind *receiver, uint32_t packet_bytes)
+{
+    return MAX(receiver->buffer_bytes / weft_charge_bytes(receiver, packet_bytes), 1);
+}
+
+/* Times between packets. */
+typedef struct {
+    double gap_ps;    /* with credit to spare */
+    double credit_ps; /* that credit allows if each lane holds one; 0 for no limit */
+} Pace;
+
+static Pace pace_of(const WeftNetworkParameters *parameters, uint32_t port, double bits_per_s,
+                    uint32_t packet_bytes)
 {
     const WeftSwitchKind *receiver = receiver_of(parameters, port);
     bool is_to_host = is_host_port(parameters, peer_of(parameters, port));
@@ -69,10 +75,31 @@ double weft_link_sustained_bits_per_s(const WeftNetworkParameters *parameters, u
                                               wire_bytes, sending_ps);
     if (is_of_host)
         gap_ps = fmax(gap_ps, weft_sending_ps(packet_bytes, parameters->host_bits_per_s));
-    if (!is_to_host) {
-        gap_ps = fmax(gap_ps, credit_gap_ps(parameters, port, packet_bytes, sending_ps));
-        if (receiver->service_ps > 0)
-            gap_ps = fmax(gap_ps, (double)receiver->service_ps / receiver->server_count);
-    }
+    if (!is_to_host && receiver->service_ps > 0)
+        gap_ps = fmax(gap_ps, (double)receiver->service_ps / receiver->server_count);
+    if (is_to_host || receiver->drops_when_full)
+        return (Pace){ gap_ps, 0 };
+    return (Pace){ gap_ps,
+                   credit_loop_ps(parameters, port, sending_ps) / usable_lanes(parameters, port) };
+}
+
+double weft_link_sustained_bits_per_s(const WeftNetworkParameters *parameters, uint32_t port,
+                                      double bits_per_s, uint32_t packet_bytes)
+{
+    const WeftSwitchKind *receiver = receiver_of(parameters, port);
+    Pace pace = pace_of(parameters, port, bits_per_s, packet_bytes);
+    double gap_ps = fmax(pace.gap_ps, pace.credit_ps / packets_in_lane(receiver, packet_bytes));
     return bits_per_s * (weft_sending_ps(packet_bytes, bits_per_s) / gap_ps);
+}
+
+WeftCreditLimit weft_link_credit_limit(const WeftNetworkParameters *parameters, uint32_t port,
+                                       uint32_t packet_bytes)
+{
+    const WeftSwitchKind *receiver = receiver_of(parameters, port);
+    Pace pace = pace_of(parameters, port, parameters->bits_per_s[port], packet_bytes);
+    double needed_packets = pace.credit_ps / pace.gap_ps;
+    return (WeftCreditLimit){
+        .share = packets_in_lane(receiver, packet_bytes) / fmax(needed_packets, 1),
+        .needed_bytes = ceil(needed_packets) * weft_charge_bytes(receiver, packet_bytes)
+    };
 }
