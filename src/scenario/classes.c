@@ -6,6 +6,7 @@
 #include "scenario/estimates.h"
 #include "scenario/peak.h"
 #include "scenario/private.h"
+#include "workload/in_switch/algorithm.h"
 #include "workload/traces/trace.h"
 #include "workload/training/training.h"
 
@@ -155,12 +156,23 @@ static bool plan_application(const WeftTestbed *testbed, WeftTrafficClass *class
     return class->tasks != NULL;
 }
 
+static bool check_switches_combine(const WeftMachine *machine, const WeftSettings *settings,
+                                   GError **error)
+{
+    return machine->algorithms || !weft_asks_for_in_switch(settings) ||
+           weft_refuse(error,
+                       "collective.algorithm: the switches of model=%s do not combine packets, so "
+                       "nothing runs " WEFT_IN_SWITCH "; leave it out, or use model=infiniband",
+                       machine->name);
+}
+
 static bool plan_tasks(const WeftTestbed *testbed, WeftTrafficClass *class, GError **error)
 {
     WeftTraffic *traffic = &class->traffic;
     if (!traffic->graph && !traffic->collective.kind)
         return true;
-    if (!refuse_a_rate(testbed, class, error))
+    if (!refuse_a_rate(testbed, class, error) ||
+        !check_switches_combine(testbed->machine, class->settings, error))
         return false;
     traffic->collective.links = weft_expected_links(testbed, &traffic->demand);
     if (weft_uses_nccl(class->settings))

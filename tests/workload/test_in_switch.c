@@ -243,7 +243,11 @@ static void what_cannot_work_is_refused(void **state)
         { "switch.service=5ns", "switch.service" },
         { "collective.type=float64", "only integers" },
         { "job.ranks_per_host=2", "one rank of a group from each host" },
-        { "model=loongson", "in-switch" },
+        { "model=loongson", "do not combine" },
+        { "model=roce", "do not combine" },
+        { "model=uec run.fidelity=flow", "do not combine" },
+        { "model=roce collective.library=nccl", "do not combine" },
+        { "model=uec collective.library=nccl run.fidelity=flow", "do not combine" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Finished) finished = run_program("run torus:4x4" ALLREDUCE "%s", cases[i][0]);

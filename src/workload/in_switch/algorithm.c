@@ -122,6 +122,12 @@ const WeftAlgorithm *const weft_aggregation_algorithms[] = {
     NULL,
 };
 
+bool weft_asks_for_in_switch(const WeftSettings *settings)
+{
+    return !g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"),
+                               WEFT_IN_SWITCH);
+}
+
 bool weft_is_aggregation(const WeftAlgorithm *algorithm)
 {
     return algorithm && algorithm->step == aggregation_step;

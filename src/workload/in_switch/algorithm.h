@@ -9,6 +9,8 @@
 
 extern const WeftSetting weft_in_switch_settings[];
 
+bool weft_asks_for_in_switch(const WeftSettings *settings);
+
 /* Refuses an operation that the kind's values do not have. */
 bool weft_check_reduction(const WeftSettings *settings, WeftCollectiveKind kind, GError **error);
 WeftReduction weft_reduction_of(const WeftCollective *collective);

@@ -3,6 +3,7 @@
 
 #include "config/declaring.h"
 #include "fabric/node_kind.h"
+#include "workload/in_switch/algorithm.h"
 
 #define WITH_NCCL .is_per_class = true, .needs = "collective.library=nccl"
 #define US 1e6
@@ -120,8 +121,7 @@ bool weft_uses_nccl(const WeftSettings *settings)
 
 bool weft_nccl_has_sharp(const WeftSettings *settings)
 {
-    return weft_uses_nccl(settings) &&
-           !g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"), "in-switch");
+    return weft_uses_nccl(settings) && weft_asks_for_in_switch(settings);
 }
 
 static size_t usual_gpu(const WeftSettings *settings, double nvlink_bits_per_s)

@@ -3,6 +3,7 @@
 #include "config/declaring.h"
 #include "config/fidelity.h"
 #include "fabric/node_kind.h"
+#include "workload/in_switch/algorithm.h"
 #include "workload/training/choice.h"
 #include "workload/training/program.h"
 
@@ -171,8 +172,7 @@ static bool read_pace(const WeftSettings *settings, WeftTraining *training, GErr
         return weft_refuse(error, "motif.straggler_rank: the job's ranks run from 0 to %u",
                            training->rank_count - 1);
     bool reduces_in_switches =
-        training->split.sharding == WEFT_SHARD_NONE &&
-        !g_ascii_strcasecmp(weft_settings_text(settings, "collective.algorithm"), "in-switch");
+        training->split.sharding == WEFT_SHARD_NONE && weft_asks_for_in_switch(settings);
     bool may_keep_step = weft_asks_for_flows(settings) && !reduces_in_switches;
     training->is_in_lockstep = weft_settings_is_auto(settings, "motif.lockstep")
                                    ? may_keep_step
