@@ -82,6 +82,18 @@ static void spraying_learns_to_avoid_a_dead_link(void **state G_GNUC_UNUSED)
                 number_at(oblivious, "packets.retransmitted") / 5);
 }
 
+/* Two dead links take a quarter of the values of 16 connections, which must not try each in turn.
+ */
+static void a_dead_link_costs_a_connection_few_timeouts(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) result = run_json(
+        "run fattree:ports=8,hosts=32 model=uec traffic.pattern=permutation "
+        "traffic.size=4MiB traffic.messages=1 faults.links=2@50us faults.reroute_delay=50ms");
+    assert_true(number_at(result, "packets.dropped") > 0);
+    assert_true(number_at(result, "uec.transport.timeouts") < 16 * 4);
+    assert_true(number_at(result, "completion_ns") < 2e6);
+}
+
 static void a_connection_gives_up_on_a_silent_peer(void **state G_GNUC_UNUSED)
 {
     g_autoptr(json_t) result =
@@ -103,6 +115,7 @@ int main(void)
         cmocka_unit_test(an_incast_fills_its_link),
         cmocka_unit_test(short_links_do_not_starve_a_permutation),
         cmocka_unit_test(spraying_learns_to_avoid_a_dead_link),
+        cmocka_unit_test(a_dead_link_costs_a_connection_few_timeouts),
         cmocka_unit_test(a_connection_gives_up_on_a_silent_peer),
         cmocka_unit_test(odd_entropies_are_refused),
     };

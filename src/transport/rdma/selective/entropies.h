@@ -7,6 +7,7 @@
 enum {
     WEFT_MOST_ENTROPIES = 256,
     WEFT_MOST_RECYCLED_ENTROPIES = 32,
+    WEFT_MOST_PROVED_ENTROPIES = 16,
 };
 
 /* Each value is the rounds for which `mixed` then passes the entropy over. */
@@ -20,9 +21,13 @@ typedef enum {
 typedef struct {
     uint32_t shuffle; /* random; decides the order of this round */
     uint16_t count, place;
+    uint16_t frozen_draws; /* that will yet keep to proved values */
     uint8_t recycled_first, recycled_count;
+    uint8_t recycled_ever; /* up to WEFT_MOST_PROVED_ENTROPIES */
     uint8_t recycled[WEFT_MOST_RECYCLED_ENTROPIES];
     uint8_t penalties[WEFT_MOST_ENTROPIES / 2]; /* four bits each */
+    uint8_t proved_count;
+    uint8_t proved[WEFT_MOST_PROVED_ENTROPIES]; /* while frozen: came back, and not lost since */
 } WeftEntropies;
 
 struct WeftSpraying {
@@ -33,7 +38,7 @@ struct WeftSpraying {
 /* Takes every value once in a round. */
 extern const WeftSpraying weft_oblivious_spraying;
 /* Uses again the values that came back unmarked, and else goes round, avoiding those that did not.
- */
+ * After a loss it freezes, as REPS does (Bonato et al. 2024): it keeps to values that came back. */
 extern const WeftSpraying weft_mixed_spraying;
 
 /* For a plan with spraying, which varies a request's salt. An answer has that of its request. */
