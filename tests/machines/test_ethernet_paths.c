@@ -95,6 +95,35 @@ static void an_ethernet_switch_adapts_to_its_queues(void **state)
     assert_in_range(eighths[0], 1, 2);
 }
 
+#define PERMUTATION                                                                                \
+    "run fattree:ports=8,hosts=32 traffic.pattern=permutation traffic.size=2MiB "                  \
+    "traffic.messages=1 "
+
+static void adapting_is_about_as_good_as_spraying(void **state)
+{
+    static const char *const controls[] = { "none", "dcqcn" };
+    for (size_t i = 0; i < G_N_ELEMENTS(controls); i += cases_a_step(2)) {
+        const char *run = PERMUTATION "model=roce routing.algorithm=";
+        g_autoptr(json_t) sprayed = run_json("%sspray roce.congestion=%s", run, controls[i]);
+        g_autoptr(json_t) adapted = run_json("%sadaptive roce.congestion=%s", run, controls[i]);
+        assert_true(number_at(adapted, "completion_ns") <
+                    1.05 * number_at(sprayed, "completion_ns"));
+    }
+}
+
+static void go_back_n_discards_what_spraying_reorders(void **state)
+{
+    g_autoptr(json_t) usual = run_json(PERMUTATION "model=roce routing.algorithm=spray");
+    g_autoptr(json_t) going_back =
+        run_json(PERMUTATION "model=roce routing.algorithm=spray roce.recovery=go-back-n");
+    assert_near(number_at(usual, "packets.retransmitted"), 0, 0);
+    assert_delivered(going_back, 32, 32 * (2 << 20));
+    assert_true(number_at(going_back, "packets.retransmitted") > 100);
+    assert_true(number_at(going_back, "completion_ns") > 1.5 * number_at(usual, "completion_ns"));
+    assert_refused(PERMUTATION "model=roce routing.algorithm=spray roce.recovery=go-back-n" FLOWS,
+                   "go-back-n discards");
+}
+
 static void the_check_hashes_its_flows_too(void **state)
 {
     const char *pair = "check fattree:hosts=32,down=16x2,up=16";
@@ -161,6 +190,8 @@ int main(void)
         cmocka_unit_test(packets_flows_and_the_bound_meet_the_same_collisions),
         cmocka_unit_test(spraying_and_adapting_use_every_uplink),
         cmocka_unit_test(an_ethernet_switch_adapts_to_its_queues),
+        cmocka_unit_test(adapting_is_about_as_good_as_spraying),
+        cmocka_unit_test(go_back_n_discards_what_spraying_reorders),
         cmocka_unit_test(the_check_hashes_its_flows_too),
         cmocka_unit_test(the_path_that_is_shown_is_the_one_taken),
         cmocka_unit_test(flows_have_victims_under_pfc_alone),

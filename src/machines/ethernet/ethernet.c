@@ -91,6 +91,10 @@ static bool plan_parts(WeftEthernetPlan *plan, const WeftEthernetProtocol *proto
 {
     WeftRdmaPlan *adapters = plan->adapters = weft_adapters_plan(setup, protocol->name);
     plan_link(plan, protocol);
+    /* No credit tells idle outputs apart, so one draw for a connection would settle every tie
+     * alike. */
+    if (weft_routing_reorders(plan->network->routing))
+        adapters->paths = &weft_path_per_packet;
     for (uint32_t i = 0; i < adapters->class_count; i++)
         adapters->profiles[i] =
             (WeftRdmaProfile){ .attributes = { .type = WEFT_RDMA_QP_RC, .retries = USUAL_RETRIES },

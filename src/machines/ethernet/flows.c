@@ -14,6 +14,10 @@ static bool adapt(const void *context, const WeftDemand *const *demands G_GNUC_U
     if (!is_controlled && !sharing->pauses && !sharing->trimmed_bytes)
         return weft_refuse_flows(error, "run.fidelity", "cannot tell which packets are lost",
                                  "keep either PFC or congestion control");
+    if (weft_routing_reorders(plan->network->routing) && !adapters->reorders)
+        return weft_refuse_flows(error, "roce.recovery",
+                                 "cannot tell which packets go-back-n discards under this routing",
+                                 "leave it at auto");
     flows->has_back_pressure = !is_controlled && sharing->pauses;
     for (uint32_t i = 0; i < adapters->class_count; i++) {
         weft_adapters_adapt_class(adapters, &adapters->profiles[i], &flows->classes[i]);

@@ -26,7 +26,8 @@ static const WeftSetting roce_settings[] = {
     { "roce.pfc", WEFT_SETTING_FLAG, "true",
       .help = "whether a full queue pauses its sender; if not, it drops" },
     { "roce.recovery", WEFT_SETTING_CHOICE, "auto", .choices = recovery_at,
-      .help = "what a loss resends: all from it on, or it alone; auto: selective without PFC" },
+      .help = "what a loss resends: all from it on, or it alone; auto: selective without PFC, "
+              "or if the routing reorders" },
     { "roce.queue_pairs", WEFT_SETTING_COUNT, "auto", 1, WEFT_RDMA_MOST_PAIRS, .is_per_class = true,
       .help = "queue pairs that share the messages of each pair of hosts; auto: 1, or one for each "
               "of NCCL's channels" },
@@ -75,19 +76,22 @@ static WeftRdmaProfile amend_profile(WeftRdmaProfile profile, const WeftMachineS
     return profile;
 }
 
-static const WeftRecovery *choose_recovery(const WeftEthernetPlan *plan)
+/* Only the adapters that resend selectively can place a packet that comes early. */
+static void plan_recovery(WeftEthernetPlan *plan)
 {
+    WeftRdmaPlan *adapters = plan->adapters;
     bool is_selective = weft_settings_is_auto(plan->settings, "roce.recovery")
-                            ? !plan->switches.has_pfc
+                            ? !plan->switches.has_pfc || adapters->reorders
                             : weft_settings_choice(plan->settings, "roce.recovery") > 0;
-    return is_selective ? &weft_selective_repeat : &weft_go_back_n;
+    adapters->recovery = is_selective ? &weft_selective_repeat : &weft_go_back_n;
+    adapters->reorders &= is_selective;
 }
 
 static bool plan_adapters(WeftEthernetPlan *plan, const WeftMachineSetup *setup, GError **error)
 {
     WeftRdmaPlan *adapters = plan->adapters;
     plan->switches.has_pfc = weft_settings_flag(plan->settings, "roce.pfc");
-    adapters->recovery = choose_recovery(plan);
+    plan_recovery(plan);
     weft_roce_plan_congestion(plan);
     if (!weft_settings_is_auto(plan->settings, "roce.ack_every"))
         adapters->packets_to_an_ack =

@@ -76,7 +76,7 @@ typedef struct WeftRdmaPlan {
     WeftHostCosts host_costs;
     uint32_t mtu_bytes;
     uint64_t seed;
-    bool reorders;         /* the routing lets packets of one connection overtake each other */
+    bool reorders;         /* adapters expect a connection's packets to overtake each other */
     bool shows_psns;       /* so they must run on from one message to the next */
     bool has_long_packets; /* as reads, atomics and a program's queue pairs need: see header.h */
     uint32_t pairs_a_peer; /* the most queue pairs of any class */
