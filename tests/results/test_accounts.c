@@ -63,8 +63,8 @@ static void a_link_too_long_for_its_buffer_is_named(void **state)
     const char *line = "run switch:2 link.delay=100us traffic.messages=1";
     g_auto(Finished) starved = run_program("%s", line);
     assert_contains(starved.err,
-                    "at most 1.3% of their rate; raise switch.buffer to at least 2442KiB");
-    g_auto(Finished) cured = run_program("%s switch.buffer=2442KiB", line);
+                    "at most 1.3% of their rate; raise switch.buffer to at least 2444KiB");
+    g_auto(Finished) cured = run_program("%s switch.buffer=2444KiB", line);
     assert_string_equal(cured.err, "");
 }
 

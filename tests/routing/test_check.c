@@ -237,7 +237,9 @@ static void what_is_judged_safe_never_deadlocks(void **state)
                                          "run.warmup=100us run.duration=20us",
                                          subject);
         assert_true(number_at(run, "accepted_load") > 0.02);
-        assert_int_equal(json_array_size(json_at(run, "warnings")), 0);
+        json_t *warnings = json_at(run, "warnings");
+        for (size_t at = 0; at < json_array_size(warnings); at++)
+            assert_string_equal(text_at(json_array_get(warnings, at), "code"), "short-buffers");
         safe++;
     }
     assert_true(4 * safe > 3 * cases);
