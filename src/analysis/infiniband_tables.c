@@ -3,6 +3,7 @@
 #include "analysis/path.h"
 #include "base/findings.h"
 #include "base/memory.h"
+#include "config/chosen.h"
 #include "fabric/formats/format.h"
 #include "fabric/inventory.h"
 #include "fabric/names.h"
@@ -22,6 +23,7 @@ static WeftTestbed *prepare_for_tables(const WeftSubject *subject, const char *i
                     machine->name);
         return NULL;
     }
+    weft_settings_keep_stored(settings);
     weft_settings_set(settings, "model", "generic", NULL);
     if (if_auto)
         weft_settings_resolve(settings, "routing.algorithm", if_auto);

@@ -1,5 +1,6 @@
 #include "config/scenario.h"
 
+#include "config/chosen.h"
 #include "config/yaml_stream.h"
 
 #include <string.h>
@@ -160,6 +161,19 @@ static bool seek(WeftYamlStream *yaml, const char *key)
     return false;
 }
 
+/* NULL if the result has no such list. */
+static GHashTable *read_chosen(const WeftText *text)
+{
+    g_auto(WeftYamlStream) yaml;
+    weft_yaml_open(&yaml, text);
+    if (!seek(&yaml, "chosen") || yaml.event.type != YAML_SEQUENCE_START_EVENT)
+        return NULL;
+    GHashTable *keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (weft_yaml_next(&yaml, NULL) && weft_yaml_scalar(&yaml))
+        g_hash_table_add(keys, g_strdup(weft_yaml_scalar(&yaml)));
+    return keys;
+}
+
 /* `schema` stands at the version of a result document. Its figures are not read. */
 static bool read_result(const Reader *reader, const WeftYamlStream *schema, GError **error)
 {
@@ -174,7 +188,11 @@ static bool read_result(const Reader *reader, const WeftYamlStream *schema, GErr
                                 given, WEFT_RESULT_SCHEMA);
     if (!seek(reader->yaml, "scenario"))
         return weft_yaml_refuse(schema, "this result has a schema but no readable scenario", error);
-    return expect_map(reader->yaml, error) && read_map(reader, "", error);
+    if (!expect_map(reader->yaml, error) || !read_map(reader, "", error))
+        return false;
+    g_autoptr(GHashTable) chosen = read_chosen(schema->text);
+    weft_settings_mark_stored(reader->settings, chosen);
+    return true;
 }
 
 static bool read_scenario(const Reader *reader, GError **error)

@@ -1,10 +1,18 @@
 #include "config/settings.h"
 
+#include "config/chosen.h"
 #include "config/classes.h"
 #include "config/memo.h"
 #include "config/value.h"
 
 #include <string.h>
+
+typedef enum {
+    FROM_WEFT, /* a default, a preset's value, or what auto came to */
+    FROM_USER,
+    FROM_STORED_WEFT,   /* the first of those, in a stored result */
+    FROM_STORED_EITHER, /* in one that does not say which */
+} Origin;
 
 typedef struct {
     const WeftSetting *setting;
@@ -14,6 +22,7 @@ typedef struct {
     bool is_firm;         /* given by the user or resolved, so that no suggestion changes it */
     bool is_as_suggested; /* firm, but a preset would have given the same */
     double suggested;     /* by a preset, if it is a number; otherwise 0 */
+    Origin origin;
 } Entry;
 
 struct WeftSettings {
@@ -23,6 +32,7 @@ struct WeftSettings {
     const char *class_names[WEFT_MAX_CLASSES + 1];
     WeftMemo *memo;
     WeftSteps steps;
+    const char *unlisted_model; /* of a stored result without `chosen`; interned */
 };
 
 static void clear_entry(void *entry)
@@ -112,6 +122,7 @@ WeftSettings *weft_settings_copy(const WeftSettings *settings)
         new_settings(weft_memo_share(settings->memo), g_hash_table_ref(settings->places));
     copy->declared_count = settings->declared_count;
     copy->steps = settings->steps;
+    copy->unlisted_model = settings->unlisted_model;
     memcpy(copy->class_names, settings->class_names, sizeof copy->class_names);
     for (size_t i = 0; i < settings->entries->len; i++) {
         Entry entry = *entry_at(settings, i);
@@ -232,6 +243,20 @@ static bool add_class_entry(WeftSettings *settings, const char *key, const WeftS
     return true;
 }
 
+/* What weft found for one model need not suit another. */
+static void forget_stored_automatic(WeftSettings *settings)
+{
+    for (size_t i = 0; i < settings->declared_count; i++) {
+        Entry *entry = entry_at(settings, i);
+        if (entry->origin != FROM_STORED_WEFT)
+            continue;
+        clear_entry(entry);
+        *entry = (Entry){ .setting = entry->setting,
+                          .key = entry->key,
+                          .value = trusted_value(entry->setting, entry->setting->initial) };
+    }
+}
+
 bool weft_settings_set(WeftSettings *settings, const char *key, const char *text, GError **error)
 {
     const WeftSetting *setting = weft_settings_find(settings, key, error);
@@ -250,7 +275,56 @@ bool weft_settings_set(WeftSettings *settings, const char *key, const char *text
     entry->value = value;
     entry->is_firm = true;
     entry->is_as_suggested = false;
+    entry->origin = FROM_USER;
+    if (g_str_equal(entry->key, "model"))
+        forget_stored_automatic(settings);
     return true;
+}
+
+void weft_settings_mark_stored(WeftSettings *settings, GHashTable *chosen)
+{
+    for (size_t i = 0; i < settings->declared_count; i++) {
+        Entry *entry = entry_at(settings, i);
+        if (entry->origin == FROM_USER && !(chosen && g_hash_table_contains(chosen, entry->key)))
+            entry->origin = chosen ? FROM_STORED_WEFT : FROM_STORED_EITHER;
+    }
+    const Entry *model = lookup(settings, "model");
+    settings->unlisted_model = model && !chosen ? g_intern_string(model->value.text) : NULL;
+}
+
+void weft_settings_keep_stored(WeftSettings *settings)
+{
+    for (size_t i = 0; i < settings->declared_count; i++)
+        if (entry_at(settings, i)->origin == FROM_STORED_WEFT)
+            entry_at(settings, i)->origin = FROM_WEFT;
+    settings->unlisted_model = NULL;
+}
+
+json_t *weft_settings_chosen_to_json(const WeftSettings *settings)
+{
+    if (settings->unlisted_model)
+        return json_null();
+    json_t *keys = json_array();
+    for (size_t i = 0; i < settings->entries->len; i++)
+        if (entry_at(settings, i)->origin == FROM_USER)
+            json_array_append_new(keys, json_string(entry_at(settings, i)->key));
+    return keys;
+}
+
+char *weft_settings_left_pinned(const WeftSettings *settings)
+{
+    if (!settings->unlisted_model ||
+        g_str_equal(settings->unlisted_model, weft_settings_text(settings, "model")))
+        return NULL;
+    GString *list = g_string_new(NULL);
+    for (size_t i = 0; i < settings->declared_count; i++) {
+        const Entry *entry = entry_at(settings, i);
+        if (entry->origin == FROM_STORED_EITHER && !entry->value.is_auto &&
+            g_str_equal(entry->setting->initial, "auto"))
+            g_string_append_printf(list, "%s%s=%s", list->len ? ", " : "", entry->key,
+                                   entry->value.text);
+    }
+    return g_string_free(list, list->len == 0);
 }
 
 const char *weft_settings_class_name(const WeftSettings *settings, size_t index)
@@ -303,6 +377,7 @@ static void replace_value(Entry *entry, const char *text)
     WeftValue value = trusted_value(entry->setting, text);
     clear_entry(entry);
     entry->value = value;
+    entry->origin = FROM_WEFT;
 }
 
 void weft_settings_resolve(WeftSettings *settings, const char *key, const char *text)

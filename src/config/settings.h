@@ -36,7 +36,7 @@ typedef struct {
     /* For numbers: inclusive, in picoseconds, bytes or bits a second. */
     double minimum, maximum;
     WeftNameAt *choices; /* for CHOICE, without "auto"; of a PATH, built-in names */
-    bool (*check)(const char *text, GError **error); /* for TEXT; optional */
+    bool (*check)(const char *text, GError **error); /* optional: of TEXT, or an unknown CHOICE */
     const char *help;                                /* one line */
     bool is_per_class; /* each class of traffic may have its own value */
     bool is_output;    /* of a PATH: weft writes the file */

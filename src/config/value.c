@@ -48,6 +48,8 @@ static bool parse_choice(const WeftSetting *setting, const char *text, WeftValue
             return keep_whole(value, known->len, name);
         g_ptr_array_add(known, (char *)name);
     }
+    if (setting->check && !setting->check(text, error))
+        return false;
     g_ptr_array_add(known, NULL);
     return weft_refuse_name(error, "value", text, (const char *const *)known->pdata);
 }

@@ -24,8 +24,18 @@ static const char *machine_name_at(size_t index)
     return weft_machine_at(index) ? machines[index]->name : NULL;
 }
 
+static bool refuse_plain_ethernet(const char *text, GError **error)
+{
+    return !g_regex_match_simple("^eth|ethernet", text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+           weft_refuse(
+               error,
+               "unknown value '%.80s'; for Ethernet choose roce (RoCEv2) or uec (Ultra Ethernet)",
+               text);
+}
+
 const WeftSetting weft_machine_settings[] = {
     { "model", WEFT_SETTING_CHOICE, "auto", .choices = machine_name_at,
+      .check = refuse_plain_ethernet,
       .help = "the machine whose rules and defaults apply; auto: infiniband for its dumps, else "
               "generic" },
     { 0 },

@@ -287,8 +287,9 @@ bool weft_network_settle_lanes(const WeftNetworkParameters *parameters, WeftSett
 {
     const WeftRouting *routing = parameters->routing;
     if (parameters->lane_count < routing->lane_count)
-        return weft_refuse(error, "switch.lanes: %s routing needs %u lanes on this fabric, not %u",
-                           routing->name, routing->lane_count, parameters->lane_count);
+        return weft_refuse(
+            error, "switch.lanes: %s routing needs %u lanes on this fabric, not %u; set it to auto",
+            routing->name, routing->lane_count, parameters->lane_count);
     g_autofree char *lanes = g_strdup_printf("%u", parameters->routed_lane_count);
     weft_settings_resolve(settings, "switch.lanes", lanes);
     return true;

@@ -90,6 +90,21 @@ void weft_write_study_slowdowns(GString *out, json_t *document)
     weft_columns_write_apart(table, out);
 }
 
+json_t *weft_congested_ports(json_t *run)
+{
+    json_t *ports = json_array(), *others = weft_json_at(run, "ethernet.other_ports");
+    json_array_extend(ports, weft_json_at(run, "ethernet.worst_ports"));
+    json_int_t count = json_integer_value(json_object_get(others, "port_count"));
+    if (count > 0) {
+        json_t *row = json_copy(others);
+        json_object_set_new(
+            row, "ports",
+            json_pack("[os]", json_sprintf("%lld other port%s", count, count > 1 ? "s" : ""), ""));
+        json_array_append_new(ports, row);
+    }
+    return ports;
+}
+
 void weft_write_queues(GString *out, json_t *run)
 {
     static const WeftField counts[] = {
@@ -108,7 +123,7 @@ void weft_write_queues(GString *out, json_t *run)
         { "deepest sample", "max_bytes", WEFT_SHOW_BYTES },
         { 0 },
     };
-    json_t *ports = weft_json_at(run, "ethernet.worst_ports");
+    g_autoptr(json_t) ports = weft_congested_ports(run);
     g_autofree WeftField *known = weft_known_fields(counts, ports);
     weft_write_list(out, known, ports, 2);
     if (!g_str_equal(weft_text_at(run, "scenario.run.queues"), "auto"))

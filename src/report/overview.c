@@ -1,6 +1,8 @@
 #include "report/sections.h"
 
 #include "report/chart.h"
+#include "report/handicaps.h"
+#include "report/models.h"
 
 enum {
     CURVES_NAMED = 4,
@@ -25,6 +27,25 @@ static char *describe(json_t *curve, json_t *row)
         separator = " ";
     }
     return g_string_free(text, false);
+}
+
+char *weft_curve_name(json_t *curves, size_t index)
+{
+    json_t *curve = json_array_get(curves, index), *value;
+    bool is_one_fabric = true;
+    for (size_t i = 0; i < json_array_size(curves); i++)
+        is_one_fabric &= g_str_equal(weft_text_at(json_array_get(curves, i), "fabric"),
+                                     weft_text_at(curve, "fabric"));
+    json_t *settings = json_object_get(curve, "settings");
+    GString *name = g_string_new(
+        is_one_fabric && json_object_size(settings) ? "" : weft_text_at(curve, "fabric"));
+    const char *key;
+    json_object_foreach (settings, key, value)
+        g_string_append_printf(name, "%s%s", name->len ? " " : "",
+                               json_is_string(value)
+                                   ? json_string_value(value)
+                                   : weft_show_number(value, WEFT_SHOW_PLAIN).text);
+    return g_string_free(name, false);
 }
 
 static size_t point_count(json_t *curve)
@@ -101,28 +122,60 @@ static void write_saturation(GString *out, json_t *curve)
         weft_write_line(out, "%s does not saturate, even at full load.", name);
 }
 
-static void write_losses(GString *out, json_t *curves)
+static double loss_of(json_t *curve)
 {
-    json_t *worst = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(curves); i++) {
-        json_t *curve = json_array_get(curves, i);
-        double ratio = json_number_value(weft_json_at(curve, "loss.ratio"));
-        count += ratio > 0;
-        if (ratio > json_number_value(weft_json_at(worst, "loss.ratio")))
-            worst = curve;
-    }
-    if (!worst)
-        return;
-    g_autofree char *name = describe(worst, NULL);
-    bool has_loads = point_count(worst) > 1;
-    weft_write_line(
-        out, "%s loses %s%.3g%% of its packets, %s a load of %s.", name, has_loads ? "up to " : "",
-        100 * json_number_value(weft_json_at(worst, "loss.ratio")), has_loads ? "from" : "at",
-        weft_show_at(worst, "loss.from_load", WEFT_SHOW_LOAD).text);
-    if (count > 1)
-        weft_write_line(out, "Curves that lose packets: %zu of %zu.", count,
+    return json_number_value(weft_json_at(curve, "loss.ratio"));
+}
+
+static int most_lost_first(const void *first, const void *second)
+{
+    double a = loss_of(*(json_t *const *)first), b = loss_of(*(json_t *const *)second);
+    return (a < b) - (a > b);
+}
+
+static void write_loss(GString *out, json_t *curve, bool has_load)
+{
+    g_autofree char *name = describe(curve, NULL);
+    bool has_loads = point_count(curve) > 1;
+    WeftLabel load = weft_label(", %s a load of %s", has_loads ? "from" : "at",
+                                weft_show_at(curve, "loss.from_load", WEFT_SHOW_LOAD).text);
+    weft_write_line(out, "%s loses %s%.3g%% of its packets%s.", name, has_loads ? "up to " : "",
+                    100 * loss_of(curve), has_load || has_loads ? load.text : "");
+}
+
+void weft_write_study_losses(GString *out, json_t *document)
+{
+    json_t *curves = json_object_get(document, "curves");
+    g_autoptr(GPtrArray) lossy = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(curves); i++)
+        if (loss_of(json_array_get(curves, i)) > 0)
+            g_ptr_array_add(lossy, json_array_get(curves, i));
+    g_ptr_array_sort(lossy, most_lost_first);
+    bool is_endless = !json_is_number(weft_json_at(document, "runs.0.messages.sent"));
+    for (guint i = 0; i < lossy->len && (i == 0 || lossy->len <= CURVES_NAMED); i++)
+        write_loss(out, lossy->pdata[i],
+                   is_endless ||
+                       json_number_value(weft_json_at(lossy->pdata[i], "loss.from_load")) != 1);
+    if (lossy->len > CURVES_NAMED)
+        weft_write_line(out, "Curves that lose packets: %u of %zu.", lossy->len,
                         json_array_size(curves));
+}
+
+void weft_write_luck(GString *out, json_t *document)
+{
+    json_t *runs = json_object_get(document, "runs"),
+           *summary = json_object_get(document, "summary");
+    bool is_hashed = weft_is_hashed(document),
+         is_one_draw = !json_object_get(json_object_get(document, "varied"), "run.seed");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        is_hashed |= weft_is_hashed(json_array_get(runs, i));
+    is_one_draw &= json_integer_value(json_object_get(document, "seeds")) <= 1;
+    for (size_t i = 0; i < json_array_size(summary); i++)
+        is_one_draw &=
+            json_integer_value(json_object_get(json_array_get(summary, i), "seeds")) <= 1;
+    if (is_hashed && is_one_draw)
+        weft_write_line(out, "Under ecmp, paths are hashed, and this is one draw; set run.seeds to "
+                             "average several.");
 }
 
 /* Returns whether any point has lost messages of a finite workload. */
@@ -183,18 +236,18 @@ void weft_write_study_finding(GString *out, json_t *document)
     json_t *curves = json_object_get(document, "curves");
     json_t *summary = json_object_get(document, "summary");
     bool has_unfinished = write_unfinished(out, json_object_get(document, "runs"));
-    write_losses(out, curves);
+    weft_write_study_losses(out, document);
     size_t inconclusive = count_inconclusive(summary);
     bool doubt_leads = 2 * inconclusive >= json_array_size(summary);
     if (doubt_leads)
         write_doubts(out, inconclusive, summary);
     size_t start = out->len, count = json_array_size(curves);
-    for (size_t i = 0; i < count && count <= CURVES_NAMED; i++)
+    bool is_ranked = weft_rank_models_by_saturation(out, document);
+    for (size_t i = 0; i < count && count <= CURVES_NAMED && !is_ranked; i++)
         write_saturation(out, json_array_get(curves, i));
     bool is_of_saturation = out->len > start;
     /* The figures of those that finished would pass for the figures of all. */
-    bool is_of_models =
-        !has_unfinished && !is_of_saturation && weft_write_model_finding(out, document);
+    bool is_of_models = !has_unfinished && weft_rank_models_by_time(out, document);
     if (!has_unfinished && !is_of_models)
         write_steps(out, document);
     for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start && !has_unfinished; i++)
@@ -211,6 +264,7 @@ void weft_write_study_finding(GString *out, json_t *document)
     if (!doubt_leads)
         write_doubts(out, inconclusive, summary);
     weft_write_fidelity(out, json_object_get(document, "runs"));
+    weft_write_luck(out, document);
     g_string_append_c(out, '\n');
 }
 

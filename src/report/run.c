@@ -175,6 +175,7 @@ static void write_finding(GString *out, json_t *run)
     write_nodes(out, run);
     g_autoptr(json_t) runs = json_pack("[O]", run);
     weft_write_fidelity(out, runs);
+    weft_write_luck(out, run);
     if (weft_finding_with_code(json_object_get(run, "warnings"), "faults-to-come"))
         weft_write_line(out, "The run ended before some of its faults.");
     g_string_append_c(out, '\n');

@@ -12,7 +12,9 @@ void weft_write_jobs(GString *out, json_t *run);
 void weft_write_worst_slowdown(GString *out, json_t *run);
 
 void weft_write_slowdowns(GString *out, json_t *run);
-/* The ports with most pauses, marks, trims and drops; and those of run.queues, if that was set. */
+/* The ports with most pauses, marks, trims and drops, then the others as one. A new list. */
+json_t *weft_congested_ports(json_t *run);
+/* Those ports; and the queues of run.queues, if that was set. */
 void weft_write_queues(GString *out, json_t *run);
 
 /* The first sentences on a run that has finished training a model; or nothing, and false. */
@@ -22,8 +24,10 @@ void weft_write_training(GString *out, json_t *run);
 
 /* What a sweep or a comparison shows at a glance: a few sentences and a blank line. */
 void weft_write_study_finding(GString *out, json_t *document);
-/* A ranking, if the model is all that varies; or nothing, and false. */
-bool weft_write_model_finding(GString *out, json_t *document);
+/* Its sentences on packets that were lost for good. */
+void weft_write_study_losses(GString *out, json_t *document);
+/* Of a run or a study: a sentence, if paths were hashed with only one seed. */
+void weft_write_luck(GString *out, json_t *document);
 /* Slowdown by size, if a few curves have one run each. */
 void weft_write_study_slowdowns(GString *out, json_t *document);
 /* What sets a curve apart from the others, in few words. The caller frees it. */

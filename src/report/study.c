@@ -144,21 +144,23 @@ static void add_figure(WeftColumns *table, json_t *collective, const char *key, 
 /* In the columns and units of nccl-tests. */
 static void write_sizes(GString *out, json_t *document)
 {
-    static const WeftField none[] = { { 0 } };
+    static const WeftField routings[] = { { "routing", "routing", WEFT_SHOW_PLAIN }, { 0 } };
     static const WeftField choices[] = { { "algorithm", "collective.algorithm", WEFT_SHOW_PLAIN },
                                          { "protocol", "collective.protocol", WEFT_SHOW_PLAIN },
                                          { "channels", "collective.channels", WEFT_SHOW_PLAIN },
                                          { 0 } };
     static const char *const titles[] = { "size (B)", "time (us)", "algbw (GB/s)", "busbw (GB/s)" };
     json_t *curves = json_object_get(document, "curves"), *runs = json_object_get(document, "runs");
+    json_t *summary = json_object_get(document, "summary");
     g_autofree WeftField *fields = weft_known_fields(choices, runs);
-    g_autoptr(WeftColumns) table = start_table(curves, none);
+    g_autofree WeftField *routing = weft_known_fields(routings, summary);
+    g_autoptr(WeftColumns) table = start_table(curves, routing);
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         weft_columns_add(table, "%s", titles[i]);
     weft_columns_add_cells(table, fields, NULL);
     for (size_t i = 0; i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i), *collective = json_object_get(run, "collective");
-        add_line(table, json_array_get(curves, i), none, run);
+        add_line(table, json_array_get(curves, i), routing, json_array_get(summary, i));
         weft_columns_add_value(table, json_object_get(collective, "total_bytes"), WEFT_SHOW_PLAIN);
         add_figure(table, collective, "round_ns", 1000);
         add_figure(table, collective, "algorithm_bandwidth_gbps", 8);
@@ -222,20 +224,33 @@ static void write_class_points(GString *out, json_t *document)
     weft_columns_write_apart(table, out);
 }
 
+static bool models_differ(json_t *runs)
+{
+    for (size_t i = 1; i < json_array_size(runs); i++)
+        if (!json_equal(weft_json_at(json_array_get(runs, i), "scenario.model"),
+                        weft_json_at(json_array_get(runs, 0), "scenario.model")))
+            return true;
+    return false;
+}
+
 /* Which routing was assumed and why, or whose tables were used. */
 static void write_route_sources(GString *out, json_t *document)
 {
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     json_t *runs = json_object_get(document, "runs");
+    bool names_models = models_differ(runs);
     for (size_t i = 0; i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i);
         if (!json_is_true(weft_json_at(run, "routing.assumed")) &&
             !json_is_string(weft_json_at(run, "routing.reason")) &&
             !json_is_string(weft_json_at(run, "routing.tables")))
             continue;
-        char *setup = weft_describe_setup(run);
-        if (g_hash_table_add(written, setup))
-            weft_write_line(out, "%s", setup);
+        g_autofree char *setup = weft_describe_setup(run);
+        char *line = names_models
+                         ? g_strdup_printf("%s on %s", weft_text_at(run, "scenario.model"), setup)
+                         : g_strdup(setup);
+        if (g_hash_table_add(written, line))
+            weft_write_line(out, "%s", line);
     }
     if (g_hash_table_size(written) > 0)
         g_string_append_c(out, '\n');

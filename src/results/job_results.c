@@ -24,7 +24,7 @@ static json_t *list_other_users(const WeftTestbed *testbed, const uint64_t *byte
             others, json_pack("{s:s, s:o}", "name", name, "bytes", weft_json_count(bytes[i])));
     }
     if (words->len == 0)
-        g_string_append(words, "which carried nothing else");
+        g_string_append(words, "which carried only this job's traffic");
     return others;
 }
 

@@ -69,11 +69,14 @@ void weft_add_message_slowdown(json_t *document, WeftOutcome *const *outcomes, s
 
 void weft_warn_of_unlisted_messages(const WeftOutcome *outcome, json_t *warnings)
 {
-    const GArray *rows = outcome->messages ? outcome->messages->rows : NULL;
-    if (rows && weft_asks_for_flows(outcome->settings) &&
-        rows->len < outcome->window->all.transport.messages)
+    if (!outcome->messages || !weft_asks_for_flows(outcome->settings))
+        return;
+    const GArray *rows = outcome->messages->rows;
+    if (rows ? rows->len < outcome->window->all.transport.messages
+             : !weft_testbed_is_finite(outcome->testbed))
         weft_add_finding(warnings, "messages-unlisted",
                          "under run.fidelity=flow, endless traffic and a collective's phases have "
-                         "no single messages for --flows to list; set traffic.messages, or "
+                         "no single messages to list or to give a slowdown; set traffic.messages "
+                         "with traffic.arrivals=poisson, or "
                          "run.fidelity=packet");
 }

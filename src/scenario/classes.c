@@ -174,7 +174,7 @@ static bool plan_tasks(const WeftTestbed *testbed, WeftTrafficClass *class, GErr
     if (!refuse_a_rate(testbed, class, error) ||
         !check_switches_combine(testbed->machine, class->settings, error))
         return false;
-    traffic->collective.links = weft_expected_links(testbed, &traffic->demand);
+    traffic->collective.links = weft_expected_links(testbed, class);
     if (weft_uses_nccl(class->settings))
         weft_nccl_resolve(class->settings, traffic->collective.links.node_bits_per_s);
     if (traffic->graph)

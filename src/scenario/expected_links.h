@@ -5,4 +5,4 @@
 #include "workload/collective.h"
 
 /* The network's parameters need not have been made. */
-WeftLinkCosts weft_expected_links(const WeftTestbed *testbed, const WeftDemand *demand);
+WeftLinkCosts weft_expected_links(const WeftTestbed *testbed, const WeftTrafficClass *class);

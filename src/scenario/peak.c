@@ -58,7 +58,11 @@ static double channel_load_ps(const WeftTestbed *testbed, const WeftDemand *dema
         capacities[port] =
             testbed->network.bits_per_s[port] *
             (weft_link_is_framed(&testbed->network, port) ? block.bytes / block.framed_bytes : 1);
-    WeftBound bound = weft_throughput_bound(testbed->routing, demand, capacities);
+    /* A hash's collisions are a shortfall from the peak, and no part of it. */
+    WeftDemand spread = *demand;
+    if (testbed->routing->spreading == WEFT_SPREAD_FLOWS)
+        spread.draws = (WeftFlowDraws){ 0 };
+    WeftBound bound = weft_throughput_bound(testbed->routing, &spread, capacities);
     if (!bound.is_known)
         return NAN;
     return weft_sending_ps(block.bytes * (demand->member_count - 1),

@@ -1,5 +1,6 @@
 #include "scenario/registry.h"
 
+#include "config/chosen.h"
 #include "config/scenario.h"
 #include "design/racks.h"
 #include "fabric/faults.h"
@@ -52,6 +53,8 @@ json_t *weft_document_new(const WeftSettings *settings)
 {
     g_autoptr(WeftSettings) in_force = weft_settings_copy(settings);
     weft_machine_choose(in_force);
-    return json_pack("{s:i, s:o, s:o}", "schema", WEFT_RESULT_SCHEMA, "scenario",
-                     weft_settings_to_json(in_force), "inputs", weft_inputs_to_json(in_force));
+    return json_pack("{s:i, s:o, s:o, s:o}", "schema", WEFT_RESULT_SCHEMA, "scenario",
+                     weft_settings_to_json(in_force), "chosen",
+                     weft_settings_chosen_to_json(in_force), "inputs",
+                     weft_inputs_to_json(in_force));
 }

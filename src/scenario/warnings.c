@@ -1,6 +1,7 @@
 #include "scenario/warnings.h"
 
 #include "base/findings.h"
+#include "config/chosen.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
 #include "network/links/sustained.h"
@@ -147,6 +148,16 @@ static void warn_of_subnets(json_t *warnings, const WeftTestbed *testbed)
             testbed->fabric->host_count, testbed->fabric->switch_count);
 }
 
+static void warn_of_pinned_settings(json_t *warnings, const WeftTestbed *testbed)
+{
+    g_autofree char *pinned = weft_settings_left_pinned(testbed->settings);
+    if (pinned)
+        weft_add_finding(warnings, "settings-pinned",
+                         "the stored result does not say what was automatic, so these stay under "
+                         "model=%s unless you set them to auto: %s",
+                         testbed->machine->name, pinned);
+}
+
 json_t *weft_testbed_warnings(const WeftTestbed *testbed)
 {
     json_t *warnings = testbed->deadlock_risk ? json_copy(testbed->deadlock_risk) : json_array();
@@ -154,6 +165,7 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     json_array_extend(warnings, of_fabric);
     weft_warn_of_tables(testbed, warnings);
     weft_warn_of_unused_settings(warnings, testbed);
+    warn_of_pinned_settings(warnings, testbed);
     warn_of_planes(warnings, testbed);
     weft_warn_of_nodes(warnings, testbed);
     warn_of_subnets(warnings, testbed);

@@ -354,7 +354,8 @@ static json_t *loss_to_json(const WeftCurve *curve)
     double most_share = 0, lowest_load = HUGE_VAL;
     for (unsigned i = 0; i < curve->points->len; i++) {
         const WeftRunResult *run = &weft_curve_point(curve, i)->run;
-        if (run->loss_ratio > 0 && !run->resends_losses) {
+        /* Work that finished has lost nothing for good. */
+        if (run->loss_ratio > 0 && !run->resends_losses && isnan(run->completion_ns)) {
             lowest_load = MIN(lowest_load, run->offered_load);
             most_share = MAX(most_share, run->loss_ratio);
         }

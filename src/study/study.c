@@ -2,6 +2,7 @@
 
 #include "base/findings.h"
 #include "base/memory.h"
+#include "results/json_path.h"
 #include "scenario/footprint.h"
 #include "scenario/registry.h"
 #include "study/fingerprint.h"
@@ -239,6 +240,29 @@ static void gather_unseen(json_t *gathered, json_t *warnings, const char *place,
     json_array_extend(seen, unseen);
 }
 
+static json_t *routing_of(const WeftCurve *curve, unsigned point)
+{
+    return weft_json_at(weft_curve_point(curve, point)->run.document, "routing.algorithm");
+}
+
+/* Gives each row its routing, if they differ and no varied key says how. */
+static void add_routings(const GPtrArray *curves, json_t *summary)
+{
+    g_autoptr(json_t) routings = json_array();
+    bool is_news = false, differs = false;
+    for (unsigned i = 0; i < curves->len; i++) {
+        const WeftCurve *curve = curves->pdata[i];
+        for (unsigned j = 0; j < curve->points->len; j++) {
+            json_t *routing = routing_of(curve, j);
+            json_array_append(routings, routing);
+            differs |= !json_equal(routing, json_array_get(routings, 0));
+            is_news |= !json_equal(routing, json_object_get(curve->varied, "routing.algorithm"));
+        }
+    }
+    for (size_t i = 0; i < json_array_size(summary) && differs && is_news; i++)
+        json_object_set(json_array_get(summary, i), "routing", json_array_get(routings, i));
+}
+
 void weft_study_describe(const GPtrArray *curves, bool lists_seeds, json_t *document)
 {
     json_t *entries = json_array(), *summary = json_array(), *warnings = json_array();
@@ -259,6 +283,9 @@ void weft_study_describe(const GPtrArray *curves, bool lists_seeds, json_t *docu
                 json_array_append(runs, point->run.document);
         }
     }
+    /* A comparison has one run a row, and shows the routing from those. */
+    if (lists_seeds)
+        add_routings(curves, summary);
     json_object_update_new(document, json_pack("{so so so so}", "curves", entries, "summary",
                                                summary, "warnings", warnings, "runs", runs));
 }

@@ -115,8 +115,8 @@ static bool has_timed_faults(const WeftSettings *settings)
            strchr(weft_settings_text(settings, "faults.degraded"), '@');
 }
 
-/* A light load hides the decline. */
-static void fit_to_faults(WeftCurve *curve)
+/* A light load hides what faults cost, and what sets models apart. */
+static void seek_saturation(WeftCurve *curve)
 {
     const WeftSettings *settings = curve->settings;
     if (curve->plan == WEFT_LOADS_HELD && weft_settings_is_auto(settings, "traffic.load") &&
@@ -146,8 +146,9 @@ static bool add_curves(GPtrArray *curves, const Variation *variation, const GPtr
             if (!apply_combination(variation, combination, curve, error) ||
                 !follow_preset(variation, i, curve, error))
                 return false;
-            if (weft_curve_varies_faults(curve))
-                fit_to_faults(curve);
+            if (weft_curve_varies_faults(curve) ||
+                json_array_size(json_object_get(variation->values, "model")) > 1)
+                seek_saturation(curve);
             runs += points_a_curve * (double)weft_settings_count(curve->settings, "run.seeds");
         }
     }

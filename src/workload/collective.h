@@ -38,8 +38,9 @@ typedef struct {
     WeftTime latency_ps;    /* of a short message across the fabric */
     double node_bits_per_s; /* 0 if nodes have no links of their own */
     WeftTime node_delay_ps;
-    double taper;    /* how much less a switch's hosts can send to distant ones, all at once */
-    WeftTime gap_ps; /* between an adapter's messages */
+    double taper;      /* how much less a switch's hosts can send to distant ones, all at once */
+    double collisions; /* how much less again, as their paths fall unevenly on its links */
+    WeftTime gap_ps;   /* between an adapter's messages */
     /* MPI copies a message up to a size, and asks before it sends a longer one. */
     uint64_t eager_bytes;
     double copy_ps_a_byte;

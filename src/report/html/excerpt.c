@@ -1,8 +1,9 @@
 #include "report/html/excerpt.h"
 
 #include "machines/machine.h"
-#include "report/fields.h"
 #include "report/json.h"
+#include "report/models.h"
+#include "report/sections.h"
 #include "report/warnings.h"
 
 enum {
@@ -151,6 +152,57 @@ static void split_curves(json_t *study)
     json_object_set_new(study, "curves", bare);
 }
 
+/* What the terminal prints, as a list of its lines. */
+static json_t *lines_of(void (*write)(GString *out, json_t *document), json_t *document)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    write(text, document);
+    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
+    json_t *list = json_array();
+    for (char **line = lines; *line; line++)
+        if (*g_strstrip(*line))
+            json_array_append_new(list, json_string(*line));
+    return list;
+}
+
+/* The `whole` headline, or else the sentences that the page adds to its own. */
+static json_t *headline_of(json_t *document)
+{
+    if (weft_compares_models(document))
+        return json_pack("{so}", "whole", lines_of(weft_write_study_finding, document));
+    return json_pack("{so so}", "losses", lines_of(weft_write_study_losses, document), "luck",
+                     lines_of(weft_write_luck, document));
+}
+
+static bool is_in_force(const WeftMachine *machine, json_t *document)
+{
+    json_t *runs = json_object_get(document, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (is_in_force(machine, json_array_get(runs, i)))
+            return true;
+    return g_str_equal(machine->name, weft_text_at(document, "scenario.model"));
+}
+
+/* The machines' keys that no model in force has or borrows. */
+static json_t *list_idle_keys(json_t *document)
+{
+    g_autoptr(GPtrArray) in_force = g_ptr_array_new();
+    for (size_t i = 0; weft_machine_at(i); i++)
+        if (is_in_force(weft_machine_at(i), document))
+            g_ptr_array_add(in_force, (void *)weft_machine_at(i));
+    json_t *keys = json_array();
+    for (size_t i = 0; weft_machine_at(i); i++) {
+        for (const WeftSetting *own = weft_machine_at(i)->settings; own && own->name; own++) {
+            bool acts = false;
+            for (guint k = 0; k < in_force->len; k++)
+                acts |= weft_machine_has_key(in_force->pdata[k], own->name);
+            if (!acts)
+                json_array_append_new(keys, json_string(own->name));
+        }
+    }
+    return keys;
+}
+
 json_t *weft_page_excerpt(json_t *document)
 {
     g_autoptr(json_t) whole = json_copy(document);
@@ -159,12 +211,10 @@ json_t *weft_page_excerpt(json_t *document)
         split_curves(whole);
     }
     json_object_set_new(whole, "warnings", weft_merged_warnings(document));
-    json_t *others = json_array(), *omitted = json_object();
-    const WeftMachine *machine;
-    for (size_t i = 0; (machine = weft_machine_at(i)); i++)
-        if (machine->settings && !g_str_equal(machine->name, weft_text_at(whole, "scenario.model")))
-            json_array_append_new(others, json_string(machine->name));
-    json_object_set_new(whole, "other_machines", others);
+    json_object_set_new(whole, "headline", headline_of(document));
+    json_object_set_new(whole, "congested_ports", weft_congested_ports(document));
+    json_object_set_new(whole, "idle_keys", list_idle_keys(document));
+    json_t *omitted = json_object();
     json_t *excerpt = cut("", whole, omitted);
     json_object_set_new(excerpt, "omitted", omitted);
     return excerpt;

@@ -58,7 +58,7 @@ function queuePlot(queues, remark) {
  */
 function messagesSection(run, parts) {
     const queues = (run.queues || []).map((/** @type {Json} */ queue) => ({ name: queue.ports.join(" → "), queue }));
-    const ports = run.ethernet?.worst_ports || [];
+    const ports = run.congested_ports;
     return section(run.message_slowdown ? "Slowdown and queues" : "Queues", [
         sideBySide([...slowdownPlots(parts), queuePlot(queues, queues.length === 1 ? ` At ${queues[0].name}.` : "")]),
         titled("Slowdown, by size", rowTable([

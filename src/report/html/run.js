@@ -16,7 +16,7 @@ const measureFields = [
 
 /** @type {Field[]} */
 const setupFields = [
-    ["Hosts", "fabric.hosts"], ["Switches", "fabric.switches"], ["Routing", "routing.algorithm"],
+    ["Model", "scenario.model"], ["Hosts", "fabric.hosts"], ["Switches", "fabric.switches"], ["Routing", "routing.algorithm"],
     ["Fidelity", "fidelity"], ["Lanes", "routing.lanes"], ["Mean hops between switches", "hops_mean"],
     ["Mean link utilization", "link_utilization.mean", showShare],
     ["Packets delivered", "packets.delivered"], ["Packets dropped", "packets.dropped"],
@@ -46,6 +46,15 @@ function withoutMoot(result) {
 function trafficName(run) {
     const name = run.application?.name || run.scenario?.traffic?.pattern;
     return run.classes?.length ? showNames(run.classes.map((/** @type {Json} */ one) => one.name)) : name;
+}
+
+/**
+ * For a title: the model that the runs share, unless it is the generic one.
+ * @param {Json[]} runs
+ */
+function modelPhrase(runs) {
+    const [model, other] = new Set(runs.map(run => run.scenario.model));
+    return model && !other && model !== "generic" ? `, with model=${model}` : "";
 }
 
 /** @param {Json} run */
@@ -242,8 +251,9 @@ function runLayout(run) {
         ? run.classes.map((/** @type {Json} */ one) => ({ name: one.name, run: one }))
         : [{ name: trafficName(run), run }];
     return {
-        title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}`,
-        finding: withFidelity([run], runFinding(run) + nodeFinding(run)),
+        title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}` +
+               modelPhrase([run]),
+        finding: [withFidelity([run], runFinding(run) + nodeFinding(run)), ...run.headline.luck].join(" "),
         parts: [
             ...(run.classes?.length ? run.classes : [run]).map(trainingSection),
             section("Latency and throughput", [

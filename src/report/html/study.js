@@ -190,7 +190,7 @@ function studyResults(study, curves) {
         return { plots: loadPlots(curves), finding: loadFinding(curves, measures) };
     if (!key) {
         return { plots: measures.map(measure => measureBars(curves, measure)),
-                 finding: modelFinding(study, measures) || pointFinding(curves, measures) };
+                 finding: pointFinding(curves, measures) };
     }
     /** @type {Json[]} */
     const values = [...study.varied[key]].sort((a, b) => amountOf(a) - amountOf(b));
@@ -223,7 +223,7 @@ function studyTables(study, curves) {
                 ["Analytic bound", "bound_load", showShare], ["Deadlock at load", "deadlock.load", showShare],
             ], curves)) : null,
             titled("Points", rowTable([
-                ["Curve", "name"], ["Offered", "offered_load", showShare],
+                ["Curve", "name"], ["Routing", "routing"], ["Offered", "offered_load", showShare],
                 ["Accepted", "accepted_load", showShare], ...measured, ["State", "state"],
             ], state)),
         ]),
@@ -282,11 +282,13 @@ function studyLayout(study) {
     const isCut = study.omitted.summary || study.omitted.curves;
     const remark = runs.length < curves.length ? ` The first ${runs.length} of ${curves.length}.` : "";
     return {
-        title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) +
+        title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) + modelPhrase(runs.map(({ run }) => run)) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
         finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
-                  deadlockFinding(curves), lossFinding(curves),
-                  withFidelity(study.summary, withDoubts(curves, finding))].filter(Boolean).join(" "),
+                  ...study.headline.whole ?? [
+                      deadlockFinding(curves), ...study.headline.losses,
+                      withFidelity(study.summary, withDoubts(curves, finding)), ...study.headline.luck,
+                  ]].filter(Boolean).join(" "),
         parts: [
             rowTable([["Fabric", "name"], ["Spec", "spec"]], numbered),
             section("Latency and throughput", [

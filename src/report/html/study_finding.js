@@ -72,38 +72,6 @@ function pointFinding(curves, measures) {
 }
 
 /**
- * Empty unless the model is all that varies.
- * @param {Json} study
- * @param {Measure[]} measures
- */
-function modelFinding(study, measures) {
-    /** @type {Json[]} */
-    const rows = study.summary;
-    if (rows.length < 2 || study.varied?.model?.length !== rows.length)
-        return "";
-    /** @type {(...columns: string[]) => Measure | undefined} */
-    const firstOf = (...columns) => columns.map(wanted => measures.find(({ column }) => column === wanted)).find(Boolean);
-    /** @type {(measure: Measure) => string} */
-    const ranking = ({ title, column, show }) => {
-        const [best, ...rest] = rows.filter(row => isKnown(row[column])).sort((a, b) => a[column] - b[column]);
-        const rivals = rest.map(row => {
-            const ratio = row[column] / best[column];
-            const margin = ratio < 1 + tieShare ? "the same"
-                : ratio < 2 ? `${Math.round(100 * (ratio - 1))}% more` : `${ratio.toFixed(1)} times`;
-            return `; ${row.model} ${show(row[column])} (${margin})`;
-        });
-        rivals.push(...rows.filter(row => !isKnown(row[column])).map(row => `; ${row.model} has none`));
-        return `${title}, best first: ${best.model} ${show(best[column])}${rivals.join("")}.`;
-    };
-    return [
-        ...rows.filter(row => row.saturated).map(row =>
-            `${row.model} saturates: of a load of ${showShare(row.offered_load)} it carries ${showShare(row.accepted_load)}.`),
-        ...[firstOf("step_ns", "completion_ns", "latency_mean_ns"), firstOf("message_slowdown_p99", "latency_p99_ns")]
-            .flatMap(measure => measure ? [ranking(measure)] : []),
-    ].join(" ");
-}
-
-/**
  * @param {Curve[]} curves
  * @param {string} key
  * @param {Measure[]} measures
@@ -155,17 +123,6 @@ function loadFinding(curves, measures) {
     const lone = curves.length === 1 && there[0].row.latency_mean_ns;
     const second = lone ? `the mean latency is ${showTime(lone)}.` : latency && rankingSentence(there, latency);
     return second ? `${lead} At ${showShare(common)} load, ${second}` : lead;
-}
-
-/** @param {Curve[]} curves */
-function lossFinding(curves) {
-    const lossy = curves.filter(({ loss }) => loss).sort((a, b) => b.loss.ratio - a.loss.ratio);
-    if (lossy.length === 0)
-        return "";
-    const [{ name, loss, rows }] = lossy, others = lossy.slice(1).map(curve => curve.name);
-    return `${name} loses ${rows.length > 1 ? "up to " : ""}${showShare(loss.ratio)} of its packets, ` +
-           `${rows.length > 1 ? "from" : "at"} ${showShare(loss.from_load)} load.` +
-           (others.length ? ` Packets are also lost in ${showNames(others)}.` : "");
 }
 
 /**

@@ -99,9 +99,8 @@ function flatSettings(value, key = "") {
 
 /** @param {Json} result */
 function settingsSection(result) {
-    const unused = result.other_machines || [];
     const rows = flatSettings(result.scenario || {})
-        .filter(([key, text]) => text !== "" && !key.split(".").some(part => unused.includes(part)))
+        .filter(([key, text]) => text !== "" && !result.idle_keys.includes(key.replace(/^classes\.[^.]+\./, "")))
         .map(([key, text]) => [key, result.varied?.[key] ? "varied" : text]);
     return section("Settings", [element("details", {}, [
         element("summary", { class: "note" }, [`All ${showCount(rows.length, "setting")}`]),

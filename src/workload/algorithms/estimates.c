@@ -12,6 +12,7 @@ typedef struct {
     WeftLinkCosts links;
     double ranks, bytes; /* of the whole vector */
     double byte_ps, far_byte_ps;
+    double collisions; /* the factor in far_byte_ps that is owed to them */
 } Case;
 
 static double latency_ps(const Case *own, double bytes)
@@ -121,10 +122,12 @@ static double binomial_ps(const Case *own)
            ceil(log2(own->ranks)) * own->bytes * own->far_byte_ps;
 }
 
+/* Each tree has half of the bytes, so a collision costs half as much. */
 static double double_tree_ps(const Case *own)
 {
+    double byte_ps = own->far_byte_ps * (1 + 1 / own->collisions) / 2;
     return 2 * (ceil(log2(own->ranks)) * near_ps(own, piece_bytes(own)) +
-                pieces_ps(own) * own->far_byte_ps / own->byte_ps);
+                pieces_ps(own) * byte_ps / own->byte_ps);
 }
 
 static double pipeline_ps(const Case *own)
@@ -241,7 +244,9 @@ static Case case_of(const WeftCollective *collective)
         own.links =
             (WeftLinkCosts){ own.links.node_bits_per_s, .latency_ps = own.links.node_delay_ps };
     own.byte_ps = weft_sending_ps(1, own.links.bits_per_s);
-    own.far_byte_ps = own.byte_ps * (is_local ? least_contention : contention(collective));
+    own.collisions = fmax(own.links.collisions, 1);
+    own.far_byte_ps =
+        own.byte_ps * own.collisions * (is_local ? least_contention : contention(collective));
     return own;
 }
 
