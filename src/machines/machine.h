@@ -93,6 +93,7 @@ typedef struct {
     uint32_t hosts_a_node; /* what `expand` makes of each outer host */
     WeftRouting *(*route)(const WeftFabric *whole, const WeftFabric *outer, WeftSettings *settings,
                           GError **error);
+    WeftSpreading usual_spreading; /* of the routing that auto means, where that fits */
     /* Why auto means this routing, in words that can follow its name; or NULL. */
     const char *(*explain_routing)(const WeftRouting *routing, const WeftSettings *settings);
     /* Adds kinds of switch, and assigns them. */

@@ -75,10 +75,21 @@ static uint32_t flows_a_pair(const WeftTestbed *testbed, const WeftSettings *set
                : 1;
 }
 
+/* The routes are made only once the algorithms have been chosen. */
+static WeftSpreading expected_spreading(const WeftTestbed *testbed)
+{
+    const char *routing = weft_settings_text(testbed->settings, "routing.algorithm");
+    if (g_str_equal(routing, "auto"))
+        return testbed->machine->usual_spreading;
+    if (g_str_equal(routing, "ecmp"))
+        return WEFT_SPREAD_FLOWS;
+    return g_str_equal(routing, "spray") ? WEFT_SPREAD_PACKETS : WEFT_SPREAD_AS_SENT;
+}
+
 /* An exchange ends when its slowest flow does, on a link up from a leaf or down to one. */
 static double collisions_of(const WeftTestbed *testbed, const WeftTrafficClass *class, Leaf leaf)
 {
-    WeftSpreading spreading = testbed->routing->spreading;
+    WeftSpreading spreading = expected_spreading(testbed);
     uint32_t members = class->traffic.demand.member_count;
     if (spreading == WEFT_SPREAD_AS_SENT || leaf.up < 2 || leaf.down == members)
         return 1;

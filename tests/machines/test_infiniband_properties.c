@@ -108,6 +108,7 @@ static json_t *measures_of(const char *run, const char *more)
     assert_conserved(result);
     json_object_del(result, "engine");
     json_object_del(result, "scenario");
+    json_object_del(result, "chosen");
     json_object_del(json_at(result, "infiniband"), "capture");
     return result;
 }

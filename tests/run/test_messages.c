@@ -164,6 +164,7 @@ static void following_messages_changes_nothing_else(void **state)
         run_json("run " MIXED "run.duration=100us model=infiniband run.slowdown=false");
     assert_int_equal(json_object_del(with, "message_slowdown"), 0);
     json_object_set(with, "engine", json_at(without, "engine"));
+    json_object_set(with, "chosen", json_at(without, "chosen"));
     json_object_set(with, "scenario", json_at(without, "scenario"));
     assert_true(json_equal(with, without));
 }

@@ -152,6 +152,7 @@ static char *unechoed_output(const char *start, const char *end)
     g_autoptr(json_t) result = run_with_status(0, arguments, 1);
     json_object_del(result, "engine");
     json_object_del(result, "scenario");
+    json_object_del(result, "chosen");
     g_autofree char *document = json_dumps(result, 0), *links = read_links();
     return g_strconcat(document, links, NULL);
 }

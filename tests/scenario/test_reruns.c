@@ -67,10 +67,32 @@ static void a_result_without_digests_says_what_it_took(void **state)
     assert_contains(moved.err, "new/fabrics/f.edges is taken for it");
 }
 
+static void another_model_frees_what_was_automatic(void **state)
+{
+    const char *question =
+        "fattree:k=2,n=2 traffic.pattern=allreduce traffic.size=64KiB link.delay=20ns";
+    g_autoptr(json_t) stored = run_json("run %s model=roce", question);
+    g_autofree char *text = json_dumps(stored, 0);
+    g_autofree char *path = g_strdup(scratch_file("roce.json", text));
+    g_autoptr(json_t) fresh = run_json("sweep %s --vary model=infiniband,uec", question);
+    g_autoptr(json_t) again = run_json("sweep %s --vary model=infiniband,uec", path);
+    assert_true(json_equal(json_at(fresh, "runs.0.scenario"), json_at(again, "runs.0.scenario")));
+    assert_true(json_equal(json_at(fresh, "runs.1.scenario"), json_at(again, "runs.1.scenario")));
+    g_autoptr(json_t) chosen = run_json("run %s routing.algorithm=ecmp model=uec", path);
+    assert_string_equal(text_at(chosen, "routing.algorithm"), "ecmp");
+
+    json_object_del(stored, "chosen");
+    g_autofree char *early = json_dumps(stored, 0);
+    g_autoptr(json_t) pinned = run_json("run %s model=uec", scratch_file("early.json", early));
+    assert_string_equal(text_at(pinned, "warnings.0.code"), "settings-pinned");
+    assert_contains(text_at(pinned, "warnings.0.message"), "routing.algorithm=ecmp");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_a_preset_or_a_class_implies_is_repeated),
+        cmocka_unit_test(another_model_frees_what_was_automatic),
         cmocka_unit_test(inputs_are_found_after_a_move),
         cmocka_unit_test(a_changed_input_is_named),
         cmocka_unit_test(a_result_without_digests_says_what_it_took),

@@ -27,13 +27,14 @@ static inline char *read_links(void)
     return file_contents(scratch_path("links.csv"), NULL);
 }
 
-/* All that a run writes, but for `engine`. */
+/* All that a run writes, but for `engine`, and for which settings were spelt out. */
 static inline char *repeatable_output(int status, const char *arguments, int threads)
 {
     g_autoptr(json_t) result = run_with_status(status, arguments, threads);
     assert_near(number_at(result, "engine.threads"),
                 MIN(threads, number_at(result, "fabric.switches")), 0);
     json_object_del(result, "engine");
+    json_object_del(result, "chosen");
     g_autofree char *document = json_dumps(result, 0), *links = read_links();
     return g_strconcat(document, links, NULL);
 }

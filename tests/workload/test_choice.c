@@ -59,11 +59,28 @@ static void infiniband_sends_one_message_after_another(void **state)
     }
 }
 
+static void auto_allows_for_hashed_and_sprayed_routes(void **state)
+{
+    static const char *const cases[] = { "model=roce traffic.size=16KiB",
+                                         "model=roce traffic.size=256KiB",
+                                         "model=uec traffic.size=512KiB" };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i += cases_a_step(3)) {
+        g_autoptr(json_t) sweep =
+            run_json("sweep fattree:ports=8,hosts=32 traffic.pattern=allreduce %s "
+                     "--vary collective.algorithm=auto,ring,halving-doubling",
+                     cases[i]);
+        assert_true(number_at(sweep, "summary.0.round_ns") <
+                    1.1 * MIN(number_at(sweep, "summary.1.round_ns"),
+                              number_at(sweep, "summary.2.round_ns")));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_grows_evenly_with_size),
         cmocka_unit_test(a_thousand_nodes_have_no_cliff),
+        cmocka_unit_test(auto_allows_for_hashed_and_sprayed_routes),
         cmocka_unit_test(infiniband_sends_one_message_after_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

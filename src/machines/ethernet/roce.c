@@ -123,5 +123,6 @@ const WeftMachine weft_roce = {
     .behaviour = &behaviour,
     .flows = &weft_ethernet_flows,
     .route = weft_ethernet_route_flows,
+    .usual_spreading = WEFT_SPREAD_FLOWS,
     .explain_routing = weft_ethernet_explain_routing,
 };

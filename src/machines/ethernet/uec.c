@@ -166,5 +166,6 @@ const WeftMachine weft_uec = {
     .behaviour = &behaviour,
     .flows = &weft_ethernet_flows,
     .route = weft_ethernet_route_packets,
+    .usual_spreading = WEFT_SPREAD_PACKETS,
     .explain_routing = weft_ethernet_explain_routing,
 };
