@@ -304,10 +304,15 @@ json_t *weft_settings_chosen_to_json(const WeftSettings *settings)
 {
     if (settings->unlisted_model)
         return json_null();
-    json_t *keys = json_array();
+    /* Sorted, since those of classes stand as they were given, which a rerun changes. */
+    g_autoptr(GSList) sorted = NULL;
     for (size_t i = 0; i < settings->entries->len; i++)
         if (entry_at(settings, i)->origin == FROM_USER)
-            json_array_append_new(keys, json_string(entry_at(settings, i)->key));
+            sorted = g_slist_insert_sorted(sorted, (char *)entry_at(settings, i)->key,
+                                           (GCompareFunc)strcmp);
+    json_t *keys = json_array();
+    for (const GSList *at = sorted; at; at = at->next)
+        json_array_append_new(keys, json_string(at->data));
     return keys;
 }
 

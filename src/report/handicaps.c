@@ -1,7 +1,7 @@
 #include "report/handicaps.h"
 
 /* Under these, a cause is too slight to name. */
-static const double least_imbalance = 1.1, least_utilization = 0.25;
+static const double least_imbalance = 1.1, least_utilization = 0.5;
 static const double least_paused_share = 0.05, least_trimmed_share = 0.01;
 
 static double number_at(json_t *object, const char *path)
@@ -102,5 +102,5 @@ void weft_write_handicaps(GString *out, const WeftContender *loser, const WeftCo
         return;
     g_ptr_array_add(causes, NULL);
     g_autofree char *joined = g_strjoinv("; ", (char **)causes->pdata);
-    weft_write_line(out, "  Against %s: %s.", weft_text_at(loser->row, "model"), joined);
+    weft_write_line(out, "  Why %s loses: %s.", weft_text_at(loser->row, "model"), joined);
 }

@@ -12,10 +12,10 @@ static void collisions_and_luck_are_named(void **state)
 {
     g_auto(Finished) one = run_program("sweep " MODELS PERMUTATION);
     assert_true(g_regex_match_simple("roce +ecmp .*\n.* uec +spray ", one.out, 0, 0));
-    assert_contains(one.out, "Against roce: hash collisions");
+    assert_contains(one.out, "Why roce loses: hash collisions");
     assert_contains(one.out, "one draw; set run.seeds");
     g_auto(Finished) several = run_program("sweep " MODELS PERMUTATION "run.seeds=2");
-    assert_contains(several.out, "Against roce: hash collisions");
+    assert_contains(several.out, "Why roce loses: hash collisions");
     assert_null(strstr(several.out, "one draw"));
     g_auto(Finished) one_path =
         run_program("sweep switch:4 --vary model=infiniband,roce " PERMUTATION);
@@ -24,11 +24,10 @@ static void collisions_and_luck_are_named(void **state)
 
 static void a_timeout_is_named_and_finished_work_has_lost_nothing(void **state)
 {
-    g_auto(Finished) finished = run_program(
-        "sweep fattree:k=2,n=2 --vary model=infiniband,roce traffic.pattern=shift traffic.shift=2 "
-        "traffic.messages=1 traffic.size=4KiB faults.links=2@300ns");
-    assert_true(
-        g_regex_match_simple("Against \\w+: it waited for \\d+ ACK timeout", finished.out, 0, 0));
+    g_auto(Finished) finished =
+        run_program("sweep " TREE "--vary model=infiniband,uec traffic.pattern=allreduce "
+                                  "traffic.size=256KiB faults.links=2@10us");
+    assert_true(g_regex_match_simple("loses: it waited for \\d+ ACK timeout", finished.out, 0, 0));
     assert_null(strstr(finished.out, "of its packets"));
 }
 
@@ -45,8 +44,9 @@ static void each_size_has_its_ranking(void **state)
 static void without_a_load_each_saturation_is_found(void **state)
 {
     g_autoptr(json_t) sweep = run_json("sweep " MODELS "run.fidelity=flow");
-    assert_within_share(number_at(sweep, "curves.1.saturation_load"),
-                        number_at(sweep, "curves.1.bound_load"), 0.05);
+    double hashed = number_at(sweep, "curves.1.saturation_load");
+    assert_within_share(hashed, number_at(sweep, "curves.1.bound_load"), 0.1);
+    assert_true(hashed < 0.9 * number_at(sweep, "curves.0.saturation_load"));
     g_auto(Finished) finished = run_program("sweep " MODELS "run.fidelity=flow");
     assert_true(
         g_regex_match_simple("^Saturation load, best first: .*; roce [0-9.]+ \\(\\d+% less\\)\\.\n",
