@@ -183,11 +183,14 @@ G_NO_INLINE static void miss_response(WeftAdapter *adapter, WeftQp *qp, const We
         retry(adapter, qp, WEFT_LOSS_GAP);
 }
 
-/* That the link would take for all that is posted and not yet sent. */
+/* That the link would take for all that is posted and not yet sent. A task graph may post its next
+ * message only once this one has left, so that stands for plenty. */
 static double backlog_ps(const WeftAdapter *adapter, const WeftQp *qp)
 {
     const WeftRdmaPlan *plan = adapter->plan;
     const WeftRdmaWork *work = qp->requester.current;
+    if (work && adapter->transport->has_envelopes)
+        return INFINITY;
     double bytes = work ? -(double)(qp->requester.sent_psn - work->first_psn) * plan->mtu_bytes : 0;
     for (; work; work = work->next)
         bytes += (double)work->bytes;
