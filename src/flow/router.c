@@ -178,7 +178,8 @@ static void branch(const Search *search, uint32_t from, const WeftRouteQuery *qu
             leg = add_leg(search, from, link, place_beyond(search, from, port, hops[i].lane),
                           hops[i].lane);
     }
-    bool adapts = router->routing->selection == WEFT_SELECT_LEAST_LOADED &&
+    bool adapts = (router->routing->selection == WEFT_SELECT_LEAST_LOADED ||
+                   router->links->plan->senders_steer) &&
                   router->ways.leg_count > first + 1;
     for (uint32_t i = first; i < router->ways.leg_count; i++) {
         router->ways.legs[i].split /= (float)count;

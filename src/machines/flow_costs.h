@@ -81,6 +81,7 @@ typedef struct {
     /* A full buffer holds up all that shares its lane: no congestion
      * control slows the senders first. */
     bool has_back_pressure;
+    bool senders_steer;    /* their sprayed packets avoid the paths that are congested */
     uint32_t buffer_bytes; /* of a lane */
     bool exceeds_subnet;   /* the machine could not address all its devices */
 

@@ -184,6 +184,31 @@ static void flows_have_victims_under_pfc_alone(void **state)
                    "keep either PFC or congestion control");
 }
 
+/* Flows that do not steer all keep to the slow uplink's pace. */
+static void flows_steer_round_a_slow_link_as_uec_does(void **state)
+{
+    const char *run = ACROSS " model=uec traffic.size=4MiB 'faults.degraded=leaf0[9]:25%'";
+    double even_ns = (4 << 20) * 8 / 100.0 * 1.03;
+    g_autoptr(json_t) packets = run_json("%s", run);
+    g_autoptr(json_t) mixed = run_json("%s" FLOWS, run);
+    g_autoptr(json_t) oblivious = run_json("%s uec.spraying=oblivious" FLOWS, run);
+    assert_within_share(number_at(mixed, "completion_ns"), number_at(packets, "completion_ns"),
+                        0.1);
+    assert_within_share(number_at(oblivious, "completion_ns"), even_ns * 4, 0.1);
+}
+
+/* The ring still sends when the new routes come, 100 us later, so a NAK spares it the timeout. */
+static void a_failed_link_costs_a_ring_no_timeout(void **state)
+{
+    const char *run = "run fattree:ports=8,hosts=32 model=roce traffic.pattern=allreduce "
+                      "traffic.size=4MiB faults.links=2@100us";
+    g_autoptr(json_t) packets = run_json("%s", run);
+    g_autoptr(json_t) flows = run_json("%s" FLOWS, run);
+    assert_true(number_at(packets, "packets.dropped") > 0);
+    assert_within_share(number_at(flows, "completion_ns"), number_at(packets, "completion_ns"),
+                        0.2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +220,8 @@ int main(void)
         cmocka_unit_test(the_check_hashes_its_flows_too),
         cmocka_unit_test(the_path_that_is_shown_is_the_one_taken),
         cmocka_unit_test(flows_have_victims_under_pfc_alone),
+        cmocka_unit_test(flows_steer_round_a_slow_link_as_uec_does),
+        cmocka_unit_test(a_failed_link_costs_a_ring_no_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "machines/adapters/flows.h"
 #include "machines/ethernet/state.h"
+#include "transport/rdma/selective/entropies.h"
 
 static bool adapt(const void *context, const WeftDemand *const *demands G_GNUC_UNUSED,
                   WeftFlowPlan *flows, GError **error)
@@ -19,6 +20,7 @@ static bool adapt(const void *context, const WeftDemand *const *demands G_GNUC_U
                                  "cannot tell which packets go-back-n discards under this routing",
                                  "leave it at auto");
     flows->has_back_pressure = !is_controlled && sharing->pauses;
+    flows->senders_steer = is_controlled && adapters->selective.spraying == &weft_mixed_spraying;
     for (uint32_t i = 0; i < adapters->class_count; i++) {
         weft_adapters_adapt_class(adapters, &adapters->profiles[i], &flows->classes[i]);
         flows->classes[i].lane_group = adapters->profiles[i].attributes.sl;
@@ -33,5 +35,5 @@ const WeftMachineFlows weft_ethernet_flows = {
     .refused_keys = (const char *const[]){ "roce.capture.file", NULL },
     .idle_keys = (const char *const[]){ "ethernet.alpha", "ethernet.buffer", "ethernet.ecn.m",
                                         "ethernet.pfc.", "ethernet.queue", "roce.dcqcn.",
-                                        "uec.entropies", "uec.spraying", "uec.target_delay", NULL },
+                                        "uec.entropies", "uec.target_delay", NULL },
 };
