@@ -25,6 +25,8 @@ void weft_inventory_free(WeftInventory *inventory)
     g_hash_table_unref(inventory->switches_by_name);
     g_hash_table_unref(inventory->hosts_by_name);
     g_hash_table_unref(inventory->hosts_by_node);
+    if (inventory->aliases)
+        g_hash_table_unref(inventory->aliases);
     g_string_chunk_free(inventory->strings);
     g_free(inventory);
 }

@@ -48,6 +48,7 @@ struct WeftInventory {
     GStringChunk *strings;
     GHashTable *switches_by_name, *hosts_by_name;
     GHashTable *hosts_by_node; /* each a GArray of uint32_t */
+    GHashTable *aliases;       /* NULL until fabric/aliases.c needs it */
 };
 
 /* Gives the fabric an empty inventory. */

@@ -1,15 +1,45 @@
 #include "fabric/names.h"
 
+#include "fabric/aliases.h"
 #include "fabric/generated_names.h"
 #include "fabric/host_list.h"
 #include "fabric/inventory.h"
 
 #include <string.h>
 
+enum {
+    CANDIDATES_SHOWN = 8,
+};
+
 char *weft_device_name(const WeftFabric *fabric, uint32_t device)
 {
     return fabric->inventory ? g_strdup(fabric->inventory->devices[device].name)
                              : weft_generated_name(fabric, device);
+}
+
+char *weft_shorten_name(const char *name)
+{
+    const char *own = g_str_has_prefix(name, "MF0;") ? name + strlen("MF0;") : NULL;
+    const char *model = own ? strrchr(own, ':') : NULL;
+    if (!model || model == own)
+        return g_strdup(name);
+    const char *rest = model + strcspn(model, "/ ");
+    /* The only chip of a switch needs no number. */
+    if (g_str_has_prefix(rest, "/U1") && (!rest[3] || rest[3] == ' '))
+        rest += strlen("/U1");
+    return g_strdup_printf("%.*s%s", (int)(model - own), own, rest);
+}
+
+char *weft_short_name(const WeftFabric *fabric, uint32_t device)
+{
+    g_autofree char *name = weft_device_name(fabric, device);
+    return weft_shorten_name(name);
+}
+
+char *weft_short_port_name(const WeftFabric *fabric, uint32_t port)
+{
+    g_autofree char *device = weft_short_name(fabric, fabric->ports[port].device);
+    return g_strdup_printf("%s[%u]", device, weft_port_number(fabric, port));
 }
 
 uint32_t weft_port_number(const WeftFabric *fabric, uint32_t port)
@@ -110,13 +140,16 @@ static bool refuse_device(const WeftFabric *fabric, const char *text, uint32_t f
     const char *what = weft_is_switch(fabric, first) ? "switch" : "host";
     if (fabric->inventory) {
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+        g_autoptr(GStringChunk) briefs = g_string_chunk_new(1 << 12);
         g_autoptr(GPtrArray) known = g_ptr_array_new();
         for (uint32_t device = first; device < end; device++) {
             const WeftIdentity *identity = &fabric->inventory->devices[device];
             if (identity->node && g_hash_table_add(seen, (char *)identity->node))
                 g_ptr_array_add(known, (char *)identity->node);
-            if (g_hash_table_add(seen, (char *)identity->name))
-                g_ptr_array_add(known, (char *)identity->name);
+            g_autofree char *brief = weft_short_name(fabric, device);
+            char *name = g_string_chunk_insert(briefs, brief);
+            if (g_hash_table_add(seen, name))
+                g_ptr_array_add(known, name);
         }
         g_ptr_array_add(known, NULL);
         return weft_refuse_name(error, what, text, (const char *const *)known->pdata);
@@ -127,6 +160,35 @@ static bool refuse_device(const WeftFabric *fabric, const char *text, uint32_t f
     g_autofree char *hint = nearest ? g_strdup_printf(" (did you mean '%s'?)", nearest) : NULL;
     return weft_refuse(error, "unknown %s '%.200s'%s; the names run from %s to %s", what, text,
                        hint ? hint : "", lowest, highest);
+}
+
+/* The switches, or else the hosts, that answer to an alias, each by its number among those. */
+static GArray *answering(const WeftFabric *fabric, const char *text, bool are_switches)
+{
+    const GArray *devices = weft_devices_answering(fabric, text);
+    GArray *found = g_array_new(false, false, sizeof(uint32_t));
+    for (guint i = 0; devices && i < devices->len; i++) {
+        uint32_t device = g_array_index(devices, uint32_t, i);
+        uint32_t number = are_switches ? device : device - fabric->switch_count;
+        if (weft_is_switch(fabric, device) == are_switches)
+            g_array_append_val(found, number);
+    }
+    return found;
+}
+
+/* The candidates are counted from the device `first`. */
+static bool refuse_ambiguous(const WeftFabric *fabric, const char *text, const GArray *candidates,
+                             uint32_t first, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < MIN(candidates->len, CANDIDATES_SHOWN); i++) {
+        g_autofree char *name =
+            weft_device_name(fabric, first + g_array_index(candidates, uint32_t, i));
+        g_string_append_printf(names, "%s'%s'", i ? ", " : "", name);
+    }
+    if (candidates->len > CANDIDATES_SHOWN)
+        g_string_append_printf(names, " and %u more", candidates->len - CANDIDATES_SHOWN);
+    return weft_refuse(error, "'%.200s' is ambiguous; it could be %s", text, names->str);
 }
 
 static bool is_number(const char *text)
@@ -146,19 +208,47 @@ static uint32_t host_called(const WeftFabric *fabric, const char *text)
     return is_named(fabric, device, text) ? device - fabric->switch_count : WEFT_NONE;
 }
 
+static bool are_of_one_node(const WeftFabric *fabric, const GArray *hosts)
+{
+    for (guint i = 1; i < hosts->len; i++)
+        if (!g_str_equal(host_identity(fabric, g_array_index(hosts, uint32_t, i))->node,
+                         host_identity(fabric, g_array_index(hosts, uint32_t, 0))->node))
+            return false;
+    return true;
+}
+
+/* The one host that the text names, or those of one node. The caller releases the array. */
+static GArray *find_hosts(const WeftFabric *fabric, const char *text, GError **error)
+{
+    uint32_t host = host_called(fabric, text);
+    if (host != WEFT_NONE)
+        return g_array_append_val(g_array_new(false, false, sizeof host), host);
+    if (is_number(text) &&
+        (strlen(text) != WEFT_GUID_DIGITS || !weft_devices_answering(fabric, text))) {
+        weft_refuse(error, "there is no host %.200s; the hosts are numbered from 0 to %u", text,
+                    fabric->host_count - 1);
+        return NULL;
+    }
+    g_autoptr(GArray) hosts = hosts_of_node(fabric, text);
+    if (hosts)
+        return g_steal_pointer(&hosts);
+    hosts = answering(fabric, text, false);
+    if (hosts->len > 0 && are_of_one_node(fabric, hosts))
+        return g_steal_pointer(&hosts);
+    if (hosts->len > 0)
+        refuse_ambiguous(fabric, text, hosts, fabric->switch_count, error);
+    else if (error)
+        refuse_device(fabric, text, fabric->switch_count, weft_device_count(fabric),
+                      weft_generated_host_like(fabric, text), error);
+    return NULL;
+}
+
 bool weft_find_host(const WeftFabric *fabric, const char *text, uint32_t *host, GError **error)
 {
-    *host = host_called(fabric, text);
-    if (*host != WEFT_NONE)
-        return true;
-    if (is_number(text))
-        return weft_refuse(error, "there is no host %.200s; the hosts are numbered from 0 to %u",
-                           text, fabric->host_count - 1);
-    g_autoptr(GArray) hosts = hosts_of_node(fabric, text);
+    g_autoptr(GArray) hosts = find_hosts(fabric, text, error);
+    *host = hosts ? g_array_index(hosts, uint32_t, 0) : WEFT_NONE;
     if (!hosts)
-        return refuse_device(fabric, text, fabric->switch_count, weft_device_count(fabric),
-                             weft_generated_host_like(fabric, text), error);
-    *host = g_array_index(hosts, uint32_t, 0);
+        return false;
     g_autofree char *first = weft_device_name(fabric, fabric->switch_count + *host);
     return hosts->len == 1 ||
            weft_refuse(error, "the node '%s' has %u hosts; name one of them, such as '%s'", text,
@@ -200,15 +290,10 @@ static bool select_name(const char *name, void *context, GError **error)
         g_ascii_strncasecmp(name, "switch", strlen("switch")) == 0)
         return select_place(selection, name, error);
     g_autoptr(GArray) hosts = hosts_of_node(selection->fabric, name);
-    if (hosts) {
-        for (guint i = 0; i < hosts->len; i++)
-            choose(selection, g_array_index(hosts, uint32_t, i));
-        return true;
-    }
-    uint32_t host;
-    if (!weft_find_host(selection->fabric, name, &host, error))
+    if (!hosts && !(hosts = find_hosts(selection->fabric, name, error)))
         return false;
-    choose(selection, host);
+    for (guint i = 0; i < hosts->len; i++)
+        choose(selection, g_array_index(hosts, uint32_t, i));
     return true;
 }
 
@@ -261,21 +346,6 @@ GArray *weft_select_hosts(const WeftFabric *fabric, const char *text, GError **e
     return hosts;
 }
 
-/* Takes a GUID as 0x2000, as a dump's S-0000000000002000, or as its sixteen digits. */
-static uint32_t switch_with_guid(const WeftFabric *fabric, const char *text)
-{
-    bool prefixed =
-        g_ascii_strncasecmp(text, "0x", 2) == 0 || g_ascii_strncasecmp(text, "S-", 2) == 0;
-    guint64 guid;
-    if ((!prefixed && strlen(text) != 16) ||
-        !g_ascii_string_to_unsigned(prefixed ? text + 2 : text, 16, 1, UINT64_MAX, &guid, NULL))
-        return WEFT_NONE;
-    for (uint32_t device = 0; device < fabric->switch_count; device++)
-        if (fabric->inventory->devices[device].guid == guid)
-            return device;
-    return WEFT_NONE;
-}
-
 bool weft_find_switch(const WeftFabric *fabric, const char *text, uint32_t *device, GError **error)
 {
     if (!fabric->inventory) {
@@ -284,10 +354,23 @@ bool weft_find_switch(const WeftFabric *fabric, const char *text, uint32_t *devi
                refuse_device(fabric, text, 0, fabric->switch_count, *device, error);
     }
     *device = look_up(fabric->inventory->switches_by_name, text);
-    if (*device == WEFT_NONE)
-        *device = switch_with_guid(fabric, text);
-    return *device != WEFT_NONE ||
-           refuse_device(fabric, text, 0, fabric->switch_count, WEFT_NONE, error);
+    if (*device != WEFT_NONE)
+        return true;
+    g_autoptr(GArray) switches = answering(fabric, text, true);
+    if (switches->len == 0)
+        return refuse_device(fabric, text, 0, fabric->switch_count, WEFT_NONE, error);
+    if (switches->len > 1)
+        return refuse_ambiguous(fabric, text, switches, 0, error);
+    *device = g_array_index(switches, uint32_t, 0);
+    return true;
+}
+
+static bool is_alias_of_hosts_alone(const WeftFabric *fabric, const char *text)
+{
+    if (!fabric->inventory || look_up(fabric->inventory->switches_by_name, text) != WEFT_NONE)
+        return false;
+    const GArray *devices = weft_devices_answering(fabric, text);
+    return devices && !weft_is_switch(fabric, g_array_index(devices, uint32_t, 0));
 }
 
 static bool find_switch_port(const WeftFabric *fabric, const char *name, const char *number,
@@ -314,6 +397,9 @@ bool weft_find_cabled_port(const WeftFabric *fabric, const char *text, uint32_t 
         g_autofree char *name = g_strndup(text, (size_t)(bracket - text));
         g_autofree char *number = g_strndup(bracket + 1, strlen(bracket) - 2);
         host = host_called(fabric, name);
+        if (host == WEFT_NONE && is_alias_of_hosts_alone(fabric, name) &&
+            !weft_find_host(fabric, name, &host, error))
+            return false;
         if (host == WEFT_NONE)
             return find_switch_port(fabric, name, number, port, error);
         g_autofree char *own =

@@ -6,6 +6,16 @@
 /* Unique in the fabric. The caller frees it. */
 char *weft_device_name(const WeftFabric *fabric, uint32_t device);
 
+/* A name without what a managed switch adds to it: "leaf3" for "MF0;leaf3:MQM9700/U1", and
+ * "core/L11/U2" for a director's "MF0;core:MCS8500/L11/U2". The caller frees it. */
+char *weft_shorten_name(const char *name);
+
+/* What to call a device in a sentence. Every finder below takes it. The caller frees it. */
+char *weft_short_name(const WeftFabric *fabric, uint32_t device);
+
+/* "leaf3[7]", with the short name. The caller frees it. */
+char *weft_short_port_name(const WeftFabric *fabric, uint32_t port);
+
 /* The number printed beside a port; a host's is that of its adapter's port. */
 uint32_t weft_port_number(const WeftFabric *fabric, uint32_t port);
 
@@ -33,7 +43,7 @@ const char *weft_host_class(const WeftFabric *fabric, uint32_t host);
 
 uint32_t weft_node_count(const WeftFabric *fabric);
 
-/* Finds one host by its number or name. */
+/* Finds one host by its number or name. Here and below, a name may be any of fabric/aliases.h. */
 bool weft_find_host(const WeftFabric *fabric, const char *text, uint32_t *host, GError **error);
 
 /* The hosts that "all", a class, or a Slurm host list of names or numbers selects, as an array of
