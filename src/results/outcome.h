@@ -22,7 +22,7 @@ typedef struct {
 
 /* A deadlock is an outcome too. */
 typedef struct WeftOutcome {
-    const WeftTestbed *testbed; /* that of a seed after the first may be gone */
+    const WeftTestbed *testbed; /* for a later seed, it may be that of the first */
     double *bits_per_s;     /* its links' rates, or 0 for failed ones, if the seed drew faults */
     WeftSettings *settings; /* as its own testbed resolved them */
     double load;

@@ -107,7 +107,7 @@ typedef struct {
     uint64_t earlier_bytes; /* of the message, in its parts */
     union {
         WeftRdmaAtomicHistory *atomics; /* go-back-N's */
-        WeftReassembly *placement;      /* selective repeat's */
+        WeftReassembly *reassembly;     /* selective repeat's */
     };
 } WeftRdmaResponder;
 

@@ -1,4 +1,4 @@
-#include "transport/rdma/selective/placement.h"
+#include "transport/rdma/selective/reassembly.h"
 #include "transport/rdma/selective/scoreboard.h"
 
 static void arrive(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
@@ -15,16 +15,16 @@ static void arrive(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 
 static void foresee(const WeftQp *qp, const WeftRdmaHeader *header, bool follows_pointers)
 {
-    const WeftReassembly *placement = qp->responder.placement;
+    const WeftReassembly *reassembly = qp->responder.reassembly;
     if (!header || header->is_bare) {
         if (qp->scoreboard)
             weft_scoreboard_foresee(qp, header != NULL, follows_pointers);
     } else if (!follows_pointers) {
-        __builtin_prefetch(placement);
-    } else if (placement && placement->ring) {
+        __builtin_prefetch(reassembly);
+    } else if (reassembly && reassembly->ring) {
         for (uint32_t psn = header->psn - 1u; psn != header->psn + 2u; psn++)
-            __builtin_prefetch(weft_placed_at(placement, psn));
-        __builtin_prefetch(weft_placed_at(placement, qp->responder.expected_psn + 1));
+            __builtin_prefetch(weft_placed_at(reassembly, psn));
+        __builtin_prefetch(weft_placed_at(reassembly, qp->responder.expected_psn + 1));
     }
 }
 
@@ -32,8 +32,8 @@ static void clear(WeftQp *qp)
 {
     if (qp->scoreboard)
         weft_scoreboard_clear(qp->scoreboard);
-    if (qp->responder.placement)
-        g_free(qp->responder.placement->ring);
+    if (qp->responder.reassembly)
+        g_free(qp->responder.reassembly->ring);
 }
 
 const WeftRecovery weft_selective_repeat = { .send = weft_scoreboard_send,

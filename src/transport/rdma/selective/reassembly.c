@@ -1,4 +1,4 @@
-#include "transport/rdma/selective/placement.h"
+#include "transport/rdma/selective/reassembly.h"
 
 #include "transport/rdma/responder.h"
 #include "transport/rdma/selective/sack.h"
@@ -9,21 +9,21 @@ enum {
 };
 
 /* Of a packet that is not before the expected one. */
-static bool is_early(const WeftReassembly *placement, uint32_t psn)
+static bool is_early(const WeftReassembly *reassembly, uint32_t psn)
 {
-    return weft_rdma_is_before(psn, placement->end_psn) &&
-           weft_placed_at(placement, psn)->has_arrived;
+    return weft_rdma_is_before(psn, reassembly->end_psn) &&
+           weft_placed_at(reassembly, psn)->has_arrived;
 }
 
-static void make_room(WeftReassembly *placement, uint32_t expected_psn, uint32_t psn)
+static void make_room(WeftReassembly *reassembly, uint32_t expected_psn, uint32_t psn)
 {
-    if (psn - expected_psn < placement->capacity)
+    if (psn - expected_psn < reassembly->capacity)
         return;
-    WeftReassembly old = *placement;
-    placement->capacity = MAX(1u << g_bit_storage(psn - expected_psn), FIRST_CAPACITY);
-    placement->ring = g_new0(WeftPlaced, placement->capacity);
+    WeftReassembly old = *reassembly;
+    reassembly->capacity = MAX(1u << g_bit_storage(psn - expected_psn), FIRST_CAPACITY);
+    reassembly->ring = g_new0(WeftPlaced, reassembly->capacity);
     for (uint32_t at = expected_psn; at != old.end_psn; at++)
-        *weft_placed_at(placement, at) = *weft_placed_at(&old, at);
+        *weft_placed_at(reassembly, at) = *weft_placed_at(&old, at);
     g_free(old.ring);
 }
 
@@ -54,31 +54,31 @@ static void pass(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *placed)
 
 static void place_in_order(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *placed)
 {
-    WeftReassembly *placement = qp->responder.placement;
+    WeftReassembly *reassembly = qp->responder.reassembly;
     pass(adapter, qp, placed);
-    while (placement->early_count) {
-        WeftPlaced *next = weft_placed_at(placement, qp->responder.expected_psn);
+    while (reassembly->early_count) {
+        WeftPlaced *next = weft_placed_at(reassembly, qp->responder.expected_psn);
         if (!next->has_arrived)
             return;
         pass(adapter, qp, next);
         next->has_arrived = false;
-        placement->early_count--;
+        reassembly->early_count--;
     }
-    placement->end_psn = qp->responder.expected_psn;
+    reassembly->end_psn = qp->responder.expected_psn;
 }
 
 /* Joins the runs on either side of a packet, and delivers their message if that makes it whole. */
 static void complete_early(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 {
-    const WeftReassembly *placement = qp->responder.placement;
-    const WeftPlaced *placed = weft_placed_at(placement, psn);
+    const WeftReassembly *reassembly = qp->responder.reassembly;
+    const WeftPlaced *placed = weft_placed_at(reassembly, psn);
     uint32_t first_psn = psn, last_psn = psn;
-    if (!placed->is_first && is_early(placement, psn - 1))
-        first_psn -= 1u + weft_placed_at(placement, psn - 1)->run_packets;
-    if (!placed->is_last && is_early(placement, psn + 1))
-        last_psn += 1u + weft_placed_at(placement, psn + 1)->run_packets;
-    WeftPlaced *first = weft_placed_at(placement, first_psn),
-               *last = weft_placed_at(placement, last_psn);
+    if (!placed->is_first && is_early(reassembly, psn - 1))
+        first_psn -= 1u + weft_placed_at(reassembly, psn - 1)->run_packets;
+    if (!placed->is_last && is_early(reassembly, psn + 1))
+        last_psn += 1u + weft_placed_at(reassembly, psn + 1)->run_packets;
+    WeftPlaced *first = weft_placed_at(reassembly, first_psn),
+               *last = weft_placed_at(reassembly, last_psn);
     first->run_packets = last->run_packets = (uint16_t)(last_psn - first_psn);
     /* What follows so long a request may be the rest of its message. */
     bool may_follow_part = qp->responder.earlier_bytes > WEFT_RDMA_LARGEST_REQUEST_BYTES / 2;
@@ -91,12 +91,12 @@ static void complete_early(WeftAdapter *adapter, WeftQp *qp, uint32_t psn)
 
 static void place_early(WeftAdapter *adapter, WeftQp *qp, const WeftPlaced *placed, uint32_t psn)
 {
-    WeftReassembly *placement = qp->responder.placement;
-    make_room(placement, qp->responder.expected_psn, psn);
-    *weft_placed_at(placement, psn) = *placed;
-    placement->early_count++;
-    if (!weft_rdma_is_before(psn, placement->end_psn))
-        placement->end_psn = psn + 1;
+    WeftReassembly *reassembly = qp->responder.reassembly;
+    make_room(reassembly, qp->responder.expected_psn, psn);
+    *weft_placed_at(reassembly, psn) = *placed;
+    reassembly->early_count++;
+    if (!weft_rdma_is_before(psn, reassembly->end_psn))
+        reassembly->end_psn = psn + 1;
     adapter->commons->counts.out_of_order++;
     if (adapter->plan->selective.completes_in_any_order)
         complete_early(adapter, qp, psn);
@@ -127,70 +127,70 @@ static void store(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, ui
 /* Tells of the packets since the last ACK. `sack` has its cause. */
 static void report(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, WeftSack sack)
 {
-    WeftReassembly *placement = qp->responder.placement;
-    uint32_t expected_psn = qp->responder.expected_psn, top_psn = placement->highest_psn;
+    WeftReassembly *reassembly = qp->responder.reassembly;
+    uint32_t expected_psn = qp->responder.expected_psn, top_psn = reassembly->highest_psn;
     int reach = MIN((int32_t)(top_psn - expected_psn), WEFT_SACK_PACKETS);
     sack.top = top_psn % WEFT_SACK_PSNS;
     sack.is_negative = true;
     for (int back = 0; back < reach; back++)
-        sack.arrived |= (uint32_t)is_early(placement, top_psn - (uint32_t)back) << back;
+        sack.arrived |= (uint32_t)is_early(reassembly, top_psn - (uint32_t)back) << back;
     WeftRdmaReply *reply =
         weft_rdma_add_reply(adapter, qp, packet, WEFT_RDMA_ACK, expected_psn - 1);
     reply->created_ps = sack.in_place_of_ps;
     reply->salt = packet->salt;
-    placement->unreported_count = 0;
+    reassembly->unreported_count = 0;
 }
 
 /* One ACK must be able to tell of them all. */
 static void add_unreported(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn)
 {
-    WeftReassembly *placement = qp->responder.placement;
-    if (placement->unreported_count &&
-        ((int32_t)(psn - placement->lowest_psn) >= WEFT_SACK_PACKETS ||
-         (int32_t)(placement->highest_psn - psn) >= WEFT_SACK_PACKETS)) {
-        if (weft_rdma_is_before(placement->highest_psn, qp->responder.expected_psn))
-            placement->lowest_psn = placement->highest_psn = psn;
+    WeftReassembly *reassembly = qp->responder.reassembly;
+    if (reassembly->unreported_count &&
+        ((int32_t)(psn - reassembly->lowest_psn) >= WEFT_SACK_PACKETS ||
+         (int32_t)(reassembly->highest_psn - psn) >= WEFT_SACK_PACKETS)) {
+        if (weft_rdma_is_before(reassembly->highest_psn, qp->responder.expected_psn))
+            reassembly->lowest_psn = reassembly->highest_psn = psn;
         else
             report(adapter, qp, packet, (WeftSack){ .cause = WEFT_SACK_FOR_NONE });
     }
-    bool is_alone = placement->unreported_count++ == 0;
-    if (is_alone || weft_rdma_is_before(psn, placement->lowest_psn))
-        placement->lowest_psn = psn;
-    if (is_alone || weft_rdma_is_before(placement->highest_psn, psn))
-        placement->highest_psn = psn;
+    bool is_alone = reassembly->unreported_count++ == 0;
+    if (is_alone || weft_rdma_is_before(psn, reassembly->lowest_psn))
+        reassembly->lowest_psn = psn;
+    if (is_alone || weft_rdma_is_before(reassembly->highest_psn, psn))
+        reassembly->highest_psn = psn;
 }
 
-static WeftReassembly *open_placement(WeftAdapter *adapter, WeftQp *qp)
+static WeftReassembly *open_reassembly(WeftAdapter *adapter, WeftQp *qp)
 {
     WeftRdmaResponder *responder = &qp->responder;
-    if (!responder->placement) {
-        responder->placement = weft_stock_take(&adapter->commons->receivers);
-        *responder->placement = (WeftReassembly){ .end_psn = responder->expected_psn };
+    if (!responder->reassembly) {
+        responder->reassembly = weft_stock_take(&adapter->commons->receivers);
+        *responder->reassembly = (WeftReassembly){ .end_psn = responder->expected_psn };
     }
-    return responder->placement;
+    return responder->reassembly;
 }
 
-static void close_placement(WeftAdapter *adapter, WeftQp *qp)
+static void close_reassembly(WeftAdapter *adapter, WeftQp *qp)
 {
-    g_free(qp->responder.placement->ring);
-    weft_stock_give_back(&adapter->commons->receivers, g_steal_pointer(&qp->responder.placement));
+    g_free(qp->responder.reassembly->ring);
+    weft_stock_give_back(&adapter->commons->receivers, g_steal_pointer(&qp->responder.reassembly));
 }
 
 /* Counts or stores the packet. Returns whether the sender must hear of it at once. */
 static bool take(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uint32_t psn)
 {
     const WeftRdmaPlan *plan = adapter->plan;
-    const WeftReassembly *placement = qp->responder.placement;
+    const WeftReassembly *reassembly = qp->responder.reassembly;
     if (packet->is_trimmed) {
         weft_rdma_count_loss(adapter, packet);
         return true;
     }
-    if (weft_rdma_is_before(psn, qp->responder.expected_psn) || is_early(placement, psn)) {
+    if (weft_rdma_is_before(psn, qp->responder.expected_psn) || is_early(reassembly, psn)) {
         weft_rdma_counts(adapter, qp->profile->traffic_class)->duplicate_packets++;
         return true;
     }
     bool shows_loss =
-        weft_rdma_is_before(placement->end_psn, psn) && weft_rdma_gaps_are_losses(plan);
+        weft_rdma_is_before(reassembly->end_psn, psn) && weft_rdma_gaps_are_losses(plan);
     adapter->commons->counts.sequence_naks += shows_loss;
     store(adapter, qp, packet, psn);
     return shows_loss || (packet->is_marked && plan->congestion && !plan->congestion->notice);
@@ -199,22 +199,22 @@ static bool take(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet, uin
 void weft_rdma_place(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet)
 {
     const WeftRdmaHeader *header = weft_rdma_header(adapter->plan, packet);
-    WeftReassembly *placement = open_placement(adapter, qp);
+    WeftReassembly *reassembly = open_reassembly(adapter, qp);
     uint32_t psn = weft_rdma_widen_psn(header->psn, qp->responder.expected_psn);
     /* A copy from long ago would be out of an ACK's reach. */
     if ((int32_t)(qp->responder.expected_psn - psn) > WEFT_RDMA_MOST_OPEN_PACKETS)
         psn = qp->responder.expected_psn - WEFT_RDMA_MOST_OPEN_PACKETS - 1;
     bool is_urgent = take(adapter, qp, packet, psn) || header->wants_ack;
     add_unreported(adapter, qp, packet, psn);
-    placement->is_asked |= header->wants_ack;
-    bool is_over = placement->is_asked && placement->early_count == 0;
-    if (is_urgent || is_over || placement->unreported_count >= adapter->plan->packets_to_an_ack)
+    reassembly->is_asked |= header->wants_ack;
+    bool is_over = reassembly->is_asked && reassembly->early_count == 0;
+    if (is_urgent || is_over || reassembly->unreported_count >= adapter->plan->packets_to_an_ack)
         report(adapter, qp, packet,
-               (WeftSack){ .subject = (placement->highest_psn - psn) % WEFT_SACK_PACKETS,
+               (WeftSack){ .subject = (reassembly->highest_psn - psn) % WEFT_SACK_PACKETS,
                            .copy = header->syndrome & (WEFT_SACK_COPIES - 1u),
                            .cause = packet->is_trimmed  ? WEFT_SACK_FOR_TRIM
                                     : packet->is_marked ? WEFT_SACK_FOR_MARK
                                                         : WEFT_SACK_FOR_ARRIVAL });
     if (is_over)
-        close_placement(adapter, qp);
+        close_reassembly(adapter, qp);
 }

@@ -25,9 +25,9 @@ struct WeftReassembly {
     bool is_asked; /* for an ACK, by a packet that others have yet to catch up with */
 };
 
-static inline WeftPlaced *weft_placed_at(const WeftReassembly *placement, uint32_t psn)
+static inline WeftPlaced *weft_placed_at(const WeftReassembly *reassembly, uint32_t psn)
 {
-    return &placement->ring[psn & (placement->capacity - 1)];
+    return &reassembly->ring[psn & (reassembly->capacity - 1)];
 }
 
 void weft_rdma_place(WeftAdapter *adapter, WeftQp *qp, const WeftPacket *packet);
