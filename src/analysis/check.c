@@ -4,6 +4,7 @@
 #include "analysis/impact.h"
 #include "base/findings.h"
 #include "base/json_values.h"
+#include "fabric/inspection/finding.h"
 #include "fabric/inspection/inspection.h"
 #include "fabric/metrics.h"
 #include "fabric/names.h"
@@ -179,5 +180,6 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
     json_object_set_new(document, "impact",
                         weft_impact_to_json(testbed, &check, subject->settings));
     json_object_set_new(document, "drawing", draw_paths(routed.damage, &check));
+    weft_rank_findings(warnings);
     return document;
 }
