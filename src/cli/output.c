@@ -177,7 +177,7 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
     g_autoptr(GString) text = g_string_new(NULL);
     format->write(text, report, document);
     if (!arguments->output && g_str_equal(format->extension, ".txt") && takes_colour(STDOUT_FILENO))
-        colour_report(text, report->opens_with_finding);
+        colour_report(text, report->write_headline != NULL);
     if (!write_output(arguments->output, text, error))
         return false;
 

@@ -2,24 +2,19 @@
 #include "report/fields.h"
 #include "report/report.h"
 
-static double number_at(json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 static void write_finding(GString *out, json_t *document)
 {
     json_t *fit = json_object_get(document, "fit");
-    if (number_at(fit, "timings") == 0) {
+    if (weft_number_at(fit, "timings") == 0) {
         g_string_append(out, "Nothing was fitted: the measurements do not suit this fabric.\n");
         return;
     }
-    g_string_append_printf(out,
-                           "The model fits %.0f timings with a median error of %.1f%%, against "
-                           "%.1f%% uncalibrated. Nine in ten are within %.1f%%.\n",
-                           number_at(fit, "timings"), 100 * number_at(fit, "median_error"),
-                           100 * number_at(fit, "default_median_error"),
-                           100 * number_at(fit, "p90_error"));
+    g_string_append_printf(
+        out,
+        "The model fits %.0f timings with a median error of %.1f%%, against "
+        "%.1f%% uncalibrated. Nine in ten are within %.1f%%.\n",
+        weft_number_at(fit, "timings"), 100 * weft_number_at(fit, "median_error"),
+        100 * weft_number_at(fit, "default_median_error"), 100 * weft_number_at(fit, "p90_error"));
 }
 
 static const char *remark_on(json_t *parameter)
@@ -57,12 +52,12 @@ static void write_parameters(GString *out, json_t *parameters)
 static void add_point(WeftColumns *table, json_t *point)
 {
     weft_columns_start_row(table);
-    weft_columns_add(table, "%s", weft_show_size(number_at(point, "bytes")).text);
-    weft_columns_add(table, "%.1f", number_at(point, "measured_ns") / 1000);
-    weft_columns_add(table, "%.1f", number_at(point, "predicted_ns") / 1000);
-    weft_columns_add(table, "%+.1f%%", 100 * number_at(point, "error"));
-    weft_columns_add(table, "%.2f", number_at(point, "measured_bus_bandwidth_gbps") / 8);
-    weft_columns_add(table, "%.2f", number_at(point, "predicted_bus_bandwidth_gbps") / 8);
+    weft_columns_add(table, "%s", weft_show_size(weft_number_at(point, "bytes")).text);
+    weft_columns_add(table, "%.1f", weft_number_at(point, "measured_ns") / 1000);
+    weft_columns_add(table, "%.1f", weft_number_at(point, "predicted_ns") / 1000);
+    weft_columns_add(table, "%+.1f%%", 100 * weft_number_at(point, "error"));
+    weft_columns_add(table, "%.2f", weft_number_at(point, "measured_bus_bandwidth_gbps") / 8);
+    weft_columns_add(table, "%.2f", weft_number_at(point, "predicted_bus_bandwidth_gbps") / 8);
     weft_columns_add(table, "%s", weft_text_at(point, "method"));
 }
 
@@ -70,13 +65,14 @@ static void write_benchmark(GString *out, json_t *benchmark)
 {
     static const char *const labels[] = { "size",       "measured us",    "predicted us", "error",
                                           "busbw GB/s", "predicted GB/s", "simulated as" };
-    double nodes = number_at(benchmark, "nodes"), gpus = number_at(benchmark, "gpus_per_node");
+    double nodes = weft_number_at(benchmark, "nodes"),
+           gpus = weft_number_at(benchmark, "gpus_per_node");
     g_string_append_c(out, '\n');
     weft_write_line(out, "%s on %.0f node%s of %.0f GPU%s, from %s: %smedian error %.1f%%",
                     weft_text_at(benchmark, "collective"), nodes, nodes == 1 ? "" : "s", gpus,
                     gpus == 1 ? "" : "s", weft_text_at(benchmark, "source"),
                     json_is_true(json_object_get(benchmark, "fitted")) ? "" : "not fitted; ",
-                    100 * number_at(benchmark, "median_error"));
+                    100 * weft_number_at(benchmark, "median_error"));
     if (json_is_string(json_object_get(benchmark, "inferred")))
         weft_write_line(out, "Inferred: %s.", weft_text_at(benchmark, "inferred"));
     g_autoptr(WeftColumns) table = weft_columns_new(0);
@@ -118,4 +114,4 @@ static json_t *rows(json_t *document)
     return list;
 }
 
-const WeftReport weft_calibrate_report = { write_text, rows, .opens_with_finding = true };
+const WeftReport weft_calibrate_report = { write_text, rows, .write_headline = write_finding };

@@ -1,4 +1,5 @@
 /* The report of `weft check`. */
+#include "report/caveats.h"
 #include "report/report.h"
 #include "report/sections.h"
 
@@ -70,6 +71,8 @@ static void write_finding(GString *out, json_t *document)
                         weft_show_at(document, "unreachable_pairs", WEFT_SHOW_PLAIN).text);
     else
         weft_write_line(out, "No pair of hosts lacks a route.");
+    weft_write_worst_cables(out, document);
+    weft_write_route_caveats(out, document);
     g_string_append_c(out, '\n');
 }
 
@@ -99,5 +102,5 @@ static json_t *rows(json_t *document)
 const WeftReport weft_check_report = {
     .write_text = write_text,
     .rows = rows,
-    .opens_with_finding = true,
+    .write_headline = write_finding,
 };

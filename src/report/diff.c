@@ -12,15 +12,21 @@ static const WeftField match_fields[] = {
     { 0 },
 };
 
-static void write_text(GString *out, json_t *document)
+static void write_finding(GString *out, json_t *document)
 {
-    json_t *differences = json_object_get(document, "differences");
-    size_t count = json_array_size(differences);
+    size_t count = json_array_size(json_object_get(document, "differences"));
     if (count == 0)
         g_string_append(out, "There are no differences from the plan.\n\n");
     else
         g_string_append_printf(out, "There %s %zu difference%s from the plan.\n\n",
                                count == 1 ? "is" : "are", count, count == 1 ? "" : "s");
+}
+
+static void write_text(GString *out, json_t *document)
+{
+    json_t *differences = json_object_get(document, "differences");
+    size_t count = json_array_size(differences);
+    write_finding(out, document);
     weft_write_line(out, "planned: %s", weft_text_at(document, "planned.fabric"));
     weft_write_line(out, "found:   %s", weft_text_at(document, "found.fabric"));
     g_autoptr(WeftColumns) table = weft_columns_of(match_fields, document);
@@ -74,5 +80,5 @@ const WeftReport weft_diff_report = {
     .write_text = write_text,
     .rows = rows,
     .columns = columns,
-    .opens_with_finding = true,
+    .write_headline = write_finding,
 };

@@ -141,3 +141,36 @@ void weft_write_failures(GString *out, json_t *document)
     write_ranking(out, weft_json_at(document, "ranked_failures.links"), "links");
     write_unharmed_flows(out, weft_json_at(document, "ranked_failures.simulated"));
 }
+
+/* What losing a part would do, to follow "would". Empty if it does no harm. */
+static WeftLabel harm_of(json_t *part)
+{
+    const double least_loss = 0.0005; /* a smaller one rounds to none */
+    double hosts = weft_number_at(part, "hosts_cut_off");
+    if (hosts > 0)
+        return weft_label("cut off %s", weft_show_count(hosts, "host").text);
+    if (weft_number_at(part, "throughput_loss") >= least_loss)
+        return weft_label("cost %s%s of the throughput",
+                          json_is_true(json_object_get(part, "estimated")) ? "about " : "",
+                          weft_show_at(part, "throughput_loss", WEFT_SHOW_PERCENT).text);
+    return weft_label(
+        "%s", json_is_string(json_object_get(part, "refusal")) ? "leave no way to reroute" : "");
+}
+
+void weft_write_worst_cables(GString *out, json_t *check)
+{
+    json_t *links = weft_json_at(check, "ranked_failures.links");
+    json_t *worst = json_array_get(json_object_get(links, "worst"), 0);
+    if (!worst)
+        return;
+    WeftLabel harm = harm_of(worst);
+    if (*harm.text)
+        weft_write_line(out, "No cable is worse to lose than %s - %s: that would %s.",
+                        weft_text_at(worst, "ports.0"), weft_text_at(worst, "ports.1"), harm.text);
+    else
+        weft_write_line(out,
+                        "Of %s between switches, none would cut off a host if lost, and none "
+                        "of the %.0f tried would cost throughput.",
+                        weft_show_count(weft_number_at(links, "candidates"), "cable").text,
+                        weft_number_at(links, "rerouted"));
+}

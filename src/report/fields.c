@@ -41,6 +41,17 @@ WeftLabel weft_show_at(json_t *document, const char *dotted_path, WeftShow show)
     return weft_show_number(weft_json_at(document, dotted_path), show);
 }
 
+WeftLabel weft_show_count(double count, const char *noun)
+{
+    const char *ending = g_str_has_suffix(noun, "ch") ? "es" : "s";
+    return weft_label("%.0f %s%s", count, noun, count == 1 ? "" : ending);
+}
+
+double weft_number_at(json_t *document, const char *dotted_path)
+{
+    return json_number_value(weft_json_at(document, dotted_path));
+}
+
 const char *weft_text_at(json_t *document, const char *dotted_path)
 {
     const char *text = json_string_value(weft_json_at(document, dotted_path));

@@ -34,6 +34,10 @@ extern const WeftField weft_structure_fields[];
 /* A dash for null. The text of a string is not here: it may be longer than a label. */
 WeftLabel weft_show_number(json_t *value, WeftShow show);
 WeftLabel weft_show_at(json_t *document, const char *dotted_path, WeftShow show);
+/* "1 host", "2 switches". */
+WeftLabel weft_show_count(double count, const char *noun);
+/* The number at a dotted path, or 0. */
+double weft_number_at(json_t *document, const char *dotted_path);
 /* The string at a dotted path, or a dash. */
 const char *weft_text_at(json_t *document, const char *dotted_path);
 

@@ -4,11 +4,6 @@
 static const double least_imbalance = 1.1, least_utilization = 0.5;
 static const double least_paused_share = 0.05, least_trimmed_share = 0.01;
 
-static double number_at(json_t *object, const char *path)
-{
-    return json_number_value(weft_json_at(object, path));
-}
-
 static json_t *seed_of(const WeftContender *one, size_t seed)
 {
     return json_array_get(one->runs, one->first_run + seed);
@@ -18,14 +13,14 @@ static double mean_over_seeds(const WeftContender *one, const char *path)
 {
     double sum = 0;
     for (size_t seed = 0; seed < one->run_count; seed++)
-        sum += number_at(seed_of(one, seed), path);
+        sum += weft_number_at(seed_of(one, seed), path);
     return sum / (double)one->run_count;
 }
 
 bool weft_is_hashed(json_t *run)
 {
     return g_str_equal(weft_text_at(run, "routing.algorithm"), "ecmp") &&
-           number_at(run, "hops_mean") > 0;
+           weft_number_at(run, "hops_mean") > 0;
 }
 
 static void add_timeouts(GPtrArray *causes, const WeftContender *loser)
@@ -42,8 +37,8 @@ static void add_timeouts(GPtrArray *causes, const WeftContender *loser)
 /* Headers, the load and the length of the run all cancel out of this. */
 static double imbalance_of(const WeftContender *one)
 {
-    return number_at(one->row, "link_utilization_max") /
-           number_at(one->row, "link_utilization_mean");
+    return weft_number_at(one->row, "link_utilization_max") /
+           weft_number_at(one->row, "link_utilization_mean");
 }
 
 /* Only the same messages on paths that are not hashed show what the hash costs. */
@@ -56,7 +51,7 @@ static void add_collisions(GPtrArray *causes, const WeftContender *loser,
         !(excess >= least_imbalance) ||
         !json_equal(weft_json_at(loser->row, "collective_algorithm"),
                     weft_json_at(winner->row, "collective_algorithm")) ||
-        (!at_saturation && number_at(loser->row, "link_utilization_max") < least_utilization))
+        (!at_saturation && weft_number_at(loser->row, "link_utilization_max") < least_utilization))
         return;
     g_autofree char *link =
         loser->run_count > 1

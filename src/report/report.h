@@ -8,7 +8,9 @@ typedef struct {
     void (*write_text)(GString *out, json_t *document);
     json_t *(*rows)(json_t *document); /* a new list of flat objects, for the CSV */
     const char *const *columns; /* if there may be no rows: the CSV's heading, up to a NULL */
-    bool opens_with_finding;    /* as the first paragraph of its text */
+    /* Optional. The answer and its caveats, which open both the text and the page: lines of whole
+     * sentences, then a blank line. It must also take a stored result that lacks newer fields. */
+    void (*write_headline)(GString *out, json_t *document);
 } WeftReport;
 
 extern const WeftReport weft_run_report, weft_sweep_report, weft_compare_report,

@@ -1,5 +1,6 @@
 /* The report of `weft run`. */
 #include "base/findings.h"
+#include "report/caveats.h"
 #include "report/machines/machine.h"
 #include "report/report.h"
 #include "report/sections.h"
@@ -176,6 +177,7 @@ static void write_finding(GString *out, json_t *run)
     g_autoptr(json_t) runs = json_pack("[O]", run);
     weft_write_fidelity(out, runs);
     weft_write_luck(out, run);
+    weft_write_route_caveats(out, run);
     if (weft_finding_with_code(json_object_get(run, "warnings"), "faults-to-come"))
         weft_write_line(out, "The run ended before some of its faults.");
     g_string_append_c(out, '\n');
@@ -248,5 +250,5 @@ static json_t *rows(json_t *run)
 const WeftReport weft_run_report = {
     .write_text = write_text,
     .rows = rows,
-    .opens_with_finding = true,
+    .write_headline = write_finding,
 };

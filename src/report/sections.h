@@ -6,6 +6,9 @@
 /* Appends whatever the document has of failed parts, their cost, and a ranking of failures. */
 void weft_write_failures(GString *out, json_t *document);
 
+/* A sentence on the cable that is worst to lose, if failures were ranked. */
+void weft_write_worst_cables(GString *out, json_t *check);
+
 void weft_write_jobs(GString *out, json_t *run);
 
 /* A sentence on the job that others slow most, if jobs were also timed alone. */

@@ -240,4 +240,8 @@ static json_t *rows(json_t *document)
     return list;
 }
 
-const WeftReport weft_size_report = { .write_text = write_text, .rows = rows };
+const WeftReport weft_size_report = {
+    .write_text = write_text,
+    .rows = rows,
+    .write_headline = write_finding,
+};

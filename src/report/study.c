@@ -385,10 +385,10 @@ static json_t *rows(json_t *document)
 const WeftReport weft_sweep_report = {
     .write_text = write_sweep,
     .rows = rows,
-    .opens_with_finding = true,
+    .write_headline = weft_write_study_finding,
 };
 const WeftReport weft_compare_report = {
     .write_text = write_comparison,
     .rows = rows,
-    .opens_with_finding = true,
+    .write_headline = weft_write_study_finding,
 };

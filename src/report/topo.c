@@ -21,8 +21,20 @@ const WeftField weft_structure_fields[] = {
     { 0 },
 };
 
+static void write_finding(GString *out, json_t *document)
+{
+    double links =
+        weft_number_at(document, "host_links") + weft_number_at(document, "switch_links");
+    weft_write_line(out, "The fabric joins %s with %s and %s.",
+                    weft_show_count(weft_number_at(document, "hosts"), "host").text,
+                    weft_show_count(weft_number_at(document, "switches"), "switch").text,
+                    weft_show_count(links, "link").text);
+    g_string_append_c(out, '\n');
+}
+
 static void write_text(GString *out, json_t *document)
 {
+    write_finding(out, document);
     weft_write_line(out, "%s", weft_text_at(document, "scenario.fabric"));
     g_autoptr(WeftColumns) table = weft_columns_of(weft_structure_fields, document);
     json_t *rates = json_object_get(document, "link_rates");
@@ -43,4 +55,8 @@ static json_t *rows(json_t *document)
     return weft_row_of_fields(document, weft_structure_fields);
 }
 
-const WeftReport weft_topo_report = { .write_text = write_text, .rows = rows };
+const WeftReport weft_topo_report = {
+    .write_text = write_text,
+    .rows = rows,
+    .write_headline = write_finding,
+};

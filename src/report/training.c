@@ -10,14 +10,10 @@ static const WeftField parts[] = {
 
 static const char *const kinds[] = { "tensor", "context", "expert", "pipeline", "data", NULL };
 
-static double number_at(json_t *training, const char *path)
-{
-    return json_number_value(weft_json_at(training, path));
-}
-
 static WeftLabel share_of_step(json_t *training, const char *path)
 {
-    return weft_label("%.1f%%", 100 * number_at(training, path) / number_at(training, "step_ns"));
+    return weft_label("%.1f%%",
+                      100 * weft_number_at(training, path) / weft_number_at(training, "step_ns"));
 }
 
 static bool has_a_step(json_t *part)
@@ -30,13 +26,13 @@ static void write_losses(GString *out, json_t *training)
     g_autoptr(GString) text = g_string_new(NULL);
     for (const char *const *kind = kinds; *kind; kind++) {
         WeftLabel path = weft_label("exposed_ns.%s", *kind);
-        if (number_at(training, path.text) >= 0.0005 * number_at(training, "step_ns"))
+        if (weft_number_at(training, path.text) >= 0.0005 * weft_number_at(training, "step_ns"))
             g_string_append_printf(text, "%s%s %s", text->len ? ", " : " (", *kind,
                                    share_of_step(training, path.text).text);
     }
     g_string_append(text, text->len ? ")" : "");
     for (const WeftField *part = parts + 1; part->label; part++)
-        if (number_at(training, part->path) > 0)
+        if (weft_number_at(training, part->path) > 0)
             g_string_append_printf(text, ", the %s %s", part->label,
                                    share_of_step(training, part->path).text);
     weft_write_line(out, "Exposed communication takes %s of it%s.",
@@ -67,19 +63,19 @@ static void write_setup(GString *out, json_t *training)
     weft_write_line(out, "%s, %s parameters; a step of %.0f sequences of %.0f tokens",
                     weft_text_at(training, "model"),
                     weft_show_at(training, "parameters", WEFT_SHOW_LARGE).text,
-                    number_at(training, "batch"), number_at(training, "sequence"));
-    weft_write_line(out, "%.0f %s%sGPUs as %s", number_at(training, "gpus"), kind ? kind : "",
+                    weft_number_at(training, "batch"), weft_number_at(training, "sequence"));
+    weft_write_line(out, "%.0f %s%sGPUs as %s", weft_number_at(training, "gpus"), kind ? kind : "",
                     kind ? " " : "", weft_text_at(training, "split.summary"));
     weft_write_line(
         out, "microbatches %.0f, interleave %.0f, sharding %s%s; each GPU needs about %s of its %s",
-        number_at(training, "split.microbatches"), number_at(training, "split.interleave"),
-        weft_text_at(training, "split.sharding"),
+        weft_number_at(training, "split.microbatches"),
+        weft_number_at(training, "split.interleave"), weft_text_at(training, "split.sharding"),
         json_is_true(weft_json_at(training, "split.recompute")) ? ", recomputation" : "",
-        weft_show_size(number_at(training, "gpu.needed_bytes")).text,
-        weft_show_size(number_at(training, "gpu.memory_bytes")).text);
+        weft_show_size(weft_number_at(training, "gpu.needed_bytes")).text,
+        weft_show_size(weft_number_at(training, "gpu.memory_bytes")).text);
     weft_write_line(out, "computation at %s of %.4g TFLOP/s (%s)",
                     weft_show_at(training, "gpu.efficiency", WEFT_SHOW_PERCENT).text,
-                    number_at(training, "gpu.peak_tflops"),
+                    weft_number_at(training, "gpu.peak_tflops"),
                     json_is_true(weft_json_at(training, "gpu.calibrated"))
                         ? "calibrated on a published run; see motif.efficiency"
                         : "as set");
@@ -101,10 +97,10 @@ static void write_parts(GString *out, json_t *training)
     for (size_t i = 0; i < G_N_ELEMENTS(heads); i++)
         weft_columns_add(table, "%s", heads[i]);
     for (const WeftField *part = parts; part->label; part++)
-        if (number_at(training, part->path) > 0)
+        if (weft_number_at(training, part->path) > 0)
             add_part(table, training, part->label, part->path);
     for (const char *const *kind = kinds; *kind; kind++) {
-        double bytes = number_at(training, weft_label("sent_bytes.%s", *kind).text);
+        double bytes = weft_number_at(training, weft_label("sent_bytes.%s", *kind).text);
         if (bytes == 0)
             continue;
         add_part(table, training, weft_label("exposed, %s", *kind).text,

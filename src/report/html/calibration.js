@@ -16,19 +16,6 @@ function benchmarkName(benchmark) {
            showCount(benchmark.gpus_per_node, "GPU");
 }
 
-/** @param {Json} calibration */
-function calibrationFinding({ fit, benchmarks, parameters }) {
-    if (fit.timings === 0)
-        return "Nothing was fitted: the measurements do not suit this fabric.";
-    const left = benchmarks.filter((/** @type {Json} */ one) => !one.fitted).length;
-    const open = parameters.filter((/** @type {Json} */ one) => one.status === "undetermined").length;
-    return `The model fits ${showCount(fit.timings, "timing")} with a median error of ` +
-           `${showShare(fit.median_error)}, against ${showShare(fit.default_median_error)} uncalibrated. ` +
-           `Nine in ten are within ${showShare(fit.p90_error)}.` +
-           (open ? ` They leave ${showCount(open, "parameter")} at the default.` : "") +
-           (left ? ` Left out as far from what the fabric gives: ${showCount(left, "run")}.` : "");
-}
-
 /** @param {Json} benchmark */
 function benchmarkSection(benchmark) {
     /** @type {Json[]} */
@@ -68,7 +55,6 @@ function benchmarkSection(benchmark) {
 function calibrationLayout(calibration) {
     return {
         title: `Calibration of ${shortName(calibration.scenario.fabric)}`,
-        finding: calibrationFinding(calibration),
         parts: [
             ...calibration.benchmarks.map(benchmarkSection),
             section("Parameters", [rowTable([

@@ -2,7 +2,6 @@
 
 #include "machines/machine.h"
 #include "report/json.h"
-#include "report/models.h"
 #include "report/sections.h"
 #include "report/warnings.h"
 
@@ -152,28 +151,6 @@ static void split_curves(json_t *study)
     json_object_set_new(study, "curves", bare);
 }
 
-/* What the terminal prints, as a list of its lines. */
-static json_t *lines_of(void (*write)(GString *out, json_t *document), json_t *document)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    write(text, document);
-    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
-    json_t *list = json_array();
-    for (char **line = lines; *line; line++)
-        if (*g_strstrip(*line))
-            json_array_append_new(list, json_string(*line));
-    return list;
-}
-
-/* The `whole` headline, or else the sentences that the page adds to its own. */
-static json_t *headline_of(json_t *document)
-{
-    if (weft_compares_models(document))
-        return json_pack("{so}", "whole", lines_of(weft_write_study_finding, document));
-    return json_pack("{so so}", "losses", lines_of(weft_write_study_losses, document), "luck",
-                     lines_of(weft_write_luck, document));
-}
-
 static bool is_in_force(const WeftMachine *machine, json_t *document)
 {
     json_t *runs = json_object_get(document, "runs");
@@ -211,7 +188,6 @@ json_t *weft_page_excerpt(json_t *document)
         split_curves(whole);
     }
     json_object_set_new(whole, "warnings", weft_merged_warnings(document));
-    json_object_set_new(whole, "headline", headline_of(document));
     json_object_set_new(whole, "congested_ports", weft_congested_ports(document));
     json_object_set_new(whole, "idle_keys", list_idle_keys(document));
     json_t *omitted = json_object();

@@ -10,42 +10,6 @@ function partName(part) {
 }
 
 /**
- * What losing a part would do, to follow "would". Empty if it does no harm.
- * @param {Json} part
- */
-function harmOf({ hosts_cut_off: hosts, throughput_loss: loss, estimated, refusal }) {
-    return showNames([
-        hosts > 0 ? `cut off ${showCount(hosts, "host")}` : "",
-        loss >= leastLoss ? `cost ${estimated ? "about " : ""}${showShare(loss)} of the throughput` : "",
-        refusal ? "leave a fabric that the algorithm cannot route" : "",
-    ].filter(Boolean));
-}
-
-/**
- * Names the worst cable, and the next if it is as bad.
- * @param {Json} ranked
- */
-function worstCablesFinding(ranked) {
-    if (!ranked)
-        return "";
-    /** @type {{worst: Json[], candidates: number, rerouted: number}} */
-    const { worst, candidates, rerouted } = ranked.links;
-    if (worst.length === 0)
-        return "There is no cable between switches to lose.";
-    const harm = harmOf(worst[0]);
-    if (!harm) {
-        return "Losing any one cable between switches would cut off no host, and " +
-               (rerouted < candidates ? `none of the ${showPlain(rerouted)} tried would cost throughput.`
-                                      : "cost no throughput.");
-    }
-    const tied = worst.filter(part => harmOf(part) === harm), named = tied.slice(0, 2).map(partName);
-    const mayBeMore = tied.length > named.length || (tied.length === worst.length && candidates > tied.length);
-    if (named.length === 1)
-        return `${mayBeMore ? "No cable is worse to lose than" : "The worst cable to lose is"} ${named[0]}: that would ${harm}.`;
-    return `${mayBeMore ? "Among the" : "The"} worst cables to lose are ${showNames(named)}: losing either would ${harm}.`;
-}
-
-/**
  * @param {Json} ranking
  * @param {string} kind
  * @param {string} kinds

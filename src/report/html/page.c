@@ -2,27 +2,51 @@
 
 #include "report/html/excerpt.h"
 #include "report/json.h"
+#include "report/report.h"
 
 /* All of the page but the results; assemble.cmake makes it. */
 extern const unsigned char weft_page_text[];
 
+typedef struct {
+    const char *name;
+    const char *field; /* that no later kind has */
+    const WeftReport *report;
+} Kind;
+
+static const Kind *kind_of(json_t *document)
+{
+    static const Kind kinds[] = {
+        { "sweep", "varied", &weft_sweep_report },
+        { "compare", "structures", &weft_compare_report },
+        { "size", "designs", &weft_size_report },
+        { "run", "latency_ns", &weft_run_report },
+        { "check", "max_paths_per_link", &weft_check_report },
+        { "topo", "host_diameter", &weft_topo_report },
+        { "calibrate", "benchmarks", &weft_calibrate_report },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (json_object_get(document, kinds[i].field))
+            return &kinds[i];
+    return NULL;
+}
+
 const char *weft_page_kind(json_t *document)
 {
-    static const struct {
-        const char *kind, *field;
-    } marks[] = {
-        { "sweep", "varied" },
-        { "compare", "structures" },
-        { "size", "designs" },
-        { "run", "latency_ns" },
-        { "check", "max_paths_per_link" },
-        { "topo", "host_diameter" },
-        { "calibrate", "benchmarks" },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        if (json_object_get(document, marks[i].field))
-            return marks[i].kind;
-    return NULL;
+    const Kind *kind = kind_of(document);
+    return kind ? kind->name : NULL;
+}
+
+/* The lines that the terminal opens with. */
+static json_t *headline_of(json_t *document)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    kind_of(document)->report->write_headline(text, document);
+    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
+    json_t *list = json_array();
+    for (char **line = lines; *line; line++)
+        if (*g_strstrip(*line))
+            json_array_append_new(list, json_string(*line));
+    return list;
 }
 
 /* In JSON a '<' stands only inside a string, and without one nothing can end the script. */
@@ -41,6 +65,7 @@ void weft_write_page(GString *out, json_t *documents)
     g_string_append(out, (const char *)weft_page_text);
     for (size_t i = 0; i < json_array_size(documents); i++) {
         g_autoptr(json_t) document = weft_page_excerpt(json_array_get(documents, i));
+        json_object_set_new(document, "headline", headline_of(json_array_get(documents, i)));
         g_string_append_printf(out, "<script type=\"application/json\" data-kind=\"%s\">",
                                weft_page_kind(document));
         json_dump_callback(document, append_escaped, out,

@@ -10,12 +10,13 @@ function resultParts(kind, result) {
     /** @type {Record<string, (result: Json) => Layout>} */
     const layouts = { run: runLayout, sweep: studyLayout, compare: studyLayout, size: sizeLayout,
                       check: checkLayout, topo: topoLayout, calibrate: calibrationLayout };
-    const { title, finding, parts } = layouts[kind](result);
+    const { title, parts } = layouts[kind](result);
     const omitted = Object.entries(result.omitted).map(([list, count]) => `${showPlain(count)} of ${list}`);
     return [
         element("p", { class: "command" }, [`weft ${kind}`]),
         element("h1", {}, [title]),
-        element("p", { class: "finding" }, [finding || "Nothing could be measured."]),
+        element("p", { class: "finding" },
+                result.headline.flatMap((/** @type {string} */ line) => [element("span", {}, [line]), " "])),
         result.warnings?.length ? note("Read this with the warnings below.") : null,
         ...parts,
         section("Warnings", [rowTable([["Code", "code"], ["Message", "message"]], result.warnings)]),

@@ -1,7 +1,7 @@
 /* The report of a run, and the parts of it that a study shows for several. */
 "use strict";
 
-/** @typedef {{title: string, finding: string, parts: Child[]}} Layout */
+/** @typedef {{title: string, parts: Child[]}} Layout */
 /** @typedef {{name: string, run: Json}} NamedRun */
 
 /** @type {Field[]} */
@@ -55,93 +55,6 @@ function trafficName(run) {
 function modelPhrase(runs) {
     const [model, other] = new Set(runs.map(run => run.scenario.model));
     return model && !other && model !== "generic" ? `, with model=${model}` : "";
-}
-
-/** @param {Json} run */
-function jobFinding(run) {
-    /** @type {Json[]} */
-    const slowed = (run.jobs || []).filter((/** @type {Json} */ job) => isKnown(job.slowdown));
-    const worst = slowed.sort((a, b) => b.slowdown - a.slowdown)[0];
-    const time = showTime(run.completion_ns);
-    if (worst) {
-        return `The work ends after ${time}. Sharing the network costs ${worst.name} most: it takes ` +
-               `${showTime(worst.time_ns)}, ${showFactor(worst.slowdown)} its time alone.`;
-    }
-    const { collective } = run;
-    if (!collective) {
-        const latency = run.latency_ns.mean;
-        return `The workload finishes in ${time}` +
-               `${isKnown(latency) ? `, and a message takes ${showTime(latency)} on average` : ""}.`;
-    }
-    const rate = collective.bus_bandwidth_gbps;
-    return `One ${collective.name} among ${showCount(collective.ranks, "rank")} takes ` +
-           `${showTime(collective.round_ns)} by the ${collective.algorithm} algorithm` +
-           `${isKnown(rate) ? `, a bus bandwidth of ${showBandwidth(rate)}` : ""}.`;
-}
-
-/** @param {Json} run */
-function runFinding(run) {
-    if (run.deadlock) {
-        return `The network is deadlocked after ${showTime(run.deadlock.time_ns)}: packets wait for ` +
-               `each other in a cycle of channels.`;
-    }
-    if (run.messages?.lost > 0) {
-        return `The workload does not finish: ${showCount(run.messages.lost, "message")} of ` +
-               `${run.messages.sent} never arrived whole.`;
-    }
-    if (run.stuck)
-        return `The workload cannot finish: ${run.stuck.message}`;
-    if (isKnown(run.training?.step_ns))
-        return trainingFinding(run.training);
-    if (isKnown(run.completion_ns))
-        return jobFinding(run);
-    if (run.jobs?.length)
-        return "The workload does not finish, because messages were lost.";
-    const bound = run.bound ? ` The analytic bound on the load is ${showShare(run.bound.load)}.` : "";
-    const offered = showShare(run.offered_load), latency = run.latency_ns;
-    if (run.messages?.lost_share >= 0.001) {
-        const loss = `At ${offered} load the network loses ${showShare(run.messages.lost_share)} of the messages`;
-        if (!isKnown(run.loss_ratio))
-            return `${loss}.${bound}`;
-        return `${loss}, and drops ${showShare(run.loss_ratio)} of the packets. Latency counts only ` +
-               `the messages that arrive.${bound}`;
-    }
-    if (run.verdict === "inconclusive") {
-        return `Too short to judge: ${showTime(run.duration_ns)} cannot tell whether the network is ` +
-               `steady or saturated at ${offered} load.${bound}`;
-    }
-    if (run.saturated) {
-        return `The network is saturated: hosts offer ${offered} of their link rate and it carries ` +
-               `${showShare(run.accepted_load)}, or ${showRate(run.throughput_gbps)}.${bound}`;
-    }
-    if (run.fidelity === "flow")
-        return `At ${offered} load the network carries all that is offered, ${showRate(run.throughput_gbps)}.${bound}`;
-    if (!isKnown(latency.mean))
-        return "No message arrived in the time measured.";
-    const lost = run.loss_ratio > 0 ? ` It drops ${showShare(run.loss_ratio)} of the packets.` : bound;
-    return `At ${offered} load the network carries ${showRate(run.throughput_gbps)} with a mean ` +
-           `latency of ${showTime(latency.mean)}, and 99% of messages arrive within ` +
-           `${showTime(latency.p99)}.${lost}`;
-}
-
-/** @param {Json} run */
-function nodeFinding(run) {
-    const lacking = run.bottlenecks?.[0]?.node;
-    const cause = lacking ? ` ${lacking} lacks an adapter, and the one that stands in for it is the busiest link.` : "";
-    if (!run.node)
-        return cause;
-    return `${cause} A node's own links run at ${run.node.rate_gbps / 8} GB/s${run.node.rate_is_assumed ? " (assumed)" : ""}.`;
-}
-
-/**
- * @param {Json[]} runs
- * @param {string} finding
- */
-function withFidelity(runs, finding) {
-    const count = runs.filter(run => run.fidelity === "flow").length;
-    if (count === 0)
-        return finding;
-    return `${finding} ${count < runs.length ? `${count} of ${runs.length} runs were simulated` : "Simulated"} as flows, not packets.`;
 }
 
 /**
@@ -253,7 +166,6 @@ function runLayout(run) {
     return {
         title: `${shortName(run.scenario.fabric)} under ${trafficName(run)}${run.application ? "" : " traffic"}` +
                modelPhrase([run]),
-        finding: [withFidelity([run], runFinding(run) + nodeFinding(run)), ...run.headline.luck].join(" "),
         parts: [
             ...(run.classes?.length ? run.classes : [run]).map(trainingSection),
             section("Latency and throughput", [

@@ -17,32 +17,8 @@ const structureFields = [
 function topoLayout(topo) {
     return {
         title: shortName(topo.scenario.fabric),
-        finding: `The fabric joins ${showCount(topo.hosts, "host")} with ` +
-                 `${showCount(topo.switches, "switch")} and ` +
-                 `${showCount(topo.host_links + topo.switch_links, "link")}.`,
         parts: [section("Fabric", [fabricFigure(topo), sideBySide([columnTable(structureFields, [topo])])])],
     };
-}
-
-/** @param {Json} check */
-function checkFinding(check) {
-    const deadlock = check.deadlock_free ? "cannot deadlock"
-        : check.deadlock_free === false ? "can deadlock, by the cycle of channels below"
-        : "were not checked for deadlock";
-    const cutOff = (check.cut_off_hosts?.length || 0) + (check.omitted.cut_off_hosts || 0);
-    const faults = cutOff ? ` Faults cut off ${showCount(cutOff, "host")}.` : "";
-    const reach = check.unreachable_pairs === 0
-        ? ` Every ${cutOff ? "remaining " : ""}host reaches every other.`
-        : isKnown(check.unreachable_pairs)
-            ? ` There is no route for ${showCount(check.unreachable_pairs, "pair")} of hosts.` : "";
-    const { algorithm, assumed, tables } = check.routing;
-    const doubt = assumed ? " These routes are assumed: give routing.tables to check the cluster's own." : "";
-    const routes = `The routes ${tables ? `in ${shortName(tables)}` : `of ${algorithm}`} ${deadlock}.` +
-                   faults + reach + doubt;
-    const cables = worstCablesFinding(check.ranked_failures);
-    /* What is wrong already comes before what could go wrong. */
-    const isFaulty = check.deadlock_free === false || check.unreachable_pairs > 0 || cutOff > 0;
-    return (isFaulty ? [routes, cables] : [cables, routes]).filter(Boolean).join(" ");
 }
 
 /**
@@ -54,7 +30,6 @@ function checkLayout(check) {
         ({ name: showCount(links, "link"), value: pairs }));
     return {
         title: `Routes of ${shortName(check.scenario.fabric)}`,
-        finding: checkFinding(check),
         parts: [
             rankingSection(check.ranked_failures),
             section("Fabric", [fabricFigure(check), cycleTable(check.cycle), busiestLinksTable(check),
@@ -78,25 +53,6 @@ function checkLayout(check) {
     };
 }
 
-/** @param {Json} size */
-function sizeFinding({ designs, ranked_by: rankedBy }) {
-    /* Other topologies stand beside the ranking, not in it. */
-    const [best] = designs, last = designs[designs.length - 1];
-    const next = designs[1]?.topology === best.topology ? designs[1] : null;
-    /** @type {(design: Json) => string} */
-    const needs = design => showNames([
-        showCount(design.switches, "switch"), showCount(design.cables, "cable"),
-        ...rankedBy === "power" && isKnown(design.power_w) ? [`${showPlain(design.power_w)} W`] : [],
-    ]) + (isKnown(design.cost) ? `, at a cost of ${showMoney(design.cost)}` : "");
-    /** @type {(design: Json) => string} */
-    const joins = design => `joins ${showCount(design.hosts, "host")} with ${needs(design)}.`;
-    if (!rankedBy)
-        return next ? `The first design ${joins(best)} The last ${joins(last)}` : `The design ${joins(best)}`;
-    const kind = last.topology === best.topology ? "design" : best.topology;
-    return `Ranked by ${rankedBy}, the best ${kind} ${joins(best)}` +
-           (next ? ` The next needs ${needs(next)}.` : "");
-}
-
 /**
  * @param {Json} size
  * @returns {Layout}
@@ -112,7 +68,6 @@ function sizeLayout(size) {
     return {
         title: designs.every(design => design.hosts === chosen.hosts)
             ? `Networks for ${showCount(chosen.hosts, "host")}` : "Networks by size",
-        finding: withFidelity(size.designs, sizeFinding(size)),
         parts: [
             section("Designs", [
                 sideBySide([

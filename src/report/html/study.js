@@ -3,8 +3,8 @@
 
 /**
  * @typedef {{name: string, rows: Json[], fabric: string, settings: Json, deadlock: Json,
- *            saturation_load: number | null, bound_load: number | null, full_load?: number, loss?: Json}} Curve
- * @typedef {Quantity & {column: string, interval?: string, isBetterHigh?: boolean}} Measure
+ *            saturation_load: number | null, bound_load: number | null, full_load?: number}} Curve
+ * @typedef {Quantity & {column: string, interval?: string}} Measure
  */
 
 /**
@@ -14,15 +14,14 @@
  */
 function measuresOf(rows) {
     const time = { units: timeUnits, show: showTime };
-    const rate = { units: rateUnits, show: showRate, isBetterHigh: true };
+    const rate = { units: rateUnits, show: showRate };
     const isFinite = rows.some(row => isKnown(row.completion_ns));
     const jobs = Object.keys(rows[0] || {}).filter(key => key.endsWith(".time_ns"))
         .map(key => key.slice(0, -".time_ns".length));
     return [
         ...rows.some(row => isKnown(row.step_ns)) ? [
             { title: "Step time", column: "step_ns", ...time },
-            { title: "Utilization (MFU)", column: "mfu", units: [{ name: "%", size: 0.01 }], show: showShare,
-              isBetterHigh: true },
+            { title: "Utilization (MFU)", column: "mfu", units: [{ name: "%", size: 0.01 }], show: showShare },
             { title: "Exposed communication", column: "exposed_ns", ...time },
         ] : [{ title: "Completion time", column: "completion_ns", ...time }],
         { title: "Bus bandwidth", column: "bus_bandwidth_gbps", ...rate,
@@ -30,8 +29,7 @@ function measuresOf(rows) {
         ...jobs.map(job => ({ title: `Slowdown of ${job}`, column: `${job}.slowdown`, show: showFactor })),
         { title: "p99 slowdown", column: "message_slowdown_p99", show: showFactor },
         ...isFinite ? [] : [
-            { title: "Saturation load", column: "saturation_load", units: loadUnits, show: showShare,
-              isBetterHigh: true },
+            { title: "Saturation load", column: "saturation_load", units: loadUnits, show: showShare },
             { title: "Mean latency", column: "latency_mean_ns", interval: "latency_ci95_ns", ...time },
             { title: "p99 latency", column: "latency_p99_ns", ...time },
             { title: "Throughput", column: "throughput_gbps", ...rate },
@@ -63,8 +61,7 @@ function curvesOf(study) {
     let end = 0;
     return study.curves.map((/** @type {Json} */ curve) => {
         end += curve.points;
-        return { ...curve, rows: study.summary.slice(end - curve.points, end)
-            .map((/** @type {Json} */ row) => ({ ...row, full_load: curve.full_load, loss: curve.loss })) };
+        return { ...curve, rows: study.summary.slice(end - curve.points, end) };
     }).filter((/** @type {Curve} */ curve) => curve.rows.length > 0)
         .map((/** @type {Curve} */ curve) => ({ ...curve, name: curveName(study, curve) }));
 }
@@ -138,7 +135,8 @@ function loadPlots(curves) {
             series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
             rules: [...bounds("x"), ...curves.map((curve, series) =>
                 /** @type {PlotRule} */ ({ axis: "x", series,
-                                           value: reachesFullLoad(curve) ? null : curve.saturation_load }))],
+                                           value: Number(curve.saturation_load) >= (curve.full_load ?? 1)
+                                               ? null : curve.saturation_load }))],
         }),
         linePlot({
             title: "Throughput against load", x,
@@ -180,25 +178,22 @@ function measureBars(curves, measure) {
 }
 
 /**
- * The plots of the summary, and what they show.
+ * The plots of the summary.
  * @param {Json} study
  * @param {Curve[]} curves
  */
-function studyResults(study, curves) {
+function studyPlots(study, curves) {
     const measures = measuresOf(study.summary), key = amountKey(study);
     if (curves.some(curve => curve.rows.length > 1))
-        return { plots: loadPlots(curves), finding: loadFinding(curves, measures) };
-    if (!key) {
-        return { plots: measures.map(measure => measureBars(curves, measure)),
-                 finding: pointFinding(curves, measures) };
-    }
+        return loadPlots(curves);
+    if (!key)
+        return measures.map(measure => measureBars(curves, measure));
     /** @type {Json[]} */
     const values = [...study.varied[key]].sort((a, b) => amountOf(a) - amountOf(b));
     const joined = joinAlong(study, [...curves].sort((a, b) => amountOf(a.settings[key]) - amountOf(b.settings[key])), key);
     const names = values.every(value => Number.isFinite(Number(value))) ? undefined : values.map(String);
     const x = { title: key, show: String, names, isLog: true };
-    return { plots: measures.map(measure => keyPlot(joined, key, x, measure)),
-             finding: trendFinding(joined, key, measures) };
+    return measures.map(measure => keyPlot(joined, key, x, measure));
 }
 
 /**
@@ -269,7 +264,7 @@ function shortenFabricNames(study) {
  */
 function studyLayout(study) {
     const numbered = shortenFabricNames(study);
-    const curves = curvesOf(study), { plots, finding } = studyResults(study, curves);
+    const curves = curvesOf(study), plots = studyPlots(study, curves);
     const hasLoads = curves.some(curve => curve.rows.length > 1);
     /** @type {NamedRun[]} */
     const runs = study.runs.map((/** @type {Json} */ run) => ({ run, name:
@@ -284,12 +279,8 @@ function studyLayout(study) {
     return {
         title: fabrics + (isTraffic ? "" : ` under ${trafficName(runs[0].run)} traffic`) + modelPhrase(runs.map(({ run }) => run)) +
                (keys.length ? `, by ${showNames(keys)}` : ""),
-        finding: [isCut ? `This page holds only the first ${showPlain(study.summary.length)} points.` : "",
-                  ...study.headline.whole ?? [
-                      deadlockFinding(curves), ...study.headline.losses,
-                      withFidelity(study.summary, withDoubts(curves, finding)), ...study.headline.luck,
-                  ]].filter(Boolean).join(" "),
         parts: [
+            isCut ? note(`The plots and tables hold only the first ${showPlain(study.summary.length)} points.`) : null,
             rowTable([["Fabric", "name"], ["Spec", "spec"]], numbered),
             section("Latency and throughput", [
                 sideBySide([...plots, distributionPlot(detailed, remark), timelinePlot(detailed, null)])]),

@@ -22,19 +22,6 @@ function showGibibytes(bytes) {
 }
 
 /** @param {Json} training */
-function trainingFinding(training) {
-    /** @type {(time: number) => string} */
-    const share = time => showShare(time / training.step_ns);
-    return `A step of ${training.model} on ${showCount(training.gpus, "GPU")} takes ` +
-           `${showTime(training.step_ns)}: ${showLarge(training.tokens_per_s)} tokens a second, at a ` +
-           `utilization (MFU) of ${showShare(training.mfu)}. Exposed communication takes ` +
-           `${share(training.exposed_ns.total)} of it` +
-           `${training.bubble_ns ? `, the pipeline bubble ${share(training.bubble_ns)}` : ""}` +
-           `${training.straggler_ns ? `, the straggler ${share(training.straggler_ns)}` : ""}.` +
-           `${training.gpu.assumed ? ` The GPUs compute as ${training.gpu.kind}s (assumed).` : ""}`;
-}
-
-/** @param {Json} training */
 function stepPartsPlot(training) {
     const own = [{ name: "Computing", value: training.computing_ns },
                  { name: "Pipeline bubble", value: training.bubble_ns, series: 7 },
