@@ -51,6 +51,12 @@ static const WeftReportFormat *choose_format(const Arguments *arguments, GError 
     return format;
 }
 
+bool wants_page(const Arguments *arguments)
+{
+    const WeftReportFormat *format = choose_format(arguments, NULL);
+    return format && format->is_page;
+}
+
 static bool are_same_name(const char *path, const char *other_path)
 {
     g_autofree char *own = g_canonicalize_filename(path, NULL);

@@ -11,6 +11,8 @@ bool check_second_output(const Arguments *arguments, const char *option, GError 
 /* Refuses outputs that would replace the file at `input`. */
 bool check_input_survives(const Arguments *arguments, const char *input, GError **error);
 
+bool wants_page(const Arguments *arguments);
+
 /* Replaces a file atomically; without a path, writes to standard output. */
 bool write_output(const char *path, const GString *text, GError **error);
 

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "report/html/design.h"
 
 static bool convert(const Arguments *arguments, const WeftSubject *subject, GError **error)
 {
@@ -25,7 +26,10 @@ static bool execute(const Arguments *arguments, GError **error)
         stop_progress(line);
         return convert(arguments, subjects->pdata[0], error);
     }
-    g_autoptr(json_t) document = weft_subject_describe(subjects->pdata[0], error);
+    const WeftSubject *subject = subjects->pdata[0];
+    g_autoptr(json_t) document = weft_subject_describe(subject, error);
+    if (document && wants_page(arguments))
+        json_object_set_new(document, "drawing", weft_draw_bare_fabric(subject->fabric));
     stop_progress(line);
     return document && deliver(arguments, &weft_topo_report, document, error);
 }

@@ -1,10 +1,11 @@
-/* docs/results.md defines the fields. Columns of numbers are text, since indented JSON would give
- * each number a line. */
+/* docs/results.md defines the fields. */
 #include "results/drawing.h"
 
 #include "base/json_values.h"
 #include "fabric/names.h"
 #include "results/bundles.h"
+#include "results/column.h"
+#include "results/directory.h"
 
 enum {
     LONGEST_NAME = 64, /* in bytes */
@@ -31,38 +32,9 @@ static void totals_clear(Totals *totals)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
 
-static void append_digits(GString *column, uint64_t number)
-{
-    if (number >= 10)
-        append_digits(column, number / 10);
-    g_string_append_c(column, (char)('0' + number % 10));
-}
-
-/* To three decimals at most. With printf, a drawing took a third of a short run. */
-static void put(GString *column, double value)
-{
-    uint64_t thousandths = (uint64_t)llround(fabs(value) * 1000);
-    if (column->len)
-        g_string_append_c(column, ' ');
-    if (value < 0)
-        g_string_append_c(column, '-');
-    append_digits(column, thousandths / 1000);
-    if (thousandths % 1000)
-        g_string_append_c(column, '.');
-    for (uint64_t rest = thousandths % 1000; rest; rest = rest % 100 * 10)
-        g_string_append_c(column, (char)('0' + rest / 100));
-}
-
 static double rounded(double value, double steps_a_unit)
 {
     return round(value * steps_a_unit) / steps_a_unit + 0.0; /* never -0 */
-}
-
-static double rounded_measure(double value)
-{
-    if (value < 1)
-        return rounded(value, value < 0.1 ? 1000 : 100);
-    return rounded(value, value < 100 ? 10 : 1);
 }
 
 static json_t *shortened(const char *name)
@@ -134,10 +106,10 @@ static json_t *marks_to_json(const WeftBundles *bundles, const WeftDamage *damag
     g_autoptr(GString) switches = g_string_new(NULL), failed = g_string_new(NULL);
     json_t *names = json_array();
     for (guint mark = 0; mark < layout->marks->len; mark++) {
-        put(x, rounded(g_array_index(layout->marks, WeftPoint, mark).x, 100));
-        put(y, rounded(g_array_index(layout->marks, WeftPoint, mark).y, 100));
-        put(switches, members[mark].switches);
-        put(failed, members[mark].failed);
+        weft_column_put(x, rounded(g_array_index(layout->marks, WeftPoint, mark).x, 100));
+        weft_column_put(y, rounded(g_array_index(layout->marks, WeftPoint, mark).y, 100));
+        weft_column_put(switches, members[mark].switches);
+        weft_column_put(failed, members[mark].failed);
         json_array_append_new(names, name_switch(bundles->whole, members[mark].first));
     }
     return json_pack("{ss ss ss ss so}", "x", x->str, "y", y->str, "switches", switches->str,
@@ -151,11 +123,11 @@ static json_t *bundles_to_json(const WeftBundles *bundles, const Totals *totals)
     g_autoptr(GString) failed = g_string_new(NULL);
     for (size_t i = 0; i < bundles->list->len; i++) {
         WeftBundle bundle = g_array_index(bundles->list, WeftBundle, i);
-        put(kind, bundle.kind);
-        put(from, bundle.from);
-        put(to, bundle.to);
-        put(cables, totals->links[2 * i]);
-        put(failed, totals->failed[2 * i]);
+        weft_column_put(kind, bundle.kind);
+        weft_column_put(from, bundle.from);
+        weft_column_put(to, bundle.to);
+        weft_column_put(cables, totals->links[2 * i]);
+        weft_column_put(failed, totals->failed[2 * i]);
     }
     return json_pack("{ss ss ss ss ss}", "kind", kind->str, "from", from->str, "to", to->str,
                      "cables", cables->str, "failed", failed->str);
@@ -185,8 +157,8 @@ static json_t *measure_to_json(const WeftFabric *fabric, const Totals *totals, F
 {
     g_autoptr(GString) mean = g_string_new(NULL), worst = g_string_new(NULL);
     for (uint32_t way = 0; way < totals->way_count; way++) {
-        put(mean, rounded_measure(figures[way].sum / totals->links[way]));
-        put(worst, rounded_measure(figures[way].worst));
+        weft_column_put_measure(mean, figures[way].sum / totals->links[way]);
+        weft_column_put_measure(worst, figures[way].worst);
     }
     return json_pack("{ss ss? so}", "worst", worst->str, "mean",
                      g_string_equal(mean, worst) ? NULL : mean->str, "worst_links",
@@ -200,7 +172,7 @@ static json_t *cycle_to_json(const WeftBundles *bundles, const GArray *cycle)
     for (guint i = 0; cycle && i < cycle->len; i++) {
         uint32_t way = weft_way_of(bundles, g_array_index(cycle, WeftChannel, i).port);
         if (!is_listed[way])
-            put(ways, way);
+            weft_column_put(ways, way);
         is_listed[way] = true;
     }
     return json_string(ways->str);
@@ -211,7 +183,7 @@ static json_t *layout_to_json(const WeftBundles *bundles)
     const WeftLayout *layout = &bundles->layout;
     g_autoptr(GString) sides = g_string_new(NULL);
     for (uint32_t d = 0; d < layout->cells.dimensions; d++)
-        put(sides, layout->cells.sides[d]);
+        weft_column_put(sides, layout->cells.sides[d]);
     json_t *captions = json_array();
     for (guint i = 0; i < layout->captions->len; i++) {
         const WeftCaption *caption = &g_array_index(layout->captions, WeftCaption, i);
@@ -238,5 +210,7 @@ json_t *weft_drawing_to_json(const WeftDamage *damage, WeftTime time_ps,
                                               marks_to_json(&bundles, damage, time_ps), "bundles",
                                               bundles_to_json(&bundles, &totals), "measures",
                                               by_name, "cycle", cycle_to_json(&bundles, cycle)));
+    json_object_set_new(drawing, "directory",
+                        weft_directory_to_json(&bundles, damage, time_ps, measures));
     return drawing;
 }

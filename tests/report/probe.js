@@ -25,7 +25,7 @@ function describeArticle(article) {
         text: article.textContent,
         plots: Object.fromEntries([...article.querySelectorAll("figure")].map(plot => [
             plot.querySelector("h3")?.textContent,
-            savedPicture(/** @type {HTMLButtonElement} */ (plot.querySelector("button"))),
+            savedPicture(/** @type {HTMLButtonElement} */ (plot.querySelector("header > button"))),
         ])),
     };
 }

@@ -88,6 +88,9 @@ static void every_cable_is_in_one_bundle_of_a_small_drawing(void **state)
         assert_near(2 * cables, rows, 0);
         if (cases[i].cables > 0)
             assert_near(cables, cases[i].cables, 0);
+        assert_near(total_at(result, "drawing.directory.ports").sum,
+                    total_at(result, "drawing.directory.peers").count, 0);
+        json_object_del(json_at(result, "drawing"), "directory");
         g_autofree char *text = json_dumps(json_at(result, "drawing"), JSON_INDENT(2));
         assert_true(strlen(text) < MOST_BYTES);
     }
@@ -182,6 +185,41 @@ static void a_sweep_draws_the_highest_load_carried_once(void **state)
     assert_null(json_object_get(json_at(sweep, "runs.1"), "drawing"));
 }
 
+static char *directory_port_name(json_t *result, const GArray *counts, double port)
+{
+    guint device = 0;
+    while (port >= g_array_index(counts, double, device))
+        port -= g_array_index(counts, double, device++);
+    json_t *name = json_array_get(json_at(result, "drawing.directory.names"), device);
+    return g_strdup_printf("%s,%.0f", json_string_value(name), port + 1);
+}
+
+static void directory_has_the_cables_of_the_list_of_links(void **state)
+{
+    (void)state;
+    g_autoptr(json_t) result =
+        run_json("run dragonfly:p=2,a=2,h=1 " BRIEF " --links %s", scratch_path("links.csv"));
+    g_autofree char *links = file_contents(scratch_path("links.csv"), NULL);
+    g_autoptr(GArray) counts = column_at(result, "drawing.directory.ports");
+    g_autoptr(GArray) peers = column_at(result, "drawing.directory.peers");
+    assert_int_equal(peers->len, 2 * (3 + 3 + 12));
+    for (guint port = 0; port < peers->len; port++) {
+        g_autofree char *from = directory_port_name(result, counts, port);
+        g_autofree char *to =
+            directory_port_name(result, counts, g_array_index(peers, double, port));
+        g_autofree char *row = g_strdup_printf("\n%s,%s,", from, to);
+        assert_contains(links, row);
+    }
+}
+
+static void huge_fabric_has_no_directory(void **state)
+{
+    (void)state;
+    g_auto(Finished) finished = run_program("topo torus:150x150 -o %s", scratch_path("huge.html"));
+    g_autofree char *page = file_contents(scratch_path("huge.html"), NULL);
+    assert_contains(page, "\"directory\":null");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +228,8 @@ int main(void)
         cmocka_unit_test(check_draws_the_paths_of_each_way),
         cmocka_unit_test(the_cycle_is_marked_in_its_direction),
         cmocka_unit_test(failed_parts_stay_in_the_grid),
+        cmocka_unit_test(directory_has_the_cables_of_the_list_of_links),
+        cmocka_unit_test(huge_fabric_has_no_directory),
         cmocka_unit_test(pods_of_a_file_stay_together),
         cmocka_unit_test(a_sweep_draws_the_highest_load_carried_once),
     };

@@ -8,12 +8,19 @@ enum {
     MOST_DRAWN_CABLES = 5000000, /* a tree of a million hosts */
 };
 
+json_t *weft_draw_bare_fabric(const WeftFabric *fabric)
+{
+    if (fabric->port_count / 2 > MOST_DRAWN_CABLES)
+        return json_null();
+    g_autoptr(WeftSettings) defaults = weft_registry_settings(NULL);
+    g_autoptr(WeftDamage) intact = weft_damage_new(fabric, fabric, defaults, NULL);
+    return intact ? weft_drawing_to_json(intact, 0, &(WeftLinkMeasures){ 0 }, NULL) : json_null();
+}
+
 static json_t *draw(const char *spec)
 {
     g_autoptr(WeftFabric) fabric = weft_fabric_generate(spec, NULL);
-    g_autoptr(WeftSettings) defaults = weft_registry_settings(NULL);
-    g_autoptr(WeftDamage) intact = fabric ? weft_damage_new(fabric, fabric, defaults, NULL) : NULL;
-    return intact ? weft_drawing_to_json(intact, 0, &(WeftLinkMeasures){ 0 }, NULL) : json_null();
+    return fabric ? weft_draw_bare_fabric(fabric) : json_null();
 }
 
 void weft_draw_chosen_design(json_t *document)

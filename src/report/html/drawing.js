@@ -15,7 +15,7 @@ const LINK_MEASURES = {
     paths: { choice: "paths", legend: "Paths on a link between switches", unit: " paths" },
 };
 const LINK_COLOURS = ["#c9d1da", "#f3d27a", "#f29a3f", "#d7402b", "#6d0b3c"];
-const DRAWING_INK = "#30363d", CYCLE_COLOUR = "#0072b2", DESIGN_COLOUR = "#7f9db9";
+const DRAWING_INK = "#30363d", CYCLE_COLOUR = "#0072b2", DESIGN_COLOUR = "#7f9db9", HOSTS_COLOUR = "#9aa3ad";
 const FAILURE_CROSS = "M-1,-1L1,1M-1,1L1,-1";
 
 /**
@@ -99,7 +99,7 @@ function drawingRows(drawing, sheet, colouring) {
                 rows.failures.push(mark);
         }
         halves.forEach((half, back) => {
-            const row = { ...both[back], path: strokePath(half) };
+            const row = { ...both[back], bundle: i, path: strokePath(half) };
             rows[bundle.failed === bundle.cables ? "dead" : "links"].push(row);
             if (bundle.failed && !dead[bundle.from] && !dead[bundle.to])
                 rows.failures.push({ ...half.end, tip: row.tip });
@@ -150,8 +150,8 @@ function drawingLayers(sheet, lineCount) {
         drawingLayer("path", "links", { stroke: colour, strokeWidth: {
             signal: `lerp([${0.75 * width}, ${hotWidth}], pow(scale('heat', datum.value), 2))`,
         } }),
-        drawingLayer("symbol", "hosts", { shape: "square", size: { field: "area" },
-                                          fill: "#9aa3ad" }),
+        ...faultLineLayers(),
+        drawingLayer("symbol", "hosts", { shape: "square", size: { field: "area" }, fill: HOSTS_COLOUR }),
         drawingLayer("symbol", "switches", {
             size: { signal: "datum.area * (isValid(datum.value) ? 1.7 : 1)" },
             fill: [{ test: "isValid(datum.value)", ...colour }, { value: "#fff" }],
@@ -166,24 +166,82 @@ function drawingLayers(sheet, lineCount) {
         drawingLayer("text", "captions", { text: { field: "text" }, fontSize: 12, fill: "#59636e",
                                            align: sheet.layout === "tiers" ? "right" : "center",
                                            baseline: "middle" }),
+        ...outlinedLayers("labels", { fontSize: LABEL_SIZE, angle: { field: "angle" }, fill: { field: "colour" } }, 3.5),
+        ...keyLayers(),
+        ...faultMarkLayers(),
     ];
 }
 
 /**
- * @param {Json} drawing
+ * @param {Scene} scene
+ * @param {Record<string, Json[]>} rows
+ */
+function keyEntries({ drawing, ghosts }, rows) {
+    const plain = { shape: "circle", fill: "#fff", stroke: DRAWING_INK, dash: [1, 0] };
+    const fault = { ...plain, shape: "M-1.4,0H1.4", stroke: SEVERITY_COLOURS.warning };
+    /** @type {(isDashed: boolean) => boolean} */
+    const hasLine = isDashed => rows.faultLines.some(line => line.dash[1] > 0 === isDashed);
+    /** @type {[any, Json][]} */
+    const entries = [
+        [true, { ...plain, text: drawing.gathered ? "group of switches" : "switch" }],
+        [rows.hosts.length, { ...plain, shape: "square", fill: HOSTS_COLOUR, stroke: HOSTS_COLOUR, text: "hosts" }],
+        [rows.failures.length, { ...plain, shape: FAILURE_CROSS, text: "failure" }],
+        [rows.arrows.length, { ...plain, shape: "triangle", fill: CYCLE_COLOUR, stroke: CYCLE_COLOUR, text: "cycle" }],
+        ...["error", "warning"].map(text => /** @type {[boolean, Json]} */ ([
+            rows.badges.some(badge => badge.colour === SEVERITY_COLOURS[text]),
+            { ...plain, fill: SEVERITY_COLOURS[text], stroke: SEVERITY_COLOURS[text], text }])),
+        [ghosts.length, { ...plain, stroke: SEVERITY_COLOURS.error, dash: [3, 2], text: "missing switch" }],
+        [hasLine(false), { ...fault, text: "cable at fault" }],
+        [hasLine(true), { ...fault, dash: [5, 3], text: "missing cable" }],
+    ];
+    return entries.filter(([isShown]) => isShown).map(([, entry]) => entry);
+}
+
+/**
+ * The rows of the fabric, of its faults and of the words about both.
+ * @param {Scene} scene
  * @param {Colouring} colouring
  */
-function drawingSpec(drawing, colouring) {
-    const sheet = drawingSheet(drawing), rows = drawingRows(drawing, sheet, colouring);
-    const values = [...rows.links.filter(row => row.isCounted), ...rows.switches]
-        .flatMap(row => row.value ?? []);
-    const highest = Math.max(0, ...values), least = Math.min(...values);
+function sceneRows(scene, colouring) {
+    const { sheet } = scene, faults = faultRows(scene);
+    /** @type {Record<string, Json[]>} */
+    const rows = { ...drawingRows(scene.drawing, sheet, colouring), ...faults, ...focusRows(scene, {}),
+                   ...colouring.measure ? { faultLines: [] } : {} };
+    rows.labels = placeLabels(scene, new Map(faults.badges.filter(badge => !badge.isHosts)
+        .map(badge => [badge.mark, badge.colour])));
+    const width = Math.max(420, ...sheet.spots.map(spot => spot.x));
+    const bottom = Math.max(sheet.lowest + Math.min(0.5 * sheet.pitch, 50), ...rows.labels.map(labelBottom),
+                            ...[...rows.hosts, ...rows.captions].map(row => row.y + 4));
+    rows.key = keyRows(keyEntries(scene, rows), bottom + 16, width);
+    return Object.assign(rows, faultKeyRows(scene, rows.key[rows.key.length - 1].y + 1.3 * KEY_LINE, width));
+}
+
+/**
+ * @param {Record<string, Json[]>} rows
+ * @param {Colouring} colouring
+ * @param {Json[]} peers
+ */
+function colourDomain(rows, { measure, statistic }, peers) {
+    const others = peers.map(({ measures }) => measures[measure]).flatMap(columns =>
+        numberColumn(columns?.[statistic] ?? columns?.worst));
+    const values = [...rows.links.filter(row => row.isCounted), ...rows.switches].flatMap(row => row.value ?? []);
+    const highest = Math.max(0, ...values, ...others), least = Math.min(...values);
     /* Paths have no natural full scale: what matters is how unevenly they are spread. An even
      * spread lies in the middle, so that it does not look like a fabric of hot links. */
-    const domain = colouring.measure !== "paths" ? [0, highest || 1]
-        : least < highest ? [least, highest] : [0, 2 * highest || 1];
-    const colours = colouring.measure ? LINK_COLOURS : [DESIGN_COLOUR, DESIGN_COLOUR];
-    const font = "Helvetica, Arial, 'Liberation Sans', sans-serif";
+    return { highest, domain: measure !== "paths" ? [0, highest || 1]
+        : least < highest ? [least, highest] : [0, 2 * highest || 1] };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Colouring} colouring
+ * @param {Json[]} peers
+ */
+function drawingSpec(scene, colouring, peers) {
+    const { sheet } = scene, rows = sceneRows(scene, colouring), font = DRAWING_FONT;
+    const { highest, domain } = colourDomain(rows, colouring, peers);
+    const plain = markedFindings(scene).length ? LINK_COLOURS[0] : DESIGN_COLOUR;
+    const colours = colouring.measure ? LINK_COLOURS : [plain, plain];
     const scale = { type: "linear", domain, zero: false, nice: true, clamp: true };
     const legend = {
         stroke: "colour", type: "gradient", orient: "bottom", direction: "horizontal", offset: 14,
@@ -192,9 +250,8 @@ function drawingSpec(drawing, colouring) {
         titleFont: font, labelFont: font, tickCount: 5,
     };
     return {
-        width: Math.max(...sheet.spots.map(spot => spot.x)), padding: 8,
-        height: Math.max(sheet.lowest + Math.min(0.5 * sheet.pitch, 50),
-                         ...[...rows.hosts, ...rows.captions].map(row => row.y + 4)),
+        width: Math.max(...sheet.spots.map(spot => spot.x)), padding: 16,
+        height: Math.max(...[...rows.key, ...rows.keyWords].map(row => row.y + 6)),
         background: "#fff",
         config: { legend: { layout: { bottom: { anchor: "middle" } } }, text: { font } },
         data: Object.entries(rows).map(([name, values]) => ({ name, values })),
@@ -229,7 +286,7 @@ function drawingCaption(drawing) {
               `${Math.max(...counts)} (${drawing.gathered}), and a square their hosts.`
             : "A circle is a switch, and a square its hosts.",
         outerCount < counts.length && "The small circles are the routers inside a node.",
-        isMeasured && "Each half of a line shows the traffic that leaves the end it touches.",
+        isMeasured && "The colour of each half of a line shows the traffic that leaves the end it touches.",
         hasMeasures && !isMeasured && "Links are grey, since nothing was counted on them.",
         cablesSentence(bundles),
         hasMeasures && bundles.some(bundle => bundle.kind === BUNDLE_KINDS.within) &&
@@ -256,36 +313,43 @@ function drawingChoice(label, options, choose) {
     return options.length > 1 ? element("label", {}, [`${label} `, list]) : null;
 }
 
+/** @typedef {{canvas: HTMLElement, choices: Child[], focus: (place: Place) => Promise<void>}} Picture */
+
 /**
- * @param {Json} result A run or a check, a curve of a sweep or a comparison, or a design.
- * @returns {HTMLElement | null} A figure(), or null if the result has no `drawing`.
+ * Faults, if there are any, are shown first, on links of one colour.
+ * @param {Scene} scene
+ * @param {Json[]} peers
+ * @returns {Picture}
  */
-function fabricFigure(result) {
-    const drawing = result.drawing;
-    if (!drawing)
-        return null;
-    const measures = Object.keys(drawing.measures), canvas = element("div", { class: "fabric" });
-    const colouring = { measure: measures[0], statistic: "worst" };
+function fabricPicture(scene, peers) {
+    const measures = Object.keys(scene.drawing.measures);
+    const colourings = [...markedFindings(scene).length ? [["", "faults"]] : [],
+                        ...measures.map(key => [key, LINK_MEASURES[key].choice])];
+    const colouring = { measure: colourings[0]?.[0], statistic: "worst" };
+    const canvas = element("div", { class: "fabric", tabindex: 0, role: "group",
+                                    "aria-label": "The fabric. The arrow keys choose a switch, and Enter opens it." });
     /** @type {Json} */
     let view = null;
+    /** @type {Place} */
+    let shown = {};
+    /** @param {Place} place */
+    const focus = place => {
+        const rows = focusRows(scene, shown = place);
+        return view.runAsync(null, () => Object.entries(rows).forEach(([name, values]) => view.data(name, values)))
+            .then(() => centreWithin(canvas.querySelector(".fabric-focusRings > *"), canvas));
+    };
     /** @param {Partial<Colouring>} change */
     const draw = change => {
         view?.finalize();
-        view = new vega.View(vega.parse(drawingSpec(drawing, Object.assign(colouring, change))),
+        view = new vega.View(vega.parse(drawingSpec(scene, Object.assign(colouring, change), peers)),
                              { renderer: "svg", container: canvas });
-        view.runAsync();
+        focus(shown);
     };
-    const hasMeans = measures.some(key => drawing.measures[key].mean);
+    const hasMeans = measures.some(key => scene.drawing.measures[key].mean);
     const statistics = [["worst", "the worst"], ["mean", "the mean"]];
-    const choices = element("div", { class: "choices" }, [
-        drawingChoice("Colour by", measures.map(key => [key, LINK_MEASURES[key].choice]),
-                      measure => draw({ measure })),
-        drawingChoice("Of several cables, show", hasMeans ? statistics : [],
-                      statistic => draw({ statistic })),
-    ]);
     draw({});
-    const varied = Object.entries(result.settings ?? {}).map(([key, value]) => `, ${key}=${value}`);
-    const title = typeof result.fabric === "string" ? result.fabric : "The fabric";
-    return figure(title + varied.join(""),
-                  drawingCaption(drawing), element("div", {}, [choices, canvas]));
+    return { canvas, focus, choices: [
+        drawingChoice("Colour by", colourings, measure => draw({ measure })),
+        drawingChoice("Of several cables, show", hasMeans ? statistics : [], statistic => draw({ statistic })),
+    ] };
 }

@@ -40,6 +40,27 @@ function svgElement(tag, attributes = {}, children = []) {
 }
 
 /**
+ * A copy between its title and its caption, so that it can be read away from the page.
+ * @param {SVGSVGElement} svg
+ * @param {string} title
+ * @param {string} caption
+ */
+function captionedSvg(svg, title, caption) {
+    const [width, height] = [Math.max(svg.width.baseVal.value, 480), svg.height.baseVal.value];
+    /** @type {(text: string, letterWidth: number) => string[]} */
+    const wrapped = (text, letterWidth) =>
+        text.match(new RegExp(`\\S(.{0,${Math.floor(width / letterWidth)}}(?=\\s|$)|\\S*)`, "gu")) ?? [];
+    const above = wrapped(title, 8.5), below = wrapped(caption, 6.2), top = 18 * above.length + 8;
+    const whole = top + height + 16 * below.length + 8;
+    return svgElement("svg", { width, height: whole, viewBox: `0 0 ${width} ${whole}`, "font-family": DRAWING_FONT }, [
+        svgElement("rect", { width, height: whole, fill: "#fff" }),
+        ...above.map((line, i) => svgElement("text", { x: 6, y: 18 * (i + 1), "font-size": 14, "font-weight": "bold" }, [line])),
+        svgElement("g", { transform: `translate(0,${top})` }, [svg.cloneNode(true)]),
+        ...below.map((line, i) => svgElement("text", { x: 6, y: top + height + 16 * (i + 1), "font-size": 12, fill: "#59636e" }, [line])),
+    ]);
+}
+
+/**
  * @param {Element} svg
  * @param {string} title
  */
@@ -68,7 +89,7 @@ function figure(title, caption, picture) {
     button.addEventListener("click", () => {
         const svg = made.querySelector("svg");
         if (svg)
-            saveSvg(svg, title);
+            saveSvg(captionedSvg(svg, title, caption), title);
     });
     return made;
 }

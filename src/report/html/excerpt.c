@@ -8,6 +8,7 @@
 enum {
     MOST_CURVES_IN_DETAIL = 8,
     MOST_CHARACTERS = 2000,
+    MOST_DIRECTORY_BYTES = 4000000, /* in one list of curves or designs */
 };
 
 static json_t *cut(const char *name, json_t *value, json_t *omitted);
@@ -18,8 +19,8 @@ static size_t room_bytes(const char *name)
         const char *name;
         size_t kilobytes;
     } rooms[] = {
-        { "summary", 1500 }, { "designs", 1500 }, { "drawings", 1000 },
-        { "runs", 600 },     { "curves", 400 },   { "benchmarks", 1000 },
+        { "summary", 1500 }, { "designs", 1500 },    { "drawings", 1000 }, { "runs", 600 },
+        { "curves", 400 },   { "benchmarks", 1000 }, { "warnings", 3000 },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rooms); i++)
         if (g_str_equal(name, rooms[i].name))
@@ -27,15 +28,35 @@ static size_t room_bytes(const char *name)
     return 100000;
 }
 
+static size_t size_bytes(json_t *value)
+{
+    return json_dumpb(value, NULL, 0,
+                      JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(WEFT_REAL_DIGITS));
+}
+
+/* Directories have a room of their own, so that they crowd out no curve or design. Returns the size
+ * of the entry's, or drops it if that room is full. */
+static size_t admit_directory(json_t *entry, size_t used_bytes)
+{
+    json_t *drawing = json_object_get(entry, "drawing");
+    size_t bytes = size_bytes(json_object_get(drawing, "directory"));
+    if (used_bytes + bytes <= MOST_DIRECTORY_BYTES)
+        return bytes;
+    json_t *bare = json_copy(drawing);
+    json_object_del(bare, "directory");
+    json_object_set_new(entry, "drawing", bare);
+    return 0;
+}
+
 static json_t *cut_list(const char *name, json_t *list, json_t *omitted)
 {
     json_t *kept = json_array();
-    size_t count = 0;
+    size_t count = 0, directory_bytes = 0;
     for (size_t bytes = 0; count < json_array_size(list) && bytes < room_bytes(name); count++) {
         json_t *entry = cut("", json_array_get(list, count), omitted);
-        bytes +=
-            1 + json_dumpb(entry, NULL, 0,
-                           JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(WEFT_REAL_DIGITS));
+        size_t admitted_bytes = admit_directory(entry, directory_bytes);
+        directory_bytes += admitted_bytes;
+        bytes += 1 + size_bytes(entry) - admitted_bytes;
         json_array_append_new(kept, entry);
     }
     if (count < json_array_size(list))

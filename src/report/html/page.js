@@ -10,16 +10,17 @@ function resultParts(kind, result) {
     /** @type {Record<string, (result: Json) => Layout>} */
     const layouts = { run: runLayout, sweep: studyLayout, compare: studyLayout, size: sizeLayout,
                       check: checkLayout, topo: topoLayout, calibrate: calibrationLayout };
-    const { title, parts } = layouts[kind](result);
+    const { title, parts, showsWarnings } = layouts[kind](result);
+    const warnings = showsWarnings ? [] : result.warnings;
     const omitted = Object.entries(result.omitted).map(([list, count]) => `${showPlain(count)} of ${list}`);
     return [
         element("p", { class: "command" }, [`weft ${kind}`]),
         element("h1", {}, [title]),
         element("p", { class: "finding" },
                 result.headline.flatMap((/** @type {string} */ line) => [element("span", {}, [line]), " "])),
-        result.warnings?.length ? note("Read this with the warnings below.") : null,
+        warnings?.length ? note("Read this with the warnings below.") : null,
         ...parts,
-        section("Warnings", [rowTable([["Code", "code"], ["Message", "message"]], result.warnings)]),
+        section("Warnings", [rowTable([["Code", "code"], ["Message", "message"]], warnings)]),
         settingsSection(result),
         omitted.length ? note(`Entries left out to keep the page small: ${omitted.join(", ")}.`) : null,
     ];

@@ -32,7 +32,8 @@ function vegaPicture(spec) {
     };
     const container = element("div", { class: "plot" });
     const whole = { width: 490, padding: 6, background: "white", autosize: "fit-x", ...spec };
-    new vega.View(vega.parse(whole, config), { renderer: "svg", container }).runAsync();
+    new vega.View(vega.parse(whole, config), { renderer: "svg", container }).runAsync()
+        .then(() => addReadout(container));
     return container;
 }
 

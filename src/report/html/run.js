@@ -1,7 +1,7 @@
 /* The report of a run, and the parts of it that a study shows for several. */
 "use strict";
 
-/** @typedef {{title: string, parts: Child[]}} Layout */
+/** @typedef {{title: string, parts: Child[], showsWarnings?: boolean}} Layout */
 /** @typedef {{name: string, run: Json}} NamedRun */
 
 /** @type {Field[]} */

@@ -15,9 +15,12 @@ const structureFields = [
  * @returns {Layout}
  */
 function topoLayout(topo) {
+    const { figure, table } = exploredFindings(topo, topo.warnings ?? []);
     return {
         title: shortName(topo.scenario.fabric),
-        parts: [section("Fabric", [fabricFigure(topo), sideBySide([columnTable(structureFields, [topo])])])],
+        showsWarnings: true,
+        parts: [section("Fabric", [figure, sideBySide([columnTable(structureFields, [topo])])]),
+                section("Findings", [table])],
     };
 }
 
@@ -28,14 +31,18 @@ function topoLayout(topo) {
 function checkLayout(check) {
     const lengths = (check.path_lengths || []).map((/** @type {Json} */ { links, pairs }) =>
         ({ name: showCount(links, "link"), value: pairs }));
+    const { figure, table } = exploredFindings(check, check.warnings ?? []);
     return {
-        title: `Routes of ${shortName(check.scenario.fabric)}`,
+        title: `Check of ${shortName(check.scenario.fabric)}`,
+        showsWarnings: true,
         parts: [
+            figure,
+            section("Findings", [table]),
+            section("Broken routes", [cycleTable(check.cycle),
+                                      titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]),
             rankingSection(check.ranked_failures),
-            section("Fabric", [fabricFigure(check), cycleTable(check.cycle), busiestLinksTable(check),
-                               titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]),
             faultsSection(check),
-            section("Routes", [sideBySide([
+            section("Routes", [busiestLinksTable(check), sideBySide([
                 barPlot("Lengths of routes", "Each pair's longest route, with both host links.",
                         { title: "Pairs of hosts", show: showPlain }, lengths),
                 columnTable([

@@ -233,7 +233,8 @@ function fabricFigures(study, curves) {
     const hasNoLoad = study.summary.every(isUnpaced), stuck = curves.find(curve => curve.deadlock);
     return [
         ...study.drawings.map((/** @type {Json} */ curve) => fabricFigure(
-            hasNoLoad ? { ...curve, drawing: { ...curve.drawing, offered_load: null } } : curve)),
+            hasNoLoad ? { ...curve, drawing: { ...curve.drawing, offered_load: null } } : curve,
+            study.drawings.map((/** @type {Json} */ peer) => peer.drawing))),
         stuck ? cycleTable(stuck.deadlock.cycle, ` of ${stuck.name}, at ${showShare(stuck.deadlock.load)} load`) : null,
     ];
 }
