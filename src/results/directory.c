@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+enum {
+    MOST_PORTS = 1 << 17,
+};
+
 static json_t *devices_to_json(const WeftBundles *bundles)
 {
     const WeftFabric *fabric = bundles->whole;
@@ -51,8 +55,8 @@ static json_t *rates_to_json(const WeftFabric *fabric)
     json_t *names = json_array();
     for (uint32_t type = 0; type < fabric->link_type_count; type++) {
         WeftLinkType stated = fabric->link_types[type];
-        json_array_append_new(names,
-                              json_string(stated.bits_per_s ? weft_rate_name(stated).text : ""));
+        json_array_append_new(
+            names, json_string(stated.bits_per_s > 0 ? weft_rate_name(stated).text : ""));
     }
     return names;
 }
@@ -119,7 +123,7 @@ json_t *weft_directory_to_json(const WeftBundles *bundles, const WeftDamage *dam
                                WeftTime time_ps, const WeftLinkMeasures *measures)
 {
     const WeftFabric *fabric = bundles->whole;
-    if (fabric->port_count > WEFT_MOST_DIRECTORY_PORTS)
+    if (fabric->port_count > MOST_PORTS)
         return json_null();
     json_t *directory = devices_to_json(bundles);
     json_object_update_new(directory, hosts_to_json(fabric, json_object_get(directory, "names")));

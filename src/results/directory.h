@@ -2,12 +2,8 @@
 #pragma once
 
 #include "results/bundles.h"
-#include "results/drawing.h"
+#include "results/link_measures.h"
 
-enum {
-    WEFT_MOST_DIRECTORY_PORTS = 1 << 17,
-};
-
-/* JSON's null for a fabric with more ports than that. */
+/* JSON's null for a fabric with too many ports for a small page. */
 json_t *weft_directory_to_json(const WeftBundles *bundles, const WeftDamage *damage,
                                WeftTime time_ps, const WeftLinkMeasures *measures);

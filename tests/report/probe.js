@@ -1,4 +1,4 @@
-/* Added to the end of a report by open-report. Presses every button, then replaces the page by what
+/* Added to the end of a report by open-report. Presses every button and explores as `searches` says, then replaces the page by what
  * it saw, as JSON. */
 "use strict";
 
@@ -30,9 +30,53 @@ function describeArticle(article) {
     };
 }
 
-addEventListener("load", () => setTimeout(() => {
+/** What the picture and its card show, once they are drawn. */
+async function describeFocus(figure) {
+    await new Promise(resolve => setTimeout(resolve));
+    const texts = selector => [...figure.querySelectorAll(selector)].map(part => part.textContent);
+    return { title: texts(".card h4")[0], names: texts(".fabric-focusNames text"), rows: texts(".card tbody tr"),
+             chosen: texts(".card [aria-current]")[0], lines: texts(".fabric-focusLines path").length };
+}
+
+function press(target, key) {
+    target.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+}
+
+/** Does what a reader would, and says what each step showed. */
+async function explore(article, words) {
+    const input = article.querySelector("input"), figure = input.closest("figure"), steps = {};
+    const step = async (name, act) => {
+        act();
+        steps[name] = await describeFocus(figure);
+    };
+    await step("found", () => {
+        input.value = words;
+        input.dispatchEvent(new Event("input"));
+        press(input, "Enter");
+    });
+    await step("onward", () => figure.querySelector(".card td + td button")?.click());
+    await step("keyed", () => press(figure.querySelector(".fabric"), "ArrowRight"));
+    await step("touched", () => {
+        const { x, y } = figure.querySelector(".fabric-switches path:last-child").getBoundingClientRect();
+        figure.querySelector(".fabric").dispatchEvent(new MouseEvent("click", { clientX: x, clientY: y }));
+    });
+    const cables = () => [...article.querySelectorAll(".findings .cable")].filter(row => row.cells[4].textContent);
+    if (cables().length) {
+        steps.cable = [3, 4].map(column => cables()[0].cells[column].textContent);
+        await step("followed", () => cables()[0].querySelector("button").click());
+        article.querySelectorAll(".findings th button")[3].click();
+        steps.sorted = cables().map(row => row.cells[3].textContent);
+    }
+    return steps;
+}
+
+addEventListener("load", () => setTimeout(async () => {
+    const articles = [...document.querySelectorAll("article")], described = articles.map(describeArticle);
+    const explored = {};
+    for (const [name, [article, words]] of Object.entries(searches))
+        explored[name] = await explore(articles[article], words);
     const seen = {
-        articles: [...document.querySelectorAll("article")].map(describeArticle),
+        articles: described, explored,
         injected: document.querySelectorAll("main script, img, b").length,
         requests: performance.getEntriesByType("resource").length,
     };

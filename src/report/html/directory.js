@@ -97,6 +97,15 @@ function groupedBy(items, keyOf) {
     return groups;
 }
 
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} keyOf
+ */
+function distinct(rows, keyOf) {
+    return [...groupedBy(rows, keyOf).values()].map(([first]) => first);
+}
+
 /* So that leaf9 comes before leaf10. */
 const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 

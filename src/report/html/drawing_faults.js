@@ -114,15 +114,6 @@ function findingAnchors(scene, finding) {
     return (choices.find(ends => ends.length) ?? []).flatMap(end => endAnchors(scene, end));
 }
 
-/**
- * @template Row
- * @param {Row[]} rows
- * @param {(row: Row) => string} keyOf
- */
-function distinct(rows, keyOf) {
-    return [...groupedBy(rows, keyOf).values()].map(([first]) => first);
-}
-
 /** @param {Spot} spot */
 function spotKey({ x, y }) {
     return `${x},${y}`;

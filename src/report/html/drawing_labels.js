@@ -91,11 +91,13 @@ function scatteredLabels(sheet, marks) {
  * @param {Scene} scene
  * @param {Map<number, string>} faulty The colours of the marks that are named before any other.
  */
-function placeLabels({ sheet, labels, ghosts }, faulty) {
+function placeLabels({ drawing, sheet, labels, ghosts }, faulty) {
     const marks = labels.slice(0, sheet.outerCount).map((name, mark) =>
         ({ ...sheet.spots[mark], name, colour: faulty.get(mark) }));
+    /* A ring of groups has their names as captions, and no room for more. */
+    const sound = sheet.layout === "ring" && drawing.captions.length ? [] : marks.filter(at => !at.colour);
     const named = [...ghosts.map(ghost => ({ ...ghost, colour: SEVERITY_COLOURS[ghost.finding.severity] })),
-                   ...marks.filter(at => at.colour), ...marks.filter(at => !at.colour)]
+                   ...marks.filter(at => at.colour), ...sound]
         .map(({ x, y, name, colour }) =>
             ({ x, y, colour: colour ?? "#59636e", text: shortLabel(briefNames(name)) }));
     if (sheet.layout !== "tiers")

@@ -194,13 +194,32 @@ function fabricFigure(result, peers = []) {
 }
 
 /**
- * The picture with some warnings marked in it, and their table, which leads there.
+ * Makes a link of each cell that holds the name of a port, device or node, or of a cable's two ends.
+ * @param {Child} part
+ * @param {Directory} directory
+ * @param {Go} go
+ */
+function linkCells(part, directory, go) {
+    for (const cell of part instanceof Element ? part.querySelectorAll("td:not(.number)") : []) {
+        const text = cell.textContent ?? "", place = placeNamed(directory, text.split(CABLE_DASH)[0]);
+        if (place)
+            cell.replaceChildren(linkButton(briefNames(text), () => go(place), { title: text }));
+    }
+    return part;
+}
+
+/**
+ * The picture with some warnings marked in it, and their table. That leads to the picture, and so do
+ * the names in any other tables that are passed through `linked`.
  * @param {Json} result
  * @param {Json[]} warnings
+ * @returns {{figure: Child, table: Child, linked: (part: Child) => Child}}
  */
 function exploredFindings(result, warnings) {
-    if (!result.drawing)
-        return { figure: null, table: findingsTable(readFindings(warnings, readDirectory({})), () => {}) };
+    if (!result.drawing) {
+        const table = findingsTable(readFindings(warnings, readDirectory({})), () => {});
+        return { figure: null, table, linked: part => part };
+    }
     const scene = readScene(result.drawing, warnings), { figure, go } = fabricExplorer(result, scene);
-    return { figure, table: findingsTable(scene.findings, go) };
+    return { figure, table: findingsTable(scene.findings, go), linked: part => linkCells(part, scene.directory, go) };
 }

@@ -3,10 +3,11 @@
 
 /* A smaller loss of throughput rounds to none. */
 const leastLoss = 0.0005;
+const CABLE_DASH = "\u00a0–\u00a0";
 
 /** @param {Json} part A switch or a link. */
 function partName(part) {
-    return part.ports.length ? part.ports.join("\u00a0–\u00a0") : part.name;
+    return part.ports.length ? part.ports.join(CABLE_DASH) : part.name;
 }
 
 /**

@@ -32,6 +32,17 @@ function rowEnd(directory, name, port = null) {
 }
 
 /**
+ * A device or node, or a port with the far end of its cable.
+ * @param {Directory} directory
+ * @param {string} name
+ * @returns {FindingRow}
+ */
+function namedRow(directory, name) {
+    const from = rowEnd(directory, name), peer = from.place?.port?.peer;
+    return { from, to: rowEnd(directory, peer?.device.name ?? null, peer?.number), note: "", isCable: Boolean(peer) };
+}
+
+/**
  * @param {Json} warning
  * @param {Directory} directory
  * @returns {FindingRow[]}
@@ -43,8 +54,8 @@ function readRows({ cables, ports, devices }, directory) {
             note: cable.note ?? "", isCable: true,
         }));
     }
-    return [...devices ?? [], ...ports ?? []].map(name =>
-        ({ from: rowEnd(directory, name), to: rowEnd(directory, null), note: "", isCable: false }));
+    const rows = [...devices ?? [], ...ports ?? []].map(name => namedRow(directory, name));
+    return distinct(rows, ({ from, to }) => [from.text, to.text].sort().join("\n"));
 }
 
 /**

@@ -24,39 +24,39 @@ function topoLayout(topo) {
     };
 }
 
+/** @param {Json} check */
+function routesSection(check) {
+    const lengths = (check.path_lengths || []).map((/** @type {Json} */ { links, pairs }) =>
+        ({ name: showCount(links, "link"), value: pairs }));
+    return section("Routes", [busiestLinksTable(check), sideBySide([
+        barPlot("Lengths of routes", "Each pair's longest route, with both host links.",
+                { title: "Pairs of hosts", show: showPlain }, lengths),
+        columnTable([
+            ...setupFields, ["Unreachable pairs", "unreachable_pairs"],
+            ["Longest route, in links", "longest_path_links"],
+            ["Most paths on a link", "max_paths_per_link"],
+            ["Effective bisection", "effective_bisection.mean", showShare],
+            ["A leaf's hosts on one link, mean", "leaf_sharing.mean"],
+            ["That mean, if spread evenly", "leaf_sharing.mean_if_even"],
+            ["A leaf's hosts on one link, most", "leaf_sharing.max"],
+            ["That most, if spread evenly", "leaf_sharing.max_if_even"],
+        ], [check]),
+    ])]);
+}
+
 /**
  * @param {Json} check
  * @returns {Layout}
  */
 function checkLayout(check) {
-    const lengths = (check.path_lengths || []).map((/** @type {Json} */ { links, pairs }) =>
-        ({ name: showCount(links, "link"), value: pairs }));
-    const { figure, table } = exploredFindings(check, check.warnings ?? []);
+    const { figure, table, linked } = exploredFindings(check, check.warnings ?? []);
+    const broken = section("Broken routes", [
+        cycleTable(check.cycle), titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]);
     return {
         title: `Check of ${shortName(check.scenario.fabric)}`,
         showsWarnings: true,
-        parts: [
-            figure,
-            section("Findings", [table]),
-            section("Broken routes", [cycleTable(check.cycle),
-                                      titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]),
-            rankingSection(check.ranked_failures),
-            faultsSection(check),
-            section("Routes", [busiestLinksTable(check), sideBySide([
-                barPlot("Lengths of routes", "Each pair's longest route, with both host links.",
-                        { title: "Pairs of hosts", show: showPlain }, lengths),
-                columnTable([
-                    ...setupFields, ["Unreachable pairs", "unreachable_pairs"],
-                    ["Longest route, in links", "longest_path_links"],
-                    ["Most paths on a link", "max_paths_per_link"],
-                    ["Effective bisection", "effective_bisection.mean", showShare],
-                    ["A leaf's hosts on one link, mean", "leaf_sharing.mean"],
-                    ["That mean, if spread evenly", "leaf_sharing.mean_if_even"],
-                    ["A leaf's hosts on one link, most", "leaf_sharing.max"],
-                    ["That most, if spread evenly", "leaf_sharing.max_if_even"],
-                ], [check]),
-            ])]),
-        ],
+        parts: [figure, linked(broken), section("Findings", [table]),
+                ...[rankingSection(check.ranked_failures), faultsSection(check), routesSection(check)].map(linked)],
     };
 }
 
