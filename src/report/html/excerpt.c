@@ -19,8 +19,9 @@ static size_t room_bytes(const char *name)
         const char *name;
         size_t kilobytes;
     } rooms[] = {
-        { "summary", 1500 }, { "designs", 1500 },    { "drawings", 1000 }, { "runs", 600 },
-        { "curves", 400 },   { "benchmarks", 1000 }, { "warnings", 3000 },
+        { "summary", 1500 },  { "designs", 1500 }, { "drawings", 1000 },
+        { "runs", 600 },      { "curves", 400 },   { "benchmarks", 1000 },
+        { "warnings", 2000 }, { "effects", 500 },  { "cables", 500 },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rooms); i++)
         if (g_str_equal(name, rooms[i].name))
