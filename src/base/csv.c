@@ -18,6 +18,7 @@ struct WeftCsv {
     const WeftText *text;
     const WeftCsvColumn *columns;
     size_t column_count;
+    GRegex **synonyms; /* of each column, or NULL */
     char separator;
     char decimal_mark; /* 0 if the table does not show one */
     GStringChunk *strings;
@@ -123,14 +124,25 @@ static size_t find_heading(const GPtrArray *cells, size_t from, const char *head
     return ABSENT;
 }
 
-bool weft_heading_matches(const char *heading, const char *expression)
+static GRegex *compile_headings(const char *expression)
+{
+    g_autofree char *whole = g_strdup_printf("^(?:%s)$", expression);
+    return g_regex_new(whole, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
+static bool is_among(const char *heading, const GRegex *headings)
 {
     g_autoptr(GString) bare = g_string_new(NULL);
     for (; *heading; heading++)
         if (g_ascii_isalnum(*heading))
             g_string_append_c(bare, *heading);
-    g_autofree char *whole = g_strdup_printf("^(?:%s)$", expression);
-    return g_regex_match_simple(whole, bare->str, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_regex_match(headings, bare->str, 0, NULL);
+}
+
+bool weft_heading_matches(const char *heading, const char *expression)
+{
+    g_autoptr(GRegex) headings = compile_headings(expression);
+    return is_among(heading, headings);
 }
 
 bool weft_is_total(const char *cell)
@@ -138,11 +150,12 @@ bool weft_is_total(const char *cell)
     return weft_heading_matches(cell, ".*totals?|(sub|grand)?total.*|sum|summe|gesamt");
 }
 
-static size_t find_column(const GPtrArray *cells, const WeftCsvColumn *column)
+static size_t find_column(const WeftCsv *csv, const GPtrArray *cells, size_t column)
 {
-    size_t place = find_heading(cells, 0, column->heading);
-    for (size_t i = 0; place == ABSENT && column->also && i < cells->len; i++)
-        if (weft_heading_matches(cells->pdata[i], column->also))
+    const GRegex *synonyms = csv->synonyms[column];
+    size_t place = find_heading(cells, 0, csv->columns[column].heading);
+    for (size_t i = 0; place == ABSENT && synonyms && i < cells->len; i++)
+        if (is_among(cells->pdata[i], synonyms))
             place = i;
     return place;
 }
@@ -152,28 +165,28 @@ typedef struct {
     size_t found, required; /* headings */
 } Header;
 
-static size_t count_required(const GPtrArray *cells, const WeftCsvColumn *columns, size_t count)
+static size_t count_required(const WeftCsv *csv, const GPtrArray *cells)
 {
     size_t found = 0;
-    for (size_t i = 0; cells && i < count; i++)
-        found += columns[i].is_required && find_column(cells, &columns[i]) != ABSENT;
+    for (size_t i = 0; cells && i < csv->column_count; i++)
+        found += csv->columns[i].is_required && find_column(csv, cells, i) != ABSENT;
     return found;
 }
 
 /* The first line with the most required headings. Excel's "sep=;" is a title like any other. */
-static Header find_header(const WeftText *text, const WeftCsvColumn *columns, size_t count)
+static Header find_header(const WeftCsv *csv)
 {
     Header best = { 0 };
-    for (size_t i = 0; i < count; i++)
-        best.required += columns[i].is_required;
-    WeftLines lines = weft_lines(text);
+    for (size_t i = 0; i < csv->column_count; i++)
+        best.required += csv->columns[i].is_required;
+    WeftLines lines = weft_lines(csv->text);
     /* Leading tabs are empty cells, so a line starts where the last one ended. */
     for (const char *start = lines.rest; lines.number < MOST_TITLE_LINES && weft_lines_next(&lines);
          start = lines.rest) {
         g_autofree char *line = g_strndup(start, MIN((size_t)(lines.rest - start), LONGEST_HEADER));
         for (const char *separator = ",;\t"; *separator; separator++) {
             g_autoptr(GPtrArray) cells = scan_row(&(Scanner){ line, *separator, 0 });
-            size_t found = count_required(cells, columns, count);
+            size_t found = count_required(csv, cells);
             if (found > best.found)
                 best = (Header){ { start, *separator, lines.number }, found, best.required };
         }
@@ -241,7 +254,7 @@ static bool place_columns(const WeftCsv *csv, const GPtrArray *header, size_t li
 {
     for (size_t i = 0; i < csv->column_count; i++) {
         const char *heading = csv->columns[i].heading;
-        places[i] = find_column(header, &csv->columns[i]);
+        places[i] = find_column(csv, header, i);
         if (places[i] == ABSENT && csv->columns[i].is_required)
             return weft_refuse_line(error, csv->text, line, "the header has no column '%s'; add it",
                                     heading);
@@ -407,7 +420,7 @@ static bool read_rows(WeftCsv *csv, Header header, GError **error)
                                     "a quote opens a cell and does not close at its end; within "
                                     "quotes, write a quote twice");
         /* Tables that were joined, or printed in pages, repeat their header. */
-        if (!width || count_required(cells, csv->columns, csv->column_count) == header.required) {
+        if (!width || count_required(csv, cells) == header.required) {
             width = cells->len;
             if (!place_columns(csv, cells, line, places, error))
                 return false;
@@ -429,22 +442,38 @@ static bool read_rows(WeftCsv *csv, Header header, GError **error)
     return true;
 }
 
-WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_t column_count,
-                       GError **error)
+static WeftCsv *new_table(const WeftText *text, const WeftCsvColumn *columns, size_t column_count)
 {
-    Header header = find_header(text, columns, column_count);
-    g_autoptr(WeftCsv) csv = g_new(WeftCsv, 1);
+    WeftCsv *csv = g_new(WeftCsv, 1);
     *csv = (WeftCsv){
         .text = text,
         .columns = columns,
         .column_count = column_count,
-        .separator = header.start.separator,
+        .synonyms = g_new0(GRegex *, column_count),
         .strings = g_string_chunk_new(1 << 16),
         .cells = g_ptr_array_new(),
         .rows = g_array_new(false, false, sizeof(Row)),
         .headings = g_ptr_array_new(),
         .unread = g_ptr_array_new(),
     };
+    for (size_t i = 0; i < column_count; i++)
+        csv->synonyms[i] = columns[i].also ? compile_headings(columns[i].also) : NULL;
+    return csv;
+}
+
+bool weft_csv_has_header(const WeftText *text, const WeftCsvColumn *columns, size_t column_count)
+{
+    g_autoptr(WeftCsv) csv = new_table(text, columns, column_count);
+    Header header = find_header(csv);
+    return header.found == header.required;
+}
+
+WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_t column_count,
+                       GError **error)
+{
+    g_autoptr(WeftCsv) csv = new_table(text, columns, column_count);
+    Header header = find_header(csv);
+    csv->separator = header.start.separator;
     if (!(header.found ? read_rows(csv, header, error) : refuse_missing_header(csv, error)))
         return NULL;
     csv->decimal_mark = find_decimal_mark(csv);
@@ -453,6 +482,9 @@ WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_
 
 void weft_csv_free(WeftCsv *csv)
 {
+    for (size_t i = 0; i < csv->column_count; i++)
+        g_clear_pointer(&csv->synonyms[i], g_regex_unref);
+    g_free(csv->synonyms);
     g_string_chunk_free(csv->strings);
     g_ptr_array_unref(csv->cells);
     g_array_unref(csv->rows);

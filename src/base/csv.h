@@ -28,6 +28,9 @@ WeftCsv *weft_csv_read(const WeftText *text, const WeftCsvColumn *columns, size_
 void weft_csv_free(WeftCsv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftCsv, weft_csv_free)
 
+/* Whether one of the first lines has all the required headings. */
+bool weft_csv_has_header(const WeftText *text, const WeftCsvColumn *columns, size_t column_count);
+
 size_t weft_csv_row_count(const WeftCsv *csv);
 size_t weft_csv_line(const WeftCsv *csv, size_t row);
 

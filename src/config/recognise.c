@@ -1,5 +1,6 @@
 /* Telling apart the things that a FABRIC argument may be. */
 #include "config/scenario.h"
+#include "config/yaml_stream.h"
 
 enum {
     LINES_SAMPLED = 200,
@@ -33,6 +34,8 @@ static bool reads_like_settings(const WeftText *text)
 
 bool weft_scenario_recognise(const WeftText *text)
 {
+    if (matches("(?m)" WEFT_SLURM_YAML_SIGNATURE, text->chars))
+        return false;
     return matches("\\.(ya?ml|json)(\\.gz)?$", text->name) || reads_like_settings(text);
 }
 

@@ -5,6 +5,9 @@
 
 #include <yaml.h>
 
+/* Some line of Slurm's topology.yaml matches this, and none of a scenario. */
+#define WEFT_SLURM_YAML_SIGNATURE "^\\h*-\\h+\\{?\\h*\"?topology\"?\\h*:"
+
 typedef struct {
     const WeftText *text;
     yaml_parser_t parser;

@@ -19,6 +19,7 @@ void weft_inventory_free(WeftInventory *inventory)
 {
     if (!inventory)
         return;
+    g_clear_pointer(&inventory->by_chips, weft_fabric_free);
     g_free(inventory->devices);
     g_array_unref(inventory->attachments);
     g_array_unref(inventory->port_statuses);

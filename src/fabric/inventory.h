@@ -32,7 +32,7 @@ typedef struct {
     uint32_t link_type;
 } WeftAttachment;
 
-/* What iblinkinfo says of a port, unless that is Active and as fast as it could be. */
+/* What a dump says of a port, unless that is Active and as fast as it could be. */
 typedef struct {
     uint32_t port;
     const char *state, *physical_state; /* such as "Down" and "Polling" */
@@ -45,6 +45,9 @@ struct WeftInventory {
     GArray *attachments;   /* of WeftAttachment */
     GArray *port_statuses; /* of WeftPortStatus */
     uint32_t aggregation_node_count, router_count;
+    bool is_plan; /* a list that may leave out whole kinds of cable */
+    /* Of a plan with directors, each of which is one switch here: its cables on their chips. */
+    WeftFabric *by_chips;
     GStringChunk *strings;
     GHashTable *switches_by_name, *hosts_by_name;
     GHashTable *hosts_by_node; /* each a GArray of uint32_t */

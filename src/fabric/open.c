@@ -10,7 +10,7 @@
 /* Tried in order. An edge list has no mark of its own, so it comes last. */
 static const WeftFormat *const formats[] = {
     &weft_ibnetdiscover_format, &weft_ibnetdiscover_ports_format, &weft_iblinkinfo_format,
-    &weft_slurm_format,         &weft_cable_list_format,          &weft_edge_list_format,
+    &weft_db_csv_format, &weft_net_dump_format, &weft_lst_format, &weft_ibdm_format, &weft_slurm_format, &weft_slurm_yaml_format, &weft_cable_list_format, &weft_sheet_format, &weft_edge_list_format,
 };
 
 /* Files that users may well bring, and that must not pass for edge lists. */
@@ -25,9 +25,6 @@ static const struct {
     { "partitions", "infiniband.partitions_conf", "^\\h*\\w*\\h*=\\h*0x[0-9a-f]+\\h*[,:]" },
     { "service levels", "routing.service_levels", "^\\h*0x[0-9a-f]{16}\\h+\\d+\\h+\\d+\\h*$" },
     { "a trace", "traffic.file", "^\\h*num_ranks\\h+\\d|^Nodes \\d+\\s+Connections \\d" },
-    { "Slurm's topology.yaml", NULL, "^\\h*-\\h+topology:" },
-    { "ibdiagnet's database", NULL, "^START_(?:NODES|LINKS)\\b" },
-    { "a subnet.lst", NULL, "^\\{ (?:SW|CA)\\S* Ports:" },
     { "OpenSM's guid2lid", NULL, "^0x[0-9a-f]{16} 0x[0-9a-f]{4} 0x[0-9a-f]{4}$" },
     { "a Matrix Market file", NULL, "^%%MatrixMarket" },
     { "a DIMACS graph", NULL, "^p\\h+[a-z]+\\h+\\d+\\h+\\d+\\h*$" },
@@ -41,6 +38,11 @@ static bool has_signature(const WeftText *text, const char *signature)
 {
     return g_regex_match_simple(signature, text->chars,
                                 G_REGEX_MULTILINE | G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static bool is_in_format(const WeftText *text, const WeftFormat *format)
+{
+    return format->fits ? format->fits(text) : has_signature(text, format->signature);
 }
 
 /* GLib cannot always report that memory has run out, so a reader must not come to that. */
@@ -76,10 +78,10 @@ static WeftFabric *read_fabric(const WeftText *text, WeftNameMap *names, GError 
     if (!check_memory(text, error))
         return NULL;
     size_t index = 0;
-    while (index + 1 < G_N_ELEMENTS(formats) && !has_signature(text, formats[index]->signature))
+    while (index + 1 < G_N_ELEMENTS(formats) && !is_in_format(text, formats[index]))
         index++;
     const WeftFormat *format = formats[index];
-    if (!format->signature && !check_is_no_other_file(text, error))
+    if (format == &weft_edge_list_format && !check_is_no_other_file(text, error))
         return NULL;
     WeftFabric *fabric = format->read(text, names, error);
     if (!fabric)

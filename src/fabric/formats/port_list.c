@@ -1,8 +1,5 @@
 #include "fabric/formats/port_list.h"
 
-#include "fabric/builder.h"
-#include "fabric/names.h"
-
 #include <inttypes.h>
 
 enum {
@@ -215,26 +212,6 @@ static bool check_switches_are_cabled(const WeftSubnet *subnet, GError **error)
     return true;
 }
 
-static void note_status(WeftFabric *fabric, const WeftPortRow *row)
-{
-    const WeftCableEnd *end = weft_record_end(row->record, row->near.number);
-    WeftPortStatus status = row->status;
-    status.port = end ? end->port : WEFT_NONE;
-    if (row->kind == WEFT_RECORD_SWITCH)
-        status.port = fabric->first_port[row->record->device] + row->near.number - 1;
-    bool is_active = end && g_ascii_strcasecmp(status.state, "Active") == 0;
-    if (status.port == WEFT_NONE || (is_active && !status.could_be))
-        return;
-    weft_note_port_status(fabric, status);
-    if (is_active || (!end && g_ascii_strcasecmp(status.state, "Down") == 0))
-        return;
-    g_autofree char *name = weft_port_name(fabric, status.port);
-    weft_add_warning(fabric, "port-not-active", end ? status.port : WEFT_NONE,
-                     "%s is in the state %s/%s%s", name, status.state, status.physical_state,
-                     end ? " and carries no data, though weft counts its cable"
-                         : ", but its far end did not answer, so it counts as uncabled");
-}
-
 WeftFabric *weft_port_list_read(const WeftText *text, WeftNameMap *names,
                                 const WeftPortLineKind *kinds, size_t kind_count,
                                 const char *command, GError **error)
@@ -256,9 +233,10 @@ WeftFabric *weft_port_list_read(const WeftText *text, WeftNameMap *names,
         !add_ends(&list, rows_by_guid, error) || !weft_subnet_join(subnet, error) ||
         !check_switches_are_cabled(subnet, error))
         return NULL;
-    WeftFabric *fabric = weft_subnet_build(subnet, error);
-    for (guint i = 0; fabric && i < rows->len; i++)
-        if (row_at(&list, i)->status.state)
-            note_status(fabric, row_at(&list, i));
-    return fabric;
+    for (guint i = 0; i < rows->len; i++) {
+        const WeftPortRow *row = row_at(&list, i);
+        if (row->status.state)
+            weft_subnet_report_port(subnet, row->record, row->near.number, row->status);
+    }
+    return weft_subnet_build(subnet, error);
 }

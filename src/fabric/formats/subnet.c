@@ -12,6 +12,7 @@ WeftSubnet *weft_subnet_new(const WeftText *text)
 {
     WeftSubnet subnet = {
         .text = text,
+        .reports = g_array_new(false, false, sizeof(WeftPortReport)),
         .records = g_ptr_array_new_with_free_func(free_record),
         .ends = g_ptr_array_new_with_free_func(g_free),
         .records_by_id = g_hash_table_new(g_str_hash, g_str_equal),
@@ -22,6 +23,7 @@ WeftSubnet *weft_subnet_new(const WeftText *text)
 
 void weft_subnet_free(WeftSubnet *subnet)
 {
+    g_array_unref(subnet->reports);
     g_ptr_array_unref(subnet->records);
     g_ptr_array_unref(subnet->ends);
     g_hash_table_unref(subnet->records_by_id);
@@ -103,6 +105,31 @@ bool weft_subnet_add_cable(WeftSubnet *subnet, WeftCableEnd near, WeftCableEnd f
     return weft_subnet_add_end(subnet, near, error) && weft_subnet_add_end(subnet, far, error);
 }
 
+static bool leads_to(const WeftCableEnd *end, const WeftCableEnd *far)
+{
+    return g_str_equal(end->far_id, far->record->id) &&
+           end->far_port_number == far->identity.port_number;
+}
+
+bool weft_subnet_add_cable_once(WeftSubnet *subnet, WeftCableEnd near, WeftCableEnd far,
+                                GError **error)
+{
+    const WeftCableEnd *ends[] = { &near, &far };
+    for (size_t i = 0; i < 2; i++) {
+        const WeftCableEnd *end = ends[i], *other = ends[!i];
+        const WeftCableEnd *known = weft_record_end(end->record, end->identity.port_number);
+        if (known)
+            return leads_to(known, other) ||
+                   weft_refuse_line(error, subnet->text, end->line,
+                                    "this line cables \"%s\"[%u] to \"%s\"[%u], but line %zu "
+                                    "cables it to \"%s\"[%u]; correct one of them",
+                                    end->record->id, end->identity.port_number, other->record->id,
+                                    other->identity.port_number, known->line, known->far_id,
+                                    known->far_port_number);
+    }
+    return weft_subnet_add_cable(subnet, near, far, error);
+}
+
 static bool join_end(const WeftSubnet *subnet, WeftCableEnd *end, GError **error)
 {
     const WeftText *text = subnet->text;
@@ -119,8 +146,7 @@ static bool join_end(const WeftSubnet *subnet, WeftCableEnd *end, GError **error
                                 record->id, record->line, end->far_port_number);
     if (far == end)
         return weft_refuse_line(error, text, end->line, "this port is cabled to itself");
-    if (!g_str_equal(far->far_id, end->record->id) ||
-        far->far_port_number != end->identity.port_number)
+    if (!leads_to(far, end))
         return weft_refuse_line(error, text, end->line,
                                 "this cable leads to \"%s\"[%u], but line %zu cables that port to "
                                 "\"%s\"[%u]; " WEFT_INCOMPLETE,

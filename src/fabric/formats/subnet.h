@@ -52,8 +52,17 @@ typedef struct {
     size_t count, first_line;
 } WeftTally;
 
+/* What a file says of the state of a port, cabled or not. */
+typedef struct {
+    const WeftRecord *record;
+    uint32_t port_number;
+    WeftPortStatus status;
+} WeftPortReport;
+
 typedef struct {
     const WeftText *text;
+    bool may_lack_hosts;
+    GArray *reports; /* of WeftPortReport */
     WeftNameMap *names; /* that replace descriptions, or NULL */
     WeftTally errors, rates_unknown;
     GPtrArray *records, *ends; /* in the file's order */
@@ -77,6 +86,22 @@ WeftRecord *weft_subnet_add_record(WeftSubnet *subnet, WeftRecord record, GError
 bool weft_subnet_add_end(WeftSubnet *subnet, WeftCableEnd end, GError **error);
 /* Adds both ends, each leading to the other. The first gives the speed and the type. */
 bool weft_subnet_add_cable(WeftSubnet *subnet, WeftCableEnd near, WeftCableEnd far, GError **error);
+/* The same for a file that may list a cable again, from either end. */
+bool weft_subnet_add_cable_once(WeftSubnet *subnet, WeftCableEnd near, WeftCableEnd far,
+                                GError **error);
+
+/* The record that has the GUID of `record`, which is added with an id if it is new. Copies the
+ * description, which tells an aggregation node from an adapter. */
+WeftRecord *weft_subnet_discover(WeftSubnet *subnet, WeftRecord record, GError **error);
+
+/* From "4x" and a lane's speed as ibdiagnet and OpenSM write it: "2.5", "25" or "FDR10". Others
+ * are tallied, and unstated. */
+WeftLinkSpeed weft_subnet_speed(WeftSubnet *subnet, const char *width, const char *lane,
+                                size_t line);
+
+/* Takes the states in any of the tools' spellings, such as ACT and LINK UP. */
+void weft_subnet_report_port(WeftSubnet *subnet, const WeftRecord *record, uint32_t port_number,
+                             WeftPortStatus status);
 
 /* Joins the ends of each cable, or refuses the first line that has no counterpart. */
 bool weft_subnet_join(WeftSubnet *subnet, GError **error);

@@ -185,6 +185,26 @@ static void warn_of_namesakes(WeftFabric *fabric, const GPtrArray *hosts)
                          count, first->identity.description);
 }
 
+static void note_status(WeftFabric *fabric, const WeftPortReport *report)
+{
+    const WeftCableEnd *end = weft_record_end(report->record, report->port_number);
+    WeftPortStatus status = report->status;
+    status.port = end ? end->port : WEFT_NONE;
+    if (report->record->kind == WEFT_RECORD_SWITCH)
+        status.port = fabric->first_port[report->record->device] + report->port_number - 1;
+    bool is_active = end && g_ascii_strcasecmp(status.state, "Active") == 0;
+    if (status.port == WEFT_NONE || (is_active && !status.could_be))
+        return;
+    weft_note_port_status(fabric, status);
+    if (is_active || (!end && g_ascii_strcasecmp(status.state, "Down") == 0))
+        return;
+    g_autofree char *name = weft_port_name(fabric, status.port);
+    weft_add_warning(fabric, "port-not-active", end ? status.port : WEFT_NONE,
+                     "%s is in the state %s/%s%s", name, status.state, status.physical_state,
+                     end ? " and carries no data, though weft counts its cable"
+                         : ", but its far end did not answer, so it counts as uncabled");
+}
+
 WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
 {
     g_autoptr(GPtrArray) switches = g_ptr_array_new();
@@ -205,7 +225,7 @@ WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
         if (end->record->kind == WEFT_RECORD_ADAPTER)
             g_ptr_array_add(hosts, end);
     }
-    if (hosts->len == 0) {
+    if (hosts->len == 0 && !subnet->may_lack_hosts) {
         weft_refuse(error, "%s has no host: no adapter is cabled to a switch", subnet->text->name);
         return NULL;
     }
@@ -220,5 +240,7 @@ WeftFabric *weft_subnet_build(WeftSubnet *subnet, GError **error)
     builder.fabric->inventory->aggregation_node_count = aggregation_nodes;
     warn_of_odd_lines(builder.fabric, subnet);
     warn_of_namesakes(builder.fabric, hosts);
+    for (guint i = 0; i < subnet->reports->len; i++)
+        note_status(builder.fabric, &g_array_index(subnet->reports, WeftPortReport, i));
     return weft_builder_finish(&builder);
 }
