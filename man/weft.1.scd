@@ -16,7 +16,8 @@ to a real network.
 
 A _fabric_ is a spec such as *torus:8x8* or *fattree:ports=36,hosts=648*, a
 scenario in YAML, a stored result, or a file: the output of *ibnetdiscover*(8) or
-*iblinkinfo*(8), Slurm's *topology.conf*(5), a cable list or an edge list. A file
+*iblinkinfo*(8), *ibdiagnet*'s files, Slurm's *topology.conf*(5) or
+*topology.yaml*(5), a cabling plan, a cable list or an edge list. A file
 may be gzipped, and *-* is standard input.
 
 A _key_=_value_ argument changes a setting, and overrides the scenario. Values
@@ -88,7 +89,8 @@ lists the rest.
 	a .html, .json or .csv file.
 
 *--to* _format_
-	For *topo*: write cables, ibnetdiscover, ibsim, slurm, dot or graphml.
+	For *topo*: write cables, ibnetdiscover, ibsim, slurm, slurm-yaml,
+	slurm-block, dot or graphml.
 
 *--flows* _file.csv_
 	For *run*: also write each message's times and slowdown.

@@ -3,6 +3,8 @@
 #include "base/findings.h"
 #include "base/memory.h"
 #include "fabric/diff/differences.h"
+#include "fabric/diff/pairing.h"
+#include "fabric/diff/scope.h"
 #include "fabric/metrics.h"
 #include "scenario/registry.h"
 
@@ -15,7 +17,7 @@ static json_t *describe_side(const WeftSubject *subject)
 
 static void add_warnings_of(json_t *warnings, const WeftSubject *subject)
 {
-    g_autoptr(json_t) own = weft_fabric_warnings(subject->fabric);
+    g_autoptr(json_t) own = weft_fabric_warnings(weft_stated_cabling(subject->fabric));
     for (size_t i = 0; i < json_array_size(own); i++)
         json_array_append_new(warnings,
                               weft_finding_located(json_array_get(own, i), subject->name));
@@ -46,6 +48,14 @@ static void describe_match(json_t *document, const WeftMatch *match, bool is_sam
             "a look-alike; give the devices the same names in both fabrics to be sure",
             match->sides[WEFT_FOUND]->marks[match->partner[WEFT_PLANNED][chosen]].label,
             plan->marks[chosen].label);
+}
+
+static json_t *describe_cables(const WeftMatch *match, WeftLeftOut left_out)
+{
+    uint32_t planned, in_place = weft_count_cables_in_place(match, &planned);
+    return json_pack("{s:i, s:i, s:{s:i, s:i, s:i}}", "planned", planned, "in_place", in_place,
+                     "not_compared", "to_hosts", left_out.to_hosts, "between_switches",
+                     left_out.between_switches, "inside_directors", left_out.inside_directors);
 }
 
 static double planned_rate(const WeftSettings *settings)
@@ -104,6 +114,10 @@ json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ign
     if (ignores_ports)
         weft_wiring_forget_ports(plan);
     g_autoptr(WeftWiring) dump = weft_wiring_new(found->fabric);
+    WeftLeftOut left_out = { 0 };
+    weft_keep_to_plan(dump, plan, &left_out);
+    if (!planned->fabric->inventory || !planned->fabric->inventory->is_plan)
+        weft_keep_to_plan(plan, dump, &left_out);
     g_autoptr(WeftMatch) match = weft_match_devices(plan, dump);
     json_t *differences = weft_list_differences(match, planned_rate(planned->settings));
     size_t count = json_array_size(differences);
@@ -121,5 +135,6 @@ json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ign
                                      "found", describe_side(found), "differences", differences,
                                      "faults", faults, "warnings", warnings));
     describe_match(document, match, count == 0);
+    json_object_set_new(document, "cables", describe_cables(match, left_out));
     return document;
 }

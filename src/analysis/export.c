@@ -21,6 +21,8 @@ static const struct {
     { "ibnetdiscover", .write = weft_write_ibnetdiscover },
     { "ibsim", .write = weft_write_ibsim },
     { "slurm", .write = weft_write_slurm },
+    { "slurm-yaml", .write = weft_write_slurm_yaml },
+    { "slurm-block", .write = weft_write_slurm_blocks },
     { "dot", .write = weft_write_dot },
     { "graphml", .write = weft_write_graphml },
 };

@@ -10,9 +10,9 @@ static const struct {
     { &(const WeftOption){ "--output", "FILE",
                            "write the result to a .html, .json, .csv or .txt file", .letter = 'o' },
       OPTION_OUTPUT },
-    { &(const WeftOption){
-          "--to", "FORMAT",
-          .help = "write the fabric: cables, ibnetdiscover, ibsim, slurm, dot or graphml" },
+    { &(const WeftOption){ "--to", "FORMAT",
+                           .help = "write the fabric: cables, ibnetdiscover, ibsim, slurm, "
+                                   "slurm-yaml, slurm-block, dot or graphml" },
       OPTION_TO },
     { &(const WeftOption){ "--links", "FILE.csv",
                            .help = "also write each link's traffic; for check, its paths" },

@@ -103,14 +103,16 @@ static bool check_named_files_survive(const Arguments *arguments, const WeftSett
     return true;
 }
 
-GPtrArray *open_subjects(const Arguments *arguments, GError **error)
+typedef WeftSubject *Opener(const WeftRegistry *registry, const char *source,
+                            const char *const *assignments, GError **error);
+
+static GPtrArray *open_operands(const Arguments *arguments, Opener *open, GError **error)
 {
     g_autoptr(GPtrArray) subjects =
         g_ptr_array_new_with_free_func((GDestroyNotify)weft_subject_free);
     for (unsigned i = 0; i < arguments->words.operands->len; i++) {
-        WeftSubject *subject =
-            weft_subject_open(arguments->registry, arguments->words.operands->pdata[i],
-                              (const char **)arguments->words.assignments->pdata, error);
+        WeftSubject *subject = open(arguments->registry, arguments->words.operands->pdata[i],
+                                    (const char **)arguments->words.assignments->pdata, error);
         if (!subject)
             return NULL;
         g_ptr_array_add(subjects, subject);
@@ -119,4 +121,14 @@ GPtrArray *open_subjects(const Arguments *arguments, GError **error)
             return NULL;
     }
     return g_steal_pointer(&subjects);
+}
+
+GPtrArray *open_subjects(const Arguments *arguments, GError **error)
+{
+    return open_operands(arguments, weft_subject_open, error);
+}
+
+GPtrArray *open_cablings(const Arguments *arguments, GError **error)
+{
+    return open_operands(arguments, weft_subject_open_cabling, error);
 }

@@ -32,6 +32,8 @@ bool command_execute(const Command *command, const Arguments *arguments, GError 
 
 /* Opens each operand, as a list of WeftSubject. */
 GPtrArray *open_subjects(const Arguments *arguments, GError **error);
+/* The same, but they may be plans without hosts. */
+GPtrArray *open_cablings(const Arguments *arguments, GError **error);
 
 /* Prints the help of one command, or of the program if `name` is NULL. */
 bool print_help(const char *name, GError **error);

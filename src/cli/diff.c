@@ -4,7 +4,7 @@
 
 static bool execute(const Arguments *arguments, GError **error)
 {
-    g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
+    g_autoptr(GPtrArray) subjects = open_cablings(arguments, error);
     if (!subjects)
         return false;
     bool ignores_ports = has_option(arguments, "ignore-ports");

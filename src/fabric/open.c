@@ -9,8 +9,12 @@
 
 /* Tried in order. An edge list has no mark of its own, so it comes last. */
 static const WeftFormat *const formats[] = {
-    &weft_ibnetdiscover_format, &weft_ibnetdiscover_ports_format, &weft_iblinkinfo_format,
-    &weft_db_csv_format, &weft_net_dump_format, &weft_lst_format, &weft_ibdm_format, &weft_slurm_format, &weft_slurm_yaml_format, &weft_cable_list_format, &weft_sheet_format, &weft_edge_list_format,
+    &weft_ibnetdiscover_format, &weft_ibnetdiscover_ports_format,
+    &weft_iblinkinfo_format,    &weft_db_csv_format,
+    &weft_net_dump_format,      &weft_lst_format,
+    &weft_ibdm_format,          &weft_slurm_format,
+    &weft_slurm_yaml_format,    &weft_cable_list_format,
+    &weft_sheet_format,         &weft_edge_list_format,
 };
 
 /* Files that users may well bring, and that must not pass for edge lists. */

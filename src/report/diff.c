@@ -2,7 +2,14 @@
 #include "report/fields.h"
 #include "report/report.h"
 
+#include <string.h>
+
 static const WeftField match_fields[] = {
+    { "cables planned", "cables.planned", WEFT_SHOW_PLAIN },
+    { "found in place", "cables.in_place", WEFT_SHOW_PLAIN },
+    { "not compared: to hosts", "cables.not_compared.to_hosts", WEFT_SHOW_RARE },
+    { "not compared: between switches", "cables.not_compared.between_switches", WEFT_SHOW_RARE },
+    { "not compared: inside directors", "cables.not_compared.inside_directors", WEFT_SHOW_RARE },
     { "devices matched by GUID", "matched.by_guid", WEFT_SHOW_PLAIN },
     { "by name", "matched.by_name", WEFT_SHOW_PLAIN },
     { "by structure", "matched.by_structure", WEFT_SHOW_PLAIN },
@@ -11,6 +18,68 @@ static const WeftField match_fields[] = {
     { "parallel cables counted", "cable_counts_compared", WEFT_SHOW_PLAIN },
     { 0 },
 };
+
+static const char *nameless_extra(json_t *difference)
+{
+    bool is_extra = g_str_equal(weft_text_at(difference, "code"), "extra-device");
+    return is_extra ? json_string_value(json_object_get(difference, "shared_description")) : NULL;
+}
+
+/* The extra hosts that have no names: for each description, their switches' ports. */
+static json_t *gather_nameless(json_t *differences)
+{
+    json_t *groups = json_object();
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        json_t *difference = json_array_get(differences, i);
+        const char *description = nameless_extra(difference);
+        if (description && !json_object_get(groups, description))
+            json_object_set_new(groups, description, json_array());
+        if (description)
+            json_array_append(json_object_get(groups, description),
+                              json_array_get(json_object_get(difference, "found"), 1));
+    }
+    return groups;
+}
+
+static void write_nameless(GString *out, const char *description, json_t *ports)
+{
+    g_autoptr(json_t) counts = json_object();
+    for (size_t i = 0; i < json_array_size(ports); i++) {
+        const char *port = json_string_value(json_array_get(ports, i)),
+                   *bracket = strrchr(port, '[');
+        g_autofree char *name = g_strndup(port, bracket ? (size_t)(bracket - port) : strlen(port));
+        json_object_set_new(counts, name,
+                            json_integer(json_integer_value(json_object_get(counts, name)) + 1));
+    }
+    weft_write_line(
+        out,
+        "%-15s  %zu hosts that are all called '%s' are not in the plan; --csv lists their ports",
+        "extra-device", json_array_size(ports), description);
+    const char *name;
+    json_t *count;
+    json_object_foreach (counts, name, count)
+        weft_write_line(out, "%-15s    %d on %s", "", (int)json_integer_value(count), name);
+}
+
+/* Many nameless hosts come last and together, so that they do not bury the rest. */
+static void write_differences(GString *out, json_t *differences)
+{
+    const size_t fewest_together = 5;
+    g_autoptr(json_t) nameless = gather_nameless(differences);
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        json_t *difference = json_array_get(differences, i);
+        const char *description = nameless_extra(difference);
+        if (!description ||
+            json_array_size(json_object_get(nameless, description)) < fewest_together)
+            weft_write_line(out, "%-15s  %s", weft_text_at(difference, "code"),
+                            weft_text_at(difference, "message"));
+    }
+    const char *description;
+    json_t *ports;
+    json_object_foreach (nameless, description, ports)
+        if (json_array_size(ports) >= fewest_together)
+            write_nameless(out, description, ports);
+}
 
 static void write_finding(GString *out, json_t *document)
 {
@@ -33,9 +102,7 @@ static void write_text(GString *out, json_t *document)
     weft_columns_write_apart(table, out);
     if (count > 0)
         g_string_append_c(out, '\n');
-    for (size_t i = 0; i < count; i++)
-        weft_write_line(out, "%-15s  %s", weft_text_at(json_array_get(differences, i), "code"),
-                        weft_text_at(json_array_get(differences, i), "message"));
+    write_differences(out, differences);
 }
 
 /* "a[1] - b[2]; c[1] - d[2]" */

@@ -111,8 +111,8 @@ static WeftFabric *open_source(WeftSettings *settings, const char *source,
     return text ? read_fabric(text, settings, error) : generate_fabric(source, settings, error);
 }
 
-WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
-                               const char *const *assignments, GError **error)
+WeftSubject *weft_subject_open_cabling(const WeftRegistry *registry, const char *source,
+                                       const char *const *assignments, GError **error)
 {
     g_autoptr(WeftSubject) subject = g_new0(WeftSubject, 1);
     subject->name = g_utf8_make_valid(source, -1);
@@ -123,6 +123,23 @@ WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
     weft_keep_stated_links(subject->fabric, subject->settings);
     weft_machine_suggest(subject->fabric, subject->settings);
     return g_steal_pointer(&subject);
+}
+
+WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
+                               const char *const *assignments, GError **error)
+{
+    g_autoptr(WeftSubject) subject =
+        weft_subject_open_cabling(registry, source, assignments, error);
+    if (!subject || subject->fabric->host_count > 0)
+        return g_steal_pointer(&subject);
+    uint32_t ends = 0;
+    for (uint32_t port = 0; port < subject->fabric->port_count; port++)
+        ends += subject->fabric->ports[port].peer != WEFT_NONE;
+    weft_refuse(error,
+                "%s has no host: it plans %u cables between %u switches; compare it with a dump by "
+                "weft diff, or join it to the hosts' plan in one file",
+                subject->name, ends / 2, subject->fabric->switch_count);
+    return NULL;
 }
 
 WeftSubject *weft_subject_regenerate(const WeftSubject *subject, const WeftSettings *settings,

@@ -14,6 +14,9 @@ typedef struct {
  * override the scenario. `registry` may be NULL. */
 WeftSubject *weft_subject_open(const WeftRegistry *registry, const char *source,
                                const char *const *assignments, GError **error);
+/* The same, but the fabric may be a plan without hosts, which is fit only to be compared. */
+WeftSubject *weft_subject_open_cabling(const WeftRegistry *registry, const char *source,
+                                       const char *const *assignments, GError **error);
 /* Of a spec, for settings with another node.preset, which may give it other rails. */
 WeftSubject *weft_subject_regenerate(const WeftSubject *subject, const WeftSettings *settings,
                                      GError **error);

@@ -281,7 +281,7 @@ static void bad_files(void **state)
         { "SwitchName=a Nodes=n[1-", "f:1: the host list" },
         { "SwitchName=a Nodes=n[1-9999999]", "at most 4096" },
         { "Include more.conf\nSwitchName=a Nodes=n1", "f:1: 'Include more.conf'" },
-        { "BlockName=b1 Nodes=n[1-4]", "f:1: BlockName belongs to" },
+        { "BlockName=b1 Switches=s[1-4]", "f:1: a block has only" },
         { PORTS "SW 1 3 0x00000000", "f:4: this line is cut short" },
         { PORTS PORTS, "f:5: port 1 of \"S-0000000000000100\" is already cabled" },
         { LINK_INFO("01", ACTIVE, DOWN) LINK_INFO("01", ACTIVE, DOWN), "as that on line 2" },

@@ -113,7 +113,6 @@ static void other_files_are_no_edge_lists(void **state)
         { "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2", "Matrix Market" },
         { "qos TRUE\nsweep_on_trap TRUE", "infiniband.opensm_conf=f" },
         { "0x0002c90300001000 2 0\n0x0002c90300001000 3 1", "routing.service_levels=f" },
-        { "- topology: t\n  tree:", "topology.yaml" },
         { "a,b,12,5Gb/s", "one field or two" },
         { "a;b;1,200Mb/s", "decimals or thousands" },
         { "a b 100Gbs", "neither a rate nor a delay" },

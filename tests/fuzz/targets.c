@@ -158,7 +158,8 @@ static bool read_fabric(const char *path, GError **error)
 {
     g_autoptr(WeftText) text = weft_text_read(path, error);
     g_autoptr(WeftFabric) fabric = text ? weft_fabric_read(text, error) : NULL;
-    if (!fabric || fabric->switch_count + fabric->host_count > MOST_WRITTEN_DEVICES)
+    if (!fabric || fabric->host_count == 0 ||
+        fabric->switch_count + fabric->host_count > MOST_WRITTEN_DEVICES)
         return fabric;
     g_autoptr(WeftSettings) settings = fresh_settings();
     WeftSubject subject = { text->name, settings, fabric };
@@ -323,6 +324,13 @@ static const FuzzTarget targets[] = {
     { "ibnetdiscover-ports", .read_file = read_fabric },
     { "iblinkinfo", .read_file = read_fabric },
     { "slurm", .read_file = read_fabric },
+    { "slurm-blocks", .read_file = read_fabric },
+    { "slurm-yaml", .read_file = read_fabric },
+    { "lst", .read_file = read_fabric },
+    { "db-csv", .read_file = read_fabric },
+    { "net-dump", .read_file = read_fabric },
+    { "ibdm", .read_file = read_fabric },
+    { "sheet", .read_file = read_fabric },
     { "cables", .read_file = read_fabric },
     { "edges", .read_file = read_fabric },
     { "names", .read_file = read_names },

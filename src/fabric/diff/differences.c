@@ -66,10 +66,24 @@ static const char *name_on_site(const Lister *lister, uint32_t port)
     return keep(lister, g_strdup_printf("%s[%u]", label, weft_wiring_port_number(plan, port)));
 }
 
+/* As leaf3 is MF0;leaf3:MQM9700/U1. */
+static bool is_abbreviated(const WeftMatch *match, uint32_t port)
+{
+    uint32_t device = match->sides[WEFT_PLANNED]->ports[port].device;
+    if (!weft_is_matched(match, WEFT_PLANNED, device))
+        return false;
+    const WeftMarks *was = &match->sides[WEFT_PLANNED]->marks[device];
+    const WeftMarks *is = &match->sides[WEFT_FOUND]->marks[match->partner[WEFT_PLANNED][device]];
+    return was->name && g_strcmp0(was->name, is->name) != 0 &&
+           g_strcmp0(was->short_name, is->short_name) == 0;
+}
+
 /* Its name on site, then the plan's if that is another. */
 static const char *planned_end(const Lister *lister, uint32_t port)
 {
     const char *on_site = name_on_site(lister, port), *own = end_name(lister, WEFT_PLANNED, port);
+    if (is_abbreviated(lister->match, port))
+        return on_site;
     if (g_str_has_prefix(on_site, own) && (!on_site[strlen(own)] || on_site[strlen(own)] == '['))
         return on_site;
     return keep(lister, g_strdup_printf("%s (planned as %s)", on_site, own));
@@ -139,6 +153,19 @@ static void list_swap(const Lister *lister, uint32_t port, uint32_t other)
     lister->is_swapped[other] = lister->is_swapped[peer_of(lister, WEFT_PLANNED, other)] = true;
 }
 
+/* A device that the plan lacks may hold the port, and nothing else says to free it. */
+static const char *describe_stranger(const Lister *lister, uint32_t port)
+{
+    const WeftMatch *match = lister->match;
+    uint32_t twin = weft_twin_port(match, WEFT_PLANNED, port);
+    uint32_t far =
+        twin == WEFT_NONE ? WEFT_NONE : weft_wiring_neighbour(match->sides[WEFT_FOUND], twin);
+    if (far == WEFT_NONE || weft_is_matched(match, WEFT_FOUND, far))
+        return "";
+    return keep(lister,
+                g_strdup_printf("; but %s is on that port", far_name(lister, WEFT_FOUND, twin)));
+}
+
 static void list_if_moved(const Lister *lister, uint32_t port)
 {
     uint32_t far = peer_of(lister, WEFT_PLANNED, port);
@@ -151,9 +178,10 @@ static void list_if_moved(const Lister *lister, uint32_t port)
     bool is_wrong = has_wrong_neighbour(lister, port);
     const char *why = is_wrong ? "wrong neighbour" : "right devices, other ports";
     if (near_stays || far_stays)
-        weft_add_finding(lister->list, "moved-cable", "move the cable of %s from %s to %s: %s",
+        weft_add_finding(lister->list, "moved-cable", "move the cable of %s from %s to %s: %s%s",
                          end_name(lister, WEFT_FOUND, found), far_name(lister, WEFT_FOUND, found),
-                         planned_far_end(lister, port), why);
+                         planned_far_end(lister, port), why,
+                         describe_stranger(lister, peer_of(lister, WEFT_PLANNED, port)));
     else
         weft_add_finding(lister->list, "moved-cable",
                          "move the cable between %s and %s to %s and %s: %s",
@@ -190,14 +218,19 @@ static void list_if_rates_differ(const Lister *lister, uint32_t port, double pla
     set_in_last(lister, "found_rate", json_string(weft_rate_name(is).text));
 }
 
+static bool is_expected(const WeftMatch *match, int side, uint32_t device)
+{
+    return weft_is_matched(match, side, device) || match->sides[side]->marks[device].is_beyond_plan;
+}
+
 /* A cable to a device without a partner is reported with that device. */
 static void list_unpaired_cables(const Lister *lister, int side)
 {
     const WeftWiring *wiring = lister->match->sides[side];
     for (uint32_t port = 0; port < wiring->port_count; port++) {
         if (!weft_is_unpaired(lister->pairing, side, port) || wiring->ports[port].peer < port ||
-            !weft_is_matched(lister->match, side, wiring->ports[port].device) ||
-            !weft_is_matched(lister->match, side, weft_wiring_neighbour(wiring, port)) ||
+            !is_expected(lister->match, side, wiring->ports[port].device) ||
+            !is_expected(lister->match, side, weft_wiring_neighbour(wiring, port)) ||
             weft_is_unstated(lister->pairing, side, port))
             continue;
         if (side == WEFT_PLANNED)
@@ -260,6 +293,9 @@ static void list_unmatched_device(const Lister *lister, int side, uint32_t devic
         weft_add_finding(lister->list, "extra-device", "%s %s is not in the plan: it is on %s",
                          kind, name, where);
     cite_device(lister, side, device);
+    if (wiring->marks[device].shared_description)
+        set_in_last(lister, "shared_description",
+                    json_string(wiring->marks[device].shared_description));
 }
 
 static const char *name_with_guid(const Lister *lister, const WeftMarks *marks)
@@ -287,7 +323,7 @@ static void list_devices(const Lister *lister)
     const WeftMatch *match = lister->match;
     for (int side = 0; side < 2; side++)
         for (uint32_t device = 0; device < match->sides[side]->device_count; device++)
-            if (!weft_is_matched(match, side, device) && !is_beyond_slurm(match, side, device))
+            if (!is_expected(match, side, device) && !is_beyond_slurm(match, side, device))
                 list_unmatched_device(lister, side, device);
     for (uint32_t device = 0; device < match->sides[WEFT_PLANNED]->device_count; device++)
         list_if_replaced(lister, device);

@@ -48,7 +48,7 @@ static void match_all(WeftMatch *match, Fits *fits, WeftBasis basis)
 {
     const WeftWiring *plan = match->sides[WEFT_PLANNED];
     for (uint32_t planned = plan->switch_count; planned < plan->device_count; planned++)
-        if (!weft_is_matched(match, WEFT_PLANNED, planned))
+        if (!weft_is_matched(match, WEFT_PLANNED, planned) && !plan->marks[planned].is_beyond_plan)
             match_endpoint(match, planned, fits, basis);
 }
 

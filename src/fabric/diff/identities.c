@@ -38,6 +38,11 @@ static char *by_name(const WeftMarks *marks)
     return g_strdup(marks->name);
 }
 
+static char *by_short_name(const WeftMarks *marks)
+{
+    return g_strdup(marks->short_name);
+}
+
 static char *by_node_and_port(const WeftMarks *marks)
 {
     return marks->node ? g_strdup_printf("%s %u", marks->node, marks->adapter_port) : NULL;
@@ -145,6 +150,7 @@ WeftMatch *weft_match_identities(const WeftWiring *planned, const WeftWiring *fo
     match_by(match, by_guid_and_port, WEFT_BY_GUID);
     match_by(match, by_guid, WEFT_BY_GUID);
     match_by(match, by_name, WEFT_BY_NAME);
+    match_by(match, by_short_name, WEFT_BY_NAME);
     match_by(match, by_node_and_port, WEFT_BY_NAME);
     match_by(match, by_node, WEFT_BY_NAME);
     if ((!planned->fabric->inventory || !found->fabric->inventory) && !follows_spec(match))

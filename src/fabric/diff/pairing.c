@@ -160,3 +160,20 @@ bool weft_is_in_place(const WeftPairing *pairing, int side, uint32_t port)
     return !is_stated ||
            weft_wiring_port_number(own, port) == weft_wiring_port_number(other, there);
 }
+
+uint32_t weft_count_cables_in_place(const WeftMatch *match, uint32_t *planned)
+{
+    g_autoptr(WeftPairing) pairing = weft_pairing_new(match);
+    weft_pair_same_neighbours(pairing);
+    uint32_t in_place = 0;
+    *planned = 0;
+    for (uint32_t port = 0; port < match->sides[WEFT_PLANNED]->port_count; port++) {
+        uint32_t peer = peer_of(pairing, WEFT_PLANNED, port);
+        if (peer > port || weft_is_unstated(pairing, WEFT_PLANNED, port))
+            continue;
+        ++*planned;
+        in_place += weft_is_in_place(pairing, WEFT_PLANNED, port) &&
+                    weft_is_in_place(pairing, WEFT_PLANNED, peer);
+    }
+    return in_place;
+}

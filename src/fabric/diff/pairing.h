@@ -27,5 +27,8 @@ bool weft_is_unpaired(const WeftPairing *pairing, int side, uint32_t port);
 /* Whether it is, but runs beside a paired one where cables are not counted. */
 bool weft_is_unstated(const WeftPairing *pairing, int side, uint32_t port);
 
+/* How many of the planned cables there are, and how many of them are found in place. */
+uint32_t weft_count_cables_in_place(const WeftMatch *match, uint32_t *planned);
+
 /* Whether this end of a paired cable is on the same device and, if ports are compared, port. */
 bool weft_is_in_place(const WeftPairing *pairing, int side, uint32_t port);

@@ -30,8 +30,9 @@ static void mark_devices(WeftWiring *other, const WeftWiring *plan, const bool *
         if (marks->kind != WEFT_KIND_SWITCH)
             marks->is_beyond_plan = !is_stated[TO_HOST];
         else
-            marks->is_beyond_plan = !is_stated[BETWEEN_SWITCHES] ||
-                (!is_stated[INSIDE_DIRECTOR] && marks->box && g_hash_table_contains(boxes, marks->box));
+            marks->is_beyond_plan =
+                !is_stated[BETWEEN_SWITCHES] || (!is_stated[INSIDE_DIRECTOR] && marks->box &&
+                                                 g_hash_table_contains(boxes, marks->box));
     }
 }
 
@@ -43,7 +44,8 @@ void weft_keep_to_plan(WeftWiring *other, const WeftWiring *plan, WeftLeftOut *l
     for (uint32_t port = 0; port < plan->port_count; port++)
         if (plan->ports[port].peer != WEFT_NONE)
             is_stated[sort_of(plan, port)] = true;
-    uint32_t *counts[] = { &left_out->to_hosts, &left_out->between_switches, &left_out->inside_directors };
+    uint32_t *counts[] = { &left_out->to_hosts, &left_out->between_switches,
+                           &left_out->inside_directors };
     for (uint32_t port = 0; port < other->port_count; port++) {
         uint32_t peer = other->ports[port].peer;
         if (peer == WEFT_NONE || is_stated[sort_of(other, port)])

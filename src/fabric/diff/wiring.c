@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define CHIP_NAME "^([^/]+)(/[lsm])0*(\\d*)(?|/u1()|(/u\\d+)|())$"
+
 enum {
     GUID_DIGITS = 16,
 };
@@ -39,6 +41,17 @@ static bool is_derived(const WeftIdentity *identity)
     return *added == ' ' && !g_str_has_prefix(added, " port ");
 }
 
+/* Blades are L01/U1 in a dump, and L1 in many a plan. */
+static void mark_chip(WeftWiring *wiring, WeftMarks *marks, const char *name)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!strchr(name, '/') || !g_regex_match(wiring->chip_name, name, 0, &match))
+        return;
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    marks->box = keep(wiring, g_strdup(parts[1]));
+    marks->short_name = keep(wiring, g_strconcat(parts[1], parts[2], parts[3], parts[4], NULL));
+}
+
 static WeftMarks marks_of(WeftWiring *wiring, WeftDeviceKind kind, const WeftIdentity *identity)
 {
     uint64_t named_guid = guid_in(identity->name);
@@ -49,6 +62,13 @@ static WeftMarks marks_of(WeftWiring *wiring, WeftDeviceKind kind, const WeftIde
                         .adapter_port = wiring->states_ports ? identity->port_number : 0 };
     if (!named_guid && !is_derived(identity))
         marks.name = keep(wiring, g_ascii_strdown(identity->name, -1));
+    if (kind == WEFT_KIND_HOST && is_derived(identity))
+        marks.shared_description = keep(wiring, g_utf8_make_valid(identity->description, -1));
+    g_autofree char *short_name = weft_shorten_name(identity->name);
+    if (marks.name)
+        marks.short_name = keep(wiring, g_ascii_strdown(short_name, -1));
+    if (marks.name && kind == WEFT_KIND_SWITCH)
+        mark_chip(wiring, &marks, marks.short_name);
     if (identity->node && !guid_in(identity->node))
         marks.node = keep(wiring, g_ascii_strdown(identity->node, -1));
     return marks;
@@ -106,6 +126,9 @@ static bool is_format(const WeftFabric *fabric, const WeftFormat *format)
 
 WeftWiring *weft_wiring_new(const WeftFabric *fabric)
 {
+    fabric = weft_stated_cabling(fabric);
+    bool is_slurm =
+        is_format(fabric, &weft_slurm_format) || is_format(fabric, &weft_slurm_yaml_format);
     uint32_t devices = weft_device_count(fabric);
     uint32_t room = fabric->inventory ? fabric->inventory->attachments->len : 0;
     WeftWiring *wiring = g_new(WeftWiring, 1);
@@ -117,9 +140,9 @@ WeftWiring *weft_wiring_new(const WeftFabric *fabric)
         .first_port = g_new(uint32_t, devices + room + 1),
         .ports = g_new(WeftPort, fabric->port_count + room),
         .marks = g_new(WeftMarks, devices + room),
-        .states_ports =
-            !is_format(fabric, &weft_slurm_format) && !is_format(fabric, &weft_edge_list_format),
-        .states_cable_counts = !is_format(fabric, &weft_slurm_format),
+        .states_ports = !is_slurm && !is_format(fabric, &weft_edge_list_format),
+        .states_cable_counts = !is_slurm,
+        .chip_name = g_regex_new(CHIP_NAME, G_REGEX_RAW, 0, NULL),
         .strings = g_string_chunk_new(1 << 16),
     };
     memcpy(wiring->first_port, fabric->first_port, (devices + 1) * sizeof *fabric->first_port);
@@ -145,6 +168,7 @@ void weft_wiring_free(WeftWiring *wiring)
     g_free(wiring->ports);
     g_free(wiring->is_parallel);
     g_free(wiring->marks);
+    g_regex_unref(wiring->chip_name);
     g_string_chunk_free(wiring->strings);
     g_free(wiring);
 }

@@ -2,7 +2,7 @@
  * names and GUIDs that could identify it in another file. */
 #pragma once
 
-#include "fabric/fabric.h"
+#include "fabric/inventory.h"
 
 typedef enum {
     WEFT_KIND_SWITCH,
@@ -16,8 +16,12 @@ typedef struct {
     WeftDeviceKind kind;
     const char *label;       /* what the fabric calls it */
     const char *name, *node; /* in lower case */
+    const char *short_name;  /* as a plan has it, likewise: "leaf3", or "core/l1/u2" for a chip */
+    const char *box;         /* the director that a chip is in, likewise */
+    const char *shared_description; /* of a host that has no name of its own */
     uint64_t guid, port_guid;
     uint32_t adapter_port;
+    bool is_beyond_plan; /* the other fabric is a plan, and need not have it */
 } WeftMarks;
 
 /* Devices and ports are numbered as in the fabric, and the routers follow. */
@@ -29,8 +33,15 @@ typedef struct {
     bool *is_parallel; /* of each port: an earlier one of its device has the same neighbour */
     WeftMarks *marks;
     bool states_ports, states_cable_counts;
+    GRegex *chip_name;
     GStringChunk *strings;
 } WeftWiring;
+
+/* The fabric itself or, of a plan with directors, that of their chips. */
+static inline const WeftFabric *weft_stated_cabling(const WeftFabric *fabric)
+{
+    return fabric->inventory && fabric->inventory->by_chips ? fabric->inventory->by_chips : fabric;
+}
 
 WeftWiring *weft_wiring_new(const WeftFabric *fabric);
 void weft_wiring_free(WeftWiring *wiring);

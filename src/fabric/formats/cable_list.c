@@ -307,6 +307,7 @@ static WeftFabric *read_cable_list(const WeftText *text, G_GNUC_UNUSED WeftNameM
 const WeftFormat weft_cable_list_format = {
     .name = "cable list",
     .summary = "what weft topo --to cables writes, also as a spreadsheet saves it",
-    .signature = "^(?=.*\\b(from|to)[\\W_]?device)(?=.*\\b(from|to)[\\W_]?port)(?=.*\\b(from|to)[\\W_]?kind)",
+    .signature = "^(?=.*\\b(from|to)[\\W_]?device)(?=.*\\b(from|to)[\\W_]?port)(?=.*\\b(from|to)["
+                 "\\W_]?kind)",
     .read = read_cable_list,
 };

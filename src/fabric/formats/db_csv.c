@@ -30,7 +30,9 @@ static const char *const node_headings[] = { "NodeGUID", "NodeType", "NumPorts",
 
 static bool read_node(Reader *reader, GError **error)
 {
-    static const WeftRecordKind kinds[] = { [1] = WEFT_RECORD_ADAPTER, WEFT_RECORD_SWITCH, WEFT_RECORD_ROUTER };
+    static const WeftRecordKind kinds[] = { [1] = WEFT_RECORD_ADAPTER,
+                                            WEFT_RECORD_SWITCH,
+                                            WEFT_RECORD_ROUTER };
     uint64_t guid, type, ports;
     if (!read_number(reader, 0, UINT64_MAX, &guid, error) ||
         !read_number(reader, 1, G_N_ELEMENTS(kinds) - 1, &type, error) ||
@@ -66,7 +68,8 @@ static bool read_end(const Reader *reader, size_t column, WeftCableEnd *end, GEr
     return end->record != NULL;
 }
 
-static const char *const link_headings[] = { "NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2", NULL };
+static const char *const link_headings[] = { "NodeGuid1", "PortNum1", "NodeGuid2", "PortNum2",
+                                             NULL };
 
 static bool read_link(Reader *reader, GError **error)
 {
@@ -90,8 +93,8 @@ static const char *speed_name(uint64_t code)
     static const struct {
         unsigned bit;
         const char *name;
-    } speeds[] = { { 24, "XDR" }, { 11, "NDR" }, { 10, "HDR" }, { 9, "EDR" }, { 8, "FDR" },
-                   { 16, "FDR10" }, { 2, "QDR" }, { 1, "DDR" }, { 0, "SDR" } };
+    } speeds[] = { { 24, "XDR" },   { 11, "NDR" }, { 10, "HDR" }, { 9, "EDR" }, { 8, "FDR" },
+                   { 16, "FDR10" }, { 2, "QDR" },  { 1, "DDR" },  { 0, "SDR" } };
     uint64_t known = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(speeds); i++)
         known |= 1U << speeds[i].bit;
@@ -101,28 +104,37 @@ static const char *speed_name(uint64_t code)
     return "";
 }
 
-static void report_state(const Reader *reader, const WeftCableEnd *port, uint64_t state, uint64_t physical)
+static void report_state(const Reader *reader, const WeftCableEnd *port, uint64_t state,
+                         uint64_t physical)
 {
     static const char *const states[] = { "", "Down", "Initialize", "Armed", "Active" };
-    static const char *const physical_states[] = { "Unknown", "Sleep", "Polling", "Disabled",
-        "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "PhyTest" };
+    static const char *const physical_states[] = {
+        "Unknown",           "Sleep",  "Polling", "Disabled", "PortConfigurationTraining", "LinkUp",
+        "LinkErrorRecovery", "PhyTest"
+    };
     physical = physical < G_N_ELEMENTS(physical_states) ? physical : 0;
     if (state > 0 && state < G_N_ELEMENTS(states))
         weft_subnet_report_port(reader->subnet, port->record, port->identity.port_number,
-            (WeftPortStatus){ .state = states[state], .physical_state = physical_states[physical] });
+                                (WeftPortStatus){ .state = states[state],
+                                                  .physical_state = physical_states[physical] });
 }
 
-static const char *const port_headings[] = { "NodeGuid", "PortNum", "PortGuid", "LID", "LMC",
-    "LinkWidthActv", "LinkSpeedActv", "PortState", "PortPhyState", NULL };
+static const char *const port_headings[] = {
+    "NodeGuid",      "PortNum",       "PortGuid",  "LID",          "LMC",
+    "LinkWidthActv", "LinkSpeedActv", "PortState", "PortPhyState", NULL
+};
 
 static bool read_port(Reader *reader, GError **error)
 {
     WeftCableEnd port;
     uint64_t guid, lid, lmc, width, speed, state, physical;
     if (!read_end(reader, 0, &port, error) || !read_number(reader, 2, UINT64_MAX, &guid, error) ||
-        !read_number(reader, 3, UINT16_MAX, &lid, error) || !read_number(reader, 4, MOST_LMC, &lmc, error) ||
-        !read_number(reader, 5, UINT32_MAX, &width, error) || !read_number(reader, 6, UINT32_MAX, &speed, error) ||
-        !read_number(reader, 7, UINT8_MAX, &state, error) || !read_number(reader, 8, UINT8_MAX, &physical, error))
+        !read_number(reader, 3, UINT16_MAX, &lid, error) ||
+        !read_number(reader, 4, MOST_LMC, &lmc, error) ||
+        !read_number(reader, 5, UINT32_MAX, &width, error) ||
+        !read_number(reader, 6, UINT32_MAX, &speed, error) ||
+        !read_number(reader, 7, UINT8_MAX, &state, error) ||
+        !read_number(reader, 8, UINT8_MAX, &physical, error))
         return false;
     uint32_t number = port.identity.port_number;
     if (number > port.record->port_count)
@@ -138,7 +150,8 @@ static bool read_port(Reader *reader, GError **error)
     addressed->lid = (uint16_t)lid;
     addressed->lmc = (uint8_t)lmc;
     if (end)
-        end->speed = weft_subnet_speed(reader->subnet, width_name(width), speed_name(speed), reader->line);
+        end->speed =
+            weft_subnet_speed(reader->subnet, width_name(width), speed_name(speed), reader->line);
     return true;
 }
 

@@ -71,7 +71,8 @@ static bool read_line(Reader *reader, const WeftLines *lines, GError **error)
     bool has_arrow = strstr(line, "->") || g_str_has_suffix(line, "-");
     g_auto(GStrv) system = has_arrow ? NULL : fields_of(reader->system, line);
     if (system)
-        reader->current = (WeftPlannedEnd){ .box = g_string_chunk_insert(reader->plan->subnet->strings, system[2]),
+        reader->current = (WeftPlannedEnd){ .box = g_string_chunk_insert(
+                                                reader->plan->subnet->strings, system[2]),
                                             .kind = kind_of(reader, system[1]) };
     bool is_title = !has_arrow && !reader->current.box;
     return system || is_title ||
@@ -86,7 +87,8 @@ static WeftFabric *read_ibdm(const WeftText *text, G_GNUC_UNUSED WeftNameMap *na
     g_autoptr(GRegex) system = g_regex_new(SYSTEM, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) cable = g_regex_new(CABLE, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) host_types = g_regex_new(HOST_TYPES, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) switch_types = g_regex_new(SWITCH_TYPES, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) switch_types =
+        g_regex_new(SWITCH_TYPES, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     Reader reader = { plan, system, cable, host_types, switch_types, { 0 } };
     for (WeftLines lines = weft_lines(text); weft_lines_next(&lines);)
         if (!read_line(&reader, &lines, error))

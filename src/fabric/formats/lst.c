@@ -5,13 +5,14 @@
 
 #define HEX(most) "([0-9a-f]{1," #most "})\\h+"
 #define END                                                                                        \
-    "\\{\\h*(SW|CA|RT)\\S*\\h+Ports:" HEX(3) "SystemGUID:\\w+\\h+NodeGUID:" HEX(16) "PortGUID:"    \
-    HEX(16) "[^{]*\\{(.*?)\\}\\h+LID:" HEX(4) "PN:" HEX(3) "\\}\\h*"
+    "\\{\\h*(SW|CA|RT)\\S*\\h+Ports:" HEX(3) "SystemGUID:\\w+\\h+NodeGUID:" HEX(                   \
+        16) "PortGUID:" HEX(16) "[^{]*\\{(.*?)\\}\\h+LID:" HEX(4) "PN:" HEX(3) "\\}\\h*"
 #define CABLE "^" END END "PHY=(\\S+)\\h+LOG=(\\w{3,})(?|\\h+SPD=(\\S+).*|())$"
 #define LIKE_A_CABLE "^\\{|GUID:|\\bPN:|\\bLOG=|\\bSPD="
 
 enum {
     LONGEST_LINE = 1024,
+    MOST_ADAPTER_PORTS = 4,
 };
 
 enum {
@@ -40,7 +41,11 @@ static bool read_end(WeftSubnet *subnet, char **fields, WeftCableEnd *end, GErro
     end->identity = (WeftIdentity){ .port_guid = hexadecimal(fields[PORT_GUID]),
                                     .lid = (uint16_t)hexadecimal(fields[LID]),
                                     .port_number = (uint32_t)hexadecimal(fields[PORT]) };
-    WeftRecord record = { .kind = type == 'S' ? WEFT_RECORD_SWITCH : endpoint,
+    /* IBDM's simulator calls its switches CA too. */
+    bool is_switch =
+        type == 'S' || (type == 'C' && hexadecimal(fields[PORTS]) > MOST_ADAPTER_PORTS &&
+                        end->identity.port_guid == hexadecimal(fields[NODE_GUID]));
+    WeftRecord record = { .kind = is_switch ? WEFT_RECORD_SWITCH : endpoint,
                           .identity = { .description = fields[DESCRIPTION],
                                         .guid = hexadecimal(fields[NODE_GUID]),
                                         .lid = end->identity.lid },
@@ -53,28 +58,32 @@ static bool read_end(WeftSubnet *subnet, char **fields, WeftCableEnd *end, GErro
 static bool read_cable(WeftSubnet *subnet, char **fields, size_t line, GError **error)
 {
     WeftCableEnd near = { .line = line }, far = { .line = line };
-    if (!read_end(subnet, fields, &near, error) || !read_end(subnet, fields + END_FIELDS, &far, error))
+    if (!read_end(subnet, fields, &near, error) ||
+        !read_end(subnet, fields + END_FIELDS, &far, error))
         return false;
     if (*fields[LANE_SPEED])
         near.speed = weft_subnet_speed(subnet, fields[WIDTH], fields[LANE_SPEED], line);
     if (!weft_record_end(near.record, near.identity.port_number))
-        weft_subnet_report_port(subnet, near.record, near.identity.port_number,
-                                (WeftPortStatus){ .state = fields[STATE], .physical_state = "LinkUp" });
+        weft_subnet_report_port(
+            subnet, near.record, near.identity.port_number,
+            (WeftPortStatus){ .state = fields[STATE], .physical_state = "LinkUp" });
     return weft_subnet_add_cable_once(subnet, near, far, error);
 }
 
 static bool read_cables(WeftSubnet *subnet, size_t *listed, GError **error)
 {
     g_autoptr(GRegex) cable = g_regex_new(CABLE, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) like_a_cable = g_regex_new(LIKE_A_CABLE, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) like_a_cable =
+        g_regex_new(LIKE_A_CABLE, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     for (WeftLines lines = weft_lines(subnet->text); weft_lines_next(&lines);) {
         g_autofree char *line = g_strndup(lines.start, MIN(lines.length, LONGEST_LINE));
         g_autoptr(GMatchInfo) match = NULL;
         if (*line == '#' || !g_regex_match(like_a_cable, line, 0, NULL))
             continue;
         if (!g_regex_match(cable, line, 0, &match))
-            return weft_refuse_line(error, subnet->text, lines.number,
-                                    "this line is cut short, wrapped or edited; copy the file again");
+            return weft_refuse_line(
+                error, subnet->text, lines.number,
+                "this line is cut short, wrapped or edited; copy the file again");
         g_auto(GStrv) fields = g_match_info_fetch_all(match);
         if (!read_cable(subnet, fields + 1, lines.number, error))
             return false;

@@ -10,7 +10,8 @@
 #define NEAR_END "^" CELL "\\h*([1-9]\\d{0,2})\\h*:" CELL CELL
 /* The columns between a lane's speed and the far GUID vary with the version. */
 #define CABLED_PORT                                                                                \
-    NEAR_END "[^:]*:" CELL CELL "[^\"]*?\\h*0x([0-9a-f]{1,16})\\h*:" CELL "\\h*(\\d{0,5})\\h*:\\h*\"(.*)\"$"
+    NEAR_END "[^:]*:" CELL CELL "[^\"]*?\\h*0x([0-9a-f]{1,16})\\h*:" CELL                          \
+             "\\h*(\\d{0,5})\\h*:\\h*\"(.*)\"$"
 #define UNCABLED_PORT NEAR_END "(?:(?!0x)[^\":])*+(?::(?:(?!0x)[^\":])*+){6,}(?:\"\")?$"
 #define LIKE_A_ROW "^\"|^[\\w/]+\\h*:\\h*\\d+\\h*(?::|$)|:.*\"$"
 
@@ -79,11 +80,14 @@ static bool read_port(Reader *reader, char **fields, size_t line, GError **error
         return refuse_damaged(reader, fields, line, error);
     uint32_t number = (uint32_t)g_ascii_strtoull(fields[NUMBER], NULL, 10);
     record->port_count = MAX(record->port_count, number);
-    g_hash_table_insert(reader->numbers, label_key(record, fields[LABEL]), GUINT_TO_POINTER(number));
-    weft_subnet_report_port(reader->subnet, record, number,
+    g_hash_table_insert(reader->numbers, label_key(record, fields[LABEL]),
+                        GUINT_TO_POINTER(number));
+    weft_subnet_report_port(
+        reader->subnet, record, number,
         (WeftPortStatus){ .state = fields[STATE], .physical_state = fields[PHYSICAL_STATE] });
     if (g_strv_length(fields) > FAR_DESCRIPTION) {
-        Row row = { { .record = record, .identity.port_number = number, .line = line }, g_strdupv(fields) };
+        Row row = { { .record = record, .identity.port_number = number, .line = line },
+                    g_strdupv(fields) };
         g_array_append_val(reader->cabled, row);
     }
     return true;
@@ -94,11 +98,14 @@ static bool read_lines(Reader *reader, GError **error)
     static const struct {
         const char *pattern;
         bool (*read)(Reader *reader, char **fields, size_t line, GError **error);
-    } kinds[] = { { "^" HEADING, read_heading }, { CABLED_PORT, read_port },
-                  { UNCABLED_PORT, read_port }, { LIKE_A_ROW, refuse_damaged } };
+    } kinds[] = { { "^" HEADING, read_heading },
+                  { CABLED_PORT, read_port },
+                  { UNCABLED_PORT, read_port },
+                  { LIKE_A_ROW, refuse_damaged } };
     g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        g_ptr_array_add(patterns, g_regex_new(kinds[i].pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+        g_ptr_array_add(patterns,
+                        g_regex_new(kinds[i].pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
     for (WeftLines lines = weft_lines(reader->subnet->text); weft_lines_next(&lines);) {
         g_autofree char *line = g_strndup(lines.start, MIN(lines.length, LONGEST_LINE));
         for (guint i = 0; *line != '#' && i < patterns->len; i++) {
@@ -115,25 +122,30 @@ static bool read_lines(Reader *reader, GError **error)
 }
 
 /* What has no heading is an adapter, unless the file has lost a switch. */
-static bool add_adapter_cable(const Reader *reader, const Row *row, WeftCableEnd near, GError **error)
+static bool add_adapter_cable(const Reader *reader, const Row *row, WeftCableEnd near,
+                              GError **error)
 {
     char **fields = row->fields;
     const char *slash = strrchr(fields[FAR_LABEL], '/');
     uint64_t number = 0, guid = g_ascii_strtoull(fields[FAR_GUID], NULL, 16);
-    if (g_ascii_isdigit(*fields[FAR_LABEL]) && slash && !g_str_has_prefix(fields[FAR_LABEL], "1/1/"))
+    if (g_ascii_isdigit(*fields[FAR_LABEL]) && slash &&
+        !g_str_has_prefix(fields[FAR_LABEL], "1/1/"))
         slash = NULL;
-    if (!g_ascii_string_to_unsigned(slash ? slash + 1 : fields[FAR_LABEL], 10, 1, MOST_ADAPTER_PORTS, &number, NULL) ||
+    if (!g_ascii_string_to_unsigned(slash ? slash + 1 : fields[FAR_LABEL], 10, 1,
+                                    MOST_ADAPTER_PORTS, &number, NULL) ||
         g_str_has_prefix(fields[FAR_DESCRIPTION], "MF0;"))
-        return weft_refuse_line(error, reader->subnet->text, near.line,
-                                "this cable leads to the switch \"%s\", which has no heading; " WEFT_INCOMPLETE,
-                                fields[FAR_DESCRIPTION]);
+        return weft_refuse_line(
+            error, reader->subnet->text, near.line,
+            "this cable leads to the switch \"%s\", which has no heading; " WEFT_INCOMPLETE,
+            fields[FAR_DESCRIPTION]);
     WeftRecord adapter = { .kind = WEFT_RECORD_ADAPTER,
                            .identity = { .description = fields[FAR_DESCRIPTION], .guid = guid },
                            .port_count = 1,
                            .line = near.line };
     WeftCableEnd far = { .record = weft_subnet_discover(reader->subnet, adapter, error),
                          .identity = { .port_number = (uint32_t)number,
-                                       .lid = (uint16_t)g_ascii_strtoull(fields[FAR_LID], NULL, 10) },
+                                       .lid =
+                                           (uint16_t)g_ascii_strtoull(fields[FAR_LID], NULL, 10) },
                          .line = near.line };
     if (!far.record)
         return false;
@@ -146,7 +158,8 @@ static bool add_row(const Reader *reader, const Row *row, GError **error)
     WeftSubnet *subnet = reader->subnet;
     WeftCableEnd end = row->near;
     end.speed = weft_subnet_speed(subnet, row->fields[WIDTH], row->fields[LANE_SPEED], end.line);
-    g_autofree char *id = weft_record_id(WEFT_RECORD_SWITCH, g_ascii_strtoull(row->fields[FAR_GUID], NULL, 16));
+    g_autofree char *id =
+        weft_record_id(WEFT_RECORD_SWITCH, g_ascii_strtoull(row->fields[FAR_GUID], NULL, 16));
     const WeftRecord *far = g_hash_table_lookup(subnet->records_by_id, id);
     if (!far)
         return add_adapter_cable(reader, row, end, error);

@@ -46,13 +46,15 @@ static WeftBox *box_named(WeftPlan *plan, const char *name)
     return box;
 }
 
-static bool add_end(WeftPlan *plan, WeftPlannedEnd end, WeftPlannedCable *cable, size_t side, GError **error)
+static bool add_end(WeftPlan *plan, WeftPlannedEnd end, WeftPlannedCable *cable, size_t side,
+                    GError **error)
 {
     WeftBox *box = cable->boxes[side] = box_named(plan, end.box);
     WeftPortLabel *label = &cable->ports[side];
     /* NDT gives an adapter's whole description as its port. */
     size_t length = strlen(end.box);
-    bool is_description = g_ascii_strncasecmp(end.port, end.box, length) == 0 && end.port[length] == ' ';
+    bool is_description =
+        g_ascii_strncasecmp(end.port, end.box, length) == 0 && end.port[length] == ' ';
     const char *port = end.port + (is_description ? length + 1 : 0);
     if (!weft_read_port_label(plan->labels, port, end.kind == WEFT_BOX_HOST, label) &&
         !(is_description && weft_read_port_label(plan->labels, port, true, label)))
@@ -65,7 +67,8 @@ static bool add_end(WeftPlan *plan, WeftPlannedEnd end, WeftPlannedCable *cable,
     if (shown && ((box->kind && box->kind != shown) || (end.kind && end.kind != shown)))
         return weft_refuse_line(error, plan->subnet->text, cable->line,
                                 "'%.200s' is both a switch and a host, to judge by its kinds and "
-                                "ports; give each device a name of its own", box->name);
+                                "ports; give each device a name of its own",
+                                box->name);
     box->kind = shown ? shown : box->kind;
     box->has_several_ports |= box->highest_port && box->highest_port != label->number;
     box->highest_port = MAX(box->highest_port, label->number);
@@ -132,9 +135,11 @@ char *weft_plan_infer_kinds(WeftPlan *plan)
         return NULL;
     GString *warning = g_string_new("by their port numbers alone, these were taken for ");
     if (hosts)
-        g_string_append_printf(warning, "hosts: %u, such as '%s'%s", hosts, first_host, switches ? "; and for " : "");
+        g_string_append_printf(warning, "hosts: %u, such as '%s'%s", hosts, first_host,
+                               switches ? "; and for " : "");
     if (switches)
         g_string_append_printf(warning, "switches: %u, such as '%s'", switches, first_switch);
-    g_string_append(warning, "; if that is wrong, name the hosts' adapters as their ports, or add the columns from_kind and to_kind to a sheet");
+    g_string_append(warning, "; if that is wrong, name the hosts' adapters as their ports, or add "
+                             "the columns from_kind and to_kind to a sheet");
     return g_string_free(warning, false);
 }

@@ -72,17 +72,20 @@ static char *name_adapter(const WeftBox *box, WeftPortLabel *port)
         return g_strjoin(" ", box->name, port->adapter, NULL);
     uint32_t number = port->number;
     port->number = 1;
-    return box->has_several_ports ? g_strdup_printf("%s port %u", box->name, number) : g_strdup(box->name);
+    return box->has_several_ports ? g_strdup_printf("%s port %u", box->name, number)
+                                  : g_strdup(box->name);
 }
 
 static const char *name_node(const Builder *builder, const WeftBox *box)
 {
     if (!g_regex_match(builder->with_adapter, box->name, 0, NULL))
         return box->name;
-    return g_string_chunk_insert_len(builder->subnet->strings, box->name, (gssize)strcspn(box->name, " \t"));
+    return g_string_chunk_insert_len(builder->subnet->strings, box->name,
+                                     (gssize)strcspn(box->name, " \t"));
 }
 
-static bool place_end(const Builder *builder, const WeftPlannedCable *cable, size_t side, WeftCableEnd *end, GError **error)
+static bool place_end(const Builder *builder, const WeftPlannedCable *cable, size_t side,
+                      WeftCableEnd *end, GError **error)
 {
     const WeftBox *box = cable->boxes[side];
     WeftPortLabel port = cable->ports[side];
@@ -112,18 +115,21 @@ static bool place_end(const Builder *builder, const WeftPlannedCable *cable, siz
     return true;
 }
 
-static WeftFabric *build(const WeftPlan *plan, GHashTable *director_ports, const char *doubt, GError **error)
+static WeftFabric *build(const WeftPlan *plan, GHashTable *director_ports, const char *doubt,
+                         GError **error)
 {
     g_autoptr(WeftSubnet) subnet = weft_subnet_new(plan->subnet->text);
     g_autoptr(GHashTable) records = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GRegex) with_adapter = g_regex_new("^\\S+\\h+" WEFT_ADAPTER_NAME "$", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) with_adapter =
+        g_regex_new("^\\S+\\h+" WEFT_ADAPTER_NAME "$", G_REGEX_CASELESS, 0, NULL);
     subnet->may_lack_hosts = true;
     subnet->rates_unknown = plan->subnet->rates_unknown;
     Builder builder = { subnet, director_ports, records, with_adapter };
     for (guint i = 0; i < plan->cables->len; i++) {
         const WeftPlannedCable *cable = &g_array_index(plan->cables, WeftPlannedCable, i);
         WeftCableEnd near = { 0 }, far = { 0 };
-        if (!place_end(&builder, cable, 0, &near, error) || !place_end(&builder, cable, 1, &far, error) ||
+        if (!place_end(&builder, cable, 0, &near, error) ||
+            !place_end(&builder, cable, 1, &far, error) ||
             !weft_subnet_add_cable_once(subnet, near, far, error))
             return NULL;
     }
@@ -154,6 +160,7 @@ WeftFabric *weft_plan_build(WeftPlan *plan, GError **error)
     fabric->inventory->by_chips = g_steal_pointer(&by_chips);
     weft_add_warning(fabric, "whole-directors", WEFT_NONE,
                      "a plan lacks the links inside a director, so each of the %u counts as one "
-                     "switch, whose cabled ports are numbered through its blades", directors);
+                     "switch, whose cabled ports are numbered through its blades",
+                     directors);
     return fabric;
 }

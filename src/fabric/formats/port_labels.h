@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 #define WEFT_ADAPTER_NAME                                                                          \
-    "(?:mlx\\d+_\\w+|(?:hca|nic|rail|mthca|qib|hfi1_)[-_\\h]?\\d+|ib\\d+|(?:ib|en)[ops]\\d\\w*|eth\\d+)"
+    "(?:mlx\\d+_\\w+|(?:hca|nic|rail|mthca|qib|hfi1_)[-_\\h]?\\d+|ib\\d+|(?:ib|en)[ops]\\d\\w*|"   \
+    "eth\\d+)"
 
 typedef struct {
     uint32_t number;

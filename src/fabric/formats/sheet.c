@@ -8,7 +8,9 @@
 #include <string.h>
 
 #define NEAR "(fields)?(start|source|src|from|local|near|(end|side)?a|a(end|side))"
-#define FAR "(end|dest|destination|dst|to|target|remote|peer|far|neighbou?r|(end|side)?[bz]|[bz](end|side))"
+#define FAR                                                                                        \
+    "(end|dest|destination|dst|to|target|remote|peer|far|neighbou?r|(end|side)?[bz]|[bz](end|"     \
+    "side))"
 #define DEVICE "((device|switch|node|host|system)(name)?|name)"
 #define PORT "((port|interface)(name|number|num|no)?)"
 #define KIND "(kind|(device|node)?type|role)"
@@ -16,8 +18,10 @@
 #define FAR_ONE(what) FAR what "|" what "([bz2]|to)"
 /* leaf1[21], leaf1:21, leaf1 port 21, leaf1/P21, leaf1/21, node1 mlx5_0 */
 #define DEVICE_AND_PORT                                                                            \
-    "^(?|(.+?)\\h*\\[(\\d+)\\]|(.+?)[:/\\h]+(" WEFT_ADAPTER_NAME "(?:[:/\\h]+(?:port\\h*|p)?\\d+)?)|" \
-    "(.+?)[:/\\h]+(blade.*|(?:L\\d+/)?(?:U\\d+/)?(?:port\\h*|p|swp)\\d+|sw\\d+p\\d|(?:ib|eth)?\\d+(?:/\\d+)*))$"
+    "^(?|(.+?)\\h*\\[(\\d+)\\]|(.+?)[:/\\h]+(" WEFT_ADAPTER_NAME                                   \
+    "(?:[:/\\h]+(?:port\\h*|p)?\\d+)?)|"                                                           \
+    "(.+?)[:/\\h]+(blade.*|(?:L\\d+/)?(?:U\\d+/"                                                   \
+    ")?(?:port\\h*|p|swp)\\d+|sw\\d+p\\d|(?:ib|eth)?\\d+(?:/\\d+)*))$"
 
 enum {
     NEAR_DEVICE,
@@ -41,11 +45,14 @@ typedef struct {
 } Layout;
 
 static const Layout layouts[] = {
-    { .headings = { NEAR_ONE(DEVICE) "|" NEAR, FAR_ONE(DEVICE) "|" FAR, NEAR_ONE(PORT), FAR_ONE(PORT) } },
+    { .headings = { NEAR_ONE(DEVICE) "|" NEAR, FAR_ONE(DEVICE) "|" FAR, NEAR_ONE(PORT),
+                    FAR_ONE(PORT) } },
     { .headings = { DEVICE, FAR DEVICE "?", PORT, FAR PORT } },
-    { { "(host|node|server)(name)?", "(switch|leaf)(name)?", "hca|adapter|nic|(host|node|server|hca)" PORT,
-        "(switch|leaf)?port(number|no)?" }, { WEFT_BOX_HOST, WEFT_BOX_SWITCH } },
-    { .headings = { NEAR_ONE("(" DEVICE "|" PORT "|end)") "|" NEAR, FAR_ONE("(" DEVICE "|" PORT "|end)") "|" FAR } },
+    { { "(host|node|server)(name)?", "(switch|leaf)(name)?",
+        "hca|adapter|nic|(host|node|server|hca)" PORT, "(switch|leaf)?port(number|no)?" },
+      { WEFT_BOX_HOST, WEFT_BOX_SWITCH } },
+    { .headings = { NEAR_ONE("(" DEVICE "|" PORT "|end)") "|" NEAR,
+                    FAR_ONE("(" DEVICE "|" PORT "|end)") "|" FAR } },
 };
 
 typedef struct {
@@ -69,9 +76,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, clear_sheet)
 static void lay_out(Sheet *sheet, const Layout *layout)
 {
     static const WeftCsvColumn columns[COLUMN_COUNT] = {
-        { .heading = "StartDevice" }, { .heading = "EndDevice" }, { .heading = "StartPort" }, { .heading = "EndPort" },
-        { "from_kind", .also = NEAR_ONE(KIND) }, { "to_kind", .also = FAR_ONE(KIND) },
-        { "rate", .also = WEFT_RATE_HEADING }, { .heading = "LinkType" },
+        { .heading = "StartDevice" },
+        { .heading = "EndDevice" },
+        { .heading = "StartPort" },
+        { .heading = "EndPort" },
+        { "from_kind", .also = NEAR_ONE(KIND) },
+        { "to_kind", .also = FAR_ONE(KIND) },
+        { "rate", .also = WEFT_RATE_HEADING },
+        { .heading = "LinkType" },
     };
     sheet->layout = layout;
     memcpy(sheet->columns, columns, sizeof columns);
@@ -97,7 +109,8 @@ static bool start_sheet(Sheet *sheet, const WeftText *text)
 
 static WeftBoxKind kind_in(const char *cell, WeftBoxKind otherwise)
 {
-    static const char *const switches[] = { "switch", "sw", "leaf", "spine", "core", "director", NULL };
+    static const char *const switches[] = { "switch", "sw",       "leaf", "spine",
+                                            "core",   "director", NULL };
     static const char *const hosts[] = { "host", "hca", "ca", "node", "server", "adapter", NULL };
     g_autofree char *lower = g_ascii_strdown(cell, -1);
     if (g_strv_contains(switches, lower))
@@ -109,9 +122,11 @@ static WeftPlannedEnd read_end(const Sheet *sheet, size_t row, size_t side)
 {
     WeftPlannedEnd end = { weft_csv_text(sheet->csv, row, NEAR_DEVICE + side),
                            weft_csv_text(sheet->csv, row, NEAR_PORT + side),
-                           kind_in(weft_csv_text(sheet->csv, row, NEAR_KIND + side), sheet->layout->kinds[side]) };
+                           kind_in(weft_csv_text(sheet->csv, row, NEAR_KIND + side),
+                                   sheet->layout->kinds[side]) };
     g_autoptr(GMatchInfo) match = NULL;
-    if (!*end.port && strlen(end.box) <= LONGEST_CELL && g_regex_match(sheet->device_and_port, end.box, 0, &match)) {
+    if (!*end.port && strlen(end.box) <= LONGEST_CELL &&
+        g_regex_match(sheet->device_and_port, end.box, 0, &match)) {
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         end.box = g_string_chunk_insert(sheet->strings, parts[1]);
         end.port = g_string_chunk_insert(sheet->strings, parts[2]);
@@ -144,7 +159,8 @@ static bool is_sheet(const WeftText *text)
         return true;
     sheet.csv = weft_csv_read(text, sheet.columns, COLUMN_COUNT, NULL);
     return sheet.csv && weft_csv_row_count(sheet.csv) > 0 &&
-           (weft_heading_matches(weft_csv_heading(sheet.csv, 0, NEAR_DEVICE), "(fields)?StartDevice") ||
+           (weft_heading_matches(weft_csv_heading(sheet.csv, 0, NEAR_DEVICE),
+                                 "(fields)?StartDevice") ||
             cells_are_ports(&sheet));
 }
 
@@ -182,14 +198,16 @@ static bool read_row(const Sheet *sheet, size_t row, WeftPlan *plan, GError **er
         (!*ends[0].port && weft_is_total(ends[0].box)) || *ends[0].box == '#')
         return true;
     if (!*ends[0].box || !*ends[1].box || !*ends[0].port || !*ends[1].port)
-        return weft_refuse_line(error, plan->subnet->text, line,
-                                "a cable needs a device and a port at each end, in two columns "
-                                "such as StartDevice and StartPort, or in one cell such as leaf1:21");
+        return weft_refuse_line(
+            error, plan->subnet->text, line,
+            "a cable needs a device and a port at each end, in two columns "
+            "such as StartDevice and StartPort, or in one cell such as leaf1:21");
     WeftLinkType type = { 0 };
     return read_rate(sheet, row, &type, error) && weft_plan_add(plan, ends, type, line, error);
 }
 
-static WeftFabric *read_sheet(const WeftText *text, G_GNUC_UNUSED WeftNameMap *names, GError **error)
+static WeftFabric *read_sheet(const WeftText *text, G_GNUC_UNUSED WeftNameMap *names,
+                              GError **error)
 {
     g_auto(Sheet) sheet;
     start_sheet(&sheet, text);

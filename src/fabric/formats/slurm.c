@@ -30,7 +30,9 @@ typedef struct {
 
 static const char *key_name(size_t key)
 {
-    static const char *const names[] = { "SwitchName", "Nodes", "Switches", "LinkSpeed", "Level", "BlockName", "BlockSizes", "BlockIndex", "BlockSize", "AggregatedBlock" };
+    static const char *const names[] = { "SwitchName", "Nodes",          "Switches",   "LinkSpeed",
+                                         "Level",      "BlockName",      "BlockSizes", "BlockIndex",
+                                         "BlockSize",  "AggregatedBlock" };
     return key < KEY_COUNT ? names[key] : NULL;
 }
 
@@ -70,9 +72,12 @@ static bool read_definition(Reader *reader, const char *line, size_t number, GEr
 {
     const char *values[KEY_COUNT] = { 0 };
     reader->has_begun = true;
-    if (!read_settings(reader, line, values, error) || !read_block_sizes(reader, values[BLOCK_SIZES] ? values[BLOCK_SIZES] : values[BLOCK_SIZE], error))
+    if (!read_settings(reader, line, values, error) ||
+        !read_block_sizes(reader, values[BLOCK_SIZES] ? values[BLOCK_SIZES] : values[BLOCK_SIZE],
+                          error))
         return false;
-    if (values[AGGREGATED_BLOCK] || (values[BLOCK_SIZES] && !values[BLOCK_NAME] && !values[SWITCH_NAME] && !values[NODES]))
+    if (values[AGGREGATED_BLOCK] ||
+        (values[BLOCK_SIZES] && !values[BLOCK_NAME] && !values[SWITCH_NAME] && !values[NODES]))
         return true;
     for (Key key = NODES; key <= SWITCHES; key++)
         if (values[key] && (!*values[key] || g_str_equal(values[key], "(null)")))
@@ -80,7 +85,11 @@ static bool read_definition(Reader *reader, const char *line, size_t number, GEr
     /* scontrol lists every node below a switch, however far. */
     if (values[LEVEL] && values[SWITCHES])
         values[NODES] = NULL;
-    WeftSlurmEntry entry = { .name = values[values[BLOCK_NAME] ? BLOCK_NAME : SWITCH_NAME], .nodes = values[NODES], .switches = values[SWITCHES], .is_block = values[BLOCK_NAME] != NULL, .line = number };
+    WeftSlurmEntry entry = { .name = values[values[BLOCK_NAME] ? BLOCK_NAME : SWITCH_NAME],
+                             .nodes = values[NODES],
+                             .switches = values[SWITCHES],
+                             .is_block = values[BLOCK_NAME] != NULL,
+                             .line = number };
     if (entry.is_block && (!*entry.name || entry.switches || values[SWITCH_NAME]))
         return weft_refuse(error, "a block has only a BlockName and Nodes");
     if (!entry.name || !*entry.name || (entry.nodes && entry.switches))

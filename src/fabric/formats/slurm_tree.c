@@ -23,9 +23,9 @@ struct WeftSlurmTree {
     WeftSubnet *subnet;
     GArray *definitions;
     guint block_count;
-    uint64_t base_size;  /* of a block, in nodes */
+    uint64_t base_size; /* of a block, in nodes */
     uint32_t groupings; /* bit n is set if 2^n neighbouring blocks make a larger one */
-    GHashTable *pairs; /* that are cabled */
+    GHashTable *pairs;  /* that are cabled */
     const Definition *parent;
     uint32_t children_seen;
 };
@@ -33,8 +33,8 @@ struct WeftSlurmTree {
 WeftSlurmTree *weft_slurm_tree_new(const WeftText *text, WeftNameMap *names)
 {
     WeftSlurmTree tree = { .subnet = weft_subnet_new(text),
-    .definitions = g_array_new(false, false, sizeof(Definition)),
-    .pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+                           .definitions = g_array_new(false, false, sizeof(Definition)),
+                           .pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     tree.subnet->names = names;
     return g_memdup2(&tree, sizeof tree);
 }
@@ -79,7 +79,8 @@ bool weft_slurm_add(WeftSlurmTree *tree, WeftSlurmEntry entry, GError **error)
                            known->line, entry.is_block ? "block" : "switch", entry.name);
     WeftRecord record = { .kind = WEFT_RECORD_SWITCH,
                           .id = keep(tree, id),
-                          .identity = { .description = keep(tree, entry.name), .guid = guid_in(entry.name) },
+                          .identity = { .description = keep(tree, entry.name),
+                                        .guid = guid_in(entry.name) },
                           .port_count = 1,
                           .line = entry.line };
     Definition definition = { .record = weft_subnet_add_record(tree->subnet, record, error),
@@ -101,7 +102,10 @@ bool weft_slurm_add_block_size(WeftSlurmTree *tree, const char *text, GError **e
             return true;
         }
     }
-    return weft_refuse(error, "'%.40s' is no block size; give a number of nodes, and then that number times powers of two, as in 18,36,144", text);
+    return weft_refuse(error,
+                       "'%.40s' is no block size; give a number of nodes, and then that number "
+                       "times powers of two, as in 18,36,144",
+                       text);
 }
 
 static WeftRecord *find_child(const WeftSlurmTree *tree, const char *name, GError **error)
@@ -145,9 +149,8 @@ static bool add_child(const char *name, void *context, GError **error)
     if (!child)
         return false;
     bool in_order = strcmp(parent->id, child->id) < 0;
-    bool is_new =
-        g_hash_table_add(tree->pairs, g_strjoin("\n", in_order ? parent->id : child->id,
-                                                  in_order ? child->id : parent->id, NULL));
+    bool is_new = g_hash_table_add(tree->pairs, g_strjoin("\n", in_order ? parent->id : child->id,
+                                                          in_order ? child->id : parent->id, NULL));
     guint ports = MAX(g_hash_table_size(parent->ends), g_hash_table_size(child->ends)) + is_new;
     if (++tree->children_seen > WEFT_MAX_RADIX || ports > WEFT_MAX_RADIX)
         return weft_refuse(error, "a switch or node may have at most %d cables", WEFT_MAX_RADIX);
@@ -175,17 +178,22 @@ static bool add_cables(WeftSlurmTree *tree, bool of_leaves, GError **error)
 }
 
 /* Replaces the records from `first` up to `end` with a new switch above them. */
-static bool join_records(WeftSlurmTree *tree, GPtrArray *tops, guint first, guint end, const char *name, GError **error)
+static bool join_records(WeftSlurmTree *tree, GPtrArray *tops, guint first, guint end,
+                         const char *name, GError **error)
 {
     size_t line = ((WeftRecord *)tops->pdata[first])->line;
-    WeftRecord record = { .kind = WEFT_RECORD_SWITCH, .id = keep(tree, name), .port_count = 1, .line = line };
+    WeftRecord record = {
+        .kind = WEFT_RECORD_SWITCH, .id = keep(tree, name), .port_count = 1, .line = line
+    };
     WeftRecord *parent = weft_subnet_add_record(tree->subnet, record, error);
     if (!parent)
         return false;
     if (end - first >= WEFT_MAX_RADIX)
-        return weft_refuse_line(error, tree->subnet->text, line, "a block may be made of at most %d others", WEFT_MAX_RADIX - 1);
+        return weft_refuse_line(error, tree->subnet->text, line,
+                                "a block may be made of at most %d others", WEFT_MAX_RADIX - 1);
     for (guint i = first; i < end; i++) {
-        if (!weft_subnet_add_cable(tree->subnet, next_end(parent, line), next_end(tops->pdata[i], line), error))
+        if (!weft_subnet_add_cable(tree->subnet, next_end(parent, line),
+                                   next_end(tops->pdata[i], line), error))
             return false;
     }
     tops->pdata[first] = parent;
@@ -204,7 +212,8 @@ static bool join_blocks(WeftSlurmTree *tree, GError **error)
         guint step = size / joined, made = 0;
         for (guint first = 0; first < tops->len; first += step) {
             /* The blank keeps it apart from every name in the file. */
-            g_autofree char *name = g_strdup_printf("blocks %u-%u", made * size + 1, (made + 1) * size);
+            g_autofree char *name =
+                g_strdup_printf("blocks %u-%u", made * size + 1, (made + 1) * size);
             if (!join_records(tree, tops, first, MIN(first + step, tops->len), name, error))
                 return false;
             tops->pdata[made++] = tops->pdata[first];
@@ -217,14 +226,17 @@ static bool join_blocks(WeftSlurmTree *tree, GError **error)
 
 WeftFabric *weft_slurm_tree_build(WeftSlurmTree *tree, GError **error)
 {
-    if (!add_cables(tree, true, error) || !add_cables(tree, false, error) || !join_blocks(tree, error) ||
-        !weft_subnet_join(tree->subnet, error))
+    if (!add_cables(tree, true, error) || !add_cables(tree, false, error) ||
+        !join_blocks(tree, error) || !weft_subnet_join(tree->subnet, error))
         return NULL;
     WeftFabric *fabric = weft_subnet_build(tree->subnet, error);
     if (fabric)
-        weft_add_warning(fabric, "no-cable-counts", WEFT_NONE, "%s; for bandwidth and congestion, use a dump",
-             tree->block_count ? "Slurm's blocks name no switch or cable, so each block counts as a switch, with one more above each larger block and above them all" :
-                         "a Slurm topology has no cable counts, port numbers or rates, so each "
-                         "pair gets one cable");
+        weft_add_warning(
+            fabric, "no-cable-counts", WEFT_NONE, "%s; for bandwidth and congestion, use a dump",
+            tree->block_count
+                ? "Slurm's blocks name no switch or cable, so each block counts as a switch, with "
+                  "one more above each larger block and above them all"
+                : "a Slurm topology has no cable counts, port numbers or rates, so each "
+                  "pair gets one cable");
     return fabric;
 }

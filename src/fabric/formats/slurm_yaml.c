@@ -61,8 +61,10 @@ static bool read_map(Reader *reader, FieldReader *read_field, GError **error)
         const char *scalar = weft_yaml_scalar(stream);
         char *key = scalar ? g_ascii_strdown(scalar, -1) : NULL;
         if (!key || !g_hash_table_add(keys, key))
-            return weft_yaml_refuse(stream, "this key is repeated, or is no word; begin each item "
-                                    "of a list with '- '", error);
+            return weft_yaml_refuse(stream,
+                                    "this key is repeated, or is no word; begin each item "
+                                    "of a list with '- '",
+                                    error);
         if (!weft_yaml_next(stream, error) || !read_field(reader, key, error))
             return false;
     }
@@ -91,7 +93,8 @@ static bool read_entry_field(Reader *reader, const char *key, GError **error)
 static bool read_entry(Reader *reader, GError **error)
 {
     WeftSlurmEntry *entry = &reader->entry;
-    *entry = (WeftSlurmEntry){ .is_block = entry->is_block, .line = weft_yaml_line(reader->stream) };
+    *entry =
+        (WeftSlurmEntry){ .is_block = entry->is_block, .line = weft_yaml_line(reader->stream) };
     if (!read_map(reader, read_entry_field, error))
         return false;
     const WeftText *text = reader->stream->text;

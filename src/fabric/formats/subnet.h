@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     const WeftText *text;
     bool may_lack_hosts;
-    GArray *reports; /* of WeftPortReport */
+    GArray *reports;    /* of WeftPortReport */
     WeftNameMap *names; /* that replace descriptions, or NULL */
     WeftTally errors, rates_unknown;
     GPtrArray *records, *ends; /* in the file's order */

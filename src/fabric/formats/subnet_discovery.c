@@ -4,7 +4,8 @@
 WeftRecord *weft_subnet_discover(WeftSubnet *subnet, WeftRecord record, GError **error)
 {
     const char *description = record.identity.description;
-    if (record.kind == WEFT_RECORD_ADAPTER && g_str_has_suffix(description, WEFT_AGGREGATION_SUFFIX))
+    if (record.kind == WEFT_RECORD_ADAPTER &&
+        g_str_has_suffix(description, WEFT_AGGREGATION_SUFFIX))
         record.kind = WEFT_RECORD_AGGREGATION_NODE;
     g_autofree char *id = weft_record_id(record.kind, record.identity.guid);
     WeftRecord *known = g_hash_table_lookup(subnet->records_by_id, id);
@@ -26,11 +27,12 @@ static const char *translate(const char *const (*pairs)[2], const char *word)
     return word;
 }
 
-WeftLinkSpeed weft_subnet_speed(WeftSubnet *subnet, const char *width, const char *lane, size_t line)
+WeftLinkSpeed weft_subnet_speed(WeftSubnet *subnet, const char *width, const char *lane,
+                                size_t line)
 {
     static const char *const lanes[][2] = {
-        { "2.5", "SDR" }, { "5", "DDR" }, { "10", "QDR" }, { "14", "FDR" }, { "25", "EDR" },
-        { "50", "HDR" }, { "100", "NDR" }, { "200", "XDR" }, { 0 },
+        { "2.5", "SDR" }, { "5", "DDR" },   { "10", "QDR" },  { "14", "FDR" }, { "25", "EDR" },
+        { "50", "HDR" },  { "100", "NDR" }, { "200", "XDR" }, { 0 },
     };
     g_autofree char *name = g_strconcat(width, translate(lanes, lane), NULL);
     WeftLinkSpeed speed = { 0 };
@@ -44,9 +46,17 @@ void weft_subnet_report_port(WeftSubnet *subnet, const WeftRecord *record, uint3
                              WeftPortStatus status)
 {
     static const char *const states[][2] = {
-        { "ACT", "Active" }, { "ARM", "Armed" }, { "INI", "Initialize" }, { "DWN", "Down" },
-        { "DOWN", "Down" }, { "LINK UP", "LinkUp" }, { "POLL", "Polling" }, { "POLLING", "Polling" },
-        { "DISABLE", "Disabled" }, { "DISABLED", "Disabled" }, { 0 },
+        { "ACT", "Active" },
+        { "ARM", "Armed" },
+        { "INI", "Initialize" },
+        { "DWN", "Down" },
+        { "DOWN", "Down" },
+        { "LINK UP", "LinkUp" },
+        { "POLL", "Polling" },
+        { "POLLING", "Polling" },
+        { "DISABLE", "Disabled" },
+        { "DISABLED", "Disabled" },
+        { 0 },
     };
     status.state = g_string_chunk_insert_const(subnet->strings, translate(states, status.state));
     status.physical_state =

@@ -7,5 +7,7 @@
 bool weft_write_ibnetdiscover(GString *out, const WeftFabric *fabric, GError **error);
 bool weft_write_ibsim(GString *out, const WeftFabric *fabric, GError **error);
 bool weft_write_slurm(GString *out, const WeftFabric *fabric, GError **error);
+bool weft_write_slurm_yaml(GString *out, const WeftFabric *fabric, GError **error);
+bool weft_write_slurm_blocks(GString *out, const WeftFabric *fabric, GError **error);
 bool weft_write_dot(GString *out, const WeftFabric *fabric, GError **error);
 bool weft_write_graphml(GString *out, const WeftFabric *fabric, GError **error);

@@ -187,7 +187,8 @@ static const WeftMachineBehaviour behaviour = {
 const WeftMachine weft_infiniband = {
     .name = "infiniband",
     .native_formats =
-        (const char *const[]){ "ibnetdiscover", "ibnetdiscover -p", "iblinkinfo", "ibdiagnet2.db_csv", "ibdiagnet2.net_dump", "subnet.lst", NULL },
+        (const char *const[]){ "ibnetdiscover", "ibnetdiscover -p", "iblinkinfo",
+                               "ibdiagnet2.db_csv", "ibdiagnet2.net_dump", "subnet.lst", NULL },
     .settings = weft_infiniband_settings,
     .apply_preset = apply_defaults,
     .overruled_keys = (const char *const[]){ "switch.drops_corrupt", NULL },
