@@ -5,7 +5,7 @@
 #include "same_fabric.h"
 #include "support/program.h"
 
-#define SEEDS "../fuzz/seeds/"
+#define SEEDS WEFT_SOURCE_DIR "/tests/fuzz/seeds/"
 #define OPERATIONS "data/operations/"
 #define DIRECTOR_DUMP "data/fabrics/real/hdr-director-putty.ibnetdiscover"
 #define NDT "#StartDevice,StartPort,EndDevice,EndPort\n"

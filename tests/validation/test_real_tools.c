@@ -105,6 +105,15 @@ static double busiest_link(const char *dump, const char *key, const char *value)
     return number_at(result, "max_paths_per_link");
 }
 
+static void assert_list_of_links_agrees(const char *folder, const char *dump)
+{
+    g_autofree char *path = g_build_filename(folder, "opensm-subnet.lst", NULL);
+    g_autoptr(WeftFabric) listed = read_file(path, NULL);
+    g_autoptr(WeftFabric) discovered = read_file(dump, NULL);
+    assert_true(listed && listed->warnings->len == 0);
+    assert_same_fabric(listed, discovered);
+}
+
 static void no_link_is_busier_than_under_opensm(void **state)
 {
     const char *cases[][2] = {
@@ -128,6 +137,7 @@ static void no_link_is_busier_than_under_opensm(void **state)
         print_message("%s on %s: %g paths, and %g under OpenSM\n", engine, cases[i][1], own,
                       theirs);
         assert_true(own > 0 && own <= theirs);
+        assert_list_of_links_agrees(folder, dump);
     }
 }
 
