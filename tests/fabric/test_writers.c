@@ -156,7 +156,7 @@ static void faults_in_what_is_read_back_are_named(void **state)
     static const char *const cases[][2] = {
         { "from_device,from_port\ns,1\n", "f:1: the header has no column 'from_kind'" },
         { HEADER, "has no host" },
-        { HEADER "s,1,switch,a,1,host\ns,1,switch,b,1,host\n", "f:3: port 1 of \"s\" is already" },
+        { HEADER "s,1,switch,a,1,host\ns,1,switch,b,1,host\n", "but line 2 cables it to" },
         { HEADER "s,0,switch,a,1,host\n", "f:2: from_port: ports are numbered from 1" },
         { HEADER "s,1,switch,,1,host\n", "f:2: to_device: the cell is empty" },
         { HEADER "s,1,switch,a,1,hots\n", "did you mean 'host'" },

@@ -264,7 +264,7 @@ static bool read_row(Reader *reader, GError **error)
            (read_end(reader, WEFT_CABLE_FROM, &from, error) &&
             read_end(reader, WEFT_CABLE_TO, &to, error) && read_rate(reader, &from.type, error) &&
             read_delay(reader, &from.type, error) &&
-            weft_subnet_add_cable(reader->subnet, from, to, error));
+            weft_subnet_add_cable_once(reader->subnet, from, to, error));
 }
 
 static void add_warnings(WeftFabric *fabric, const Reader *reader)
@@ -307,7 +307,8 @@ static WeftFabric *read_cable_list(const WeftText *text, G_GNUC_UNUSED WeftNameM
 const WeftFormat weft_cable_list_format = {
     .name = "cable list",
     .summary = "what weft topo --to cables writes, also as a spreadsheet saves it",
-    .signature = "^(?=.*\\b(from|to)[\\W_]?device)(?=.*\\b(from|to)[\\W_]?port)(?=.*\\b(from|to)["
-                 "\\W_]?kind)",
+    /* Without kinds, a table of both ends is a looser sheet. */
+    .signature = "^(?=.*\\b(from|to)[\\W_]?device)(?=.*\\b(from|to)[\\W_]?port)"
+                 "((?=.*\\b(from|to)[\\W_]?kind)|(?!.*\\bto[\\W_]?port))",
     .read = read_cable_list,
 };
