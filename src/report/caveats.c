@@ -1,5 +1,7 @@
 #include "report/caveats.h"
 
+#include "report/handicaps.h"
+
 static bool is_assumed(json_t *result)
 {
     return json_is_true(weft_json_at(result, "routing.assumed"));
@@ -36,4 +38,33 @@ void weft_write_route_caveats(GString *out, json_t *document)
     if (find_result(document, may_lack_lanes))
         weft_write_line(out, "The tables came without lanes. If they are from lash or dfsssp, the "
                              "deadlock may not be real; give routing.service_levels.");
+}
+
+void weft_write_luck(GString *out, json_t *document)
+{
+    json_t *runs = json_object_get(document, "runs"),
+           *summary = json_object_get(document, "summary");
+    bool is_hashed = weft_is_hashed(document),
+         is_one_draw = !json_object_get(json_object_get(document, "varied"), "run.seed");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        is_hashed |= weft_is_hashed(json_array_get(runs, i));
+    is_one_draw &= json_integer_value(json_object_get(document, "seeds")) <= 1;
+    for (size_t i = 0; i < json_array_size(summary); i++)
+        is_one_draw &=
+            json_integer_value(json_object_get(json_array_get(summary, i), "seeds")) <= 1;
+    if (is_hashed && is_one_draw)
+        weft_write_line(out, "Under ecmp, paths are hashed, and this is one draw; set run.seeds to "
+                             "average several.");
+}
+
+void weft_write_fidelity(GString *out, json_t *runs)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        count += weft_is_of_flows(json_array_get(runs, i));
+    if (count > 0 && count < json_array_size(runs))
+        weft_write_line(out, "Simulated as flows, not packets: %zu of %zu runs.", count,
+                        json_array_size(runs));
+    else if (count > 0)
+        weft_write_line(out, "Simulated as flows, not packets.");
 }

@@ -5,3 +5,7 @@
 
 /* Of a run, a study or a check: that its routes are assumed, or may lack their lanes. */
 void weft_write_route_caveats(GString *out, json_t *document);
+/* Of a run or a study: that paths were hashed with only one seed. */
+void weft_write_luck(GString *out, json_t *document);
+/* That some of these runs or designs were simulated as flows. */
+void weft_write_fidelity(GString *out, json_t *runs);

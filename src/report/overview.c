@@ -1,8 +1,8 @@
 #include "report/sections.h"
 
+#include "report/caveats.h"
 #include "report/chart.h"
-#include "report/handicaps.h"
-#include "report/models.h"
+#include "report/contests.h"
 
 enum {
     CURVES_NAMED = 4,
@@ -53,73 +53,181 @@ static size_t point_count(json_t *curve)
     return (size_t)json_integer_value(json_object_get(curve, "points"));
 }
 
-typedef struct {
-    json_t *curve, *row, *value;
-} Extreme;
-
-/* The lowest and the highest value in a column of the summary. False if it has none. */
-static bool find_extremes(json_t *document, const char *column, Extreme *low, Extreme *high)
+static const WeftContender *point_at(const GArray *all, guint index)
 {
-    json_t *curves = json_object_get(document, "curves");
-    json_t *summary = json_object_get(document, "summary");
-    *low = *high = (Extreme){ 0 };
-    for (size_t i = 0, next = 0; i < json_array_size(curves); i++) {
-        json_t *curve = json_array_get(curves, i);
-        for (size_t left = point_count(curve); left && next < json_array_size(summary); left--) {
-            json_t *row = json_array_get(summary, next++), *value = json_object_get(row, column);
-            if (!json_is_number(value))
-                continue;
-            if (!low->value || json_number_value(value) < json_number_value(low->value))
-                *low = (Extreme){ curve, row, value };
-            if (!high->value || json_number_value(value) > json_number_value(high->value))
-                *high = (Extreme){ curve, row, value };
-        }
-    }
-    return low->value != NULL;
+    return &g_array_index(all, WeftContender, index);
 }
 
-static bool write_range(GString *out, json_t *document, WeftField measure)
+/* With its load, if the curve has several. */
+static char *describe_point(const WeftContender *one)
 {
-    Extreme low, high;
-    if (!find_extremes(document, measure.path, &low, &high))
-        return false;
-    WeftLabel least = weft_show_number(low.value, measure.show);
-    WeftLabel most = weft_show_number(high.value, measure.show);
-    bool is_of_curve = measure.show == WEFT_SHOW_LOAD;
-    g_autofree char *lowest = describe(low.curve, is_of_curve ? NULL : low.row);
-    g_autofree char *highest = describe(high.curve, is_of_curve ? NULL : high.row);
-    if (g_str_equal(least.text, most.text)) {
-        weft_write_line(out, "%s is %s.", measure.label, least.text);
-        return true;
+    g_autofree char *name = describe(one->curve, one->row);
+    if (point_count(one->curve) == 1 || json_object_get(one->row, "traffic.load"))
+        return g_steal_pointer(&name);
+    return g_strdup_printf("%s at a load of %s", name,
+                           weft_show_at(one->row, "offered_load", WEFT_SHOW_LOAD).text);
+}
+
+/* To follow a name, so that a figure does not pass for that of a whole fabric. */
+static WeftLabel remark_on_hosts(const WeftContender *one)
+{
+    return one->hosts_cut_off > 0 ? weft_label(" (without %s)", weft_show_cut_off(one).text)
+                                  : (WeftLabel){ "" };
+}
+
+typedef struct {
+    const WeftContender *low, *high;
+    guint count; /* of the points that have a value */
+} Extremes;
+
+static Extremes find_extremes(const GArray *all, const char *column)
+{
+    Extremes found = { 0 };
+    for (guint i = 0; i < all->len; i++) {
+        const WeftContender *one = point_at(all, i);
+        if (!json_is_number(json_object_get(one->row, column)) ||
+            json_is_true(json_object_get(one->row, "deadlocked")))
+            continue;
+        double value = weft_number_at(one->row, column);
+        if (!found.low || value < weft_number_at(found.low->row, column))
+            found.low = one;
+        if (!found.high || value > weft_number_at(found.high->row, column))
+            found.high = one;
+        found.count++;
     }
-    weft_write_line(out, "%s is lowest, at %s, on %s.", measure.label, least.text, lowest);
-    weft_write_line(out, "It is highest, at %s, on %s.", most.text, highest);
+    return found;
+}
+
+static bool write_range(GString *out, const GArray *all, WeftField measure)
+{
+    Extremes found = find_extremes(all, measure.path);
+    const WeftContender *low = found.low, *high = found.high;
+    if (!low || !high)
+        return false;
+    WeftLabel least = weft_show_at(low->row, measure.path, measure.show);
+    WeftLabel most = weft_show_at(high->row, measure.path, measure.show);
+    bool is_of_curve = measure.show == WEFT_SHOW_LOAD;
+    g_autofree char *lowest = is_of_curve ? describe(low->curve, NULL) : describe_point(low);
+    g_autofree char *highest = is_of_curve ? describe(high->curve, NULL) : describe_point(high);
+    if (found.count == 1 && all->len > 1) {
+        weft_write_line(out, "%s is %s on %s%s.", measure.label, least.text, lowest,
+                        remark_on_hosts(low).text);
+    } else if (g_str_equal(least.text, most.text)) {
+        weft_write_line(out, "%s is %s%s.", measure.label, least.text,
+                        found.count < all->len ? ", where there is one" : "");
+    } else if (low->curve == high->curve) {
+        weft_write_line(out, "%s goes from %s at a load of %s to %s at %s.", measure.label,
+                        least.text, weft_show_at(low->row, "offered_load", WEFT_SHOW_LOAD).text,
+                        most.text, weft_show_at(high->row, "offered_load", WEFT_SHOW_LOAD).text);
+    } else {
+        weft_write_line(out, "%s is lowest, at %s, on %s%s.", measure.label, least.text, lowest,
+                        remark_on_hosts(low).text);
+        weft_write_line(out, "It is highest, at %s, on %s%s.", most.text, highest,
+                        remark_on_hosts(high).text);
+    }
     return true;
 }
 
-static void write_steps(GString *out, json_t *document)
+static bool batches_differ(const GArray *all)
 {
-    Extreme low, high;
-    if (write_range(out, document, (WeftField){ "The time of a step", "step_ns", WEFT_SHOW_NS }) &&
-        find_extremes(document, "batch", &low, &high) && !json_equal(low.value, high.value))
-        write_range(out, document,
+    Extremes batches = find_extremes(all, "batch");
+    return batches.low != batches.high;
+}
+
+static void write_steps(GString *out, const GArray *all)
+{
+    if (write_range(out, all, (WeftField){ "The time of a step", "step_ns", WEFT_SHOW_NS }) &&
+        batches_differ(all))
+        write_range(out, all,
                     (WeftField){ "The steps differ in batch. The count of tokens a second",
                                  "tokens_per_s", WEFT_SHOW_LARGE });
 }
 
-static void write_saturation(GString *out, json_t *curve)
+static bool starts_curve(const GArray *all, guint index)
 {
-    json_t *load = json_object_get(curve, "saturation_load");
-    g_autofree char *name = describe(curve, NULL);
+    return index == 0 || point_at(all, index - 1)->curve != point_at(all, index)->curve;
+}
+
+static void write_saturation(GString *out, const WeftContender *first)
+{
+    json_t *curve = first->curve, *load = json_object_get(curve, "saturation_load");
     if (!json_is_number(load))
         return;
-    if (json_number_value(load) < MAX(json_number_value(json_object_get(curve, "full_load")), 1))
-        weft_write_line(out, "%s saturates above a load of %s.", name,
-                        weft_show_number(load, WEFT_SHOW_LOAD).text);
+    g_autofree char *plain = describe(curve, NULL);
+    g_autofree char *name = g_strconcat(plain, remark_on_hosts(first).text, NULL);
+    bool has_bound = json_is_number(json_object_get(curve, "bound_load"));
+    if (json_number_value(load) < MAX(weft_number_at(curve, "full_load"), 1))
+        weft_write_line(out, "%s saturates above a load of %s%s%s.", name,
+                        weft_show_number(load, WEFT_SHOW_LOAD).text,
+                        has_bound ? "; the bound of its routes is " : "",
+                        has_bound ? weft_show_at(curve, "bound_load", WEFT_SHOW_LOAD).text : "");
     else if (json_is_object(json_object_get(curve, "loss")))
         weft_write_line(out, "%s holds no host back, even at full load.", name);
     else
         weft_write_line(out, "%s does not saturate, even at full load.", name);
+}
+
+/* Something that has befallen a point, and that a ranking or a range would pass over. */
+typedef struct {
+    const char *label; /* of their count */
+    bool (*holds)(const WeftContender *one);
+    void (*write)(GString *out, const WeftContender *one);
+    bool is_of_curves;
+} Mishap;
+
+static void write_mishaps(GString *out, const GArray *all, Mishap mishap)
+{
+    guint count = 0, total = 0;
+    for (guint i = 0; i < all->len; i++) {
+        if (mishap.is_of_curves && !starts_curve(all, i))
+            continue;
+        total++;
+        if (mishap.holds(point_at(all, i)) && ++count <= CURVES_NAMED)
+            mishap.write(out, point_at(all, i));
+    }
+    if (count > CURVES_NAMED)
+        weft_write_line(out, "%s: %u of %u.", mishap.label, count, total);
+}
+
+static bool has_lost_hosts(const WeftContender *one)
+{
+    return one->hosts_cut_off > 0;
+}
+
+static void write_lost_hosts(GString *out, const WeftContender *one)
+{
+    g_autofree char *name = describe(one->curve, NULL);
+    weft_write_line(out, "Faults cut off %s%s on %s.", one->run_count > 1 ? "up to " : "",
+                    weft_show_cut_off(one).text, name);
+}
+
+static bool deadlocks(const WeftContender *one)
+{
+    return weft_document_deadlock(one->curve) != NULL;
+}
+
+static void write_deadlock(GString *out, const WeftContender *one)
+{
+    g_autofree char *name = describe(one->curve, NULL);
+    weft_write_line(out, "%s deadlocks at a load of %s.", name,
+                    weft_show_at(one->curve, "deadlock.load", WEFT_SHOW_LOAD).text);
+}
+
+/* Along a curve of loads, its saturation load tells the same. */
+static bool saturates(const WeftContender *one)
+{
+    return json_is_true(json_object_get(one->row, "saturated")) &&
+           !json_is_true(json_object_get(one->row, "deadlocked")) &&
+           (point_count(one->curve) == 1 || weft_number_at(one->curve, "saturation_load") <= 0);
+}
+
+static void write_saturated(GString *out, const WeftContender *one)
+{
+    g_autofree char *name = describe(one->curve, NULL);
+    weft_write_line(out,
+                    "%s saturates, so it has no steady latency: of a load of %s it carries %s.",
+                    name, weft_show_at(one->row, "offered_load", WEFT_SHOW_LOAD).text,
+                    weft_show_at(one->row, "accepted_load", WEFT_SHOW_LOAD).text);
 }
 
 static double loss_of(json_t *curve)
@@ -143,7 +251,7 @@ static void write_loss(GString *out, json_t *curve, bool has_load)
                     100 * loss_of(curve), has_load || has_loads ? load.text : "");
 }
 
-void weft_write_study_losses(GString *out, json_t *document)
+static void write_losses(GString *out, json_t *document)
 {
     json_t *curves = json_object_get(document, "curves");
     g_autoptr(GPtrArray) lossy = g_ptr_array_new();
@@ -159,23 +267,6 @@ void weft_write_study_losses(GString *out, json_t *document)
     if (lossy->len > CURVES_NAMED)
         weft_write_line(out, "Curves that lose packets: %u of %zu.", lossy->len,
                         json_array_size(curves));
-}
-
-void weft_write_luck(GString *out, json_t *document)
-{
-    json_t *runs = json_object_get(document, "runs"),
-           *summary = json_object_get(document, "summary");
-    bool is_hashed = weft_is_hashed(document),
-         is_one_draw = !json_object_get(json_object_get(document, "varied"), "run.seed");
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        is_hashed |= weft_is_hashed(json_array_get(runs, i));
-    is_one_draw &= json_integer_value(json_object_get(document, "seeds")) <= 1;
-    for (size_t i = 0; i < json_array_size(summary); i++)
-        is_one_draw &=
-            json_integer_value(json_object_get(json_array_get(summary, i), "seeds")) <= 1;
-    if (is_hashed && is_one_draw)
-        weft_write_line(out, "Under ecmp, paths are hashed, and this is one draw; set run.seeds to "
-                             "average several.");
 }
 
 /* Returns whether any point has lost messages of a finite workload. */
@@ -205,27 +296,7 @@ static void write_doubts(GString *out, size_t count, json_t *summary)
                         json_array_size(summary));
 }
 
-static size_t count_true(json_t *rows, const char *column)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        count += json_is_true(json_object_get(json_array_get(rows, i), column));
-    return count;
-}
-
-void weft_write_fidelity(GString *out, json_t *runs)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        count += weft_is_of_flows(json_array_get(runs, i));
-    if (count > 0 && count < json_array_size(runs))
-        weft_write_line(out, "Simulated as flows, not packets: %zu of %zu runs.", count,
-                        json_array_size(runs));
-    else if (count > 0)
-        weft_write_line(out, "Simulated as flows, not packets.");
-}
-
-void weft_write_study_finding(GString *out, json_t *document)
+static void write_figures(GString *out, json_t *document, const GArray *all, bool has_unfinished)
 {
     static const WeftField measures[] = {
         { "The saturation load", "saturation_load", WEFT_SHOW_LOAD },
@@ -233,38 +304,44 @@ void weft_write_study_finding(GString *out, json_t *document)
         { "Mean latency", "latency_mean_ns", WEFT_SHOW_NS },
         { "Throughput", "throughput_gbps", WEFT_SHOW_GBPS },
     };
-    json_t *curves = json_object_get(document, "curves");
+    size_t start = out->len;
+    bool are_few = json_array_size(json_object_get(document, "curves")) <= CURVES_NAMED;
+    if (!weft_rank_by_saturation(out, document, all) && are_few)
+        for (guint i = 0; i < all->len; i++)
+            if (starts_curve(all, i))
+                write_saturation(out, point_at(all, i));
+    /* The figures of those that finished would pass for the figures of all. */
+    if (has_unfinished)
+        return;
+    if (batches_differ(all) || !weft_rank_by_time(out, document, all))
+        write_steps(out, all);
+    for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start; i++)
+        write_range(out, all, measures[i]);
+}
+
+void weft_write_study_finding(GString *out, json_t *document)
+{
+    g_autoptr(GArray) all = weft_list_contenders(document);
     json_t *summary = json_object_get(document, "summary");
+    size_t start = out->len;
+    write_mishaps(out, all,
+                  (Mishap){ "Curves that lose hosts", has_lost_hosts, write_lost_hosts, true });
+    write_mishaps(out, all, (Mishap){ "Curves that deadlock", deadlocks, write_deadlock, true });
     bool has_unfinished = write_unfinished(out, json_object_get(document, "runs"));
-    weft_write_study_losses(out, document);
+    write_losses(out, document);
     size_t inconclusive = count_inconclusive(summary);
     bool doubt_leads = 2 * inconclusive >= json_array_size(summary);
     if (doubt_leads)
         write_doubts(out, inconclusive, summary);
-    size_t start = out->len, count = json_array_size(curves);
-    bool is_ranked = weft_rank_models_by_saturation(out, document);
-    for (size_t i = 0; i < count && count <= CURVES_NAMED && !is_ranked; i++)
-        write_saturation(out, json_array_get(curves, i));
-    bool is_of_saturation = out->len > start;
-    /* The figures of those that finished would pass for the figures of all. */
-    bool is_of_models = !has_unfinished && weft_rank_models_by_time(out, document);
-    if (!has_unfinished && !is_of_models)
-        write_steps(out, document);
-    for (size_t i = 0; i < G_N_ELEMENTS(measures) && out->len == start && !has_unfinished; i++)
-        is_of_saturation = write_range(out, document, measures[i]) && i == 0;
-
-    size_t saturated = count_true(summary, "saturated"), deadlocked = 0;
-    for (size_t i = 0; i < count; i++)
-        deadlocked += weft_document_deadlock(json_array_get(curves, i)) != NULL;
-    if (deadlocked > 0)
-        weft_write_line(out, "Curves that end in a deadlock: %zu of %zu.", deadlocked, count);
-    else if (saturated > 0 && !is_of_saturation && !is_of_models)
-        weft_write_line(out, "Points that saturate, and so have no steady latency: %zu of %zu.",
-                        saturated, json_array_size(summary));
+    write_mishaps(out, all, (Mishap){ "Points that saturate", saturates, write_saturated, false });
+    write_figures(out, document, all, has_unfinished);
     if (!doubt_leads)
         write_doubts(out, inconclusive, summary);
+    if (out->len == start)
+        weft_write_line(out, "Nothing could be measured.");
     weft_write_fidelity(out, json_object_get(document, "runs"));
     weft_write_luck(out, document);
+    weft_write_route_caveats(out, document);
     g_string_append_c(out, '\n');
 }
 

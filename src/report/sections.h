@@ -27,16 +27,9 @@ void weft_write_training(GString *out, json_t *run);
 
 /* What a sweep or a comparison shows at a glance: a few sentences and a blank line. */
 void weft_write_study_finding(GString *out, json_t *document);
-/* Its sentences on packets that were lost for good. */
-void weft_write_study_losses(GString *out, json_t *document);
-/* Of a run or a study: a sentence, if paths were hashed with only one seed. */
-void weft_write_luck(GString *out, json_t *document);
 /* Slowdown by size, if a few curves have one run each. */
 void weft_write_study_slowdowns(GString *out, json_t *document);
 /* What sets a curve apart from the others, in few words. The caller frees it. */
 char *weft_curve_name(json_t *curves, size_t index);
 /* Latency against load, if a few curves have several loads. */
 void weft_write_study_chart(GString *out, json_t *document);
-
-/* A line, if any of these runs or designs was simulated as flows. */
-void weft_write_fidelity(GString *out, json_t *runs);

@@ -1,8 +1,8 @@
 /* The report of `weft size`. */
 #include "fabric/fabric.h"
+#include "report/caveats.h"
 #include "report/fields.h"
 #include "report/report.h"
-#include "report/sections.h"
 
 static const WeftField structure_fields[] = {
     { "merit", "merit", WEFT_SHOW_PLAIN },
@@ -163,19 +163,28 @@ static void write_designs(GString *out, json_t *document)
         weft_write_line(out, "Full-bandwidth trees. Levels run from the leaves up.");
     write_table(out, "design", structure_fields, designs);
     write_table(out, "design", measured_fields, designs);
-    weft_write_fidelity(out, designs);
     write_table(out, "design", spec_fields, designs);
+}
+
+static void write_design(GString *out, json_t *document, int number)
+{
+    json_t *design = json_array_get(json_object_get(document, "designs"), (size_t)number - 1);
+    bool has_cost = json_is_number(json_object_get(design, "cost"));
+    weft_write_line(out, "Design %d joins %s hosts. Switches: %s. Cables: %s.%s%s%s", number,
+                    weft_show_at(design, "hosts", WEFT_SHOW_PLAIN).text,
+                    weft_show_at(design, "switches", WEFT_SHOW_PLAIN).text,
+                    weft_show_at(design, "cables", WEFT_SHOW_PLAIN).text, has_cost ? " Cost: " : "",
+                    has_cost ? weft_show_at(design, "cost", WEFT_SHOW_AMOUNT).text : "",
+                    has_cost ? "." : "");
 }
 
 static void write_finding(GString *out, json_t *document)
 {
-    json_t *design = chosen_design(document);
-    if (!design)
-        return;
-    weft_write_line(out, "Design %d joins %s hosts. Switches: %s. Cables: %s.",
-                    chosen_number(document), weft_show_at(design, "hosts", WEFT_SHOW_PLAIN).text,
-                    weft_show_at(design, "switches", WEFT_SHOW_PLAIN).text,
-                    weft_show_at(design, "cables", WEFT_SHOW_PLAIN).text);
+    json_t *designs = json_object_get(document, "designs");
+    write_design(out, document, chosen_design(document) ? chosen_number(document) : 1);
+    if (!chosen_design(document) && json_array_size(designs) > 1)
+        write_design(out, document, (int)json_array_size(designs));
+    weft_write_fidelity(out, designs);
     g_string_append_c(out, '\n');
 }
 
