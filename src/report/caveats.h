@@ -9,3 +9,5 @@ void weft_write_route_caveats(GString *out, json_t *document);
 void weft_write_luck(GString *out, json_t *document);
 /* That some of these runs or designs were simulated as flows. */
 void weft_write_fidelity(GString *out, json_t *runs);
+/* Of a run or a check: that faults cut off hosts. */
+void weft_write_lost_hosts(GString *out, json_t *result);

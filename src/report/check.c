@@ -60,6 +60,7 @@ static void write_losses(GString *out, json_t *losses)
 
 static void write_finding(GString *out, json_t *document)
 {
+    weft_write_lost_hosts(out, document);
     bool is_free = json_is_true(json_object_get(document, "deadlock_free"));
     bool can_deadlock = json_is_false(json_object_get(document, "deadlock_free"));
     if (json_is_true(json_object_get(document, "lossy")))

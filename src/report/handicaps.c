@@ -132,7 +132,7 @@ static void add_hops(GString *causes, const WeftDefeat *defeat)
 {
     Figures hops = figures_at(defeat, "hops_mean");
     if (is_higher(hops))
-        add_cause(causes, "a packet makes %.3g hops between switches, against %.3g", hops.loser,
+        add_cause(causes, "hops between switches average %.3g, against %.3g", hops.loser,
                   hops.winner);
 }
 

@@ -138,17 +138,9 @@ static void write_nodes(GString *out, json_t *run)
                             : "");
 }
 
-static void write_lost_hosts(GString *out, json_t *run)
-{
-    double count = weft_number_at(run, "fault_cost.hosts_cut_off");
-    if (count > 0)
-        weft_write_line(out, "Faults cut off %.0f of %.0f hosts.", count,
-                        weft_number_at(run, "fabric.hosts"));
-}
-
 static void write_finding(GString *out, json_t *run)
 {
-    write_lost_hosts(out, run);
+    weft_write_lost_hosts(out, run);
     if (!weft_document_deadlock(run))
         write_lost_share(out, run);
     bool is_saturated = json_is_true(weft_json_at(run, "saturated"));

@@ -92,8 +92,9 @@ static void the_finding_comes_first(void **state)
     assert_opens_with("run switch:4 traffic.load=0.5 run.budget=20000",
                       "At a load of 0.500 the network carries [0-9.]+ Gb/s, and latency averages");
     assert_opens_with("run switch:4 traffic.pattern=allreduce", "Finished in .* bus bandwidth");
-    assert_opens_with("compare mesh:6 switch:6 traffic.pattern=allreduce",
-                      "The time to finish is lowest, at .* on switch:6.\nIt is highest.* mesh:6");
+    assert_opens_with(
+        "compare mesh:6 switch:6 traffic.pattern=allreduce",
+        "Time to finish, best first: switch:6 at .*; mesh:6 at .*\n  Why mesh:6 loses");
     assert_opens_with("sweep switch:2 --vary link.delay=90ns,10ns run.budget=5000",
                       "Mean latency is lowest, at .* on switch:2 with link.delay=10ns");
     assert_opens_with(SWEEP, "mesh:4 saturates above a load of 0.7(?s).*\\+---.* b  torus:4\n");

@@ -18,7 +18,7 @@ function slowdownPlot(title, curves) {
                  "it is hollow if that has fewer than 100 messages.",
         x: { title: "Message size", show: showSize, isBinary: true },
         y: { title: "Slowdown", show: showFactor, isLog: true },
-        rules: [{ axis: "y", value: 1, isDotted: true }],
+        rules: [{ name: "As if alone", axis: "y", value: 1, isDotted: true }],
         series: curves.map(({ name, run, percentile }) => ({ name, points: (run.message_slowdown?.by_size || [])
             .map((/** @type {Json} */ bin) => ({ x: bin.mean_bytes, y: bin[percentile], isHollow: bin.messages < 100 })) })),
     });

@@ -6,7 +6,7 @@
  * @typedef {{name: string, points: PlotPoint[]}} PlotSeries
  * @typedef {{title: string, units?: Unit[], show: Show}} Quantity
  * @typedef {Quantity & {names?: string[], isLog?: boolean, isBinary?: boolean}} PlotAxis
- * @typedef {{axis: "x" | "y", value: number | null, series?: number, isDotted?: boolean}} PlotRule
+ * @typedef {{name: string, axis: "x" | "y", value: number | null, series?: number, isDotted?: boolean}} PlotRule
  */
 
 /* Okabe and Ito's colours, which all kinds of colour vision tell apart. The shapes are for grey. */
@@ -110,17 +110,32 @@ function vegaMark(type, data, update) {
     return { type, from: { data }, encode: { update } };
 }
 
+/**
+ * @param {Quantity} quantity
+ * @param {number} value
+ * @param {number | null | undefined} ci95
+ */
+function showInterval({ show }, value, ci95) {
+    return show(value) + (ci95 ? ` ± ${show(Number(ci95.toPrecision(2)))}` : "");
+}
+
 /** @param {string | undefined} curve */
 function lineMarks(curve) {
     const x = { scale: "x", field: "x" }, y = { scale: "y", field: "y" };
     const stroke = { scale: "colour", field: "series" };
     const rule = { stroke: { field: "colour" }, strokeDash: { field: "dash" },
-                   strokeWidth: { value: 1.2 } };
+                   strokeWidth: { value: 1.2 }, tooltip: { field: "tip" } };
+    const label = { text: { field: "label" }, fill: { field: "colour" }, fontSize: { value: 11 } };
     return [
         vegaMark("rule", "xRules", { ...rule, x: { scale: "x", field: "value" }, y: { value: 0 },
                                      y2: { signal: "height" } }),
         vegaMark("rule", "yRules", { ...rule, y: { scale: "y", field: "value" }, x: { value: 0 },
                                      x2: { signal: "width" } }),
+        /* Rules may lie close together, so each has its own place for a label. */
+        vegaMark("text", "xRules", { ...label, x: { scale: "x", field: "value", offset: -3 },
+                                     y: { signal: "11 + 13 * datum.turn" }, align: { value: "right" } }),
+        vegaMark("text", "yRules", { ...label, y: { scale: "y", field: "value", offset: -3 },
+                                     x: { signal: "4 + 42 * datum.turn" } }),
         { type: "group", from: { facet: { name: "line", data: "points", groupby: "series" } },
           marks: [vegaMark("line", "line", { x, y, stroke, strokeWidth: { value: 1.8 },
                                              strokeDash: { scale: "dash", field: "series" },
@@ -172,12 +187,16 @@ function linePlot({ title, caption, x, y, series: all, rules: allRules = [], cur
         ...at, x: fitted.x.place(at.x), y: fitted.y.place(at.y),
         low: fitted.y.place(Math.max(at.y - at.ci95, fitted.y.scale.type === "log" ? at.y / 2 : 0)),
         high: fitted.y.place(at.y + at.ci95),
-        tip: `${series[at.series].name}\n${x.title}: ${x.show(at.x)}\n${y.title}: ${y.show(at.y)}`,
+        tip: `${series[at.series].name}\n${x.title}: ${x.show(at.x)}\n${y.title}: ${showInterval(y, at.y, at.ci95)}`,
     }));
     /** @type {(axis: "x" | "y") => object} */
     const ruleData = axis => ({ name: `${axis}Rules`, values: rules.filter(rule => rule.axis === axis)
-        .map(rule => ({ value: fitted[axis].place(rule.value), dash: rule.isDotted ? [1.5, 3] : [6, 4],
-                        colour: seriesColours[rule.series ?? mostSeries - 1] })) });
+        .map((rule, turn) => {
+            const label = { x, y }[axis].show(rule.value), owner = series[rule.series ?? -1];
+            return { value: fitted[axis].place(rule.value), dash: rule.isDotted ? [1.5, 3] : [6, 4], turn, label,
+                     colour: seriesColours[rule.series ?? mostSeries - 1],
+                     tip: `${owner ? `${owner.name}\n` : ""}${rule.name}: ${label}` };
+        }) });
     const more = all.length > mostSeries ? ` The first ${mostSeries} of ${all.length} curves.` : "";
     return figure(title, caption + more, vegaPicture({
         height: 260,
@@ -211,12 +230,15 @@ function barPlot(title, caption, quantity, all) {
         return null;
     const ends = bars.map(bar => Math.max((bar.value || 0) + (bar.ci95 || 0), bar.bound || 0));
     const axis = fitAxis("x", quantity, ends);
+    const labels = bars.map(({ value, ci95, bound }) =>
+        (isKnown(value) ? showInterval(quantity, Number(value), ci95) : "none") +
+        (bound ? ` (bound ${quantity.show(bound)})` : ""));
     const values = bars.map((bar, row) => ({
         row, value: axis.place(bar.value || 0), end: axis.place(ends[row]),
         bound: axis.place(bar.bound), colour: seriesColours[(bar.series || 0) % mostSeries],
         low: axis.place(Math.max((bar.value || 0) - (bar.ci95 || 0), 0)),
         high: axis.place((bar.value || 0) + (bar.ci95 || 0)),
-        label: isKnown(bar.value) ? quantity.show(bar.value) : "none",
+        label: labels[row], tip: `${bar.name}\n${quantity.title}: ${labels[row]}`,
     }));
     /** @type {(field: string) => object} */
     const at = field => ({ scale: "x", field });
@@ -236,7 +258,7 @@ function barPlot(title, caption, quantity, all) {
                { scale: "y", orient: "left", ticks: false, labelPadding: 6, labelLimit: 230,
                  encode: { labels: { update: { text: { signal: "names[datum.value]" } } } } }],
         marks: [
-            vegaMark("rect", "bars", { x: { value: 0 }, x2: at("value"), y,
+            vegaMark("rect", "bars", { x: { value: 0 }, x2: at("value"), y, tooltip: { field: "tip" },
                                        height: { scale: "y", band: 1 }, fill: { field: "colour" } }),
             vegaMark("rule", "bars", { x: at("low"), x2: at("high"), y: middle, stroke }),
             vegaMark("rule", "bounds", { x: at("bound"), y: { ...y, offset: -3 }, stroke,

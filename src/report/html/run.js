@@ -87,7 +87,7 @@ function timelinePlot(runs, warmup) {
         x: { title: "Simulated time", units: timeUnits, show: showTime },
         y: { title: "Throughput", units: rateUnits, show: showRate },
         series: runs.map(({ name, run }) => ({ name, points: run.timeline ? steps(run.timeline) : [] })),
-        rules: [{ axis: "x", value: warmup || null }],
+        rules: [{ name: "Measuring begins", axis: "x", value: warmup || null }],
         curve: "step-after",
     });
 }

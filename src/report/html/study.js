@@ -126,7 +126,7 @@ function loadPlots(curves) {
         return measuresOf(rows).map(measure => keyPlot(curves, column, x, measure));
     /** @type {(axis: "x" | "y") => PlotRule[]} */
     const bounds = axis => curves.map(({ bound_load }, series) =>
-        ({ axis, series, value: Number(bound_load) > 1 ? null : bound_load, isDotted: true }));
+        ({ name: "Analytic bound", axis, series, value: Number(bound_load) > 1 ? null : bound_load, isDotted: true }));
     return [
         linePlot({
             title: "Latency against load", x,
@@ -134,7 +134,7 @@ function loadPlots(curves) {
             y: { title: "Mean latency", units: timeUnits, show: showTime, isLog: true },
             series: seriesOf(curves, column, { column: "latency_mean_ns", interval: "latency_ci95_ns" }),
             rules: [...bounds("x"), ...curves.map((curve, series) =>
-                /** @type {PlotRule} */ ({ axis: "x", series,
+                /** @type {PlotRule} */ ({ name: "Saturation", axis: "x", series,
                                            value: Number(curve.saturation_load) >= (curve.full_load ?? 1)
                                                ? null : curve.saturation_load }))],
         }),
@@ -188,9 +188,9 @@ function studyPlots(study, curves) {
         return loadPlots(curves);
     if (!key)
         return measures.map(measure => measureBars(curves, measure));
-    /** @type {Json[]} */
-    const values = [...study.varied[key]].sort((a, b) => amountOf(a) - amountOf(b));
-    const joined = joinAlong(study, [...curves].sort((a, b) => amountOf(a.settings[key]) - amountOf(b.settings[key])), key);
+    const ordered = [...curves].sort((a, b) => amountOf(a.settings[key]) - amountOf(b.settings[key]));
+    const values = [...new Set(ordered.map(curve => curve.settings[key]))];
+    const joined = joinAlong(study, ordered, key);
     const names = values.every(value => Number.isFinite(Number(value))) ? undefined : values.map(String);
     const x = { title: key, show: String, names, isLog: true };
     return measures.map(measure => keyPlot(joined, key, x, measure));
