@@ -233,6 +233,13 @@ static void slurms_formats_read_back(void **state)
     }
 }
 
+static void leaves_of_two_nodes_merge_into_blocks(void **state)
+{
+    g_autofree char *blocks = written(shared_path_or_skip(DIRECTOR_DUMP), "slurm-block");
+    assert_contains(blocks, "BlockName=unit8 ");
+    assert_null(strstr(blocks, "BlockName=unit9 "));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +253,7 @@ int main(void)
         cmocka_unit_test(nameless_hosts_do_not_bury_the_rest),
         cmocka_unit_test(real_files_have_their_counts),
         cmocka_unit_test(slurms_formats_read_back),
+        cmocka_unit_test(leaves_of_two_nodes_merge_into_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

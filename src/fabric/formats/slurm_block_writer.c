@@ -115,6 +115,36 @@ static guint group_size(const GPtrArray *blocks, uint32_t level)
     return size < blocks->len && size <= LARGEST_GROUP && (size & (size - 1)) == 0 ? size : 0;
 }
 
+/* Where a node has all its adapters on one leaf, a leaf may hold too few nodes to plan jobs by. */
+static bool are_too_small(const WeftAnatomy *anatomy, const GPtrArray *blocks)
+{
+    const guint fewest_nodes = 3;
+    guint nodes = 0;
+    for (guint i = 0; i < blocks->len; i++)
+        nodes += g_hash_table_size(((const Block *)blocks->pdata[i])->nodes);
+    const Block *first = blocks->pdata[0], *last = blocks->pdata[blocks->len - 1];
+    return anatomy->rail_count > 1 && nodes < fewest_nodes * blocks->len &&
+           first->groups[1] != last->groups[1];
+}
+
+static void merge_under_same_spines(GPtrArray *blocks)
+{
+    for (guint i = blocks->len - 1; i > 0; i--) {
+        if (starts_group(blocks, i, 1))
+            continue;
+        Block *kept = blocks->pdata[i - 1];
+        GHashTableIter nodes;
+        void *node;
+        for (g_hash_table_iter_init(&nodes, ((Block *)blocks->pdata[i])->nodes);
+             g_hash_table_iter_next(&nodes, &node, NULL);) {
+            g_hash_table_iter_steal(&nodes);
+            g_hash_table_add(kept->nodes, node);
+        }
+        kept->has_one_leaf = false;
+        g_ptr_array_remove_index(blocks, i);
+    }
+}
+
 /* Some versions of Slurm do not start if a block has fewer nodes than the first size. */
 static void write_sizes(GString *out, const GPtrArray *blocks, uint32_t level_count)
 {
@@ -131,13 +161,23 @@ static void write_sizes(GString *out, const GPtrArray *blocks, uint32_t level_co
     g_string_append_c(out, '\n');
 }
 
+/* Then their names keep the order when the file is read back. */
+static bool are_leaves_in_order(const GPtrArray *blocks)
+{
+    for (guint i = 0; i < blocks->len; i++) {
+        const Block *block = blocks->pdata[i];
+        if (!block->has_one_leaf ||
+            (i > 0 && block->leaf < ((const Block *)blocks->pdata[i - 1])->leaf))
+            return false;
+    }
+    return true;
+}
+
 static void write_blocks(GString *out, const WeftFabric *fabric, const GPtrArray *blocks)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_string_append(out, "# topology.conf, for TopologyPlugin=topology/block\n");
-    bool are_leaves = true;
-    for (guint i = 0; i < blocks->len; i++)
-        are_leaves &= ((const Block *)blocks->pdata[i])->has_one_leaf;
+    bool are_leaves = are_leaves_in_order(blocks);
     for (guint i = 0; i < blocks->len; i++) {
         const Block *block = blocks->pdata[i];
         g_autofree char *name =
@@ -164,6 +204,8 @@ bool weft_write_slurm_blocks(GString *out, const WeftFabric *fabric, GError **er
     for (uint32_t level = 1; level < level_count; level++)
         group_at_level(&anatomy->tiers, level, blocks, parts);
     g_ptr_array_sort(blocks, compare_blocks);
+    if (are_too_small(anatomy, blocks))
+        merge_under_same_spines(blocks);
     write_blocks(out, fabric, blocks);
     write_sizes(out, blocks, level_count);
     return true;
