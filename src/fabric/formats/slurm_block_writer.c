@@ -1,6 +1,7 @@
 /* Slurm's topology.conf of blocks: one for each scalable unit. Slurm makes larger blocks of
  * neighbours in the file, so units that meet lower in the tree are written together. */
 #include "fabric/distance.h"
+#include "fabric/formats/natural_order.h"
 #include "fabric/formats/slurm_lists.h"
 #include "fabric/formats/writers.h"
 #include "fabric/inspection/anatomy.h"
@@ -161,14 +162,18 @@ static void write_sizes(GString *out, const GPtrArray *blocks, uint32_t level_co
     g_string_append_c(out, '\n');
 }
 
-/* Then their names keep the order when the file is read back. */
-static bool are_leaves_in_order(const GPtrArray *blocks)
+/* Blocks take their leaves' names only if those keep the order when the file is read back. */
+static bool can_name_by_leaves(const WeftFabric *fabric, const GPtrArray *blocks)
 {
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const char *previous = "";
     for (guint i = 0; i < blocks->len; i++) {
         const Block *block = blocks->pdata[i];
-        if (!block->has_one_leaf ||
-            (i > 0 && block->leaf < ((const Block *)blocks->pdata[i - 1])->leaf))
+        g_autofree char *leaf = weft_short_name(fabric, block->leaf);
+        const char *name = weft_slurm_new_name(taken, leaf, i);
+        if (!block->has_one_leaf || weft_compare_naturally(previous, name) > 0)
             return false;
+        previous = name;
     }
     return true;
 }
@@ -177,11 +182,11 @@ static void write_blocks(GString *out, const WeftFabric *fabric, const GPtrArray
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_string_append(out, "# topology.conf, for TopologyPlugin=topology/block\n");
-    bool are_leaves = are_leaves_in_order(blocks);
+    bool by_leaves = can_name_by_leaves(fabric, blocks);
     for (guint i = 0; i < blocks->len; i++) {
         const Block *block = blocks->pdata[i];
         g_autofree char *name =
-            are_leaves ? weft_short_name(fabric, block->leaf) : g_strdup_printf("unit%u", i + 1);
+            by_leaves ? weft_short_name(fabric, block->leaf) : g_strdup_printf("unit%u", i + 1);
         g_string_append_printf(out, "BlockName=%s Nodes=", weft_slurm_new_name(taken, name, i));
         weft_slurm_write_list(out, block->nodes);
         g_string_append_c(out, '\n');
