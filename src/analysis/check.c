@@ -1,6 +1,7 @@
 #include "analysis/check.h"
 
 #include "analysis/congestion.h"
+#include "analysis/counters.h"
 #include "analysis/impact.h"
 #include "base/findings.h"
 #include "base/json_values.h"
@@ -146,7 +147,8 @@ static json_t *draw_paths(const WeftDamage *damage, const WeftRouteCheck *check)
     return weft_drawing_to_json(damage, 0, &measures, check->cycle);
 }
 
-json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
+json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *const *counters,
+                   GError **error)
 {
     g_autoptr(WeftTestbed) testbed =
         weft_testbed_new_idle(subject->fabric, subject->settings, error);
@@ -177,6 +179,10 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error)
     json_object_set_new(document, "warnings", warnings);
     weft_damage_describe(routed.damage, 0, document);
     add_planes(document, routed.damage);
+    if (!weft_add_counter_findings(document, testbed, counters, error)) {
+        json_decref(document);
+        return NULL;
+    }
     json_object_set_new(document, "impact",
                         weft_impact_to_json(testbed, &check, subject->settings));
     json_object_set_new(document, "drawing", draw_paths(routed.damage, &check));

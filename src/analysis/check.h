@@ -3,5 +3,7 @@
 
 #include "scenario/subject.h"
 
-/* The document of `weft check`. */
-json_t *weft_check(const WeftSubject *subject, bool lists_links, GError **error);
+/* The document of `weft check`. `counters` has the paths of their files, up to a NULL, or is NULL.
+ */
+json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *const *counters,
+                   GError **error);

@@ -26,6 +26,9 @@ static bool read_options(WeftWords *words, Call call, const char *const *options
     static const WeftOption measured_option = WEFT_MEASURED_OPTION;
     if (call.answer == weft_answer_calibrate)
         g_ptr_array_add(known, (void *)&measured_option);
+    static const WeftOption counters_option = WEFT_COUNTERS_OPTION;
+    if (call.answer == weft_answer_check)
+        g_ptr_array_add(known, (void *)&counters_option);
     weft_add_options(known, is_size ? weft_size_options : NULL);
     if (!weft_read_words(words, known, options, error)) {
         g_prefix_error(error, "%s, in the library: ", call.name);
@@ -50,6 +53,8 @@ static json_t *ask(Call call, WeftRequest request, const char *const *options, G
         return NULL;
     g_autofree const char **vary = weft_option_texts(words.options, "vary");
     g_autofree const char **measured = weft_option_texts(words.options, "measured");
+    g_autofree const char **counters = weft_option_texts(words.options, "counters");
+    request.counters = counters;
     request.vary = vary;
     request.measured = measured;
     request.size_options = words.options;

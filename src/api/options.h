@@ -22,6 +22,13 @@ extern const WeftOption weft_vary_option, weft_threads_option, weft_size_options
             .repeats = true                                                                        \
     }
 
+#define WEFT_COUNTERS_OPTION                                                                       \
+    {                                                                                              \
+        "--counters", "FILE",                                                                      \
+            "port counters; given twice, their growth from the first to the second",               \
+            .repeats = true                                                                        \
+    }
+
 typedef struct {
     /* Each option by its name without dashes: true, its text, or a list of texts if it repeats. */
     json_t *options;

@@ -26,7 +26,7 @@ json_t *weft_answer_check(const WeftRequest *request, GError **error)
     if (ranked && weft_asks_for_flows(subject->settings) &&
         !weft_rehearse_failures(subject, ranked, &request->options, error))
         return NULL;
-    json_t *document = weft_check(subject, request->options.lists_links, error);
+    json_t *document = weft_check(subject, request->options.lists_links, request->counters, error);
     if (document && ranked)
         json_object_set(document, "ranked_failures", ranked);
     return document;

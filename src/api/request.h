@@ -10,6 +10,7 @@ typedef struct {
     const char *const *vary;     /* of a sweep, up to a NULL; NULL to raise the load */
     uint32_t ranked_failures;    /* that a check lists of each kind; 0 for none */
     const char *const *measured; /* the files of a calibration, up to a NULL; may be NULL */
+    const char *const *counters; /* likewise, those of a check */
 
     /* Of a design, which has no subject. */
     const WeftRegistry *registry;

@@ -1,6 +1,7 @@
 #include "analysis/ranking.h"
 #include "api/request.h"
 #include "cli/command.h"
+#include "cli/findings.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -16,21 +17,31 @@ static bool read_ranked(const Arguments *arguments, uint32_t *ranked, GError **e
 
 static bool execute(const Arguments *arguments, GError **error)
 {
+    g_autofree const char **counters = weft_option_texts(arguments->words.options, "counters");
+    if (!check_findings_files(arguments, counters, error))
+        return false;
     g_autoptr(ProgressLine) line = start_progress(arguments);
     g_autoptr(GPtrArray) subjects = open_subjects(arguments, error);
-    WeftRequest request = { .subjects = subjects, .options = run_options(line, arguments) };
+    WeftRequest request = { .subjects = subjects,
+                            .options = run_options(line, arguments),
+                            .counters = counters };
     if (!subjects || !read_ranked(arguments, &request.ranked_failures, error))
         return false;
     follow_subjects(line, subjects);
     g_autoptr(json_t) document = weft_answer_check(&request, error);
     stop_progress(line);
     return document && move_links_to_file(document, arguments->links, error) &&
-           deliver(arguments, &weft_check_report, document, error);
+           write_findings(arguments, document, error) &&
+           deliver(arguments, &weft_check_report, document, error) &&
+           check_strictly(arguments, document, error);
 }
 
 static const WeftOption own_options[] = {
     { "--rank-failures", "[N]",
       .help = "list the N switches and links whose loss hurts most; 10 if left out" },
+    WEFT_COUNTERS_OPTION,
+    { "--findings", "FILE", .help = "also write all findings, as .csv or as Prometheus's .prom" },
+    { "--strict", "", .help = "end with status 1 if there is any warning" },
     { 0 },
 };
 

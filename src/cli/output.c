@@ -43,6 +43,10 @@ static const WeftReportFormat *choose_format(const Arguments *arguments, GError 
     if (!check_not_fabric_format(arguments->output, error))
         return NULL;
     const WeftReportFormat *format = weft_report_format_for(arguments->output, error);
+    if (format && format->is_of_findings && g_ascii_strcasecmp(arguments->command, "check") != 0) {
+        weft_refuse(error, "%s: only 'weft check' writes that format", arguments->output);
+        return NULL;
+    }
     if (format && asked && !g_str_equal(asked, format->extension)) {
         weft_refuse(error, "--%s disagrees with -o %s, whose extension sets the format", asked + 1,
                     arguments->output);
@@ -67,8 +71,9 @@ static bool are_same_name(const char *path, const char *other_path)
 bool check_second_output(const Arguments *arguments, const char *option, GError **error)
 {
     const char *path = weft_option_text(arguments->words.options, option);
-    if (g_str_equal(option, "flows") && are_same_name(path, arguments->links))
-        return weft_refuse(error, "--flows and --links both name %s; give each its own file", path);
+    if (!g_str_equal(option, "links") && are_same_name(path, arguments->links))
+        return weft_refuse(error, "--%s and --links both name %s; give each its own file", option,
+                           path);
     if (are_same_name(path, arguments->output))
         return weft_refuse(error, "--%s and -o both name %s; give each its own file", option, path);
     return weft_check_writable(path, error);
@@ -105,7 +110,8 @@ static bool is_same_file(const char *path, const char *other_path)
 bool check_input_survives(const Arguments *arguments, const char *input, GError **error)
 {
     if (is_same_file(input, arguments->output) || is_same_file(input, arguments->links) ||
-        is_same_file(input, weft_option_text(arguments->words.options, "flows")))
+        is_same_file(input, weft_option_text(arguments->words.options, "flows")) ||
+        is_same_file(input, weft_option_text(arguments->words.options, "findings")))
         return weft_refuse(error, "the output would replace the input %s; choose another name",
                            input);
     return true;

@@ -3,6 +3,7 @@
 #include "report/csv.h"
 #include "report/html/page.h"
 #include "report/json.h"
+#include "report/prometheus.h"
 
 #include <string.h>
 
@@ -33,11 +34,17 @@ static void write_page(GString *out, const WeftReport *report G_GNUC_UNUSED, jso
     weft_write_page(out, documents);
 }
 
+static void write_metrics(GString *out, const WeftReport *report G_GNUC_UNUSED, json_t *document)
+{
+    weft_write_prometheus(out, document);
+}
+
 static const WeftReportFormat formats[] = {
     { .extension = ".json", .write = write_json },
     { .extension = ".csv", .write = write_csv },
     { .extension = ".txt", .write = write_text },
     { .extension = ".html", .write = write_page, .is_page = true },
+    { .extension = ".prom", .write = write_metrics, .is_of_findings = true },
 };
 
 static const char *extension_at(size_t index)

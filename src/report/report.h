@@ -20,7 +20,8 @@ extern const WeftReport weft_run_report, weft_sweep_report, weft_compare_report,
 typedef struct {
     const char *extension; /* ".csv" */
     void (*write)(GString *out, const WeftReport *report, json_t *document);
-    bool is_page; /* then it takes only a document that has a weft_page_kind() */
+    bool is_page;        /* then it takes only a document that has a weft_page_kind() */
+    bool is_of_findings; /* then it takes only a check */
 } WeftReportFormat;
 
 /* The format that a file's extension asks for, in any letter case. */

@@ -7,48 +7,8 @@
 #include <string.h>
 
 enum {
-    WORD_BYTES = 4,
-    TICK_PS = 4000,
     MOST_LISTED_PORTS = 1000,
 };
-
-static const struct {
-    const char *name;
-    unsigned bits;
-} fields[WEFT_IB_COUNTER_COUNT] = {
-    { "SymbolErrorCounter", 16 },
-    { "LinkErrorRecoveryCounter", 8 },
-    { "LinkDownedCounter", 8 },
-    { "PortRcvErrors", 16 },
-    { "PortRcvRemotePhysicalErrors", 16 },
-    { "PortRcvSwitchRelayErrors", 16 },
-    { "PortXmitDiscards", 16 },
-    { "PortXmitConstraintErrors", 8 },
-    { "PortRcvConstraintErrors", 8 },
-    { "LocalLinkIntegrityErrors", 4 },
-    { "ExcessiveBufferOverrunErrors", 4 },
-    { "QP1Dropped", 16 },
-    { "VL15Dropped", 16 },
-    { "PortXmitData", 32 },
-    { "PortRcvData", 32 },
-    { "PortXmitPkts", 32 },
-    { "PortRcvPkts", 32 },
-    { "PortXmitWait", 32 },
-    { "PortUnicastXmitPkts", 64 },
-    { "PortUnicastRcvPkts", 64 },
-    { "PortMulticastXmitPkts", 64 },
-    { "PortMulticastRcvPkts", 64 },
-};
-
-const char *weft_ib_counter_name(WeftIbCounter counter)
-{
-    return fields[counter].name;
-}
-
-uint64_t weft_ib_counter_limit(WeftIbCounter counter)
-{
-    return UINT64_MAX >> (64 - fields[counter].bits);
-}
 
 void weft_ib_count_error(const WeftIbRun *run, uint32_t port, WeftIbCounter counter)
 {
@@ -57,7 +17,8 @@ void weft_ib_count_error(const WeftIbRun *run, uint32_t port, WeftIbCounter coun
 
 static uint64_t data_words(uint64_t wire_bytes, uint64_t packets)
 {
-    return (wire_bytes - packets * (WEFT_IB_VCRC_BYTES + WEFT_IB_DELIMITER_BYTES)) / WORD_BYTES;
+    return (wire_bytes - packets * (WEFT_IB_VCRC_BYTES + WEFT_IB_DELIMITER_BYTES)) /
+           WEFT_IB_WORD_BYTES;
 }
 
 WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftZone *zone, uint32_t port,
@@ -71,7 +32,7 @@ WeftIbCounters weft_ib_read_counters(const WeftIbRun *run, const WeftZone *zone,
         [WEFT_IB_PORT_RCV_DATA] = data_words(traffic.received_bytes, traffic.received_packets),
         [WEFT_IB_PORT_XMIT_PKTS] = traffic.sent_packets,
         [WEFT_IB_PORT_RCV_PKTS] = traffic.received_packets,
-        [WEFT_IB_PORT_XMIT_WAIT] = (uint64_t)link.stall_ps / TICK_PS,
+        [WEFT_IB_PORT_XMIT_WAIT] = (uint64_t)link.stall_ps / WEFT_IB_TICK_PS,
         [WEFT_IB_PORT_UNICAST_XMIT_PKTS] = traffic.sent_packets - own->multicast_sent,
         [WEFT_IB_PORT_UNICAST_RCV_PKTS] = traffic.received_packets - own->multicast_received,
         [WEFT_IB_PORT_MULTICAST_XMIT_PKTS] = own->multicast_sent,
@@ -110,7 +71,7 @@ static json_t *errors_to_json(const WeftFabric *fabric, const Reading *reading)
     json_t *errors = json_pack("{s:s}", "port", name);
     for (WeftIbCounter counter = 0; counter < WEFT_IB_ERROR_COUNTER_COUNT; counter++)
         if (reading->counters.values[counter] > 0)
-            json_object_set_new(errors, fields[counter].name,
+            json_object_set_new(errors, weft_ib_counter_name(counter),
                                 json_integer((json_int_t)reading->counters.values[counter]));
     return errors;
 }
@@ -137,7 +98,7 @@ void weft_ib_report_counters(const WeftIbRun *run, const WeftNetwork *network, W
     for (guint i = 0; i < MIN(faulty->len, MOST_LISTED_PORTS); i++)
         json_array_append_new(ports, errors_to_json(fabric, &g_array_index(faulty, Reading, i)));
     for (WeftIbCounter counter = 0; counter < WEFT_IB_COUNTER_COUNT; counter++)
-        json_object_set_new(totals, fields[counter].name,
+        json_object_set_new(totals, weft_ib_counter_name(counter),
                             json_integer((json_int_t)sum.values[counter]));
     json_object_set_new(result, "counters", totals);
     json_object_set_new(result, "ports_with_errors_count", json_integer(port_count));

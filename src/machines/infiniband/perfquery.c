@@ -1,5 +1,7 @@
 #include "machines/infiniband/perfquery.h"
 
+#include "fabric/counters/placement.h"
+#include "fabric/inventory.h"
 #include "fabric/names.h"
 #include "machines/infiniband/tables.h"
 
@@ -57,8 +59,9 @@ static void print_extended(GString *out, const WeftIbCounters *counters)
 void weft_ib_print_counters(GString *out, const WeftIbCounters *counters, uint32_t lid,
                             uint32_t port_number, bool is_extended)
 {
-    g_string_append_printf(out, "# Port %scounters: Lid %u port %u (CapMask: 0x5200%s)\n",
+    g_string_append_printf(out, "# Port %scounters: Lid %u port %u (CapMask: 0x%x%s)\n",
                            is_extended ? "extended " : "", lid, port_number,
+                           (unsigned)WEFT_IB_SIMULATED_CAPABILITIES,
                            is_extended ? " CapMask2: 0x0000002" : "");
     print_name(out, "PortSelect");
     g_string_append_printf(out, "%u\n", port_number);
@@ -67,6 +70,13 @@ void weft_ib_print_counters(GString *out, const WeftIbCounters *counters, uint32
         print_extended(out, counters);
     else
         print_plain(out, *counters);
+}
+
+/* A dump's own, so that the text can be held against the dump. */
+static uint32_t printed_lid(const WeftIbPlan *plan, uint32_t device)
+{
+    return weft_states_lids(plan->fabric) ? plan->fabric->inventory->devices[device].lid
+                                          : weft_ib_device_lid(plan, device);
 }
 
 json_t *weft_ib_port_counters_to_json(const WeftIbPlan *plan, uint32_t port,
@@ -80,8 +90,7 @@ json_t *weft_ib_port_counters_to_json(const WeftIbPlan *plan, uint32_t port,
                                 counters->values[counter],
                                 is_extended ? INT64_MAX : weft_ib_counter_limit(counter))));
     g_autoptr(GString) text = g_string_new(NULL);
-    weft_ib_print_counters(text, counters,
-                           weft_ib_device_lid(plan, plan->fabric->ports[port].device),
+    weft_ib_print_counters(text, counters, printed_lid(plan, plan->fabric->ports[port].device),
                            weft_port_number(plan->fabric, port), is_extended);
     g_autofree char *name = weft_port_name(plan->fabric, port);
     return json_pack("{s:s, s:o, s:s}", "port", name, "counters", values, "text", text->str);

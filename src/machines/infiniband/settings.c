@@ -182,7 +182,7 @@ const WeftSetting weft_infiniband_settings[] = {
     { "infiniband.query.at", WEFT_SETTING_TIME, "0ns", 0, 1e15,
       .help = "simulated time at which the queries are sent" },
     { "infiniband.perfquery.ports", WEFT_SETTING_TEXT, "",
-      .help = "hosts, or switch ports such as leaf0[3], whose counters are shown after the run" },
+      .help = "all, or hosts and ports such as leaf0[3], whose counters are shown after the run" },
     { "infiniband.perfquery.extended", WEFT_SETTING_FLAG, "false",
       .needs = "infiniband.perfquery.ports",
       .help = "show those as perfquery -x does, in 64 bits" },

@@ -82,6 +82,18 @@ static bool read_list(const WeftIbPlan *plan, const char *key, WeftFinder *find,
     return *list != NULL;
 }
 
+static bool read_counted_ports(const WeftIbPlan *plan, GArray **ports, GError **error)
+{
+    const char *key = "infiniband.perfquery.ports";
+    if (g_ascii_strcasecmp(weft_settings_text(plan->settings, key), "all") != 0)
+        return read_list(plan, key, weft_find_cabled_port, ports, error);
+    *ports = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t port = 0; port < plan->fabric->port_count; port++)
+        if (plan->fabric->ports[port].peer != WEFT_NONE)
+            g_array_append_val(*ports, port);
+    return true;
+}
+
 static bool keeps_given_tables(const WeftIbPlan *plan)
 {
     return plan->lids && weft_settings_is_auto(plan->settings, "routing.algorithm");
@@ -113,8 +125,7 @@ static bool read_settings(const WeftIbPlan *plan, WeftIbManagementPlan *own, GEr
         .salt = (uint32_t)weft_settings_count(settings, "run.seed"),
     };
     return weft_ib_find_manager(plan->fabric, settings, &own->host, error) &&
-           read_list(plan, "infiniband.perfquery.ports", weft_find_cabled_port, &own->counted_ports,
-                     error) &&
+           read_counted_ports(plan, &own->counted_ports, error) &&
            read_list(plan, "infiniband.query.ports", weft_find_cabled_port, &own->queried_ports,
                      error) &&
            read_list(plan, "infiniband.query.chassis", find_device, &own->queried_devices, error);
