@@ -169,6 +169,33 @@ static void other_tools_and_their_name_map_agree(void **state)
     }
 }
 
+static void faults_set_in_ibsim_are_found_in_its_tools_output(void **state)
+{
+    const char *net_file = write_as("ibsim", "fattree:k=2,n=2 link.rate=4xEDR");
+    output_or_skip(run_shell(
+        "printf 'do PerformanceSet \"%%s\"[%%s] PortCounters.%%s\\n' "
+        "S-0200000000000100 3 SymbolErrorCounter=65535 H-0200000000000700 1 LinkDownedCounter=9 "
+        "S-0200000000000200 2 LinkDownedCounter=1 >>%s",
+        net_file));
+    const char *folder = scratch_path("counted");
+    /* No subnet manager is left to answer for service levels. */
+    output_or_skip(run_shell(
+        SCRIPTS
+        "/discover-under-ibsim %s minhop %s sh -c 'ibnetdiscover >dump; "
+        "ibqueryerrors --skip-sl >brief; ibqueryerrors --skip-sl --data -r --details >long; "
+        "for lid in $(seq 8); do perfquery -l -a $lid; perfquery -x -l -a $lid; done >blocks; "
+        "true'",
+        net_file, folder));
+    static const char *const files[] = { "brief", "long", "blocks" };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_autoptr(json_t) result =
+            run_json("check %s/dump --counters %s/%s", folder, folder, files[i]);
+        assert_int_equal(json_array_size(json_at(result, "warnings")), 2);
+        assert_contains(text_at(result, "warnings.0.message"), "host2[1] keeps going down");
+        assert_contains(text_at(result, "warnings.1.message"), "65535 or more at leaf0[3]");
+    }
+}
+
 static unsigned free_loopback_port(void)
 {
     struct sockaddr_in address = { .sin_family = AF_INET,
@@ -263,6 +290,7 @@ int main(void)
         cmocka_unit_test(opensm_loads_our_tables_and_dumps_them_back),
         cmocka_unit_test(no_link_is_busier_than_under_opensm),
         cmocka_unit_test(ibsim_takes_odd_names_as_text),
+        cmocka_unit_test(faults_set_in_ibsim_are_found_in_its_tools_output),
         cmocka_unit_test(other_tools_and_their_name_map_agree),
         cmocka_unit_test(slurmctld_takes_the_topology),
         cmocka_unit_test(graphviz_draws_every_device_and_cable),

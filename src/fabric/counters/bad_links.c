@@ -105,7 +105,7 @@ static bool has_flapped(const Survey *survey, uint32_t port)
     uint64_t reboots = MAX(reboots_behind(survey, port), reboots_behind(survey, peer));
     uint64_t downs = downs_at(measured, port);
     if (weft_counter_in(measured->ports[port].saturated, WEFT_IB_LINK_DOWNED_COUNTER))
-        reboots = 0;
+        return downs > 0;
     return downs - MIN(downs, reboots) >=
            (holds_reboots ? FEWEST_DOWNS_OF_UNKNOWN_AGE : FEWEST_DOWNS);
 }
@@ -124,7 +124,9 @@ static bool has_errors(const WeftMeasuredCounters *measured, uint32_t port)
 {
     const WeftPortCounts *counts = &measured->ports[port];
     double bits = (double)counts->values[WEFT_IB_PORT_RCV_DATA] * WEFT_IB_WORD_BYTES * 8;
-    return errors_at(counts) >= FEWEST_ERRORS ||
+    bool is_past_counting =
+        weft_grown_counters(counts) & counts->saturated & WEFT_LINK_FAULT_COUNTERS;
+    return errors_at(counts) >= FEWEST_ERRORS || is_past_counting ||
            (weft_is_counted_whole(counts, WEFT_IB_PORT_RCV_DATA) &&
             downs_of_cable(measured, port) == 0 &&
             (double)counts->values[WEFT_IB_PORT_RCV_ERRORS] > WORST_BIT_ERROR_RATE * bits);

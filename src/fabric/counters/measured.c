@@ -76,15 +76,19 @@ static bool check_ends_agree(const WeftMeasuredCounters *measured, const char *n
                        name, differing, compared);
 }
 
-/* Those that hide what a finding would rest on. A total of errors that is stuck is a finding. */
+WeftCounterSet weft_grown_counters(const WeftPortCounts *counts)
+{
+    WeftCounterSet grown = 0;
+    for (WeftIbCounter counter = 0; counter < WEFT_IB_COUNTER_COUNT; counter++)
+        grown |= (WeftCounterSet)(counts->values[counter] > 0) << counter;
+    return grown;
+}
+
+/* Those that hide what a finding would rest on. Errors that grew to their limit are a finding. */
 static WeftCounterSet blinded_counters(const WeftPortCounts *counts)
 {
-    WeftCounterSet blinded = 0;
-    for (WeftIbCounter counter = 0; counter < WEFT_IB_COUNTER_COUNT; counter++)
-        if (weft_counter_in(WEFT_CABLE_COUNTERS, counter) && counts->values[counter] == 0)
-            blinded |= 1u << counter;
-    blinded |= 1u << WEFT_IB_PORT_XMIT_WAIT;
-    return blinded & counts->saturated;
+    return counts->saturated &
+           ((WEFT_CABLE_COUNTERS & ~weft_grown_counters(counts)) | 1u << WEFT_IB_PORT_XMIT_WAIT);
 }
 
 static void warn_of_saturation(const WeftMeasuredCounters *measured, json_t *warnings)

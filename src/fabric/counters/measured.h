@@ -27,6 +27,9 @@ WeftMeasuredCounters *weft_measured_counters_read(const WeftFabric *fabric,
 void weft_measured_counters_free(WeftMeasuredCounters *measured);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WeftMeasuredCounters, weft_measured_counters_free)
 
+/* Those above 0. */
+WeftCounterSet weft_grown_counters(const WeftPortCounts *counts);
+
 static inline bool weft_is_counted_whole(const WeftPortCounts *counts, WeftIbCounter counter)
 {
     return weft_counter_in(counts->known & ~counts->saturated, counter);
