@@ -20,6 +20,8 @@ static const WeftField findings[] = {
     { "  if spread evenly", "leaf_sharing.mean_if_even", WEFT_SHOW_PLAIN },
     { "a leaf's hosts on one link, most", "leaf_sharing.max", WEFT_SHOW_PLAIN },
     { "  if spread evenly", "leaf_sharing.max_if_even", WEFT_SHOW_PLAIN },
+    { "ports with measured counters", "counters.ports_read", WEFT_SHOW_PLAIN },
+    { "  of cabled ports", "counters.cabled_ports", WEFT_SHOW_PLAIN },
     { 0 },
 };
 

@@ -3,12 +3,17 @@
 
 #include <string.h>
 
+#define END(kind, lid, port, guid) kind " " #lid " " #port " 0x000000000000" #guid
+#define CABLE(near, near_name, far, far_name)                                                      \
+    near " 4x EDR - " far " ( '" near_name "' - '" far_name "' )\n" far " 4x EDR - " near          \
+         " ( '" far_name "' - '" near_name "' )\n"
+#define LEAF "MF0;r1-leaf-a:MQM9700/U1"
 #define DUMP                                                                                       \
-    "SW 1 1 0x1000 4x EDR - CA 11 1 0x3001 ( 'MF0;r1-leaf-a:MQM9700/U1' - 'n1 HCA-1' )\n"          \
-    "SW 1 2 0x1000 4x EDR - CA 12 1 0x3002 ( 'MF0;r1-leaf-a:MQM9700/U1' - 'n2 HCA-1' )\n"          \
-    "SW 1 3 0x1000 4x EDR - SW 2 3 0x2000 ( 'MF0;r1-leaf-a:MQM9700/U1' - 'r2-leaf-a' )\n"          \
-    "SW 2 1 0x2000 4x EDR - CA 13 1 0x3003 ( 'r2-leaf-a' - 'n3.site.org HCA-1' )\n"                \
-    "SW 2 2 0x2000 4x EDR - CA 14 1 0x3004 ( 'r2-leaf-a' - '=n\"4\\ HCA-1' )\n"
+    CABLE(END("SW", 1, 1, 1000), LEAF, END("CA", 11, 1, 3001), "n1 HCA-1")                         \
+    CABLE(END("SW", 1, 2, 1000), LEAF, END("CA", 12, 1, 3002), "n2 HCA-1")                         \
+    CABLE(END("SW", 1, 3, 1000), LEAF, END("SW", 2, 3, 2000), "r2-leaf-a")                         \
+    CABLE(END("SW", 2, 1, 2000), "r2-leaf-a", END("CA", 13, 1, 3003), "n3.site.org HCA-1")         \
+    CABLE(END("SW", 2, 2, 2000), "r2-leaf-a", END("CA", 14, 1, 3004), "=n\"4\\ HCA-1")
 #define PLAIN(lid, port) "# Port counters: Lid " #lid " port " #port " (CapMask: 0x1300)\n"
 #define EXTENDED(lid, port) "# Port extended counters: Lid " #lid " port " #port "\n"
 #define SYMBOLS(count) "SymbolErrorCounter:..............." #count "\n"
@@ -141,10 +146,14 @@ static void files_that_do_not_fit_are_refused(void **state)
 static void real_files_of_a_sound_fabric_add_nothing(void **state)
 {
     const char *folder = shared_path_or_skip("data/operations");
-    const char *all = scratch_path("real");
-    g_auto(Finished) joined = run_shell("cat '%s'/*.perfquery >%s", folder, all);
-    g_auto(Finished) finished =
-        run_program("check '%s/edr.ports' --counters %s --json", folder, all);
+    const char *all = scratch_path("real"),
+               *ports = scratch_file("edr.ports",
+                                     "SW 1516 1 0x7cfe900300b07320 4x EDR - SW 1719 1 "
+                                     "0x7cfe9003009ce5b0 ( 'ib-i1l2s01' - 'ib-i1l1s01' )\n");
+    /* The dump was trimmed: it lacks that line, and has a switch without cables. */
+    g_auto(Finished) finished = run_shell("grep -v ib-i7 '%s'/edr.ports >>%s; cat '%s'/*.perfquery "
+                                          ">%s; \"$0\" check %s --counters %s --json",
+                                          folder, ports, folder, all, ports, all);
     g_autoptr(json_t) result = json_loads(finished.out, 0, NULL);
     assert_near(number_at(result, "counters.ports_read"), 3, 0);
     assert_null(strstr(finished.out, "\"link-"));
@@ -213,7 +222,8 @@ static void a_device_answers_to_its_short_name(void **state)
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(same); i++) {
         g_autoptr(json_t) result =
             run_json("topo %s 'faults.links=%s'", dump(), same[i / 2][i % 2]);
-        assert_contains(text_at(result, "failures.0.name"), "n1 HCA-1");
+        g_autofree char *ports = json_dumps(json_at(result, "failures.0.ports"), 0);
+        assert_contains(ports, "n1 HCA-1[1]");
     }
     json_decref(run_json("route %s N1 n3", dump()));
     json_decref(run_json("run %s 'traffic.hosts=N[1-3]' 'run.queues=r1-leaf-a[3]' run.duration=1us",

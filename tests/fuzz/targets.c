@@ -5,6 +5,7 @@
 #include "calibration/measured_file.h"
 #include "config/scenario.h"
 #include "design/catalogue.h"
+#include "fabric/counters/findings.h"
 #include "fabric/faults.h"
 #include "fabric/host_list.h"
 #include "fabric/open.h"
@@ -302,6 +303,22 @@ static bool read_measured(const char *path, GError **error)
     return weft_measured_read(measured, path, (WeftLogHints){ .gpus_per_node = 2 }, error);
 }
 
+static bool read_counters(const char *path, GError **error)
+{
+    g_autoptr(WeftFabric) fabric = weft_fabric_generate(SMALL_FABRIC, NULL);
+    g_autoptr(json_t) findings = json_array();
+    g_autoptr(WeftMeasuredCounters) measured =
+        weft_measured_counters_read(fabric, (const char *[]){ path, NULL }, 0, findings, error);
+    if (!measured)
+        return false;
+    g_autofree double *bits_per_s = g_new(double, fabric->port_count);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        bits_per_s[port] = 100e9;
+    weft_find_bad_links(measured, findings);
+    weft_find_congestion_trees(measured, bits_per_s, findings);
+    return true;
+}
+
 static bool read_sizes(const char *path, GError **error)
 {
     g_autoptr(GArray) points = weft_read_size_cdf(path, 1, error);
@@ -346,6 +363,7 @@ static const FuzzTarget targets[] = {
     { "chakra", .read_file = read_chakra },
     { "chakra-pair", .read_file = read_chakra_pair },
     { "measured", .read_file = read_measured },
+    { "counters", .read_file = read_counters },
     { "sizes", .read_file = read_sizes },
     { "packet", .read_bytes = read_packet },
 };

@@ -6,7 +6,8 @@
 
 enum {
     MOST_FILES = 2,
-    FEWEST_CABLES_COMPARED = 4,
+    FEWEST_DIFFERING_CABLES = 4,
+    ONE_DIFFERING_CABLE_IN = 3,
     FEWEST_WORDS_COMPARED = 1 << 16, /* more than reading the counters sends */
 };
 
@@ -50,15 +51,16 @@ static WeftPortCounts count_port(const WeftSample *before, const WeftSample *aft
     return counts;
 }
 
-/* What one end of a cable sent, the other received. Where LIDs alone place the readings, that
- * tells of a like fabric with other cables. Totals are not compared, for their ages may differ. */
+/* What one end of a cable between switches sent, the other received. Where LIDs alone place the
+ * readings, that tells of a like fabric with other cables. Totals are not compared, for their ages
+ * may differ. */
 static bool check_ends_agree(const WeftMeasuredCounters *measured, const char *name, GError **error)
 {
     const WeftFabric *fabric = measured->fabric;
     uint32_t compared = 0, differing = 0;
     for (uint32_t port = 0; port < fabric->port_count; port++) {
         uint32_t peer = fabric->ports[port].peer;
-        if (peer == WEFT_NONE ||
+        if (MAX(port, peer) >= weft_host_port(fabric, 0) ||
             !weft_is_counted_whole(&measured->ports[port], WEFT_IB_PORT_XMIT_DATA) ||
             !weft_is_counted_whole(&measured->ports[peer], WEFT_IB_PORT_RCV_DATA))
             continue;
@@ -69,7 +71,7 @@ static bool check_ends_agree(const WeftMeasuredCounters *measured, const char *n
         compared++;
         differing += MIN(sent, received) < MAX(sent, received) / 2;
     }
-    return differing < FEWEST_CABLES_COMPARED || 2 * differing <= compared ||
+    return differing < FEWEST_DIFFERING_CABLES || ONE_DIFFERING_CABLE_IN * differing <= compared ||
            weft_refuse(error,
                        "the counters are from another fabric, or its LIDs have changed: in %s, the "
                        "two ends of %u of %u busy links disagree on the data that crossed",
