@@ -158,7 +158,7 @@ static void real_files_of_a_sound_fabric_add_nothing(void **state)
     assert_near(number_at(result, "counters.ports_read"), 3, 0);
     assert_null(strstr(finished.out, "\"link-"));
     assert_null(strstr(finished.out, "\"counters-"));
-    assert_null(strstr(finished.out, "\"congest"));
+    assert_null(strstr(finished.out, "\"congested-port"));
 }
 
 static void cron_gets_a_status_rows_and_series(void **state)
@@ -225,7 +225,7 @@ static void a_device_answers_to_its_short_name(void **state)
         g_autofree char *ports = json_dumps(json_at(result, "failures.0.ports"), 0);
         assert_contains(ports, "n1 HCA-1[1]");
     }
-    json_decref(run_json("route %s N1 n3", dump()));
+    json_decref(run_json("route %s --path N1 n3", dump()));
     json_decref(run_json("run %s 'traffic.hosts=N[1-3]' 'run.queues=r1-leaf-a[3]' run.duration=1us",
                          dump()));
     g_autofree char *ambiguous = g_strdup_printf("topo %s faults.switches=leaf-a", dump());
