@@ -286,7 +286,7 @@ function drawingCaption(drawing) {
               `${Math.max(...counts)} (${drawing.gathered}), and a square their hosts.`
             : "A circle is a switch, and a square its hosts.",
         outerCount < counts.length && "The small circles are the routers inside a node.",
-        isMeasured && "The colour of each half of a line shows the traffic that leaves the end it touches.",
+        isMeasured && "Coloured by traffic, each half of a line shows what leaves the end it touches.",
         hasMeasures && !isMeasured && "Links are grey, since nothing was counted on them.",
         cablesSentence(bundles),
         hasMeasures && bundles.some(bundle => bundle.kind === BUNDLE_KINDS.within) &&
@@ -343,13 +343,13 @@ function fabricPicture(scene, peers) {
         view?.finalize();
         view = new vega.View(vega.parse(drawingSpec(scene, Object.assign(colouring, change), peers)),
                              { renderer: "svg", container: canvas });
+        statisticChoice?.toggleAttribute("hidden", !colouring.measure);
         focus(shown);
     };
     const hasMeans = measures.some(key => scene.drawing.measures[key].mean);
-    const statistics = [["worst", "the worst"], ["mean", "the mean"]];
+    const statistics = hasMeans ? [["worst", "the worst"], ["mean", "the mean"]] : [];
+    const statisticChoice = drawingChoice("Of several cables, show", statistics, statistic => draw({ statistic }));
     draw({});
-    return { canvas, focus, choices: [
-        drawingChoice("Colour by", colourings, measure => draw({ measure })),
-        drawingChoice("Of several cables, show", hasMeans ? statistics : [], statistic => draw({ statistic })),
-    ] };
+    return { canvas, focus,
+             choices: [drawingChoice("Colour by", colourings, measure => draw({ measure })), statisticChoice] };
 }

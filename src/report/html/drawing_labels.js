@@ -34,7 +34,7 @@ function rangeOfNames(names) {
     const sorted = names.map(briefNames).sort(compareNames), first = sorted[0], last = sorted[sorted.length - 1];
     if (first === last)
         return first;
-    const parts = [first, last].map(name => name.split(/(\d+)/));
+    const parts = [first, last].map(name => name.split(/(?<=[-_/ ])/));
     return `${first}…${parts[1].slice(parts[1].findIndex((part, i) => part !== parts[0][i])).join("")}`;
 }
 
@@ -59,7 +59,7 @@ function levelLabels(sheet, row) {
     const isFlat = [...row].sort((a, b) => a.x - b.x).every((at, i, all) => i === 0 ||
         at.x - all[i - 1].x > (textWidth(at.text, LABEL_SIZE) + textWidth(all[i - 1].text, LABEL_SIZE)) / 2 + 6);
     const isLowest = row[0].y > sheet.lowest - 1;
-    const isBeneath = isLowest || (!isFlat && sheet.spots.some(({ y }) => y < row[0].y && y > row[0].y - 100));
+    const isBeneath = isLowest || (!isFlat && sheet.spots.some(({ y }) => y < row[0].y));
     const drop = isLowest ? sheet.radius + 43 : (isBeneath ? 1 : -1) * (sheet.radius + 9);
     /** @type {Label[]} */
     const labels = [];
