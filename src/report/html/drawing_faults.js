@@ -44,11 +44,14 @@ function readScene(drawing, warnings) {
     /** @type {Ghost[]} */
     const ghosts = [];
     for (const finding of findings.filter(({ code }) => code === "missing-switch" && switches.length)) {
-        const name = finding.devices.find(end => !end.place)?.name ?? "missing switch";
+        const name = finding.devices.find(end => !end.place)?.name ?? `missing switch ${finding.number}`;
         const spot = ghostSpot(sheet, switches, name);
         while (ghosts.some(({ x, y }) => y === spot.y && Math.abs(x - spot.x) < 14))
             spot.x += 14;
         ghosts.push({ ...spot, name, finding });
+        /* The free ports that it has left are where its cables belong. */
+        for (const row of finding.rows.filter(({ from, to }) => from.place?.port && !to.text))
+            row.to = rowEnd(directory, name);
     }
     return { drawing, sheet, directory, findings, ghosts, bundles: readBundles(drawing),
              labels: markLabels(drawing, directory) };

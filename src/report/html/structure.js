@@ -24,6 +24,17 @@ function topoLayout(topo) {
     };
 }
 
+/** @param {Json} counters What was read; what it shows is among the findings. */
+function countersSection(counters) {
+    return !counters ? null : section("Measured counters", [sideBySide([
+        rowTable([["File", "name"], ["Format", "format"]], counters.files),
+        columnTable([
+            ["Growth between two readings", "is_growth"], ["Cabled ports", "cabled_ports"], ["Ports read", "ports_read"],
+            ["Ports reset in between", "ports_reset"], ["Ports not in the first reading", "ports_without_baseline"],
+        ], [counters]),
+    ])]);
+}
+
 /** @param {Json} check */
 function routesSection(check) {
     const lengths = (check.path_lengths || []).map((/** @type {Json} */ { links, pairs }) =>
@@ -55,7 +66,7 @@ function checkLayout(check) {
     return {
         title: `Check of ${shortName(check.scenario.fabric)}`,
         showsWarnings: true,
-        parts: [figure, linked(broken), section("Findings", [table]),
+        parts: [figure, linked(broken), section("Findings", [table]), countersSection(check.counters),
                 ...[rankingSection(check.ranked_failures), faultsSection(check), routesSection(check)].map(linked)],
     };
 }
