@@ -218,7 +218,8 @@ WeftPoint *weft_curve_point_new(const WeftCurve *curve, WeftOutcome *const *outc
         point.run =
             (WeftRunResult){ .is_saturated = whole.is_saturated, .deadlock = whole.deadlock };
         point.run.document =
-            json_pack("{sb sO?}", "saturated", whole.is_saturated, "deadlock", whole.deadlock);
+            json_pack("{sb sO? sO?}", "saturated", whole.is_saturated, "deadlock", whole.deadlock,
+                      "accepted_load", json_object_get(whole.document, "accepted_load"));
         return weft_point_new(point);
     }
     point.seeds = json_array();
@@ -234,7 +235,10 @@ static void record_load(WeftCurve *curve, double load, WeftPoint *point)
     if (curve->is_searching && !run->is_saturated)
         load = MIN(load, curve->ceiling);
     /* Buffers or losses may hide an overload, but nothing past the bound is carried. */
-    WeftTrial trial = { load, run->is_saturated || weft_is_past(load, curve->ceiling) };
+    WeftTrial trial = { .load = load,
+                        .saturated = run->is_saturated || weft_is_past(load, curve->ceiling) };
+    if (curve->is_searching)
+        trial.accepted_load = json_number_value(json_object_get(run->document, "accepted_load"));
     g_array_append_val(curve->trials, trial);
     if (point->drawing && deserves_drawing(curve, run, load)) {
         json_decref(curve->drawing);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 static const double tolerance = 0.01;
+static const unsigned most_guesses = 3;
 static const double fewest_round_loads = 8;
 /* As a share of the ceiling. Under it, the network carries next to nothing. */
 static const double lowest_probe = 1e-3;
@@ -49,6 +50,26 @@ static double to_four_figures(double load, double (*direction)(double))
     return direction(load * scale * (1 + 1e-12)) / scale;
 }
 
+/* A network that saturates mostly goes on carrying about its saturation load. Trying there first
+ * spares probes near that load, which take longest. 0 if the guess is no help. */
+static double guided_probe(const GArray *trials, double carried, double saturated)
+{
+    double guess = 0, step = 0.9 * tolerance;
+    unsigned misses = 0;
+    for (unsigned i = 0; i < trials->len; i++) {
+        const WeftTrial *trial = &g_array_index(trials, WeftTrial, i);
+        misses += trial->saturated && trial->accepted_load > 0;
+        guess = trial->load == saturated ? trial->accepted_load : guess;
+    }
+    if (guess < carried || misses > most_guesses)
+        return 0;
+    if (carried >= (1 - tolerance) * guess)
+        return carried / (1 - step);
+    /* Each miss doubles the step down. */
+    double load = MIN((1 - step / 2) * guess, (1 - ldexp(step, (int)misses - 1)) * saturated);
+    return load > (carried + saturated) / 2 ? load : 0;
+}
+
 double weft_next_probe(const GArray *trials, double ceiling)
 {
     double saturated = weft_lowest_saturated(trials), carried = highest_under(trials, saturated);
@@ -59,7 +80,8 @@ double weft_next_probe(const GArray *trials, double ceiling)
         return highest;
     if (saturated - carried <= tolerance * saturated || saturated < lowest_probe * ceiling)
         return 0;
-    return to_four_figures((carried + saturated) / 2, round);
+    double guided = guided_probe(trials, carried, saturated);
+    return to_four_figures(guided > 0 ? guided : (carried + saturated) / 2, round);
 }
 
 double weft_saturation_load(const GArray *trials, double ceiling)

@@ -12,6 +12,7 @@ double weft_round_load(double ceiling, unsigned index);
 typedef struct {
     double load;
     bool saturated;
+    double accepted_load; /* of a probe; otherwise 0 */
 } WeftTrial;
 
 /* Infinite if none of the trials saturated. */

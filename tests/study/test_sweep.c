@@ -53,20 +53,27 @@ static void round_loads_suit_any_ceiling(void **state)
 }
 
 /* The network is stood in for by a threshold, which lies on either side of the ceiling. */
+static unsigned count_probes(double ceiling, double threshold, double accepted_past_it)
+{
+    g_autoptr(GArray) trials = g_array_new(false, false, sizeof(WeftTrial));
+    for (double load; trials->len < 100 && (load = weft_next_probe(trials, ceiling)) > 0;) {
+        WeftTrial trial = { load, load > threshold, MIN(load, accepted_past_it) };
+        g_array_append_val(trials, trial);
+    }
+    double found = weft_saturation_load(trials, ceiling);
+    assert_true(found <= MIN(threshold, ceiling) && found >= 0.99 * MIN(threshold, ceiling));
+    return trials->len;
+}
+
 static void the_search_finds_any_threshold_in_few_probes(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 1000; i++) {
         double ceiling = g_rand_double_range(random, 0.01, 1);
         double threshold = ceiling * g_rand_double_range(random, 0.3, 1.5);
-        g_autoptr(GArray) trials = g_array_new(false, false, sizeof(WeftTrial));
-        for (double load; (load = weft_next_probe(trials, ceiling)) > 0;) {
-            WeftTrial trial = { load, load > threshold };
-            g_array_append_val(trials, trial);
-            assert_true(trials->len <= 10);
-        }
-        double found = weft_saturation_load(trials, ceiling);
-        assert_true(found <= MIN(threshold, ceiling) && found >= 0.99 * MIN(threshold, ceiling));
+        assert_in_range(count_probes(ceiling, threshold, 0), 1, 10);
+        assert_in_range(count_probes(ceiling, threshold, threshold), 1, 4);
+        assert_in_range(count_probes(ceiling, threshold, g_rand_double(random)), 1, 13);
     }
 }
 
