@@ -70,13 +70,22 @@ async function explore(article, words) {
     return steps;
 }
 
+/** What a plot says when a key is pressed, and when its last point is touched. */
+function readPlot(plot) {
+    press(plot, "ArrowRight");
+    const keyed = plot.querySelector(".readout").textContent;
+    const { x, y } = [...plot.querySelectorAll(".role-mark.mark-symbol > path")].pop().getBoundingClientRect();
+    plot.dispatchEvent(new MouseEvent("click", { clientX: x + 2, clientY: y + 2 }));
+    return { keyed, touched: plot.querySelector(".readout").textContent };
+}
+
 addEventListener("load", () => setTimeout(async () => {
     const articles = [...document.querySelectorAll("article")], described = articles.map(describeArticle);
     const explored = {};
     for (const [name, [article, words]] of Object.entries(searches))
         explored[name] = await explore(articles[article], words);
     const seen = {
-        articles: described, explored,
+        articles: described, explored, read: readPlot(document.querySelector(".plot")),
         injected: document.querySelectorAll("main script, img, b").length,
         requests: performance.getEntriesByType("resource").length,
     };

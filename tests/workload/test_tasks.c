@@ -222,7 +222,7 @@ static void a_comparison_leads_with_the_time(void **state G_GNUC_UNUSED)
     const char *path = scratch_file("trace", PAIR("calc 7000\n", ""));
     g_auto(Finished) run = run_program("compare mesh:2x2 torus:3x3 traffic.file=%s", path);
     assert_int_equal(run.status, 0);
-    assert_true(g_str_has_prefix(run.out, "The time to finish"));
+    assert_true(g_str_has_prefix(run.out, "Time to finish, best first"));
     assert_non_null(strstr(run.out, "\ntime of the job"));
 }
 

@@ -191,9 +191,11 @@ function linePlot({ title, caption, x, y, series: all, rules: allRules = [], cur
     }));
     /** @type {(axis: "x" | "y") => object} */
     const ruleData = axis => ({ name: `${axis}Rules`, values: rules.filter(rule => rule.axis === axis)
-        .map((rule, turn) => {
-            const label = { x, y }[axis].show(rule.value), owner = series[rule.series ?? -1];
-            return { value: fitted[axis].place(rule.value), dash: rule.isDotted ? [1.5, 3] : [6, 4], turn, label,
+        .map((rule, place, along) => {
+            const { show } = { x, y }[axis], label = show(rule.value), owner = series[rule.series ?? -1];
+            const isRepeated = along.slice(0, place).some(other => show(other.value) === label);
+            return { value: fitted[axis].place(rule.value), dash: rule.isDotted ? [1.5, 3] : [6, 4],
+                     turn: place, label: isRepeated ? "" : label,
                      colour: seriesColours[rule.series ?? mostSeries - 1],
                      tip: `${owner ? `${owner.name}\n` : ""}${rule.name}: ${label}` };
         }) });
