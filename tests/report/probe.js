@@ -70,11 +70,11 @@ async function explore(article, words) {
     return steps;
 }
 
-/** What a plot says when a key is pressed, and when its last point is touched. */
+/** What a plot says when a key is pressed, and when its first point is touched. */
 function readPlot(plot) {
     press(plot, "ArrowRight");
     const keyed = plot.querySelector(".readout").textContent;
-    const { x, y } = [...plot.querySelectorAll(".role-mark.mark-symbol > path")].pop().getBoundingClientRect();
+    const { x, y } = plot.querySelector(".role-mark.mark-symbol > path").getBoundingClientRect();
     plot.dispatchEvent(new MouseEvent("click", { clientX: x + 2, clientY: y + 2 }));
     return { keyed, touched: plot.querySelector(".readout").textContent };
 }

@@ -122,6 +122,7 @@ static void doubtful_routes_are_called_so(void **state)
     assert_headline("compare " DUMP TREE "run.fidelity=flow", "routes of [^\n]*cluster.* assumed");
     const char *tables = scratch_path("ring.dump");
     g_auto(Finished) routed = run_program("route torus:5 routing.algorithm=minhop -o %s", tables);
+    assert_int_equal(routed.status, 0);
     g_autofree char *check = g_strconcat("check torus:5 routing.tables=", tables, NULL);
     assert_headline(check, "without lanes.*routing.service_levels");
 }
