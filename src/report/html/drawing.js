@@ -191,6 +191,8 @@ function keyEntries({ drawing, ghosts }, rows) {
             rows.badges.some(badge => badge.colour === SEVERITY_COLOURS[text]),
             { ...plain, fill: SEVERITY_COLOURS[text], stroke: SEVERITY_COLOURS[text], text }])),
         [ghosts.length, { ...plain, stroke: SEVERITY_COLOURS.error, dash: [3, 2], text: "missing switch" }],
+        [rows.badges.some(badge => badge.plus),
+         { ...fault, shape: "M-.7,0H.7M0,-.7V.7", text: "more findings there" }],
         [hasLine(false), { ...fault, text: "cable at fault" }],
         [hasLine(true), { ...fault, dash: [5, 3], text: "missing cable" }],
     ];

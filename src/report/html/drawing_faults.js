@@ -30,7 +30,22 @@ function ghostSpot(sheet, switches, name) {
     if (twin < 0)
         return { x: Math.max(...sheet.spots.map(spot => spot.x)) + 24, y: sheet.lowest };
     const { x, y } = sheet.spots[switches[twin].mark];
-    return { x: x + Math.sign(compareNames(brief, names[twin])) * Math.max(sheet.pitch / 2, 2 * sheet.radius + 3), y };
+    return { x: x + Math.sign(compareNames(brief, names[twin])) * sheet.pitch / 2, y };
+}
+
+/**
+ * Squeezes a level, so that a newcomer has a whole place in it.
+ * @param {Spot[]} spots
+ * @param {Spot} newcomer
+ * @param {number} pitch
+ */
+function makeRoom(spots, newcomer, pitch) {
+    const row = [...spots.filter(spot => spot.y === newcomer.y), newcomer], { x: at } = newcomer;
+    const left = Math.min(...row.map(spot => spot.x)), width = Math.max(...row.map(spot => spot.x)) - left;
+    for (const spot of row) {
+        const shift = spot === newcomer ? pitch / 2 : spot.x >= at ? pitch : 0;
+        spot.x = left + (spot.x + shift - left) * width / (width + pitch);
+    }
 }
 
 /**
@@ -46,8 +61,8 @@ function readScene(drawing, warnings) {
     for (const finding of findings.filter(({ code }) => code === "missing-switch" && switches.length)) {
         const name = finding.devices.find(end => !end.place)?.name ?? `missing switch ${finding.number}`;
         const spot = ghostSpot(sheet, switches, name);
-        while (ghosts.some(({ x, y }) => y === spot.y && Math.abs(x - spot.x) < 14))
-            spot.x += 14;
+        if (sheet.layout === "tiers")
+            makeRoom([...sheet.spots, ...ghosts], spot, sheet.pitch);
         ghosts.push({ ...spot, name, finding });
         /* The free ports that it has left are where its cables belong. */
         for (const row of finding.rows.filter(({ from, to }) => from.place?.port && !to.text))
@@ -109,12 +124,18 @@ function rowLines(scene, { from, to }) {
  * @param {Finding} finding
  */
 function findingAnchors(scene, finding) {
-    const ghost = scene.ghosts.findIndex(one => one.finding === finding);
-    if (ghost >= 0)
-        return [{ x: scene.ghosts[ghost].x, y: scene.ghosts[ghost].y, mark: scene.sheet.spots.length + ghost, isHosts: false }];
-    const choices = [finding.devices.filter(end => end.place?.device), finding.rows.map(row => row.from).filter(end => end.place?.device),
-                     finding.rows.map(row => row.to).filter(end => end.place?.device), finding.devices];
-    return (choices.find(ends => ends.length) ?? []).flatMap(end => endAnchors(scene, end));
+    const ghost = scene.ghosts.find(one => one.finding === finding);
+    if (ghost)
+        return endAnchors(scene, rowEnd(scene.directory, ghost.name));
+    /** @type {(ends: RowEnd[]) => Device[]} */
+    const known = ends => ends.flatMap(end => end.place?.device ?? []);
+    const choices = [
+        known(finding.devices), known(finding.rows.map(row => row.from)),
+        /* An adapter that is missing belongs among the hosts of its leaf. */
+        known(finding.rows.map(row => row.to)).map(({ mark }) => ({ mark, isSwitch: false })),
+        finding.rows.flatMap(row => devicesAt(scene.directory, row.from.place)),
+    ];
+    return (choices.find(devices => devices.length) ?? []).map(device => deviceAnchor(scene.sheet, device));
 }
 
 /** @param {Spot} spot */
@@ -128,7 +149,7 @@ function markedFindings({ findings }) {
 }
 
 /**
- * A badge bears the number of the worst finding there.
+ * A badge bears the number of the worst finding there that no earlier badge bears, and a plus for others.
  * @param {Scene} scene
  */
 function faultRows(scene) {
@@ -138,14 +159,17 @@ function faultRows(scene) {
     const lines = marked.flatMap(finding => finding.rows.flatMap(row => rowLines(scene, row))
         .map(line => ({ ...line, colour: SEVERITY_COLOURS[finding.severity] })));
     const radius = Math.max(6.5, Math.min(9, 0.45 * scene.sheet.pitch));
+    const shown = new Set();
     return {
         faultLines: distinct(lines, line => line.path).reverse(),
-        badges: [...groupedBy(pins, spotKey).values()].reverse().map(([{ finding, ...anchor }, ...others]) => {
+        badges: [...groupedBy(pins, spotKey).values()].map(here => {
+            const { finding, ...anchor } = here.find(pin => !shown.has(pin.finding)) ?? here[0];
+            shown.add(finding);
             const colour = SEVERITY_COLOURS[finding.severity], isGhost = anchor.mark >= scene.sheet.spots.length;
-            return { ...anchor, colour, text: finding.number, area: (2 * radius) ** 2,
+            return { ...anchor, colour, text: finding.number, area: (2 * radius) ** 2, plus: here.length > 1 ? "+" : "",
                      shape: anchor.isHosts ? "square" : "circle", fill: isGhost ? "#fff" : colour,
                      ink: isGhost ? colour : "#fff", dash: isGhost ? [3, 2] : [1, 0],
-                     tip: [finding, ...others.map(pin => pin.finding)].slice(0, MOST_KEYED_FINDINGS)
+                     tip: here.map(pin => pin.finding).slice(0, MOST_KEYED_FINDINGS)
                          .map(({ number, message }) => `${number}: ${briefNames(message)}`).join("\n") };
         }),
     };
@@ -243,6 +267,8 @@ function badgeLayers(data) {
 function faultMarkLayers() {
     return [
         ...badgeLayers("badges"), ...badgeLayers("keyBadges"),
+        { ...drawingLayer("text", "badges", { text: { field: "plus" }, fill: { field: "colour" }, dx: 6, dy: -8,
+                                              fontSize: 12, fontWeight: "bold" }), name: "fabric-badges-plus" },
         drawingLayer("text", "keyWords", { text: { field: "words" }, dx: 13, fontSize: 12, baseline: "middle",
                                            fill: DRAWING_INK }),
         drawingLayer("symbol", "focusRings", { size: 700, stroke: FOCUS_COLOUR, strokeWidth: 2.6 }),

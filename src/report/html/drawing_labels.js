@@ -6,6 +6,7 @@
 
 const DRAWING_FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif";
 const LABEL_SIZE = 10, LONGEST_LABEL = 26, KEY_LINE = 19, SLANT_DEGREES = 55;
+const WORD_ENDS = /(?<=[-_/ ])/;
 const textRuler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
 /**
@@ -34,7 +35,7 @@ function rangeOfNames(names) {
     const sorted = names.map(briefNames).sort(compareNames), first = sorted[0], last = sorted[sorted.length - 1];
     if (first === last)
         return first;
-    const parts = [first, last].map(name => name.split(/(?<=[-_/ ])/));
+    const parts = [first, last].map(name => name.split(WORD_ENDS));
     return `${first}…${parts[1].slice(parts[1].findIndex((part, i) => part !== parts[0][i])).join("")}`;
 }
 
@@ -96,22 +97,34 @@ function placeLabels({ drawing, sheet, labels, ghosts }, faulty) {
         ({ ...sheet.spots[mark], name, colour: faulty.get(mark) }));
     /* A ring of groups has their names as captions, and no room for more. */
     const sound = sheet.layout === "ring" && drawing.captions.length ? [] : marks.filter(at => !at.colour);
+    const site = sharedStart(labels);
     const named = [...ghosts.map(ghost => ({ ...ghost, colour: SEVERITY_COLOURS[ghost.finding.severity] })),
                    ...marks.filter(at => at.colour), ...sound]
         .map(({ x, y, name, colour }) =>
-            ({ x, y, colour: colour ?? "#59636e", text: shortLabel(briefNames(name)) }));
+            ({ x, y, colour: colour ?? "#59636e", text: shortLabel(briefNames(name), site) }));
     if (sheet.layout !== "tiers")
         return scatteredLabels(sheet, named);
     return [...groupedBy(named, at => at.y).values()].flatMap(row => levelLabels(sheet, row));
 }
 
 /**
+ * The whole words with which all names begin, if any name is too long with them.
+ * @param {string[]} names
+ */
+function sharedStart(names) {
+    const words = names[0].split(WORD_ENDS), starts = words.map((_, count) => words.slice(0, count).join(""));
+    return names.some(name => name.length > LONGEST_LABEL)
+        ? starts.filter(start => names.every(name => name.startsWith(start))).pop() ?? "" : "";
+}
+
+/**
  * Keeps the end, by which names mostly differ.
  * @param {string} name
+ * @param {string} start Left out, as it tells nothing.
  */
-function shortLabel(name) {
-    const letters = [...name];
-    return letters.length > LONGEST_LABEL ? `…${letters.slice(1 - LONGEST_LABEL).join("")}` : name;
+function shortLabel(name, start) {
+    const end = [...name.slice(name.startsWith(start) ? start.length : 0)].slice(-LONGEST_LABEL).join("");
+    return end === name ? name : `…${end}`;
 }
 
 /** @param {Label} label */

@@ -17,8 +17,8 @@ function cardTable(heading, items, cellsOf, isChosen = () => false) {
     const line = (tag, cells) => cells.filter((_, i) => heading[i]).map(cell => element(tag, {}, [cell]));
     return items.length === 0 ? null : element("div", { class: "table" }, [element("table", {}, [
         element("thead", {}, [element("tr", {}, line("th", heading))]),
-        element("tbody", {}, firstRows(items, item => element(
-            "tr", isChosen(item) ? { "aria-current": "true" } : {}, line("td", cellsOf(item))), CARD_ROWS)),
+        element("tbody", {}, firstRows(items, item => [element(
+            "tr", isChosen(item) ? { "aria-current": "true" } : {}, line("td", cellsOf(item)))], CARD_ROWS)),
     ])]);
 }
 
@@ -83,7 +83,7 @@ function deviceCard(guide, device, place) {
     return {
         title: device.name, findings: guide.findingsOf([device]), table: portsTable(guide, device.ports, place),
         facts: [device.isSwitch ? `Switch with ${cabled} of ${showCount(device.ports.length, "port")} cabled` : "Host",
-                ...device.guids.map((guid, i) => `${i ? "port " : ""}GUID ${guid}`),
+                ...device.guids.map((guid, i) => `${i ? "Port " : ""}GUID ${guid}`),
                 device.lid ? `LID ${device.lid}` : ""],
     };
 }
@@ -165,9 +165,9 @@ function cardOf(guide, place) {
  */
 function parentLink({ scene, go }, { node, isSwitch, mark }) {
     if (node)
-        return linkButton(`in node ${node}`, () => go({ node }));
+        return linkButton(`In node ${node}`, () => go({ node }));
     return isSwitch && numberColumn(scene.drawing.marks.switches)[mark] > 1
-        ? linkButton(`in group ${scene.labels[mark]}`, () => go({ mark })) : null;
+        ? linkButton(`In group ${scene.labels[mark]}`, () => go({ mark })) : null;
 }
 
 /**
@@ -183,7 +183,7 @@ function cardParts(guide, place, buttons) {
     const findings = [...new Set([...place.finding ? [place.finding] : [], ...card.findings])];
     return [
         element("header", {}, [element("h4", { tabindex: -1 }, [card.title]), element("span", {}, buttons)]),
-        element("p", { class: "note" }, [`${card.facts.filter(Boolean).join(", ")} `,
+        element("p", { class: "note" }, [card.facts.filter(Boolean).map(fact => `${fact}. `).join(""),
                                          place.device ? parentLink(guide, place.device) : null]),
         ...findings.slice(0, MOST_KEYED_FINDINGS).map(finding => findingSummary(finding, guide.go)),
         findings.length > MOST_KEYED_FINDINGS ? note(`The first ${MOST_KEYED_FINDINGS} of ${findings.length} findings.`) : null,

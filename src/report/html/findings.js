@@ -18,7 +18,7 @@
 /** @typedef {(place: Place) => void} Go */
 
 const SEVERITIES = ["error", "warning", "note"];
-const ROWS_AT_FIRST = 4, ROWS_A_PAGE = 500;
+const ROWS_AT_FIRST = 4, EFFECTS_AT_FIRST = 2, ROWS_A_PAGE = 1000;
 
 /**
  * @param {Directory} directory
@@ -59,16 +59,17 @@ function readRows({ cables, ports, devices }, directory) {
 }
 
 /**
- * Each cause, and after it all that follows from it.
+ * Each cause, and after it all that follows from it. A warning with a `label` takes no number.
  * @param {Json[]} warnings
  * @param {Directory} directory
  * @param {Finding | null} cause
  * @returns {Finding[]}
  */
 function readFindings(warnings, directory, cause = null) {
-    return warnings.flatMap((warning, i) => {
+    let count = 0;
+    return warnings.flatMap(warning => {
         const finding = {
-            number: `${cause ? `${cause.number}.` : ""}${i + 1}`, cause, code: warning.code,
+            number: warning.label ?? `${cause ? `${cause.number}.` : ""}${++count}`, cause, code: warning.code,
             severity: SEVERITIES.includes(warning.severity) ? warning.severity : "warning",
             message: warning.message, action: warning.action ?? "", cost: warning.cost_links ?? 0,
             devices: (warning.devices ?? []).map((/** @type {string} */ name) => rowEnd(directory, name)),
@@ -127,21 +128,21 @@ function rowCells(finding, row, go) {
  * The first of some rows, and one that brings more.
  * @template Item
  * @param {Item[]} items
- * @param {(item: Item) => HTMLElement} rowOf
+ * @param {(item: Item) => HTMLElement[]} rowsOf
  * @param {number} count
  * @returns {HTMLElement[]}
  */
-function firstRows(items, rowOf, count) {
+function firstRows(items, rowsOf, count, whose = "") {
     if (items.length <= count + 1)
-        return items.map(rowOf);
+        return items.flatMap(rowsOf);
     const rest = items.slice(count), next = rest.length > ROWS_A_PAGE + 1 ? `${ROWS_A_PAGE} of ` : "";
     const more = element("tr", { class: "more" }, [element("td", { colspan: 9 }, [
-        linkButton(`Show ${next}${showPlain(rest.length)} more`, () => {
-            const rows = firstRows(rest, rowOf, ROWS_A_PAGE);
+        linkButton(`Show ${next}${showPlain(rest.length)} more${whose}`, () => {
+            const rows = firstRows(rest, rowsOf, ROWS_A_PAGE, whose);
             more.replaceWith(...rows);
             rows[0].querySelector("button")?.focus({ preventScroll: true });
         })])]);
-    return [...items.slice(0, count).map(rowOf), more];
+    return [...items.slice(0, count).flatMap(rowsOf), more];
 }
 
 /** @typedef {{finding: Finding, row: FindingRow | null}} Entry */
@@ -169,10 +170,14 @@ function entryRow({ finding, row }, go) {
  * @param {Go} go
  */
 function rankedBodies(findings, go) {
-    return findings.map(finding => element("tbody", { class: "ranked" }, [
+    const effects = groupedBy(findings, finding => finding.cause);
+    /** @type {(finding: Finding) => HTMLElement[]} */
+    const rowsOf = finding => [
         element("tr", {}, [element("td", { colspan: findingColumns.length }, [findingSummary(finding, go)])]),
-        ...firstRows(finding.rows, row => entryRow({ finding, row }, go), ROWS_AT_FIRST),
-    ]));
+        ...firstRows(finding.rows, row => [entryRow({ finding, row }, go)], ROWS_AT_FIRST),
+        ...firstRows(effects.get(finding) ?? [], rowsOf, EFFECTS_AT_FIRST, ` that follow from ${finding.number}`),
+    ];
+    return (effects.get(null) ?? []).map(cause => element("tbody", { class: "ranked" }, rowsOf(cause)));
 }
 
 /**
@@ -185,7 +190,7 @@ function sortedBody(findings, { column, sign }, go) {
         ({ finding, row, key: findingColumns[column][1]({ finding, row }) })));
     entries.sort(({ key: a }, { key: b }) => Number(a === "") - Number(b === "") ||
         sign * (typeof a === "number" ? a - Number(b) : compareNames(a, String(b))));
-    return element("tbody", {}, firstRows(entries, entry => entryRow(entry, go), ROWS_A_PAGE));
+    return element("tbody", {}, firstRows(entries, entry => [entryRow(entry, go)], ROWS_A_PAGE));
 }
 
 /**
