@@ -3,6 +3,7 @@
 #include "analysis/congestion.h"
 #include "analysis/counters.h"
 #include "analysis/impact.h"
+#include "analysis/scope.h"
 #include "base/findings.h"
 #include "base/json_values.h"
 #include "fabric/inspection/finding.h"
@@ -148,14 +149,18 @@ static json_t *draw_paths(const WeftDamage *damage, const WeftRouteCheck *check)
 }
 
 json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *const *counters,
-                   GError **error)
+                   const WeftJobQuestions *questions, GError **error)
 {
     g_autoptr(WeftTestbed) testbed =
         weft_testbed_new_idle(subject->fabric, subject->settings, error);
     if (!testbed)
         return NULL;
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routed.routing);
+    g_auto(WeftScope) scope = { 0 };
+    if (!weft_find_scope(&scope, testbed, error))
+        return NULL;
+    g_auto(WeftRouteCheck) check =
+        weft_testbed_check_routes(testbed, routed.routing, scope.is_counted);
     if (routed.damage->faults->len > 0 || routed.damage->has_joined_planes)
         recount_unreachable(routed.damage->start, &check);
     json_t *document = weft_document_new(weft_testbed_settings(testbed));
@@ -166,6 +171,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *con
     json_object_set_new(document, "unreachable_pairs",
                         json_integer((json_int_t)check.unreachable_pairs));
     json_object_set_new(document, "lost_routes", losses_to_json(routed.routing, &check));
+    json_object_set_new(document, "scope", weft_scope_to_json(&scope));
     weft_add_congestion(document, testbed, &check, lists_links);
     json_object_set_new(document, "faults", list_faults(testbed, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
@@ -186,6 +192,10 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *con
     json_object_set_new(document, "impact",
                         weft_impact_to_json(testbed, &check, subject->settings));
     json_object_set_new(document, "drawing", draw_paths(routed.damage, &check));
+    if (!weft_answer_job_questions(document, testbed, &scope, questions, error)) {
+        json_decref(document);
+        return NULL;
+    }
     weft_rank_findings(warnings);
     return document;
 }

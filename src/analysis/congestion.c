@@ -1,5 +1,6 @@
 #include "analysis/congestion.h"
 
+#include "analysis/scope.h"
 #include "base/json_values.h"
 #include "fabric/distance.h"
 #include "fabric/metrics.h"
@@ -33,11 +34,14 @@ static json_t *paths_to_json(double paths)
 }
 
 /* For each plane, what one path carries if its hosts all send at their mean rate. */
-static double *find_path_rates(WeftRoutedGraph routed, const uint32_t *planes, uint32_t plane_count)
+static double *find_path_rates(WeftRoutedGraph routed, const uint32_t *planes, uint32_t plane_count,
+                               const bool *is_counted)
 {
     double *bits_per_s = g_new0(double, plane_count);
     g_autofree double *hosts = g_new0(double, plane_count);
     for (uint32_t host = 0; host < routed.fabric->host_count; host++) {
+        if (!weft_is_counted(is_counted, host))
+            continue;
         uint32_t plane = planes[weft_host_switch(routed.fabric, host)];
         bits_per_s[plane] += routed.full_load_bits_per_s[host];
         hosts[plane]++;
@@ -55,7 +59,8 @@ static GArray *list_links(WeftRoutedGraph routed, const WeftRouteCheck *check)
         return links;
     uint32_t plane_count = 0;
     g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
-    g_autofree double *path_bits_per_s = find_path_rates(routed, planes, plane_count);
+    g_autofree double *path_bits_per_s =
+        find_path_rates(routed, planes, plane_count, check->is_counted);
     for (uint32_t port = 0; port < fabric->first_port[fabric->switch_count]; port++) {
         uint32_t at = fabric->ports[port].device, next = weft_neighbour(fabric, port);
         if (!weft_is_switch(fabric, next) || next == at)
@@ -155,11 +160,13 @@ static json_t *lengths_to_json(const WeftRouteCheck *check)
     return lengths;
 }
 
-static json_t *effective_bisection(const WeftTestbed *testbed)
+static json_t *effective_bisection(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
+    if (!check->is_complete)
+        return json_null();
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    WeftBisectionTrial trial = { routed.bits_per_s, routed.full_load_bits_per_s,
-                                 routed.damage->start.is_cut_off,
+    g_autofree bool *is_idle = weft_idle_hosts(routed.damage, check->is_counted);
+    WeftBisectionTrial trial = { routed.bits_per_s, routed.full_load_bits_per_s, is_idle,
                                  weft_settings_count(weft_testbed_settings(testbed), "run.seed"),
                                  routed.hashes.count };
     g_autoptr(GArray) shares = weft_sample_bisections(routed.routing, &trial);
@@ -197,8 +204,7 @@ void weft_add_congestion(json_t *document, const WeftTestbed *testbed, const Wef
     if (lists_links)
         json_object_set_new(document, "links", links_to_json(routed.fabric, links));
     json_object_set_new(document, "bottlenecks", bottlenecks_to_json(routed.fabric, links));
-    json_object_set_new(document, "effective_bisection",
-                        check->is_complete ? effective_bisection(testbed) : json_null());
+    json_object_set_new(document, "effective_bisection", effective_bisection(testbed, check));
     json_object_set_new(document, "leaf_sharing",
                         check->is_complete ? leaf_sharing(routed.routing) : json_null());
 }

@@ -1,6 +1,7 @@
 #include "analysis/impact.h"
 
 #include "analysis/congestion.h"
+#include "analysis/scope.h"
 #include "base/json_values.h"
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
@@ -8,8 +9,8 @@
 
 #include <math.h>
 
-/* Returns how many hosts are not cut off, those alone in their planes included. */
-static uint32_t enlist_hosts(WeftDemand *demand, const WeftTestbed *testbed, const bool *is_cut_off)
+/* Returns how many hosts are not idle, those alone in their planes included. */
+static uint32_t enlist_hosts(WeftDemand *demand, const WeftTestbed *testbed, const bool *is_idle)
 {
     const WeftFabric *whole = weft_testbed_routed(testbed).damage->whole;
     uint32_t plane_count, connected = 0;
@@ -17,14 +18,14 @@ static uint32_t enlist_hosts(WeftDemand *demand, const WeftTestbed *testbed, con
     g_autofree uint32_t *sizes = g_new0(uint32_t, plane_count);
     g_autofree uint32_t *places = g_new0(uint32_t, plane_count);
     for (uint32_t host = 0; host < whole->host_count; host++)
-        sizes[planes[host]] += !is_cut_off || !is_cut_off[host];
+        sizes[planes[host]] += !is_idle[host];
     for (uint32_t plane = 0; plane < plane_count; plane++) {
         places[plane] = demand->member_count;
         demand->member_count += sizes[plane] > 1 ? sizes[plane] : 0;
         connected += sizes[plane];
     }
     for (uint32_t host = 0; host < whole->host_count; host++) {
-        if (sizes[planes[host]] < 2 || (is_cut_off && is_cut_off[host]))
+        if (sizes[planes[host]] < 2 || is_idle[host])
             continue;
         uint32_t place = places[planes[host]]++;
         demand->members[place] = host;
@@ -39,19 +40,27 @@ static double routed_share(const WeftRouting *routing, const WeftDemand *demand)
 {
     if (!routing->may_lack_routes)
         return 1;
-    g_auto(WeftRouteCheck) check = weft_check_routes(routing, NULL);
-    double lost = (double)check.unreachable_pairs - (double)check.pairs_across_planes;
-    double pairs = 0;
+    const WeftFabric *fabric = routing->fabric;
+    g_autofree bool *is_member = g_new0(bool, fabric->host_count);
+    for (uint32_t i = 0; i < demand->member_count; i++)
+        is_member[demand->members[i]] = true;
+    g_auto(WeftRouteCheck) check = weft_check_routes_among(routing, NULL, is_member);
+    if (!check.is_complete)
+        return 1;
+    double pairs = 0, routed = 0;
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        routed += check.paths[weft_host_port(fabric, host)];
     for (uint32_t first = 0, end; first < demand->member_count; first = end) {
         end = weft_demand_plane_end(demand, first);
         pairs += (end - first) * (end - first - 1.0);
     }
-    return fmax(1 - lost / pairs, 0);
+    return fmin(routed / pairs, 1);
 }
 
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
-                                    const bool *is_cut_off)
+                                    const WeftDamage *damage, const bool *is_counted)
 {
+    g_autofree bool *is_idle = weft_idle_hosts(damage, is_counted);
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     const WeftFabric *fabric = routed.fabric;
     const double *full_loads = routed.full_load_bits_per_s;
@@ -61,7 +70,7 @@ WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRoutin
     WeftDemand demand = {
         .members = members, .partners = partners, .planes = planes, .draws = routed.hashes
     };
-    WeftUniformBound uniform = { .hosts = enlist_hosts(&demand, testbed, is_cut_off) };
+    WeftUniformBound uniform = { .hosts = enlist_hosts(&demand, testbed, is_idle) };
     if (demand.member_count == 0)
         return uniform;
     g_autofree double *capacities =
@@ -90,7 +99,7 @@ static json_t *state_to_json(const WeftTestbed *testbed, const WeftRouteCheck *c
 {
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     WeftUniformBound bound =
-        weft_uniform_bound(testbed, routed.routing, routed.damage->start.is_cut_off);
+        weft_uniform_bound(testbed, routed.routing, routed.damage, check->is_counted);
     /* The check follows larger fabrics than the bound does, and an even split is exact for routes
      * that ignore the load. */
     if (isnan(bound.load) && check->is_complete && !routed.routing->detours_are_optional &&
@@ -117,8 +126,8 @@ json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *ch
     g_autoptr(WeftTestbed) intact = weft_testbed_new_idle(routed.outer, intact_settings, NULL);
     json_t *before = json_null();
     if (intact) {
-        g_auto(WeftRouteCheck) intact_check =
-            weft_testbed_check_routes(intact, weft_testbed_routed(intact).routing);
+        g_auto(WeftRouteCheck) intact_check = weft_testbed_check_routes(
+            intact, weft_testbed_routed(intact).routing, check->is_counted);
         before = state_to_json(intact, &intact_check);
     }
     return json_pack("{so so}", "before", before, "after", state_to_json(testbed, check));

@@ -4,7 +4,7 @@
 #include "routing/analysis/check.h"
 #include "scenario/testbed.h"
 
-/* Uniform traffic within each plane, among the hosts that are not cut off. */
+/* Uniform traffic within each plane, among the counted hosts that the damage has not cut off. */
 typedef struct {
     uint32_t hosts;
     double load, bits_per_s; /* the bound on each; NAN past the bound's size limit */
@@ -12,7 +12,7 @@ typedef struct {
 } WeftUniformBound;
 
 WeftUniformBound weft_uniform_bound(const WeftTestbed *testbed, const WeftRouting *routing,
-                                    const bool *is_cut_off);
+                                    const WeftDamage *damage, const bool *is_counted);
 
 /* `impact`: the testbed beside the same without its faults at the start; null if it has none. */
 json_t *weft_impact_to_json(const WeftTestbed *testbed, const WeftRouteCheck *check,

@@ -1,6 +1,7 @@
 #include "analysis/ranking.h"
 
 #include "analysis/impact.h"
+#include "analysis/scope.h"
 #include "analysis/screening.h"
 #include "base/json_values.h"
 #include "scenario/footprint.h"
@@ -13,7 +14,7 @@ static const double rerouting_budget = 2.5e8, most_screening_work = 2e9;
 
 typedef struct {
     const WeftTestbed *testbed;
-    const double *paths;
+    const WeftRouteCheck *check;
     double bits_per_s; /* the bound as things are */
     uint32_t count;
     unsigned threads;
@@ -32,7 +33,7 @@ static void reroute(const Ranking *ranking, WeftPossibleFailure *failure)
         return;
     }
     WeftUniformBound bound =
-        weft_uniform_bound(ranking->testbed, routing, damage->start.is_cut_off);
+        weft_uniform_bound(ranking->testbed, routing, damage, ranking->check->is_counted);
     failure->is_rerouted = !isnan(bound.load);
     if (failure->is_rerouted)
         failure->kept_share = bound.bits_per_s / ranking->bits_per_s;
@@ -79,7 +80,7 @@ static json_t *rank(const Ranking *ranking, bool of_links)
 {
     WeftRoutedGraph routed = weft_testbed_routed(ranking->testbed);
     g_autoptr(GArray) failures =
-        weft_screen_failures(ranking->testbed, ranking->paths, of_links, ranking->threads);
+        weft_screen_failures(ranking->testbed, ranking->check, of_links, ranking->threads);
     g_array_sort(failures, worst_first);
     double affordable =
         rerouting_budget / ((double)routed.fabric->host_count * routed.fabric->port_count);
@@ -112,9 +113,12 @@ json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned 
     if (!testbed)
         return NULL;
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
-    g_auto(WeftRouteCheck) check = weft_check_routes(routed.routing, NULL);
+    g_auto(WeftScope) scope = { 0 };
+    if (!weft_find_scope(&scope, testbed, error))
+        return NULL;
+    g_auto(WeftRouteCheck) check = weft_check_routes_among(routed.routing, NULL, scope.is_counted);
     double bits_per_s =
-        weft_uniform_bound(testbed, routed.routing, routed.damage->start.is_cut_off).bits_per_s;
+        weft_uniform_bound(testbed, routed.routing, routed.damage, scope.is_counted).bits_per_s;
     if (!check.is_complete || isnan(bits_per_s) ||
         (double)routed.fabric->switch_count * routed.fabric->port_count > most_screening_work) {
         weft_refuse(error, "the fabric is too large to rank its failures; try some with "
@@ -125,7 +129,7 @@ json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned 
         weft_refuse(error, "no two hosts can reach each other, so there are no failures to rank");
         return NULL;
     }
-    Ranking ranking = { testbed, check.paths, bits_per_s, count, weft_usable_threads(threads) };
+    Ranking ranking = { testbed, &check, bits_per_s, count, weft_usable_threads(threads) };
     return json_pack("{sf so so}", "throughput_gbps", bits_per_s / 1e9, "switches",
                      rank(&ranking, false), "links", rank(&ranking, true));
 }

@@ -15,6 +15,8 @@ typedef struct {
     double *partners;   /* by switch: the other hosts that one of its own can reach */
     uint32_t cut_off;   /* already */
     double most_strain; /* paths for each bit a second, on any link */
+    const bool *is_counted;
+    uint32_t counted;
 } Screen;
 
 static bool joins_switches(const WeftFabric *fabric, uint32_t port)
@@ -22,11 +24,18 @@ static bool joins_switches(const WeftFabric *fabric, uint32_t port)
     return weft_is_switch(fabric, weft_neighbour(fabric, port));
 }
 
-static uint32_t count_cut_off(const WeftDamage *damage)
+static bool leads_to_counted_host(const Screen *screen, uint32_t port)
+{
+    uint32_t next = weft_neighbour(screen->fabric, port), switches = screen->fabric->switch_count;
+    return next != WEFT_NONE && next >= switches &&
+           weft_is_counted(screen->is_counted, next - switches);
+}
+
+static uint32_t count_cut_off(const Screen *screen, const WeftDamage *damage)
 {
     uint32_t count = 0;
     for (uint32_t host = 0; damage->start.is_cut_off && host < damage->whole->host_count; host++)
-        count += damage->start.is_cut_off[host];
+        count += damage->start.is_cut_off[host] && weft_is_counted(screen->is_counted, host);
     return count;
 }
 
@@ -38,8 +47,11 @@ static void survey_planes(Screen *screen)
     g_autofree uint32_t *roots = g_new0(uint32_t, plane_count);
     g_autofree uint32_t *hosts_in = g_new0(uint32_t, plane_count);
     g_autofree uint32_t *order = g_new0(uint32_t, fabric->switch_count);
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        hosts_in[planes[weft_host_switch(fabric, host)]]++;
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        hosts_in[planes[weft_host_switch(fabric, host)]] +=
+            weft_is_counted(screen->is_counted, host);
+        screen->counted += weft_is_counted(screen->is_counted, host);
+    }
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         screen->partners[at] = hosts_in[planes[at]] - 1.0;
         if (planes[at] == root_count)
@@ -53,7 +65,7 @@ static double find_most_strain(const Screen *screen)
     const WeftFabric *fabric = screen->fabric;
     double most = 0;
     for (uint32_t port = 0; port < weft_host_port(fabric, 0); port++) {
-        if (fabric->ports[port].peer == WEFT_NONE)
+        if (!joins_switches(fabric, port) && !leads_to_counted_host(screen, port))
             continue;
         double paths = joins_switches(fabric, port) ? screen->paths[port]
                                                     : screen->partners[fabric->ports[port].device];
@@ -124,7 +136,7 @@ static double screen_switch(const Screen *screen, WeftPossibleFailure *failure)
         if (joins_switches(fabric, port))
             leaving += screen->paths[port];
         else
-            hosts += fabric->ports[port].peer != WEFT_NONE;
+            hosts += leads_to_counted_host(screen, port);
     }
     failure->pairs_crossing = leaving + hosts * screen->partners[at];
     double passing = fmax(leaving - hosts * (screen->partners[at] + 1 - hosts), 0);
@@ -140,10 +152,10 @@ static void screen_one(const Screen *screen, WeftPossibleFailure *failure)
     bool is_link = failure->fault.local_port != WEFT_NONE;
     if (!is_link || may_be_bridge(screen, weft_fault_port(screen->fabric, &failure->fault))) {
         g_autoptr(WeftDamage) damage = weft_damage_with(screen->damage, failure->fault);
-        failure->hosts_cut_off = count_cut_off(damage) - screen->cut_off;
+        failure->hosts_cut_off = count_cut_off(screen, damage) - screen->cut_off;
     }
     double strain = is_link ? screen_link(screen, failure) : screen_switch(screen, failure);
-    double connected = screen->fabric->host_count - screen->cut_off;
+    double connected = screen->counted - screen->cut_off;
     failure->pressure = strain / screen->most_strain;
     failure->kept_share = (1 - failure->hosts_cut_off / connected) / fmax(failure->pressure, 1);
 }
@@ -183,17 +195,16 @@ static GArray *list_candidates(const WeftDamage *damage, bool of_links)
     return failures;
 }
 
-GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bool of_links,
+GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftRouteCheck *check, bool of_links,
                              unsigned threads)
 {
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     g_autofree uint32_t *levels = weft_switch_levels(routed.fabric);
     g_autofree uint32_t *depths = g_new0(uint32_t, routed.fabric->switch_count);
     g_autofree double *partners = g_new0(double, routed.fabric->switch_count);
-    Screen screen = { routed.damage, routed.fabric,
-                      paths,         routed.bits_per_s,
-                      levels,        depths,
-                      partners,      .cut_off = count_cut_off(routed.damage) };
+    Screen screen = { routed.damage, routed.fabric, check->paths, routed.bits_per_s,
+                      levels,        depths,        partners,     .is_counted = check->is_counted };
+    screen.cut_off = count_cut_off(&screen, routed.damage);
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
     GArray *failures = list_candidates(routed.damage, of_links);

@@ -1,6 +1,7 @@
 /* Every single failure of a switch, or of a link between switches, judged without rerouting. */
 #pragma once
 
+#include "routing/analysis/check.h"
 #include "scenario/testbed.h"
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
     char *refusal; /* of the algorithm to route what is left */
 } WeftPossibleFailure;
 
-/* An array of WeftPossibleFailure, for the parts that have not failed already. `paths` are those on
- * the link that leaves each port. */
-GArray *weft_screen_failures(const WeftTestbed *testbed, const double *paths, bool of_links,
+/* An array of WeftPossibleFailure, for the parts that have not failed already. Only the hosts that
+ * the check counts matter. */
+GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftRouteCheck *check, bool of_links,
                              unsigned threads);

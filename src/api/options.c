@@ -38,10 +38,16 @@ const WeftOption weft_size_options[] = {
     { 0 },
 };
 
+static gboolean has_name(const void *option, const void *name)
+{
+    return g_str_equal(((const WeftOption *)option)->name, name);
+}
+
 void weft_add_options(GPtrArray *known, const WeftOption *list)
 {
     for (; list && list->name; list++)
-        g_ptr_array_add(known, (void *)list);
+        if (!g_ptr_array_find_with_equal_func(known, list->name, has_name, NULL))
+            g_ptr_array_add(known, (void *)list);
 }
 
 typedef struct {

@@ -42,7 +42,7 @@ bool weft_read_words(WeftWords *read, const GPtrArray *known, const char *const 
 void weft_words_clear(WeftWords *words);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftWords, weft_words_clear)
 
-/* `list` may be NULL. */
+/* `list` may be NULL. A name that is already known is passed over. */
 void weft_add_options(GPtrArray *known, const WeftOption *list);
 
 /* NULL unless it was given with a value. `name` has no dashes. */

@@ -5,6 +5,7 @@
 #include "analysis/rehearsal.h"
 #include "api/options.h"
 #include "calibration/calibrate.h"
+#include "scenario/job_list.h"
 #include "study/compare.h"
 #include "study/size.h"
 #include "study/sweep.h"
@@ -12,7 +13,14 @@
 json_t *weft_answer_run(const WeftRequest *request, GError **error)
 {
     const WeftSubject *subject = request->subjects->pdata[0];
-    return weft_run(subject->fabric, subject->settings, &request->options, error).document;
+    g_autoptr(WeftSettings) settings = weft_settings_copy(subject->settings);
+    g_autoptr(json_t) warnings = json_array();
+    const char *jobs = request->jobs.list_path;
+    if (jobs && !weft_add_listed_classes(settings, subject->fabric, jobs, warnings, error))
+        return NULL;
+    json_t *document = weft_run(subject->fabric, settings, &request->options, error).document;
+    json_array_extend(json_object_get(document, "warnings"), warnings);
+    return document;
 }
 
 json_t *weft_answer_check(const WeftRequest *request, GError **error)
@@ -26,7 +34,8 @@ json_t *weft_answer_check(const WeftRequest *request, GError **error)
     if (ranked && weft_asks_for_flows(subject->settings) &&
         !weft_rehearse_failures(subject, ranked, &request->options, error))
         return NULL;
-    json_t *document = weft_check(subject, request->options.lists_links, request->counters, error);
+    json_t *document =
+        weft_check(subject, request->options.lists_links, request->counters, &request->jobs, error);
     if (document && ranked)
         json_object_set(document, "ranked_failures", ranked);
     return document;

@@ -1,6 +1,7 @@
 /* What a caller asks of weft, whether a program or the command line. */
 #pragma once
 
+#include "analysis/jobs/jobs.h"
 #include "run/run.h"
 #include "scenario/registry.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     uint32_t ranked_failures;    /* that a check lists of each kind; 0 for none */
     const char *const *measured; /* the files of a calibration, up to a NULL; may be NULL */
     const char *const *counters; /* likewise, those of a check */
+    WeftJobQuestions jobs;       /* of a check; a run takes only their list */
 
     /* Of a design, which has no subject. */
     const WeftRegistry *registry;

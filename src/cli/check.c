@@ -15,6 +15,20 @@ static bool read_ranked(const Arguments *arguments, uint32_t *ranked, GError **e
     return true;
 }
 
+static bool read_job_questions(const Arguments *arguments, WeftJobQuestions *jobs, GError **error)
+{
+    json_t *options = arguments->words.options;
+    const char *best = weft_option_text(options, "best");
+    guint64 count = 0;
+    if (best && !g_ascii_string_to_unsigned(best, 10, 1, UINT32_MAX, &count, NULL))
+        return weft_refuse(error, "--best takes a number of nodes from 1, not '%s'", best);
+    *jobs = (WeftJobQuestions){ weft_option_text(options, "jobs"),
+                                weft_option_text(options, "free"), (uint32_t)count };
+    if (jobs->free_nodes && !best)
+        return weft_refuse(error, "--free lists the nodes to choose among; add --best N");
+    return !jobs->list_path || check_input_survives(arguments, jobs->list_path, error);
+}
+
 static bool execute(const Arguments *arguments, GError **error)
 {
     g_autofree const char **counters = weft_option_texts(arguments->words.options, "counters");
@@ -25,7 +39,8 @@ static bool execute(const Arguments *arguments, GError **error)
     WeftRequest request = { .subjects = subjects,
                             .options = run_options(line, arguments),
                             .counters = counters };
-    if (!subjects || !read_ranked(arguments, &request.ranked_failures, error))
+    if (!subjects || !read_ranked(arguments, &request.ranked_failures, error) ||
+        !read_job_questions(arguments, &request.jobs, error))
         return false;
     follow_subjects(line, subjects);
     g_autoptr(json_t) document = weft_answer_check(&request, error);
@@ -42,6 +57,10 @@ static const WeftOption own_options[] = {
     WEFT_COUNTERS_OPTION,
     { "--findings", "FILE", .help = "also write all findings, as .csv or as Prometheus's .prom" },
     { "--strict", "", .help = "end with status 1 if there is any warning" },
+    { "--jobs", "FILE",
+      .help = "the output of squeue or sacct: who shares links, and what is free" },
+    { "--best", "N", .help = "choose the best N free nodes, as a host list for sbatch" },
+    { "--free", "HOSTLIST", .help = "the nodes to choose among; otherwise all without a job" },
     { 0 },
 };
 

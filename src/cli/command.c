@@ -71,7 +71,9 @@ static bool check_suits_ranks(const Command *command, const Arguments *arguments
         return weft_refuse(
             error, "only 'weft run' is split over MPI ranks; start 'weft %s' without mpirun",
             command->name);
-    bool reads_input = is_standard_input(arguments->words.operands->pdata[0]);
+    const char *jobs = weft_option_text(arguments->words.options, "jobs");
+    bool reads_input =
+        is_standard_input(arguments->words.operands->pdata[0]) || (jobs && is_standard_input(jobs));
     for (char **assignment = (char **)arguments->words.assignments->pdata; *assignment;
          assignment++)
         reads_input |= is_standard_input(*assignment);

@@ -11,6 +11,9 @@ static bool execute(const Arguments *arguments, GError **error)
         return false;
     follow_subjects(line, subjects);
     WeftRequest request = { .subjects = subjects, .options = run_options(line, arguments) };
+    const char *jobs = request.jobs.list_path = weft_option_text(arguments->words.options, "jobs");
+    if (jobs && !check_input_survives(arguments, jobs, error))
+        return false;
     const char *flows_path = weft_option_text(arguments->words.options, "flows");
     g_autoptr(GString) flows = request.options.flows = flows_path ? g_string_new(NULL) : NULL;
     g_autoptr(json_t) document = weft_answer_run(&request, error);
@@ -21,6 +24,11 @@ static bool execute(const Arguments *arguments, GError **error)
            (!flows || write_output(flows_path, flows, error)) &&
            deliver(arguments, &weft_run_report, document, error);
 }
+
+static const WeftOption own_options[] = {
+    { "--jobs", "FILE", .help = "run the jobs in this output of squeue or sacct, each as a class" },
+    { 0 },
+};
 
 const Command run_command = {
     .name = "run",
@@ -35,5 +43,6 @@ const Command run_command = {
     .takes_settings = true,
     .spans_ranks = true,
     .options = OPTIONS_OF_RESULTS | OPTION_LINKS | OPTION_FLOWS | OPTION_THREADS,
+    .own_options = own_options,
     .execute = execute,
 };

@@ -3,6 +3,7 @@
 #include "fabric/aliases.h"
 #include "fabric/generated_names.h"
 #include "fabric/host_list.h"
+#include "fabric/inspection/anatomy.h"
 #include "fabric/inventory.h"
 
 #include <string.h>
@@ -298,13 +299,27 @@ static bool select_name(const char *name, void *context, GError **error)
 }
 
 /* Returns whether `name` is "all" or the class of some host. */
+const char *weft_class_called(const char *text)
+{
+    for (WeftRole role = WEFT_ROLE_COMPUTE; role <= WEFT_ROLE_MANAGEMENT; role++)
+        if (g_ascii_strcasecmp(text, weft_role_name(role)) == 0)
+            return weft_role_name(role);
+    return NULL;
+}
+
+/* A dump states no classes, so there they are the roles that its anatomy shows. */
 static bool select_class(Selection *selection, const char *name)
 {
     const WeftFabric *fabric = selection->fabric;
     bool all = g_ascii_strcasecmp(name, "all") == 0;
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        if (all || g_ascii_strcasecmp(name, weft_host_class(fabric, host)) == 0)
+    g_autoptr(WeftAnatomy) anatomy =
+        fabric->inventory && weft_class_called(name) ? weft_anatomy_new(fabric) : NULL;
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        const char *class =
+            anatomy ? weft_role_name(weft_host_role(anatomy, host)) : weft_host_class(fabric, host);
+        if (all || g_ascii_strcasecmp(name, class) == 0)
             choose(selection, host);
+    }
     return selection->hosts->len > 0;
 }
 

@@ -41,6 +41,9 @@ uint32_t weft_first_host_of_node(const WeftFabric *fabric, uint32_t host);
 /* "compute", "storage" or "management". */
 const char *weft_host_class(const WeftFabric *fabric, uint32_t host);
 
+/* Whichever of those the text is, in any letter case; or NULL. */
+const char *weft_class_called(const char *text);
+
 uint32_t weft_node_count(const WeftFabric *fabric);
 
 /* Finds one host by its number or name. Here and below, a name may be any of fabric/aliases.h. */

@@ -75,6 +75,7 @@ static void write_finding(GString *out, json_t *document)
     else
         weft_write_line(out, "No pair of hosts lacks a route.");
     weft_write_worst_cables(out, document);
+    weft_write_job_answers(out, document);
     weft_write_route_caveats(out, document);
     g_string_append_c(out, '\n');
 }
@@ -90,6 +91,7 @@ static void write_text(GString *out, json_t *document)
         json_object_del(shown, "min_paths_per_link");
     g_autoptr(WeftColumns) table = weft_columns_of(findings, shown);
     weft_columns_write_apart(table, out);
+    weft_write_job_tables(out, document);
     weft_write_failures(out, document);
     weft_write_list(out, channel_columns, json_object_get(document, "cycle"), 4);
     write_losses(out, json_object_get(document, "lost_routes"));

@@ -9,6 +9,11 @@ void weft_write_failures(GString *out, json_t *document);
 /* A sentence on the cable that is worst to lose, if failures were ranked. */
 void weft_write_worst_cables(GString *out, json_t *check);
 
+/* Of a check: a sentence on each answer about jobs and on whom its figures concern; their tables.
+ */
+void weft_write_job_answers(GString *out, json_t *check);
+void weft_write_job_tables(GString *out, json_t *check);
+
 void weft_write_jobs(GString *out, json_t *run);
 
 /* A sentence on the job that others slow most, if jobs were also timed alone. */

@@ -30,13 +30,14 @@ bool weft_testbed_never_waits(const WeftTestbed *testbed)
     return true;
 }
 
-WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing)
+WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing,
+                                         const bool *is_counted)
 {
     const WeftNetworkParameters *network = &testbed->network;
     g_autofree bool *never_blocks = g_new0(bool, testbed->fabric->switch_count);
     for (uint32_t at = 0; at < testbed->fabric->switch_count; at++)
         never_blocks[at] = network->kinds[network->kind_of[at]].drops_when_full;
-    WeftRouteCheck check = weft_check_routes(routing, never_blocks);
+    WeftRouteCheck check = weft_check_routes_among(routing, never_blocks, is_counted);
     WeftFlowDraws hashes = weft_testbed_routed(testbed).hashes;
     weft_count_drawn_paths(routing, &hashes, &check);
     return check;
@@ -74,7 +75,7 @@ static void assess(json_t *warnings, const WeftTestbed *testbed, const WeftRouti
     if (routing->is_deadlock_free || weft_testbed_never_waits(testbed) ||
         json_array_size(warnings) > 0)
         return;
-    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routing);
+    g_auto(WeftRouteCheck) check = weft_testbed_check_routes(testbed, routing, NULL);
     if (check.cycle)
         weft_add_cycle_finding(warnings, testbed, routing, check.cycle, when);
     else if (!check.is_complete)

@@ -7,8 +7,10 @@
 /* Whether every switch drops rather than make a sender wait, so that no routes can deadlock. */
 bool weft_testbed_never_waits(const WeftTestbed *testbed);
 
-/* Follows one of the testbed's routings, through the testbed's kinds of switches. */
-WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing);
+/* Follows one of the testbed's routings, through the testbed's kinds of switches. `is_counted` is
+ * as for weft_check_routes_among. */
+WeftRouteCheck weft_testbed_check_routes(const WeftTestbed *testbed, const WeftRouting *routing,
+                                         const bool *is_counted);
 
 /* A cycle of WeftChannel, in words that the caller frees. */
 char *weft_describe_cycle(const WeftFabric *fabric, const GArray *cycle);

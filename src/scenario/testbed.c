@@ -5,6 +5,7 @@
 #include "network/links/link_retry.h"
 #include "network/network.h"
 #include "scenario/classes.h"
+#include "scenario/compute_hosts.h"
 #include "scenario/deadlock_risk.h"
 #include "scenario/flow_limits.h"
 #include "scenario/footprint.h"
@@ -331,6 +332,7 @@ static WeftTestbed *build(const WeftFabric *fabric, const WeftSettings *settings
     WeftLabel seed = weft_label("%" PRIu64, weft_settings_count(settings, "run.seed") + offset);
     if (!weft_settings_set(own, "run.seed", seed.text, error))
         return NULL;
+    weft_keep_run_to_compute_hosts(fabric, own);
     g_autoptr(WeftTestbed) testbed = start_testbed(fabric, own);
     testbed->process_count = weft_world_size(world);
     testbed->lent = lent;

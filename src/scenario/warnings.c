@@ -5,6 +5,7 @@
 #include "fabric/metrics.h"
 #include "fabric/planes.h"
 #include "network/links/sustained.h"
+#include "scenario/compute_hosts.h"
 #include "scenario/estimates.h"
 #include "scenario/flow_plan.h"
 #include "scenario/node_links.h"
@@ -166,6 +167,7 @@ json_t *weft_testbed_warnings(const WeftTestbed *testbed)
     weft_warn_of_tables(testbed, warnings);
     weft_warn_of_unused_settings(warnings, testbed);
     warn_of_pinned_settings(warnings, testbed);
+    weft_warn_of_idle_servers(warnings, testbed->outer, testbed->settings);
     warn_of_planes(warnings, testbed);
     weft_warn_of_nodes(warnings, testbed);
     warn_of_subnets(warnings, testbed);

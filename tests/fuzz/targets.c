@@ -16,6 +16,7 @@
 #include "report/stored.h"
 #include "routing/tables/ranks.h"
 #include "run/run.h"
+#include "scenario/job_list.h"
 #include "scenario/registry.h"
 #include "study/axis.h"
 #include "support/support.h"
@@ -85,6 +86,14 @@ static bool count_name(const char *name, void *count, GError **error)
 static bool read_host_list(const char *line, GError **error)
 {
     return weft_host_list_each(line, count_name, &(size_t){ 0 }, error);
+}
+
+static bool read_job_list(const char *path, GError **error)
+{
+    g_autoptr(WeftFabric) fabric = weft_fabric_generate(SMALL_FABRIC, NULL);
+    g_autoptr(WeftSettings) settings = fresh_settings();
+    g_autoptr(json_t) warnings = json_array();
+    return weft_add_listed_classes(settings, fabric, path, warnings, error);
 }
 
 static bool read_faults(const char *line, GError **error)
@@ -334,6 +343,8 @@ static const FuzzTarget targets[] = {
     { "sweep-axes", .read_line = read_axis },
     { "specs", .read_line = read_spec },
     { "host-lists", .read_line = read_host_list },
+    { "squeue", .read_file = read_job_list },
+    { "sacct", .read_file = read_job_list },
     { "faults", .read_line = read_faults },
     { "scenario", .read_file = read_scenario },
     { "result", .read_file = read_result },

@@ -66,7 +66,8 @@ function checkLayout(check) {
     return {
         title: `Check of ${shortName(check.scenario.fabric)}`,
         showsWarnings: true,
-        parts: [figure, linked(broken), section("Findings", [table]), countersSection(check.counters),
+        parts: [figure, linked(broken), linked(jobAnswersSection(check)), section("Findings", [table]),
+                countersSection(check.counters),
                 ...[rankingSection(check.ranked_failures), faultsSection(check), routesSection(check)].map(linked)],
     };
 }

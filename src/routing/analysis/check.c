@@ -27,6 +27,9 @@ typedef struct {
     double detoured_paths;
     bool misses_a_waypoint;
     WeftLoss *losses; /* two for each switch */
+    const bool *is_counted;
+    uint32_t *counted_on; /* by switch */
+    uint32_t counted_detouring;
 } Survey;
 
 static void note_unreachable(WeftRouteCheck *check, uint64_t pairs, uint32_t source,
@@ -79,13 +82,13 @@ static WeftChannelUse *explore_from_hosts(Survey *survey, uint32_t at)
 }
 
 /* Returns the links of the longest route, or WEFT_LOST. */
-static uint32_t send_from(Survey *survey, uint32_t host, uint32_t pairs)
+static uint32_t send_from(Survey *survey, uint32_t host, uint32_t pairs, uint32_t paths)
 {
     WeftChannelUse *use = weft_walk_from_host(&survey->walk, host);
     if (use->links_to_go == WEFT_LOST)
         note_loss(survey, use, pairs);
     else
-        use->paths = pairs;
+        use->paths = paths;
     return use->links_to_go;
 }
 
@@ -105,8 +108,9 @@ static void walk_to_waypoint(Survey *survey, WeftWaypoint waypoint)
         survey->misses_a_waypoint |= use->links_to_go == WEFT_LOST;
         links = MAX(links, use->links_to_go - 1);
         if (!routing->detours_are_optional)
-            use->paths =
-                (double)senders * (survey->detouring_hosts - senders) / routing->waypoint_count;
+            use->paths = (double)survey->counted_on[at] *
+                         (survey->counted_detouring - survey->counted_on[at]) /
+                         routing->waypoint_count;
         survey->detoured_paths += use->paths;
     }
     weft_walk_spread_paths(&survey->walk);
@@ -151,18 +155,22 @@ static void walk_to(Survey *survey, uint32_t destination, WeftRouteCheck *check)
     if (routing->is_by_destination_switch && destination != survey->host_on[2 * (size_t)last])
         return;
     uint32_t receivers = routing->is_by_destination_switch ? survey->hosts_on[last] : 1;
+    uint32_t counted = routing->is_by_destination_switch
+                           ? survey->counted_on[last]
+                           : weft_is_counted(survey->is_counted, destination);
     weft_walk_begin(&survey->walk, (WeftWaypoint){ destination, last, 1 }, false);
     bool has_detours = weft_can_detour(routing, last);
     if (has_detours)
-        detour_links =
-            walk_from_waypoints(survey, survey->detouring_hosts - survey->hosts_on[last]);
+        detour_links = walk_from_waypoints(
+            survey, counted ? survey->counted_detouring - survey->counted_on[last] : 0);
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
         uint32_t pairs = (survey->hosts_on[at] - (at == last)) * receivers;
         if (pairs == 0 || survey->planes[at] != survey->planes[last])
             continue;
         uint32_t links = at == last ? 0 : detour_links;
         if (at == last || !has_detours || routing->detours_are_optional) {
-            uint32_t direct_links = send_from(survey, sender_on(survey, at), pairs);
+            uint32_t paths = (survey->counted_on[at] - (at == last)) * counted;
+            uint32_t direct_links = send_from(survey, sender_on(survey, at), pairs, paths);
             links = MAX(links, direct_links);
         }
         note_routes(survey, check, sender_on(survey, at), pairs, links);
@@ -192,7 +200,10 @@ static uint32_t walk_on_level(Survey *survey, uint32_t destination, uint32_t lev
         if (own_level != level)
             continue;
         survey->walk.source = host;
-        note_routes(survey, check, host, senders, send_from(survey, host, senders));
+        uint32_t paths = levels->is_by_switch ? survey->counted_on[at] - (at == last)
+                                              : weft_is_counted(survey->is_counted, host);
+        paths *= weft_is_counted(survey->is_counted, destination);
+        note_routes(survey, check, host, senders, send_from(survey, host, senders, paths));
     }
     weft_walk_spread_paths(&survey->walk);
     return next_level;
@@ -320,10 +331,17 @@ static uint32_t *pick_senders(const WeftFabric *fabric)
 
 WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_blocks)
 {
+    return weft_check_routes_among(routing, never_blocks, NULL);
+}
+
+WeftRouteCheck weft_check_routes_among(const WeftRouting *routing, const bool *never_blocks,
+                                       const bool *is_counted)
+{
     const WeftFabric *fabric = routing->fabric;
     WeftRouteCheck check = { .losses = g_array_new(false, false, sizeof(WeftLoss)),
                              .pairs_by_length = g_array_new(false, true, sizeof(uint64_t)),
-                             .busiest_port = WEFT_NONE };
+                             .busiest_port = WEFT_NONE,
+                             .is_counted = is_counted };
     count_pairs_across_planes(fabric, &check);
     size_t channels = (size_t)fabric->port_count * routing->lane_count;
     double bytes =
@@ -337,9 +355,21 @@ WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_b
     g_autofree uint32_t *host_on = pick_senders(fabric);
     g_autofree WeftLoss *losses = g_new0(WeftLoss, 2 * (size_t)fabric->switch_count);
     g_autofree Arrival *arrivals = g_new0(Arrival, routing->waypoint_count ? channels : 0);
-    Survey survey = {
-        weft_walk_new(routing, never_blocks), planes, hosts_on, host_on, arrivals, .losses = losses
-    };
+    g_autofree uint32_t *counted_on = g_new0(uint32_t, fabric->switch_count);
+    Survey survey = { weft_walk_new(routing, never_blocks),
+                      planes,
+                      hosts_on,
+                      host_on,
+                      arrivals,
+                      .losses = losses,
+                      .is_counted = is_counted,
+                      .counted_on = counted_on };
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        uint32_t at = weft_host_switch(fabric, host);
+        counted_on[at] += weft_is_counted(is_counted, host);
+        survey.counted_detouring +=
+            weft_is_counted(is_counted, host) && weft_can_detour(routing, at);
+    }
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         survey.detouring_hosts += weft_can_detour(routing, at) ? hosts_on[at] : 0;
     check.is_complete = walk_to_all(&survey, &check);

@@ -31,12 +31,22 @@ typedef struct {
     GArray *pairs_by_length; /* of uint64_t, by the links of a pair's longest route */
     /* On a one-way link between switches. A pair with several paths counts in equal parts. */
     double most_paths;
-    uint32_t busiest_port; /* WEFT_NONE if no path leaves a switch */
-    double *paths;         /* on the link that leaves each port, if it is complete */
+    uint32_t busiest_port;  /* WEFT_NONE if no path leaves a switch */
+    double *paths;          /* on the link that leaves each port, if it is complete */
+    const bool *is_counted; /* borrowed: the hosts whose pairs make those paths; NULL for all */
 } WeftRouteCheck;
 
 /* `never_blocks`, if given, marks the switches that drop a packet rather than make it wait. */
 WeftRouteCheck weft_check_routes(const WeftRouting *routing, const bool *never_blocks);
+/* The same, where only pairs of the marked hosts count as paths. All routes are still followed. */
+WeftRouteCheck weft_check_routes_among(const WeftRouting *routing, const bool *never_blocks,
+                                       const bool *is_counted);
+
+static inline bool weft_is_counted(const bool *is_counted, uint32_t host)
+{
+    return !is_counted || is_counted[host];
+}
+
 /* From its paths. */
 void weft_find_busiest_link(const WeftFabric *fabric, WeftRouteCheck *check);
 void weft_route_check_clear(WeftRouteCheck *check);

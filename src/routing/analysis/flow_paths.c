@@ -55,6 +55,13 @@ static void add_flow(Follower *follower, uint32_t source, uint32_t destination, 
     follower->carried[fabric->ports[weft_host_port(fabric, destination)].peer] += bits_per_s;
 }
 
+void weft_load_drawn_flow(const WeftRouting *routing, const WeftFlowDraws *draws, WeftHostPair pair,
+                          double amount, double *carried)
+{
+    add_flow(&(Follower){ routing, draws, .carried = carried }, pair.source, pair.destination,
+             amount);
+}
+
 /* A choice that these few flows never meet is too rare to matter. */
 static bool meets_a_choice(const WeftRouting *routing, const WeftDemand *demand)
 {
@@ -111,7 +118,8 @@ void weft_count_drawn_paths(const WeftRouting *routing, const WeftFlowDraws *dra
     for (uint32_t to = 0; to < hosts; to++) {
         weft_report_step(routing->steps, "hashing the pairs", to, hosts);
         for (uint32_t from = 0; from < hosts; from++)
-            if (from != to &&
+            if (from != to && weft_is_counted(check->is_counted, from) &&
+                weft_is_counted(check->is_counted, to) &&
                 planes[weft_host_switch(fabric, from)] == planes[weft_host_switch(fabric, to)])
                 add_flow(&follower, from, to, 1);
     }

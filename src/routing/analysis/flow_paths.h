@@ -12,6 +12,10 @@ bool weft_flows_have_own_paths(const WeftRouting *routing, const WeftDemand *dem
 void weft_load_flow_paths(const WeftRouting *routing, const WeftDemand *demand,
                           const double *bits_per_s, double *carried);
 
+/* The same for one flow, its hosts' links included. */
+void weft_load_drawn_flow(const WeftRouting *routing, const WeftFlowDraws *draws, WeftHostPair pair,
+                          double amount, double *carried);
+
 /* Replaces a complete check's even parts by the paths that the pairs draw, unless they are so many
  * that the two come close. */
 void weft_count_drawn_paths(const WeftRouting *routing, const WeftFlowDraws *draws,
