@@ -205,6 +205,7 @@ static void assert_codes_have_series(const char *series, const char *page, const
 static void every_documented_code_has_a_series(void **state)
 {
     g_auto(Finished) finished = run_program("check switch:4 -o %s", scratch_path("clean.prom"));
+    assert_int_equal(finished.status, 0);
     g_autofree char *series = file_contents(scratch_path("clean.prom"), NULL);
     assert_codes_have_series(series, "check.md", "# ", "## Diff");
     assert_codes_have_series(series, "counters.md", "# ", "## Every night");
