@@ -129,6 +129,8 @@ static void files_that_do_not_fit_are_refused(void **state)
         { PLAIN(1, 255) SYMBOLS(9), "only sums" },
         { PLAIN(1, 1) SYMBOLS(-1), "after:2: SymbolErrorCounter must be a whole number" },
         { SYMBOLS(1), "no heading" },
+        { "START_PM_INFO\nNodeGUID,PortNumber,PortRcvErrors\n0x1000,,50\nEND_PM_INFO\n",
+          "no PortNumber" },
         { DUMP, "no port's counters" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
@@ -189,10 +191,10 @@ static void cron_gets_a_status_rows_and_series(void **state)
 static void assert_codes_have_series(const char *series, const char *page, const char *from,
                                      const char *to)
 {
-    g_auto(Finished) codes =
-        run_shell("sed -n '/^%s/,/^%s/p' '" WEFT_SOURCE_DIR "/docs/%s' | "
-                  "sed -n '/^| code/,/^$/p' | cut -d'|' -f2 | grep -o '`[a-z-]*`' | tr -d '`'",
-                  from, to, page);
+    g_auto(Finished) codes = run_shell(
+        "sed -n '/^%s/,/^%s/p' '" WEFT_SOURCE_DIR "/docs/%s' | "
+        "sed -n '/^| code | meaning/,/^$/p' | cut -d'|' -f2 | grep -o '`[a-z-]*`' | tr -d '`'",
+        from, to, page);
     g_auto(GStrv) names = g_strsplit(g_strstrip(codes.out), "\n", -1);
     assert_true(g_strv_length(names) > 0);
     for (char **name = names; *name; name++) {

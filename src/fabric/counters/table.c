@@ -56,6 +56,10 @@ bool weft_read_counter_table(WeftCounterFile *file, const WeftText *text, GError
     file->format = "db_csv";
     for (size_t row = 0; row < weft_db_row_count(table); row++) {
         WeftReading reading = { .line = weft_db_line(table, row) };
+        if (!weft_db_is_stated(table, row, columns.guid) ||
+            !weft_db_is_stated(table, row, columns.port_number))
+            return weft_refuse_line(error, text, reading.line,
+                                    "this row has no NodeGUID or no PortNumber");
         if (!read_row(table, &columns, row, &reading, error) ||
             !weft_add_reading(file, reading, error))
             return false;
