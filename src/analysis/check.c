@@ -30,6 +30,48 @@ static void recount_unreachable(WeftReach reach, WeftRouteCheck *check)
     }
 }
 
+/* Nothing reaches a port without a LID, and it may not send. Where routes are lost besides, the two
+ * sets of pairs overlap, and the larger stands for both. */
+static void count_unaddressed(const WeftDamage *damage, WeftRouteCheck *check)
+{
+    const WeftFabric *fabric = damage->outer;
+    g_autofree bool *is_unaddressed = weft_find_unaddressed_hosts(fabric);
+    if (!is_unaddressed)
+        return;
+    uint32_t plane_count;
+    g_autofree uint32_t *planes = weft_host_planes(fabric, &plane_count);
+    g_autofree uint32_t *hosts = g_new0(uint32_t, plane_count),
+                        *lost = g_new0(uint32_t, plane_count);
+    g_autofree uint32_t *latest = g_new0(uint32_t, plane_count);
+    uint64_t pairs = damage->has_joined_planes ? 0 : check->pairs_across_planes;
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        uint32_t plane = planes[host], partners = is_unaddressed[host] ? hosts[plane] : lost[plane];
+        if (partners > 0 && check->unreachable_pairs == 0 &&
+            (is_unaddressed[host] || is_unaddressed[latest[plane]])) {
+            check->unreachable_source = latest[plane];
+            check->unreachable_destination = host;
+        }
+        pairs += 2 * (uint64_t)partners;
+        hosts[plane]++;
+        lost[plane] += is_unaddressed[host];
+        latest[plane] = host;
+    }
+    check->unreachable_pairs = MAX(check->unreachable_pairs, pairs);
+}
+
+/* A generated fabric is its own plan. */
+static void add_anatomy(json_t *document, const WeftFabric *fabric, json_t *warnings)
+{
+    if (!fabric->inventory) {
+        json_object_set_new(document, "anatomy", json_null());
+        return;
+    }
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    json_t *parts = weft_anatomy_to_json(anatomy);
+    json_object_set_new(parts, "unjudged", weft_inspect_cabling(anatomy, warnings));
+    json_object_set_new(document, "anatomy", parts);
+}
+
 static json_t *host_to_json(const WeftFabric *fabric, uint32_t host)
 {
     if (host == WEFT_NONE)
@@ -163,6 +205,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *con
         weft_testbed_check_routes(testbed, routed.routing, scope.is_counted);
     if (routed.damage->faults->len > 0 || routed.damage->has_joined_planes)
         recount_unreachable(routed.damage->start, &check);
+    count_unaddressed(routed.damage, &check);
     json_t *document = weft_document_new(weft_testbed_settings(testbed));
     weft_testbed_describe(testbed, document);
     json_object_set_new(document, "deadlock_free", deadlock_freedom(testbed, &check));
@@ -176,7 +219,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *con
     json_object_set_new(document, "faults", list_faults(testbed, &check));
     json_t *warnings = weft_fabric_warnings(subject->fabric);
     weft_warn_of_tables(testbed, warnings);
-    weft_inspect_cabling(subject->fabric, warnings);
+    add_anatomy(document, subject->fabric, warnings);
     if (!check.is_complete)
         weft_add_finding(warnings, "check-skipped",
                          "the fabric is too large to follow every route, so the verdict rests on "

@@ -5,6 +5,7 @@
 #include "cli/colour.h"
 #include "report/csv.h"
 #include "report/fields.h"
+#include "report/findings.h"
 #include "report/html/design.h"
 #include "report/html/page.h"
 #include "report/warnings.h"
@@ -176,6 +177,27 @@ bool move_links_to_file(json_t *document, const char *path, GError **error)
     return write_output(path, text, error);
 }
 
+static bool errors_join_output(void)
+{
+    struct stat out, err;
+    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
+
+/* The text of a check holds its findings, and whoever reads both streams needs them only once. */
+static void print_other_warnings(const Arguments *arguments, json_t *document, bool is_text)
+{
+    g_autoptr(json_t) rest = json_copy(document);
+    if (is_text && !arguments->output && errors_join_output()) {
+        json_t *all = json_object_get(document, "warnings"), *others = json_array();
+        for (size_t i = 0; i < json_array_size(all); i++)
+            if (!weft_is_actionable(json_array_get(all, i)))
+                json_array_append(others, json_array_get(all, i));
+        json_object_set_new(rest, "warnings", others);
+    }
+    print_warnings(arguments, rest);
+}
+
 bool deliver(const Arguments *arguments, const WeftReport *report, json_t *document, GError **error)
 {
     const WeftReportFormat *format = choose_format(arguments, error);
@@ -193,7 +215,7 @@ bool deliver(const Arguments *arguments, const WeftReport *report, json_t *docum
     if (!write_output(arguments->output, text, error))
         return false;
 
-    print_warnings(arguments, document);
+    print_other_warnings(arguments, document, g_str_equal(format->extension, ".txt"));
     json_t *fault = weft_document_fault(document);
     if (fault)
         g_set_error_literal(error, WEFT_ERROR, WEFT_ERROR_FAULT, weft_text_at(fault, "message"));

@@ -1,5 +1,6 @@
 /* The report of `weft check`. */
 #include "report/caveats.h"
+#include "report/findings.h"
 #include "report/report.h"
 #include "report/sections.h"
 
@@ -62,6 +63,7 @@ static void write_losses(GString *out, json_t *losses)
 
 static void write_finding(GString *out, json_t *document)
 {
+    weft_write_diagnosis(out, document);
     weft_write_lost_hosts(out, document);
     bool is_free = json_is_true(json_object_get(document, "deadlock_free"));
     bool can_deadlock = json_is_false(json_object_get(document, "deadlock_free"));
@@ -83,6 +85,7 @@ static void write_finding(GString *out, json_t *document)
 static void write_text(GString *out, json_t *document)
 {
     write_finding(out, document);
+    weft_write_findings(out, document);
     g_autofree char *setup = weft_describe_setup(document);
     weft_write_line(out, "%s", setup);
     g_autoptr(json_t) shown = json_copy(document);

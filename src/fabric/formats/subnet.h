@@ -10,6 +10,9 @@
 #define WEFT_NOTE_MARK "# weft"
 /* Matches the lines in which the tools complain. */
 #define WEFT_ERROR_LINE ".*(?:ibwarn:|iberror:|ibpanic:|\\.c:\\d+;|bad status|timed out)"
+/* What an adapter says of itself until its machine's name is written into it. */
+#define WEFT_FACTORY_DESCRIPTION                                                                   \
+    "^(localhost\\b|\\(none\\)|MT\\d{4,5} |HCA-\\d|QLogic |Infinipath_)|Mellanox Technologies"
 #define WEFT_INCOMPLETE "the file is truncated or inconsistent, so save it again in full"
 
 typedef enum {

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-/* What an adapter says of itself until its machine's name is written into it. */
-#define FACTORY_DESCRIPTION                                                                        \
-    "^(localhost\\b|\\(none\\)|MT\\d{4,5} |HCA-\\d|QLogic |Infinipath_)|Mellanox Technologies"
-
 enum {
     MOST_ADAPTERS_IN_A_NODE = 16,
 };
@@ -125,7 +121,8 @@ void weft_subnet_name(WeftSubnet *subnet)
         apply_name_map(subnet);
     g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GRegex) factory_description = g_regex_new(FACTORY_DESCRIPTION, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) factory_description =
+        g_regex_new(WEFT_FACTORY_DESCRIPTION, G_REGEX_RAW, 0, NULL);
     Namer namer = { subnet->strings, uses, taken, factory_description };
     for (guint i = 0; i < subnet->records->len; i++) {
         const char *description = description_or_id(subnet->records->pdata[i]);

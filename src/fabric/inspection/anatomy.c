@@ -1,20 +1,57 @@
-#include "fabric/inspection/anatomy.h"
-
 #include "fabric/formats/subnet.h"
-#include "fabric/names.h"
+#include "fabric/inspection/private.h"
+
+/* A chip on a leaf or spine module, as NVIDIA's, QLogic's and Intel's directors describe it. */
+#define CHIP_OF_A_DIRECTOR                                                                         \
+    "^(?|MF0;(.+):[^/]+/[LS]\\d+/U\\d+|(.+ GUID=\\w+) [LS]\\d+[AB]?|(.+) [LS]\\d{3}[AB])$"
 
 const char *weft_role_name(WeftRole role)
 {
     return weft_host_class_at(role);
 }
 
-static WeftRole stated_role(const WeftFabric *fabric, uint32_t host)
+static void find_chassis(WeftAnatomy *anatomy)
 {
-    WeftRole role = WEFT_ROLE_MANAGEMENT;
-    while (role > WEFT_ROLE_COMPUTE &&
-           g_strcmp0(weft_host_class(fabric, host), weft_role_name(role)) != 0)
-        role--;
-    return role;
+    const WeftFabric *fabric = anatomy->fabric;
+    g_autoptr(GRegex) chip = g_regex_new(CHIP_OF_A_DIRECTOR, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) chips = weft_number_table_new();
+    for (uint32_t at = 0; at < fabric->switch_count; at++) {
+        const WeftIdentity *identity = &fabric->inventory->devices[at];
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_regex_match(chip, identity->description ? identity->description : identity->name, 0,
+                           &match))
+            continue;
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        GArray *fellows = weft_numbers_under(chips, name);
+        weft_numbers_add(fellows, at);
+        uint32_t *chassis = &anatomy->switch_chassis[weft_number_at(fellows, 0)];
+        if (fellows->len == 2) {
+            *chassis = anatomy->chassis_names->len;
+            g_ptr_array_add(anatomy->chassis_names, g_steal_pointer(&name));
+        }
+        anatomy->switch_chassis[at] = *chassis;
+    }
+}
+
+static void mark_compute_switches(WeftAnatomy *anatomy)
+{
+    const WeftTiers *tiers = &anatomy->tiers;
+    const WeftFabric *fabric = anatomy->fabric;
+    bool *serves = anatomy->serves_compute;
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        serves[at] = tiers->levels[at] == 0 && tiers->graph->hosts[at] == 0;
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        serves[weft_host_switch(fabric, host)] |=
+            weft_host_role(anatomy, host) == WEFT_ROLE_COMPUTE;
+    for (uint32_t level = 1; tiers->is_tree && level < WEFT_MAX_LEVELS; level++) {
+        for (uint32_t at = 0; at < fabric->switch_count; at++) {
+            const GArray *far = tiers->neighbours->pdata[at];
+            for (guint i = 0; tiers->levels[at] == level && i < far->len; i++) {
+                uint32_t next = g_array_index(far, WeftCount, i).value;
+                serves[at] |= tiers->levels[next] < level && serves[next];
+            }
+        }
+    }
 }
 
 static void clear_node(void *item)
@@ -24,52 +61,26 @@ static void clear_node(void *item)
     g_array_unref(node->hosts);
 }
 
-static void gather_nodes(WeftAnatomy *anatomy)
-{
-    const WeftFabric *fabric = anatomy->fabric;
-    for (uint32_t host = 0; host < fabric->host_count; host++) {
-        uint32_t first = weft_first_host_of_node(fabric, host);
-        if (first == host) {
-            WeftNode node = { weft_host_node(fabric, host), weft_numbers_new(),
-                              stated_role(fabric, host), WEFT_NONE, true };
-            anatomy->host_nodes[host] = anatomy->nodes->len;
-            g_array_append_val(anatomy->nodes, node);
-        }
-        anatomy->host_nodes[host] = anatomy->host_nodes[first];
-        GArray *hosts = weft_anatomy_node(anatomy, anatomy->host_nodes[host])->hosts;
-        anatomy->host_rails[host] = hosts->len;
-        weft_numbers_add(hosts, host);
-        anatomy->rail_count = MAX(anatomy->rail_count, hosts->len);
-    }
-}
-
-static uint32_t *nones(uint32_t count)
-{
-    uint32_t *numbers = g_new(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        numbers[i] = WEFT_NONE;
-    return numbers;
-}
-
 WeftAnatomy *weft_anatomy_new(const WeftFabric *fabric)
 {
     WeftAnatomy *anatomy = g_new(WeftAnatomy, 1);
     *anatomy = (WeftAnatomy){ .fabric = fabric,
                               .tiers = weft_find_tiers(fabric),
                               .nodes = g_array_new(false, false, sizeof(WeftNode)),
-                              .host_nodes = nones(fabric->host_count),
-                              .host_rails = nones(fabric->host_count),
-                              .switch_units = nones(fabric->switch_count),
-                              .switch_chassis = nones(fabric->switch_count),
+                              .host_nodes = weft_nones(fabric->host_count),
+                              .host_rails = weft_nones(fabric->host_count),
+                              .switch_units = weft_nones(fabric->switch_count),
+                              .serves_compute = g_new(bool, fabric->switch_count),
+                              .switch_chassis = weft_nones(fabric->switch_count),
                               .chassis_names = g_ptr_array_new_with_free_func(g_free) };
     g_array_set_clear_func(anatomy->nodes, clear_node);
-    gather_nodes(anatomy);
-    for (uint32_t i = 0; fabric->inventory && i < anatomy->nodes->len; i++) {
-        WeftNode *node = weft_anatomy_node(anatomy, i);
-        if (node->role == WEFT_ROLE_COMPUTE && 2 * node->hosts->len <= anatomy->rail_count &&
-            2 * fabric->host_count > anatomy->rail_count * anatomy->nodes->len)
-            node->role = WEFT_ROLE_MANAGEMENT;
-    }
+    weft_gather_nodes(anatomy);
+    weft_assign_roles(anatomy);
+    weft_find_units(anatomy);
+    weft_find_rails(anatomy);
+    mark_compute_switches(anatomy);
+    if (fabric->inventory)
+        find_chassis(anatomy);
     return anatomy;
 }
 
@@ -80,6 +91,8 @@ void weft_anatomy_free(WeftAnatomy *anatomy)
     g_free(anatomy->host_nodes);
     g_free(anatomy->host_rails);
     g_free(anatomy->switch_units);
+    g_free(anatomy->rail_leaves);
+    g_free(anatomy->serves_compute);
     g_free(anatomy->switch_chassis);
     g_ptr_array_unref(anatomy->chassis_names);
     g_free(anatomy);

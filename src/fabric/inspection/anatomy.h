@@ -12,10 +12,13 @@ typedef enum {
 
 typedef struct {
     char *name;
-    GArray *hosts; /* of uint32_t, rising */
+    GArray *hosts; /* of uint32_t, in the order of their names */
     WeftRole role;
-    uint32_t unit; /* WEFT_NONE outside any */
-    bool is_named; /* otherwise it is one adapter, whose machine is unknown */
+    uint32_t unit;             /* WEFT_NONE outside any */
+    bool is_named;             /* otherwise it is one adapter, whose machine is unknown */
+    bool is_namesake;          /* it counts as unnamed since another machine has its name */
+    bool is_railed;            /* it is meant to have a host on each rail */
+    uint32_t usual_host_count; /* of nodes like it */
 } WeftNode;
 
 typedef struct {
@@ -28,6 +31,10 @@ typedef struct {
     /* A scalable unit is a set of leaves that share their nodes. For each switch, or WEFT_NONE. */
     uint32_t *switch_units;
     uint32_t unit_count;
+    uint32_t *rail_leaves;    /* see weft_rail_leaf */
+    bool rails_have_leaves;   /* a node's rails go to several leaves, not all to one */
+    bool rails_are_named;     /* adapters' names tell their rails; otherwise only their leaves do */
+    bool *serves_compute;     /* for each switch: false if only other hosts are below it */
     uint32_t *switch_chassis; /* for each switch, its director's index, or WEFT_NONE */
     GPtrArray *chassis_names;
 } WeftAnatomy;
@@ -45,6 +52,12 @@ static inline WeftNode *weft_anatomy_node(const WeftAnatomy *anatomy, uint32_t i
 static inline WeftRole weft_host_role(const WeftAnatomy *anatomy, uint32_t host)
 {
     return weft_anatomy_node(anatomy, anatomy->host_nodes[host])->role;
+}
+
+/* Where most of a unit's nodes have that rail, or WEFT_NONE. */
+static inline uint32_t weft_rail_leaf(const WeftAnatomy *anatomy, uint32_t unit, uint32_t rail)
+{
+    return anatomy->rail_leaves[(size_t)unit * anatomy->rail_count + rail];
 }
 
 /* "compute", "storage" or "management". */

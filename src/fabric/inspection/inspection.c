@@ -2,39 +2,52 @@
 
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
-#include "fabric/metrics.h"
 #include "fabric/names.h"
 
-enum {
-    CABLES_IN_A_MESSAGE = 3,
-};
+void weft_leave_unjudged(const WeftInspection *inspection, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(inspection->unjudged, json_vsprintf(format, arguments));
+    va_end(arguments);
+}
 
-void weft_warn_of_cables(json_t *warnings, const WeftFabric *fabric, const GArray *ports,
-                         const char *code, const char *format, ...)
+void weft_finding_add_cables(json_t *finding, const WeftFabric *fabric, const GArray *ports)
+{
+    for (guint i = 0; i < ports->len; i++)
+        weft_finding_add_cable(finding, fabric, weft_number_at(ports, i), NULL);
+}
+
+bool *weft_find_free_ports(const WeftFabric *fabric)
+{
+    bool *is_free = g_new(bool, fabric->port_count);
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        is_free[port] = fabric->ports[port].peer == WEFT_NONE;
+    const GArray *attachments = fabric->inventory->attachments;
+    for (guint i = 0; i < attachments->len; i++)
+        is_free[g_array_index(attachments, WeftAttachment, i).switch_port] = false;
+    return is_free;
+}
+
+typedef struct {
+    const char *code, *subject, *predicate, *action;
+} Oddity;
+
+static void report_odd(const WeftInspection *inspection, const GArray *ports, Oddity oddity)
 {
     if (ports->len == 0)
         return;
-    g_autoptr(GString) message = g_string_new(NULL);
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_vprintf(message, format, arguments);
-    va_end(arguments);
-    json_t *names = json_array();
-    for (guint i = 0; i < ports->len; i++) {
-        g_autoptr(json_t) ends = weft_cable_ends(fabric, g_array_index(ports, uint32_t, i));
-        json_array_extend(names, ends);
-        if (i < CABLES_IN_A_MESSAGE)
-            g_string_append_printf(message, "%s %s to %s", i ? "," : ":",
-                                   json_string_value(json_array_get(ends, 0)),
-                                   json_string_value(json_array_get(ends, 1)));
-    }
-    if (ports->len > CABLES_IN_A_MESSAGE)
-        g_string_append_printf(message, ", and %u more", ports->len - CABLES_IN_A_MESSAGE);
-    weft_add_finding_at(warnings, code, names, message->str);
+    json_t *finding = weft_report_finding(
+        inspection->findings, oddity.code, WEFT_SEVERITY_WARNING, 0, "%u %s%s %s %s.", ports->len,
+        oddity.subject, weft_plural(ports->len), ports->len == 1 ? "is" : "are", oddity.predicate);
+    weft_finding_advise(finding, "%s", oddity.action);
+    weft_finding_add_cables(finding, inspection->anatomy->fabric, ports);
 }
 
-static void inspect_levels(const WeftTiers *tiers, json_t *warnings)
+/* Management and storage hosts are often put on spines by design. */
+static void inspect_levels(const WeftInspection *inspection)
 {
+    const WeftTiers *tiers = &inspection->anatomy->tiers;
     const WeftFabric *fabric = tiers->fabric;
     g_autoptr(GArray) loopbacks = weft_numbers_new(), level = weft_numbers_new();
     g_autoptr(GArray) high = weft_numbers_new();
@@ -47,119 +60,124 @@ static void inspect_levels(const WeftTiers *tiers, json_t *warnings)
             weft_numbers_add(loopbacks, port);
         else if (!tiers->is_tree || height == WEFT_NONE)
             continue;
-        else if (!weft_is_switch(fabric, next) && height > 0)
+        else if (!weft_is_switch(fabric, next) && height > 0 &&
+                 weft_host_role(inspection->anatomy, next - fabric->switch_count) ==
+                     WEFT_ROLE_COMPUTE)
             weft_numbers_add(high, port);
         else if (weft_is_switch(fabric, next) && tiers->levels[next] == height &&
                  !(height > 0 && tiers->top_is_meshed))
             weft_numbers_add(level, port);
     }
-    weft_warn_of_cables(warnings, fabric, loopbacks, "loopback",
-                        "%u cable%s from a switch to itself", loopbacks->len,
-                        weft_plural(loopbacks->len));
-    weft_warn_of_cables(warnings, fabric, level, "same-level-cable",
-                        "%u cable%s between switches on one level of the tree", level->len,
-                        weft_plural(level->len));
-    weft_warn_of_cables(warnings, fabric, high, "host-on-spine",
-                        "%u host%s on a switch above the leaves", high->len,
-                        weft_plural(high->len));
+    report_odd(inspection, loopbacks,
+               (Oddity){ "loopback", "cable", "from a switch to itself",
+                         "Unplug each, unless it is there for a test." });
+    report_odd(inspection, level,
+               (Oddity){ "same-level-cable", "cable", "between switches on one level of the tree",
+                         "Move each to the level above or below. Tree routing does not use it." });
+    report_odd(inspection, high,
+               (Oddity){ "host-on-spine", "host", "on a switch above the leaves",
+                         "Move each to a leaf." });
 }
 
-static GArray *node_hosts(const WeftFabric *fabric, uint32_t host)
-{
-    return g_hash_table_lookup(fabric->inventory->hosts_by_node,
-                               fabric->inventory->devices[fabric->switch_count + host].node);
-}
-
-static GArray *count_leaves(const WeftFabric *fabric, const GArray *hosts)
-{
-    g_autoptr(GArray) leaves = weft_numbers_new();
-    for (guint i = 0; i < hosts->len; i++)
-        weft_numbers_add(leaves, weft_host_switch(fabric, g_array_index(hosts, uint32_t, i)));
-    return weft_count_each(leaves);
-}
-
-static void warn_of_shared_leaf(const WeftFabric *fabric, const GArray *hosts, json_t *warnings)
-{
-    g_autoptr(GArray) leaves = count_leaves(fabric, hosts), ports = weft_numbers_new();
-    for (guint i = 0; i < hosts->len; i++) {
-        uint32_t host = g_array_index(hosts, uint32_t, i);
-        if (weft_count_of(leaves, weft_host_switch(fabric, host)) > 1)
-            weft_numbers_add(ports, weft_host_port(fabric, host));
-    }
-    g_autofree char *node = weft_host_node(fabric, g_array_index(hosts, uint32_t, 0));
-    weft_warn_of_cables(warnings, fabric, ports, "rails-share-leaf",
-                        "%s has rails that share a leaf, unlike most nodes with several", node);
-}
-
-static void inspect_rails(const WeftFabric *fabric, json_t *warnings)
-{
-    g_autoptr(GPtrArray) sharing = g_ptr_array_new();
-    uint32_t apart = 0;
-    for (uint32_t host = 0; host < fabric->host_count; host++) {
-        GArray *hosts = node_hosts(fabric, host);
-        if (hosts->len < 2 || g_array_index(hosts, uint32_t, 0) != host)
-            continue;
-        g_autoptr(GArray) leaves = count_leaves(fabric, hosts);
-        if (leaves->len < hosts->len)
-            g_ptr_array_add(sharing, hosts);
-        else
-            apart++;
-    }
-    for (guint i = 0; i < sharing->len && sharing->len < apart; i++)
-        warn_of_shared_leaf(fabric, sharing->pdata[i], warnings);
-}
-
-/* iblinkinfo remarks on a cable at both of its ends. */
-static void inspect_remarks(const WeftFabric *fabric, json_t *warnings)
+/* iblinkinfo remarks on a cable at both of its ends. A remark on most cables tells of a setting. */
+static void inspect_remarks(const WeftFabric *fabric, json_t *findings)
 {
     const GArray *statuses = fabric->inventory->port_statuses;
-    g_autoptr(GArray) ports = weft_numbers_new();
-    const char *remark = NULL;
+    g_autoptr(GArray) remarked = weft_numbers_new();
     for (guint i = 0; i < statuses->len; i++) {
         WeftPortStatus status = g_array_index(statuses, WeftPortStatus, i);
         uint32_t peer = fabric->ports[status.port].peer;
-        if (status.could_be && peer != WEFT_NONE && status.port < peer) {
-            remark = remark ? remark : status.could_be;
-            weft_numbers_add(ports, status.port);
-        }
+        if (status.could_be && peer != WEFT_NONE && status.port < peer)
+            weft_numbers_add(remarked, i);
     }
-    weft_warn_of_cables(warnings, fabric, ports, "could-be-faster",
-                        "%u link%s below what both ends support (of the first, '%s')", ports->len,
-                        weft_plural(ports->len), remark);
+    if (remarked->len == 0)
+        return;
+    uint32_t ends = 0;
+    for (uint32_t port = 0; port < fabric->port_count; port++)
+        ends += fabric->ports[port].peer != WEFT_NONE;
+    bool is_rule = remarked->len > 1 && 4 * remarked->len > ends;
+    json_t *finding = weft_report_finding(findings, "could-be-faster",
+                                          is_rule ? WEFT_SEVERITY_NOTE : WEFT_SEVERITY_WARNING, 0,
+                                          "%u link%s below what both ends support.", remarked->len,
+                                          remarked->len == 1 ? " runs" : "s run");
+    weft_finding_advise(
+        finding, is_rule
+                     ? "Most do, so look at the enabled widths and speeds, or the type of cable."
+                     : "Reseat or replace each cable.");
+    for (guint i = 0; i < remarked->len; i++) {
+        WeftPortStatus status =
+            g_array_index(statuses, WeftPortStatus, weft_number_at(remarked, i));
+        weft_finding_add_cable(finding, fabric, status.port, status.could_be);
+    }
 }
 
 /* A port with nothing in it is Polling. */
-static void inspect_down_ports(const WeftFabric *fabric, json_t *warnings)
+static void inspect_down_ports(const WeftFabric *fabric, json_t *findings)
 {
     const GArray *statuses = fabric->inventory->port_statuses;
-    g_autoptr(json_t) names = json_array();
-    const char *first_state = NULL;
+    g_autoptr(GArray) down = g_array_new(false, false, sizeof(WeftPortStatus));
     for (guint i = 0; i < statuses->len; i++) {
         WeftPortStatus status = g_array_index(statuses, WeftPortStatus, i);
-        if (!g_str_equal(status.state, "Down") || g_str_equal(status.physical_state, "Polling"))
-            continue;
-        g_autofree char *name = weft_port_name(fabric, status.port);
-        json_array_append_new(names, json_string(name));
-        first_state = first_state ? first_state : status.physical_state;
+        if (g_str_equal(status.state, "Down") && !g_str_equal(status.physical_state, "Polling"))
+            g_array_append_val(down, status);
     }
-    if (!first_state)
+    if (down->len == 0)
         return;
-    g_autofree char *message = g_strdup_printf(
-        "ports that are down and not polling for a cable: %zu; the first, %s, is %s",
-        json_array_size(names), json_string_value(json_array_get(names, 0)), first_state);
-    weft_add_finding_at(warnings, "port-down", g_steal_pointer(&names), message);
+    json_t *finding = weft_report_finding(findings, "port-down", WEFT_SEVERITY_WARNING, 0,
+                                          "%u port%s down and not polling for a cable.", down->len,
+                                          down->len == 1 ? " is" : "s are");
+    weft_finding_advise(finding, "Enable each with ibportstate, unless it is off on purpose.");
+    for (guint i = 0; i < down->len; i++) {
+        WeftPortStatus status = g_array_index(down, WeftPortStatus, i);
+        weft_finding_add_cable(finding, fabric, status.port, status.physical_state);
+    }
 }
 
-void weft_inspect_cabling(const WeftFabric *fabric, json_t *warnings)
+static void admit_limits(const WeftInspection *inspection)
 {
-    if (!fabric->inventory)
-        return;
-    g_auto(WeftTiers) tiers = weft_find_tiers(fabric);
-    weft_inspect_rates(&tiers, warnings);
-    inspect_remarks(fabric, warnings);
-    inspect_down_ports(fabric, warnings);
-    inspect_levels(&tiers, warnings);
-    inspect_rails(fabric, warnings);
-    if (tiers.is_tree)
-        weft_inspect_uplinks(&tiers, warnings);
+    const WeftFabric *fabric = inspection->anatomy->fabric;
+    bool has_rates = false;
+    for (uint32_t type = 0; type < fabric->link_type_count; type++)
+        has_rates |= fabric->link_types[type].bits_per_s > 0;
+    if (!has_rates)
+        weft_leave_unjudged(inspection, "Slow links: the file gives no rates.");
+    if (!inspection->anatomy->tiers.is_tree && fabric->switch_count > 1)
+        weft_leave_unjudged(inspection,
+                            "Missing switches and cables between them: the fabric is not a tree.");
+    weft_leave_unjudged(
+        inspection,
+        "What is absent without a trace, such as a whole node or the last spine of a row. "
+        "weft diff finds it, given a plan or an older dump.");
+}
+
+static GPtrArray *list_unit_nodes(const WeftAnatomy *anatomy)
+{
+    GPtrArray *lists = weft_number_lists_new(anatomy->unit_count);
+    for (guint i = 0; i < anatomy->nodes->len; i++) {
+        const WeftNode *node = weft_anatomy_node(anatomy, i);
+        if (node->is_railed && node->unit != WEFT_NONE)
+            weft_numbers_add(lists->pdata[node->unit], i);
+    }
+    return lists;
+}
+
+json_t *weft_inspect_cabling(const WeftAnatomy *anatomy, json_t *findings)
+{
+    g_autoptr(GPtrArray) unit_nodes = list_unit_nodes(anatomy);
+    g_autofree json_t **causes =
+        g_new0(json_t *, (size_t)anatomy->unit_count * anatomy->rail_count);
+    WeftInspection inspection = { anatomy, findings, json_array(), unit_nodes, causes };
+    weft_inspect_switches(&inspection);
+    weft_inspect_adapters(&inspection);
+    weft_inspect_rails(&inspection);
+    weft_inspect_lids(&inspection);
+    weft_inspect_names(&inspection);
+    weft_inspect_rates(anatomy, findings);
+    inspect_remarks(anatomy->fabric, findings);
+    inspect_down_ports(anatomy->fabric, findings);
+    inspect_levels(&inspection);
+    if (anatomy->tiers.is_tree)
+        weft_inspect_uplinks(&inspection);
+    admit_limits(&inspection);
+    return inspection.unjudged;
 }

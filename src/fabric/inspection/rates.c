@@ -1,5 +1,6 @@
 /* Links slower than their neighbours: the cables of the same tier on either of their switches, or
- * in their whole plane. Tiers may differ by design, so they are never compared. */
+ * in their whole plane. Tiers may differ by design, and so may hosts of different roles, so they
+ * are never compared. */
 #include "fabric/distance.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/names.h"
@@ -36,8 +37,9 @@ static void join(GArray *members, const WeftFabric *fabric, uint32_t port, uint3
     g_array_append_val(members, member);
 }
 
-static GArray *list_members(const WeftTiers *tiers)
+static GArray *list_members(const WeftAnatomy *anatomy)
 {
+    const WeftTiers *tiers = &anatomy->tiers;
     const WeftFabric *fabric = tiers->fabric;
     g_autofree uint32_t *planes = weft_switch_planes(fabric, NULL);
     GArray *members = g_array_new(false, false, sizeof(Member));
@@ -50,6 +52,8 @@ static GArray *list_members(const WeftTiers *tiers)
         if (weft_is_switch(fabric, next)) {
             tier = tiers->levels[at] + tiers->levels[next];
             join(members, fabric, port, next, tier);
+        } else {
+            tier -= weft_host_role(anatomy, next - fabric->switch_count);
         }
         join(members, fabric, port, at, tier);
         join(members, fabric, port, fabric->switch_count + planes[at], tier);
@@ -72,10 +76,10 @@ static guint end_of_set(const GArray *members, guint first)
 }
 
 /* For each cable's lower port, the highest of the medians of its sets. */
-static WeftLinkType *find_usual_types(const WeftTiers *tiers)
+static WeftLinkType *find_usual_types(const WeftAnatomy *anatomy)
 {
-    WeftLinkType *usual = g_new0(WeftLinkType, tiers->fabric->port_count);
-    g_autoptr(GArray) members = list_members(tiers);
+    WeftLinkType *usual = g_new0(WeftLinkType, anatomy->fabric->port_count);
+    g_autoptr(GArray) members = list_members(anatomy);
     for (guint first = 0, end; first < members->len; first = end) {
         end = end_of_set(members, first);
         WeftLinkType median = member_at(members, (first + end) / 2)->type;
@@ -86,11 +90,27 @@ static WeftLinkType *find_usual_types(const WeftTiers *tiers)
     return usual;
 }
 
-/* Those with the same fault make one warning. */
-void weft_inspect_rates(const WeftTiers *tiers, json_t *warnings)
+static void report(const WeftFabric *fabric, const WeftLinkType *usual, const GArray *ports,
+                   const char *fault, json_t *findings)
 {
-    const WeftFabric *fabric = tiers->fabric;
-    g_autofree WeftLinkType *usual = find_usual_types(tiers);
+    uint32_t port = weft_number_at(ports, 0);
+    WeftLinkType type = type_of(fabric, port);
+    bool is_narrow = type.named.width && type.named.width < usual[port].named.width;
+    json_t *finding = weft_report_finding(
+        findings, is_narrow ? "narrow-link" : "slow-link", WEFT_SEVERITY_WARNING,
+        ports->len * (1 - type.bits_per_s / usual[port].bits_per_s), "%u link%s %s.", ports->len,
+        weft_plural(ports->len), fault);
+    weft_finding_advise(
+        finding, is_narrow ? "Reseat each cable, and replace it if it stays narrow."
+                           : "Reseat or replace each cable, unless an end is of an older kind.");
+    weft_finding_add_cables(finding, fabric, ports);
+}
+
+/* Those with the same fault make one finding. */
+void weft_inspect_rates(const WeftAnatomy *anatomy, json_t *findings)
+{
+    const WeftFabric *fabric = anatomy->fabric;
+    g_autofree WeftLinkType *usual = find_usual_types(anatomy);
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) ports_by_fault =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
@@ -111,11 +131,6 @@ void weft_inspect_rates(const WeftTiers *tiers, json_t *warnings)
     }
     for (guint i = 0; i < faults->len; i++) {
         const GArray *ports = g_hash_table_lookup(ports_by_fault, faults->pdata[i]);
-        uint32_t port = g_array_index(ports, uint32_t, 0),
-                 width = type_of(fabric, port).named.width;
-        weft_warn_of_cables(warnings, fabric, ports,
-                            width && width < usual[port].named.width ? "narrow-link" : "slow-link",
-                            "%u link%s %s", ports->len, weft_plural(ports->len),
-                            (const char *)faults->pdata[i]);
+        report(fabric, usual, ports, faults->pdata[i], findings);
     }
 }

@@ -1,11 +1,8 @@
 /* A switch's uplinks against those of its peers: the switches of its level that are cabled to most
  * of its parents. It counts among them. */
 #include "fabric/inspection/rules.h"
+#include "fabric/inventory.h"
 #include "fabric/names.h"
-
-enum {
-    GUESSES_IN_A_MESSAGE = 4,
-};
 
 typedef struct {
     uint32_t at, cables, usual_cables;
@@ -100,21 +97,18 @@ static void vote(GArray *votes, const WeftFabric *fabric, uint32_t at, uint32_t 
 }
 
 /* The port with most votes, or without any the switch alone. */
-static void append_end(GString *message, json_t *ports, const WeftFabric *fabric, uint32_t at,
-                       GArray *votes, GHashTable *guessed)
+static WeftNamedEnd elect_end(const WeftFabric *fabric, uint32_t at, GArray *votes,
+                              GHashTable *guessed)
 {
     uint32_t port = weft_most_common(votes);
-    g_autofree char *name =
-        port == WEFT_NONE ? weft_device_name(fabric, at) : weft_port_name(fabric, port);
-    g_string_append(message, name);
-    if (port != WEFT_NONE) {
+    if (port != WEFT_NONE)
         g_hash_table_add(guessed, GUINT_TO_POINTER(port));
-        json_array_append_new(ports, json_string(name));
-    }
+    return (WeftNamedEnd){ fabric->inventory->devices[at].name,
+                           port == WEFT_NONE ? 0 : weft_port_number(fabric, port) };
 }
 
 /* Installers cable peers alike, and parents alike, so those show which ports it belongs in. */
-static char *guess_cable(const Family *family, uint32_t parent, json_t *ports, GHashTable *guessed)
+static void guess_cable(const Family *family, uint32_t parent, json_t *finding, GHashTable *guessed)
 {
     const WeftFabric *fabric = family->tiers->fabric;
     g_autoptr(GArray) near = weft_numbers_new(), far = weft_numbers_new();
@@ -123,11 +117,8 @@ static char *guess_cable(const Family *family, uint32_t parent, json_t *ports, G
     for (guint i = 0; i < family->parents->len; i++)
         vote(far, fabric, parent, g_array_index(family->parents, Parent, i).at, family->at,
              guessed);
-    GString *cable = g_string_new(NULL);
-    append_end(cable, ports, fabric, family->at, near, guessed);
-    g_string_append(cable, " to ");
-    append_end(cable, ports, fabric, parent, far, guessed);
-    return g_string_free(cable, false);
+    weft_finding_add_row(finding, elect_end(fabric, family->at, near, guessed),
+                         elect_end(fabric, parent, far, guessed), "likely missing");
 }
 
 static uint32_t count_shortfall(const Family *family)
@@ -140,38 +131,40 @@ static uint32_t count_shortfall(const Family *family)
     return shortfall;
 }
 
-static void guess_cables(const Family *family, GString *message, json_t *ports)
+static void guess_cables(const Family *family, json_t *finding)
 {
     g_autoptr(GHashTable) guessed = g_hash_table_new(NULL, NULL);
-    uint32_t count = 0;
     for (guint i = 0; i < family->parents->len; i++) {
         Parent parent = g_array_index(family->parents, Parent, i);
-        for (uint32_t cables = parent.cables; cables < parent.usual_cables; cables++, count++) {
-            g_autofree char *cable = guess_cable(family, parent.at, ports, guessed);
-            if (count < GUESSES_IN_A_MESSAGE)
-                g_string_append_printf(message, "%s%s", count ? ", " : "; likely missing: ", cable);
-        }
+        for (uint32_t cables = parent.cables; cables < parent.usual_cables; cables++)
+            guess_cable(family, parent.at, finding, guessed);
     }
-    if (count > GUESSES_IN_A_MESSAGE)
-        g_string_append_printf(message, ", and %u more", count - GUESSES_IN_A_MESSAGE);
 }
 
-static void warn_of_missing(const Family *family, json_t *warnings)
+/* With under half of them, it may have been built so. */
+static bool is_thin(const Family *family)
 {
-    g_autofree char *name = weft_device_name(family->tiers->fabric, family->at);
-    g_autoptr(GString) message = g_string_new(NULL);
-    g_string_printf(message, "%s has %u uplink%s where its peers have %u", name, family->uplinks,
-                    weft_plural(family->uplinks), family->usual_uplinks);
-    json_t *ports = json_array();
-    /* With under half of them, it was probably built so. */
-    if (2 * family->uplinks >= family->usual_uplinks &&
-        count_shortfall(family) == family->usual_uplinks - family->uplinks)
-        guess_cables(family, message, ports);
-    weft_add_finding_at(warnings, "missing-uplinks", ports, message->str);
+    return 2 * family->uplinks < family->usual_uplinks;
+}
+
+static void warn_of_missing(const Family *family, json_t *findings)
+{
+    const WeftFabric *fabric = family->tiers->fabric;
+    g_autofree char *name = weft_short_name(fabric, family->at);
+    uint32_t lacking = family->usual_uplinks - family->uplinks;
+    json_t *finding =
+        weft_report_finding(findings, "missing-uplinks", WEFT_SEVERITY_WARNING, lacking,
+                            "%s has %u uplink%s where its peers have %u.", name, family->uplinks,
+                            weft_plural(family->uplinks), family->usual_uplinks);
+    weft_finding_advise(finding, is_thin(family) ? "Add uplinks, unless it was built so."
+                                                 : "Reseat or replace each missing cable.");
+    weft_finding_add_device(finding, fabric, family->at);
+    if (!is_thin(family) && count_shortfall(family) == lacking)
+        guess_cables(family, finding);
 }
 
 /* Cables that are dealt in turn over the parents may differ by one, but leave none out. */
-static void warn_if_uneven(const Family *family, json_t *warnings)
+static void warn_if_uneven(const Family *family, json_t *findings)
 {
     const WeftFabric *fabric = family->tiers->fabric;
     const Parent *over = NULL, *under = NULL;
@@ -190,48 +183,43 @@ static void warn_if_uneven(const Family *family, json_t *warnings)
          port++)
         if (weft_neighbour(fabric, port) == over->at)
             weft_numbers_add(ports, port);
-    g_autofree char *name = weft_device_name(family->tiers->fabric, family->at);
-    g_autofree char *more = weft_device_name(fabric, over->at);
-    g_autofree char *fewer = weft_device_name(fabric, under->at);
-    weft_warn_of_cables(warnings, fabric, ports, "uneven-uplinks",
-                        "%s has %u cable%s to %s and %u to %s, where its peers have %u and %u",
-                        name, under->cables, weft_plural(under->cables), fewer, over->cables, more,
-                        under->usual_cables, over->usual_cables);
+    g_autofree char *name = weft_short_name(fabric, family->at);
+    g_autofree char *more = weft_short_name(fabric, over->at);
+    g_autofree char *fewer = weft_short_name(fabric, under->at);
+    json_t *finding = weft_report_finding(
+        findings, "uneven-uplinks", WEFT_SEVERITY_WARNING, under->usual_cables - under->cables,
+        "%s has %u cable%s to %s and %u to %s. Its peers have %u and %u.", name, under->cables,
+        weft_plural(under->cables), fewer, over->cables, more, under->usual_cables,
+        over->usual_cables);
+    weft_finding_advise(finding, "Move the surplus from %s to %s.", more, fewer);
+    weft_finding_add_device(finding, fabric, family->at);
+    weft_finding_add_cables(finding, fabric, ports);
 }
 
-static void clear_family(void *item)
+/* A switch for management or storage is judged only if it is cabled like its peers. */
+void weft_inspect_uplinks(const WeftInspection *inspection)
 {
-    Family *family = item;
-    g_array_unref(family->peers);
-    g_array_unref(family->parents);
-}
-
-static int worst_first(const void *first, const void *second)
-{
-    const Family *a = first, *b = second;
-    return (int)(a->uplinks * b->usual_uplinks) - (int)(b->uplinks * a->usual_uplinks);
-}
-
-void weft_inspect_uplinks(const WeftTiers *tiers, json_t *warnings)
-{
-    g_autoptr(GArray) lacking = g_array_new(false, false, sizeof(Family));
-    g_array_set_clear_func(lacking, clear_family);
+    const WeftTiers *tiers = &inspection->anatomy->tiers;
+    uint32_t unlike = 0;
     for (uint32_t at = 0; at < tiers->fabric->switch_count; at++) {
-        Family family = { .tiers = tiers,
-                          .at = at,
-                          .peers = weft_numbers_new(),
-                          .parents = g_array_new(false, false, sizeof(Parent)) };
+        g_autoptr(GArray) peers = weft_numbers_new(),
+                          parents = g_array_new(false, false, sizeof(Parent));
+        Family family = { .tiers = tiers, .at = at, .peers = peers, .parents = parents };
         find_peers(&family);
-        if (family.peers->len > 1)
+        if (peers->len > 1)
             find_parents(&family);
-        if (family.uplinks < family.usual_uplinks) {
-            g_array_append_val(lacking, family);
-        } else {
-            warn_if_uneven(&family, warnings);
-            clear_family(&family);
-        }
+        bool is_short = family.uplinks < family.usual_uplinks;
+        if (!inspection->anatomy->serves_compute[at] &&
+            (is_short ? is_thin(&family) : count_shortfall(&family) > 0))
+            unlike++;
+        else if (is_short)
+            warn_of_missing(&family, inspection->findings);
+        else
+            warn_if_uneven(&family, inspection->findings);
     }
-    g_array_sort(lacking, worst_first);
-    for (guint i = 0; i < lacking->len; i++)
-        warn_of_missing(&g_array_index(lacking, Family, i), warnings);
+    if (unlike > 0)
+        weft_leave_unjudged(
+            inspection,
+            "The uplinks of %u switch%s for management or storage, cabled unlike the rest.", unlike,
+            unlike == 1 ? "" : "es");
 }

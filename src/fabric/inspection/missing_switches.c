@@ -1,0 +1,154 @@
+/* An absent switch shows as a rail that a whole unit lacks, as a gap in its neighbours' ports, or
+ * as both. */
+#include "fabric/inspection/gaps.h"
+#include "fabric/inspection/rules.h"
+#include "fabric/inventory.h"
+#include "fabric/names.h"
+
+typedef struct {
+    WeftInspection *inspection;
+    GArray *gaps;
+    bool *is_taken; /* for each gap */
+} Search;
+
+/* The first gap seen from above on a level that may be of this name, which it takes; or NULL. */
+static const WeftGap *take_gap(const Search *search, uint32_t level, const char *name)
+{
+    guint best = WEFT_NONE;
+    for (guint i = 0; i < search->gaps->len; i++) {
+        const WeftGap *gap = &g_array_index(search->gaps, WeftGap, i);
+        if (search->is_taken[i] || gap->level != level || gap->is_seen_from_below)
+            continue;
+        if (best == WEFT_NONE || (name && g_strcmp0(name, gap->name) == 0))
+            best = i;
+    }
+    if (best == WEFT_NONE)
+        return NULL;
+    search->is_taken[best] = true;
+    return &g_array_index(search->gaps, WeftGap, best);
+}
+
+static bool exists(const WeftFabric *fabric, const char *name)
+{
+    return name && g_hash_table_contains(fabric->inventory->switches_by_name, name);
+}
+
+static json_t *report(const Search *search, WeftSeverity severity, uint32_t links, uint32_t level,
+                      const char *name, const char *evidence)
+{
+    name = exists(search->inspection->anatomy->fabric, name) ? NULL : name;
+    g_autofree char *called = name ? weft_shorten_name(name) : NULL;
+    json_t *finding = weft_report_finding(
+        search->inspection->findings, "missing-switch", severity, links, "A %s is absent%s%s. %s",
+        level == 0 ? "leaf" : "spine", name ? ", probably " : "", name ? called : "", evidence);
+    weft_finding_advise(finding, "Check its power and its cables, unless it was never installed.");
+    if (name)
+        weft_finding_add_name(finding, name);
+    return finding;
+}
+
+static void add_ports(json_t *finding, const WeftFabric *fabric, const WeftGap *gap)
+{
+    for (guint i = 0; gap && i < gap->ports->len; i++)
+        weft_finding_add_cable(finding, fabric, weft_number_at(gap->ports, i), "free");
+}
+
+/* A leaf that is there, but has no host: that of the name or, without a name, the only one. */
+static uint32_t find_idle_leaf(const WeftAnatomy *anatomy, const char *name)
+{
+    g_autoptr(GArray) idle = weft_numbers_new();
+    for (uint32_t at = 0; at < anatomy->fabric->switch_count; at++)
+        if (anatomy->tiers.levels[at] == 0 && anatomy->switch_units[at] == WEFT_NONE &&
+            (name ? g_str_equal(name, anatomy->fabric->inventory->devices[at].name)
+                  : anatomy->tiers.graph->hosts[at] == 0))
+            weft_numbers_add(idle, at);
+    return idle->len == 1 ? weft_number_at(idle, 0) : WEFT_NONE;
+}
+
+static json_t *report_idle_leaf(const WeftInspection *inspection, uint32_t leaf, uint32_t nodes)
+{
+    g_autofree char *name = weft_short_name(inspection->anatomy->fabric, leaf);
+    json_t *finding =
+        weft_report_finding(inspection->findings, "missing-adapter", WEFT_SEVERITY_ERROR, nodes,
+                            "%s is up, but none of its %u nodes is linked to it.", name, nodes);
+    weft_finding_advise(finding,
+                        "Check that its ports are enabled, and its host cables plugged in.");
+    weft_finding_add_device(finding, inspection->anatomy->fabric, leaf);
+    return finding;
+}
+
+static json_t *explain_rail(const Search *search, const GArray *row, uint32_t rail, uint32_t nodes)
+{
+    const WeftAnatomy *anatomy = search->inspection->anatomy;
+    g_autofree char *name =
+        anatomy->rails_are_named ? weft_guess_name(anatomy->fabric, row, rail) : NULL;
+    uint32_t idle = find_idle_leaf(anatomy, name), sister = WEFT_NONE;
+    const WeftGap *gap = idle != WEFT_NONE && name ? NULL : take_gap(search, 0, name);
+    if (idle != WEFT_NONE && !gap)
+        return report_idle_leaf(search->inspection, idle, nodes);
+    for (guint i = 0; i < row->len; i++)
+        sister = MIN(sister, weft_number_at(row, i));
+    g_autofree char *beside = weft_short_name(anatomy->fabric, sister);
+    g_autofree char *evidence =
+        g_strdup_printf("All %u named nodes on %s lack the same rail.", nodes, beside);
+    json_t *finding = report(search, WEFT_SEVERITY_ERROR, nodes + (gap ? gap->ports->len : 0), 0,
+                             name || !gap ? name : gap->name, evidence);
+    add_ports(finding, anatomy->fabric, gap);
+    return finding;
+}
+
+static bool has_rail(const WeftAnatomy *anatomy, const GArray *nodes, uint32_t rail)
+{
+    for (guint i = 0; i < nodes->len; i++) {
+        const GArray *hosts = weft_anatomy_node(anatomy, weft_number_at(nodes, i))->hosts;
+        for (guint j = 0; j < hosts->len; j++)
+            if (anatomy->host_rails[weft_number_at(hosts, j)] == rail ||
+                hosts->len >= anatomy->rail_count)
+                return true;
+    }
+    return false;
+}
+
+static void inspect_unit(const Search *search, uint32_t unit)
+{
+    const WeftAnatomy *anatomy = search->inspection->anatomy;
+    const GArray *nodes = search->inspection->unit_nodes->pdata[unit];
+    g_autoptr(GArray) row = weft_numbers_new();
+    bool has_leaf = false;
+    for (uint32_t rail = 0; rail < anatomy->rail_count; rail++) {
+        weft_numbers_add(row, weft_rail_leaf(anatomy, unit, rail));
+        has_leaf |= weft_rail_leaf(anatomy, unit, rail) != WEFT_NONE;
+    }
+    for (uint32_t rail = 0; has_leaf && nodes->len > 1 && rail < anatomy->rail_count; rail++)
+        if (!has_rail(anatomy, nodes, rail))
+            search->inspection->rail_effects[(size_t)unit * anatomy->rail_count + rail] =
+                weft_finding_effects(explain_rail(search, row, rail, nodes->len));
+}
+
+static void report_gap(const Search *search, const WeftGap *gap)
+{
+    const WeftFabric *fabric = search->inspection->anatomy->fabric;
+    const WeftGap *above = gap->is_seen_from_below ? take_gap(search, gap->level, gap->name) : NULL;
+    uint32_t ports = gap->ports->len + (above ? above->ports->len : 0);
+    g_autofree char *evidence =
+        g_strdup_printf("The %u ports that would lead to it are free.", ports);
+    json_t *finding =
+        report(search, gap->level == 0 ? WEFT_SEVERITY_ERROR : WEFT_SEVERITY_WARNING, ports,
+               gap->level, gap->name || !above ? gap->name : above->name, evidence);
+    add_ports(finding, fabric, gap);
+    add_ports(finding, fabric, above);
+}
+
+void weft_inspect_switches(WeftInspection *inspection)
+{
+    const WeftAnatomy *anatomy = inspection->anatomy;
+    g_autoptr(GArray) gaps = weft_find_gaps(anatomy);
+    g_autofree bool *is_taken = g_new0(bool, gaps->len);
+    Search search = { inspection, gaps, is_taken };
+    for (uint32_t unit = 0; anatomy->rails_have_leaves && unit < anatomy->unit_count; unit++)
+        inspect_unit(&search, unit);
+    /* A switch's gap from below comes before its gap from above. */
+    for (guint i = 0; i < gaps->len; i++)
+        if (!is_taken[i])
+            report_gap(&search, &g_array_index(gaps, WeftGap, i));
+}
