@@ -218,11 +218,14 @@ static void port_states(void **state)
     assert_int_equal(g_array_index(statuses, WeftPortStatus, 1).port, 1);
     assert_string_equal(g_array_index(statuses, WeftPortStatus, 1).physical_state, "Disabled");
     g_autoptr(json_t) warnings = json_array();
-    weft_inspect_cabling(fabric, warnings);
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    json_decref(weft_inspect_cabling(anatomy, warnings));
     g_autofree char *printed = json_dumps(warnings, 0);
     assert_int_equal(json_array_size(warnings), 2);
-    assert_contains(printed, "1 link below what both ends support (of the first, 'Could be 4X')");
-    assert_contains(printed, "s01[2], is Disabled");
+    assert_contains(printed, "1 link runs below what both ends support");
+    assert_contains(printed, "Could be 4X");
+    assert_contains(printed, "s01[2]");
+    assert_contains(printed, "Disabled");
     static const char *const not_active[] = {
         LINK_INFO("01", "4X 2.5 Gbps Initialize/  LinkUp", DOWN),
         LINK_INFO("01", ACTIVE, ACTIVE ")==>  \"Port not available\""),

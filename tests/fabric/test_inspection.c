@@ -1,8 +1,11 @@
 /* Warnings on cabling: none on a sound fabric, and the right one for each fault made in it. */
 #include "fabric/inspection/inspection.h"
 #include "fabric/names.h"
+#include "fabric/open.h"
 #include "routing/routes.h"
 #include "support/program.h"
+
+#include <string.h>
 
 /* As if it had been read from a file. */
 static WeftFabric *as_dump(WeftFabric *fabric)
@@ -22,7 +25,8 @@ static WeftFabric *as_dump(WeftFabric *fabric)
 static json_t *inspect(const WeftFabric *fabric)
 {
     json_t *warnings = json_array();
-    weft_inspect_cabling(fabric, warnings);
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    json_decref(weft_inspect_cabling(anatomy, warnings));
     return warnings;
 }
 
@@ -92,7 +96,8 @@ static void plug(WeftFabric *fabric, uint32_t port, uint32_t peer)
 static void assert_only_warning(const WeftFabric *fabric, const char *code, const char *words)
 {
     g_autoptr(json_t) warnings = inspect(fabric);
-    assert_contains(text_at(warnings, "0.message"), words);
+    g_autofree char *printed = json_dumps(warnings, 0);
+    assert_contains(printed, words);
     assert_string_equal(text_at(warnings, "0.code"), code);
     assert_int_equal(json_array_size(warnings), 1);
 }
@@ -105,7 +110,7 @@ static void any_missing_cable_of_a_tree_is_named(void **state)
         if (peer < port || peer >= weft_host_port(tree, 0))
             continue;
         g_autofree char *near = weft_port_name(tree, port), *far = weft_port_name(tree, peer);
-        g_autofree char *words = g_strdup_printf("have 4; likely missing: %s to %s", near, far);
+        g_autofree char *words = g_strdup_printf("[\"%s\", \"%s\"]", near, far);
         unplug(tree, port);
         assert_only_warning(tree, "missing-uplinks", words);
         plug(tree, port, peer);
@@ -127,18 +132,18 @@ static void extra_cables_are_odd(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(WeftFabric) tree = roomy_tree();
         plug(tree, port_of(tree, cases[i][0], 15), port_of(tree, cases[i][1], 16));
-        assert_only_warning(tree, cases[i][2], "leaf1[15] to leaf");
+        assert_only_warning(tree, cases[i][2], "leaf1[15]\", \"leaf");
     }
     g_autoptr(WeftFabric) tree = as_dump(generate("fattree:hosts=64,down=4x4x4,up=4x4,ports=8"));
     plug(tree, port_of(tree, "core0", 7), port_of(tree, "core5", 8));
-    assert_only_warning(tree, "same-level-cable", "core0[7] to core5[8]");
+    assert_only_warning(tree, "same-level-cable", "core0[7]\", \"core5[8]");
 }
 
 static void moved_cables_are_odd(void **state)
 {
     static const char *const cases[][4] = {
-        { "leaf2", "spine1", "host-on-spine", "spine1[16] to node4-rail0" },
-        { "leaf2", "leaf3", "rails-share-leaf", "node4 has rails that share a leaf" },
+        { "leaf2", "spine1", "host-on-spine", "spine1[16]\", \"node4-rail0" },
+        { "leaf2", "leaf3", "wrong-rail", "node4 has rails that share a leaf" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(WeftFabric) tree = roomy_tree();
@@ -152,7 +157,7 @@ static void moved_cables_are_odd(void **state)
 
     g_autoptr(WeftFabric) deep = as_dump(generate("fattree:hosts=64,down=4x4x4,up=4x4,ports=8"));
     plug(deep, unplug(deep, port_of(deep, "leaf0", 1)), port_of(deep, "core3", 8));
-    assert_only_warning(deep, "host-on-spine", "core3[8] to host0");
+    assert_only_warning(deep, "host-on-spine", "core3[8]\", \"host0");
 }
 
 static void a_leaf_without_hosts_is_still_a_leaf(void **state)
@@ -207,6 +212,76 @@ static void real_dumps_show_their_known_faults(void **state)
     assert_contains(page.err, "4 more of the kind missing-uplinks");
 }
 
+static json_t *with_code(json_t *document, const char *code)
+{
+    json_t *found = json_array(), *warnings = json_at(document, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (g_str_equal(text_at(json_array_get(warnings, i), "code"), code))
+            json_array_append(found, json_array_get(warnings, i));
+    return found;
+}
+
+static void an_absent_leaf_explains_its_nodes(void **state)
+{
+    const char *path = shared_path_or_skip("data/fabrics/real/ndr-dgx.ibnetdiscover");
+    g_autoptr(json_t) document = run_json("check %s", path),
+                      swaps = with_code(document, "wrong-rail");
+    assert_string_equal(text_at(document, "warnings.0.code"), "missing-switch");
+    assert_contains(text_at(document, "warnings.0.devices.0"), "IBLEAF-03-01");
+    json_t *effects = json_at(document, "warnings.0.effects");
+    assert_int_equal(json_array_size(effects), 10);
+    for (size_t i = 0; i < json_array_size(effects); i++)
+        assert_contains(text_at(json_array_get(effects, i), "devices.0"), "a05-p1-dgx-01-");
+    assert_contains(text_at(swaps, "0.message"), "b08-p1-dgx-08-c01 has HCA-5 and HCA-6");
+    assert_contains(text_at(swaps, "0.cables.0.to"), "IBLEAF-04-08");
+    assert_contains(text_at(swaps, "0.cables.0.note"), "IBLEAF-03-08");
+    /* The rest are the twelve leaves that lack uplinks. */
+    assert_int_equal(json_array_size(json_at(document, "warnings")), 2 + 12);
+
+    g_auto(Finished) both = run_shell("\"$0\" check %s 2>&1", path);
+    assert_true(g_str_has_prefix(both.out, "119 compute nodes with 4 rails in 8 scalable units"));
+    assert_contains(both.out, "\n1 error and 13 warnings. The worst: A leaf is absent");
+    assert_contains(both.out, "Not judged:\n  The nodes and rails of 72 unnamed adapters");
+    assert_null(strstr(both.out, "weft: warning"));
+}
+
+static void ports_without_a_lid_have_no_route(void **state)
+{
+    const char *path = shared_path_or_skip("data/fabrics/real/hdr-director-putty.ibnetdiscover");
+    g_auto(Finished) finished = run_program("check %s --json", path);
+    assert_int_equal(finished.status, 1);
+    g_autoptr(json_t) document = json_loads(finished.out, 0, NULL);
+    assert_int_equal(number_at(document, "unreachable_pairs"),
+                     2328 * 2327 - (2328 - 631) * (2327 - 631));
+    g_autoptr(json_t) lids = with_code(document, "invalid-lid"),
+                      gaps = with_code(document, "missing-adapter");
+    assert_int_equal(json_array_size(json_at(lids, "0.cables")), 631);
+    assert_contains(text_at(lids, "1.devices.0"), "0903-01ib0");
+    /* The last is a leaf with seven unnamed adapters, and a free port among them. */
+    static const char *const ports[] = { "0904-06ib0:MQM8700/U1[9]", "0906-02ib0:MQM8700/U1[8]",
+                                         "0906-18ib0:MQM8700/U1[15]", "0904-20ib0:MQM8700/U1[14]" };
+    assert_int_equal(json_array_size(gaps), G_N_ELEMENTS(ports));
+    for (size_t i = 0; i < G_N_ELEMENTS(ports); i++)
+        assert_contains(text_at(json_array_get(gaps, i), "ports.0"), ports[i]);
+    assert_int_equal(number_at(document, "anatomy.directors"), 4);
+    assert_int_equal(json_array_size(json_at(document, "warnings")), 2 + 4 + 5);
+}
+
+static void management_leaves_are_not_held_to_compute(void **state)
+{
+    const char *path = shared_path_or_skip("data/fabrics/real/selene-compute.ibnetdiscover");
+    g_autoptr(WeftText) text = weft_text_read(path, NULL);
+    g_autoptr(WeftFabric) fabric = weft_fabric_read(text, NULL);
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    g_autoptr(GArray) compute = weft_hosts_in_role(anatomy, WEFT_ROLE_COMPUTE);
+    assert_int_equal(compute->len, 458 * 8);
+    assert_int_equal(anatomy->unit_count, 200 / 8);
+    g_autoptr(json_t) warnings = inspect(fabric);
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        assert_string_equal(text_at(json_array_get(warnings, i), "cables.0.note"),
+                            "likely missing");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +292,9 @@ int main(void)
         cmocka_unit_test(a_leaf_without_hosts_is_still_a_leaf),
         cmocka_unit_test(slow_and_narrow_links_are_told_apart),
         cmocka_unit_test(real_dumps_show_their_known_faults),
+        cmocka_unit_test(an_absent_leaf_explains_its_nodes),
+        cmocka_unit_test(ports_without_a_lid_have_no_route),
+        cmocka_unit_test(management_leaves_are_not_held_to_compute),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,7 +71,7 @@ static Panel read_panel(const View *view, const GArray *twins)
 {
     const WeftFabric *fabric = view->anatomy->fabric;
     uint32_t radix = weft_radix(fabric, weft_number_at(twins, 0));
-    Panel panel = { radix, weft_nones(radix), g_new0(bool, radix) };
+    Panel panel = { radix, weft_nones(radix), .is_free = g_new0(bool, radix) };
     g_autoptr(GArray) reached = weft_numbers_new(), cables = weft_numbers_new();
     for (uint32_t local = 0; local < radix; local++) {
         g_autoptr(GArray) far = weft_numbers_new();

@@ -51,7 +51,7 @@ static void add_devices(json_t *finding, const WeftFabric *fabric, const GArray 
         WeftLabel note = weft_label("LID %u", identity->lid);
         weft_finding_add_device(finding, fabric, device);
         if (weft_is_switch(fabric, device))
-            weft_finding_add_row(finding, (WeftNamedEnd){ identity->name }, (WeftNamedEnd){ 0 },
+            weft_finding_add_row(finding, (WeftNamedEnd){ identity->name, 0 }, (WeftNamedEnd){ 0 },
                                  note.text);
         else
             weft_finding_add_cable(finding, fabric, fabric->first_port[device], note.text);

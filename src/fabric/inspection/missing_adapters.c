@@ -113,7 +113,7 @@ static void add_gap(const Search *search, json_t *finding, const WeftNode *node,
     if (leaf != WEFT_NONE)
         far = (WeftNamedEnd){ anatomy->fabric->inventory->devices[leaf].name,
                               guess_port(search, node, rail, leaf) };
-    weft_finding_add_row(finding, (WeftNamedEnd){ node->name }, far, note);
+    weft_finding_add_row(finding, (WeftNamedEnd){ node->name, 0 }, far, note);
 }
 
 /* `rails` is empty if it is not known which they are. */
@@ -140,7 +140,7 @@ static void report_gaps(const Search *search, json_t *findings, const WeftNode *
     for (guint i = 0; i < rails->len; i++)
         add_gap(search, finding, node, weft_number_at(rails, i));
     if (rails->len == 0)
-        weft_finding_add_row(finding, (WeftNamedEnd){ node->name }, (WeftNamedEnd){ 0 },
+        weft_finding_add_row(finding, (WeftNamedEnd){ node->name, 0 }, (WeftNamedEnd){ 0 },
                              "adapter missing");
 }
 

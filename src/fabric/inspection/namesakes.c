@@ -57,7 +57,8 @@ static void report(const WeftInspection *inspection, const char *name, const GAr
         uint32_t device = weft_number_at(devices, i);
         weft_finding_add_device(finding, fabric, device);
         if (weft_is_switch(fabric, device))
-            weft_finding_add_row(finding, (WeftNamedEnd){ fabric->inventory->devices[device].name },
+            weft_finding_add_row(finding,
+                                 (WeftNamedEnd){ fabric->inventory->devices[device].name, 0 },
                                  (WeftNamedEnd){ 0 }, NULL);
         else
             weft_finding_add_cable(finding, fabric, fabric->first_port[device], NULL);
