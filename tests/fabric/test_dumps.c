@@ -221,7 +221,8 @@ static void port_states(void **state)
     g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
     json_decref(weft_inspect_cabling(anatomy, warnings));
     g_autofree char *printed = json_dumps(warnings, 0);
-    assert_int_equal(json_array_size(warnings), 2);
+    assert_int_equal(json_array_size(warnings), 3);
+    assert_contains(printed, "LID 65535");
     assert_contains(printed, "1 link runs below what both ends support");
     assert_contains(printed, "Could be 4X");
     assert_contains(printed, "s01[2]");

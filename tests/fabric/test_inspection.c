@@ -201,7 +201,7 @@ static void real_dumps_show_their_known_faults(void **state)
     } cases[] = {
         { "psmn-x5", "slow-link", 23 },
         { "lab-loopback", "loopback", 2 },
-        { "manpage-lmc", "rate-mismatch", 2 },
+        { "manpage-lmc", "narrow-link", 2 },
         { "ndr-dgx", "missing-uplinks", 31 * 18 - 532 },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -204,11 +204,14 @@ static const char *copy_node_name(Draft *draft)
     return node->name;
 }
 
+/* A switch at the top takes it, since no other finding goes by such a one's name. */
 static const char *copy_switch_name(Draft *draft)
 {
-    uint32_t count = draft->fabric->switch_count, at = draw_below(draft->random, count);
-    draft->identities[(at + draw_between(draft->random, 1, count - 1)) % count].description =
-        draft->identities[at].description;
+    const uint32_t *levels = draft->sound->tiers.levels;
+    uint32_t at = draw_below(draft->random, draft->fabric->switch_count), copy = at == 0;
+    for (uint32_t other = 0; other < draft->fabric->switch_count; other++)
+        copy = other != at && levels[other] > levels[copy] ? other : copy;
+    draft->identities[copy].description = draft->identities[at].description;
     return draft->identities[at].description;
 }
 
@@ -225,7 +228,10 @@ static const struct {
 /* Adds its code with each of its devices, less any GUID that tells namesakes apart. */
 static bool learn(json_t *known, json_t *finding)
 {
-    json_t *devices = json_at(finding, "devices");
+    /* An absent leaf's name is a guess from its neighbours', which may have changed. */
+    bool has_nodes = g_str_equal(text_at(finding, "code"), "missing-switch") &&
+                     json_array_size(json_at(finding, "effects"));
+    json_t *devices = json_at(finding, has_nodes ? "effects.0.devices" : "devices");
     size_t before = json_object_size(known);
     for (size_t i = 0; i < MAX(1, json_array_size(devices)); i++) {
         const char *name = json_string_value(json_array_get(devices, i));

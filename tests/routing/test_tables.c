@@ -272,8 +272,11 @@ static void test_real_clusters_keep_a_leafs_hosts_apart(void **state)
     const char *engines[] = { "ftree", "updn", "minhop" };
     const char *folder = shared_path_or_skip("data/fabrics/real");
     for (size_t i = 0; i < G_N_ELEMENTS(clusters); i++) {
-        g_autoptr(json_t) check = run_json("check %s/%s.ibnetdiscover routing.algorithm=%s", folder,
-                                           clusters[i], engines[i]);
+        /* The second has ports without a LID, and so the status 1. */
+        g_auto(Finished) finished =
+            run_program("check %s/%s.ibnetdiscover routing.algorithm=%s --json", folder,
+                        clusters[i], engines[i]);
+        g_autoptr(json_t) check = json_loads(finished.out, 0, NULL);
         assert_within_share(number_at(check, "leaf_sharing.mean"),
                             number_at(check, "leaf_sharing.mean_if_even"), 0.05);
     }

@@ -43,15 +43,7 @@ static void mark_compute_switches(WeftAnatomy *anatomy)
     for (uint32_t host = 0; host < fabric->host_count; host++)
         serves[weft_host_switch(fabric, host)] |=
             weft_host_role(anatomy, host) == WEFT_ROLE_COMPUTE;
-    for (uint32_t level = 1; tiers->is_tree && level < WEFT_MAX_LEVELS; level++) {
-        for (uint32_t at = 0; at < fabric->switch_count; at++) {
-            const GArray *far = tiers->neighbours->pdata[at];
-            for (guint i = 0; tiers->levels[at] == level && i < far->len; i++) {
-                uint32_t next = g_array_index(far, WeftCount, i).value;
-                serves[at] |= tiers->levels[next] < level && serves[next];
-            }
-        }
-    }
+    weft_mark_above(tiers, serves);
 }
 
 static void clear_node(void *item)
@@ -96,6 +88,14 @@ void weft_anatomy_free(WeftAnatomy *anatomy)
     g_free(anatomy->switch_chassis);
     g_ptr_array_unref(anatomy->chassis_names);
     g_free(anatomy);
+}
+
+uint32_t weft_host_on_rail(const WeftAnatomy *anatomy, const WeftNode *node, uint32_t rail)
+{
+    for (guint i = 0; i < node->hosts->len; i++)
+        if (anatomy->host_rails[weft_number_at(node->hosts, i)] == rail)
+            return weft_number_at(node->hosts, i);
+    return WEFT_NONE;
 }
 
 GArray *weft_hosts_in_role(const WeftAnatomy *anatomy, WeftRole role)

@@ -18,6 +18,7 @@ typedef struct {
     bool is_named;             /* otherwise it is one adapter, whose machine is unknown */
     bool is_namesake;          /* it counts as unnamed since another machine has its name */
     bool is_railed;            /* it is meant to have a host on each rail */
+    bool has_odd_labels;       /* no whole node names its adapters so, and its rails are a guess */
     uint32_t usual_host_count; /* of nodes like it */
 } WeftNode;
 
@@ -59,6 +60,9 @@ static inline uint32_t weft_rail_leaf(const WeftAnatomy *anatomy, uint32_t unit,
 {
     return anatomy->rail_leaves[(size_t)unit * anatomy->rail_count + rail];
 }
+
+/* WEFT_NONE if the node has none there. */
+uint32_t weft_host_on_rail(const WeftAnatomy *anatomy, const WeftNode *node, uint32_t rail);
 
 /* "compute", "storage" or "management". */
 const char *weft_role_name(WeftRole role);

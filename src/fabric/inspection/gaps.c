@@ -11,10 +11,11 @@ enum {
 typedef struct {
     const WeftAnatomy *anatomy;
     const bool *is_free;
+    const bool
+        *is_last; /* for each switch: it is the last leaf or above it, where a tree still grows */
     uint32_t level, far_level;
     GArray *switches;
-    uint32_t *users;   /* for each local port, how many of them it leads that way */
-    uint32_t last_far; /* the far level's last switch, below which a tree is still being filled */
+    uint32_t *users; /* for each local port, how many of them it leads that way */
 } View;
 
 static bool is_on(const WeftAnatomy *anatomy, uint32_t device, uint32_t level)
@@ -113,7 +114,8 @@ static GArray *list_holes(const View *view, const Panel *panel, uint32_t twin_co
     GArray *holes = weft_numbers_new();
     bool is_filling = false;
     for (uint32_t local = 0; local < panel->radix; local++) {
-        is_filling |= view->far_level < view->level && panel->far[local] == view->last_far;
+        is_filling |= view->far_level < view->level && panel->far[local] != WEFT_NONE &&
+                      view->is_last[panel->far[local]];
         bool is_usual = !is_filling && 2 * view->users[local] > view->switches->len - twin_count;
         if (panel->is_free[local] && (is_usual || is_inside(panel, local)))
             weft_numbers_add(holes, local);
@@ -158,15 +160,14 @@ static void add_gaps(GArray *gaps, const View *view, const GArray *twins, const 
     }
 }
 
-static void look(GArray *gaps, const WeftAnatomy *anatomy, const bool *is_free, uint32_t level,
-                 uint32_t far_level)
+static void look(GArray *gaps, View view, uint32_t level, uint32_t far_level)
 {
+    const WeftAnatomy *anatomy = view.anatomy;
     const WeftFabric *fabric = anatomy->fabric;
     g_autoptr(GArray) switches = weft_numbers_new();
     g_autofree uint32_t *users = g_new0(uint32_t, WEFT_MAX_RADIX);
-    View view = { anatomy, is_free, level, far_level, switches, users, WEFT_NONE };
+    view = (View){ anatomy, view.is_free, view.is_last, level, far_level, switches, users };
     for (uint32_t at = 0; at < fabric->switch_count; at++) {
-        view.last_far = is_on(anatomy, at, far_level) ? at : view.last_far;
         if (!is_on(anatomy, at, level))
             continue;
         weft_numbers_add(switches, at);
@@ -189,6 +190,18 @@ static void look(GArray *gaps, const WeftAnatomy *anatomy, const bool *is_free, 
     }
 }
 
+static bool *mark_last(const WeftAnatomy *anatomy)
+{
+    bool *is_last = g_new0(bool, anatomy->fabric->switch_count);
+    for (uint32_t at = anatomy->fabric->switch_count; at-- > 0;) {
+        is_last[at] = is_on(anatomy, at, 0);
+        if (is_last[at])
+            break;
+    }
+    weft_mark_above(&anatomy->tiers, is_last);
+    return is_last;
+}
+
 static void clear_gap(void *item)
 {
     WeftGap *gap = item;
@@ -205,9 +218,11 @@ GArray *weft_find_gaps(const WeftAnatomy *anatomy)
     for (uint32_t at = 0; at < anatomy->fabric->switch_count; at++)
         if (anatomy->tiers.levels[at] < WEFT_MAX_LEVELS)
             top = MAX(top, anatomy->tiers.levels[at]);
+    g_autofree bool *is_last = mark_last(anatomy);
+    View view = { .anatomy = anatomy, .is_free = is_free, .is_last = is_last };
     for (uint32_t level = 0; level < top; level++) {
-        look(gaps, anatomy, is_free, level, level + 1);
-        look(gaps, anatomy, is_free, level + 1, level);
+        look(gaps, view, level, level + 1);
+        look(gaps, view, level + 1, level);
     }
     return gaps;
 }

@@ -1,5 +1,6 @@
 #include "fabric/inspection/inspection.h"
 
+#include "base/findings.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
 #include "fabric/names.h"
@@ -10,6 +11,28 @@ void weft_leave_unjudged(const WeftInspection *inspection, const char *format, .
     va_start(arguments, format);
     json_array_append_new(inspection->unjudged, json_vsprintf(format, arguments));
     va_end(arguments);
+}
+
+static bool concerns(json_t *finding, json_t *port)
+{
+    json_t *ports = json_object_get(finding, "ports");
+    for (size_t i = 0; port && i < json_array_size(ports); i++)
+        if (json_equal(json_array_get(ports, i), port))
+            return true;
+    return !port;
+}
+
+void weft_adopt_warnings(json_t *findings, const char *code, json_t *cause)
+{
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        json_t *warning = json_array_get(findings, i);
+        if (g_str_equal(weft_finding_code(warning), code) &&
+            concerns(cause, json_array_get(json_object_get(warning, "ports"), 0))) {
+            json_array_insert(weft_finding_effects(cause), 0, warning);
+            json_array_remove(findings, i);
+        }
+    }
+    weft_rank_findings(weft_finding_effects(cause));
 }
 
 void weft_finding_add_cables(json_t *finding, const WeftFabric *fabric, const GArray *ports)
@@ -170,6 +193,7 @@ json_t *weft_inspect_cabling(const WeftAnatomy *anatomy, json_t *findings)
     weft_inspect_switches(&inspection);
     weft_inspect_adapters(&inspection);
     weft_inspect_rails(&inspection);
+    weft_inspect_leaves(&inspection);
     weft_inspect_lids(&inspection);
     weft_inspect_names(&inspection);
     weft_inspect_rates(anatomy, findings);

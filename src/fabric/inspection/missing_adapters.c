@@ -18,14 +18,6 @@ typedef struct {
     GPtrArray *unnamed_ports; /* for each leaf, the local ports of its unnamed compute adapters */
 } Search;
 
-static uint32_t host_on_rail(const WeftAnatomy *anatomy, const WeftNode *node, uint32_t rail)
-{
-    for (guint i = 0; i < node->hosts->len; i++)
-        if (anatomy->host_rails[weft_number_at(node->hosts, i)] == rail)
-            return weft_number_at(node->hosts, i);
-    return WEFT_NONE;
-}
-
 /* Whether a node calls its adapters as a whole node does. */
 static bool is_labelled_like(const WeftAnatomy *anatomy, const WeftNode *node,
                              const WeftNode *whole)
@@ -144,6 +136,21 @@ static void report_gaps(const Search *search, json_t *findings, const WeftNode *
                              "adapter missing");
 }
 
+/* Those of the finding that explains a gap, or NULL. The adapter of an absent leaf's rail may stand
+ * in the gap. */
+static json_t *effects_for(const WeftInspection *inspection, const WeftNode *node, uint32_t rail)
+{
+    const WeftAnatomy *anatomy = inspection->anatomy;
+    json_t *const *effects = &inspection->rail_effects[(size_t)node->unit * anatomy->rail_count];
+    for (guint i = 0; !effects[rail] && i < node->hosts->len; i++) {
+        uint32_t host = weft_number_at(node->hosts, i), own = anatomy->host_rails[host];
+        if (own != WEFT_NONE && effects[own] &&
+            weft_host_switch(anatomy->fabric, host) == weft_rail_leaf(anatomy, node->unit, rail))
+            return effects[own];
+    }
+    return effects[rail];
+}
+
 static void inspect_node(const Search *search, const WeftNode *node)
 {
     const WeftInspection *inspection = search->inspection;
@@ -151,7 +158,7 @@ static void inspect_node(const Search *search, const WeftNode *node)
     g_autoptr(GArray) gaps = weft_numbers_new(), unexplained = weft_numbers_new();
     for (uint32_t rail = 0;
          node->is_railed && node->unit != WEFT_NONE && rail < anatomy->rail_count; rail++)
-        if (host_on_rail(anatomy, node, rail) == WEFT_NONE)
+        if (weft_host_on_rail(anatomy, node, rail) == WEFT_NONE)
             weft_numbers_add(gaps, rail);
     if (gaps->len != node->usual_host_count - node->hosts->len) {
         report_gaps(search, inspection->findings, node, unexplained);
@@ -159,7 +166,7 @@ static void inspect_node(const Search *search, const WeftNode *node)
     }
     for (guint i = 0; i < gaps->len; i++) {
         uint32_t rail = weft_number_at(gaps, i), leaf = weft_rail_leaf(anatomy, node->unit, rail);
-        json_t *effects = inspection->rail_effects[(size_t)node->unit * anatomy->rail_count + rail];
+        json_t *effects = effects_for(inspection, node, rail);
         g_autoptr(GArray) one = weft_numbers_new();
         weft_numbers_add(one, rail);
         if (effects)

@@ -77,11 +77,11 @@ static json_t *report_idle_leaf(const WeftInspection *inspection, uint32_t leaf,
     return finding;
 }
 
+/* `rail` is WEFT_NONE if it is not known which is absent. */
 static json_t *explain_rail(const Search *search, const GArray *row, uint32_t rail, uint32_t nodes)
 {
     const WeftAnatomy *anatomy = search->inspection->anatomy;
-    g_autofree char *name =
-        anatomy->rails_are_named ? weft_guess_name(anatomy->fabric, row, rail) : NULL;
+    g_autofree char *name = rail != WEFT_NONE ? weft_guess_name(anatomy->fabric, row, rail) : NULL;
     uint32_t idle = find_idle_leaf(anatomy, name), sister = WEFT_NONE;
     const WeftGap *gap = idle != WEFT_NONE && name ? NULL : take_gap(search, 0, name);
     if (idle != WEFT_NONE && !gap)
@@ -90,23 +90,30 @@ static json_t *explain_rail(const Search *search, const GArray *row, uint32_t ra
         sister = MIN(sister, weft_number_at(row, i));
     g_autofree char *beside = weft_short_name(anatomy->fabric, sister);
     g_autofree char *evidence =
-        g_strdup_printf("All %u named nodes on %s lack the same rail.", nodes, beside);
+        g_strdup_printf("The %u named nodes on %s are an adapter short.", nodes, beside);
     json_t *finding = report(search, WEFT_SEVERITY_ERROR, nodes + (gap ? gap->ports->len : 0), 0,
                              name || !gap ? name : gap->name, evidence);
     add_ports(finding, anatomy->fabric, gap);
     return finding;
 }
 
-static bool has_rail(const WeftAnatomy *anatomy, const GArray *nodes, uint32_t rail)
+/* Whether most of the unit's nodes are short of it. */
+static bool is_absent(const WeftAnatomy *anatomy, const GArray *nodes, uint32_t rail)
 {
+    uint32_t lacking = 0;
     for (guint i = 0; i < nodes->len; i++) {
-        const GArray *hosts = weft_anatomy_node(anatomy, weft_number_at(nodes, i))->hosts;
-        for (guint j = 0; j < hosts->len; j++)
-            if (anatomy->host_rails[weft_number_at(hosts, j)] == rail ||
-                hosts->len >= anatomy->rail_count)
-                return true;
+        const WeftNode *node = weft_anatomy_node(anatomy, weft_number_at(nodes, i));
+        lacking += node->hosts->len < anatomy->rail_count &&
+                   weft_host_on_rail(anatomy, node, rail) == WEFT_NONE;
     }
-    return false;
+    return 2 * lacking > nodes->len;
+}
+
+static bool knows_its_rails(const WeftInspection *inspection, uint32_t unit)
+{
+    const GArray *nodes = inspection->unit_nodes->pdata[unit];
+    return inspection->anatomy->rails_are_named && nodes->len > 0 &&
+           !weft_anatomy_node(inspection->anatomy, weft_number_at(nodes, 0))->has_odd_labels;
 }
 
 static void inspect_unit(const Search *search, uint32_t unit)
@@ -120,9 +127,11 @@ static void inspect_unit(const Search *search, uint32_t unit)
         has_leaf |= weft_rail_leaf(anatomy, unit, rail) != WEFT_NONE;
     }
     for (uint32_t rail = 0; has_leaf && nodes->len > 1 && rail < anatomy->rail_count; rail++)
-        if (!has_rail(anatomy, nodes, rail))
+        if (weft_number_at(row, rail) == WEFT_NONE && is_absent(anatomy, nodes, rail))
             search->inspection->rail_effects[(size_t)unit * anatomy->rail_count + rail] =
-                weft_finding_effects(explain_rail(search, row, rail, nodes->len));
+                weft_finding_effects(explain_rail(
+                    search, row, knows_its_rails(search->inspection, unit) ? rail : WEFT_NONE,
+                    nodes->len));
 }
 
 static void report_gap(const Search *search, const WeftGap *gap)
@@ -145,8 +154,11 @@ void weft_inspect_switches(WeftInspection *inspection)
     g_autoptr(GArray) gaps = weft_find_gaps(anatomy);
     g_autofree bool *is_taken = g_new0(bool, gaps->len);
     Search search = { inspection, gaps, is_taken };
-    for (uint32_t unit = 0; anatomy->rails_have_leaves && unit < anatomy->unit_count; unit++)
-        inspect_unit(&search, unit);
+    /* Units that can name their absent leaf choose their gaps first. */
+    for (int knows = 1; anatomy->rails_have_leaves && knows >= 0; knows--)
+        for (uint32_t unit = 0; unit < anatomy->unit_count; unit++)
+            if (knows_its_rails(inspection, unit) == knows)
+                inspect_unit(&search, unit);
     /* A switch's gap from below comes before its gap from above. */
     for (guint i = 0; i < gaps->len; i++)
         if (!is_taken[i])

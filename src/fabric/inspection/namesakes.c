@@ -1,5 +1,4 @@
 /* Names that several devices bear. A description from the factory is no name. */
-#include "base/findings.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
 #include "fabric/names.h"
@@ -25,19 +24,6 @@ static char *doubtful_name(const WeftAnatomy *anatomy, const GRegex *factory, ui
         return NULL;
     description = *description ? description : identity->name;
     return g_strndup(description, strcspn(description, " \t"));
-}
-
-/* The reader has warned of the same. */
-static void adopt_warning(json_t *findings, json_t *cause)
-{
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        if (g_str_equal(weft_finding_code(json_array_get(findings, i)), "same-description")) {
-            json_array_append(weft_finding_effects(cause), json_array_get(findings, i));
-            json_array_remove(findings, i);
-            weft_rank_findings(weft_finding_effects(cause));
-            return;
-        }
-    }
 }
 
 static void report(const WeftInspection *inspection, const char *name, const GArray *devices)
@@ -93,5 +79,5 @@ void weft_inspect_names(const WeftInspection *inspection)
     inspect_range(inspection, 0, fabric->switch_count);
     json_t *of_hosts = inspect_range(inspection, fabric->switch_count, weft_device_count(fabric));
     if (of_hosts)
-        adopt_warning(inspection->findings, of_hosts);
+        weft_adopt_warnings(inspection->findings, "same-description", of_hosts);
 }

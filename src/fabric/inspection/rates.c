@@ -104,6 +104,7 @@ static void report(const WeftFabric *fabric, const WeftLinkType *usual, const GA
         finding, is_narrow ? "Reseat each cable, and replace it if it stays narrow."
                            : "Reseat or replace each cable, unless an end is of an older kind.");
     weft_finding_add_cables(finding, fabric, ports);
+    weft_adopt_warnings(findings, "rate-mismatch", finding);
 }
 
 /* Those with the same fault make one finding. */

@@ -133,7 +133,17 @@ static bool has_shrunk(const Census *census, const WeftNode *node)
     Tenants tenants = census->tenants[first_leaf(census->anatomy, node)];
     uint32_t rails = census->anatomy->rail_count;
     return weft_number_at(sizes, sizes->len / 2) == rails &&
-           (tenants.small <= MAX(1, tenants.large / 2) || (rails == 2 && tenants.large == 0));
+           (tenants.small <= MAX(1, tenants.large / 2) ||
+            (rails == 2 && tenants.large == 0 && census->all.small < 2 * tenants.small));
+}
+
+/* A series of nodes that are all short was built so, unless it is just those of one leaf. */
+static bool is_built_short(const Census *census, const WeftNode *node)
+{
+    const GArray *sizes = sizes_in_series(census, node);
+    return sizes->len >= FEWEST_PEERS &&
+           weft_number_at(sizes, sizes->len - 1) < census->anatomy->rail_count &&
+           sizes->len != census->tenants[first_leaf(census->anatomy, node)].large;
 }
 
 /* What three quarters of its series have, or else what it has. */
@@ -153,11 +163,13 @@ static void judge_named(const Census *census, WeftNode *node, bool is_stated)
     if (!is_stated && rails > 2 && node->hosts->len == rails &&
         census->tenants[first_leaf(anatomy, node)].large > 0)
         node->role = WEFT_ROLE_COMPUTE;
-    node->is_railed = may_compute(node) && (is_large(anatomy, node) || has_shrunk(census, node));
+    node->is_railed = may_compute(node) && (is_large(anatomy, node) ? !is_built_short(census, node)
+                                                                    : has_shrunk(census, node));
     node->usual_host_count = node->is_railed ? rails : usual_in_series(census, node);
     bool has_partition = census->all.small >= MIN(FEWEST_IN_A_PARTITION, census->all.large) &&
                          census->all.small * MOST_LARGE_TO_A_SMALL >= census->all.large;
-    if (!is_stated && may_compute(node) && !node->is_railed && !has_partition)
+    if (!is_stated && may_compute(node) && !node->is_railed && !is_large(anatomy, node) &&
+        !has_partition)
         node->role = WEFT_ROLE_MANAGEMENT;
 }
 

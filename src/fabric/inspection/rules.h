@@ -17,6 +17,7 @@ typedef struct {
 void weft_inspect_switches(WeftInspection *inspection);
 void weft_inspect_adapters(const WeftInspection *inspection);
 void weft_inspect_rails(const WeftInspection *inspection);
+void weft_inspect_leaves(const WeftInspection *inspection);
 void weft_inspect_lids(const WeftInspection *inspection);
 void weft_inspect_names(const WeftInspection *inspection);
 void weft_inspect_rates(const WeftAnatomy *anatomy, json_t *findings);
@@ -24,6 +25,10 @@ void weft_inspect_uplinks(const WeftInspection *inspection);
 
 void weft_leave_unjudged(const WeftInspection *inspection, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
+
+/* Moves beneath a cause the reader's warnings with a code that concern no port, or one of its own.
+ */
+void weft_adopt_warnings(json_t *findings, const char *code, json_t *cause);
 
 /* Adds a row for each port, as uint32_t. */
 void weft_finding_add_cables(json_t *finding, const WeftFabric *fabric, const GArray *ports);

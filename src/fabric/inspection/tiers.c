@@ -151,6 +151,19 @@ WeftTiers weft_find_tiers(const WeftFabric *fabric)
     return tiers;
 }
 
+void weft_mark_above(const WeftTiers *tiers, bool *is_marked)
+{
+    for (uint32_t level = 1; tiers->is_tree && level < WEFT_MAX_LEVELS; level++) {
+        for (uint32_t at = 0; at < tiers->fabric->switch_count; at++) {
+            const GArray *far = tiers->neighbours->pdata[at];
+            for (guint i = 0; tiers->levels[at] == level && i < far->len; i++) {
+                uint32_t next = g_array_index(far, WeftCount, i).value;
+                is_marked[at] |= tiers->levels[next] < level && is_marked[next];
+            }
+        }
+    }
+}
+
 void weft_tiers_clear(WeftTiers *tiers)
 {
     weft_switch_graph_free(tiers->graph);

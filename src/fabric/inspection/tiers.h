@@ -21,3 +21,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftTiers, weft_tiers_clear)
 
 /* For each switch, a WeftCount of how many of those counted in `switches` it is cabled to. */
 GArray *weft_cabled_to(const WeftTiers *tiers, const GArray *switches);
+
+/* Marks every switch that is above a marked one. */
+void weft_mark_above(const WeftTiers *tiers, bool *is_marked);

@@ -60,6 +60,37 @@ static void group_leaves(WeftAnatomy *anatomy)
     }
 }
 
+/* Whether a port beside a host's holds a node that is next to its own by name. */
+static bool stands_in_line(const WeftAnatomy *anatomy, uint32_t host)
+{
+    const WeftFabric *fabric = anatomy->fabric;
+    uint32_t port = fabric->ports[weft_host_port(fabric, host)].peer,
+             own = anatomy->host_nodes[host];
+    for (uint32_t beside = port - MIN(port, 1); beside <= port + 1; beside++) {
+        uint32_t device = weft_neighbour(fabric, beside);
+        if (device == WEFT_NONE || weft_is_switch(fabric, device))
+            continue;
+        uint32_t node = anatomy->host_nodes[device - fabric->switch_count];
+        if (node == own + 1 || node + 1 == own)
+            return true;
+    }
+    return false;
+}
+
+/* That of most of its hosts. Those that stand in line count for more, which settles ties. */
+static uint32_t choose_unit(const WeftAnatomy *anatomy, const WeftNode *node)
+{
+    g_autoptr(GArray) votes = weft_numbers_new();
+    for (guint i = 0; i < node->hosts->len; i++) {
+        uint32_t host = weft_number_at(node->hosts, i);
+        uint32_t unit = anatomy->switch_units[weft_host_switch(anatomy->fabric, host)];
+        for (int vote = stands_in_line(anatomy, host) ? 3 : 2; unit != WEFT_NONE && vote > 0;
+             vote--)
+            weft_numbers_add(votes, unit);
+    }
+    return weft_most_common(votes);
+}
+
 void weft_find_units(WeftAnatomy *anatomy)
 {
     group_leaves(anatomy);
@@ -68,12 +99,8 @@ void weft_find_units(WeftAnatomy *anatomy)
         WeftNode *node = weft_anatomy_node(anatomy, i);
         if (node->role != WEFT_ROLE_COMPUTE)
             continue;
-        g_autoptr(GArray) units = weft_numbers_new(),
-                          leaves = weft_count_leaves(anatomy->fabric, node);
-        for (guint j = 0; j < node->hosts->len; j++)
-            weft_numbers_add(units, anatomy->switch_units[weft_host_switch(
-                                        anatomy->fabric, weft_number_at(node->hosts, j))]);
-        node->unit = weft_most_common(units);
+        g_autoptr(GArray) leaves = weft_count_leaves(anatomy->fabric, node);
+        node->unit = choose_unit(anatomy, node);
         if (node->is_railed && node->hosts->len > 1)
             spread_lead += leaves->len > 1 ? 1 : -1;
     }
@@ -86,7 +113,7 @@ static bool is_whole(const WeftAnatomy *anatomy, const WeftNode *node)
 }
 
 /* Adapters that are named alike are on one rail. */
-static void rail_by_labels(WeftAnatomy *anatomy, const WeftNode *node, GHashTable *rails_by_label)
+static void rail_by_labels(WeftAnatomy *anatomy, WeftNode *node, GHashTable *rails_by_label)
 {
     g_autofree bool *is_taken = g_new0(bool, anatomy->rail_count);
     for (guint i = 0; i < node->hosts->len; i++) {
@@ -94,6 +121,7 @@ static void rail_by_labels(WeftAnatomy *anatomy, const WeftNode *node, GHashTabl
         g_autofree char *label = weft_adapter_label(anatomy, host);
         GArray *votes = weft_numbers_under(rails_by_label, label);
         uint32_t rail = weft_most_common(votes);
+        node->has_odd_labels |= rail == WEFT_NONE && node->hosts->len < anatomy->rail_count;
         if (rail == WEFT_NONE || is_taken[rail])
             continue;
         is_taken[rail] = true;
@@ -117,14 +145,14 @@ static void rail_by_names(WeftAnatomy *anatomy)
         }
     }
     for (guint i = 0; i < anatomy->nodes->len; i++) {
-        const WeftNode *node = weft_anatomy_node(anatomy, i);
+        WeftNode *node = weft_anatomy_node(anatomy, i);
         if (node->is_railed && !is_whole(anatomy, node))
             rail_by_labels(anatomy, node, rails_by_label);
     }
 }
 
-/* A host's rail is its leaf's place in the unit. */
-static void rail_by_leaves(WeftAnatomy *anatomy)
+/* A host's rail is its leaf's place in the unit: on every node, or on those with odd labels. */
+static void rail_by_leaves(WeftAnatomy *anatomy, bool is_for_all)
 {
     const WeftFabric *fabric = anatomy->fabric;
     g_autofree uint32_t *sizes = g_new0(uint32_t, anatomy->unit_count);
@@ -133,9 +161,21 @@ static void rail_by_leaves(WeftAnatomy *anatomy)
         if (anatomy->switch_units[at] != WEFT_NONE &&
             sizes[anatomy->switch_units[at]] < anatomy->rail_count)
             places[at] = sizes[anatomy->switch_units[at]]++;
-    for (uint32_t host = 0; host < fabric->host_count; host++)
-        if (weft_anatomy_node(anatomy, anatomy->host_nodes[host])->is_railed)
+    for (uint32_t host = 0; host < fabric->host_count; host++) {
+        const WeftNode *node = weft_anatomy_node(anatomy, anatomy->host_nodes[host]);
+        if (is_for_all ? node->is_railed : node->has_odd_labels)
             anatomy->host_rails[host] = places[weft_host_switch(fabric, host)];
+    }
+}
+
+/* Where a rail's leaf is absent, a few strays would elect another rail's. */
+static void unseat_strays(uint32_t *leaves, void *const *votes, uint32_t rail_count)
+{
+    for (uint32_t rail = 0; rail < rail_count; rail++)
+        for (uint32_t other = 0; other < rail_count; other++)
+            if (leaves[rail] == leaves[other] &&
+                2 * ((GArray *)votes[rail])->len < ((GArray *)votes[other])->len)
+                leaves[rail] = WEFT_NONE;
 }
 
 /* Returns whether three quarters of the hosts are on their rail's leaf. */
@@ -157,6 +197,8 @@ static bool elect_leaves(WeftAnatomy *anatomy)
         for (guint i = 0; i < leaves->len; i++)
             content += weft_number_at(leaves, i) == anatomy->rail_leaves[seat];
     }
+    for (size_t seat = 0; seat < seats; seat += anatomy->rail_count)
+        unseat_strays(&anatomy->rail_leaves[seat], &votes->pdata[seat], anatomy->rail_count);
     return 4 * content >= 3 * voters;
 }
 
@@ -164,9 +206,11 @@ void weft_find_rails(WeftAnatomy *anatomy)
 {
     anatomy->rail_leaves = weft_nones((size_t)anatomy->unit_count * anatomy->rail_count);
     rail_by_names(anatomy);
+    if (anatomy->rails_have_leaves)
+        rail_by_leaves(anatomy, false);
     anatomy->rails_are_named = elect_leaves(anatomy);
     if (!anatomy->rails_are_named) {
-        rail_by_leaves(anatomy);
+        rail_by_leaves(anatomy, true);
         elect_leaves(anatomy);
     }
     for (uint32_t at = 0; !anatomy->rails_have_leaves && at < anatomy->fabric->switch_count; at++) {

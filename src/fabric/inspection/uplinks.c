@@ -210,7 +210,8 @@ void weft_inspect_uplinks(const WeftInspection *inspection)
             find_parents(&family);
         bool is_short = family.uplinks < family.usual_uplinks;
         if (!inspection->anatomy->serves_compute[at] &&
-            (is_short ? is_thin(&family) : count_shortfall(&family) > 0))
+            (is_thin(&family) ||
+             count_shortfall(&family) > (is_short ? family.usual_uplinks - family.uplinks : 0)))
             unlike++;
         else if (is_short)
             warn_of_missing(&family, inspection->findings);
