@@ -24,13 +24,15 @@ static size_t count_with(json_t *findings, const char *key, const char *value)
 void weft_write_diagnosis(GString *out, json_t *document)
 {
     json_t *findings = json_object_get(document, "warnings");
-    if (!weft_json_at(document, "anatomy.description"))
+    bool is_inspected = json_is_string(weft_json_at(document, "anatomy.description"));
+    if (is_inspected)
+        weft_write_line(out, "%s", weft_text_at(document, "anatomy.description"));
+    else if (!weft_is_actionable(json_array_get(findings, 0)))
         return;
-    weft_write_line(out, "%s", weft_text_at(document, "anatomy.description"));
     size_t errors = count_with(findings, "severity", "error");
     size_t warnings = count_with(findings, "severity", "warning");
     if (errors + warnings == 0) {
-        if (json_array_size(json_object_get(document, "faults")) == 0)
+        if (is_inspected && json_array_size(json_object_get(document, "faults")) == 0)
             weft_write_line(out, "No fault was found in the cabling.");
         return;
     }
