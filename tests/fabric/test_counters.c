@@ -119,6 +119,18 @@ static void data_counts_words_and_waiting_ticks(void **state)
                  "congested-port[2]");
 }
 
+static void errors_of_a_slow_link_go_beneath_it(void **state)
+{
+    g_autoptr(GString) text = g_string_new(DUMP);
+    g_string_replace(text, "4x EDR", "4x QDR", 2);
+    g_autoptr(json_t) result =
+        run_json("check %s --counters %s", scratch_file("slow.ports", text->str),
+                 scratch_file("errors", PLAIN(11, 1) SYMBOLS(50)));
+    assert_int_equal(json_array_size(json_at(result, "warnings")), 1);
+    assert_string_equal(text_at(result, "warnings.0.code"), "slow-link");
+    assert_string_equal(text_at(result, "warnings.0.effects.0.code"), "link-errors");
+}
+
 static void files_that_do_not_fit_are_refused(void **state)
 {
     static const char *const cases[][2] = {
@@ -242,6 +254,7 @@ int main(void)
         cmocka_unit_test(growth_minds_resets_and_limits),
         cmocka_unit_test(a_reboot_is_no_flap),
         cmocka_unit_test(data_counts_words_and_waiting_ticks),
+        cmocka_unit_test(errors_of_a_slow_link_go_beneath_it),
         cmocka_unit_test(files_that_do_not_fit_are_refused),
         cmocka_unit_test(real_files_of_a_sound_fabric_add_nothing),
         cmocka_unit_test(cron_gets_a_status_rows_and_series),

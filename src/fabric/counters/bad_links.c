@@ -162,8 +162,8 @@ static char *name_cable(const WeftFabric *fabric, uint32_t port)
     uint32_t peer = fabric->ports[port].peer;
     g_autofree char *near = weft_short_port_name(fabric, port);
     g_autofree char *far = peer == WEFT_NONE ? NULL : weft_short_port_name(fabric, peer);
-    return far ? g_strdup_printf("the link %s - %s", near, far)
-               : g_strdup_printf("the link at %s, now down,", near);
+    return far ? g_strdup_printf("The link %s - %s", near, far)
+               : g_strdup_printf("The link at %s, now down,", near);
 }
 
 static void report_cable(const WeftMeasuredCounters *measured, uint32_t port, bool flaps,
@@ -175,7 +175,7 @@ static void report_cable(const WeftMeasuredCounters *measured, uint32_t port, bo
     json_t *far = describe_end(counts, measured, fabric->ports[port].peer);
     g_autofree char *cable = name_cable(fabric, port);
     json_t *finding = weft_report_finding(findings, flaps ? "link-flapping" : "link-errors",
-                                          WEFT_SEVERITY_WARNING, 1, "%s %s: %s%s", cable,
+                                          WEFT_SEVERITY_WARNING, 1, "%s %s: %s%s.", cable,
                                           flaps ? "keeps going down" : "has errors",
                                           measured->is_growth ? "new " : "", counts->str);
     weft_finding_advise(

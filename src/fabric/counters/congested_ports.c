@@ -46,7 +46,7 @@ static void report_victims(json_t *finding, const TimedFabric *timed, const GArr
         return;
     json_t *effect = weft_report_finding(
         weft_finding_effects(finding), "congestion-victims", WEFT_SEVERITY_WARNING,
-        waiting_of(timed, victims), "%u port%s for credit behind it, through no fault of %s own",
+        waiting_of(timed, victims), "%u port%s for credit behind it, through no fault of %s own.",
         victims->len, victims->len == 1 ? " waits" : "s wait", victims->len == 1 ? "its" : "their");
     for (guint i = 0; i < victims->len; i++)
         add_timed_cable(effect, timed, g_array_index(victims, uint32_t, i));
@@ -57,8 +57,8 @@ static json_t *report_switch(json_t *findings, const TimedFabric *timed,
 {
     g_autofree char *name = weft_short_name(timed->fabric, root->device);
     json_t *finding = weft_report_finding(findings, "congested-port", WEFT_SEVERITY_WARNING, cost,
-                                          "congestion starts at %s: the links into it wait, and "
-                                          "the counters do not show for which of its ports",
+                                          "Congestion starts at %s: the links into it wait, and "
+                                          "the counters do not show for which of its ports.",
                                           name);
     weft_finding_advise(finding, "Read its ports with perfquery -x -l -a, and check their rates.");
     weft_finding_add_device(finding, timed->fabric, root->device);
@@ -84,7 +84,7 @@ static json_t *report_port(json_t *findings, const TimedFabric *timed,
     const WeftPortTime *time = &timed->times[root->port];
     json_t *finding =
         weft_report_finding(findings, "congested-port", WEFT_SEVERITY_WARNING, cost + time->waiting,
-                            "congestion starts at %s, which %s: %s %s", name,
+                            "Congestion starts at %s, which %s: %s %s.", name,
                             describe_time(time).text, far_name, CAUSES[root->cause].fault);
     weft_finding_advise(finding, "%s", advice_on(root->cause, !weft_is_switch(fabric, far)));
     if (!weft_is_switch(fabric, far))

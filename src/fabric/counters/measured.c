@@ -104,7 +104,7 @@ static void warn_of_saturation(const WeftMeasuredCounters *measured, json_t *war
         return;
     json_t *finding = weft_report_finding(
         warnings, "counters-saturated", WEFT_SEVERITY_NOTE, 0,
-        "%u port%s a counter stuck at its limit, which may hide errors or congestion", ports->len,
+        "%u port%s a counter stuck at its limit, which may hide errors or congestion.", ports->len,
         ports->len == 1 ? " has" : "s have");
     weft_finding_advise(finding, "Clear the counters, or read those of 64 bits with perfquery -x.");
     for (guint i = 0; i < ports->len; i++) {
@@ -121,8 +121,8 @@ static void warn_of_resets(Tally tally, json_t *warnings)
     if (2 * tally.reset <= tally.read)
         return;
     weft_finding_advise(weft_report_finding(warnings, "counters-reset", WEFT_SEVERITY_NOTE, 0,
-                                            "the counters of %u of %u ports fell, so they count "
-                                            "from a reset between the two readings",
+                                            "The counters of %u of %u ports fell, so they count "
+                                            "from a reset between the two readings.",
                                             tally.reset, tally.read),
                         "Give the earlier file first. After clearing counters, give one file.");
 }
