@@ -129,6 +129,12 @@ static void jobs_that_share_a_link_halve_each_other(void **state G_GNUC_UNUSED)
     assert_refused("check mesh:5 --best 6", "only 5 are free");
 }
 
+static void a_choice_on_a_grid_is_close_together(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) check = run_json("check mesh:9 --best 2 --free 0,3,5,6,8");
+    assert_string_equal(text_at(check, "best_nodes.hostlist"), "host[5-6]");
+}
+
 /* Higher is better: sound nodes, then the mean share, then few leaves. */
 static double merit(const WeftCrowd *crowds, const GArray *nodes)
 {
@@ -232,6 +238,7 @@ int main(void)
         cmocka_unit_test(gains_agree_with_flows),
         cmocka_unit_test(each_cause_has_its_share),
         cmocka_unit_test(jobs_that_share_a_link_halve_each_other),
+        cmocka_unit_test(a_choice_on_a_grid_is_close_together),
         cmocka_unit_test(choices_match_brute_force),
         cmocka_unit_test(the_choice_beats_random_ones_as_flows),
     };

@@ -14,7 +14,7 @@ typedef struct {
 } Group;
 
 typedef struct {
-    double keys[4]; /* lower is better, and the first matters most */
+    double keys[5]; /* lower is better, and the first matters most */
 } Score;
 
 typedef struct {
@@ -105,16 +105,18 @@ static Score score_of(const Search *search, const uint32_t *taken)
     const WeftCluster *cluster = search->cluster;
     g_autoptr(GArray) nodes = list_nodes(search, taken);
     g_auto(WeftJob) job = weft_job_new(cluster, nodes, NULL);
-    double share = 0, left = 0;
+    double share = 0, left = 0, hops = 0;
     for (size_t i = 0; i < search->crowd_count; i++) {
         const WeftCrowd *crowd = &search->crowds[i];
         g_auto(WeftLoads) loads = weft_job_loads(crowd->carrier, &job, crowd->pattern);
         share += weft_job_share(cluster, &job, &loads, crowd->loads) / (double)search->crowd_count;
+        for (uint32_t port = 0; port < cluster->routed.fabric->port_count; port++)
+            hops += loads.by_port[port];
     }
     for (guint i = 0; i < search->groups->len; i++)
         left += taken[i] ? group_at(search, i)->nodes->len - taken[i] : 0;
     return (Score){ { -round(1000 * share), weft_job_spread(cluster, &job, 0),
-                      weft_job_spread(cluster, &job, 1), left } };
+                      weft_job_spread(cluster, &job, 1), left, round(1000 * hops) } };
 }
 
 static bool is_better(Score score, Score other)

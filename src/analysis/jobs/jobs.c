@@ -11,6 +11,8 @@
 enum {
     /* All-to-all among so many takes some seconds. */
     MOST_ADAPTERS = 1 << 14,
+    /* Each costs a pass over the fabric. */
+    MOST_WIDE_JOBS = 4096,
     MOST_PATTERNS = 2,
 };
 
@@ -217,18 +219,27 @@ static bool add_occupancy(json_t *document, const Study *study, const WeftJobQue
     g_autoptr(GArray) free = find_free_nodes(study, questions->free_nodes, error);
     if (!free)
         return false;
-    for (guint i = 0; i < study->listed->len; i++)
-        if ((uint64_t)listed_job(study, i)->nodes->len * study->cluster->anatomy->rail_count >
-            MOST_ADAPTERS)
-            return weft_refuse(error,
-                               "job %s has over %d adapters, which is the most that check judges",
-                               listed_job(study, i)->id, MOST_ADAPTERS);
     g_auto(Crowds) crowds = gather_crowds(study, NULL);
     json_object_set_new(document, "free_nodes", nodes_to_json(study->cluster->anatomy, free));
     if (questions->list_path)
         add_listed_jobs(document, study, &crowds);
     return questions->best_count == 0 ||
            add_best_nodes(document, &crowds, free, questions->best_count, error);
+}
+
+static bool check_sizes(const GArray *listed, uint32_t rail_count, GError **error)
+{
+    uint32_t wide = 0;
+    for (guint i = 0; i < listed->len; i++) {
+        const WeftListedJob *job = &g_array_index(listed, WeftListedJob, i);
+        wide += job->nodes->len > 1;
+        if ((uint64_t)job->nodes->len * rail_count > MOST_ADAPTERS)
+            return weft_refuse(error, "job %s has over %d adapters, the most that check judges",
+                               job->id, MOST_ADAPTERS);
+    }
+    return wide <= MOST_WIDE_JOBS ||
+           weft_refuse(error, "%u jobs have several nodes, and check judges up to %d", wide,
+                       MOST_WIDE_JOBS);
 }
 
 bool weft_answer_job_questions(json_t *document, const WeftTestbed *testbed, const WeftScope *scope,
@@ -247,7 +258,7 @@ bool weft_answer_job_questions(json_t *document, const WeftTestbed *testbed, con
         questions->list_path
             ? weft_read_job_list(questions->list_path, scope->anatomy, warnings, error)
             : g_array_new(false, false, sizeof(WeftListedJob));
-    if (!listed)
+    if (!listed || !check_sizes(listed, scope->anatomy->rail_count, error))
         return false;
     g_auto(WeftCluster) cluster = weft_cluster_new(testbed, scope->anatomy);
     g_autoptr(WeftCarrier) carrier = weft_carrier_new(&cluster);
