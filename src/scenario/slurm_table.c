@@ -65,7 +65,7 @@ static GPtrArray *cut_by_rule(const WeftLines *line, const char *rule)
 static void read_header(Layout *layout, const char *line)
 {
     const char *separator = strpbrk(line, "|,;\t");
-    layout->separator = separator ? *separator : ' ';
+    layout->separator = *(separator ? separator : " ");
     g_autofree char *lower = g_ascii_strdown(line, -1);
     g_autoptr(GPtrArray) cells = split_cells(lower, layout->separator);
     layout->width = cells->len;
@@ -157,7 +157,7 @@ bool weft_read_slurm_table(const WeftText *text, WeftSlurmRowReader *read_row, v
         return false;
     while (weft_lines_next(&line)) {
         g_autofree char *row = g_strndup(line.start, line.length);
-        if (!*row || g_str_equal(row, layout.header) || g_str_has_prefix(row, "CLUSTER: "))
+        if (!*row || g_strcmp0(row, layout.header) == 0 || g_str_has_prefix(row, "CLUSTER: "))
             continue;
         if (!row[strspn(row, "- ")]) {
             g_free(layout.rule);

@@ -54,6 +54,7 @@ static void runs_on_files_keep_to_compute_hosts(void **state G_GNUC_UNUSED)
     const char *path = scratch_path("cables.csv");
     g_auto(Finished) written =
         run_program("topo fattree:ports=8,hosts=12,management=2 --to cables -o %s", path);
+    assert_int_equal(written.status, 0);
     g_autoptr(json_t) usual = run_json("run %s run.fidelity=flow", path);
     g_autoptr(json_t) all = run_json("run %s run.fidelity=flow traffic.hosts=all", path);
     assert_near(number_at(usual, "senders"), 12, 0);

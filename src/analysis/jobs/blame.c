@@ -171,8 +171,8 @@ static void blame_size(Inquiry *inquiry, const WeftBundle *bundle, double load)
     }
     if (weft_is_less(rate, load))
         add_cause(inquiry, "oversubscribed", rate / load,
-                  json_sprintf("it asks %.0f Gb/s of %s, built for %.0f", gbps(inquiry, load), name,
-                               gbps(inquiry, rate)));
+                  json_sprintf("it asks %.6g Gb/s of %s, built for %.6g",
+                               round(10 * gbps(inquiry, load)) / 10, name, gbps(inquiry, rate)));
 }
 
 static void blame_bundle(Inquiry *inquiry, uint32_t index)

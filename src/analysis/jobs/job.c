@@ -50,7 +50,7 @@ WeftJob weft_job_new(const WeftCluster *cluster, const GArray *nodes, const bool
             MAX(job.rails,
                 weft_anatomy_node(cluster->anatomy, g_array_index(nodes, uint32_t, i))->hosts->len);
     size_t slots = (size_t)nodes->len * job.rails;
-    job.hosts = g_new(uint32_t, slots);
+    job.hosts = g_new0(uint32_t, slots);
     for (size_t i = 0; i < slots; i++)
         job.hosts[i] = WEFT_NONE;
     for (guint i = 0; i < nodes->len; i++)

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     WeftCrowd of[MOST_PATTERNS];
     size_t count;
+    const WeftCluster *cluster;
 } Crowds;
 
 static void crowds_clear(Crowds *crowds)
@@ -70,7 +71,7 @@ static bool has_any(const GArray *nodes, const bool *is_marked)
 /* Without the jobs on the marked nodes, if any are given. */
 static Crowds gather_crowds(const Study *study, const bool *is_marked)
 {
-    Crowds crowds = { .count = study->pattern_count };
+    Crowds crowds = { .count = study->pattern_count, .cluster = study->cluster };
     for (size_t i = 0; i < crowds.count; i++)
         crowds.of[i] = weft_crowd_new(study->cluster, study->carrier, &study->patterns[i]);
     for (guint k = 0; k < study->listed->len; k++) {
@@ -92,7 +93,7 @@ static json_t *nodes_to_json(const WeftAnatomy *anatomy, const GArray *nodes)
 
 static json_t *job_to_json(const Crowds *crowds, const WeftJob *job, uint32_t own)
 {
-    const WeftCluster *cluster = crowds->of->cluster;
+    const WeftCluster *cluster = crowds->cluster;
     json_t *entry = nodes_to_json(cluster->anatomy, job->nodes), *patterns = json_array();
     for (size_t i = 0; i < crowds->count && job->nodes->len > 1; i++)
         json_array_append_new(patterns, weft_blame(&crowds->of[i], job, own));
@@ -125,7 +126,9 @@ static bool add_synthetic_job(json_t *document, const Study *study, const WeftTe
     WeftJobPattern pattern =
         weft_demand_pattern(weft_settings_text(settings, "traffic.pattern"),
                             &weft_testbed_mix(testbed).classes->traffic.demand);
-    g_auto(Crowds) nobody = { { weft_crowd_new(study->cluster, study->carrier, &pattern) }, 1 };
+    g_auto(Crowds) nobody = { { weft_crowd_new(study->cluster, study->carrier, &pattern) },
+                              1,
+                              study->cluster };
     json_object_set_new(document, "job", job_to_json(&nobody, job, WEFT_NONE));
     return true;
 }
@@ -190,7 +193,7 @@ static GArray *find_free_nodes(const Study *study, const char *list, GError **er
 static bool add_best_nodes(json_t *document, const Crowds *crowds, const GArray *free,
                            uint32_t count, GError **error)
 {
-    const WeftCluster *cluster = crowds->of->cluster;
+    const WeftCluster *cluster = crowds->cluster;
     g_autoptr(GArray) faulty = weft_numbers_new();
     uint32_t connected = 0;
     for (guint i = 0; i < free->len; i++) {
