@@ -61,7 +61,7 @@ function levelLabels(sheet, row) {
         at.x - all[i - 1].x > (textWidth(at.text, LABEL_SIZE) + textWidth(all[i - 1].text, LABEL_SIZE)) / 2 + 6);
     const isLowest = row[0].y > sheet.lowest - 1;
     const isBeneath = isLowest || (!isFlat && sheet.spots.some(({ y }) => y < row[0].y));
-    const drop = isLowest ? sheet.radius + 43 : (isBeneath ? 1 : -1) * (sheet.radius + 9);
+    const drop = isLowest ? sheet.radius + 45 : (isBeneath ? 1 : -1) * (sheet.radius + 9);
     /** @type {Label[]} */
     const labels = [];
     for (const at of row)

@@ -60,7 +60,7 @@ function routesSection(check) {
  * @returns {Layout}
  */
 function checkLayout(check) {
-    const { figure, table, linked } = exploredFindings(check, check.warnings ?? []);
+    const { figure, table, linked } = exploredFindings(check, [...jobWarnings(check.job), ...check.warnings ?? []]);
     const broken = section("Broken routes", [
         cycleTable(check.cycle), titled("Lost routes", rowTable([["Cause", "message"]], check.lost_routes))]);
     return {
