@@ -21,21 +21,13 @@ static size_t count_with(json_t *findings, const char *key, const char *value)
     return count;
 }
 
-void weft_write_diagnosis(GString *out, json_t *document)
+/* False if there is none. */
+static bool write_worst(GString *out, json_t *findings)
 {
-    json_t *findings = json_object_get(document, "warnings");
-    bool is_inspected = json_is_string(weft_json_at(document, "anatomy.description"));
-    if (is_inspected)
-        weft_write_line(out, "%s", weft_text_at(document, "anatomy.description"));
-    else if (!weft_is_actionable(json_array_get(findings, 0)))
-        return;
     size_t errors = count_with(findings, "severity", "error");
     size_t warnings = count_with(findings, "severity", "warning");
-    if (errors + warnings == 0) {
-        if (is_inspected && json_array_size(json_object_get(document, "faults")) == 0)
-            weft_write_line(out, "No fault was found in the cabling.");
-        return;
-    }
+    if (errors + warnings == 0)
+        return false;
     if (errors > 0)
         g_string_append_printf(out, "%zu error%s%s", errors, errors == 1 ? "" : "s",
                                warnings ? " and " : "");
@@ -44,6 +36,20 @@ void weft_write_diagnosis(GString *out, json_t *document)
     const char *worst = weft_text_at(findings, "0.message");
     weft_write_line(out, "%s %s%s", errors + warnings > 1 ? ". The worst:" : ":", worst,
                     g_str_has_suffix(worst, ".") ? "" : ".");
+    return true;
+}
+
+void weft_write_diagnosis(GString *out, json_t *document)
+{
+    json_t *findings = json_object_get(document, "warnings");
+    bool is_inspected = json_is_string(weft_json_at(document, "anatomy.description"));
+    bool is_faulty = (is_inspected || weft_is_actionable(json_array_get(findings, 0))) &&
+                     write_worst(out, findings);
+    if (!is_inspected)
+        return;
+    weft_write_line(out, "%s", weft_text_at(document, "anatomy.description"));
+    if (!is_faulty && json_array_size(json_object_get(document, "faults")) == 0)
+        weft_write_line(out, "No fault was found in the cabling.");
 }
 
 static void append_end(GString *line, json_t *cable, const char *device_key, const char *port_key)

@@ -239,8 +239,8 @@ static void an_absent_leaf_explains_its_nodes(void **state)
     assert_int_equal(json_array_size(json_at(document, "warnings")), 2 + 12);
 
     g_auto(Finished) both = run_shell("\"$0\" check %s 2>&1", path);
-    assert_true(g_str_has_prefix(both.out, "119 compute nodes with 4 rails in 8 scalable units"));
-    assert_contains(both.out, "\n1 error and 13 warnings. The worst: A leaf is absent");
+    assert_true(g_str_has_prefix(both.out, "1 error and 13 warnings. The worst: A leaf is absent"));
+    assert_contains(both.out, "\n119 compute nodes with 4 rails in 8 scalable units");
     assert_contains(both.out, "Not judged:\n  The nodes and rails of 72 unnamed adapters");
     assert_null(strstr(both.out, "weft: warning"));
 }
