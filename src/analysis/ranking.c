@@ -14,6 +14,7 @@ static const double rerouting_budget = 2.5e8, most_screening_work = 2e9;
 
 typedef struct {
     const WeftTestbed *testbed;
+    const WeftAnatomy *anatomy;
     const WeftRouteCheck *check;
     double bits_per_s; /* the bound as things are */
     uint32_t count;
@@ -79,8 +80,8 @@ static json_t *failure_to_json(const WeftFabric *fabric, const WeftPossibleFailu
 static json_t *rank(const Ranking *ranking, bool of_links)
 {
     WeftRoutedGraph routed = weft_testbed_routed(ranking->testbed);
-    g_autoptr(GArray) failures =
-        weft_screen_failures(ranking->testbed, ranking->check, of_links, ranking->threads);
+    g_autoptr(GArray) failures = weft_screen_failures(ranking->testbed, ranking->anatomy,
+                                                      ranking->check, of_links, ranking->threads);
     g_array_sort(failures, worst_first);
     double affordable =
         rerouting_budget / ((double)routed.fabric->host_count * routed.fabric->port_count);
@@ -129,7 +130,8 @@ json_t *weft_rank_failures(const WeftSubject *subject, uint32_t count, unsigned 
         weft_refuse(error, "no two hosts can reach each other, so there are no failures to rank");
         return NULL;
     }
-    Ranking ranking = { testbed, &check, bits_per_s, count, weft_usable_threads(threads) };
+    Ranking ranking = { testbed,    scope.anatomy, &check,
+                        bits_per_s, count,         weft_usable_threads(threads) };
     return json_pack("{sf so so}", "throughput_gbps", bits_per_s / 1e9, "switches",
                      rank(&ranking, false), "links", rank(&ranking, true));
 }

@@ -1,7 +1,9 @@
 /* The estimate: each switch beside a failure spreads the paths that it sent that way, and those
- * that came from there, over its other links to the same level. */
+ * that came from there, over its other links to the same level. Adaptive routing spreads those of a
+ * link over all that leave its subtree. */
 #include "analysis/screening.h"
 
+#include "analysis/jobs/share.h"
 #include "fabric/distance.h"
 
 #include <math.h>
@@ -17,6 +19,7 @@ typedef struct {
     double most_strain; /* paths for each bit a second, on any link */
     const bool *is_counted;
     uint32_t counted;
+    double *pooled_strains; /* optional, by port: on the rest of its bundle, if it fails */
 } Screen;
 
 static bool joins_switches(const WeftFabric *fabric, uint32_t port)
@@ -74,6 +77,29 @@ static double find_most_strain(const Screen *screen)
     return most;
 }
 
+/* A spine that lacks cables is no bottleneck while its neighbours can take the load. */
+static void pool_links(Screen *screen, const WeftTestbed *testbed, const WeftAnatomy *anatomy)
+{
+    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, anatomy);
+    screen->most_strain = 0;
+    for (guint i = 0; i < cluster.bundles->len; i++) {
+        const WeftBundle *bundle = weft_bundle(&cluster, i);
+        double rate = weft_bundle_rate(&cluster, bundle, cluster.rates);
+        double paths = weft_bundle_load(&cluster, bundle, (WeftDemands){ screen->paths, NULL });
+        if (bundle->host != WEFT_NONE && rate > 0)
+            paths = weft_is_counted(screen->is_counted, bundle->host) *
+                    screen->partners[weft_host_switch(screen->fabric, bundle->host)];
+        if (rate > 0)
+            screen->most_strain = fmax(screen->most_strain, paths / rate / cluster.host_bits_per_s);
+        for (guint k = 0; k < bundle->ports->len; k++) {
+            uint32_t port = weft_bundle_port(bundle, k);
+            double left = rate - cluster.rates[port];
+            screen->pooled_strains[port] = screen->pooled_strains[weft_far_port(&cluster, port)] =
+                left > 0 ? paths / left / cluster.host_bits_per_s : 0;
+        }
+    }
+}
+
 /* Only a switch's one link towards its root can be a bridge. */
 static bool may_be_bridge(const Screen *screen, uint32_t port)
 {
@@ -124,6 +150,8 @@ static double screen_link(const Screen *screen, WeftPossibleFailure *failure)
     uint32_t port = weft_fault_port(screen->fabric, &failure->fault);
     uint32_t peer = screen->fabric->ports[port].peer;
     failure->pairs_crossing = screen->paths[port] + screen->paths[peer];
+    if (screen->pooled_strains && screen->pooled_strains[port] > 0)
+        return screen->pooled_strains[port];
     return fmax(strain_beside(screen, port, false, 1), strain_beside(screen, peer, false, 1));
 }
 
@@ -195,8 +223,8 @@ static GArray *list_candidates(const WeftDamage *damage, bool of_links)
     return failures;
 }
 
-GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftRouteCheck *check, bool of_links,
-                             unsigned threads)
+GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftAnatomy *anatomy,
+                             const WeftRouteCheck *check, bool of_links, unsigned threads)
 {
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     g_autofree uint32_t *levels = weft_switch_levels(routed.fabric);
@@ -207,6 +235,12 @@ GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftRouteCheck *c
     screen.cut_off = count_cut_off(&screen, routed.damage);
     survey_planes(&screen);
     screen.most_strain = find_most_strain(&screen);
+    bool is_pooled =
+        of_links && anatomy->tiers.is_tree && routed.routing->selection == WEFT_SELECT_LEAST_LOADED;
+    g_autofree double *pooled_strains = screen.pooled_strains =
+        is_pooled ? g_new0(double, routed.fabric->port_count) : NULL;
+    if (pooled_strains)
+        pool_links(&screen, testbed, anatomy);
     GArray *failures = list_candidates(routed.damage, of_links);
     guint done = 0;
 #pragma omp parallel for schedule(dynamic, 16) num_threads(threads)

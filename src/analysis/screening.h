@@ -1,6 +1,7 @@
 /* Every single failure of a switch, or of a link between switches, judged without rerouting. */
 #pragma once
 
+#include "fabric/inspection/anatomy.h"
 #include "routing/analysis/check.h"
 #include "scenario/testbed.h"
 
@@ -16,5 +17,5 @@ typedef struct {
 
 /* An array of WeftPossibleFailure, for the parts that have not failed already. Only the hosts that
  * the check counts matter. */
-GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftRouteCheck *check, bool of_links,
-                             unsigned threads);
+GArray *weft_screen_failures(const WeftTestbed *testbed, const WeftAnatomy *anatomy,
+                             const WeftRouteCheck *check, bool of_links, unsigned threads);
