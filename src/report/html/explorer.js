@@ -116,7 +116,7 @@ function centreWithin(inner, box) {
 function uncover(canvas, card) {
     const { top, bottom, height } = canvas.querySelector(".fabric-focusRings")?.getBoundingClientRect() ?? new DOMRect();
     if (height)
-        scrollBy(0, Math.min(Math.max(0, bottom + 8 - card.getBoundingClientRect().top), top - 24));
+        scrollBy(0, Math.min(Math.max(0, bottom + 20 - card.getBoundingClientRect().top), top - 24));
 }
 
 /**

@@ -40,12 +40,20 @@ function findingsByPart({ findings, directory }) {
 /** @typedef {{scene: Scene, go: Go, findingsOf: ReturnType<typeof findingsByPart>}} Guide */
 
 /**
+ * @param {Finding[]} findings
+ * @param {Go} go
+ */
+function findingLinks(findings, go) {
+    return element("span", {}, findings.map(finding => linkButton(findingBadge(finding), () => go({ finding }),
+        { "aria-label": `Finding ${finding.number}`, title: briefNames(finding.message) })));
+}
+
+/**
  * @param {Guide} guide
  * @param {Device | Port} part
  */
 function badgesOf({ findingsOf, go }, part) {
-    return element("span", {}, findingsOf([part]).map(finding =>
-        linkButton(findingBadge(finding), () => go({ finding }), { "aria-label": `Finding ${finding.number}` })));
+    return findingLinks(findingsOf([part]), go);
 }
 
 /**
@@ -180,13 +188,13 @@ function cardParts(guide, place, buttons) {
     const card = cardOf(guide, place);
     if (!card)
         return [];
-    const findings = [...new Set([...place.finding ? [place.finding] : [], ...card.findings])];
+    const [first, ...others] = new Set([...place.finding ? [place.finding] : [], ...card.findings]);
     return [
         element("header", {}, [element("h4", { tabindex: -1 }, [card.title]), element("span", {}, buttons)]),
         element("p", { class: "note" }, [card.facts.filter(Boolean).map(fact => `${fact}. `).join(""),
                                          place.device ? parentLink(guide, place.device) : null]),
-        ...findings.slice(0, MOST_KEYED_FINDINGS).map(finding => findingSummary(finding, guide.go)),
-        findings.length > MOST_KEYED_FINDINGS ? note(`The first ${MOST_KEYED_FINDINGS} of ${findings.length} findings.`) : null,
+        first ? findingSummary(first, guide.go) : null,
+        others.length ? element("p", { class: "note" }, ["See also ", findingLinks(others, guide.go)]) : null,
         card.table,
     ];
 }

@@ -93,7 +93,7 @@ function linkButton(label, act, attributes = {}) {
 
 /** @param {Finding} finding */
 function findingBadge({ number, severity }) {
-    return element("span", { class: `badge ${severity}`, title: severity }, [number]);
+    return element("span", { class: `badge ${severity}` }, [number]);
 }
 
 /**
@@ -101,7 +101,7 @@ function findingBadge({ number, severity }) {
  * @param {Go} go
  */
 function findingSummary(finding, go) {
-    const cost = finding.cost > 0 ? `, costs ${showCount(finding.cost, "link")}` : "";
+    const cost = finding.cost >= 0.05 ? `, costs ${showCount(Number(finding.cost.toFixed(1)), "link")}` : "";
     const kind = finding.cause ? `follows from ${finding.cause.number}` : finding.severity + cost;
     const message = briefNames(finding.message);
     return element("div", { class: finding.cause ? "summary effect" : "summary" }, [
