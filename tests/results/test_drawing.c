@@ -216,6 +216,7 @@ static void huge_fabric_has_no_directory(void **state)
 {
     (void)state;
     g_auto(Finished) finished = run_program("topo torus:150x150 -o %s", scratch_path("huge.html"));
+    assert_int_equal(finished.status, 0);
     g_autofree char *page = file_contents(scratch_path("huge.html"), NULL);
     assert_contains(page, "\"directory\":null");
 }
