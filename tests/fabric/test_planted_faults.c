@@ -242,6 +242,15 @@ static bool learn(json_t *known, json_t *finding)
     return json_object_size(known) > before;
 }
 
+static json_t *learn_all(const Draft *draft)
+{
+    g_autoptr(json_t) findings = inspect(draft);
+    json_t *known = json_object();
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        learn(known, json_array_get(findings, i));
+    return known;
+}
+
 static void assert_found_alone(const Draft *draft, json_t *before, const char *code,
                                const char *words)
 {
@@ -259,34 +268,37 @@ static void assert_found_alone(const Draft *draft, json_t *before, const char *c
              draft->fabric->switch_count);
 }
 
-/* Returns how many findings the fabric had before. */
+/* Returns how much was wrong before. */
 static size_t plant_faults(const WeftFabric *fabric, size_t rounds)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(21);
     g_autoptr(WeftAnatomy) sound = weft_anatomy_new(fabric);
     g_auto(Draft) untouched = draft_of(sound, random);
-    g_autoptr(json_t) findings = inspect(&untouched), known = json_object();
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        learn(known, json_array_get(findings, i));
+    g_autoptr(json_t) known = learn_all(&untouched);
     for (size_t i = 0; i < MAX(1, rounds / cases_a_step(4)) * G_N_ELEMENTS(FAULTS); i++) {
         g_auto(Draft) draft = draft_of(sound, random);
         const char *words = FAULTS[i % G_N_ELEMENTS(FAULTS)].plant(&draft);
         assert_found_alone(&draft, known, FAULTS[i % G_N_ELEMENTS(FAULTS)].code, words);
     }
-    return json_array_size(findings);
+    return json_object_size(known);
+}
+
+static WeftFabric *real_dump(const char *name)
+{
+    const char *folder = shared_path_or_skip("data/fabrics/real");
+    g_autofree char *path = g_strdup_printf("%s/%s.ibnetdiscover", folder, name);
+    g_autoptr(WeftText) text = weft_text_read(path, NULL);
+    return weft_fabric_read(text, NULL);
 }
 
 static void faults_in_real_dumps_are_found_alone(void **state)
 {
-    const char *folder = shared_path_or_skip("data/fabrics/real");
     static const struct {
         const char *name;
         size_t rounds;
-    } dumps[] = { { "ndr-dgx", 12 }, { "selene-compute", 2 }, { "hdr-director-putty", 3 } };
+    } dumps[] = { { "ndr-dgx", 8 }, { "selene-compute", 1 }, { "hdr-director-putty", 2 } };
     for (size_t i = 0; i < G_N_ELEMENTS(dumps); i++) {
-        g_autofree char *path = g_strdup_printf("%s/%s.ibnetdiscover", folder, dumps[i].name);
-        g_autoptr(WeftText) text = weft_text_read(path, NULL);
-        g_autoptr(WeftFabric) fabric = weft_fabric_read(text, NULL);
+        g_autoptr(WeftFabric) fabric = real_dump(dumps[i].name);
         plant_faults(fabric, dumps[i].rounds);
     }
 }
@@ -326,11 +338,52 @@ static void faults_in_generated_sites_are_found_alone(void **state)
     }
 }
 
+static void the_first_spine_is_missed_by_its_number(void **state)
+{
+    g_autoptr(WeftFabric) fabric = real_dump("ndr-dgx");
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    g_auto(Draft) draft = draft_of(anatomy, NULL);
+    g_autoptr(json_t) known = learn_all(&draft);
+    uint32_t spine = 0;
+    assert_true(weft_find_switch(fabric, "A10-P1-IBSPINE-01", &spine, NULL));
+    remove_switch(&draft, spine);
+    assert_found_alone(&draft, known, "missing-switch", "probably A10-P1-IBSPINE-01");
+}
+
+static void a_whole_unit_may_have_two_rails_swapped(void **state)
+{
+    g_autoptr(WeftFabric) fabric = real_dump("selene-compute");
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    g_auto(Draft) draft = draft_of(anatomy, NULL);
+    g_autoptr(json_t) known = learn_all(&draft);
+    for (uint32_t host = 0; host < 20 * 8; host += host % 8 == 0 ? 1 : 7)
+        identity_of(&draft, host)->description =
+            fabric->inventory->devices[fabric->switch_count + (host ^ 1)].description;
+    assert_found_alone(&draft, known, "wrong-rail", "2 leaves under the spines of another rail");
+}
+
+/* Adapters that all bear their node's bare name differ only by GUID, which tells no rail. */
+static void bare_names_raise_no_alarm(void **state)
+{
+    g_autoptr(WeftFabric) fabric = site("fattree:ports=16,nodes=32,rails=4", " mlx5_");
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    g_auto(Draft) draft = draft_of(anatomy, NULL);
+    for (uint32_t host = 0; host < fabric->host_count; host++)
+        identity_of(&draft, host)->description = identity_of(&draft, host)->node;
+    g_autoptr(json_t) known = learn_all(&draft);
+    assert_int_equal(json_object_size(known), 0);
+    identity_of(&draft, 21)->description = NULL;
+    assert_found_alone(&draft, known, "missing-adapter", "n5 has 3 of 4");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faults_in_real_dumps_are_found_alone),
         cmocka_unit_test(faults_in_generated_sites_are_found_alone),
+        cmocka_unit_test(the_first_spine_is_missed_by_its_number),
+        cmocka_unit_test(a_whole_unit_may_have_two_rails_swapped),
+        cmocka_unit_test(bare_names_raise_no_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

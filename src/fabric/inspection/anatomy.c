@@ -50,6 +50,7 @@ static void clear_node(void *item)
 {
     WeftNode *node = item;
     g_free(node->name);
+    g_free(node->shared_name);
     g_array_unref(node->hosts);
 }
 

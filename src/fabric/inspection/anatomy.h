@@ -16,7 +16,7 @@ typedef struct {
     WeftRole role;
     uint32_t unit;             /* WEFT_NONE outside any */
     bool is_named;             /* otherwise it is one adapter, whose machine is unknown */
-    bool is_namesake;          /* it counts as unnamed since another machine has its name */
+    char *shared_name;         /* if it counts as unnamed since another machine has this name too */
     bool is_railed;            /* it is meant to have a host on each rail */
     bool has_odd_labels;       /* no whole node names its adapters so, and its rails are a guess */
     uint32_t usual_host_count; /* of nodes like it */

@@ -108,7 +108,20 @@ static bool is_inside(const Panel *panel, uint32_t local)
            panel->far[end] != WEFT_NONE && end - first <= MOST_ABSENT * panel->cables;
 }
 
-/* Free ports between used ones, and those that most of the level's other switches use. */
+/* Whether it comes just before a row whose numbers start late. */
+static bool is_first(const View *view, const Panel *panel, uint32_t local)
+{
+    uint32_t start = 0;
+    while (start < panel->radix && panel->far[start] == WEFT_NONE)
+        start++;
+    uint32_t second = start + panel->cables;
+    return local < start && local + panel->cables >= start && second < panel->radix &&
+           panel->far[second] != WEFT_NONE &&
+           weft_starts_late(view->anatomy->fabric, panel->far[start], panel->far[second]);
+}
+
+/* Free ports between used ones or in the first switch's place, and those that most of the level's
+ * other switches use. */
 static GArray *list_holes(const View *view, const Panel *panel, uint32_t twin_count)
 {
     GArray *holes = weft_numbers_new();
@@ -117,7 +130,8 @@ static GArray *list_holes(const View *view, const Panel *panel, uint32_t twin_co
         is_filling |= view->far_level < view->level && panel->far[local] != WEFT_NONE &&
                       view->is_last[panel->far[local]];
         bool is_usual = !is_filling && 2 * view->users[local] > view->switches->len - twin_count;
-        if (panel->is_free[local] && (is_usual || is_inside(panel, local)))
+        if (panel->is_free[local] &&
+            (is_usual || is_inside(panel, local) || is_first(view, panel, local)))
             weft_numbers_add(holes, local);
     }
     return holes;
@@ -180,7 +194,7 @@ static void look(GArray *gaps, View view, uint32_t level, uint32_t far_level)
             continue;
         g_autoptr(GArray) far = count_far(&view, weft_number_at(switches, i));
         g_autoptr(GArray) twins = gather_twins(&view, far, is_gathered);
-        if (twins->len < 2 || far->len < 2)
+        if (twins->len < 2)
             continue;
         Panel panel = read_panel(&view, twins);
         if (panel.cables != WEFT_NONE)

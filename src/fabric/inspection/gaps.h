@@ -16,3 +16,7 @@ GArray *weft_find_gaps(const WeftAnatomy *anatomy);
 /* The name that continues the numbering of a row of switches, as uint32_t, at a place that is
  * WEFT_NONE; or NULL. The caller frees it. */
 char *weft_guess_name(const WeftFabric *fabric, const GArray *row, guint place);
+
+/* Whether a row that begins with these two switches starts one step late, as spine2 and spine3 do.
+ */
+bool weft_starts_late(const WeftFabric *fabric, uint32_t first, uint32_t second);

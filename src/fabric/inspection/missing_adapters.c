@@ -277,11 +277,16 @@ void weft_inspect_adapters(const WeftInspection *inspection)
     Search search = { inspection, surplus, is_free, unit_leaves, unnamed_ports };
     list_unnamed(&search);
     find_surplus(&search);
+    uint32_t smaller = 0;
     for (guint i = 0; i < anatomy->nodes->len; i++) {
         const WeftNode *node = weft_anatomy_node(anatomy, i);
         if (node->hosts->len < node->usual_host_count)
             inspect_node(&search, node);
+        smaller += node->is_named && node->role == WEFT_ROLE_COMPUTE && !node->is_railed;
     }
+    if (smaller > 0)
+        weft_leave_unjudged(inspection, "Whether %u smaller compute node%s built so.", smaller,
+                            smaller == 1 ? " was" : "s were");
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         if (surplus[at] < 0)
             report_unnamed(&search, at);

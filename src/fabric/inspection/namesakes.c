@@ -3,8 +3,6 @@
 #include "fabric/inventory.h"
 #include "fabric/names.h"
 
-#include <string.h>
-
 #define FACTORY_SWITCH                                                                             \
     "^$|Mellanox|Voltaire|QLogic|SilverStorm|Infiniscale|Technologies|OmniPth|^(ib)?switch$"
 
@@ -19,11 +17,8 @@ static char *doubtful_name(const WeftAnatomy *anatomy, const GRegex *factory, ui
                        !g_str_has_prefix(identity->name, description)
                    ? NULL
                    : weft_shorten_name(description);
-    if (!weft_anatomy_node(anatomy, anatomy->host_nodes[device - fabric->switch_count])
-             ->is_namesake)
-        return NULL;
-    description = *description ? description : identity->name;
-    return g_strndup(description, strcspn(description, " \t"));
+    return g_strdup(weft_anatomy_node(anatomy, anatomy->host_nodes[device - fabric->switch_count])
+                        ->shared_name);
 }
 
 static void report(const WeftInspection *inspection, const char *name, const GArray *devices)

@@ -46,18 +46,27 @@ static const char *description_of(const WeftFabric *fabric, uint32_t host)
     return description ? description : "";
 }
 
+static char *described_node(const Patterns *patterns, const char *description)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(patterns->node_and_adapter, description, 0, &match)
+               ? g_match_info_fetch(match, 1)
+               : g_strndup(description, strcspn(description, " \t"));
+}
+
 static char *node_name(const WeftFabric *fabric, const Patterns *patterns, uint32_t host)
 {
-    char *stated = weft_host_node(fabric, host);
+    g_autofree char *stated = weft_host_node(fabric, host);
     if (!fabric->inventory || g_regex_match(patterns->adapter_id, stated, 0, NULL))
-        return stated;
-    const char *name = fabric->inventory->devices[fabric->switch_count + host].name;
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_str_has_prefix(name, stated) || (name[strlen(stated)] && name[strlen(stated)] != ' ') ||
-        !g_regex_match(patterns->node_and_adapter, name, 0, &match))
-        return stated;
-    g_free(stated);
-    return g_match_info_fetch(match, 1);
+        return g_steal_pointer(&stated);
+    const WeftIdentity *identity = &fabric->inventory->devices[fabric->switch_count + host];
+    const char *text = identity->description ? identity->description : identity->name;
+    if (strcspn(text, " \t") != strlen(stated) || !g_str_has_prefix(text, stated) ||
+        !g_regex_match(patterns->node_and_adapter, text, 0, NULL))
+        return g_steal_pointer(&stated);
+    /* The reader adds the id to a description that repeats, and no machine has an adapter twice. */
+    g_autofree char *id = weft_record_id(WEFT_RECORD_ADAPTER, identity->guid);
+    return strstr(identity->name, id) ? g_steal_pointer(&id) : described_node(patterns, text);
 }
 
 static bool share_a_description(const WeftFabric *fabric, const GArray *hosts)
@@ -128,14 +137,17 @@ static void add_node_of(WeftAnatomy *anatomy, const Patterns *patterns, uint32_t
     if (is_crowd || (!is_id && is_two_machines(fabric, hosts, usual))) {
         add_node(anatomy,
                  (WeftNode){ weft_device_name(fabric, fabric->switch_count + host),
-                             .is_namesake = !is_crowd },
+                             .shared_name = is_crowd ? NULL : g_strdup(name) },
                  &host, 1);
         return;
     }
     bool is_namesake = is_id && *description && !g_str_equal(description, name) &&
                        !g_regex_match(patterns->factory, description, 0, NULL);
-    add_node(anatomy, (WeftNode){ g_strdup(name), .is_named = !is_id, .is_namesake = is_namesake },
-             (const uint32_t *)(void *)hosts->data, hosts->len);
+    add_node(
+        anatomy,
+        (WeftNode){ g_strdup(name), .is_named = !is_id,
+                    .shared_name = is_namesake ? described_node(patterns, description) : NULL },
+        (const uint32_t *)(void *)hosts->data, hosts->len);
 }
 
 void weft_gather_nodes(WeftAnatomy *anatomy)

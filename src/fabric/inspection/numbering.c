@@ -52,3 +52,12 @@ char *weft_guess_name(const WeftFabric *fabric, const GArray *row, guint place)
         name_along(name_at(fabric, row, at + 2), name_at(fabric, row, at + 1), 4);
     return after && before && !g_str_equal(after, before) ? NULL : g_strdup(after ? after : before);
 }
+
+bool weft_starts_late(const WeftFabric *fabric, uint32_t first, uint32_t second)
+{
+    const WeftIdentity *switches = fabric->inventory->devices;
+    g_autofree char *one = name_along(switches[second].name, switches[first].name, 4);
+    g_autofree char *zero = name_along(switches[second].name, switches[first].name, 6);
+    g_autofree char *below = name_along(switches[second].name, switches[first].name, 8);
+    return zero && !below && !g_hash_table_contains(fabric->inventory->switches_by_name, one);
+}

@@ -132,9 +132,11 @@ static void rail_by_labels(WeftAnatomy *anatomy, WeftNode *node, GHashTable *rai
     }
 }
 
-/* A whole node's adapters are on the rails in the order of their names, whatever those are. */
-static void rail_by_names(WeftAnatomy *anatomy)
+/* A whole node's adapters are on the rails in the order of their names, whatever those are. Returns
+ * whether nodes have labels in common, as GUIDs are not. */
+static bool rail_by_names(WeftAnatomy *anatomy)
 {
+    uint32_t labelled = 0;
     g_autoptr(GHashTable) rails_by_label = weft_number_table_new();
     for (guint i = 0; i < anatomy->nodes->len; i++) {
         const WeftNode *node = weft_anatomy_node(anatomy, i);
@@ -142,13 +144,17 @@ static void rail_by_names(WeftAnatomy *anatomy)
             g_autofree char *label = weft_adapter_label(anatomy, weft_number_at(node->hosts, rail));
             weft_numbers_add(weft_numbers_under(rails_by_label, label), rail);
             anatomy->host_rails[weft_number_at(node->hosts, rail)] = rail;
+            labelled++;
         }
     }
+    bool are_shared =
+        g_hash_table_size(rails_by_label) < labelled || labelled == anatomy->rail_count;
     for (guint i = 0; i < anatomy->nodes->len; i++) {
         WeftNode *node = weft_anatomy_node(anatomy, i);
         if (node->is_railed && !is_whole(anatomy, node))
             rail_by_labels(anatomy, node, rails_by_label);
     }
+    return are_shared;
 }
 
 /* A host's rail is its leaf's place in the unit: on every node, or on those with odd labels. */
@@ -205,10 +211,10 @@ static bool elect_leaves(WeftAnatomy *anatomy)
 void weft_find_rails(WeftAnatomy *anatomy)
 {
     anatomy->rail_leaves = weft_nones((size_t)anatomy->unit_count * anatomy->rail_count);
-    rail_by_names(anatomy);
+    bool has_labels = rail_by_names(anatomy) || !anatomy->rails_have_leaves;
     if (anatomy->rails_have_leaves)
         rail_by_leaves(anatomy, false);
-    anatomy->rails_are_named = elect_leaves(anatomy);
+    anatomy->rails_are_named = has_labels && elect_leaves(anatomy);
     if (!anatomy->rails_are_named) {
         rail_by_leaves(anatomy, true);
         elect_leaves(anatomy);

@@ -41,7 +41,7 @@ static void inspect_sharing(const WeftInspection *inspection, json_t *const *cau
     uint32_t apart = 0;
     for (guint i = 0; i < anatomy->nodes->len; i++) {
         const WeftNode *node = weft_anatomy_node(anatomy, i);
-        if (!node->is_railed || node->hosts->len < 2)
+        if (!node->is_railed || node->hosts->len < 2 || node->hosts->len > anatomy->rail_count)
             continue;
         g_autoptr(GArray) ports = list_sharing_ports(anatomy->fabric, node);
         if (ports->len > 0)
@@ -162,7 +162,7 @@ void weft_inspect_rails(const WeftInspection *inspection)
     bool is_design = straddle_by_design(anatomy, strays);
     if (is_design || !anatomy->rails_are_named)
         weft_leave_unjudged(inspection,
-                            "Swapped rails: adapters of one name do not keep to one leaf.");
+                            "Swapped rails: the adapters' names do not tell their leaves.");
     for (guint i = 0; i < strays->len && !is_design; i++) {
         const GArray *hosts = strays->pdata[i];
         json_t *finding = hosts->len > 0 ? report_strays(inspection, hosts) : NULL;
