@@ -85,8 +85,8 @@ static void real_tables_give_the_known_answers(void **state)
     for (guint i = 0; i < rows->len; i++) {
         GHashTable *row = rows->pdata[i];
         g_autoptr(json_t) check =
-            answer("check", text_of("%s/%s routing.tables=%s/%s", folder, cell_text(row, "fabric"),
-                                    folder, cell_text(row, "tables")));
+            answer("check", text_of("%s/%s routing.tables=%s/%s traffic.hosts=all", folder,
+                                    cell_text(row, "fabric"), folder, cell_text(row, "tables")));
         assert_row(check, row, "credit_loop");
         const char *damage = finding(check, "warnings", "damaged-table");
         if (!g_str_has_prefix(cell_text(row, "note"), "damaged")) {
