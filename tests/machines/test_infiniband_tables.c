@@ -190,7 +190,7 @@ static void discovery_does_so_on_real_fabrics(void **state G_GNUC_UNUSED)
                                       "data/fabrics/real/lab-loopback.ibnetdiscover") };
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         g_autoptr(WeftFabric) fabric = read_file(paths[i], NULL);
-        check_discovery(fabric, fabric->host_count / 2, "infiniband.lmc=1");
+        check_discovery(fabric, fabric->host_count / 2, "infiniband.lmc=1 traffic.hosts=all");
     }
 }
 
