@@ -267,6 +267,16 @@ static void ports_without_a_lid_have_no_route(void **state)
     assert_int_equal(json_array_size(json_at(document, "warnings")), 2 + 4 + 5);
 }
 
+/* Two more nodes are named like the rest, but have one cable each, to a leaf of their own. */
+static void a_plan_lacks_the_same_three_adapters(void **state)
+{
+    const char *path = shared_path_or_skip("data/operations/switch-to-host.ndt");
+    g_auto(Finished) finished = run_program("check %s --json", path);
+    g_autoptr(json_t) document = json_loads(finished.out, 0, NULL);
+    g_autoptr(json_t) gaps = with_code(document, "missing-adapter");
+    assert_int_equal(json_array_size(gaps), 3);
+}
+
 static void management_leaves_are_not_held_to_compute(void **state)
 {
     const char *path = shared_path_or_skip("data/fabrics/real/selene-compute.ibnetdiscover");
@@ -294,6 +304,7 @@ int main(void)
         cmocka_unit_test(real_dumps_show_their_known_faults),
         cmocka_unit_test(an_absent_leaf_explains_its_nodes),
         cmocka_unit_test(ports_without_a_lid_have_no_route),
+        cmocka_unit_test(a_plan_lacks_the_same_three_adapters),
         cmocka_unit_test(management_leaves_are_not_held_to_compute),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

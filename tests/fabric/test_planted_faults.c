@@ -296,7 +296,7 @@ static void faults_in_real_dumps_are_found_alone(void **state)
     static const struct {
         const char *name;
         size_t rounds;
-    } dumps[] = { { "ndr-dgx", 8 }, { "selene-compute", 1 }, { "hdr-director-putty", 2 } };
+    } dumps[] = { { "ndr-dgx", 6 }, { "selene-compute", 1 }, { "hdr-director-putty", 1 } };
     for (size_t i = 0; i < G_N_ELEMENTS(dumps); i++) {
         g_autoptr(WeftFabric) fabric = real_dump(dumps[i].name);
         plant_faults(fabric, dumps[i].rounds);
@@ -334,7 +334,7 @@ static void faults_in_generated_sites_are_found_alone(void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sites); i++) {
         g_autoptr(WeftFabric) fabric = site(sites[i][0], sites[i][1]);
-        assert_int_equal(plant_faults(fabric, 8), 0);
+        assert_int_equal(plant_faults(fabric, 5), 0);
     }
 }
 

@@ -98,7 +98,8 @@ static bool is_large(const WeftAnatomy *anatomy, const WeftNode *node)
 static GArray *sizes_in_series(const Census *census, const WeftNode *node)
 {
     g_autofree char *series = weft_name_series(node->name);
-    return weft_numbers_under(census->sizes_by_series, series);
+    g_autofree char *key = g_strconcat(weft_role_name(node->role), " ", series, NULL);
+    return weft_numbers_under(census->sizes_by_series, key);
 }
 
 static void take_census(Census *census)
@@ -160,17 +161,22 @@ static void judge_named(const Census *census, WeftNode *node, bool is_stated)
 {
     const WeftAnatomy *anatomy = census->anatomy;
     uint32_t rails = anatomy->rail_count;
-    if (!is_stated && rails > 2 && node->hosts->len == rails &&
-        census->tenants[first_leaf(anatomy, node)].large > 0)
+    if (!is_stated && !may_compute(node) && rails > 2 && node->hosts->len == rails &&
+        census->tenants[first_leaf(anatomy, node)].large > 0) {
         node->role = WEFT_ROLE_COMPUTE;
+        node->is_railed = true;
+        return;
+    }
     node->is_railed = may_compute(node) && (is_large(anatomy, node) ? !is_built_short(census, node)
                                                                     : has_shrunk(census, node));
     node->usual_host_count = node->is_railed ? rails : usual_in_series(census, node);
     bool has_partition = census->all.small >= MIN(FEWEST_IN_A_PARTITION, census->all.large) &&
                          census->all.small * MOST_LARGE_TO_A_SMALL >= census->all.large;
     if (!is_stated && may_compute(node) && !node->is_railed && !is_large(anatomy, node) &&
-        !has_partition)
+        !has_partition) {
         node->role = WEFT_ROLE_MANAGEMENT;
+        node->usual_host_count = node->hosts->len;
+    }
 }
 
 /* An adapter without a name computes, unless none of its named neighbours does. */
