@@ -1,10 +1,12 @@
 /* Forwarding tables, against OpenSM's on the same fabrics and on real clusters. */
 #include "fabric/names.h"
+#include "fabric/open.h"
 #include "fabric/remnant.h"
 #include "routes.h"
 #include "routing/analysis/check.h"
 #include "routing/analysis/leaf_sharing.h"
 #include "routing/tables/balance.h"
+#include "routing/tables/ranks.h"
 #include "support/program.h"
 #include "support/reference.h"
 
@@ -125,6 +127,26 @@ static void test_a_full_tree_is_spread_perfectly(void **state)
     Spread spread = measure(routing);
     assert_int_equal(spread.busiest_paths, 216 - 6);
     assert_int_equal(spread.idle_links, 0);
+}
+
+static uint64_t rank_named(const WeftFabric *fabric, const uint64_t *ranks, const char *name)
+{
+    uint32_t at;
+    assert_true(weft_find_switch(fabric, name, &at, NULL));
+    return ranks[at];
+}
+
+/* Hung from leaf1, core y would lie below both of its spines. */
+static void test_a_core_that_lacks_a_cable_is_not_left_idle(void **state)
+{
+    const char *path = scratch_file("lacking.edges", "hosts=0\nhosts=2 leaf[1-3]\n"
+                                                     "leaf1 s1\nleaf2 s2\nleaf3 s3\n"
+                                                     "s1 x\ns2 x\ns3 x\ns2 y\ns3 y\n");
+    g_autoptr(WeftText) text = weft_text_read(path, NULL);
+    g_autoptr(WeftFabric) fabric = weft_fabric_read(text, NULL);
+    g_autofree uint64_t *ranks = weft_ranks_idling_fewest(fabric);
+    assert_true(rank_named(fabric, ranks, "y") <
+                MAX(rank_named(fabric, ranks, "s2"), rank_named(fabric, ranks, "s3")));
 }
 
 static WeftRouting *route_from(const WeftFabric *fabric, const char *roots_text, GError **error)
@@ -429,6 +451,7 @@ int main(void)
         cmocka_unit_test(test_the_paths_of_a_missing_cable_are_spread),
         cmocka_unit_test(test_real_clusters_lose_nothing_to_deadlock_freedom),
         cmocka_unit_test(test_a_full_tree_is_spread_perfectly),
+        cmocka_unit_test(test_a_core_that_lacks_a_cable_is_not_left_idle),
         cmocka_unit_test(test_dfsssp_fits_a_torus_in_eight_lanes),
         cmocka_unit_test(test_a_walk_for_each_switch_finds_what_one_for_each_host_does),
         cmocka_unit_test(test_roots_as_users_save_them),

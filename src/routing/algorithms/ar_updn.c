@@ -76,6 +76,16 @@ static bool fill(PortSets *sets, const WeftFabric *fabric, const uint64_t *ranks
     return true;
 }
 
+/* A tree's own levels may leave hosts above the leaves without a path. One leaf on top never does.
+ */
+static bool fill_tree(PortSets *sets, const WeftFabric *fabric, const uint64_t *levels)
+{
+    if (fill(sets, fabric, levels))
+        return true;
+    g_autofree uint64_t *ranks = weft_ranks_idling_fewest(fabric);
+    return fill(sets, fabric, ranks);
+}
+
 static bool fill_as_updn(const WeftRouting *routing, const WeftSettings *settings, GError **error)
 {
     WeftRouting updn = *routing;
@@ -142,6 +152,6 @@ bool weft_ar_updn_prepare(WeftRouting *routing, const WeftSettings *settings, GE
     if (!attach_sets(routing, error))
         return false;
     g_autofree uint64_t *ranks = has_roots ? NULL : weft_ranks_by_level(routing->fabric);
-    return (ranks && fill(routing->state, routing->fabric, ranks)) ||
+    return (ranks && fill_tree(routing->state, routing->fabric, ranks)) ||
            fill_as_updn(routing, settings, error);
 }

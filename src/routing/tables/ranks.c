@@ -79,19 +79,47 @@ uint64_t *weft_ranks_by_level(const WeftFabric *fabric)
     return weft_ranks_above(fabric->intact ? fabric->intact : fabric, is_leaf);
 }
 
-/* A spine that has no cable to the root ranks below the leaves, and carries nothing between them.
- */
-static bool is_better_root(const WeftFabric *fabric, const uint64_t *remoteness, uint32_t at,
-                           uint32_t root)
+static bool leads_farther(const WeftFabric *fabric, const uint32_t *distance, uint32_t at)
 {
+    for (uint32_t port = fabric->first_port[at]; port < fabric->first_port[at + 1]; port++) {
+        uint32_t peer = weft_neighbour(fabric, port);
+        if (weft_is_switch(fabric, peer) && distance[peer] > distance[at])
+            return true;
+    }
+    return false;
+}
+
+/* A spine or core that lacks its cable towards the root ranks below all its neighbours, and carries
+ * nothing. For each switch with hosts: how many it would leave so. */
+static uint32_t *count_idled(const WeftFabric *fabric)
+{
+    g_autofree uint32_t *hosts = weft_hosts_by_switch(fabric);
+    uint32_t *idled = g_new0(uint32_t, fabric->switch_count);
+    g_autofree uint32_t *distance = g_new(uint32_t, fabric->switch_count);
+    g_autofree uint32_t *order = g_new(uint32_t, fabric->switch_count);
+    for (uint32_t root = 0; root < fabric->switch_count; root++) {
+        uint32_t reached =
+            hosts[root] ? weft_switch_distances(fabric, &root, 1, distance, order) : 0;
+        for (uint32_t i = 0; i < reached; i++)
+            idled[root] += !hosts[order[i]] && !leads_farther(fabric, distance, order[i]);
+    }
+    return idled;
+}
+
+/* A spine that has no cable to the root ranks below the leaves, so more cables settle a tie. */
+static bool is_better_root(const WeftFabric *fabric, const uint32_t *idled,
+                           const uint64_t *remoteness, uint32_t at, uint32_t root)
+{
+    if (idled && idled[at] != idled[root])
+        return idled[at] < idled[root];
     if (remoteness[at] != remoteness[root])
         return remoteness[at] < remoteness[root];
     return weft_count_switch_links(fabric, at) > weft_count_switch_links(fabric, root);
 }
 
-/* The root is the most central leaf. A spine may have a few hosts too, so a leaf is a switch with
- * at least half as many as the fullest of its plane. */
-uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric)
+/* The root is the most central leaf, of those that idle fewest if that is given. A spine may have a
+ * few hosts too, so a leaf is a switch with at least half as many as the fullest of its plane. */
+static uint64_t *rank_from_best_leaf(const WeftFabric *fabric, const uint32_t *idled)
 {
     uint32_t plane_count;
     g_autofree uint32_t *planes = weft_switch_planes(fabric, &plane_count);
@@ -106,9 +134,20 @@ uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric)
         }
     for (uint32_t at = 0; at < fabric->switch_count; at++)
         if (2 * hosts[at] >= most_hosts[planes[at]] &&
-            is_better_root(fabric, remoteness, at, roots[planes[at]]))
+            is_better_root(fabric, idled, remoteness, at, roots[planes[at]]))
             roots[planes[at]] = at;
     return rank_from_roots(fabric, roots, plane_count);
+}
+
+uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric)
+{
+    return rank_from_best_leaf(fabric, NULL);
+}
+
+uint64_t *weft_ranks_idling_fewest(const WeftFabric *fabric)
+{
+    g_autofree uint32_t *idled = count_idled(fabric);
+    return rank_from_best_leaf(fabric, idled);
 }
 
 /* OpenSM reads a GUID and ignores the rest of its line. A name may hold blanks or a '#'. */

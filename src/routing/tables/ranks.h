@@ -20,6 +20,9 @@ uint64_t *weft_ranks_by_centrality(const WeftFabric *fabric);
  * hung from a leaf keeps all its shortest paths; hung from a spine, it would use no other spine. */
 uint64_t *weft_ranks_from_leaf(const WeftFabric *fabric);
 
+/* The same, from a leaf that leaves fewest cores unused for want of a cable towards it. */
+uint64_t *weft_ranks_idling_fewest(const WeftFabric *fabric);
+
 /* The farther from the marked switches, the higher. Their own depth is the number of switches; that
  * of a plane without any is WEFT_NONE. */
 uint64_t *weft_ranks_above(const WeftFabric *fabric, const bool *is_lowest);
