@@ -4,6 +4,10 @@
 
 #define ADVICE "use squeue -o '%%i|%%j|%%T|%%N' or sacct -X -P -o JobID,JobName,State,NodeList"
 
+enum {
+    MOST_ROWS_TRIED = 10000,
+};
+
 static const char *const *const headings[WEFT_SLURM_FIELDS] = {
     [WEFT_SLURM_ID] = (const char *const[]){ "jobid", "jobidraw", NULL },
     [WEFT_SLURM_NODE_LIST] = (const char *const[]){ "nodelist", "nodelist(reason)", NULL },
@@ -131,6 +135,55 @@ static void layout_clear(Layout *layout)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 
+static bool is_state(const char *cell)
+{
+    return g_regex_match_simple(
+        "^(R|PD|CG|CF|CD|CA|F|TO|NF|OOM|PR|S|ST|RUNNING|PENDING|COMPLETING|CONFIGURING|COMPLETED|"
+        "CANCELLED( by \\d+|\\+)?|FAILED|TIMEOUT|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|SUSPENDED|"
+        "STOPPED|REQUEUED)$",
+        cell, G_REGEX_RAW, 0);
+}
+
+/* That of a row with a job's number, one cell that must be its nodes, and perhaps a state; or of
+ * one in squeue's usual columns. Otherwise NULL. */
+static char *implied_header(const char *row)
+{
+    char separator = row[strspn(row, G_CSET_DIGITS "_+")];
+    if (!g_ascii_isdigit(*row) || !separator || !strchr("|; \t", separator))
+        return NULL;
+    g_autoptr(GPtrArray) cells = split_cells(row, separator);
+    if (separator == ' ' && cells->len == 8 && is_state(cells->pdata[4]) &&
+        g_regex_match_simple(" [\\d-]+:[\\d:]+ +\\d+ +\\S+$", row, G_REGEX_RAW, 0))
+        return g_strdup("jobid partition name user st time nodes nodelist");
+    g_autoptr(GString) header = g_string_new("jobid");
+    guint states = 0, lists = 0;
+    for (guint i = 1; i < cells->len && states < 2 && lists < 2; i++) {
+        const char *cell = cells->pdata[i];
+        bool is_end = !*cell && i + 1 == cells->len, has_state = is_state(cell);
+        states += has_state;
+        lists += !has_state && !is_end;
+        g_string_append_printf(header, "%c%s", separator,
+                               is_end      ? ""
+                               : has_state ? "state"
+                                           : "nodelist");
+    }
+    return states < 2 && lists == 1 ? g_strdup(header->str) : NULL;
+}
+
+/* A job that waits may have no cell for its nodes, so later rows are tried too. */
+static bool infer_header(Layout *layout, const WeftText *text)
+{
+    WeftLines line = weft_lines(text);
+    for (int tried = 0; !layout->header && tried < MOST_ROWS_TRIED && weft_lines_next(&line);
+         tried++) {
+        g_autofree char *row = g_strndup(line.start, line.length);
+        layout->header = implied_header(row);
+    }
+    if (layout->header)
+        read_header(layout, layout->header);
+    return layout->header;
+}
+
 /* Titles, such as the date of squeue -l, come before it. */
 static bool find_header(Layout *layout, WeftLines *line, GError **error)
 {
@@ -144,7 +197,11 @@ static bool find_header(Layout *layout, WeftLines *line, GError **error)
                weft_refuse_line(error, line->text, line->number,
                                 "the jobs have no NodeList column; " ADVICE);
     }
-    return weft_refuse(error, "%s has no header with JOBID and NODELIST; " ADVICE,
+    *line = weft_lines(line->text);
+    return infer_header(layout, line->text) ||
+           weft_refuse(error,
+                       "%s has no header with JOBID and NODELIST, and its rows do not show which "
+                       "column has the nodes; " ADVICE,
                        line->text->name);
 }
 

@@ -41,6 +41,11 @@ static void every_form_gives_the_same_jobs(void **state G_GNUC_UNUSED)
         "JobID|JobName|State|NodeList|\n6|old|COMPLETED|host5|\n7|a|b|RUNNING|host[0-1,4]|\n8_1||"
         "RUNNING|host[2-3]|\n",
         "JOBID,ST,NODELIST\n7,R,host[0-1,4]\n8_1,R,host2,host3\n9,PD,\n",
+        "9 \n7 host[0-1,4]\n8_1 host2,host3\n",
+        "9|PENDING|\n7|RUNNING|host[0-1,4]\n7.batch|RUNNING|host0\n6|CANCELLED by 100|None "
+        "assigned\n8_1|RUNNING|host[2-3]\n",
+        "7|host[0-1,4]|RUNNING|\n8_1|host[2-3]|RUNNING|\n",
+        "  7 gpu my job ana R 1:02 3 host[0-1,4]\n  8_1 gpu x lee CG 1-00:00:09 2 host[2-3]\n",
         "jobid\tnodelist\n9\t\n7\thost[0-1,4]\n8_1\thost[2-3]\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
@@ -56,7 +61,7 @@ static void doubtful_lists_are_refused(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
         { "JobID JobName Partition Account AllocCPUS State ExitCode\n", "no NodeList column" },
-        { "7 gpu job ana R 1:02 2 host[0-1]\n", "no header" },
+        { "7 host2 R host[0-1]\n", "no header" },
         { "JobID NodeList\n----- --------\n7     host[0-+\n", "cut short" },
         { "JOBID NODES NODELIST\n7 3 host1,host2\n", "cut short" },
         { "JOBID NODELIST\n7 host[0-\n", "jobs:2: " },
