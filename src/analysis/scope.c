@@ -1,18 +1,20 @@
 #include "analysis/scope.h"
 
 #include "fabric/names.h"
+#include "fabric/present_hosts.h"
 #include "routing/analysis/check.h"
 #include "scenario/compute_hosts.h"
 
 bool weft_find_scope(WeftScope *scope, const WeftTestbed *testbed, GError **error)
 {
     const WeftFabric *whole = weft_testbed_routed(testbed).damage->whole;
-    *scope = (WeftScope){ .anatomy = weft_anatomy_new(whole) };
+    *scope = (WeftScope){ .anatomy = weft_anatomy_new(whole),
+                          .absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     g_autoptr(WeftSettings) settings = weft_settings_copy(weft_testbed_settings(testbed));
     weft_suggest_compute_hosts(scope->anatomy, settings);
     const char *text = weft_settings_text(settings, "traffic.hosts");
     scope->class_name = g_ascii_strcasecmp(text, "all") == 0 ? "all" : weft_class_called(text);
-    g_autoptr(GArray) hosts = weft_select_hosts(whole, text, error);
+    g_autoptr(GArray) hosts = weft_select_present_hosts(whole, text, scope->absent, error);
     if (!hosts) {
         g_prefix_error(error, "traffic.hosts: ");
         return false;
@@ -29,6 +31,7 @@ void weft_scope_clear(WeftScope *scope)
 {
     g_clear_pointer(&scope->anatomy, weft_anatomy_free);
     g_clear_pointer(&scope->is_counted, g_free);
+    g_clear_pointer(&scope->absent, g_hash_table_unref);
 }
 
 json_t *weft_scope_to_json(const WeftScope *scope)

@@ -9,6 +9,7 @@ typedef struct {
     bool *is_counted; /* for each host; NULL if all are */
     uint32_t count;
     const char *class_name; /* "all" or a role; NULL if the hosts were listed, and so are a job */
+    GHashTable *absent;     /* the set of listed names that the fabric lacks */
 } WeftScope;
 
 bool weft_find_scope(WeftScope *scope, const WeftTestbed *testbed, GError **error);

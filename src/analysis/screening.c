@@ -80,7 +80,7 @@ static double find_most_strain(const Screen *screen)
 /* A spine that lacks cables is no bottleneck while its neighbours can take the load. */
 static void pool_links(Screen *screen, const WeftTestbed *testbed, const WeftAnatomy *anatomy)
 {
-    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, anatomy);
+    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, anatomy, NULL);
     screen->most_strain = 0;
     for (guint i = 0; i < cluster.bundles->len; i++) {
         const WeftBundle *bundle = weft_bundle(&cluster, i);

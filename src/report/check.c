@@ -63,6 +63,7 @@ static void write_losses(GString *out, json_t *losses)
 
 static void write_finding(GString *out, json_t *document)
 {
+    weft_write_job_answers(out, document);
     weft_write_diagnosis(out, document);
     weft_write_lost_hosts(out, document);
     bool is_free = json_is_true(json_object_get(document, "deadlock_free"));
@@ -77,7 +78,8 @@ static void write_finding(GString *out, json_t *document)
     else
         weft_write_line(out, "No pair of hosts lacks a route.");
     weft_write_worst_cables(out, document);
-    weft_write_job_answers(out, document);
+    if (json_is_string(weft_json_at(document, "scope.message")))
+        weft_write_line(out, "%s", weft_text_at(document, "scope.message"));
     weft_write_route_caveats(out, document);
     g_string_append_c(out, '\n');
 }
@@ -85,6 +87,7 @@ static void write_finding(GString *out, json_t *document)
 static void write_text(GString *out, json_t *document)
 {
     write_finding(out, document);
+    weft_write_job_tables(out, document);
     weft_write_findings(out, document);
     g_autofree char *setup = weft_describe_setup(document);
     weft_write_line(out, "%s", setup);
@@ -94,7 +97,6 @@ static void write_text(GString *out, json_t *document)
         json_object_del(shown, "min_paths_per_link");
     g_autoptr(WeftColumns) table = weft_columns_of(findings, shown);
     weft_columns_write_apart(table, out);
-    weft_write_job_tables(out, document);
     weft_write_failures(out, document);
     weft_write_list(out, channel_columns, json_object_get(document, "cycle"), 4);
     write_losses(out, json_object_get(document, "lost_routes"));

@@ -4,6 +4,7 @@
 
 enum {
     ROWS_SHOWN = 10,
+    FINDINGS_SHOWN = 4,
 };
 
 static double number_in(json_t *object, const char *path)
@@ -21,10 +22,41 @@ static json_t *slowest_pattern(json_t *job)
     return slowest;
 }
 
+/* Where several causes set the same limit, mending one gains nothing. */
+static void write_worst_cause(GString *out, json_t *pattern)
+{
+    json_t *causes = json_object_get(pattern, "causes");
+    size_t tied = 0;
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        tied += number_in(json_array_get(causes, i), "limit") == number_in(causes, "0.limit");
+    bool may_be_more =
+        tied == json_array_size(causes) && (double)tied < number_in(pattern, "cause_count");
+    if (tied == 1)
+        weft_write_line(out, "What holds it back most: %s.", weft_text_at(causes, "0.message"));
+    else if (tied > 1)
+        weft_write_line(out,
+                        "%s%zu causes hold it back equally, so it gains only once all are mended. "
+                        "The first: %s.",
+                        may_be_more ? "At least " : "", tied, weft_text_at(causes, "0.message"));
+}
+
+static void write_node_findings(GString *out, json_t *findings)
+{
+    size_t count = json_array_size(findings);
+    if (count > 0)
+        weft_write_line(out, "Its nodes have faults, which may cost more than those figures show:");
+    for (size_t i = 0; i < MIN(count, FINDINGS_SHOWN); i++) {
+        json_t *finding = json_array_get(findings, i);
+        weft_write_line(out, "  %s, %s: %s", weft_text_at(finding, "severity"),
+                        weft_text_at(finding, "code"), weft_text_at(finding, "message"));
+    }
+    if (count > FINDINGS_SHOWN)
+        weft_write_line(out, "  and %zu more; see --json", count - FINDINGS_SHOWN);
+}
+
 static void write_shares(GString *out, const char *subject, json_t *job)
 {
-    json_t *patterns = json_object_get(job, "patterns"),
-           *worst = weft_json_at(slowest_pattern(job), "causes.0");
+    json_t *patterns = json_object_get(job, "patterns");
     if (json_array_size(patterns) == 0) {
         weft_write_line(out, "%s one node, and does not use the fabric.", subject);
         return;
@@ -39,8 +71,17 @@ static void write_shares(GString *out, const char *subject, json_t *job)
     double leaves = number_in(job, "leaves");
     weft_write_line(out, "%s %.0f nodes on %.0f %s, and can reach %s.", subject,
                     number_in(job, "nodes"), leaves, leaves == 1 ? "leaf" : "leaves", shares->str);
-    if (json_is_object(worst))
-        weft_write_line(out, "What holds it back most: %s.", weft_text_at(worst, "message"));
+    write_worst_cause(out, slowest_pattern(job));
+}
+
+static void write_verdict(GString *out, const char *subject, json_t *job)
+{
+    double absent = number_in(job, "absent.nodes");
+    if (absent > 0)
+        weft_write_line(out, "%.0f of the job's nodes %s not in the fabric: %s.", absent,
+                        absent == 1 ? "is" : "are", weft_text_at(job, "absent.hostlist"));
+    write_shares(out, absent > 0 ? "The rest of the job has" : subject, job);
+    write_node_findings(out, json_object_get(job, "findings"));
 }
 
 static void write_occupancy(GString *out, json_t *check)
@@ -64,15 +105,13 @@ void weft_write_job_answers(GString *out, json_t *check)
 {
     json_t *job = json_object_get(check, "job"), *best = json_object_get(check, "best_nodes");
     if (job)
-        write_shares(out, "The job has", job);
+        write_verdict(out, "The job has", job);
     write_occupancy(out, check);
     if (best) {
         g_autofree char *quoted = g_shell_quote(weft_text_at(best, "hostlist"));
-        write_shares(out, "The best choice found has", best);
+        write_verdict(out, "The best choice found has", best);
         weft_write_line(out, "sbatch --nodes=%.0f --nodelist=%s", number_in(best, "nodes"), quoted);
     }
-    if (json_is_string(weft_json_at(check, "scope.message")))
-        weft_write_line(out, "%s", weft_text_at(check, "scope.message"));
 }
 
 static void write_first(GString *out, const WeftField *fields, json_t *rows, size_t count,
@@ -162,7 +201,7 @@ static void write_nodes(GString *out, const char *label, json_t *nodes)
     weft_write_line(out, "%s: %s", label, weft_text_at(nodes, "hostlist"));
 }
 
-void weft_write_job_tables(GString *out, json_t *check)
+static void write_tables(GString *out, json_t *check)
 {
     write_causes(out, json_object_get(check, "job"));
     write_listed_jobs(out, json_object_get(check, "listed_jobs"));
@@ -170,4 +209,13 @@ void weft_write_job_tables(GString *out, json_t *check)
     if (json_object_get(check, "listed_jobs"))
         write_nodes(out, "free nodes", json_object_get(check, "free_nodes"));
     write_nodes(out, "free but faulty, so chosen last", weft_json_at(check, "free_nodes.faulty"));
+}
+
+/* Each table has a blank line before it, and here that goes after the last. */
+void weft_write_job_tables(GString *out, json_t *check)
+{
+    g_autoptr(GString) tables = g_string_new(NULL);
+    write_tables(tables, check);
+    if (tables->len > 0)
+        g_string_append_printf(out, "%s\n", tables->str + (*tables->str == '\n'));
 }

@@ -183,7 +183,7 @@ static bool choice_is_best(GRand *random)
     if (!testbed)
         fail_msg("%s", error->message);
     g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(subject->fabric);
-    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, anatomy);
+    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, anatomy, NULL);
     g_autoptr(WeftCarrier) carrier = weft_carrier_new(&cluster);
     WeftCrowd crowds[] = { weft_crowd_new(&cluster, carrier, &weft_rings_pattern),
                            weft_crowd_new(&cluster, carrier, &weft_all_to_all_pattern) };
@@ -231,6 +231,58 @@ static void the_choice_beats_random_ones_as_flows(void **state G_GNUC_UNUSED)
     assert_true(worst_ns > 1.5 * best_ns);
 }
 
+/* The dump of 16 nodes with 4 rails, after a script for sed. */
+static const char *edited_dump(const char *script)
+{
+    const char *path = scratch_path("edited.txt");
+    g_auto(Finished) written = run_shell(
+        "\"$0\" topo fattree:ports=16,nodes=16,rails=4 --to ibnetdiscover | sed -E -e '/^# weft/d' "
+        "-e 's/-rail([0-3])/ mlx5_\\1/' -e '%s' > %s",
+        script, path);
+    assert_int_equal(written.status, 0);
+    return path;
+}
+
+static void nodes_that_findings_name_are_avoided(void **state G_GNUC_UNUSED)
+{
+    const char *dump =
+        edited_dump("s/node1 mlx5_0/X/; s/node1 mlx5_1/node1 mlx5_0/; s/\"X\"/\"node1 mlx5_1\"/");
+    g_autoptr(json_t) check =
+        check_with_faults(dump, "traffic.hosts=node[0-1] --best 3 --free node[0-2,8]");
+    assert_string_equal(text_at(check, "job.findings.0.code"), "wrong-rail");
+    assert_string_equal(text_at(check, "free_nodes.faulty.hostlist"), "node1");
+    assert_string_equal(text_at(check, "best_nodes.hostlist"), "node0,node2,node8");
+}
+
+static void an_unnamed_adapter_is_not_missing(void **state G_GNUC_UNUSED)
+{
+    const char *dump = edited_dump("s/node1 mlx5_2/MT4129 ConnectX7 Mellanox Technologies/");
+    g_autoptr(json_t) check = check_with_faults(dump, "traffic.hosts=node[0-3]");
+    assert_near(number_at(check, "job.patterns.0.share"), 1, 0);
+}
+
+static void absent_nodes_are_named_and_left_out(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(json_t) check =
+        run_json("check switch:8 traffic.hosts=host[6-9] --best 2 --free host[0-1],gone");
+    assert_near(number_at(check, "job.nodes"), 2, 0);
+    assert_string_equal(text_at(check, "job.absent.hostlist"), "host[8-9]");
+    assert_string_equal(text_at(check, "best_nodes.hostlist"), "host[0-1]");
+    assert_string_equal(text_at(check, "warnings.1.code"), "unknown-nodes");
+    assert_refused("check switch:8 traffic.hosts=host[8-9]", "unknown host");
+    assert_refused("run switch:8 traffic.hosts=host[6-9]", "unknown host");
+}
+
+static void an_absent_leaf_is_one_cause(void **state G_GNUC_UNUSED)
+{
+    const char *dump =
+        edited_dump("/^(Switch.*\"leaf2\"|Ca.*\"node[0-7] mlx5_2\")/,/^$/d; /\"leaf2\"/d");
+    g_autoptr(json_t) check = check_with_faults(dump, "traffic.hosts=node[5-7]");
+    assert_string_equal(text_at(check, "job.patterns.0.causes.0.code"), "missing-switch");
+    assert_near(number_at(check, "job.patterns.0.cause_count"), 1, 0);
+    assert_near(number_at(check, "job.patterns.0.causes.0.gain"), 1, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -241,6 +293,10 @@ int main(void)
         cmocka_unit_test(jobs_that_share_a_link_halve_each_other),
         cmocka_unit_test(a_choice_on_a_grid_is_close_together),
         cmocka_unit_test(choices_match_brute_force),
+        cmocka_unit_test(nodes_that_findings_name_are_avoided),
+        cmocka_unit_test(an_unnamed_adapter_is_not_missing),
+        cmocka_unit_test(absent_nodes_are_named_and_left_out),
+        cmocka_unit_test(an_absent_leaf_is_one_cause),
         cmocka_unit_test(the_choice_beats_random_ones_as_flows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

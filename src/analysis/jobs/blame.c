@@ -18,7 +18,8 @@ typedef struct {
     const WeftJob *job;
     uint32_t own;
     const double *loads, *others;
-    GPtrArray *causes; /* of json_t */
+    GPtrArray *causes;   /* of json_t */
+    GHashTable *repairs; /* from the finding of an absent switch to its cause */
 } Inquiry;
 
 static double tidy(double share)
@@ -33,6 +34,12 @@ static json_t *add_cause(Inquiry *inquiry, const char *code, double limit, json_
                               tidy(limit), "ports");
     g_ptr_array_add(inquiry->causes, cause);
     return cause;
+}
+
+static void lower_limit(json_t *cause, double limit)
+{
+    json_t *known = json_object_get(cause, "limit");
+    json_real_set(known, fmin(json_real_value(known), tidy(limit)));
 }
 
 static void add_cable(const Inquiry *inquiry, json_t *cause, uint32_t port)
@@ -122,33 +129,85 @@ static void blame_routes(Inquiry *inquiry, const WeftBundle *bundle, double even
     }
 }
 
-static uint32_t count_live_hosts(const Inquiry *inquiry, const WeftNode *node)
+static bool is_live(const WeftCluster *cluster, uint32_t host)
 {
+    return host != WEFT_NONE && cluster->rates[weft_host_port(cluster->routed.fabric, host)] > 0;
+}
+
+static uint32_t count_live_hosts(const WeftCluster *cluster, uint32_t node)
+{
+    const GArray *hosts = weft_anatomy_node(cluster->anatomy, node)->hosts;
     uint32_t live = 0;
-    for (guint i = 0; i < node->hosts->len; i++)
-        live += inquiry->cluster->rates[weft_host_port(
-                    inquiry->cluster->routed.fabric, g_array_index(node->hosts, uint32_t, i))] > 0;
+    for (guint i = 0; i < hosts->len; i++)
+        live += is_live(cluster, g_array_index(hosts, uint32_t, i));
+    for (uint32_t rail = 0; rail < cluster->anatomy->rail_count; rail++)
+        live += is_live(cluster, weft_stand_in(cluster, node, rail));
     return live;
 }
 
-/* Returns false if the node has all its adapters. It is one cause, however many it lacks. */
-static bool blame_adapters(Inquiry *inquiry, const WeftNode *node, double limit)
+/* All that the job lacks for want of one switch is one cause. `name` is a node's or a switch's.
+ * Returns false if no absent switch explains what that lacks. */
+static bool blame_absent_switch(Inquiry *inquiry, const char *name, double limit)
 {
-    uint32_t live = count_live_hosts(inquiry, node);
+    json_t *finding = weft_repair_for(&inquiry->cluster->suspects, name);
+    if (!finding)
+        return false;
+    json_t *cause = g_hash_table_lookup(inquiry->repairs, finding);
+    if (!cause) {
+        /* Its first sentence says which switch. */
+        const char *text = json_string_value(json_object_get(finding, "message"));
+        const char *end = strstr(text, ". ");
+        cause = add_cause(inquiry, "missing-switch", limit,
+                          json_stringn(text, end ? (size_t)(end - text) : strlen(text)));
+        g_hash_table_insert(inquiry->repairs, finding, cause);
+    }
+    lower_limit(cause, limit);
+    return true;
+}
+
+/* Returns false if the node has all its adapters. It is one cause, however many it lacks. */
+static bool blame_adapters(Inquiry *inquiry, uint32_t host, double limit)
+{
+    const WeftNode *node = node_of(inquiry, host);
+    uint32_t live = count_live_hosts(inquiry->cluster, inquiry->cluster->anatomy->host_nodes[host]);
     uint32_t usual =
         MAX(node->role == WEFT_ROLE_COMPUTE ? inquiry->cluster->anatomy->rail_count : 0,
             node->hosts->len);
     if (live >= usual)
         return false;
+    if (live >= node->hosts->len && blame_absent_switch(inquiry, node->name, limit))
+        return true;
     g_autoptr(json_t) message = json_sprintf("%s has %u of %u adapters", node->name, live, usual);
     for (guint i = 0; i < inquiry->causes->len; i++) {
-        json_t *known = inquiry->causes->pdata[i], *known_limit = json_object_get(known, "limit");
-        if (json_equal(json_object_get(known, "message"), message))
-            return json_real_set(known_limit, fmin(json_real_value(known_limit), tidy(limit))) == 0;
+        json_t *known = inquiry->causes->pdata[i];
+        if (json_equal(json_object_get(known, "message"), message)) {
+            lower_limit(known, limit);
+            return true;
+        }
     }
     json_object_set_new(add_cause(inquiry, "missing-adapter", limit, json_incref(message)), "node",
                         json_string(node->name));
     return true;
+}
+
+static void blame_uplinks(Inquiry *inquiry, const WeftBundle *bundle, double limit)
+{
+    const WeftCluster *cluster = inquiry->cluster;
+    const WeftFabric *fabric = cluster->anatomy->fabric;
+    g_autofree char *lower =
+        weft_device_name(fabric, fabric->ports[weft_bundle_port(bundle, 0)].device);
+    g_autoptr(GArray) failed = weft_numbers_new();
+    for (guint i = 0; i < bundle->ports->len; i++)
+        if (cluster->rates[weft_bundle_port(bundle, i)] == 0)
+            weft_numbers_add(failed, weft_bundle_port(bundle, i));
+    if (failed->len == 0 && blame_absent_switch(inquiry, lower, limit))
+        return;
+    g_autofree char *name = weft_bundle_name(cluster, bundle);
+    json_t *cause = add_cause(
+        inquiry, "missing-uplinks", limit,
+        json_sprintf("%s lack %u cable%s", name, bundle->absent, bundle->absent == 1 ? "" : "s"));
+    for (guint i = 0; i < failed->len; i++)
+        add_cable(inquiry, cause, weft_number_at(failed, i));
 }
 
 static void blame_size(Inquiry *inquiry, const WeftBundle *bundle, double load)
@@ -156,17 +215,11 @@ static void blame_size(Inquiry *inquiry, const WeftBundle *bundle, double load)
     const WeftCluster *cluster = inquiry->cluster;
     double rate = weft_bundle_rate(cluster, bundle, cluster->sound_rates);
     if (!weft_is_less(rate, load) ||
-        (bundle->host != WEFT_NONE &&
-         blame_adapters(inquiry, node_of(inquiry, bundle->host), rate / load)))
+        (bundle->host != WEFT_NONE && blame_adapters(inquiry, bundle->host, rate / load)))
         return;
     g_autofree char *name = weft_bundle_name(cluster, bundle);
     if (bundle->absent > 0) {
-        json_t *cause = add_cause(inquiry, "missing-uplinks", rate / load,
-                                  json_sprintf("%s lack %u cable%s", name, bundle->absent,
-                                               bundle->absent == 1 ? "" : "s"));
-        for (guint i = 0; i < bundle->ports->len; i++)
-            if (cluster->rates[weft_bundle_port(bundle, i)] == 0)
-                add_cable(inquiry, cause, weft_bundle_port(bundle, i));
+        blame_uplinks(inquiry, bundle, rate / load);
         rate += bundle->absent * cluster->sound_rates[weft_bundle_port(bundle, 0)];
     }
     if (weft_is_less(rate, load))
@@ -243,7 +296,8 @@ json_t *weft_blame(const WeftCrowd *crowd, const WeftJob *job, uint32_t own)
     for (uint32_t port = 0; own != WEFT_NONE && port < cluster->routed.fabric->port_count; port++)
         others[port] -= loads.by_port[port];
     g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
-    Inquiry inquiry = { crowd, cluster, job, own, loads.by_port, others, causes };
+    g_autoptr(GHashTable) repairs = g_hash_table_new(NULL, NULL);
+    Inquiry inquiry = { crowd, cluster, job, own, loads.by_port, others, causes, repairs };
     blame_cuts(&inquiry, loads.lost);
     for (guint i = 0; i < cluster->bundles->len; i++)
         blame_bundle(&inquiry, i);

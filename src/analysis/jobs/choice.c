@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     uint32_t node;
-    double health;
+    double health; /* see standing */
 } Candidate;
 
 static Group *group_at(const Search *search, uint32_t index)
@@ -65,14 +65,24 @@ static uint32_t first_leaf(const WeftCluster *cluster, uint32_t node)
     return leaf;
 }
 
+/* A node that no finding names comes before any that one does, and last come those that cannot
+ * work. Within each of these grades, the rate of its adapters decides. */
+static double standing(const WeftCluster *cluster, uint32_t node)
+{
+    const WeftSuspect *suspect = weft_suspect(&cluster->suspects, node);
+    double health = weft_node_health(cluster, node);
+    if (health == 0 || suspect->is_unusable)
+        return health;
+    return health + (suspect->findings ? 1 : 2);
+}
+
 /* Nodes less sound than the last that is needed are left out. */
 static void gather_groups(Search *search, const GArray *free)
 {
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     for (guint i = 0; i < free->len; i++) {
         uint32_t node = g_array_index(free, uint32_t, i);
-        g_array_append_vals(candidates,
-                            (&(Candidate){ node, weft_node_health(search->cluster, node) }), 1);
+        g_array_append_vals(candidates, (&(Candidate){ node, standing(search->cluster, node) }), 1);
     }
     g_array_sort(candidates, soundest_first);
     double least = g_array_index(candidates, Candidate, search->count - 1).health;

@@ -1,5 +1,6 @@
 #include "analysis/jobs/cluster.h"
 
+#include "analysis/jobs/stand_ins.h"
 #include "fabric/distance.h"
 #include "fabric/names.h"
 #include "fabric/planes.h"
@@ -190,7 +191,8 @@ static void clear_bundle(void *bundle)
     g_array_unref(((WeftBundle *)bundle)->ports);
 }
 
-WeftCluster weft_cluster_new(const WeftTestbed *testbed, const WeftAnatomy *anatomy)
+WeftCluster weft_cluster_new(const WeftTestbed *testbed, const WeftAnatomy *anatomy,
+                             json_t *warnings)
 {
     WeftRoutedGraph routed = weft_testbed_routed(testbed);
     WeftCluster cluster = { routed,
@@ -199,7 +201,9 @@ WeftCluster weft_cluster_new(const WeftTestbed *testbed, const WeftAnatomy *anat
                             .sound_rates = g_new0(double, routed.fabric->port_count),
                             .bundles = g_array_new(false, false, sizeof(WeftBundle)),
                             .planes = weft_switch_planes(routed.fabric, NULL),
-                            .subtrees = g_ptr_array_new_with_free_func(g_free) };
+                            .subtrees = g_ptr_array_new_with_free_func(g_free),
+                            .suspects = weft_suspects_new(anatomy, warnings) };
+    cluster.stand_ins = weft_find_stand_ins(anatomy, &cluster.suspects);
     g_array_set_clear_func(cluster.bundles, clear_bundle);
     find_subtrees(&cluster);
     find_bundles(&cluster);
@@ -213,6 +217,8 @@ void weft_cluster_clear(WeftCluster *cluster)
     g_free(cluster->rates);
     g_free(cluster->sound_rates);
     g_free(cluster->planes);
+    g_free(cluster->stand_ins);
+    weft_suspects_clear(&cluster->suspects);
     g_array_unref(cluster->bundles);
     g_ptr_array_unref(cluster->subtrees);
 }

@@ -2,7 +2,7 @@
  * are shares of a usual compute host's. */
 #pragma once
 
-#include "fabric/inspection/anatomy.h"
+#include "analysis/jobs/suspects.h"
 #include "scenario/description.h"
 
 /* The cables that leave a leaf, a pod or another subtree; or else one cable. Whatever the routing,
@@ -23,10 +23,13 @@ typedef struct {
     GArray *bundles;
     uint32_t *planes;    /* by switch */
     GPtrArray *subtrees; /* for each level from the leaves up, each switch's subtree there */
+    WeftSuspects suspects;
+    uint32_t *stand_ins; /* see weft_stand_in */
 } WeftCluster;
 
-/* The testbed and the anatomy must outlive it. */
-WeftCluster weft_cluster_new(const WeftTestbed *testbed, const WeftAnatomy *anatomy);
+/* The testbed, the anatomy and the check's warnings, which may be NULL, must outlive it. */
+WeftCluster weft_cluster_new(const WeftTestbed *testbed, const WeftAnatomy *anatomy,
+                             json_t *warnings);
 void weft_cluster_clear(WeftCluster *cluster);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WeftCluster, weft_cluster_clear)
 
@@ -38,6 +41,12 @@ static inline const WeftBundle *weft_bundle(const WeftCluster *cluster, uint32_t
 static inline uint32_t weft_bundle_port(const WeftBundle *bundle, uint32_t index)
 {
     return g_array_index(bundle->ports, uint32_t, index);
+}
+
+/* The unnamed adapter that is taken for a node's on a rail, or WEFT_NONE. */
+static inline uint32_t weft_stand_in(const WeftCluster *cluster, uint32_t node, uint32_t rail)
+{
+    return cluster->stand_ins[(size_t)node * cluster->anatomy->rail_count + rail];
 }
 
 /* Even if the cable has failed. */

@@ -20,9 +20,10 @@ static void borrow_adapters(uint32_t *hosts, uint32_t rails, uint32_t expected)
             hosts[rail] = g_array_index(owned, uint32_t, next++ % owned->len);
 }
 
-static void seat_node(const WeftCluster *cluster, const WeftNode *node, const bool *is_listed,
+static void seat_node(const WeftCluster *cluster, uint32_t index, const bool *is_listed,
                       uint32_t *hosts, uint32_t rails)
 {
+    const WeftNode *node = weft_anatomy_node(cluster->anatomy, index);
     bool is_whole = true;
     for (guint i = 0; i < node->hosts->len; i++) {
         uint32_t host = g_array_index(node->hosts, uint32_t, i);
@@ -33,6 +34,11 @@ static void seat_node(const WeftCluster *cluster, const WeftNode *node, const bo
         for (rail = rail < rails ? rail : i; hosts[rail] != WEFT_NONE;)
             rail = (rail + 1) % rails;
         hosts[rail] = host;
+    }
+    for (uint32_t rail = 0; is_whole && rail < cluster->anatomy->rail_count; rail++) {
+        uint32_t host = weft_stand_in(cluster, index, rail);
+        if (host != WEFT_NONE && hosts[rail] == WEFT_NONE && is_live(cluster, host))
+            hosts[rail] = host;
     }
     bool is_usual = node->role == WEFT_ROLE_COMPUTE && node->is_named;
     if (is_whole)
@@ -54,9 +60,8 @@ WeftJob weft_job_new(const WeftCluster *cluster, const GArray *nodes, const bool
     for (size_t i = 0; i < slots; i++)
         job.hosts[i] = WEFT_NONE;
     for (guint i = 0; i < nodes->len; i++)
-        seat_node(cluster,
-                  weft_anatomy_node(cluster->anatomy, g_array_index(job.nodes, uint32_t, i)),
-                  is_listed, weft_job_hosts(&job, i), job.rails);
+        seat_node(cluster, g_array_index(job.nodes, uint32_t, i), is_listed,
+                  weft_job_hosts(&job, i), job.rails);
     return job;
 }
 

@@ -4,8 +4,9 @@
 #include "analysis/jobs/choice.h"
 #include "base/findings.h"
 #include "base/json_values.h"
-#include "fabric/host_list.h"
+#include "fabric/formats/slurm_lists.h"
 #include "fabric/names.h"
+#include "fabric/present_hosts.h"
 #include "scenario/job_list.h"
 
 enum {
@@ -102,7 +103,21 @@ static json_t *job_to_json(const Crowds *crowds, const WeftJob *job, uint32_t ow
                                             weft_json_count(weft_job_spread(cluster, job, 0)),
                                             "units", units ? weft_json_count(units) : json_null(),
                                             "patterns", patterns));
+    json_object_set_new(entry, "findings", weft_findings_on_nodes(&cluster->suspects, job->nodes));
     return entry;
+}
+
+/* Warns of the names, if there are any, and returns them. */
+static json_t *report_absent(json_t *warnings, const char *source, GHashTable *names)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    guint count = g_hash_table_size(names);
+    weft_slurm_write_list(list, names);
+    if (count > 0)
+        weft_add_finding(warnings, "unknown-nodes",
+                         "the fabric lacks %u of the nodes in %s, which %s left out: %s", count,
+                         source, count == 1 ? "is" : "are", list->str);
+    return json_pack("{so ss}", "nodes", weft_json_count(count), "hostlist", list->str);
 }
 
 static GArray *marked_nodes(const WeftAnatomy *anatomy, const bool *is_marked)
@@ -168,15 +183,18 @@ static void add_listed_jobs(json_t *document, const Study *study, const Crowds *
                         weft_shared_links_to_json(crowds->of, crowds->count));
 }
 
-static GArray *find_free_nodes(const Study *study, const char *list, GError **error)
+static GArray *find_free_nodes(const Study *study, const char *list, json_t *warnings,
+                               GError **error)
 {
+    g_autoptr(GHashTable) absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const WeftAnatomy *anatomy = study->cluster->anatomy;
-    g_autoptr(GArray) hosts = list ? weft_select_hosts(anatomy->fabric, list, error)
+    g_autoptr(GArray) hosts = list ? weft_select_present_hosts(anatomy->fabric, list, absent, error)
                                    : weft_hosts_in_role(anatomy, WEFT_ROLE_COMPUTE);
     if (!hosts) {
         g_prefix_error(error, "--free: ");
         return NULL;
     }
+    json_decref(report_absent(warnings, "--free", absent));
     g_autofree bool *is_free = g_new0(bool, anatomy->nodes->len);
     for (guint i = 0; i < hosts->len; i++)
         is_free[anatomy->host_nodes[g_array_index(hosts, uint32_t, i)]] = true;
@@ -199,7 +217,8 @@ static bool add_best_nodes(json_t *document, const Crowds *crowds, const GArray 
     for (guint i = 0; i < free->len; i++) {
         double health = weft_node_health(cluster, g_array_index(free, uint32_t, i));
         connected += health > 0;
-        if (weft_is_less(health, 1))
+        if (weft_is_less(health, 1) ||
+            weft_suspect(&cluster->suspects, weft_number_at(free, i))->findings)
             weft_numbers_add(faulty, g_array_index(free, uint32_t, i));
     }
     if (count > connected)
@@ -219,7 +238,8 @@ static bool add_best_nodes(json_t *document, const Crowds *crowds, const GArray 
 static bool add_occupancy(json_t *document, const Study *study, const WeftJobQuestions *questions,
                           GError **error)
 {
-    g_autoptr(GArray) free = find_free_nodes(study, questions->free_nodes, error);
+    g_autoptr(GArray) free =
+        find_free_nodes(study, questions->free_nodes, json_object_get(document, "warnings"), error);
     if (!free)
         return false;
     g_auto(Crowds) crowds = gather_crowds(study, NULL);
@@ -255,6 +275,7 @@ bool weft_answer_job_questions(json_t *document, const WeftTestbed *testbed, con
         weft_add_finding(warnings, "job-skipped",
                          "traffic.hosts has over %d hosts, too many to judge as a job",
                          MOST_ADAPTERS);
+    g_autoptr(json_t) absent = report_absent(warnings, "traffic.hosts", scope->absent);
     if (!has_job && !asks_of_others)
         return true;
     g_autoptr(GArray) listed =
@@ -263,10 +284,13 @@ bool weft_answer_job_questions(json_t *document, const WeftTestbed *testbed, con
             : g_array_new(false, false, sizeof(WeftListedJob));
     if (!listed || !check_sizes(listed, scope->anatomy->rail_count, error))
         return false;
-    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, scope->anatomy);
+    g_auto(WeftCluster) cluster = weft_cluster_new(testbed, scope->anatomy, warnings);
     g_autoptr(WeftCarrier) carrier = weft_carrier_new(&cluster);
     Study study = { &cluster, carrier, .listed = listed };
     choose_patterns(&study, testbed);
-    return (!has_job || add_own_job(document, &study, testbed, scope, error)) &&
-           (!asks_of_others || add_occupancy(document, &study, questions, error));
+    if (has_job && !add_own_job(document, &study, testbed, scope, error))
+        return false;
+    if (has_job)
+        json_object_set(json_object_get(document, "job"), "absent", absent);
+    return !asks_of_others || add_occupancy(document, &study, questions, error);
 }
