@@ -144,6 +144,45 @@ static json_t *list_faults(const WeftTestbed *testbed, const WeftRouteCheck *che
     return faults;
 }
 
+static const char *remedy(json_t *fault, json_t *document)
+{
+    if (g_str_equal(weft_finding_code(fault), WEFT_CAN_DEADLOCK))
+        return "Route with an algorithm that cannot deadlock here, or give the lanes that these "
+               "routes rely on.";
+    if (json_integer_value(json_object_get(document, "planes")) > 1)
+        return "The fabric is in parts that no cable joins. Restore the switches or cables between "
+               "them, or keep each job within one part.";
+    return "Follow that pair with weft path. Mend the cable where it stops, or route again.";
+}
+
+/* The finding on hosts without a LID, which is made before others of its code. */
+static json_t *find_unaddressed(json_t *warnings)
+{
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        if (g_str_equal(weft_finding_code(json_array_get(warnings, i)), "invalid-lid"))
+            return json_array_get(warnings, i);
+    return NULL;
+}
+
+/* Faults are errors. Pairs that only lack a LID go beneath that finding. */
+static void explain_faults(json_t *document, bool lacks_only_lids)
+{
+    json_t *faults = json_object_get(document, "faults");
+    json_t *cause =
+        lacks_only_lids ? find_unaddressed(json_object_get(document, "warnings")) : NULL;
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        json_t *fault = json_array_get(faults, i);
+        json_object_set_new(fault, "severity", json_string("error"));
+        if (!cause || !g_str_equal(weft_finding_code(fault), "unreachable")) {
+            weft_finding_advise(fault, "%s", remedy(fault, document));
+            continue;
+        }
+        json_object_set_new(fault, "follows_from", json_string(weft_finding_code(cause)));
+        weft_report_finding(weft_finding_effects(cause), "unreachable", WEFT_SEVERITY_ERROR, 0,
+                            "%s", json_string_value(json_object_get(fault, "message")));
+    }
+}
+
 static json_t *deadlock_freedom(const WeftTestbed *testbed, const WeftRouteCheck *check)
 {
     if (check->is_complete)
@@ -205,6 +244,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *con
         weft_testbed_check_routes(testbed, routed.routing, scope.is_counted);
     if (routed.damage->faults->len > 0 || routed.damage->has_joined_planes)
         recount_unreachable(routed.damage->start, &check);
+    bool has_all_routes = check.unreachable_pairs == 0;
     count_unaddressed(routed.damage, &check);
     json_t *document = weft_document_new(weft_testbed_settings(testbed));
     weft_testbed_describe(testbed, document);
@@ -228,6 +268,7 @@ json_t *weft_check(const WeftSubject *subject, bool lists_links, const char *con
     json_object_set_new(document, "warnings", warnings);
     weft_damage_describe(routed.damage, 0, document);
     add_planes(document, routed.damage);
+    explain_faults(document, has_all_routes);
     if (!weft_add_counter_findings(document, testbed, counters, error)) {
         json_decref(document);
         return NULL;

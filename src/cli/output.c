@@ -139,6 +139,14 @@ void print_warning(const char *message)
                      message);
 }
 
+static void print_finding(json_t *finding)
+{
+    if (g_str_equal(weft_text_at(finding, "severity"), "error"))
+        print_diagnostic("error: ", weft_text_at(finding, "message"));
+    else
+        print_warning(weft_text_at(finding, "message"));
+}
+
 void print_warnings(const Arguments *arguments, json_t *document)
 {
     g_autoptr(json_t) warnings =
@@ -152,7 +160,7 @@ void print_warnings(const Arguments *arguments, json_t *document)
         /* The one was printed before the run, and the other follows as the cause of the status. */
         if (count <= WARNINGS_OF_A_KIND && !g_str_equal(code, WEFT_CAN_DEADLOCK) &&
             !json_equal(warning, weft_document_fault(document)))
-            print_warning(weft_text_at(warning, "message"));
+            print_finding(warning);
     }
     const char *code;
     json_t *count;

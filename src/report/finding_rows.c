@@ -8,6 +8,8 @@ static void gather(json_t *all, json_t *findings, const char *usual_severity, js
 {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         json_t *finding = json_array_get(findings, i);
+        if (json_object_get(finding, "follows_from"))
+            continue; /* it is among the effects of its cause too */
         const char *severity = json_string_value(json_object_get(finding, "severity"));
         g_autoptr(json_t) index = json_integer((json_int_t)json_array_size(all));
         json_array_append_new(all, json_pack("{s:O, s:s, s:O?}", "finding", finding, "severity",

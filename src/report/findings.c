@@ -21,6 +21,18 @@ static size_t count_with(json_t *findings, const char *key, const char *value)
     return count;
 }
 
+/* Faults of the routes come first. Without an anatomy, the report's first sentence tells them. */
+static json_t *list_findings(json_t *document)
+{
+    json_t *findings = json_array(), *faults = json_object_get(document, "faults");
+    bool is_inspected = json_is_object(json_object_get(document, "anatomy"));
+    for (size_t i = 0; is_inspected && i < json_array_size(faults); i++)
+        if (weft_is_actionable(json_array_get(faults, i)))
+            json_array_append(findings, json_array_get(faults, i));
+    json_array_extend(findings, json_object_get(document, "warnings"));
+    return findings;
+}
+
 /* False if there is none. */
 static bool write_worst(GString *out, json_t *findings)
 {
@@ -41,7 +53,7 @@ static bool write_worst(GString *out, json_t *findings)
 
 void weft_write_diagnosis(GString *out, json_t *document)
 {
-    json_t *findings = json_object_get(document, "warnings");
+    g_autoptr(json_t) findings = list_findings(document);
     bool is_inspected = json_is_string(weft_json_at(document, "anatomy.description"));
     bool is_faulty = (is_inspected || weft_is_actionable(json_array_get(findings, 0))) &&
                      write_worst(out, findings);
@@ -100,8 +112,8 @@ static void write_one(GString *out, json_t *finding)
 
 void weft_write_findings(GString *out, json_t *document)
 {
-    json_t *findings = json_object_get(document, "warnings"), *count;
-    g_autoptr(json_t) counts = json_object();
+    g_autoptr(json_t) findings = list_findings(document), counts = json_object();
+    json_t *count;
     size_t start = out->len;
     const char *code;
     for (size_t i = 0; i < json_array_size(findings); i++) {

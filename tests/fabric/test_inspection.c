@@ -256,6 +256,8 @@ static void ports_without_a_lid_have_no_route(void **state)
     g_autoptr(json_t) lids = with_code(document, "invalid-lid"),
                       gaps = with_code(document, "missing-adapter");
     assert_int_equal(json_array_size(json_at(lids, "0.cables")), 631);
+    assert_string_equal(text_at(lids, "0.effects.0.code"), "unreachable");
+    assert_string_equal(text_at(document, "faults.0.follows_from"), "invalid-lid");
     assert_contains(text_at(lids, "1.devices.0"), "0903-01ib0");
     /* The last is a leaf with seven unnamed adapters, and a free port among them. */
     static const char *const ports[] = { "0904-06ib0:MQM8700/U1[9]", "0906-02ib0:MQM8700/U1[8]",
@@ -292,6 +294,24 @@ static void management_leaves_are_not_held_to_compute(void **state)
                             "likely missing");
 }
 
+static void a_split_fabric_opens_the_report(void **state)
+{
+    const char *path =
+        scratch_file("split.conf", "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[3-4]\n");
+    g_auto(Finished) finished = run_program("check %s", path);
+    assert_true(g_str_has_prefix(finished.out, "1 error: 8 ordered pairs of hosts have no route"));
+    assert_contains(finished.out, "parts that no cable joins");
+}
+
+static void a_taper_is_stated(void **state)
+{
+    const char *path =
+        scratch_file("taper.conf", "SwitchName=a Nodes=n[1-3]\nSwitchName=b Nodes=n[4-6]\n"
+                                   "SwitchName=top Switches=a,b\n");
+    g_auto(Finished) finished = run_program("check %s", path);
+    assert_contains(finished.out, "A usual leaf has 3 hosts and only 1 uplink.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -306,6 +326,8 @@ int main(void)
         cmocka_unit_test(ports_without_a_lid_have_no_route),
         cmocka_unit_test(a_plan_lacks_the_same_three_adapters),
         cmocka_unit_test(management_leaves_are_not_held_to_compute),
+        cmocka_unit_test(a_split_fabric_opens_the_report),
+        cmocka_unit_test(a_taper_is_stated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

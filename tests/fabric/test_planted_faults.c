@@ -350,6 +350,63 @@ static void the_first_spine_is_missed_by_its_number(void **state)
     assert_found_alone(&draft, known, "missing-switch", "probably A10-P1-IBSPINE-01");
 }
 
+/* Removes the switches, and holds each to one new finding with so many nodes beneath it. */
+static void assert_absent(const WeftFabric *fabric, const char *const *names, bool are_named,
+                          size_t nodes)
+{
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    g_auto(Draft) draft = draft_of(anatomy, NULL);
+    g_autoptr(json_t) before = inspect(&draft);
+    size_t count = 0, found = 0;
+    for (uint32_t at = 0; names[count]; count++) {
+        assert_true(weft_find_switch(fabric, names[count], &at, NULL));
+        remove_switch(&draft, at);
+    }
+    g_autoptr(json_t) after = inspect(&draft);
+    for (size_t i = 0; i < json_array_size(after); i++) {
+        json_t *finding = json_array_get(after, i);
+        if (!g_str_equal(text_at(finding, "code"), "missing-switch") ||
+            json_array_size(json_at(finding, "effects")) != nodes)
+            continue;
+        assert_in_range(found, 0, count - 1);
+        assert_contains(text_at(finding, "message"), are_named ? names[found] : "is absent. ");
+        assert_true(json_array_size(json_at(finding, "cables")) > 0);
+        found++;
+    }
+    assert_int_equal(found, count);
+    assert_in_range(json_array_size(after), count, json_array_size(before) + count);
+}
+
+static void switches_that_fail_together_are_each_found(void **state)
+{
+    g_autoptr(WeftFabric) fabric = site("fattree:ports=16,nodes=32,rails=4", " mlx5_");
+    assert_absent(fabric, (const char *[]){ "leaf4", "leaf5", NULL }, true, 8);
+    assert_absent(fabric, (const char *[]){ "leaf5", "leaf6", "leaf7", NULL }, true, 8);
+    assert_absent(fabric, (const char *[]){ "spine2", "spine3", "spine4", NULL }, true, 0);
+    assert_absent(fabric, (const char *[]){ "spine0", NULL }, true, 0);
+}
+
+static void a_real_unit_may_lose_several_leaves(void **state)
+{
+    g_autoptr(WeftFabric) fabric = real_dump("ndr-dgx");
+    const char *names[] = { "B09-P1-IBLEAF-01-06", "B09-P1-IBLEAF-02-06", NULL, NULL };
+    assert_absent(fabric, names, true, 15);
+    names[2] = "B09-P1-IBLEAF-03-06";
+    assert_absent(fabric, names, false, 15);
+}
+
+static void a_blade_is_one_finding(void **state)
+{
+    g_autoptr(WeftFabric) fabric = real_dump("hdr-director-putty");
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    g_auto(Draft) draft = draft_of(anatomy, NULL);
+    g_autoptr(json_t) known = learn_all(&draft);
+    for (uint32_t at = 0; at < fabric->switch_count; at++)
+        if (strstr(draft.identities[at].name, "0905-01ib1-A:MCS8500/L07/"))
+            remove_switch(&draft, at);
+    assert_found_alone(&draft, known, "missing-switch", "0905-01ib1-A/L07. The 80 ports");
+}
+
 static void a_whole_unit_may_have_two_rails_swapped(void **state)
 {
     g_autoptr(WeftFabric) fabric = real_dump("selene-compute");
@@ -382,6 +439,9 @@ int main(void)
         cmocka_unit_test(faults_in_real_dumps_are_found_alone),
         cmocka_unit_test(faults_in_generated_sites_are_found_alone),
         cmocka_unit_test(the_first_spine_is_missed_by_its_number),
+        cmocka_unit_test(switches_that_fail_together_are_each_found),
+        cmocka_unit_test(a_real_unit_may_lose_several_leaves),
+        cmocka_unit_test(a_blade_is_one_finding),
         cmocka_unit_test(a_whole_unit_may_have_two_rails_swapped),
         cmocka_unit_test(bare_names_raise_no_alarm),
     };

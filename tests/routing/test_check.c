@@ -150,7 +150,8 @@ static void an_unsafe_ring_is_named_and_does_deadlock(void **state)
     for (size_t i = 0; i < 5; i++)
         assert_contains(text_at(document, "faults.0.message"),
                         text_at(json_array_get(stuck, i), "from"));
-    assert_true(json_equal(json_at(result, "warnings.0"), json_at(document, "faults.0")));
+    assert_true(
+        json_equal(json_at(result, "warnings.0.message"), json_at(document, "faults.0.message")));
     assert_true(g_str_has_prefix(run.err, "weft: warning: the routes can deadlock"));
 }
 

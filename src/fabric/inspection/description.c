@@ -50,6 +50,29 @@ static void describe_nodes(GString *text, const WeftAnatomy *anatomy, const Part
                                (const char *)items->pdata[i]);
 }
 
+/* It may be by design, or the only trace of the last spines of a row. */
+static void describe_taper(GString *text, const WeftAnatomy *anatomy)
+{
+    const WeftTiers *tiers = &anatomy->tiers;
+    g_autoptr(GArray) hosts = weft_numbers_new(), uplinks = weft_numbers_new();
+    for (uint32_t at = 0; tiers->is_tree && at < anatomy->fabric->switch_count; at++) {
+        if (tiers->levels[at] != 0 || !anatomy->serves_compute[at])
+            continue;
+        const GArray *parents = tiers->neighbours->pdata[at];
+        uint32_t cables = 0;
+        for (guint i = 0; i < parents->len; i++)
+            cables += g_array_index(parents, WeftCount, i).count;
+        weft_numbers_add(hosts, tiers->graph->hosts[at]);
+        weft_numbers_add(uplinks, cables);
+    }
+    if (hosts->len == 0)
+        return;
+    uint32_t down = weft_upper_median(hosts), up = weft_upper_median(uplinks);
+    if (up > 0 && up < down)
+        g_string_append_printf(text, " A usual leaf has %u hosts and only %u uplink%s.", down, up,
+                               weft_plural(up));
+}
+
 static char *describe(const WeftAnatomy *anatomy, const Parts *parts)
 {
     GString *text = g_string_new(NULL);
@@ -63,6 +86,7 @@ static char *describe(const WeftAnatomy *anatomy, const Parts *parts)
                                parts->leaves);
     else
         g_string_append_printf(text, ". %u switch%s.", switches, switches == 1 ? "" : "es");
+    describe_taper(text, anatomy);
     if (directors > 0)
         g_string_append_printf(text, " %u of the switches are chips in %u director%s.", chips,
                                directors, weft_plural(directors));

@@ -4,7 +4,7 @@
 #include "fabric/inventory.h"
 
 enum {
-    MOST_ABSENT = 2, /* side by side. A wider gap was left for growth */
+    MOST_ABSENT = 2, /* side by side. A wider gap may have been left for growth */
 };
 
 /* The switches of one level, looking up or down. */
@@ -97,7 +97,8 @@ static Panel read_panel(const View *view, const GArray *twins)
     return panel;
 }
 
-static bool is_inside(const Panel *panel, uint32_t local)
+/* Whether it is among at most so many free ports between two cables. */
+static bool is_inside(const Panel *panel, uint32_t local, uint32_t widest)
 {
     uint32_t first = local, end = local;
     while (first > 0 && panel->is_free[first - 1])
@@ -105,7 +106,7 @@ static bool is_inside(const Panel *panel, uint32_t local)
     while (end < panel->radix && panel->is_free[end])
         end++;
     return first > 0 && end < panel->radix && panel->far[first - 1] != WEFT_NONE &&
-           panel->far[end] != WEFT_NONE && end - first <= MOST_ABSENT * panel->cables;
+           panel->far[end] != WEFT_NONE && end - first <= widest;
 }
 
 /* Whether it comes just before a row whose numbers start late. */
@@ -131,10 +132,24 @@ static GArray *list_holes(const View *view, const Panel *panel, uint32_t twin_co
                       view->is_last[panel->far[local]];
         bool is_usual = !is_filling && 2 * view->users[local] > view->switches->len - twin_count;
         if (panel->is_free[local] &&
-            (is_usual || is_inside(panel, local) || is_first(view, panel, local)))
+            (is_usual || is_inside(panel, local, MOST_ABSENT * panel->cables) ||
+             is_first(view, panel, local)))
             weft_numbers_add(holes, local);
     }
     return holes;
+}
+
+/* The other free ports between used ones. */
+static GArray *list_wide_holes(const Panel *panel, const GArray *holes)
+{
+    GArray *wide = weft_numbers_new();
+    guint next = 0;
+    for (uint32_t local = 0; local < panel->radix; local++)
+        if (next < holes->len && weft_number_at(holes, next) == local)
+            next++;
+        else if (panel->is_free[local] && is_inside(panel, local, panel->radix))
+            weft_numbers_add(wide, local);
+    return wide;
 }
 
 /* Parallel cables lie side by side, or are dealt in turn. */
@@ -146,24 +161,31 @@ static uint32_t stride_of(const Panel *panel)
     return 1;
 }
 
-static char *guess_name(const View *view, const Panel *panel, uint32_t local)
+static WeftGap gap_at(const View *view, const Panel *panel, uint32_t local, bool needs_number)
 {
+    const WeftFabric *fabric = view->anatomy->fabric;
     uint32_t stride = stride_of(panel);
     g_autoptr(GArray) row = weft_numbers_new();
     for (uint32_t place = local % stride; place < panel->radix; place += stride)
         weft_numbers_add(row, panel->far[place]);
-    return weft_guess_name(view->anatomy->fabric, row, local / stride);
+    g_autofree char *skipped = weft_name_between(fabric, row, local / stride);
+    bool is_skipped =
+        skipped && !g_hash_table_contains(fabric->inventory->switches_by_name, skipped);
+    return (WeftGap){ view->far_level, view->level < view->far_level, weft_numbers_new(),
+                      weft_guess_name(fabric, row, local / stride), needs_number && !is_skipped };
 }
 
-static void add_gaps(GArray *gaps, const View *view, const GArray *twins, const Panel *panel)
+/* Wide or many holes stand for absent switches only if the numbering skips them too. */
+static void add_gaps(GArray *gaps, const View *view, const GArray *twins, const Panel *panel,
+                     const GArray *holes, bool are_wide)
 {
-    g_autoptr(GArray) holes = list_holes(view, panel, twins->len);
     uint32_t count = holes->len / panel->cables, stride = stride_of(panel);
-    if (holes->len % panel->cables != 0 || (count > 1 && 4 * holes->len > panel->used))
+    if (holes->len % panel->cables != 0)
         return;
+    bool are_many = count > 1 && 4 * holes->len > panel->used;
     for (uint32_t absent = 0; absent < count; absent++) {
-        WeftGap gap = { view->far_level, view->level < view->far_level, weft_numbers_new(),
-                        guess_name(view, panel, weft_number_at(holes, absent * stride)) };
+        WeftGap gap =
+            gap_at(view, panel, weft_number_at(holes, absent * stride), are_wide || are_many);
         for (guint i = 0; i < twins->len; i++)
             for (guint hole = 0; hole < holes->len; hole++)
                 if (hole / stride % count == absent)
@@ -197,8 +219,12 @@ static void look(GArray *gaps, View view, uint32_t level, uint32_t far_level)
         if (twins->len < 2)
             continue;
         Panel panel = read_panel(&view, twins);
-        if (panel.cables != WEFT_NONE)
-            add_gaps(gaps, &view, twins, &panel);
+        if (panel.cables != WEFT_NONE) {
+            g_autoptr(GArray) holes = list_holes(&view, &panel, twins->len);
+            g_autoptr(GArray) wide = list_wide_holes(&panel, holes);
+            add_gaps(gaps, &view, twins, &panel, holes, false);
+            add_gaps(gaps, &view, twins, &panel, wide, true);
+        }
         g_free(panel.far);
         g_free(panel.is_free);
     }

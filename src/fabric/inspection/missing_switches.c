@@ -1,6 +1,7 @@
 /* An absent switch shows as a rail that a whole unit lacks, as a gap in its neighbours' ports, or
  * as both. */
 #include "fabric/inspection/gaps.h"
+#include "fabric/inspection/private.h"
 #include "fabric/inspection/rules.h"
 #include "fabric/inventory.h"
 #include "fabric/names.h"
@@ -11,21 +12,64 @@ typedef struct {
     bool *is_taken; /* for each gap */
 } Search;
 
-/* The first gap seen from above on a level that may be of this name, which it takes; or NULL. */
-static const WeftGap *take_gap(const Search *search, uint32_t level, const char *name)
+/* Where an absent leaf stood: so many rails after another of its unit. */
+typedef struct {
+    uint32_t sister; /* WEFT_NONE if it is not known */
+    int64_t rails_after;
+} Place;
+
+/* Spines take a unit's leaves in the order of their rails. */
+static bool is_at(const WeftAnatomy *anatomy, const WeftGap *gap, Place place)
+{
+    const WeftFabric *fabric = anatomy->fabric;
+    for (guint i = 0; place.sister != WEFT_NONE && i < gap->ports->len; i++) {
+        uint32_t port = weft_number_at(gap->ports, i), at = fabric->ports[port].device;
+        int64_t cables = weft_count_of(anatomy->tiers.neighbours->pdata[at], place.sister);
+        int64_t beside = port - place.rails_after * cables;
+        if (beside >= fabric->first_port[at] && beside < fabric->first_port[at + 1] &&
+            weft_neighbour(fabric, (uint32_t)beside) == place.sister)
+            return true;
+    }
+    return false;
+}
+
+/* Takes a gap seen from above on a level: that of the name, or at the place, or else the first that
+ * may be it. NULL if there is none. */
+static const WeftGap *take_gap(const Search *search, uint32_t level, const char *name, Place place)
 {
     guint best = WEFT_NONE;
+    int best_fit = 0;
     for (guint i = 0; i < search->gaps->len; i++) {
         const WeftGap *gap = &g_array_index(search->gaps, WeftGap, i);
         if (search->is_taken[i] || gap->level != level || gap->is_seen_from_below)
             continue;
-        if (best == WEFT_NONE || (name && g_strcmp0(name, gap->name) == 0))
+        int fit = name && gap->name ? 3 * g_str_equal(name, gap->name)
+                  : is_at(search->inspection->anatomy, gap, place) ? 2
+                                                                   : !gap->is_doubtful;
+        if (fit > best_fit) {
             best = i;
+            best_fit = fit;
+        }
     }
     if (best == WEFT_NONE)
         return NULL;
     search->is_taken[best] = true;
     return &g_array_index(search->gaps, WeftGap, best);
+}
+
+/* If the name is of a chip in a director, that of its blade; or NULL. */
+static char *blade_of(const char *name)
+{
+    if (!name || !g_regex_match_simple("/[LS]\\d+/U\\d+$", name, G_REGEX_RAW, 0))
+        return NULL;
+    g_autofree char *chip = weft_shorten_name(name);
+    return g_path_get_dirname(chip);
+}
+
+static const char *kind_of(uint32_t level, const char *name)
+{
+    g_autofree char *blade = blade_of(name);
+    return blade ? "director's chip" : level == 0 ? "leaf" : level == 1 ? "spine" : "core switch";
 }
 
 static bool exists(const WeftFabric *fabric, const char *name)
@@ -38,9 +82,9 @@ static json_t *report(const Search *search, WeftSeverity severity, uint32_t link
 {
     name = exists(search->inspection->anatomy->fabric, name) ? NULL : name;
     g_autofree char *called = name ? weft_shorten_name(name) : NULL;
-    json_t *finding = weft_report_finding(
-        search->inspection->findings, "missing-switch", severity, links, "A %s is absent%s%s. %s",
-        level == 0 ? "leaf" : "spine", name ? ", probably " : "", name ? called : "", evidence);
+    json_t *finding = weft_report_finding(search->inspection->findings, "missing-switch", severity,
+                                          links, "A %s is absent%s%s. %s", kind_of(level, name),
+                                          name ? ", probably " : "", name ? called : "", evidence);
     weft_finding_advise(finding, "Check its power and its cables, unless it was never installed.");
     if (name)
         weft_finding_add_name(finding, name);
@@ -83,11 +127,15 @@ static json_t *explain_rail(const Search *search, const GArray *row, uint32_t ra
     const WeftAnatomy *anatomy = search->inspection->anatomy;
     g_autofree char *name = rail != WEFT_NONE ? weft_guess_name(anatomy->fabric, row, rail) : NULL;
     uint32_t idle = find_idle_leaf(anatomy, name), sister = WEFT_NONE;
-    const WeftGap *gap = idle != WEFT_NONE && name ? NULL : take_gap(search, 0, name);
+    Place place = { WEFT_NONE, 0 };
+    for (guint i = 0; i < row->len; i++)
+        if (weft_number_at(row, i) < sister) {
+            sister = weft_number_at(row, i);
+            place = (Place){ rail == WEFT_NONE ? WEFT_NONE : sister, (int64_t)rail - i };
+        }
+    const WeftGap *gap = idle != WEFT_NONE && name ? NULL : take_gap(search, 0, name, place);
     if (idle != WEFT_NONE && !gap)
         return report_idle_leaf(search->inspection, idle, nodes);
-    for (guint i = 0; i < row->len; i++)
-        sister = MIN(sister, weft_number_at(row, i));
     g_autofree char *beside = weft_short_name(anatomy->fabric, sister);
     g_autofree char *evidence =
         g_strdup_printf("The %u named nodes on %s are an adapter short.", nodes, beside);
@@ -109,11 +157,16 @@ static bool is_absent(const WeftAnatomy *anatomy, const GArray *nodes, uint32_t 
     return 2 * lacking > nodes->len;
 }
 
+/* A reader that is told of no adapters numbers those that it meets, which tells no rail. */
 static bool knows_its_rails(const WeftInspection *inspection, uint32_t unit)
 {
     const GArray *nodes = inspection->unit_nodes->pdata[unit];
-    return inspection->anatomy->rails_are_named && nodes->len > 0 &&
-           !weft_anatomy_node(inspection->anatomy, weft_number_at(nodes, 0))->has_odd_labels;
+    if (!inspection->anatomy->rails_are_named || nodes->len == 0)
+        return false;
+    const WeftNode *node = weft_anatomy_node(inspection->anatomy, weft_number_at(nodes, 0));
+    g_autofree char *label =
+        weft_adapter_label(inspection->anatomy, weft_number_at(node->hosts, node->hosts->len - 1));
+    return !node->has_odd_labels && *label && !g_str_has_prefix(label, "port ");
 }
 
 static void inspect_unit(const Search *search, uint32_t unit)
@@ -137,7 +190,9 @@ static void inspect_unit(const Search *search, uint32_t unit)
 static void report_gap(const Search *search, const WeftGap *gap)
 {
     const WeftFabric *fabric = search->inspection->anatomy->fabric;
-    const WeftGap *above = gap->is_seen_from_below ? take_gap(search, gap->level, gap->name) : NULL;
+    const WeftGap *above = gap->is_seen_from_below
+                               ? take_gap(search, gap->level, gap->name, (Place){ WEFT_NONE, 0 })
+                               : NULL;
     uint32_t ports = gap->ports->len + (above ? above->ports->len : 0);
     g_autofree char *evidence =
         g_strdup_printf("The %u ports that would lead to it are free.", ports);
@@ -146,6 +201,39 @@ static void report_gap(const Search *search, const WeftGap *gap)
                gap->level, gap->name || !above ? gap->name : above->name, evidence);
     add_ports(finding, fabric, gap);
     add_ports(finding, fabric, above);
+}
+
+/* Takes the gaps of a blade as one, if several of its chips are absent. */
+static bool report_blade(const Search *search, const WeftGap *first)
+{
+    g_autofree char *blade = blade_of(first->name);
+    g_autoptr(GArray) gaps = weft_numbers_new();
+    uint32_t ports = 0;
+    bool has_other_chip = false;
+    for (guint i = 0; blade && i < search->gaps->len; i++) {
+        const WeftGap *gap = &g_array_index(search->gaps, WeftGap, i);
+        g_autofree char *other = search->is_taken[i] ? NULL : blade_of(gap->name);
+        if (g_strcmp0(blade, other) != 0)
+            continue;
+        weft_numbers_add(gaps, i);
+        ports += gap->ports->len;
+        has_other_chip |= !g_str_equal(gap->name, first->name);
+    }
+    if (!has_other_chip)
+        return false;
+    json_t *finding = weft_report_finding(
+        search->inspection->findings, "missing-switch",
+        first->level == 0 ? WEFT_SEVERITY_ERROR : WEFT_SEVERITY_WARNING, ports,
+        "A director's blade is absent, probably %s. The %u ports that would lead to it are free.",
+        blade, ports);
+    weft_finding_advise(finding, "Reseat or replace the blade, unless it was never installed.");
+    weft_finding_add_name(finding, blade);
+    for (guint i = 0; i < gaps->len; i++) {
+        search->is_taken[weft_number_at(gaps, i)] = true;
+        add_ports(finding, search->inspection->anatomy->fabric,
+                  &g_array_index(search->gaps, WeftGap, weft_number_at(gaps, i)));
+    }
+    return true;
 }
 
 void weft_inspect_switches(WeftInspection *inspection)
@@ -160,7 +248,9 @@ void weft_inspect_switches(WeftInspection *inspection)
             if (knows_its_rails(inspection, unit) == knows)
                 inspect_unit(&search, unit);
     /* A switch's gap from below comes before its gap from above. */
-    for (guint i = 0; i < gaps->len; i++)
-        if (!is_taken[i])
-            report_gap(&search, &g_array_index(gaps, WeftGap, i));
+    for (guint i = 0; i < gaps->len; i++) {
+        const WeftGap *gap = &g_array_index(gaps, WeftGap, i);
+        if (!is_taken[i] && !gap->is_doubtful && !report_blade(&search, gap))
+            report_gap(&search, gap);
+    }
 }

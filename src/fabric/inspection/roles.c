@@ -26,6 +26,7 @@ typedef struct {
     WeftAnatomy *anatomy;
     Tenants *tenants; /* for each switch */
     Tenants all;
+    uint32_t shrunk; /* of the small ones */
     GHashTable *sizes_by_series;
 } Census;
 
@@ -126,16 +127,50 @@ static void take_census(Census *census)
         g_array_sort(sizes, weft_compare_numbers);
 }
 
-/* A small node has lost adapters if it is named like the large ones and stands among them. With two
- * rails, one absent leaf makes all of a unit small. */
+/* Whether a switch's port is beside free ones that end at another cable. */
+static bool borders_gap(const WeftFabric *fabric, uint32_t port)
+{
+    uint32_t at = fabric->ports[port].device, first = port, last = port;
+    while (first > fabric->first_port[at] && fabric->ports[first - 1].peer == WEFT_NONE)
+        first--;
+    while (last + 1 < fabric->first_port[at + 1] && fabric->ports[last + 1].peer == WEFT_NONE)
+        last++;
+    return first < port || (last > port && last + 1 < fabric->first_port[at + 1]);
+}
+
+/* Whether the spines have room for absent leaves beside one of a node's own. */
+static bool stands_beside_gap(const WeftAnatomy *anatomy, const WeftNode *node)
+{
+    const WeftFabric *fabric = anatomy->fabric;
+    for (guint i = 0; i < node->hosts->len; i++) {
+        uint32_t leaf = weft_host_switch(fabric, weft_number_at(node->hosts, i));
+        uint32_t beside = 0, uplinks = 0;
+        for (uint32_t port = fabric->first_port[leaf]; port < fabric->first_port[leaf + 1]; port++)
+            if (weft_is_switch(fabric, weft_neighbour(fabric, port))) {
+                uplinks++;
+                beside += borders_gap(fabric, fabric->ports[port].peer);
+            }
+        if (3 * beside > uplinks)
+            return true;
+    }
+    return false;
+}
+
+/* A small node has lost adapters if it is named like the large ones and stands among them. Absent
+ * leaves may make all of a unit small: then few others are, or the spines show the gap. */
 static bool has_shrunk(const Census *census, const WeftNode *node)
 {
     const GArray *sizes = sizes_in_series(census, node);
     Tenants tenants = census->tenants[first_leaf(census->anatomy, node)];
     uint32_t rails = census->anatomy->rail_count;
-    return weft_number_at(sizes, sizes->len / 2) == rails &&
-           (tenants.small <= MAX(1, tenants.large / 2) ||
-            (rails == 2 && tenants.large == 0 && census->all.small < 2 * tenants.small));
+    if (weft_number_at(sizes, sizes->len / 2) != rails)
+        return false;
+    if (tenants.small <= MAX(1, tenants.large / 2))
+        return true;
+    g_autoptr(GArray) leaves = weft_count_leaves(census->anatomy->fabric, node);
+    return tenants.large == 0 && leaves->len == node->hosts->len &&
+           (((rails == 2 || leaves->len > 1) && census->all.small < 2 * tenants.small) ||
+            stands_beside_gap(census->anatomy, node));
 }
 
 /* A series of nodes that are all short was built so, unless it is just those of one leaf. */
@@ -170,8 +205,9 @@ static void judge_named(const Census *census, WeftNode *node, bool is_stated)
     node->is_railed = may_compute(node) && (is_large(anatomy, node) ? !is_built_short(census, node)
                                                                     : has_shrunk(census, node));
     node->usual_host_count = node->is_railed ? rails : usual_in_series(census, node);
-    bool has_partition = census->all.small >= MIN(FEWEST_IN_A_PARTITION, census->all.large) &&
-                         census->all.small * MOST_LARGE_TO_A_SMALL >= census->all.large;
+    uint32_t small = census->all.small - census->shrunk;
+    bool has_partition = small >= MIN(FEWEST_IN_A_PARTITION, census->all.large) &&
+                         small * MOST_LARGE_TO_A_SMALL >= census->all.large;
     if (!is_stated && may_compute(node) && !node->is_railed && !is_large(anatomy, node) &&
         !has_partition) {
         node->role = WEFT_ROLE_MANAGEMENT;
@@ -211,6 +247,10 @@ void weft_assign_roles(WeftAnatomy *anatomy)
     g_autoptr(GHashTable) sizes_by_series = weft_number_table_new();
     Census census = { anatomy, tenants, .sizes_by_series = sizes_by_series };
     take_census(&census);
+    for (guint i = 0; i < anatomy->nodes->len; i++) {
+        const WeftNode *node = weft_anatomy_node(anatomy, i);
+        census.shrunk += may_compute(node) && !is_large(anatomy, node) && has_shrunk(&census, node);
+    }
     for (guint i = 0; i < anatomy->nodes->len; i++)
         if (weft_anatomy_node(anatomy, i)->is_named)
             judge_named(&census, weft_anatomy_node(anatomy, i), is_stated);
