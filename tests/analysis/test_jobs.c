@@ -277,7 +277,7 @@ static void an_absent_leaf_is_one_cause(void **state G_GNUC_UNUSED)
 {
     const char *dump =
         edited_dump("/^(Switch.*\"leaf2\"|Ca.*\"node[0-7] mlx5_2\")/,/^$/d; /\"leaf2\"/d");
-    g_autoptr(json_t) check = check_with_faults(dump, "traffic.hosts=node[5-7]");
+    g_autoptr(json_t) check = check_with_faults(dump, "traffic.hosts=node[5-9]");
     assert_string_equal(text_at(check, "job.patterns.0.causes.0.code"), "missing-switch");
     assert_near(number_at(check, "job.patterns.0.cause_count"), 1, 0);
     assert_near(number_at(check, "job.patterns.0.causes.0.gain"), 1, 0);

@@ -3,6 +3,7 @@
  * when all causes are sorted by that, mending the first few leaves the share of the next. */
 #include "analysis/jobs/blame.h"
 
+#include "base/findings.h"
 #include "base/json_values.h"
 #include "fabric/names.h"
 
@@ -241,6 +242,43 @@ static void blame_bundle(Inquiry *inquiry, uint32_t index)
     blame_size(inquiry, bundle, load);
 }
 
+static GPtrArray *causes_of_loans(const Inquiry *inquiry)
+{
+    GPtrArray *loans = g_ptr_array_new();
+    for (guint i = 0; i < inquiry->causes->len; i++)
+        if (g_str_has_prefix(weft_finding_code(inquiry->causes->pdata[i]), "missing-"))
+            g_ptr_array_add(loans, inquiry->causes->pdata[i]);
+    return loans;
+}
+
+/* The traffic of a missing adapter also crowds the links above the one that stands in for it. That
+ * goes with the same repair, so those links are blamed only for the rest of their load. */
+static void blame_links_between_switches(Inquiry *inquiry)
+{
+    const WeftCluster *cluster = inquiry->cluster;
+    g_autoptr(GPtrArray) loans = causes_of_loans(inquiry);
+    g_auto(WeftLoads) rest = { 0 };
+    Inquiry mended = *inquiry;
+    if (loans->len > 0) {
+        g_auto(WeftJob) bare = weft_job_without_loans(cluster, inquiry->job);
+        rest = weft_job_loads(inquiry->crowd->carrier, &bare, inquiry->crowd->pattern);
+        for (uint32_t port = 0; port < cluster->routed.fabric->port_count; port++)
+            rest.by_port[port] = fmin(rest.by_port[port], inquiry->loads[port]);
+        mended.loads = rest.by_port;
+    }
+    double least = 1;
+    for (guint i = cluster->anatomy->fabric->host_count; i < cluster->bundles->len; i++) {
+        const WeftBundle *bundle = weft_bundle(cluster, i);
+        blame_bundle(&mended, i);
+        double limit = loans->len ? limit_of(inquiry, bundle, cluster->rates, inquiry->others) : 1;
+        if (limit < least &&
+            weft_is_less(limit, limit_of(&mended, bundle, cluster->rates, inquiry->others)))
+            least = limit;
+    }
+    for (guint i = 0; i < loans->len; i++)
+        lower_limit(loans->pdata[i], least);
+}
+
 static void blame_cuts(Inquiry *inquiry, WeftHostPair lost)
 {
     const WeftAnatomy *anatomy = inquiry->cluster->anatomy;
@@ -299,8 +337,9 @@ json_t *weft_blame(const WeftCrowd *crowd, const WeftJob *job, uint32_t own)
     g_autoptr(GHashTable) repairs = g_hash_table_new(NULL, NULL);
     Inquiry inquiry = { crowd, cluster, job, own, loads.by_port, others, causes, repairs };
     blame_cuts(&inquiry, loads.lost);
-    for (guint i = 0; i < cluster->bundles->len; i++)
-        blame_bundle(&inquiry, i);
+    for (uint32_t host = 0; host < cluster->anatomy->fabric->host_count; host++)
+        blame_bundle(&inquiry, host);
+    blame_links_between_switches(&inquiry);
     double share = weft_job_share(cluster, job, &loads, others);
     return json_pack("{ss sf sf sf so so}", "pattern", crowd->pattern->name, "share", tidy(share),
                      "share_alone", tidy(weft_job_share(cluster, job, &loads, NULL)),

@@ -20,7 +20,7 @@ typedef struct {
     double host_bits_per_s;
     double *rates;       /* by port; 0 if it has failed */
     double *sound_rates; /* by port: what it would have if it were not slow */
-    GArray *bundles;
+    GArray *bundles;     /* the hosts' come first, in their order */
     uint32_t *planes;    /* by switch */
     GPtrArray *subtrees; /* for each level from the leaves up, each switch's subtree there */
     WeftSuspects suspects;

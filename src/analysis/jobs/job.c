@@ -71,6 +71,32 @@ void weft_job_clear(WeftJob *job)
     g_clear_pointer(&job->hosts, g_free);
 }
 
+/* Of the rails that a node's host serves: its own if that is known, or else the first. */
+static uint32_t home_rail(const WeftCluster *cluster, const uint32_t *hosts, uint32_t rails,
+                          uint32_t host)
+{
+    uint32_t rail = cluster->anatomy->host_rails[host];
+    if (rail < rails && hosts[rail] == host)
+        return rail;
+    for (rail = 0; hosts[rail] != host;)
+        rail++;
+    return rail;
+}
+
+WeftJob weft_job_without_loans(const WeftCluster *cluster, const WeftJob *job)
+{
+    WeftJob bare = { g_array_ref(job->nodes), job->rails,
+                     g_memdup2(job->hosts, sizeof *job->hosts * job->nodes->len * job->rails) };
+    for (uint32_t place = 0; place < job->nodes->len; place++) {
+        const uint32_t *hosts = weft_job_hosts(job, place);
+        for (uint32_t rail = 0; rail < job->rails; rail++)
+            if (hosts[rail] != WEFT_NONE &&
+                home_rail(cluster, hosts, job->rails, hosts[rail]) != rail)
+                weft_job_hosts(&bare, place)[rail] = WEFT_NONE;
+    }
+    return bare;
+}
+
 double weft_node_health(const WeftCluster *cluster, uint32_t node)
 {
     g_autoptr(GArray) nodes = weft_numbers_new();

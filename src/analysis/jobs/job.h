@@ -21,6 +21,9 @@ static inline uint32_t *weft_job_hosts(const WeftJob *job, uint32_t place)
     return &job->hosts[(size_t)place * job->rails];
 }
 
+/* The same job, where no adapter carries the traffic of one that is missing. */
+WeftJob weft_job_without_loans(const WeftCluster *cluster, const WeftJob *job);
+
 /* The share of full rate that a node's own adapters and cables allow. */
 double weft_node_health(const WeftCluster *cluster, uint32_t node);
 
