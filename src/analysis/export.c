@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "design/cable_list.h"
+#include "fabric/formats/slurm_nodes.h"
 #include "fabric/formats/writers.h"
 #include "network/parameters.h"
 #include "scenario/degraded.h"
@@ -10,19 +11,20 @@ enum {
     BYTES_A_PORT = 400, /* of text, with room for its string to grow */
 };
 
-/* Each has one of the two functions. */
+/* Each has one of the two functions that write. */
 static const struct {
     const char *name;
     bool (*write)(GString *out, const WeftFabric *fabric, GError **error);
     bool (*write_placed)(GString *out, const WeftFabric *fabric, const WeftSettings *settings,
                          GError **error);
+    char *(*warning)(const WeftFabric *fabric);
 } writers[] = {
     { "cables", .write_placed = weft_write_cable_list },
     { "ibnetdiscover", .write = weft_write_ibnetdiscover },
     { "ibsim", .write = weft_write_ibsim },
-    { "slurm", .write = weft_write_slurm },
-    { "slurm-yaml", .write = weft_write_slurm_yaml },
-    { "slurm-block", .write = weft_write_slurm_blocks },
+    { "slurm", .write = weft_write_slurm, .warning = weft_slurm_warning },
+    { "slurm-yaml", .write = weft_write_slurm_yaml, .warning = weft_slurm_warning },
+    { "slurm-block", .write = weft_write_slurm_blocks, .warning = weft_slurm_warning },
     { "dot", .write = weft_write_dot },
     { "graphml", .write = weft_write_graphml },
 };
@@ -58,4 +60,13 @@ bool weft_export(GString *out, const WeftSubject *subject, const char *format, G
     return writers[index].write
                ? writers[index].write(out, fabric, error)
                : writers[index].write_placed(out, fabric, subject->settings, error);
+}
+
+char *weft_export_warning(const WeftSubject *subject, const char *format)
+{
+    size_t index = 0;
+    return weft_find_name(weft_export_format_at, "format", format, &index, NULL) &&
+                   writers[index].warning
+               ? writers[index].warning(subject->fabric)
+               : NULL;
 }

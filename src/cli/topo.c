@@ -10,9 +10,14 @@ static bool convert(const Arguments *arguments, const WeftSubject *subject, GErr
     if (!weft_export(text, subject, arguments->to, error) ||
         !write_output(arguments->output, text, error))
         return false;
+    if (has_option(arguments, "quiet"))
+        return true;
     const GPtrArray *warnings = subject->fabric->warnings;
-    for (guint i = 0; i < warnings->len && !has_option(arguments, "quiet"); i++)
+    for (guint i = 0; i < warnings->len; i++)
         print_warning(((const WeftWarning *)warnings->pdata[i])->message);
+    g_autofree char *omission = weft_export_warning(subject, arguments->to);
+    if (omission)
+        print_warning(omission);
     return true;
 }
 

@@ -189,6 +189,24 @@ static void split_ports_are_labelled_and_slurm_gets_only_compute_nodes(void **st
     assert_null(strstr(slurm.out, "storage"));
 }
 
+static void slurm_gets_no_node_for_an_unnamed_adapter(void **state G_GNUC_UNUSED)
+{
+    const char *path = scratch_file(
+        "unnamed", "Switch 8 \"S-0002c90300000100\" # \"sw\"\n"
+                   "[1] \"H-0002c90300000200\"[1]\n[2] \"H-0002c90300000300\"[1]\n"
+                   "Ca 1 \"H-0002c90300000200\" # \"n1 mlx5_0\"\n[1] \"S-0002c90300000100\"[1]\n"
+                   "Ca 1 \"H-0002c90300000300\" # \"MT4129 ConnectX7 Mellanox Technologies\"\n"
+                   "[1] \"S-0002c90300000100\"[2]\n");
+    static const char *const cases[][2] = { { "slurm", "Nodes=n1\n" },
+                                            { "slurm-yaml", "nodes: \"n1\"\n" },
+                                            { "slurm-block", "Nodes=n1\nBlockSizes=1\n" } };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Finished) run = run_program("topo %s --to %s", path, cases[i][0]);
+        assert_contains(run.out, cases[i][1]);
+        assert_contains(run.err, "1 adapter is left out");
+    }
+}
+
 static void a_rate_that_is_set_is_written(void **state)
 {
     const char *path = scratch_path("plan.net");
@@ -225,6 +243,7 @@ int main(void)
         cmocka_unit_test(faults_in_what_is_read_back_are_named),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(split_ports_are_labelled_and_slurm_gets_only_compute_nodes),
+        cmocka_unit_test(slurm_gets_no_node_for_an_unnamed_adapter),
         cmocka_unit_test(a_rate_that_is_set_is_written),
         cmocka_unit_test(what_a_format_cannot_express_is_refused),
     };

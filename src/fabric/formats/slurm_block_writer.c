@@ -3,6 +3,7 @@
 #include "fabric/distance.h"
 #include "fabric/formats/natural_order.h"
 #include "fabric/formats/slurm_lists.h"
+#include "fabric/formats/slurm_nodes.h"
 #include "fabric/formats/writers.h"
 #include "fabric/inspection/anatomy.h"
 #include "fabric/names.h"
@@ -35,10 +36,11 @@ static bool gather_blocks(const WeftAnatomy *anatomy, GPtrArray *blocks, uint32_
                           GError **error)
 {
     const WeftFabric *fabric = anatomy->fabric;
+    g_autofree bool *is_left_out = weft_slurm_hosts_left_out(fabric);
     g_autofree Block **by_place = g_new0(Block *, anatomy->unit_count + fabric->switch_count);
     for (uint32_t host = 0; host < fabric->host_count; host++) {
         const WeftNode *node = weft_anatomy_node(anatomy, anatomy->host_nodes[host]);
-        if (node->role != WEFT_ROLE_COMPUTE)
+        if (node->role != WEFT_ROLE_COMPUTE || is_left_out[host])
             continue;
         uint32_t leaf = weft_host_switch(fabric, host);
         uint32_t first_leaf = weft_host_switch(fabric, g_array_index(node->hosts, uint32_t, 0));

@@ -2,6 +2,7 @@
  * switches below it. */
 #include "fabric/distance.h"
 #include "fabric/formats/slurm_lists.h"
+#include "fabric/formats/slurm_nodes.h"
 #include "fabric/formats/writers.h"
 #include "fabric/inventory.h"
 #include "fabric/names.h"
@@ -18,11 +19,13 @@ typedef struct {
     uint32_t reached;
     const char **names; /* of each switch that has been written */
     GHashTable *taken;
+    const bool *is_left_out; /* for each host */
 } Tree;
 
-static bool add_node(GHashTable *children, const WeftFabric *fabric, uint32_t host, GError **error)
+static bool add_node(GHashTable *children, const Tree *tree, uint32_t host, GError **error)
 {
-    if (!g_str_equal(weft_host_class(fabric, host), WEFT_CLASS_COMPUTE))
+    const WeftFabric *fabric = tree->fabric;
+    if (tree->is_left_out[host] || !g_str_equal(weft_host_class(fabric, host), WEFT_CLASS_COMPUTE))
         return true;
     g_autofree char *node = weft_host_node(fabric, host);
     return weft_slurm_add_node(children, node, error);
@@ -38,7 +41,7 @@ static bool write_switch(GString *out, Tree *tree, uint32_t device, GError **err
         if (far == WEFT_NONE)
             continue;
         if (!weft_is_switch(fabric, far)) {
-            if (!add_node(children, fabric, far - fabric->switch_count, error))
+            if (!add_node(children, tree, far - fabric->switch_count, error))
                 return false;
         } else if (tree->levels[far] < tree->levels[device] && tree->names[far]) {
             g_hash_table_add(children, g_strdup(tree->names[far]));
@@ -104,12 +107,14 @@ static bool write_tree(GString *out, const WeftFabric *fabric, const Syntax *syn
     g_autofree uint32_t *order = g_new(uint32_t, fabric->switch_count);
     g_autofree const char **names = g_new0(const char *, fabric->switch_count);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree bool *is_left_out = weft_slurm_hosts_left_out(fabric);
     Tree tree = { .fabric = fabric,
                   .syntax = syntax,
                   .levels = levels,
                   .order = order,
                   .names = names,
-                  .taken = taken };
+                  .taken = taken,
+                  .is_left_out = is_left_out };
     rank_switches(&tree);
     if (!check_is_tree(&tree, error))
         return false;
