@@ -120,7 +120,7 @@ json_t *weft_diff(const WeftSubject *planned, const WeftSubject *found, bool ign
         weft_keep_to_plan(plan, dump, &left_out);
     g_autoptr(WeftMatch) match = weft_match_devices(plan, dump);
     json_t *differences = weft_list_differences(match, planned_rate(planned->settings));
-    size_t count = json_array_size(differences);
+    size_t count = weft_count_causes(differences);
     json_t *warnings = json_array(), *faults = json_array();
     add_warnings_of(warnings, planned);
     add_warnings_of(warnings, found);

@@ -1,4 +1,5 @@
 /* The report of `weft diff`. */
+#include "fabric/diff/differences.h"
 #include "report/fields.h"
 #include "report/report.h"
 
@@ -69,6 +70,8 @@ static void write_differences(GString *out, json_t *differences)
     for (size_t i = 0; i < json_array_size(differences); i++) {
         json_t *difference = json_array_get(differences, i);
         const char *description = nameless_extra(difference);
+        if (json_object_get(difference, "follows_from"))
+            continue;
         if (!description ||
             json_array_size(json_object_get(nameless, description)) < fewest_together)
             weft_write_line(out, "%-15s  %s", weft_text_at(difference, "code"),
@@ -83,12 +86,19 @@ static void write_differences(GString *out, json_t *differences)
 
 static void write_finding(GString *out, json_t *document)
 {
-    size_t count = json_array_size(json_object_get(document, "differences"));
+    json_t *differences = json_object_get(document, "differences");
+    size_t count = weft_count_causes(differences), hosts = json_array_size(differences) - count;
     if (count == 0)
-        g_string_append(out, "There are no differences from the plan.\n\n");
+        weft_write_line(out, "There are no differences from the plan.");
+    else if (count == 1 && hosts > 0)
+        weft_write_line(
+            out,
+            "There is 1 difference from the plan: switch %s is missing, and with it %zu host%s.",
+            weft_text_at(json_array_get(differences, 0), "device"), hosts, hosts == 1 ? "" : "s");
     else
-        g_string_append_printf(out, "There %s %zu difference%s from the plan.\n\n",
-                               count == 1 ? "is" : "are", count, count == 1 ? "" : "s");
+        weft_write_line(out, "There %s %zu difference%s from the plan.", count == 1 ? "is" : "are",
+                        count, count == 1 ? "" : "s");
+    g_string_append_c(out, '\n');
 }
 
 static void write_text(GString *out, json_t *document)

@@ -308,6 +308,20 @@ static void devices_are_missing_extra_and_replaced(void **state G_GNUC_UNUSED)
     assert_int_equal(count_of(differences, "extra-device", "sw[5]"), 1);
 }
 
+static void a_dead_leaf_is_one_difference(void **state G_GNUC_UNUSED)
+{
+    const char *path = scratch_path("dead-leaf");
+    g_auto(Finished) written =
+        run_shell("\"$0\" topo fattree:k=4,n=2 --to cables | grep -v leaf3 > %s", path);
+    assert_int_equal(written.status, 0);
+    g_auto(Finished) run = run_program("diff fattree:k=4,n=2 %s", path);
+    assert_contains(run.out,
+                    "1 difference from the plan: switch leaf3 is missing, and with it 4 hosts.");
+    assert_null(strstr(run.out, "belongs on"));
+    g_autoptr(json_t) document = run_diff("fattree:k=4,n=2", path, 5);
+    assert_string_equal(text_at(document, "differences.4.follows_from"), "leaf3");
+}
+
 static void names_that_only_resemble_a_specs_do_not_mislead(void **state G_GNUC_UNUSED)
 {
     const char *path = scratch_path("shifted");
@@ -351,6 +365,7 @@ int main(void)
         cmocka_unit_test(a_plan_is_the_same_as_what_is_written_from_it),
         cmocka_unit_test(devices_are_missing_extra_and_replaced),
         cmocka_unit_test(port_numbers_can_be_left_out),
+        cmocka_unit_test(a_dead_leaf_is_one_difference),
         cmocka_unit_test(names_that_only_resemble_a_specs_do_not_mislead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

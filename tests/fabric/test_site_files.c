@@ -181,7 +181,8 @@ static void nameless_hosts_do_not_bury_the_rest(void **state)
     g_auto(Finished) diff =
         run_program("diff %s %s", shared_path_or_skip(OPERATIONS "switch-to-host.ndt"),
                     shared_path_or_skip(DIRECTOR_DUMP));
-    assert_contains(diff.out, "111 differences");
+    assert_contains(diff.out, "109 differences");
+    assert_contains(diff.out, "SAT11-0102-0903-05IB0 is missing, and with it 2 hosts\n");
     assert_contains(diff.out, "103 hosts that are all called 'MT4123");
     assert_contains(diff.out, "but sat11-0101-0902-02ufm HCA-1[1] is on that port");
 }

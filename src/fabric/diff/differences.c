@@ -275,23 +275,72 @@ static void cite_device(const Lister *lister, int side, uint32_t device)
     set_in_last(lister, "device", json_string(wiring->marks[device].label));
 }
 
-static void list_unmatched_device(const Lister *lister, int side, uint32_t device)
+static bool is_listed(const WeftMatch *match, int side, uint32_t device)
 {
+    return !is_expected(match, side, device) && !is_beyond_slurm(match, side, device);
+}
+
+/* The missing switch without which a missing host cannot be seen, or WEFT_NONE. */
+static uint32_t cause_of(const WeftMatch *match, int side, uint32_t device)
+{
+    const WeftWiring *wiring = match->sides[side];
+    if (side != WEFT_PLANNED || wiring->marks[device].kind != WEFT_KIND_HOST ||
+        !is_listed(match, side, device))
+        return WEFT_NONE;
+    uint32_t far = weft_wiring_neighbour(wiring, wiring->first_port[device]);
+    return far != WEFT_NONE && is_listed(match, side, far) ? far : WEFT_NONE;
+}
+
+static const char *lead_in(int side, WeftDeviceKind kind)
+{
+    if (side == WEFT_PLANNED)
+        return kind == WEFT_KIND_SWITCH ? ": it should be cabled to " : ": it belongs on ";
+    return kind == WEFT_KIND_SWITCH ? ": it is cabled to " : ": it is on ";
+}
+
+/* Names the first far ends of a device's cables, and counts the hosts that went with it. */
+static const char *describe_places(const Lister *lister, int side, uint32_t device,
+                                   uint32_t *lost_hosts)
+{
+    const uint32_t most_named = 4;
     const WeftWiring *wiring = lister->match->sides[side];
-    g_autoptr(GString) places = g_string_new(NULL);
-    for (uint32_t port = wiring->first_port[device]; port < wiring->first_port[device + 1]; port++)
-        if (wiring->ports[port].peer != WEFT_NONE)
+    GString *places = g_string_new(NULL);
+    uint32_t count = 0;
+    for (uint32_t port = wiring->first_port[device]; port < wiring->first_port[device + 1];
+         port++) {
+        if (wiring->ports[port].peer == WEFT_NONE)
+            continue;
+        if (cause_of(lister->match, side, weft_wiring_neighbour(wiring, port)) == device)
+            ++*lost_hosts;
+        else if (count++ < most_named)
             g_string_append_printf(places, "%s%s", places->len ? ", " : "",
                                    side == WEFT_PLANNED ? planned_far_end(lister, port)
                                                         : far_name(lister, side, port));
+    }
+    if (count > most_named)
+        g_string_append_printf(places, " and %u more", count - most_named);
+    if (count > 0)
+        g_string_prepend(places, lead_in(side, wiring->marks[device].kind));
+    return keep(lister, g_string_free(places, false));
+}
+
+static void list_unmatched_device(const Lister *lister, int side, uint32_t device)
+{
+    const WeftWiring *wiring = lister->match->sides[side];
+    uint32_t lost = 0, cause = cause_of(lister->match, side, device);
+    const char *where = describe_places(lister, side, device, &lost);
     const char *kind = kind_names[wiring->marks[device].kind], *name = wiring->marks[device].label;
-    const char *where = places->len ? places->str : "no cable";
+    const char *with =
+        lost ? keep(lister, g_strdup_printf(", and with it %u host%s", lost, lost == 1 ? "" : "s"))
+             : "";
     if (side == WEFT_PLANNED)
-        weft_add_finding(lister->list, "missing-device", "%s %s is missing: it belongs on %s", kind,
-                         name, where);
+        weft_add_finding(lister->list, "missing-device", "%s %s is missing%s%s", kind, name, with,
+                         where);
     else
-        weft_add_finding(lister->list, "extra-device", "%s %s is not in the plan: it is on %s",
-                         kind, name, where);
+        weft_add_finding(lister->list, "extra-device", "%s %s is not in the plan%s", kind, name,
+                         where);
+    if (cause != WEFT_NONE)
+        set_in_last(lister, "follows_from", json_string(wiring->marks[cause].label));
     cite_device(lister, side, device);
     if (wiring->marks[device].shared_description)
         set_in_last(lister, "shared_description",
@@ -323,7 +372,7 @@ static void list_devices(const Lister *lister)
     const WeftMatch *match = lister->match;
     for (int side = 0; side < 2; side++)
         for (uint32_t device = 0; device < match->sides[side]->device_count; device++)
-            if (!is_expected(match, side, device) && !is_beyond_slurm(match, side, device))
+            if (is_listed(match, side, device))
                 list_unmatched_device(lister, side, device);
     for (uint32_t device = 0; device < match->sides[WEFT_PLANNED]->device_count; device++)
         list_if_replaced(lister, device);
@@ -367,4 +416,12 @@ json_t *weft_list_differences(const WeftMatch *match, double planned_bits_per_s)
         if (starts_paired_cable(&lister, port))
             list_if_rates_differ(&lister, port, planned_bits_per_s);
     return lister.list;
+}
+
+size_t weft_count_causes(json_t *differences)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(differences); i++)
+        count += !json_object_get(json_array_get(differences, i), "follows_from");
+    return count;
 }
