@@ -175,6 +175,26 @@ static void pods_of_a_file_stay_together(void **state)
         assert_string_equal(json_string_value(json_array_get(names, i)), leaves[i]);
 }
 
+static void a_branch_without_hosts_hangs_from_the_core(void **state G_GNUC_UNUSED)
+{
+    const char *path = scratch_path("branch.csv");
+    g_autoptr(GString) cables =
+        g_string_new("from_device,from_port,from_kind,to_device,to_port,to_kind\n"
+                     "core0,4,switch,idle-spine,1,switch\n"
+                     "idle-spine,2,switch,idle-leaf,1,switch\n");
+    for (int pod = 0; pod < 3; pod++) {
+        g_string_append_printf(cables, "leaf%d,1,switch,n%d,1,host\n", pod, pod);
+        g_string_append_printf(cables, "leaf%d,2,switch,spine%d,21,switch\n", pod, pod);
+        for (int core = 0; core < 20; core++)
+            g_string_append_printf(cables, "spine%d,%d,switch,core%d,%d,switch\n", pod, core + 1,
+                                   core, pod + 1);
+    }
+    assert_true(g_file_set_contents(path, cables->str, -1, NULL));
+    g_autoptr(json_t) result = run_json("check %s", path);
+    assert_string_equal(text_at(result, "drawing.marks.names.3"), "idle-leaf");
+    assert_string_equal(text_at(result, "drawing.marks.names.7"), "idle-spine");
+}
+
 static void a_sweep_draws_the_highest_load_carried_once(void **state)
 {
     (void)state;
@@ -232,6 +252,7 @@ int main(void)
         cmocka_unit_test(directory_has_the_cables_of_the_list_of_links),
         cmocka_unit_test(huge_fabric_has_no_directory),
         cmocka_unit_test(pods_of_a_file_stay_together),
+        cmocka_unit_test(a_branch_without_hosts_hangs_from_the_core),
         cmocka_unit_test(a_sweep_draws_the_highest_load_carried_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

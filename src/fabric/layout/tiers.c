@@ -1,6 +1,7 @@
 /* Trees: a row for each level, leaves at the bottom, and the switches of a pod together. A pod is
  * what stays joined when the levels above are taken away; leaves go by the level above them. */
-#include "fabric/inspection/tiers.h"
+#include "fabric/distance.h"
+#include "fabric/inspection/anatomy.h"
 #include "fabric/inventory.h"
 #include "fabric/layout/styles.h"
 #include "fabric/names.h"
@@ -11,7 +12,11 @@
 enum {
     WIDEST_ROW = 96,
     MOST_FOUND_LEVELS = 8,
+    CORES_TO_A_STRAY = 20,
 };
+
+/* The pod, last in each row, of the switches that serve no compute host. */
+static const uint32_t service_pod = WEFT_NONE;
 
 static const double pod_shrink = 0.84;
 
@@ -69,27 +74,78 @@ static void key_by_pod(const WeftTiers *tiers, uint32_t top, Seat *seats)
     }
 }
 
+/* Whether the switches above a level join any that are apart without them. */
+static bool is_joined_above(const WeftTiers *tiers, uint32_t level)
+{
+    const WeftSwitchGraph *graph = tiers->graph;
+    g_autofree uint32_t *parts = g_new(uint32_t, graph->switch_count);
+    for (uint32_t at = 0; at < graph->switch_count; at++)
+        parts[at] = at;
+    for (uint32_t at = 0; at < graph->switch_count; at++)
+        for (uint32_t link = graph->first_link[at]; link < graph->first_link[at + 1]; link++)
+            if (MAX(tiers->levels[at], tiers->levels[graph->neighbours[link]]) <= level)
+                parts[weft_find_root(parts, at)] = weft_find_root(parts, graph->neighbours[link]);
+    for (uint32_t at = 0; at < graph->switch_count; at++) {
+        uint32_t part = WEFT_NONE;
+        for (uint32_t link = graph->first_link[at]; link < graph->first_link[at + 1]; link++) {
+            if (tiers->levels[at] != level + 1 || tiers->levels[graph->neighbours[link]] != level)
+                continue;
+            uint32_t root = weft_find_root(parts, graph->neighbours[link]);
+            if (part != WEFT_NONE && root != part)
+                return true;
+            part = root;
+        }
+    }
+    return false;
+}
+
+/* Levels count from the hosts, so a branch without any seems to stand on the core. It hangs from
+ * it. */
+static void fold_strays(WeftAnatomy *anatomy)
+{
+    uint32_t *levels = anatomy->tiers.levels, count = anatomy->fabric->switch_count;
+    uint32_t sizes[MOST_FOUND_LEVELS] = { 0 }, core = 2;
+    for (uint32_t at = 0; at < count; at++)
+        if (levels[at] < MOST_FOUND_LEVELS)
+            sizes[levels[at]]++;
+    while (core + 1 < MOST_FOUND_LEVELS && CORES_TO_A_STRAY * sizes[core + 1] > sizes[core])
+        core++;
+    if (is_joined_above(&anatomy->tiers, core))
+        return;
+    for (uint32_t at = 0; at < count; at++) {
+        if (levels[at] > core && levels[at] <= 2 * core) {
+            levels[at] = 2 * core - levels[at];
+            anatomy->serves_compute[at] = false;
+        }
+    }
+}
+
 /* g_array_sort is stable, so each sort keeps the smaller pods of the one before. */
 static bool seat_found(const WeftFabric *fabric, GArray *array)
 {
-    g_auto(WeftTiers) tiers = weft_find_tiers(fabric);
+    g_autoptr(WeftAnatomy) anatomy = weft_anatomy_new(fabric);
+    fold_strays(anatomy);
+    const WeftTiers *tiers = &anatomy->tiers;
     Seat *seats = &g_array_index(array, Seat, 0);
     uint32_t top = 0;
     for (uint32_t at = 0; at < array->len; at++) {
         seats[at] =
-            (Seat){ .at = at, .level = tiers.levels[at] == WEFT_NONE ? 0 : tiers.levels[at] };
+            (Seat){ .at = at, .level = tiers->levels[at] == WEFT_NONE ? 0 : tiers->levels[at] };
         top = MAX(top, seats[at].level);
     }
-    if (!tiers.is_tree || top >= MOST_FOUND_LEVELS)
+    if (!tiers->is_tree || top >= MOST_FOUND_LEVELS)
         return false;
     if (fabric->inventory)
         g_array_sort_with_data(array, compare_names, fabric->inventory);
     for (uint32_t level = 1; level <= top; level++) {
-        key_by_pod(&tiers, level, seats);
+        key_by_pod(tiers, level, seats);
         g_array_sort(array, weft_compare_numbers);
     }
-    for (uint32_t i = 0; i < array->len; i++)
-        seats[i].key = seats[i].level;
+    for (uint32_t i = 0; i < array->len; i++) {
+        if (!anatomy->serves_compute[seats[i].at])
+            seats[i].pod = service_pod;
+        seats[i].key = 2 * seats[i].level + (seats[i].pod == service_pod);
+    }
     g_array_sort(array, weft_compare_numbers);
     return true;
 }
@@ -109,11 +165,13 @@ static void place_row(WeftLayout *layout, const Seat *row, uint32_t count, uint3
     uint32_t pods = 0;
     for (uint32_t i = 0; i < count; i = end_of_pod(row, count, i))
         pods++;
-    uint32_t pods_a_mark = weft_parts_needed(pods, most_marks);
+    uint32_t apart = pods > 1 && most_marks > 1 && row[count - 1].pod == service_pod;
+    uint32_t pods_a_mark = weft_parts_needed(pods - apart, most_marks - apart);
     uint32_t marks_a_pod = count <= most_marks ? count : MAX(most_marks / pods, 1);
     for (uint32_t first = 0, end = 0; first < count; first = end) {
         for (uint32_t pod = 0; pod < pods_a_mark && end < count; pod++)
-            end = end_of_pod(row, count, end);
+            if (pod == 0 || !apart || row[end].pod != service_pod)
+                end = end_of_pod(row, count, end);
         uint32_t run = weft_parts_needed(end - first, marks_a_pod);
         uint32_t marks = weft_parts_needed(end - first, run);
         for (uint32_t i = first; i < end; i++)
@@ -139,7 +197,7 @@ static uint32_t choose_row_width(const uint32_t sizes[WEFT_MAX_LEVELS], uint32_t
     }
 }
 
-/* A few switches above a full core are strays without hosts, and get little of the height. */
+/* A few switches above a full core get little of the height. */
 static void spread_rows(WeftLayout *layout, const uint32_t *sizes, uint32_t top, uint32_t width)
 {
     double heights[WEFT_MAX_LEVELS] = { 0 };
