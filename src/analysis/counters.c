@@ -52,6 +52,7 @@ bool weft_add_counter_findings(json_t *document, const WeftTestbed *testbed,
     weft_find_bad_links(measured, findings);
     weft_find_congestion_trees(measured, routed.bits_per_s, findings);
     add_beneath_causes(warnings, findings);
+    weft_find_discards(measured, warnings);
     json_object_set(document, "counters", measured->summary);
     return true;
 }

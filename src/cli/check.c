@@ -56,7 +56,7 @@ static const WeftOption own_options[] = {
       .help = "list the N switches and links whose loss hurts most; 10 if left out" },
     WEFT_COUNTERS_OPTION,
     { "--findings", "FILE", .help = "also write all findings, as .csv or as Prometheus's .prom" },
-    { "--strict", "", .help = "end with status 1 if there is any warning" },
+    { "--strict", "", .help = "end with status 1 if there is any error or warning" },
     { "--jobs", "FILE",
       .help = "the output of squeue or sacct: who shares links, and what is free" },
     { "--best", "N", .help = "choose the best N free nodes, as a host list for sbatch" },

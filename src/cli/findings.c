@@ -29,10 +29,15 @@ bool write_findings(const Arguments *arguments, json_t *document, GError **error
 
 bool check_strictly(const Arguments *arguments, json_t *document, GError **error)
 {
-    size_t count = json_array_size(json_object_get(document, "warnings"));
+    json_t *findings = json_object_get(document, "warnings");
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *severity = json_object_get(json_array_get(findings, i), "severity");
+        count += g_strcmp0(json_string_value(severity), "note") != 0;
+    }
     if (count == 0 || !has_option(arguments, "strict"))
         return true;
-    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAULT, "--strict: the check has %zu warning%s", count,
-                count == 1 ? "" : "s");
+    g_set_error(error, WEFT_ERROR, WEFT_ERROR_FAULT, "--strict: the check has %zu %s", count,
+                count == 1 ? "error or warning" : "errors or warnings");
     return false;
 }

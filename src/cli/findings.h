@@ -9,5 +9,5 @@ bool check_findings_files(const Arguments *arguments, const char *const *counter
 
 bool write_findings(const Arguments *arguments, json_t *document, GError **error);
 
-/* Under --strict, any warning is a WEFT_ERROR_FAULT. */
+/* Under --strict, any finding but a note is a WEFT_ERROR_FAULT. */
 bool check_strictly(const Arguments *arguments, json_t *document, GError **error);

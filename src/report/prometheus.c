@@ -13,7 +13,8 @@ static const char CODES[] =
     "forwarding-loop host-on-spine hosts-cut-off invalid-lid kinds-guessed letter-case like-names "
     "link-errors link-flapping lmc-inferred loopback missing-adapter missing-service-levels "
     "missing-switch missing-table missing-uplinks name-passed-over names-unused narrow-link "
-    "needs-service-levels no-cable-counts other-topologies planes port-down port-not-active "
+    "needs-service-levels no-cable-counts other-topologies packets-discarded planes port-down "
+    "port-not-active "
     "rails-share-leaf rate-mismatch same-description same-level-cable slow-link tables-kept "
     "tables-replaced uneven-uplinks unknown-length unknown-rate unreachable unread-columns "
     "unused-table whole-directors wrong-rail";

@@ -199,6 +199,19 @@ static void cron_gets_a_status_rows_and_series(void **state)
     assert_refused("check switch:4 --findings findings.txt", ".csv or .prom");
 }
 
+static void notes_pass_a_strict_check(void **state)
+{
+    const char *arguments = arguments_for(PLAIN(1, 1) "PortXmitDiscards:....5\n",
+                                          PLAIN(1, 1) "PortXmitDiscards:....60005\n");
+    g_auto(Finished) noted = run_program("%s --strict", arguments);
+    assert_int_equal(noted.status, 0);
+    assert_contains(noted.out, "new PortXmitDiscards 60000");
+    assert_found(NULL, PLAIN(1, 1) "PortXmitDiscards:....99\n", "");
+    g_auto(Finished) blind = run_program(
+        "%s --strict", arguments_for(PLAIN(1, 1) SYMBOLS(65535), PLAIN(1, 1) SYMBOLS(65535)));
+    assert_int_equal(blind.status, 1);
+}
+
 /* Every code in the first column of a page's tables, from one heading to another. */
 static void assert_codes_have_series(const char *series, const char *page, const char *from,
                                      const char *to)
@@ -258,6 +271,7 @@ int main(void)
         cmocka_unit_test(files_that_do_not_fit_are_refused),
         cmocka_unit_test(real_files_of_a_sound_fabric_add_nothing),
         cmocka_unit_test(cron_gets_a_status_rows_and_series),
+        cmocka_unit_test(notes_pass_a_strict_check),
         cmocka_unit_test(every_documented_code_has_a_series),
         cmocka_unit_test(a_device_answers_to_its_short_name),
     };

@@ -14,6 +14,9 @@
 /* Adds `link-errors` and `link-flapping`. */
 void weft_find_bad_links(const WeftMeasuredCounters *measured, json_t *findings);
 
+/* Adds one `packets-discarded` for all ports. */
+void weft_find_discards(const WeftMeasuredCounters *measured, json_t *findings);
+
 /* Adds `congested-port`. `bits_per_s` is the rate of the link that leaves each port. */
 void weft_find_congestion_trees(const WeftMeasuredCounters *measured, const double *bits_per_s,
                                 json_t *findings);

@@ -103,7 +103,7 @@ static void warn_of_saturation(const WeftMeasuredCounters *measured, json_t *war
     if (ports->len == 0)
         return;
     json_t *finding = weft_report_finding(
-        warnings, "counters-saturated", WEFT_SEVERITY_NOTE, 0,
+        warnings, "counters-saturated", WEFT_SEVERITY_WARNING, 0,
         "%u port%s a counter stuck at its limit, which may hide errors or congestion.", ports->len,
         ports->len == 1 ? " has" : "s have");
     weft_finding_advise(finding, "Clear the counters, or read those of 64 bits with perfquery -x.");

@@ -188,7 +188,7 @@ static bool judge_strays(const WeftCounterFile *file, const Placement *placement
                            placement->first_stray->guid ? "" : ", or its LIDs have changed",
                            strays);
     weft_finding_advise(
-        weft_report_finding(warnings, "counters-unplaced", WEFT_SEVERITY_NOTE, 0, "%s.", strays),
+        weft_report_finding(warnings, "counters-unplaced", WEFT_SEVERITY_WARNING, 0, "%s.", strays),
         "Dump the fabric when its counters are read.");
     return true;
 }
@@ -215,7 +215,7 @@ static void warn_of_bare_sums(const WeftCounterFile *file, const Directory *dire
         if (device >= weft_device_count(fabric) || has_read_port(fabric, samples, device))
             continue;
         if (!finding)
-            finding = weft_report_finding(warnings, "counters-unplaced", WEFT_SEVERITY_NOTE, 0,
+            finding = weft_report_finding(warnings, "counters-unplaced", WEFT_SEVERITY_WARNING, 0,
                                           "%s has errors that are only summed over a device's "
                                           "ports, as on line %zu.",
                                           file->name, reading->line);

@@ -6,10 +6,10 @@
 static const char *const SEVERITIES[] = { "note", "warning", "error" };
 
 /* Plain warnings that tell how the fabric was read or checked, and not of a fault in it. */
-static const char *const NOTES[] = { "planes",           "check-skipped",    "no-cable-counts",
-                                     "names-unused",     "unread-columns",   "unknown-length",
-                                     "unknown-rate",     "name-passed-over", "edges-both-ways",
-                                     "other-topologies", "whole-directors",  NULL };
+static const char *const NOTES[] = {
+    "planes",           "no-cable-counts", "names-unused",     "unread-columns",  "unknown-length",
+    "name-passed-over", "edges-both-ways", "other-topologies", "whole-directors", NULL
+};
 
 static void complete(json_t *finding, WeftSeverity severity, double cost_links)
 {
