@@ -26,7 +26,16 @@ static uint32_t nearest_unnamed(const WeftAnatomy *anatomy, const WeftNode *node
     return nearest;
 }
 
-uint32_t *weft_find_stand_ins(const WeftAnatomy *anatomy, const WeftSuspects *suspects)
+static void inherit(WeftSuspect *node, const WeftSuspect *adapter)
+{
+    if (!adapter->findings)
+        return;
+    node->findings = g_array_append_vals(node->findings ? node->findings : weft_numbers_new(),
+                                         adapter->findings->data, adapter->findings->len);
+    node->is_unusable |= adapter->is_unusable;
+}
+
+uint32_t *weft_find_stand_ins(const WeftAnatomy *anatomy, WeftSuspects *suspects)
 {
     uint32_t rails = anatomy->rail_count;
     uint32_t *stand_ins = g_new(uint32_t, (size_t)anatomy->nodes->len * rails);
@@ -45,6 +54,8 @@ uint32_t *weft_find_stand_ins(const WeftAnatomy *anatomy, const WeftSuspects *su
             if (host != WEFT_NONE) {
                 is_taken[host] = true;
                 counted++;
+                inherit(weft_suspect(suspects, index),
+                        weft_suspect(suspects, anatomy->host_nodes[host]));
             }
         }
     }

@@ -4,5 +4,6 @@
 
 #include "analysis/jobs/suspects.h"
 
-/* By node, then rail: such a host, or WEFT_NONE. The caller frees it. */
-uint32_t *weft_find_stand_ins(const WeftAnatomy *anatomy, const WeftSuspects *suspects);
+/* By node, then rail: such a host, or WEFT_NONE. Its node takes on its findings. The caller frees
+ * it. */
+uint32_t *weft_find_stand_ins(const WeftAnatomy *anatomy, WeftSuspects *suspects);
