@@ -59,6 +59,8 @@ target_compile_options(weft_core PRIVATE ${STRICT_WARNINGS})
 # Only there, so that the other builds still find a missing include.
 if(WEFT_SANITIZE)
   target_precompile_headers(weft_core PRIVATE <glib.h> <jansson.h> <math.h>)
+  # It defines _GNU_SOURCE, which must come before any header.
+  set_source_files_properties(src/study/notebook.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 add_executable(weft src/cli/weft.c)

@@ -26,7 +26,7 @@ static void a_timeout_is_named_and_finished_work_has_lost_nothing(void **state)
 {
     g_auto(Finished) finished =
         run_program("sweep " TREE "--vary model=infiniband,uec traffic.pattern=allreduce "
-                                  "traffic.size=256KiB faults.links=2@10us");
+                    "traffic.size=256KiB faults.links=2@10us");
     assert_true(g_regex_match_simple("loses: it waited for \\d+ ACK timeout", finished.out, 0, 0));
     assert_null(strstr(finished.out, "of its packets"));
 }
