@@ -212,6 +212,18 @@ static void notes_pass_a_strict_check(void **state)
     assert_int_equal(blind.status, 1);
 }
 
+static void two_healthy_planes_pass_a_strict_check(void **state)
+{
+    static const char planes[] =
+        CABLE(END("SW", 1, 1, 1000), "a", END("CA", 11, 1, 3001), "n1 HCA-1")
+            CABLE(END("SW", 1, 2, 1000), "a", END("CA", 12, 1, 3002), "n2 HCA-1")
+                CABLE(END("SW", 2, 1, 2000), "b", END("CA", 13, 1, 3003), "n1 HCA-2")
+                    CABLE(END("SW", 2, 2, 2000), "b", END("CA", 14, 1, 3004), "n2 HCA-2");
+    g_auto(Finished) run = run_program("check %s --strict", scratch_file("planes.ports", planes));
+    assert_int_equal(run.status, 0);
+    assert_contains(run.err, "2 planes");
+}
+
 /* Every code in the first column of a page's tables, from one heading to another. */
 static void assert_codes_have_series(const char *series, const char *page, const char *from,
                                      const char *to)
@@ -272,6 +284,7 @@ int main(void)
         cmocka_unit_test(real_files_of_a_sound_fabric_add_nothing),
         cmocka_unit_test(cron_gets_a_status_rows_and_series),
         cmocka_unit_test(notes_pass_a_strict_check),
+        cmocka_unit_test(two_healthy_planes_pass_a_strict_check),
         cmocka_unit_test(every_documented_code_has_a_series),
         cmocka_unit_test(a_device_answers_to_its_short_name),
     };
