@@ -152,7 +152,7 @@ static const char *remedy(json_t *fault, json_t *document)
     if (json_integer_value(json_object_get(document, "planes")) > 1)
         return "The fabric is in parts that no cable joins. Restore the switches or cables between "
                "them, or keep each job within one part.";
-    return "Follow that pair with weft path. Mend the cable where it stops, or route again.";
+    return "Follow that pair with weft route --path. Mend the cable where it stops, or reroute.";
 }
 
 /* The finding on hosts without a LID, which is made before others of its code. */
