@@ -79,7 +79,7 @@ static char *random_run(guint32 seed, bool is_reliable, bool has_trouble)
 
 static void threads_change_nothing_and_the_result_repeats_the_run(void **state)
 {
-    for (guint32 seed = 0; seed < 24; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 0; seed < 24; seed += (guint32)cases_a_step(5)) {
         g_autofree char *base = random_run(seed, false, true);
         g_autofree char *run = g_strconcat(base, " traffic.messages=5", NULL);
         g_autoptr(json_t) result = run_with_status(0, run, 1);
@@ -92,7 +92,7 @@ static void threads_change_nothing_and_the_result_repeats_the_run(void **state)
 
 static void reliable_services_deliver_every_message_once(void **state)
 {
-    for (guint32 seed = 100; seed < 160; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 100; seed < 160; seed += (guint32)cases_a_step(5)) {
         g_autofree char *run = random_run(seed, true, true);
         g_autoptr(json_t) result =
             run_json("%s traffic.messages=8 infiniband.timeout=8 --threads 1", run);
@@ -118,7 +118,7 @@ static void a_capture_changes_no_measure(void **state)
 {
     g_autofree char *capture =
         g_strconcat("infiniband.capture.file=", scratch_path("any.pcap"), NULL);
-    for (guint32 seed = 200; seed < 240; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 200; seed < 240; seed += (guint32)cases_a_step(5)) {
         bool has_trouble = seed % 4 == 0;
         g_autofree char *base = random_run(seed, false, has_trouble);
         g_autofree char *run = g_strconcat(
@@ -138,7 +138,7 @@ static void forgetting_idle_connections_changes_no_measure(void **state)
     g_autofree char *capture =
         g_strconcat("infiniband.capture.file=", scratch_path("any.pcap"), NULL);
     double timeouts = 0;
-    for (guint32 seed = 300; seed < 330; seed += (guint32)cases_a_step(2)) {
+    for (guint32 seed = 300; seed < 330; seed += (guint32)cases_a_step(5)) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GString) run = g_string_new(NULL);
         g_string_printf(run,

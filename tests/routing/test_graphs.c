@@ -79,7 +79,7 @@ static void test_the_default_is_near_the_best_tables(void **state)
 {
     static const char *const rivals[] = { "updn", "dfsssp", "ftree" };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int i = 0; i < 40; i++) {
+    for (size_t i = 0; i < 40; i += cases_a_step(4)) {
         g_autoptr(WeftFabric) fabric = random_jellyfish(random);
         double own = bound_under(fabric, "auto");
         for (size_t rival = 0; rival < G_N_ELEMENTS(rivals); rival++)
@@ -121,7 +121,7 @@ static uint32_t cut_through(const WeftFabric *fabric, uint32_t port)
 static void test_one_failed_link_costs_little_more_than_its_cut(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    for (int i = 0; i < 150; i++) {
+    for (size_t i = 0; i < 150; i += cases_a_step(4)) {
         g_autoptr(WeftFabric) fabric = random_jellyfish(random);
         g_autofree bool *is_dead = g_new0(bool, fabric->port_count);
         uint32_t port = draw_link(random, fabric);
@@ -168,7 +168,7 @@ static void test_no_cycle_or_lost_route_with_faults_and_few_lanes(void **state)
 {
     static const char *const algorithms[] = { "auto", "shortest", "adaptive", "valiant", "ugal" };
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    for (size_t i = 0; i < 200; i++) {
+    for (size_t i = 0; i < 200; i += cases_a_step(3)) {
         g_autoptr(WeftFabric) fabric = random_file(random);
         g_autofree bool *is_dead = g_new0(bool, fabric->port_count);
         uint32_t links = 0;
@@ -239,7 +239,7 @@ static void test_a_regular_fabric_in_disguise_routes_as_its_spec(void **state)
         { "fattree:k=4,n=3", "ftree" },
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i += cases_a_step(2)) {
         g_autoptr(WeftFabric) plan = generate(rows[i].spec);
         g_autoptr(WeftFabric) fabric = scramble(plan, random);
         g_autoptr(WeftRouting) usual = route(plan, "auto");

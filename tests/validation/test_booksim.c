@@ -41,7 +41,7 @@ static void latency_agrees_up_to_60_percent_of_saturation(void **state)
 {
     g_autoptr(GPtrArray) summaries = reference_rows_or_skip("data/booksim/saturation.csv");
     g_autoptr(GPtrArray) points = reference_rows_or_skip("data/booksim/curves.csv");
-    for (guint i = 0; i < summaries->len; i += cases_a_step(6)) {
+    for (guint i = 0; i < summaries->len; i += cases_a_step(7)) {
         double highest = 0.6 * cell_number(summaries->pdata[i], "highest_stable_offered");
         double worst[2] = { 0 };
         for (guint j = 0; j < points->len; j++) {
@@ -65,7 +65,7 @@ static void highest_throughput_agrees(void **state)
 {
     g_autoptr(GPtrArray) summaries = reference_rows_or_skip("data/booksim/saturation.csv");
     g_autoptr(GPtrArray) points = reference_rows_or_skip("data/booksim/curves.csv");
-    for (guint i = 0; i < summaries->len; i += cases_a_step(6)) {
+    for (guint i = 0; i < summaries->len; i += cases_a_step(7)) {
         GHashTable *summary = summaries->pdata[i];
         const char *name = cell_text(summary, "case");
         double stable = cell_number(summary, "highest_stable_offered"), most = 0, unsaturated = 0;

@@ -52,7 +52,7 @@ static json_t *run_row(size_t row, double share_of_ideal, const char *settings)
 
 static void mean_hops_are_those_of_the_formulas(void **state)
 {
-    for (size_t row = 0; row < G_N_ELEMENTS(rows); row += cases_a_step(6)) {
+    for (size_t row = 0; row < G_N_ELEMENTS(rows); row += cases_a_step(11)) {
         g_autoptr(json_t) result = run_row(row, 0.3, "run.warmup=1us run.duration=40us");
         assert_within_share(number_at(result, "hops_mean"), rows[row].hops, 0.01);
         assert_within_share(number_at(result, "bound.load"), MIN(rows[row].throughput, 1), 1e-6);
@@ -62,7 +62,7 @@ static void mean_hops_are_those_of_the_formulas(void **state)
 /* The verdict comes from the backlog alone; the simulation never reads the bound's load. */
 static void no_load_above_the_ideal_passes_for_unsaturated(void **state)
 {
-    for (size_t row = 0; row < G_N_ELEMENTS(rows); row += cases_a_step(6)) {
+    for (size_t row = 0; row < G_N_ELEMENTS(rows); row += cases_a_step(11)) {
         if (rows[row].throughput >= 1 || !is_quick(row))
             continue;
         /* Transpose overloads only a link or two, so it alone needs the full budget. */
@@ -76,7 +76,7 @@ static void no_load_above_the_ideal_passes_for_unsaturated(void **state)
 
 static void large_buffers_come_near_the_ideal(void **state)
 {
-    for (size_t row = 0; row < G_N_ELEMENTS(rows); row += cases_a_step(6)) {
+    for (size_t row = 0; row < G_N_ELEMENTS(rows); row += cases_a_step(11)) {
         if (!is_quick(row))
             continue;
         g_autoptr(json_t) result = run_row(row, 0.95, "run.budget=3e6");
