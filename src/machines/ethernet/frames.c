@@ -9,9 +9,6 @@ enum {
     IP_AT = 14,
     UDP_AT = IP_AT + 20,
     BTH_AT = UDP_AT + 8,
-    BTH_BYTES = 12,
-    ICRC_BYTES = 4,
-    CNP_RESERVED_BYTES = 16,
 
     ETHER_TYPE_IPV4 = 0x0800,
     ETHER_TYPE_MAC_CONTROL = 0x8808,
@@ -63,7 +60,7 @@ static uint32_t invariant_crc(const uint8_t *bytes, size_t end)
     static const size_t variant[] = { IP_AT + 1,  IP_AT + 8,  IP_CHECKSUM_AT, IP_CHECKSUM_AT + 1,
                                       UDP_AT + 6, UDP_AT + 7, BTH_AT + 4 };
     const size_t lrh_at = IP_AT - 8;
-    uint8_t masked[BTH_AT + BTH_BYTES];
+    uint8_t masked[BTH_AT + WEFT_ROCE_BTH_BYTES];
     memcpy(masked, bytes, sizeof masked);
     memset(masked, 0xff, IP_AT);
     for (size_t i = 0; i < G_N_ELEMENTS(variant); i++)
@@ -86,7 +83,7 @@ static size_t put_transport(WeftRoceFrame *frame, uint8_t *bytes)
     size_t payload_at = BTH_AT + cursor.bit / 8;
     if (is_cnp) {
         bytes[BTH_AT] = ROCE_CNP_OPCODE;
-        return payload_at + CNP_RESERVED_BYTES;
+        return payload_at + WEFT_ROCE_CNP_RESERVED_BYTES;
     }
     memset(bytes + payload_at, WEFT_FILLER, header->payload_bytes);
     return payload_at + weft_rdma_padded_bytes(header);
@@ -95,7 +92,7 @@ static size_t put_transport(WeftRoceFrame *frame, uint8_t *bytes)
 size_t weft_encode_roce(WeftRoceFrame frame, uint8_t bytes[static WEFT_MOST_FRAME_BYTES])
 {
     memset(bytes, 0, WEFT_MOST_FRAME_BYTES);
-    size_t icrc_at = put_transport(&frame, bytes), end = icrc_at + ICRC_BYTES;
+    size_t icrc_at = put_transport(&frame, bytes), end = icrc_at + WEFT_ROCE_ICRC_BYTES;
     WeftCursor cursor = { .out = bytes };
     put_ethernet(&cursor, frame.destination_mac, frame.source_mac, ETHER_TYPE_IPV4);
     put_ip(&cursor, &frame, end);

@@ -6,6 +6,9 @@
 enum {
     WEFT_MOST_FRAME_BYTES = 9216,
     WEFT_PFC_CLASSES = 8,
+    WEFT_ROCE_BTH_BYTES = 12,
+    WEFT_ROCE_ICRC_BYTES = 4,
+    WEFT_ROCE_CNP_RESERVED_BYTES = 16,
 };
 
 typedef enum {

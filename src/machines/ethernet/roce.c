@@ -6,17 +6,12 @@
 #include "machines/ethernet/capture.h"
 #include "machines/ethernet/ethernet.h"
 #include "machines/ethernet/flows.h"
+#include "machines/ethernet/frames.h"
 #include "machines/ethernet/roce_congestion.h"
 #include "machines/ethernet/routes.h"
 #include "machines/infiniband/router_devices.h"
 
 #define WITH_DCQCN "roce.congestion=dcqcn"
-
-enum {
-    BTH_BYTES = 12,
-    ICRC_BYTES = 4,
-    CNP_RESERVED_BYTES = 16,
-};
 
 static WEFT_CHOICES(recovery_at, "go-back-n", "selective");
 
@@ -59,8 +54,9 @@ static const WeftSetting roce_settings[] = {
 
 static uint32_t header_bytes(uint8_t opcode)
 {
-    return WEFT_UDP_FRAME_BYTES + BTH_BYTES + ICRC_BYTES +
-           (opcode == WEFT_RDMA_CNP ? CNP_RESERVED_BYTES : weft_rdma_extended_bytes(opcode));
+    return WEFT_UDP_FRAME_BYTES + WEFT_ROCE_BTH_BYTES + WEFT_ROCE_ICRC_BYTES +
+           (opcode == WEFT_RDMA_CNP ? WEFT_ROCE_CNP_RESERVED_BYTES
+                                    : weft_rdma_extended_bytes(opcode));
 }
 
 static WeftRdmaProfile amend_profile(WeftRdmaProfile profile, const WeftMachineSetup *setup)
